@@ -1,0 +1,1 @@
+"""Reconciliation on Dagster and DuckDB. The supported surface is listed in docs/architecture.md."""

@@ -1,0 +1,158 @@
+"""Opening the warehouse: one process at a time, briefly, under a file lock.
+
+Never hold it over a network call or while a file is being parsed.
+"""
+
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+
+import duckdb
+from filelock import FileLock, Timeout
+
+from recon_dagster.core.errors import ReconError
+from recon_dagster.core.files import replacing
+from recon_dagster.core.settings import Section
+from recon_dagster.warehouse.migrate import migrate, outstanding
+from recon_dagster.warehouse.tables import Connection, Schema
+
+
+class WarehouseSettings(Section):
+    memory_limit: str = "4GB"
+    """The most memory that DuckDB may use. Larger work spills to disk."""
+    lock_timeout_seconds: float = 120
+    """How long to wait for another recon process to finish with the warehouse."""
+
+
+class WarehouseUnavailableError(ReconError):
+    """Nothing was changed, and the same call may succeed later."""
+
+
+def connect(settings: WarehouseSettings, spill_to: Path) -> Connection:
+    """A DuckDB in memory. Servers are often offline, so it may not fetch extensions."""
+    db = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "memory_limit": settings.memory_limit,
+            "temp_directory": str(spill_to),
+        }
+    )
+    db.execute("SET enable_progress_bar = false")
+    return db
+
+
+# Starting DuckDB takes ten times as long as attaching a file, so a process keeps one for each warehouse.
+_engine = lru_cache(maxsize=4)(connect)
+
+
+class Warehouse:
+    def __init__(self, path: Path, schemas: Sequence[Schema], settings: WarehouseSettings) -> None:
+        self.path = path
+        self.schemas = schemas
+        self._settings = settings
+        self._spill_to = path.with_name(f"{path.name}.spill")
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        """Everything in the block commits together, or not at all."""
+        with self._locked(), self._migrated() as db:
+            db.begin()
+            yield db
+            db.commit()
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        with self._locked():
+            if self.path.exists():
+                with self._attached(self.path, read_only=True) as db:
+                    if not outstanding(db, self.schemas):
+                        yield db
+                        return
+            with self._migrated():
+                pass
+            with self._attached(self.path, read_only=True) as db:
+                yield db
+
+    @contextmanager
+    def sealed(self, path: Path) -> Iterator[Connection]:
+        """A warehouse file for a user's own SQL, which can then neither write nor open other files."""
+        with self._locked(), connect(self._settings, self._spill_to) as db:
+            db.execute(f"{_attach(path, read_only=True)}; USE warehouse; SET enable_external_access = false")
+            yield db
+
+    def copy_to(self, target: Path) -> None:
+        """A consistent copy that opens on its own."""
+        with self._locked():
+            with self._migrated() as db:
+                db.execute("CHECKPOINT")
+            with replacing(target) as draft:
+                shutil.copyfile(self.path, draft)
+
+    def replace_with(self, source: Path) -> None:
+        """Swaps a copy in. The present file stays beside it, even if it no longer opens."""
+        with self._locked(), replacing(self.path) as draft:
+            shutil.copyfile(source, draft)
+            for suffix in ("", ".wal"):
+                replaced = self.path.with_name(f"replaced-{self.path.name}{suffix}")
+                replaced.unlink(missing_ok=True)
+                if (present := self.path.with_name(self.path.name + suffix)).exists():
+                    present.replace(replaced)
+
+    @contextmanager
+    def _migrated(self) -> Iterator[Connection]:
+        if not self.path.exists():
+            # A process killed while DuckDB writes a new file's header would leave one that never opens.
+            with replacing(self.path) as draft, self._attached(draft, read_only=False):
+                pass
+        with self._attached(self.path, read_only=False) as db:
+            migrate(db, self.schemas)
+            yield db
+
+    @contextmanager
+    def _attached(self, path: Path, *, read_only: bool) -> Iterator[Connection]:
+        engine = _engine(self._settings, self._spill_to)
+        engine.execute(_attach(path, read_only=read_only))
+        try:
+            with engine.cursor() as db:
+                db.execute("USE warehouse; SET enable_progress_bar = false")
+                yield db
+        finally:
+            try:
+                engine.execute("DETACH warehouse")
+            except duckdb.Error:
+                # A failed checkpoint, as on a full disk, spoils the engine. Commits are safe in the log.
+                _engine.cache_clear()
+                engine.close()
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        seconds = self._settings.lock_timeout_seconds
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with FileLock(f"{self.path}.lock", timeout=seconds, poll_interval=0.01):
+                yield
+        except Timeout as error:
+            raise WarehouseUnavailableError(
+                f"Another recon process has held the warehouse for over {seconds:g} s. "
+                "Try again, or raise lock_timeout_seconds under [warehouse] in recon.toml."
+            ) from error
+        except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+            raise WarehouseUnavailableError(_explain(str(error))) from error
+
+
+def _attach(path: Path, *, read_only: bool) -> str:
+    # ATTACH takes no bound parameter.
+    literal = str(path).replace("'", "''")
+    return f"ATTACH '{literal}' AS warehouse (TYPE duckdb, READ_ONLY {read_only})"
+
+
+def _explain(duckdb_message: str) -> str:
+    if holder := re.search(r"(?:lock is held in|already open in)\s+(.+? \(PID \d+\))", duckdb_message):
+        return (
+            f"The warehouse is held by {holder[1]}. Close it there; the work stays pending. "
+            "Point other tools at the snapshot that `recon backup` writes."
+        )
+    return f"The warehouse could not be used: {duckdb_message}"

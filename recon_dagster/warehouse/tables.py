@@ -1,0 +1,161 @@
+"""A table is described once. Its DDL, asset metadata, shape checks and dictionary entry come from that."""
+
+import builtins
+import json
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from duckdb import DuckDBPyConnection as Connection
+
+from recon_dagster.core.canonical import to_json
+
+__all__ = ["Column", "Connection", "Row", "Schema", "Table", "scalar", "select"]
+
+TEXT = "VARCHAR"
+TEXTS = "VARCHAR[]"
+INTEGER = "BIGINT"
+DECIMAL = "DECIMAL(38,10)"
+BOOLEAN = "BOOLEAN"
+DATE = "DATE"
+TIMESTAMP = "TIMESTAMP"
+JSON = "JSON"
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str
+    description: str
+    nullable: bool = False
+    # Held by a blocking check and not by the DDL, because DuckDB must rebuild a table to alter a constraint.
+    values: builtins.type[Enum] | None = None
+
+    @property
+    def allowed(self) -> list[str]:
+        return [member.value for member in self.values or ()]
+
+
+PARTITION_KEY = Column("partition_key", TEXT, "The Dagster partition that the row belongs to.")
+DELIVERY_ID = Column("delivery_id", INTEGER, "The delivered file that the row came from; see `deliveries`.")
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    description: str
+    columns: tuple[Column, ...]
+    key: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def ddl(self) -> str:
+        lines = [f'"{c.name}" {c.type}{"" if c.nullable else " NOT NULL"}' for c in self.columns]
+        if self.key:
+            lines.append(f"PRIMARY KEY ({_identifiers(self.key)})")
+        return f"CREATE TABLE {self.name} (\n    " + ",\n    ".join(lines) + "\n);\n"
+
+    def insert(self, db: Connection, rows: Iterable[object], **shared: object) -> None:
+        """Appends mappings or objects that have every column, except those that `shared` gives for all."""
+        with db.appender(self.name, columns=self.names) as appender:
+            appender.append_rows(self._values(row, shared) for row in rows)
+
+    def insert_groups(self, db: Connection, column: str, groups: Mapping[str, Iterable[object]]) -> None:
+        """Appends each group of rows with its key in `column`."""
+        with db.appender(self.name, columns=self.names) as appender:
+            for key, rows in groups.items():
+                appender.append_rows(self._values(row, {column: key}) for row in rows)
+
+    def upsert(self, db: Connection, rows: Iterable[object], **shared: object) -> None:
+        with db.appender(self.name, columns=self.names, action="upsert") as appender:
+            appender.append_rows(self._values(row, shared) for row in rows)
+
+    def delete(self, db: Connection, column: str, values: Collection[object]) -> None:
+        if values:
+            db.execute(f'DELETE FROM {self.name} WHERE "{column}" IN (SELECT unnest(?))', [list(values)])
+
+    def rows(self, db: Connection, **filters: object) -> list[Row]:
+        """The rows where each named column equals its value, or one of a list. In key or insertion order."""
+        tests = [
+            f'"{name}" IN (SELECT unnest(${name}))' if isinstance(value, list) else f'"{name}" = ${name}'
+            for name, value in filters.items()
+        ]
+        order = _identifiers(self.key) or "rowid"
+        query = f"FROM {self.name} WHERE {' AND '.join(tests) or 'true'} ORDER BY {order}"
+        return [] if [] in filters.values() else select(db, query, filters)
+
+    def schema_faults(self, db: Connection) -> list[str]:
+        stored = db.execute(
+            "SELECT column_name, data_type, is_nullable FROM duckdb_columns() "
+            "WHERE table_name = ? AND database_name = current_database()",
+            [self.name],
+        ).fetchall()
+        defined = {(column.name, column.type, column.nullable) for column in self.columns}
+        differing = sorted({name for name, _, _ in defined.symmetric_difference(stored)})
+        return [f"{self.name}.{name} differs from its definition" for name in differing]
+
+    def enum_faults(self, db: Connection, partition_keys: Sequence[str]) -> list[str]:
+        return [
+            f"{self.name}.{column.name} holds {value!r}"
+            for column in self.columns
+            if column.values
+            for (value,) in db.execute(
+                f'SELECT DISTINCT "{column.name}" FROM {self.name} WHERE partition_key IN (SELECT unnest(?))',
+                [list(partition_keys)],
+            ).fetchall()
+            for item in (value if isinstance(value, list) else [value])
+            if item is not None and item not in column.allowed
+        ]
+
+    def _values(self, row: object, shared: Mapping[str, object]) -> list[object]:
+        read = row.__getitem__ if isinstance(row, Mapping) else row.__getattribute__
+        values = []
+        for column in self.columns:
+            value: Any = shared[column.name] if column.name in shared else read(column.name)
+            if column.type == JSON and value is not None:
+                value = to_json(value)
+            elif column.type == TEXTS and value is not None:
+                value = [str(item) for item in value]
+            elif isinstance(value, Enum):
+                value = value.value
+            values.append(value)
+        return values
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The tables that one package owns. Its `migrations` folder creates them."""
+
+    package: str
+    tables: tuple[Table, ...]
+
+    @property
+    def name(self) -> str:
+        return self.package.rpartition(".")[2]
+
+
+def select(db: Connection, query: str, values: Sequence[object] | Mapping[str, object] = ()) -> list[Row]:
+    """A query's rows as dictionaries, with JSON columns parsed."""
+    result = db.execute(query, values)
+    names = [column[0] for column in result.description]
+    json_names = [column[0] for column in result.description if str(column[1]) == JSON]
+    rows = [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+    for name in json_names:
+        for row in rows:
+            row[name] = None if row[name] is None else json.loads(row[name])
+    return rows
+
+
+def scalar(db: Connection, query: str, values: Sequence[object] | Mapping[str, object] = ()) -> Any:
+    """The first value of the first row, or None if there is no row."""
+    rows = db.execute(query, values).fetchall()
+    return rows[0][0] if rows else None
+
+
+def _identifiers(names: Iterable[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)

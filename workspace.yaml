@@ -1,0 +1,4 @@
+load_from:
+  - python_module:
+      module_name: recon_dagster.definitions
+      location_name: recon
