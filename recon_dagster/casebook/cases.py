@@ -1,0 +1,187 @@
+"""Keeps the cases in step with the findings: opens, updates, closes and reopens them."""
+
+import base64
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+
+from recon_dagster.casebook import audit, outbox
+from recon_dagster.casebook.models import OPEN_STATES, Case, CaseState, DecisionState, Finding
+from recon_dagster.casebook.settings import CasebookSettings, MailSettings
+from recon_dagster.casebook.tables import CASES
+from recon_dagster.core import clock
+from recon_dagster.core.canonical import digest, to_json
+from recon_dagster.core.errors import ReconError, quoted
+from recon_dagster.warehouse.tables import Connection, Row, select
+
+
+def case_id_for(workflow: str, partition_key: str, identity: str) -> str:
+    return base64.b32encode(bytes.fromhex(digest(workflow, partition_key, identity)))[:10].decode()
+
+
+def get_case(db: Connection, case_id: str) -> Case:
+    rows = CASES.rows(db, case_id=case_id.strip().upper())
+    if not rows:
+        raise ReconError(f"There is no case {quoted(case_id)}. `recon cases --all` lists them.")
+    return Case(**rows[0])
+
+
+def list_cases(db: Connection, *, include_settled: bool = False, workflow: str | None = None) -> list[Row]:
+    """Most urgent first, without the bulky columns."""
+    return select(
+        db,
+        """
+        SELECT case_id AS id, workflow, subject, kind, severity, state, summary, cash, currency, owner,
+               date_sub('day', opened_at, coalesce(closed_at, $1)) AS age_days, due_on
+        FROM cases
+        WHERE ($2 OR list_contains($3, state)) AND workflow = coalesce($4, workflow)
+        ORDER BY closed_at IS NOT NULL, due_on, workflow, subject, kind, case_id
+        """,
+        [clock.now(), include_settled, list(map(str, OPEN_STATES)), workflow],
+    )
+
+
+def open_case_figures(db: Connection) -> dict[str, float]:
+    """Counts, ages and cash per currency, for plotting. Cash is never summed across currencies."""
+    still_open = "FROM cases WHERE closed_at IS NULL"
+    (figures,) = select(
+        db,
+        f"""
+        SELECT count(*) AS open_cases,
+               count(*) FILTER (due_on < $2) AS overdue_cases,
+               coalesce(max(epoch($1 - opened_at)) / 86400, 0) AS oldest_age_days,
+               coalesce(avg(epoch($1 - opened_at)) / 86400, 0) AS mean_age_days
+        {still_open}
+        """,
+        [clock.now(), clock.today()],
+    )
+    cash = db.execute(
+        "SELECT currency, coalesce(sum(cash) FILTER (closed_at IS NULL), 0) FROM cases "
+        "WHERE currency IS NOT NULL GROUP BY currency ORDER BY currency"
+    )
+    return figures | {f"cash_at_stake_{currency}": float(amount) for currency, amount in cash.fetchall()}
+
+
+def is_in_step(db: Connection, workflow: str, partition_key: str, findings: Sequence[Finding]) -> bool:
+    stored = db.execute(
+        "SELECT identity, figures_digest FROM cases WHERE workflow = ? AND partition_key = ? AND state != ?",
+        [workflow, partition_key, CaseState.CLOSED.value],
+    )
+    return set(stored.fetchall()) == {(finding.identity, finding.figures_digest) for finding in findings}
+
+
+def sync_cases(
+    db: Connection,
+    workflow: str,
+    findings_by_partition: Mapping[str, Sequence[Finding]],
+    settings: CasebookSettings,
+    mail: MailSettings,
+) -> None:
+    """Call it in the transaction that stores the results, with all the findings of each partition given."""
+    rows = CASES.rows(db, workflow=workflow, partition_key=list(findings_by_partition))
+    before = {row["case_id"]: Case(**row) for row in rows}
+    found: dict[str, Finding] = {}
+    after: dict[str, Case] = {}
+    for partition_key, findings in findings_by_partition.items():
+        for finding in findings:
+            case_id = case_id_for(workflow, partition_key, finding.identity)
+            if case_id in found:
+                raise ValueError(f"two findings in {partition_key} have the identity {finding.identity!r}")
+            known = before.get(case_id)
+            # A grace period delays a case. It does not close one whose fault is still there.
+            is_live = known is not None and known.state != CaseState.CLOSED
+            if is_live or (finding.opens_on or date.min) <= clock.today():
+                found[case_id] = finding
+                after[case_id] = _carried_over(
+                    _opened(case_id, workflow, partition_key, finding, settings), known
+                )
+    for case_id, case in before.items():
+        if case_id not in after:
+            after[case_id] = case if case.state == CaseState.CLOSED else _closed(case)
+
+    changed = [(before.get(case_id), case) for case_id, case in after.items() if case != before.get(case_id)]
+    CASES.insert(db, [case for old, case in changed if old is None])
+    CASES.upsert(db, [case for old, case in changed if old is not None])
+    lapsed = [old.decision_id for old, case in changed if old and old.decision_id != case.decision_id]
+    db.execute(
+        "UPDATE decisions SET state = ? WHERE decision_id IN (SELECT unnest(?::BIGINT[]))",
+        [DecisionState.LAPSED.value, lapsed],
+    )
+    audit.record(db, [_entry(old, case) for old, case in changed if not old or old.revision != case.revision])
+    drafts = [
+        (after[case_id], draft)
+        for case_id, finding in found.items()
+        for draft in finding.messages
+        if after[case_id].state != CaseState.ACCEPTED
+    ]
+    outbox.sync_messages(db, workflow, list(after), drafts, mail)
+
+
+def due_date(opened_on: date, severity: str, settings: CasebookSettings) -> date:
+    return opened_on + timedelta(days=getattr(settings.due_days, severity))
+
+
+def _opened(case_id: str, workflow: str, key: str, finding: Finding, settings: CasebookSettings) -> Case:
+    # Through JSON, so that it compares equal to what the warehouse gives back.
+    figures, detail, sources, actions = json.loads(
+        to_json([finding.figures, finding.detail, list(finding.sources), finding.actions])
+    )
+    return Case(
+        case_id=case_id,
+        workflow=workflow,
+        partition_key=key,
+        identity=finding.identity,
+        kind=finding.kind,
+        subject=finding.subject,
+        severity=finding.severity,
+        state=CaseState.OPEN,
+        summary=finding.summary,
+        cash=None if finding.cash is None else abs(finding.cash),
+        currency=finding.currency,
+        owner=settings.owners.get(workflow),
+        opened_at=clock.now(),
+        due_on=due_date(clock.today(), finding.severity, settings),
+        closed_at=None,
+        revision=1,
+        decision_id=None,
+        figures_digest=finding.figures_digest,
+        figures=figures,
+        detail=detail,
+        sources=sources,
+        actions=actions,
+    )
+
+
+def _carried_over(fresh: Case, known: Case | None) -> Case:
+    if known is None:
+        return fresh
+    case = replace(fresh, owner=known.owner or fresh.owner, revision=known.revision + 1)
+    same_figures = known.state != CaseState.CLOSED and known.figures_digest == fresh.figures_digest
+    if same_figures or known.state in OPEN_STATES:
+        due_on = known.due_on if known.severity == fresh.severity else min(known.due_on, fresh.due_on)
+        case = replace(case, opened_at=known.opened_at, due_on=due_on)
+    if same_figures:
+        kept = {name: getattr(known, name) for name in ("state", "decision_id", "closed_at", "revision")}
+        case = replace(case, **kept)
+    return case
+
+
+def _closed(case: Case) -> Case:
+    closed_at = case.closed_at or clock.now()
+    return replace(
+        case, state=CaseState.CLOSED, closed_at=closed_at, decision_id=None, revision=case.revision + 1
+    )
+
+
+def _entry(old: Case | None, case: Case) -> audit.Entry:
+    detail: dict[str, object] = {"summary": case.summary, "figures": case.figures}
+    if case.state == CaseState.CLOSED:
+        event, detail = "case_closed", {"summary": "The finding is gone."}
+    elif old is None:
+        event = "case_opened"
+    else:
+        event = "case_changed" if old.state in OPEN_STATES else "case_reopened"
+    if old and old.decision_id:
+        detail["lapsed_decision"] = old.decision_id
+    return audit.Entry(event, case.workflow, case.case_id, detail)

@@ -1,0 +1,144 @@
+"""What people do to cases. The warehouse lock lets one decision through at a time; the next one is told."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from recon_dagster.casebook import audit, outbox
+from recon_dagster.casebook.cases import due_date
+from recon_dagster.casebook.models import ACCEPT, Case, CaseState, Decision, DecisionState, Finding
+from recon_dagster.casebook.settings import CasebookSettings
+from recon_dagster.casebook.tables import CASES, COMMENTS, DECISIONS
+from recon_dagster.core import clock
+from recon_dagster.core.errors import ReconError
+from recon_dagster.core.text import folded
+from recon_dagster.warehouse.tables import Connection, scalar, select
+
+
+class ConflictError(ReconError):
+    """The case is no longer as the person saw it."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The decisions that hold, for a rule whose result depends on them."""
+
+    by_case: dict[tuple[str, str], Decision]
+
+    def on(self, partition_key: str, finding: Finding) -> Decision | None:
+        """None once the figures differ from those that were decided on."""
+        decision = self.by_case.get((partition_key, finding.identity))
+        return decision if decision and decision.figures_digest == finding.figures_digest else None
+
+
+def standing_decisions(db: Connection, workflow: str, partition_keys: Sequence[str]) -> Standing:
+    rows = select(
+        db,
+        """
+        SELECT cases.partition_key, cases.identity, decisions.*
+        FROM cases JOIN decisions USING (decision_id)
+        WHERE workflow = ? AND partition_key IN (SELECT unnest(?::VARCHAR[])) AND decisions.state = ?
+        """,
+        [workflow, list(partition_keys), DecisionState.STANDING.value],
+    )
+    keys = [(row.pop("partition_key"), row.pop("identity")) for row in rows]
+    return Standing({key: Decision(**row) for key, row in zip(keys, rows, strict=True)})
+
+
+def current_decision(db: Connection, case: Case) -> Decision | None:
+    return (
+        None if case.decision_id is None else Decision(**DECISIONS.rows(db, decision_id=case.decision_id)[0])
+    )
+
+
+def needs_second_person(case: Case, settings: CasebookSettings) -> bool:
+    rule = settings.second_person
+    if rule is None or not case.cash:
+        return False
+    rate = 1 if case.currency == rule.currency else rule.rates.get(case.currency or "")
+    return rate is None or case.cash * rate > rule.above
+
+
+def require_open(db: Connection, case: Case) -> None:
+    if case.state == CaseState.OPEN:
+        return
+    decision = current_decision(db, case)
+    if decision is None:
+        raise ConflictError(f"Case {case.case_id} is already closed: its finding is gone.")
+    waiting = ", and it awaits a second person" if case.state == CaseState.AWAITING_CONFIRMATION else ""
+    raise ConflictError(
+        f"{decision.decided_by} has already decided case {case.case_id}: {decision.action}{waiting}."
+    )
+
+
+def propose(db: Connection, case: Case, action: str, value: str, reason: str, actor: str) -> Decision:
+    """Records a decision that has no effect until `enact` is called on it."""
+    require_open(db, case)
+    decision = Decision(
+        decision_id=scalar(db, "SELECT coalesce(max(decision_id), 0) + 1 FROM decisions"),
+        case_id=case.case_id,
+        action=action,
+        value=value,
+        reason=reason,
+        decided_by=actor,
+        decided_at=clock.now(),
+        confirmed_by=None,
+        figures_digest=case.figures_digest,
+        state=DecisionState.PROPOSED,
+    )
+    DECISIONS.insert(db, [decision])
+    _store(db, case, state=CaseState.AWAITING_CONFIRMATION, decision_id=decision.decision_id)
+    detail = {"action": action, "value": value, "reason": reason, "figures": case.figures}
+    audit.record(db, [audit.Entry("decided", case.workflow, case.case_id, detail, actor)])
+    return decision
+
+
+def confirm(db: Connection, case: Case, reason: str, actor: str) -> Decision:
+    decision = current_decision(db, case)
+    if decision is None or decision.state != DecisionState.PROPOSED:
+        raise ConflictError(f"Case {case.case_id} is {case.state}, so there is nothing to confirm.")
+    if folded(actor).split() == folded(decision.decided_by).split():
+        raise ReconError(f"{decision.decided_by} made this decision, so a different person must confirm it.")
+    detail = {"action": decision.action, "reason": reason}
+    audit.record(db, [audit.Entry("confirmed", case.workflow, case.case_id, detail, actor)])
+    return replace(decision, confirmed_by=actor)
+
+
+def enact(db: Connection, case: Case, decision: Decision, *, settles: bool) -> Decision:
+    decision = replace(decision, state=DecisionState.STANDING if settles else DecisionState.DONE)
+    DECISIONS.upsert(db, [decision])
+    if settles:
+        state = CaseState.ACCEPTED if decision.action == ACCEPT else CaseState.DECIDED
+        _store(db, case, state=state, decision_id=decision.decision_id, closed_at=clock.now())
+        outbox.withdraw_unsent(db, case)
+    else:
+        _store(db, case, state=CaseState.OPEN, decision_id=None)
+    return decision
+
+
+def reopen(db: Connection, case: Case, reason: str, actor: str, settings: CasebookSettings) -> Decision:
+    """Revokes a decision, or turns down one that awaits confirming. Returns it as it was."""
+    decision = current_decision(db, case)
+    if decision is None:
+        raise ConflictError(f"Case {case.case_id} is {case.state}, so there is no decision to take back.")
+    DECISIONS.upsert(db, [replace(decision, state=DecisionState.REVOKED)])
+    due_on = due_date(clock.today(), case.severity, settings) if case.closed_at else case.due_on
+    _store(db, case, state=CaseState.OPEN, decision_id=None, closed_at=None, due_on=due_on)
+    detail = {"action": decision.action, "reason": reason}
+    audit.record(db, [audit.Entry("decision_revoked", case.workflow, case.case_id, detail, actor)])
+    return decision
+
+
+def assign(db: Connection, case: Case, owner: str | None, actor: str) -> None:
+    CASES.upsert(db, [replace(case, owner=owner)])
+    audit.record(db, [audit.Entry("assigned", case.workflow, case.case_id, {"owner": owner}, actor)])
+
+
+def comment(db: Connection, case: Case, text: str, author: str, reply_sha256: str | None = None) -> None:
+    row = {"case_id": case.case_id, "author": author, "text": text, "reply_sha256": reply_sha256}
+    COMMENTS.insert(db, [row], written_at=clock.now())
+    event, detail = ("replied", {"sha256": reply_sha256}) if reply_sha256 else ("commented", {})
+    audit.record(db, [audit.Entry(event, case.workflow, case.case_id, {"text": text, **detail}, author)])
+
+
+def _store(db: Connection, case: Case, **changes: object) -> None:
+    CASES.upsert(db, [{**vars(case), **changes, "revision": case.revision + 1}])

@@ -1,0 +1,141 @@
+"""What a workflow hands to the casebook (`Finding`), and what the casebook makes of it (`Case`)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from decimal import Decimal
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+from recon_dagster.core import clock
+from recon_dagster.core.canonical import digest
+
+
+class Severity(StrEnum):
+    MAJOR = "major"
+    MODERATE = "moderate"
+    MINOR = "minor"
+
+
+class CaseState(StrEnum):
+    OPEN = "open"
+    AWAITING_CONFIRMATION = "awaiting_confirmation"
+    ACCEPTED = "accepted"
+    DECIDED = "decided"  # by one of the workflow's own actions
+    CLOSED = "closed"  # the finding is gone
+
+
+OPEN_STATES = (CaseState.OPEN, CaseState.AWAITING_CONFIRMATION)
+ACCEPT = "accept"
+
+
+class DecisionState(StrEnum):
+    PROPOSED = "proposed"
+    STANDING = "standing"
+    DONE = "done"  # carried out, and the case stayed open
+    LAPSED = "lapsed"
+    REVOKED = "revoked"
+
+
+class MessageState(StrEnum):
+    HELD = "held"
+    QUEUED = "queued"
+    SENDING = "sending"
+    SENT = "sent"
+    WRITTEN = "written"
+    UNCERTAIN = "uncertain"
+    FAILED = "failed"
+    WITHDRAWN = "withdrawn"
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """Where a figure came from. Without `text`, the row is looked up in the archived table when shown."""
+
+    delivery_id: int
+    row: int
+    text: str | None = None
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A message about a finding. One is sent per case, figures and recipient, or per `once_per` if given."""
+
+    recipient: str
+    subject: str
+    body: str
+    once_per: str | None = None
+    needs_approval: bool = False
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that needs a person.
+
+    `identity` is the same for the same fault on every run, and unique in its partition. A decision binds to
+    `figures`, so they hold all that a person decides on, and nothing that changes when the same data is
+    delivered again. `actions` maps each action on offer to its suggested values and their labels.
+    """
+
+    identity: str
+    kind: str
+    subject: str
+    severity: Severity
+    summary: str
+    figures: Mapping[str, Any]
+    cash: Decimal | None = None
+    currency: str | None = None
+    sources: Sequence[Source] = ()
+    detail: Mapping[str, Any] = field(default_factory=dict)
+    actions: Mapping[str, Mapping[str, str]] = field(default_factory=lambda: {ACCEPT: {}})
+    messages: Sequence[Draft] = ()
+    opens_on: date | None = None
+
+    @cached_property
+    def figures_digest(self) -> str:
+        return digest(self.figures, self.cash, self.currency)
+
+
+@dataclass(frozen=True)
+class Case:
+    case_id: str
+    workflow: str
+    partition_key: str
+    identity: str
+    kind: str
+    subject: str
+    severity: str
+    state: str
+    summary: str
+    cash: Decimal | None
+    currency: str | None
+    owner: str | None
+    opened_at: datetime
+    due_on: date
+    closed_at: datetime | None
+    revision: int
+    decision_id: int | None
+    figures_digest: str
+    figures: dict[str, Any]
+    detail: dict[str, Any]
+    sources: list[dict[str, Any]]
+    actions: dict[str, dict[str, str]]
+
+    @property
+    def age_days(self) -> int:
+        return ((self.closed_at or clock.now()) - self.opened_at).days
+
+
+@dataclass(frozen=True)
+class Decision:
+    decision_id: int
+    case_id: str
+    action: str
+    value: str
+    reason: str
+    decided_by: str
+    decided_at: datetime
+    confirmed_by: str | None
+    figures_digest: str
+    state: str

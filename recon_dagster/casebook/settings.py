@@ -1,0 +1,72 @@
+from datetime import time
+from decimal import Decimal
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import Field
+
+from recon_dagster.core.settings import Section
+
+CurrencyCode = Annotated[str, Field(pattern=r"^[A-Z]{3}$")]
+Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+
+
+class DueDays(Section):
+    major: int = Field(1, ge=0)
+    """Days that a major case may stay open."""
+    moderate: int = Field(3, ge=0)
+    """Days that a moderate case may stay open."""
+    minor: int = Field(10, ge=0)
+    """Days that a minor case may stay open."""
+
+
+class SecondPerson(Section):
+    above: Decimal = Field(ge=0)
+    currency: CurrencyCode
+    rates: dict[CurrencyCode, Annotated[Decimal, Field(gt=0)]] = Field({})
+
+
+class ExpectedDelivery(Section):
+    folder: str
+    by: time
+    pattern: str = "*"
+    days: tuple[Weekday, ...] = Field(("mon", "tue", "wed", "thu", "fri"), min_length=1)
+    timezone: ZoneInfo | None = None
+
+
+class CasebookSettings(Section):
+    owners: dict[str, str] = Field({}, examples=[{"dividends": "income-team"}])
+    """Who owns a workflow's new cases."""
+    second_person: SecondPerson | None = Field(
+        None, examples=[{"above": 10000, "currency": "USD", "rates": {"CHF": 1.2}}]
+    )
+    """Above this much cash a different person must confirm a decision. A rate is the worth of one unit of
+    another currency in this one; cash in a currency without a rate always needs confirming."""
+    expected: tuple[ExpectedDelivery, ...] = Field(
+        (), examples=[[{"folder": "dividends/custody", "by": "09:00", "timezone": "Europe/Oslo"}]]
+    )
+    """Deliveries that open a case if they have not come by their hour. Optional keys: pattern (of the file
+    name), days (Monday to Friday) and timezone (the machine's)."""
+    keep_backups: int = Field(14, ge=1)
+    """How many dated snapshots to keep."""
+    due_days: DueDays = Field(default_factory=DueDays)
+
+
+class MailSettings(Section):
+    sender: str = Field("recon@localhost.invalid", pattern=r"^[^@\s<>]+@[A-Za-z0-9.-]+$")
+    """The address that messages come from."""
+    hold: bool = False
+    """Whether every message waits for a person's approval."""
+    host: str | None = Field(None, examples=["smtp.example.com"])
+    """The SMTP server. Without one, messages are written to outbox/. The login comes from RECON_SMTP_USER
+    and RECON_SMTP_PASSWORD."""
+    port: int = 587
+    """The server's port."""
+    security: Literal["starttls", "tls"] = "starttls"
+    """How the connection is encrypted: "starttls" or "tls". The certificate is always verified."""
+    ca_file: str | None = Field(None, examples=["company-ca.pem"])
+    """A certificate authority to trust instead of the system's."""
+    timeout_seconds: float = Field(30, gt=0)
+    """How long to wait for the server."""
+    retry_seconds: float = Field(1, ge=0)
+    """The first pause between three tries at a message. After those it waits for a later run."""

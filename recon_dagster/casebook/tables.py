@@ -1,0 +1,119 @@
+from recon_dagster.casebook.models import CaseState, DecisionState, MessageState, Severity
+from recon_dagster.warehouse.tables import (
+    BOOLEAN,
+    DATE,
+    DECIMAL,
+    INTEGER,
+    JSON,
+    PARTITION_KEY,
+    TEXT,
+    TIMESTAMP,
+    Column,
+    Schema,
+    Table,
+)
+
+_CASE_ID = Column("case_id", TEXT, "The case's short id, the same on every run.")
+
+CASES = Table(
+    "cases",
+    "Each finding that needs or needed a person. A case is never deleted.",
+    (
+        _CASE_ID,
+        Column("workflow", TEXT, "The workflow that found it."),
+        PARTITION_KEY,
+        Column("identity", TEXT, "What makes it the same fault from run to run."),
+        Column("kind", TEXT, "The finding's type."),
+        Column("subject", TEXT, "What it is about."),
+        Column("severity", TEXT, "Sets the due date.", values=Severity),
+        Column("state", TEXT, "Where it stands.", values=CaseState),
+        Column("summary", TEXT, "What was found, in a line."),
+        Column("cash", DECIMAL, "The cash at stake, without sign.", nullable=True),
+        Column("currency", TEXT, "The currency of that cash.", nullable=True),
+        Column("owner", TEXT, "Who works on it.", nullable=True),
+        Column("opened_at", TIMESTAMP, "When it last opened (UTC)."),
+        Column("due_on", DATE, "When it should be decided."),
+        Column("closed_at", TIMESTAMP, "When it was decided or closed (UTC).", nullable=True),
+        Column("revision", INTEGER, "Goes up when its state or figures change."),
+        Column("decision_id", INTEGER, "The decision that stands or awaits confirming.", nullable=True),
+        Column("figures_digest", TEXT, "A hash of the figures and the cash."),
+        Column("figures", JSON, "The figures that a decision binds to."),
+        Column("detail", JSON, "What the workflow's panel shows beyond them."),
+        Column("sources", JSON, "The delivered rows behind it."),
+        Column("actions", JSON, "The actions on offer, with suggested values."),
+    ),
+    key=("case_id",),
+)
+
+DECISIONS = Table(
+    "decisions",
+    "Every decision ever made, including those that no longer stand.",
+    (
+        Column("decision_id", INTEGER, "Counts up."),
+        _CASE_ID,
+        Column("action", TEXT, "`accept`, or one of the workflow's actions."),
+        Column("value", TEXT, "What the person typed or chose, if the action takes a value."),
+        Column("reason", TEXT, "Why."),
+        Column("decided_by", TEXT, "Who decided."),
+        Column("decided_at", TIMESTAMP, "When (UTC)."),
+        Column("confirmed_by", TEXT, "The second person, where one was needed.", nullable=True),
+        Column("figures_digest", TEXT, "The figures that it was made on."),
+        Column("state", TEXT, "Whether it holds.", values=DecisionState),
+    ),
+    key=("decision_id",),
+)
+
+COMMENTS = Table(
+    "comments",
+    "People's comments on cases, and replies to messages.",
+    (
+        _CASE_ID,
+        Column("author", TEXT, "Who wrote it. For a reply, whoever its From header names."),
+        Column("written_at", TIMESTAMP, "When it was recorded (UTC)."),
+        Column("text", TEXT, "What they wrote."),
+        Column("reply_sha256", TEXT, "For a reply, the e-mail's name in the archive.", nullable=True),
+    ),
+)
+
+MESSAGES = Table(
+    "messages",
+    "The outbox.",
+    (
+        Column("message_id", TEXT, "A hash of the discrepancy and the recipient, so none is queued twice."),
+        Column("case_id", TEXT, "The case that it is about.", nullable=True),
+        Column("recipient", TEXT, "The address."),
+        Column("subject", TEXT, "The subject line."),
+        Column("body", TEXT, "Plain text."),
+        Column("state", TEXT, "Where it stands.", values=MessageState),
+        Column("withdrawn_by_person", BOOLEAN, "If so, no re-run brings it back."),
+        Column("queued_at", TIMESTAMP, "When it was queued (UTC)."),
+        Column("attempts", INTEGER, "How many runs have failed to send it."),
+        Column("next_attempt_at", TIMESTAMP, "It is not tried before this (UTC)."),
+        Column("sent_at", TIMESTAMP, "When it was sent or written (UTC).", nullable=True),
+        Column("note", TEXT, "The last error, or why it was withdrawn."),
+    ),
+    key=("message_id",),
+)
+
+AUDIT_LOG = Table(
+    "audit_log",
+    "Every delivery, result change, decision and message. Append-only and hash-chained.",
+    (
+        Column("position", INTEGER, "Counts up from 1 without gaps."),
+        Column("recorded_at", TIMESTAMP, "When (UTC)."),
+        Column("actor", TEXT, "Who: a person's name, or `recon`."),
+        Column("event", TEXT, "What happened."),
+        Column("workflow", TEXT, "In which workflow; empty for none."),
+        Column("subject", TEXT, "The case id, partition key or file that it happened to."),
+        Column("detail", JSON, "The figures, reasons, input hashes and settings involved."),
+        Column("hash", TEXT, "SHA-256 over this entry and the hash of the one before."),
+    ),
+)
+
+AUDIT_HEAD = Table(
+    "audit_head",
+    "The newest audit entry, so that removing entries from the end shows.",
+    (Column("position", INTEGER, "Its position."), Column("hash", TEXT, "Its hash.")),
+)
+
+SCHEMA = Schema("recon_dagster.casebook", (CASES, DECISIONS, COMMENTS, MESSAGES, AUDIT_LOG, AUDIT_HEAD))
