@@ -1,0 +1,1 @@
+"""Speed and memory, measured outside CI. Each module has `measure(scratch)`, which yields its figures."""

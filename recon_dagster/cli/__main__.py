@@ -1,0 +1,3 @@
+from recon_dagster.cli.main import main
+
+main()

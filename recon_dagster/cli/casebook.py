@@ -1,0 +1,147 @@
+"""Commands for cases, the outbox and the audit trail."""
+
+from typing import Annotated
+
+import typer
+
+from recon_dagster.cli.common import AsJson, existing_workspace, say, say_json
+from recon_dagster.core.errors import ReconError
+from recon_dagster.core.text import counted, one_line, text_table
+from recon_dagster.pipeline.options import Person, Reason, person
+from recon_dagster.pipeline.panels import shown
+
+app = typer.Typer()
+outbox_app = typer.Typer(invoke_without_command=True)
+audit_app = typer.Typer(no_args_is_help=True, help="The audit trail.")
+app.add_typer(outbox_app, name="outbox")
+app.add_typer(audit_app, name="audit")
+
+MessageIds = Annotated[list[str], typer.Argument(help="As `recon outbox` lists them.")]
+
+
+@app.command()
+def cases(
+    case_id: Annotated[str | None, typer.Argument(help="Tell this case's whole story.")] = None,
+    include_settled: Annotated[bool, typer.Option("--all", help="Decided and closed cases too.")] = False,
+    workflow: Annotated[str | None, typer.Option(help="Only this workflow's.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the open cases, or tell one's story."""
+    from recon_dagster.casebook.cases import list_cases
+    from recon_dagster.cli.story import story_document, story_text
+    from recon_dagster.pipeline.story import tell_story
+
+    workspace = existing_workspace()
+    if case_id:
+        story = tell_story(workspace, case_id)
+        return say_json(story_document(story)) if as_json else say(story_text(story))
+    if workflow and workflow not in workspace.workflows:
+        raise ReconError(f"There is no workflow {workflow!r}. They are {', '.join(workspace.workflows)}.")
+    with workspace.warehouse.read() as db:
+        listed = list_cases(db, include_settled=include_settled, workflow=workflow)
+    if as_json:
+        return say_json(listed)
+    columns = (
+        "id",
+        "workflow",
+        "kind",
+        "severity",
+        "state",
+        "cash",
+        "currency",
+        "due_on",
+        "owner",
+        "subject",
+    )
+    rows = [[one_line(shown(case[column]), 60) for column in columns] for case in listed]
+    headings = [column.replace("_", " ").capitalize() for column in columns]
+    return say(text_table(headings, rows, right=["Cash"]) if rows else "No case is open.")
+
+
+@app.command()
+def decide(
+    case_id: str,
+    action: Annotated[str, typer.Argument(help="accept, or another that `recon cases ID` lists.")],
+    reason: Reason = "",
+    value: Annotated[str, typer.Option(help="For actions that take one.")] = "",
+    revision: Annotated[
+        int | None, typer.Option(help="Refuse if the case has changed since this one.")
+    ] = None,
+    by: Person = None,
+) -> None:
+    """Decide a case, confirm or reopen it, comment on it, or assign it."""
+    from recon_dagster.pipeline import decide as deciding
+
+    request = deciding.Request(case_id, action, reason, value, revision)
+    case = deciding.decide(existing_workspace(), request, person(by))
+    say(f"Case {case.case_id} is {case.state.replace('_', ' ')}.")
+
+
+@outbox_app.callback()
+def list_messages(
+    context: typer.Context,
+    include_done: Annotated[bool, typer.Option("--all", help="Sent and withdrawn messages too.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List the messages that have not gone out; approve, withdraw or resend them."""
+    from recon_dagster.warehouse.tables import select
+
+    if context.invoked_subcommand:
+        return None
+    with existing_workspace().warehouse.read() as db:
+        messages = select(
+            db,
+            "FROM messages WHERE ? OR state NOT IN ('sent', 'written', 'withdrawn') "
+            "ORDER BY queued_at, message_id",
+            [include_done],
+        )
+    if as_json:
+        return say_json(messages)
+    columns = ("message_id", "case_id", "state", "recipient", "subject", "note")
+    rows = [[one_line(shown(message[column]), 70) for column in columns] for message in messages]
+    headings = ("Id", "Case", "State", "To", "Subject", "Note")
+    return say(text_table(headings, rows) if rows else "No message is waiting.")
+
+
+@outbox_app.command()
+def approve(message_ids: MessageIds, by: Person = None) -> None:
+    """Let held messages go out with the next run."""
+    _request("approve", message_ids, by)
+
+
+@outbox_app.command()
+def withdraw(message_ids: MessageIds, by: Person = None) -> None:
+    """Keep messages from ever going out."""
+    _request("withdraw", message_ids, by)
+
+
+@outbox_app.command()
+def resend(message_ids: MessageIds, by: Person = None) -> None:
+    """Queue failed or uncertain messages again."""
+    _request("resend", message_ids, by)
+
+
+@audit_app.command()
+def verify(
+    anchor: Annotated[
+        str | None, typer.Option(help="A head from an earlier check, which must still be there.")
+    ] = None,
+) -> None:
+    """Prove that no entry was edited or removed. Exit 1 if one was."""
+    from recon_dagster.casebook import audit
+
+    with existing_workspace().warehouse.read() as db:
+        result = audit.verify(db, anchor)
+    if result.fault:
+        say(f"The audit trail is broken. {result.fault}")
+        raise typer.Exit(1)
+    say(f"The audit trail is intact: {counted(result.entries, 'entry', 'entries')}.\nHead: {result.head}")
+
+
+def _request(what: str, message_ids: list[str], by: str | None) -> None:
+    from recon_dagster.casebook import outbox
+
+    with existing_workspace().warehouse.transaction() as db:
+        messages = [outbox.request(db, message_id, what, person(by)) for message_id in message_ids]
+    for message in messages:
+        say(f"Message {message['message_id']} is {message['state']}.")

@@ -1,0 +1,39 @@
+"""What the commands share: the workspace, and printing."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from recon_dagster.core.canonical import to_json
+from recon_dagster.core.errors import ReconError
+from recon_dagster.core.text import printable
+
+if TYPE_CHECKING:
+    from recon_dagster.pipeline.workspace import Workspace
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+
+
+def open_workspace() -> "Workspace":
+    from recon_dagster.pipeline.workspace import Workspace, default_home
+    from recon_dagster.registry import WORKFLOWS
+
+    return Workspace(default_home(), WORKFLOWS)
+
+
+def existing_workspace() -> "Workspace":
+    """In the wrong folder, "no open cases" would be a wrong answer."""
+    workspace = open_workspace()
+    if not workspace.settings_file.exists() and not workspace.warehouse.path.exists():
+        raise ReconError(f"There is no workspace at {workspace.home}. Set RECON_HOME, or run `recon init`.")
+    return workspace
+
+
+def say(text: str = "") -> None:
+    print(printable(text), flush=True)
+
+
+def say_json(document: object) -> None:
+    # Indenting is ten times slower, and only people need it.
+    print(to_json(document, indent=2 if sys.stdout.isatty() else None))

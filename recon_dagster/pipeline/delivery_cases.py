@@ -1,0 +1,82 @@
+"""Cases about deliveries themselves: a file that was refused, and one that has not come."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, time, timedelta
+from fnmatch import fnmatchcase
+from typing import get_args
+
+from recon_dagster.casebook.cases import sync_cases
+from recon_dagster.casebook.models import Finding, Severity
+from recon_dagster.casebook.settings import CasebookSettings, ExpectedDelivery, MailSettings, Weekday
+from recon_dagster.core import clock
+from recon_dagster.intake.models import Delivery, DeliveryState
+from recon_dagster.pipeline.contract import Step
+from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.warehouse.tables import Connection, select
+
+# No slug starts with a tilde, so these are never a workflow's own partitions.
+DELIVERY_CASES = "~deliveries"
+REFERENCE_CASES = "~reference"
+
+
+def file_findings(step: Step, workflow: str, partition_key: str, findings: list[Finding]) -> None:
+    settings, mail = step.workspace.settings(CasebookSettings), step.workspace.settings(MailSettings)
+    sync_cases(step.db, workflow, {partition_key: findings}, settings, mail)
+
+
+def delivery_findings(workspace: Workspace, db: Connection, workflow: str) -> list[Finding]:
+    refused = [
+        Finding(
+            identity=f"refused:{delivery.folder}/{delivery.file_name}",
+            kind="unreadable_file",
+            subject=f"{delivery.folder}/{delivery.file_name}".removeprefix("./"),
+            severity=Severity.MAJOR,
+            summary=delivery.note,
+            figures={"sha256": delivery.sha256, "reason": delivery.note},
+            detail={"delivery_id": delivery.delivery_id},
+        )
+        for delivery in standing_refusals(db, workflow)
+    ]
+    rules = dict.fromkeys(workspace.settings(CasebookSettings).expected)
+    own_rules = [rule for rule in rules if rule.folder.partition("/")[0] == workflow]
+    return refused + [finding for rule in own_rules for finding in _late(db, rule)]
+
+
+def standing_refusals(db: Connection, workflow: str) -> list[Delivery]:
+    """Refused files that no later file of the same name has replaced."""
+    rows = select(
+        db,
+        """
+        FROM deliveries WHERE workflow = ?
+        QUALIFY state = ? AND row_number() OVER (PARTITION BY folder, file_name ORDER BY delivery_id DESC) = 1
+        ORDER BY delivery_id
+        """,
+        [workflow, DeliveryState.REFUSED.value],
+    )
+    return [Delivery(**row) for row in rows]
+
+
+def _late(db: Connection, rule: ExpectedDelivery) -> Iterator[Finding]:
+    now = clock.now().replace(tzinfo=UTC).astimezone(rule.timezone)
+    recent_days = (now.date() - timedelta(days=back) for back in range(8))
+    due_on = next(
+        day
+        for day in recent_days
+        if get_args(Weekday)[day.weekday()] in rule.days and datetime.combine(day, rule.by, now.tzinfo) <= now
+    )
+    since = datetime.combine(due_on, time.min, now.tzinfo).astimezone(UTC).replace(tzinfo=None)
+    folder = rule.folder.strip("/")
+    came = db.execute(
+        "SELECT file_name FROM deliveries WHERE starts_with(folder || '/', ?) "
+        "AND received_at >= ? AND state IN ?",
+        [f"{folder}/", since, [DeliveryState.LOADED.value, DeliveryState.DUPLICATE.value]],
+    )
+    if not any(fnmatchcase(name.casefold(), rule.pattern.casefold()) for (name,) in came.fetchall()):
+        yield Finding(
+            identity=f"late:{folder}/{rule.pattern}@{rule.by}:{','.join(rule.days)}",
+            kind="late_delivery",
+            subject=f"{folder}/{rule.pattern}",
+            severity=Severity.MODERATE,
+            summary=f"A file was expected by {rule.by:%H:%M} on {due_on}, and none has come.",
+            figures={"due_on": due_on},
+        )

@@ -1,0 +1,249 @@
+"""Intake: archives and reads what has arrived, and marks the partitions that it changes as pending.
+
+A file is archived, then committed, then removed from the inbox. After a kill at any point, the next run
+either takes it afresh or sees that it was committed and only removes it.
+"""
+
+import logging
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import duckdb
+
+from recon_dagster.casebook import audit, decisions
+from recon_dagster.casebook.cases import get_case
+from recon_dagster.casebook.mail import Reply, read_reply
+from recon_dagster.casebook.tables import MESSAGES
+from recon_dagster.core import clock
+from recon_dagster.core.errors import InputError, ReconError
+from recon_dagster.core.files import write_whole
+from recon_dagster.intake.files import MEGABYTE, InputFile
+from recon_dagster.intake.inbox import Arrival, list_inbox
+from recon_dagster.intake.models import DELIVERIES, FETCHES, FINGERPRINTS, Delivery, DeliveryState
+from recon_dagster.intake.pending import mark_pending, request_fetches, unanswered
+from recon_dagster.intake.settings import ReadingSettings
+from recon_dagster.pipeline import deliveries
+from recon_dagster.pipeline.configuration import Configuration, stored_fingerprint
+from recon_dagster.pipeline.contract import Incoming, Parsed, Step, Workflow
+from recon_dagster.pipeline.delivery_cases import (
+    DELIVERY_CASES,
+    delivery_findings,
+    file_findings,
+    standing_refusals,
+)
+from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.warehouse.tables import scalar
+
+log = logging.getLogger(__name__)
+
+# One commit takes this many files or bytes: opening the warehouse costs more than reading a small file.
+_BATCH_FILES = 200
+_BATCH_BYTES = 32 * MEGABYTE
+_NEW = 0
+
+
+@dataclass(frozen=True)
+class _Reading:
+    delivery: Delivery
+    content: Parsed | Reply | InputError
+    arrival: Arrival | None = None
+
+
+def waiting_files(workspace: Workspace, workflow: Workflow) -> list[Arrival]:
+    """The files that this workflow is to take, less those that may still be being written."""
+    settle_seconds = workspace.settings(ReadingSettings).settle_seconds
+    own = workflow.name if workflow.name in workspace.workflows else None
+    return [
+        arrival
+        for arrival in list_inbox(workspace.inbox)
+        if next(filter(arrival.is_under, workspace.workflows), None) == own
+        and arrival.quiet_seconds >= settle_seconds
+    ]
+
+
+def take_in(workspace: Workspace, workflow: Workflow, *, refresh: bool = False) -> list[Delivery]:
+    with workspace.lock(f"intake-{workflow.name}"):
+        taken = _follow_configuration(workspace, workflow)
+        arrivals = waiting_files(workspace, workflow)
+        readings = (reading for a in arrivals if (reading := _read_arrival(workspace, workflow, a)))
+        taken += _commit(workspace, workflow, readings)
+        with workspace.warehouse.transaction() as db:
+            step = Step(workspace, db, audit.SYSTEM)
+            _receive_answers(step, workflow)
+            if refresh and workflow.refresh:
+                request_fetches(db, workflow.name, workflow.refresh(step))
+            file_findings(
+                step, workflow.name, DELIVERY_CASES, delivery_findings(workspace, db, workflow.name)
+            )
+    return taken
+
+
+def _follow_configuration(workspace: Workspace, workflow: Workflow) -> list[Delivery]:
+    """New rules, settings or reference files may read the archived files differently, refused ones too."""
+    configuration = Configuration(workspace, workflow)
+    with workspace.warehouse.read() as db:
+        if stored_fingerprint(db, workflow.name) == configuration.fingerprint:
+            return []
+        known = deliveries.loaded_deliveries(db, workflow.name) + standing_refusals(db, workflow.name)
+    for path in configuration.files:
+        workspace.archive.put_file(path)
+    archived = sorted(
+        (delivery for delivery in known if delivery.sha256), key=lambda delivery: delivery.order
+    )
+    with workspace.warehouse.transaction() as db:
+        # Else, after a kill, settings changed back would pass for those that every file was read with.
+        FINGERPRINTS.delete(db, "workflow", [workflow.name])
+    taken = _commit(workspace, workflow, (_Reading(d, _read(workspace, workflow, d)) for d in archived))
+    with workspace.warehouse.transaction() as db:
+        mark_pending(db, workflow.name)
+        FINGERPRINTS.insert(db, [{"workflow": workflow.name, "fingerprint": configuration.fingerprint}])
+        entry = audit.Entry("configured", workflow.name, configuration.fingerprint, configuration.description)
+        audit.record(db, [entry])
+    return taken
+
+
+def _read_arrival(workspace: Workspace, workflow: Workflow, arrival: Arrival) -> _Reading | None:
+    delivery = Delivery(
+        delivery_id=_NEW,
+        workflow=workflow.name,
+        folder=arrival.folder,
+        file_name=arrival.name,
+        scope="",
+        sha256=None,
+        size_bytes=arrival.size,
+        modified_at=arrival.modified_at,
+        received_at=clock.now(),
+        state="",
+        note="",
+        partition_keys=[],
+    )
+    file = InputFile(arrival.path, arrival.name, workspace.settings(ReadingSettings))
+    try:
+        file.require_size()
+        delivery = replace(delivery, sha256=workspace.archive.put_file(arrival.path))
+        reading = _Reading(delivery, _read(workspace, workflow, delivery), arrival)
+    except InputError as error:
+        reading = _Reading(delivery, error, arrival)
+    except PermissionError as error:
+        if error.filename != str(arrival.path):
+            raise
+        reading = _Reading(
+            delivery, file.error("recon may not read it", cure="Check its permissions."), arrival
+        )
+    return reading if arrival.is_unchanged() else None
+
+
+def _read(workspace: Workspace, workflow: Workflow, delivery: Delivery) -> Parsed | Reply | InputError:
+    file = workspace.delivered_file(delivery)
+    if not file.path.exists():
+        raise ReconError(
+            f"The archive has lost {delivery.file_name} ({file.path}). Restore it from a backup."
+        )
+    try:
+        if file.suffix == ".eml" and (reply := read_reply(file.read_bytes())):
+            return reply
+        if not any(f"{delivery.folder}/".startswith(f"{folder}/") for folder in workflow.folders):
+            folders = workflow.folders or [f for w in workspace.workflows.values() for f in w.folders]
+            cure = f"Drop it in {' or '.join(f'inbox/{folder}/' for folder in folders)}."
+            raise file.error("it is in no workflow's folder, and answers no message of ours", cure=cure)
+        return workflow.read(workspace, Incoming(file, delivery.folder, file.path.name, delivery.modified_at))
+    except InputError as error:
+        return error
+    except (ReconError, OSError, MemoryError, duckdb.OperationalError):
+        raise  # not this file's fault
+    except Exception as error:
+        # Even a bug in a reader must not stop the file's neighbours.
+        log.exception("Reading %s failed", delivery.file_name)
+        return file.error(
+            f"reading it failed unexpectedly ({type(error).__name__})", cure="Report this as a bug."
+        )
+
+
+def _commit(workspace: Workspace, workflow: Workflow, readings: Iterable[_Reading]) -> list[Delivery]:
+    taken: list[Delivery] = []
+    for batch in _batches(readings):
+        with workspace.warehouse.transaction() as db:
+            step = Step(workspace, db, audit.SYSTEM)
+            recorded = [_record(step, workflow, reading) for reading in batch]
+            file_findings(
+                step, workflow.name, DELIVERY_CASES, delivery_findings(workspace, db, workflow.name)
+            )
+        for reading, delivery in zip(batch, recorded, strict=True):
+            if reading.arrival and reading.arrival.is_unchanged():
+                _clear_from_inbox(workspace, reading.arrival, delivery)
+        taken += recorded
+    return taken
+
+
+def _batches(readings: Iterable[_Reading]) -> Iterator[Sequence[_Reading]]:
+    batch: list[_Reading] = []
+    for reading in readings:
+        batch.append(reading)
+        if len(batch) >= _BATCH_FILES or sum(r.delivery.size_bytes for r in batch) >= _BATCH_BYTES:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+def _record(step: Step, workflow: Workflow, reading: _Reading) -> Delivery:
+    delivery, content = _as_stored(step, reading.delivery), reading.content
+    done_before = reading.arrival and delivery.state not in ("", DeliveryState.REFUSED)
+    if done_before or delivery.state == DeliveryState.WITHDRAWN:
+        return delivery
+    if isinstance(content, Parsed):
+        return deliveries.load(step, workflow, delivery, content)
+    if isinstance(content, Reply):
+        return _attach(step, workflow, delivery, content)
+    return deliveries.set_state(step, workflow, delivery, DeliveryState.REFUSED, str(content))
+
+
+def _as_stored(step: Step, delivery: Delivery) -> Delivery:
+    """The delivery's present row if this very file was committed before, else the delivery with a new id."""
+    if delivery.delivery_id != _NEW:
+        return deliveries.get_delivery(step.db, delivery.delivery_id)
+    same_name = DELIVERIES.rows(step.db, folder=delivery.folder, file_name=delivery.file_name)
+    if same_name and (last := Delivery(**same_name[-1])).state != DeliveryState.WITHDRAWN:
+        same_file = (last.sha256, last.modified_at) == (delivery.sha256, delivery.modified_at)
+        if same_file:
+            return last
+    return replace(
+        delivery, delivery_id=scalar(step.db, "SELECT coalesce(max(delivery_id), 0) + 1 FROM deliveries")
+    )
+
+
+def _attach(step: Step, workflow: Workflow, delivery: Delivery, reply: Reply) -> Delivery:
+    messages = MESSAGES.rows(step.db, message_id=reply.message_ids)
+    case_ids = sorted({message["case_id"] for message in messages if message["case_id"]})
+    if not case_ids:
+        note = f"{delivery.file_name}: it answers a message that belongs to no case here. Read it yourself."
+        return deliveries.set_state(step, workflow, delivery, DeliveryState.REFUSED, note)
+    if not scalar(step.db, "SELECT count(*) FROM comments WHERE reply_sha256 = ?", [delivery.sha256]):
+        for case_id in case_ids:
+            decisions.comment(step.db, get_case(step.db, case_id), reply.text, reply.author, delivery.sha256)
+    note = f"Attached to case {', '.join(case_ids)}."
+    return deliveries.set_state(step, workflow, delivery, DeliveryState.REPLY, note)
+
+
+def _clear_from_inbox(workspace: Workspace, arrival: Arrival, delivery: Delivery) -> None:
+    if delivery.state != DeliveryState.REFUSED:
+        arrival.path.unlink()
+        return
+    # Cut short to leave room for the suffix within the file system's limit on names.
+    name = f"{delivery.delivery_id}-{arrival.name[-60:]}"
+    write_whole(workspace.refused / f"{name}.reason.txt", f"{delivery.note}\n".encode())
+    shutil.move(arrival.path, workspace.refused / name)
+
+
+def _receive_answers(step: Step, workflow: Workflow) -> None:
+    rows = [
+        {**row, "sha256": sha256}
+        for row in unanswered(step.db, workflow.name)
+        if (sha256 := step.workspace.archive.answer_hash(row["request_id"]))
+    ]
+    FETCHES.upsert(step.db, rows)
+    mark_pending(step.db, workflow.name, {row["partition_key"] for row in rows})
+    details = [{name: row[name] for name in ("kind", "request", "sha256")} for row in rows]
+    entries = zip(rows, details, strict=True)
+    audit.record(step.db, [audit.Entry("fetched", workflow.name, r["partition_key"], d) for r, d in entries])

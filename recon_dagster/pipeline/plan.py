@@ -1,0 +1,94 @@
+"""What should run next. Sensors, schedules and `recon run` all ask this. It changes nothing."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from recon_dagster.casebook.cases import is_in_step
+from recon_dagster.casebook.sending import due_messages
+from recon_dagster.core import clock
+from recon_dagster.core.canonical import digest
+from recon_dagster.intake.pending import pending_versions, unanswered
+from recon_dagster.pipeline.configuration import Configuration, stored_fingerprint
+from recon_dagster.pipeline.contract import Workflow
+from recon_dagster.pipeline.delivery_cases import DELIVERY_CASES, delivery_findings
+from recon_dagster.pipeline.intake import waiting_files
+from recon_dagster.pipeline.unsorted import UNSORTED
+from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.warehouse.tables import Row
+
+# Starting a run costs Dagster about as much as recording this many unchanged partitions.
+_WORTH_BRIDGING = 20
+
+
+class Stage(StrEnum):
+    INTAKE = "intake"
+    FETCH = "fetch"
+    COMPARE = "compare"
+    SEND = "send"
+
+
+@dataclass(frozen=True)
+class Work:
+    workflow: str
+    stage: Stage
+    token: str  # equal while the same work is outstanding, so that failed attempts can be counted
+    keys: Sequence[str] = ()
+    fetches: Sequence[Row] = ()
+
+    @property
+    def job_name(self) -> str:
+        return job_name(self.workflow, self.stage)
+
+
+def job_name(workflow: str, stage: Stage) -> str:
+    return f"{workflow}_{stage}"
+
+
+def plan(workspace: Workspace, workflows: Sequence[Workflow] | None = None) -> list[Work]:
+    """The outstanding work of these workflows, or of all, earliest stage first."""
+    chosen = [*workspace.workflows.values(), UNSORTED] if workflows is None else workflows
+    work = [item for workflow in chosen for item in _outstanding(workspace, workflow)]
+    return sorted(work, key=lambda item: list(Stage).index(item.stage))
+
+
+def _outstanding(workspace: Workspace, workflow: Workflow) -> Iterator[Work]:
+    name = workflow.name
+    files = [(a.folder, a.name, a.size, a.modified_ns) for a in waiting_files(workspace, workflow)]
+    fingerprint = Configuration(workspace, workflow).fingerprint
+    with workspace.warehouse.read() as db:
+        stored = stored_fingerprint(db, name)
+        findings = delivery_findings(workspace, db, name)
+        cases_in_step = is_in_step(db, name, DELIVERY_CASES, findings)
+        has_data = bool(db.execute("SELECT 1 FROM deliveries WHERE workflow = ? LIMIT 1", [name]).fetchall())
+        questions = unanswered(db, name)
+        versions = pending_versions(db, name)
+        messages = due_messages(db) if workflow is UNSORTED else []
+    answers = [q["request_id"] for q in questions if workspace.archive.answer_hash(q["request_id"])]
+    reconfigured = has_data and stored != fingerprint
+    if files or answers or reconfigured or not cases_in_step:
+        yield Work(name, Stage.INTAKE, digest(files, answers, fingerprint, [f.figures for f in findings]))
+    fetches = [
+        {k: q[k] for k in ("request_id", "kind", "request")}
+        for q in questions
+        if q["request_id"] not in answers
+    ]
+    if fetches and not reconfigured:
+        yield Work(name, Stage.FETCH, digest(fetches), fetches=fetches)
+    if versions and not reconfigured:
+        yield Work(name, Stage.COMPARE, digest(versions, clock.today()), keys=list(versions))
+    if messages:
+        yield Work(name, Stage.SEND, digest([(m["message_id"], m["next_attempt_at"]) for m in messages]))
+
+
+def key_ranges(all_keys: Sequence[str], wanted: Collection[str]) -> list[tuple[str, str]]:
+    """Ranges over `all_keys`, in its order, that cover `wanted`. Near ones merge where that is cheaper."""
+    spans: list[list[int]] = []
+    for position, key in enumerate(all_keys):
+        if key not in wanted:
+            continue
+        if spans and position - spans[-1][1] - 1 <= _WORTH_BRIDGING:
+            spans[-1][1] = position
+        else:
+            spans.append([position, position])
+    return [(all_keys[first], all_keys[last]) for first, last in spans]

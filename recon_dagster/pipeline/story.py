@@ -1,0 +1,95 @@
+"""Everything known about one case, down to the rows of the delivered files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from recon_dagster.casebook.cases import get_case
+from recon_dagster.casebook.models import Case
+from recon_dagster.casebook.tables import COMMENTS, DECISIONS, MESSAGES
+from recon_dagster.core.errors import InputError
+from recon_dagster.intake.excerpts import excerpt
+from recon_dagster.intake.models import Delivery
+from recon_dagster.pipeline.contract import Action
+from recon_dagster.pipeline.decide import available_actions
+from recon_dagster.pipeline.deliveries import get_delivery
+from recon_dagster.pipeline.panels import Block
+from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.warehouse.tables import Row, select
+
+
+@dataclass(frozen=True)
+class SourceRows:
+    delivery: Delivery
+    headings: Sequence[str]  # empty where the file is not a table
+    rows: Sequence[tuple[int, Sequence[str]]]
+
+
+@dataclass(frozen=True)
+class Story:
+    case: Case
+    actions: Sequence[Action]
+    panel: Sequence[Block]
+    sources: Sequence[SourceRows]
+    history: Sequence[Row]  # audit entries about the case and its partition's results
+    decisions: Sequence[Row]
+    comments: Sequence[Row]
+    messages: Sequence[Row]
+
+
+def tell_story(workspace: Workspace, case_id: str) -> Story:
+    with workspace.warehouse.read() as db:
+        case = get_case(db, case_id)
+        workflow = workspace.workflows.get(case.workflow)
+        is_own = not case.partition_key.startswith("~")
+        panel = workflow.panel(workspace, db, case) if workflow and workflow.panel and is_own else []
+        history = select(
+            db,
+            "FROM audit_log WHERE subject IN ($1, $2) AND workflow = $3 ORDER BY position",
+            [case.case_id, case.partition_key, case.workflow],
+        )
+        decisions, comments, messages = (
+            t.rows(db, case_id=case.case_id) for t in (DECISIONS, COMMENTS, MESSAGES)
+        )
+        sources = sorted(case.sources, key=lambda source: (source["delivery_id"], source["row"]))
+        cited = [
+            (get_delivery(db, key), list(group))
+            for key, group in groupby(sources, lambda s: s["delivery_id"])
+        ]
+    rows = [_source_rows(workspace, delivery, group) for delivery, group in cited]
+    return Story(
+        case, available_actions(workspace, case), panel, rows, history, decisions, comments, messages
+    )
+
+
+def _source_rows(workspace: Workspace, delivery: Delivery, sources: Sequence[Row]) -> SourceRows:
+    if all(source["text"] is not None for source in sources):
+        return SourceRows(delivery, [], [(source["row"], [source["text"]]) for source in sources])
+    numbers = {source["row"] for source in sources}
+    try:
+        headings, rows = excerpt(workspace.delivered_file(delivery), numbers)
+    except InputError as error:
+        return SourceRows(delivery, [], [(number, [f"({error.problem})"]) for number in sorted(numbers)])
+    return SourceRows(delivery, headings, rows)
+
+
+def event_line(entry: Row) -> str:
+    """An audit entry in words."""
+    detail = entry["detail"]
+    told = (
+        "action",
+        "value",
+        "reason",
+        "summary",
+        "verdict",
+        "text",
+        "owner",
+        "kind",
+        "recipient",
+        "subject",
+        "note",
+    )
+    parts = [str(detail[name]) for name in told if detail.get(name)]
+    if detail.get("lapsed_decision"):
+        parts.append("The decision has lapsed.")
+    return " · ".join([entry["event"].replace("_", " "), *parts])

@@ -1,0 +1,141 @@
+"""`RECON_HOME`: its folders, its settings and its warehouse. Opening one writes nothing."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from decimal import Decimal
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filelock import BaseFileLock, FileLock
+from pydantic import ValidationError
+
+from recon_dagster.casebook import tables as casebook_tables
+from recon_dagster.casebook.settings import CasebookSettings, MailSettings
+from recon_dagster.core.errors import ReconError
+from recon_dagster.core.settings import Section
+from recon_dagster.intake import models as intake_models
+from recon_dagster.intake.archive import Archive
+from recon_dagster.intake.files import InputFile
+from recon_dagster.intake.models import Delivery
+from recon_dagster.intake.settings import ReadingSettings
+from recon_dagster.pipeline.contract import Workflow
+from recon_dagster.warehouse import migrate
+from recon_dagster.warehouse.store import Warehouse, WarehouseSettings
+from recon_dagster.warehouse.tables import Schema
+
+S = TypeVar("S", bound=Section)
+
+SHARED_SECTIONS: dict[str, type[Section]] = {
+    "reading": ReadingSettings,
+    "casebook": CasebookSettings,
+    "mail": MailSettings,
+    "warehouse": WarehouseSettings,
+}
+
+
+def default_home() -> Path:
+    return Path(os.environ.get("RECON_HOME") or "data").expanduser().resolve()
+
+
+class Workspace:
+    """Holds the settings as they were when first asked for, so make a new one for each run or request."""
+
+    def __init__(self, home: Path, workflows: Mapping[str, Workflow]) -> None:
+        self.home = home
+        self.workflows = workflows
+        self.settings_file = home / "recon.toml"
+        self.inbox = home / "inbox"
+        self.reference = home / "reference"
+        self.refused = home / "refused"
+        self.outbox = home / "outbox"
+        self.reports = home / "reports"
+        self.backups = home / "backups"
+        self.archive = Archive(home / "archive")
+        self._sections: dict[type[Section], Any] = {}
+
+    def settings(self, section: type[S]) -> S:
+        if section not in self._sections:
+            name = self._name_of(section)
+            try:
+                self._sections[section] = section.model_validate(self._toml.get(name, {}))
+            except ValidationError as error:
+                raise ReconError(describe_faults("recon.toml", error, name)) from error
+        settings: S = self._sections[section]
+        return settings
+
+    @property
+    def sections(self) -> dict[str, type[Section]]:
+        return {**{name: workflow.settings for name, workflow in self.workflows.items()}, **SHARED_SECTIONS}
+
+    def validate(self) -> None:
+        """Reports every fault in the settings together."""
+        faults: list[str] = []
+        for section in self.sections.values():
+            try:
+                self.settings(section)
+            except ReconError as error:
+                faults.append(str(error))
+        if faults:
+            raise ReconError("\n".join(dict.fromkeys(faults)))
+        casebook = self.settings(CasebookSettings)
+        named = [*casebook.owners, *(rule.folder.partition("/")[0] for rule in casebook.expected)]
+        if unknown := [name for name in named if name not in self.workflows]:
+            raise ReconError(f"recon.toml: [casebook] names {unknown[0]!r}, which is not a workflow.")
+
+    @property
+    def schemas(self) -> list[Schema]:
+        own = [workflow.schema for workflow in self.workflows.values()]
+        return [migrate.SCHEMA, intake_models.SCHEMA, casebook_tables.SCHEMA, *own]
+
+    @cached_property
+    def warehouse(self) -> Warehouse:
+        return Warehouse(self.home / "warehouse.duckdb", self.schemas, self.settings(WarehouseSettings))
+
+    def input_file(self, path: Path) -> InputFile:
+        return InputFile.at(path, self.settings(ReadingSettings))
+
+    def delivered_file(self, delivery: Delivery) -> InputFile:
+        path = self.archive.path(delivery.sha256 or "not archived")
+        return InputFile(path, delivery.file_name, self.settings(ReadingSettings))
+
+    def lock(self, name: str) -> BaseFileLock:
+        """The system frees it when its process dies."""
+        return FileLock(self.home / "locks" / f"{name}.lock")
+
+    def _name_of(self, section: type[Section]) -> str:
+        shared = {model: name for name, model in SHARED_SECTIONS.items()}
+        # A workflow's section is named after its package, so finding it imports no other workflow.
+        return shared.get(section) or next(
+            p for p in section.__module__.split(".")[::-1] if p in self.workflows
+        )
+
+    @cached_property
+    def _toml(self) -> dict[str, Any]:
+        if not self.settings_file.exists():
+            return {}
+        content = read_toml(self.settings_file)
+        names = [*self.workflows, *SHARED_SECTIONS]
+        if unknown := [name for name in content if name not in names]:
+            raise ReconError(f"recon.toml: {unknown[0]!r} is not a section. They are {', '.join(names)}.")
+        return content
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"), parse_float=Decimal)
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise ReconError(f"{path.name} is not valid TOML in UTF-8: {error}.") from error
+
+
+def describe_faults(file_name: str, error: ValidationError, *within: str) -> str:
+    return "\n".join(
+        f"{file_name}: {'.'.join(map(str, (*within, *fault['loc'])))}: "
+        + (
+            "there is no such setting. Check its spelling."
+            if fault["type"] == "extra_forbidden"
+            else fault["msg"]
+        )
+        for fault in error.errors()
+    )

@@ -1,0 +1,36 @@
+"""Names the workflows. Each is imported only when it is asked for, which keeps commands quick to start."""
+
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+from pathlib import Path
+
+from recon_dagster.pipeline.contract import Workflow
+
+_PLANNED = (
+    "dividends",
+    "workers",
+    "holdings",
+    "orders",
+    "trades",
+)
+NAMES = tuple(name for name in _PLANNED if (Path(__file__).parent / name / "workflow.py").exists())
+
+
+class _Registry(Mapping[str, Workflow]):
+    def __getitem__(self, name: str) -> Workflow:
+        if name not in NAMES:
+            raise KeyError(name)
+        workflow: Workflow = import_module(f"recon_dagster.{name}.workflow").WORKFLOW
+        return workflow
+
+    def __contains__(self, name: object) -> bool:
+        return name in NAMES
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(NAMES)
+
+    def __len__(self) -> int:
+        return len(NAMES)
+
+
+WORKFLOWS: Mapping[str, Workflow] = _Registry()

@@ -1,0 +1,101 @@
+import dagster as dg
+import pytest
+
+from recon_dagster.pipeline.defs import runs
+from recon_dagster.pipeline.defs.resource import run_lock_name
+from recon_dagster.pipeline.plan import key_ranges
+
+pytestmark = pytest.mark.pipeline
+HEADER = "account,ours,theirs\n"
+
+
+def tick(office, instance, name):
+    definitions = office.definitions()
+    context = dg.build_sensor_context(instance=instance, definitions=definitions)
+    return definitions.resolve_sensor_def(name).evaluate_tick(context)
+
+
+def test_a_run_materialises_what_passed_and_observes_what_was_withheld(ledger):
+    ledger.configure("[ledger]\nask = true")
+    ledger.drop("ledger/a.csv", HEADER + "cash,1,1\nfees,5,7.5\n")
+    succeeded, said = ledger.run()
+    assert succeeded, said
+    assert ledger.column("SELECT title FROM ledger_gaps ORDER BY 1") == ["CASH", "FEES"]
+    assert len(list((ledger.home / "outbox").glob("*.eml"))) == 1
+    with ledger.dagster() as instance:
+        assert instance.get_materialized_partitions(dg.AssetKey("ledger_gaps")) == {"cash", "fees"}
+        assert instance.get_materialized_partitions(dg.AssetKey("ledger_cleared")) == {"cash"}
+        (observed,) = instance.fetch_observations(dg.AssetKey("ledger_cleared"), 5).records
+        assert observed.partition_key == "fees"
+        plotted = instance.get_latest_materialization_event(dg.AssetKey("open_cases")).asset_materialization
+        assert plotted.metadata["open_cases"].value == 1
+        assert plotted.metadata["cash_at_stake_EUR"].value == 2.5
+        assert isinstance(plotted.metadata["oldest_age_days"], dg.FloatMetadataValue)
+    assert ledger.run() == (True, "")
+
+
+def test_a_failed_blocking_check_stores_nothing_and_the_sensor_backs_off(ledger):
+    ledger.drop("ledger/a.csv", HEADER + "cash,1,99999999999\n")
+    succeeded, said = ledger.run()
+    assert not succeeded
+    assert "Nothing was stored, because a check failed. sane" in said
+    assert ledger.sql("FROM ledger_gaps") == ledger.cases() == []
+    with ledger.dagster() as instance:
+        assert "failed 1 times" in tick(ledger, instance, "ledger_changes_sensor").skip_message
+        context = dg.build_schedule_context(
+            instance=instance, repository_def=ledger.definitions().get_repository_def()
+        )
+        sweep = ledger.definitions().resolve_schedule_def("ledger_daily_sweep")
+        assert len(sweep.evaluate_tick(context).run_requests) == 1
+
+
+def test_the_decision_form_decides_and_the_sensor_resumes_that_partition_alone(ledger):
+    ledger.drop("ledger/a.csv", HEADER + "cash,1,1\nfees,5,7\n")
+    ledger.settle()
+    form = {
+        "case_id": ledger.cases()[0]["id"],
+        "action": "accept",
+        "reason": "Bank fee.",
+        "decided_by": "ada",
+    }
+    with ledger.dagster() as instance:
+        assert tick(ledger, instance, "ledger_changes_sensor").skip_message == "Nothing is pending."
+        job = ledger.definitions().resolve_job_def("decide_case")
+        job.execute_in_process({"ops": {"record_decision": {"config": form}}}, instance=instance)
+        (request,) = tick(ledger, instance, "ledger_changes_sensor").run_requests
+    assert request.tags["dagster/asset_partition_range_start"] == "fees"
+    assert request.tags["dagster/asset_partition_range_end"] == "fees"
+
+
+def test_one_asset_can_be_materialised_for_one_partition(ledger):
+    ledger.drop("ledger/a.csv", HEADER + "cash,1,1\n")
+    ledger.settle()
+    with ledger.dagster() as instance:
+        instance.add_dynamic_partitions("ledger", ["cash"])
+        result = (
+            ledger.definitions()
+            .resolve_job_def("ledger_compare")
+            .execute_in_process(
+                instance=instance, partition_key="cash", asset_selection=[dg.AssetKey("ledger_gaps")]
+            )
+        )
+    assert result.asset_materializations_for_node("compare_ledger")[0].asset_key == dg.AssetKey("ledger_gaps")
+
+
+def test_work_in_flight_is_skipped_until_its_process_is_found_dead(ledger):
+    ledger.drop("ledger/a.csv", HEADER + "cash,1,1\n")
+    with ledger.dagster() as instance:
+        job = ledger.definitions().resolve_job_def("ledger_intake")
+        run = instance.create_run_for_job(job, status=dg.DagsterRunStatus.STARTED)
+        with ledger.workspace.lock(run_lock_name(run.run_id)) as lock:
+            assert "waiting for a run" in tick(ledger, instance, "ledger_inbox_sensor").skip_message
+        open(lock.lock_file, "a").close()  # noqa: PTH123
+        (request,) = tick(ledger, instance, "ledger_inbox_sensor").run_requests
+        assert request.job_name == "ledger_intake"
+        assert runs.WORK_TAG in request.tags
+        assert instance.get_run_by_id(run.run_id).status == dg.DagsterRunStatus.FAILURE
+
+
+def test_near_ranges_merge_and_far_ones_do_not():
+    keys = [f"k{number}" for number in range(100, 0, -1)]
+    assert key_ranges(keys, {"k99", "k95", "k3"}) == [("k99", "k95"), ("k3", "k3")]

@@ -1,0 +1,19 @@
+CREATE TABLE ledger_entries (
+    "delivery_id" BIGINT NOT NULL,
+    "partition_key" VARCHAR NOT NULL,
+    "row" BIGINT NOT NULL,
+    "account" VARCHAR NOT NULL,
+    "ours" DECIMAL(38,10) NOT NULL,
+    "theirs" DECIMAL(38,10) NOT NULL
+);
+
+CREATE TABLE ledger_gaps (
+    "partition_key" VARCHAR NOT NULL,
+    "gap" DECIMAL(38,10) NOT NULL,
+    "title" VARCHAR NOT NULL
+);
+
+CREATE TABLE ledger_cleared (
+    "partition_key" VARCHAR NOT NULL,
+    "ours" DECIMAL(38,10) NOT NULL
+);

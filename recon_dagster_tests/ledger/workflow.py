@@ -1,0 +1,140 @@
+"""Each row holds two figures for an account, which should be equal. Its latest row counts."""
+
+from decimal import Decimal
+from pathlib import Path
+
+from recon_dagster.casebook.decisions import standing_decisions
+from recon_dagster.casebook.models import ACCEPT, Draft, Finding, Severity, Source
+from recon_dagster.core.canonical import slug
+from recon_dagster.core.settings import Section
+from recon_dagster.intake.pending import Fetch, answered
+from recon_dagster.intake.tables import Field, read_table
+from recon_dagster.pipeline.checks import IN_RUN, sql_check
+from recon_dagster.pipeline.contract import Action, Answer, Outcome, Parsed, Report, Workflow
+from recon_dagster.pipeline.deliveries import loaded_deliveries
+from recon_dagster.warehouse.tables import (
+    DECIMAL,
+    DELIVERY_ID,
+    INTEGER,
+    PARTITION_KEY,
+    TEXT,
+    Column,
+    Schema,
+    Table,
+)
+
+
+class LedgerSettings(Section):
+    tolerance: Decimal = Decimal(0)
+    """Differences up to this are ignored."""
+    ask: bool = False
+    """Whether to fetch each account's title."""
+
+
+ENTRIES = Table(
+    "ledger_entries",
+    "Delivered rows.",
+    (
+        DELIVERY_ID,
+        PARTITION_KEY,
+        Column("row", INTEGER, "The row in its file."),
+        Column("account", TEXT, "The account."),
+        Column("ours", DECIMAL, "Our figure."),
+        Column("theirs", DECIMAL, "Their figure."),
+    ),
+)
+GAPS = Table(
+    "ledger_gaps",
+    "Each account's difference.",
+    (PARTITION_KEY, Column("gap", DECIMAL, "Theirs less ours."), Column("title", TEXT, "As fetched.")),
+)
+CLEARED = Table("ledger_cleared", "Accounts that agree.", (PARTITION_KEY, Column("ours", DECIMAL, "Agreed.")))
+FIELDS = (Field("account", required=True), Field("ours", "number"), Field("theirs", "number"))
+
+
+def entries_of(file):
+    return [
+        {
+            "partition_key": slug(record.text("account")),
+            "row": record.row,
+            "account": record.text("account"),
+            "ours": record.number("ours"),
+            "theirs": record.number("theirs"),
+        }
+        for record in read_table(file, FIELDS).records
+    ]
+
+
+def read(workspace, incoming):
+    entries = entries_of(incoming.file)
+    labels = {entry["partition_key"]: entry["account"] for entry in entries}
+    asks = workspace.settings(LedgerSettings).ask
+    fetches = [Fetch(key, "title", {"account": label}) for key, label in labels.items() if asks]
+    return Parsed(labels, {ENTRIES: entries}, fetches)
+
+
+def compare(workspace, keys):
+    with workspace.warehouse.read() as db:
+        order = [delivery.delivery_id for delivery in loaded_deliveries(db, "ledger")]
+        entries = ENTRIES.rows(db, partition_key=list(keys), delivery_id=order)
+        standing = standing_decisions(db, "ledger", keys)
+        answers = {row["partition_key"]: row["sha256"] for row in answered(db, "ledger", keys, "title")}
+    latest = {e["partition_key"]: e for e in sorted(entries, key=lambda e: order.index(e["delivery_id"]))}
+    outcomes = dict.fromkeys(keys, Outcome("empty", 0, 0, withheld="Nothing is delivered."))
+    for key, entry in latest.items():
+        gap = entry["theirs"] - entry["ours"]
+        findings = [finding(entry, gap)] if abs(gap) > workspace.settings(LedgerSettings).tolerance else []
+        cleared = all(standing.on(key, found) for found in findings)
+        title = workspace.archive.path(answers[key]).read_text() if key in answers else ""
+        rows = {GAPS: [{"gap": gap, "title": title}], CLEARED: [entry] if cleared else []}
+        withheld = "" if cleared else "The figures differ."
+        outcomes[key] = Outcome(
+            "gap" if findings else "agrees", 1, int(not findings), rows, findings, withheld=withheld
+        )
+    return outcomes
+
+
+def finding(entry, gap):
+    return Finding(
+        identity="gap",
+        kind="gap",
+        subject=entry["account"],
+        severity=Severity.MAJOR,
+        summary=f"{entry['account']} differs.",
+        figures={"ours": entry["ours"], "theirs": entry["theirs"]},
+        cash=gap,
+        currency="EUR",
+        sources=[Source(entry["delivery_id"], entry["row"])],
+        actions={ACCEPT: {}, "write_off": {}},
+        messages=[Draft("bank@example.com", f"Gap on {entry['account']}", f"{entry['account']} differs.")],
+    )
+
+
+def check(workspace, file: Path):
+    """Lists the accounts whose figures differ."""
+    differing = [e["account"] for e in entries_of(workspace.input_file(file)) if e["ours"] != e["theirs"]]
+    return Report({"differing": differing}, lambda: "\n".join(differing), agrees=not differing)
+
+
+WORKFLOW = Workflow(
+    name="ledger",
+    title="Ledger",
+    description="Compares two figures for each account.",
+    folders=("ledger",),
+    settings=LedgerSettings,
+    schema=Schema("recon_dagster_tests.ledger", (ENTRIES, GAPS, CLEARED)),
+    sources=(ENTRIES,),
+    results=(GAPS, CLEARED),
+    assets=(GAPS, CLEARED),
+    handover=CLEARED,
+    read=read,
+    compare=compare,
+    check=check,
+    checks=(
+        sql_check(
+            "sane", GAPS, "No gap is absurd.", f"SELECT gap FROM ledger_gaps WHERE {IN_RUN} AND gap > 1e9"
+        ),
+    ),
+    actions=(Action("write_off", "Write off", "Book the gap as a loss.", value_label="Cost centre"),),
+    fetchers={"title": lambda _, requests: (Answer(r["account"].upper().encode()) for r in requests)},
+)

@@ -1,0 +1,137 @@
+"""Drives a workspace as a user would, with and without Dagster."""
+
+import itertools
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from recon_dagster.casebook import audit
+from recon_dagster.casebook.cases import list_cases
+from recon_dagster.casebook.sending import send_due
+from recon_dagster.casebook.settings import MailSettings
+from recon_dagster.pipeline.compare import compare_partitions
+from recon_dagster.pipeline.decide import Request, decide
+from recon_dagster.pipeline.fetch import fetch_answers
+from recon_dagster.pipeline.intake import take_in
+from recon_dagster.pipeline.layout import lay_out
+from recon_dagster.pipeline.plan import Stage, plan
+from recon_dagster.pipeline.unsorted import UNSORTED
+from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.warehouse.tables import select
+
+ROOT = Path(__file__).parents[1]
+PUBLIC_SAMPLES = ROOT.parent / "shared" / "samples"
+
+
+def public_sample(*parts):
+    path = PUBLIC_SAMPLES.joinpath(*parts)
+    if not path.exists():
+        pytest.skip(f"the public samples ({parts[0]}) are not beside the checkout")
+    return path
+
+
+def recon(home, *arguments, **environment):
+    """Runs the real command in a process of its own."""
+    return subprocess.run(
+        [sys.executable, "-m", "recon_dagster.cli", *map(str, arguments)],
+        env={**os.environ, "RECON_HOME": str(home), **environment},
+        capture_output=True,
+        text=True,
+        cwd=ROOT,
+        check=False,
+    )
+
+
+def recon_json(home, *arguments, **environment):
+    result = recon(home, *arguments, "--json", **environment)
+    assert result.returncode in (0, 1), result.stderr
+    return json.loads(result.stdout)
+
+
+class Office:
+    """A workspace for these workflows."""
+
+    def __init__(self, home, workflows):
+        self.home = home
+        self.workflows = workflows
+        self._seconds = itertools.count(1_750_000_000)
+        lay_out(self.workspace)
+        self.configure("")
+
+    @property
+    def workspace(self):
+        return Workspace(self.home, self.workflows)
+
+    def configure(self, toml, reading=""):
+        (self.home / "recon.toml").write_text(f"[reading]\nsettle_seconds = 0\n{reading}\n{toml}", "utf-8")
+
+    def drop(self, name, content, modified=None):
+        """Puts a file in the inbox, later than the last one unless `modified` says otherwise."""
+        path = self.home / "inbox" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        seconds = modified or next(self._seconds)
+        os.utime(path, (seconds, seconds))
+        return path
+
+    def settle(self, send=True):
+        """Runs the plan to its end without Dagster, and returns the work that it did."""
+        done = []
+        while planned := [work for work in plan(self.workspace) if send or work.stage != Stage.SEND]:
+            assert len(done) < 50, f"the plan never ends: {planned[0]}"
+            work, workspace = planned[0], self.workspace
+            workflow = self.workflows.get(work.workflow, UNSORTED)
+            match work.stage:
+                case Stage.INTAKE:
+                    take_in(workspace, workflow)
+                case Stage.FETCH:
+                    fetch_answers(workspace, workflow, work.fetches)
+                case Stage.COMPARE:
+                    compare_partitions(workspace, workflow, work.keys)
+                case Stage.SEND:
+                    send_due(workspace.warehouse, workspace.settings(MailSettings), workspace.outbox)
+            done.append(work)
+        return done
+
+    def run(self, refresh=False):
+        """Runs the plan through Dagster, as `recon run` does. Returns its success and what it said."""
+        from recon_dagster.cli.launch import run_pending
+
+        said = []
+        return run_pending(self.workspace, said.append, refresh=refresh), "\n".join(said)
+
+    def dagster(self):
+        import dagster as dg
+
+        return dg.DagsterInstance.from_config(str(self.home / "dagster"))
+
+    def definitions(self):
+        from recon_dagster.pipeline.defs import build_definitions
+
+        return build_definitions(self.home, self.workflows)
+
+    def sql(self, query, *values):
+        with self.workspace.warehouse.read() as db:
+            return select(db, query, values)
+
+    def column(self, query, *values):
+        return [next(iter(row.values())) for row in self.sql(query, *values)]
+
+    def execute(self, statement):
+        with self.workspace.warehouse.transaction() as db:
+            db.execute(statement)
+
+    def cases(self, include_settled=False):
+        with self.workspace.warehouse.read() as db:
+            return list_cases(db, include_settled=include_settled)
+
+    def decide(self, case_id, action="accept", reason="Known.", value="", by="ada", revision=None):
+        return decide(self.workspace, Request(case_id, action, reason, value, revision), by)
+
+    def audit_fault(self):
+        with self.workspace.warehouse.read() as db:
+            return audit.verify(db).fault
