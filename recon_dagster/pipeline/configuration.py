@@ -3,6 +3,7 @@
 from recon_dagster.core.canonical import digest
 from recon_dagster.intake.archive import hash_file
 from recon_dagster.intake.settings import ReadingSettings
+from recon_dagster.llm.tasks import MODEL
 from recon_dagster.pipeline.contract import Workflow
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, scalar
@@ -22,6 +23,10 @@ class Configuration:
                 path.relative_to(workspace.reference).as_posix(): hash_file(path) for path in self.files
             },
         }
+        if MODEL in workflow.fetchers and workspace.model.is_on:
+            self.description["model"] = workspace.model.settings.model_dump(
+                mode="json", exclude={"timeout_seconds", "retries", "concurrency", "run_token_budget"}
+            )
         self.fingerprint = digest(self.description)
 
 

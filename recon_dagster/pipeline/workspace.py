@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
@@ -13,17 +13,22 @@ from pydantic import ValidationError
 
 from recon_dagster.casebook import tables as casebook_tables
 from recon_dagster.casebook.settings import CasebookSettings, MailSettings
+from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.settings import Section
 from recon_dagster.intake import models as intake_models
 from recon_dagster.intake.archive import Archive
 from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.models import Delivery
+from recon_dagster.intake.models import FETCHES, Delivery
+from recon_dagster.intake.pending import Fetch
 from recon_dagster.intake.settings import ReadingSettings
-from recon_dagster.pipeline.contract import Workflow
+from recon_dagster.llm.client import ATTEMPT, Model
+from recon_dagster.llm.settings import ModelSettings
+from recon_dagster.llm.tasks import MODEL, Question
+from recon_dagster.pipeline.contract import Answer, Workflow
 from recon_dagster.warehouse import migrate
 from recon_dagster.warehouse.store import Warehouse, WarehouseSettings
-from recon_dagster.warehouse.tables import Schema
+from recon_dagster.warehouse.tables import Connection, Schema
 
 S = TypeVar("S", bound=Section)
 
@@ -31,6 +36,7 @@ SHARED_SECTIONS: dict[str, type[Section]] = {
     "reading": ReadingSettings,
     "casebook": CasebookSettings,
     "mail": MailSettings,
+    "model": ModelSettings,
     "warehouse": WarehouseSettings,
 }
 
@@ -92,6 +98,23 @@ class Workspace:
     @cached_property
     def warehouse(self) -> Warehouse:
         return Warehouse(self.home / "warehouse.duckdb", self.schemas, self.settings(WarehouseSettings))
+
+    @cached_property
+    def model(self) -> Model:
+        return Model(self.settings(ModelSettings), self.archive)
+
+    def ask_model(self, questions: Sequence[Question]) -> list[Answer]:
+        """A workflow's fetcher for the kind `MODEL`."""
+        return [Answer(said.content, said.usage) for said in self.model.ask(questions)]
+
+    def model_retries(self, db: Connection, workflow: str) -> list[Fetch]:
+        """For `Workflow.refresh`: the questions that an outage or the budget left without a reply."""
+        attempt = {ATTEMPT: clock.now().isoformat()}
+        return [
+            Fetch(row["partition_key"], MODEL, row["request"] | attempt)
+            for row in FETCHES.rows(db, workflow=workflow, kind=MODEL)
+            if self.model.is_worth_asking_again(row["request"])
+        ]
 
     def input_file(self, path: Path) -> InputFile:
         return InputFile.at(path, self.settings(ReadingSettings))
