@@ -28,8 +28,8 @@ def cases(
 ) -> None:
     """List the open cases, or tell one's story."""
     from recon_dagster.casebook.cases import list_cases
-    from recon_dagster.cli.story import story_document, story_text
-    from recon_dagster.pipeline.story import tell_story
+    from recon_dagster.cli.story import story_text
+    from recon_dagster.pipeline.story import story_document, tell_story
 
     workspace = existing_workspace()
     if case_id:

@@ -8,27 +8,6 @@ from recon_dagster.pipeline.panels import shown
 from recon_dagster.pipeline.story import Story, event_line
 
 
-def story_document(story: Story) -> dict[str, object]:
-    return {
-        "id": story.case.case_id,
-        **vars(story.case),
-        "age_days": story.case.age_days,
-        "actions": [action.name for action in story.actions],
-        "sources": [
-            {
-                "file": s.delivery.file_name,
-                "sha256": s.delivery.sha256,
-                "row": row,
-                "headings": s.headings,
-                "cells": cells,
-            }
-            for s in story.sources
-            for row, cells in s.rows
-        ],
-        **{name: getattr(story, name) for name in ("history", "decisions", "comments", "messages")},
-    }
-
-
 def story_text(story: Story) -> str:
     return "\n".join(_lines(story))
 

@@ -4,10 +4,12 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from decimal import Decimal
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from recon_dagster.core.money import plain
@@ -54,6 +56,24 @@ def read_grids(file: InputFile) -> list[Grid]:
     if raw.startswith(_WORKBOOK_STARTS):
         return _sheets(file, raw)
     return [text_grid(file, decode(raw, file.name))]
+
+
+def pick_lines(file: InputFile, numbers: Collection[int], *, to_the_end: bool = False) -> Grid | None:
+    """Parses only these lines of a large CSV. None if lines cannot be cut out of it, or if `to_the_end` is
+    set and more follow the last."""
+    wanted = sorted(numbers)
+    with file.path.open("rb", buffering=MEGABYTE) as stream:
+        if b"\0" in stream.peek():  # a workbook, or UTF-16
+            return None
+        gaps = (number - previous - 1 for previous, number in zip([0, *wanted], wanted, strict=False))
+        readline = partial(stream.readline, MEGABYTE)
+        lines = [next(islice(iter(readline, b""), gap, None), b"") for gap in gaps]
+        if to_the_end and (not lines[-1].strip() or any(line.strip() for line in iter(readline, b""))):
+            return None
+    if any(line.count(b'"') % 2 or b"\r" in line.rstrip() or len(line) == MEGABYTE for line in lines):
+        return None
+    grid = text_grid(file, decode(b"".join(lines), file.name))
+    return replace(grid, rows=[GridRow(wanted[row.number - 1], row.cells) for row in grid.rows])
 
 
 def text_grid(file: InputFile, text: str) -> Grid:

@@ -45,7 +45,7 @@ def list_inbox(inbox: Path) -> list[Arrival]:
     for directory, subfolders, names in os.walk(inbox):
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]
         folder = printable(Path(directory).relative_to(inbox).as_posix())
-        for path in (Path(directory, name) for name in names if not _is_clutter(name)):
+        for path in (Path(directory, name) for name in names if not is_clutter(name)):
             try:
                 status = path.stat()
             except FileNotFoundError:
@@ -55,7 +55,7 @@ def list_inbox(inbox: Path) -> list[Arrival]:
     return sorted(arrivals, key=lambda arrival: (arrival.modified_ns, arrival.name, arrival.folder))
 
 
-def _is_clutter(name: str) -> bool:
+def is_clutter(name: str) -> bool:
     name = name.lower()
     return name.startswith((".", "~$")) or name.endswith(_UNFINISHED_SUFFIXES) or name in _SYSTEM_FILES
 

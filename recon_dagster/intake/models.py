@@ -63,7 +63,7 @@ DELIVERIES = Table(
         Column("modified_at", TIMESTAMP, "The file's own time (UTC). Deliveries apply in this order."),
         Column("received_at", TIMESTAMP, "When it was taken in (UTC)."),
         Column("state", TEXT, "Only loaded deliveries count in results.", values=DeliveryState),
-        Column("note", TEXT, "Why it was refused, ignored or withdrawn."),
+        Column("note", TEXT, "What is wrong with it, or why it was ignored or withdrawn."),
         Column("partition_keys", TEXTS, "The partitions that it bears on."),
     ),
     key=("delivery_id",),

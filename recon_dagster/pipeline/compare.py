@@ -15,6 +15,7 @@ from recon_dagster.intake.pending import request_fetches
 from recon_dagster.pipeline.configuration import Configuration, stored_fingerprint
 from recon_dagster.pipeline.contract import Check, Outcome, Step, Workflow
 from recon_dagster.pipeline.delivery_cases import REFERENCE_CASES, file_findings
+from recon_dagster.pipeline.publish import publish_staged, write_reports
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Row, Table
 
@@ -58,6 +59,8 @@ def compare_partitions(workspace: Workspace, workflow: Workflow, keys: Sequence[
         faults = [(check, check.faults(db, list(stored))) for check in all_checks(workflow)]
         if any(found for check, found in faults if check.blocking):
             raise BlockedError(faults)
+        write_reports(workspace, workflow, stored)
+    publish_staged(workspace, workflow)
     return Comparison(stored, faults)
 
 

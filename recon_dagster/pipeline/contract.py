@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -49,6 +50,8 @@ class Parsed:
     period: str = ""
     # Set where deliveries add up, so that bytes equal to any earlier one change nothing.
     adds_up: bool = False
+    # A fault that does not stop the file from being read. It opens a case.
+    warning: str = ""
     # Writes rows too many for Python, given the delivery's id.
     store: Callable[[Connection, int], None] | None = None
 
@@ -64,7 +67,7 @@ class Outcome:
     findings: Sequence[Finding] = ()
     fetches: Sequence[Fetch] = ()
     withheld: str = ""  # why the hand-over table gets no rows; empty if the partition passes
-    report: str = ""  # Markdown, for Dagster's UI
+    report: str = ""  # Markdown, for Dagster's UI and reports/WORKFLOW/PARTITION.md
 
 
 @dataclass(frozen=True)
@@ -131,6 +134,8 @@ class Workflow:
     # `recon check NAME` and `recon NAME COMMAND`: each takes the workspace, then Typer parameters.
     check: Callable[..., Report]
     commands: Mapping[str, Callable[..., Report]] = field(default_factory=dict)
+    partition_noun: str = "result"  # what one partition is, such as "household"
+    subfolder: str = ""  # what a subfolder of its inbox names, if anything
     handover: Table | None = None  # the asset that materialises only where nothing is `withheld`
     checks: tuple[Check, ...] = ()  # beyond the schema and enum checks that every asset gets
     actions: tuple[Action, ...] = ()
@@ -146,6 +151,8 @@ class Workflow:
     affected: Callable[[Connection, Delivery], Iterable[str]] | None = None
     # Further writes in the transaction that stores these outcomes, after the cases.
     save: Callable[[Step, Mapping[str, Outcome]], None] | None = None
+    # Files that `save` staged in a transaction that committed, each with the path to move it to.
+    staged: Callable[[Workspace, Connection], Mapping[Path, Path]] | None = None
     # What to ask the outside world again, daily and on `recon run --refresh`.
     refresh: Callable[[Step], Iterable[Fetch]] | None = None
     # Whatever must be running while the demo runs.

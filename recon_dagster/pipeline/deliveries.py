@@ -30,7 +30,7 @@ def load(step: Step, workflow: Workflow, delivery: Delivery, parsed: Parsed) -> 
     add_partitions(db, workflow.name, parsed.partitions)
     request_fetches(db, workflow.name, parsed.fetches)
     delivery = replace(delivery, partition_keys=list(parsed.partitions))
-    return set_state(step, workflow, delivery, DeliveryState.LOADED, "")
+    return set_state(step, workflow, delivery, DeliveryState.LOADED, parsed.warning)
 
 
 def set_state(

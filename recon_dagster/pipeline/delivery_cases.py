@@ -1,4 +1,4 @@
-"""Cases about deliveries themselves: a file that was refused, and one that has not come."""
+"""Cases about deliveries themselves: a file that was refused or is faulty, and one that has not come."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, time, timedelta
@@ -25,21 +25,12 @@ def file_findings(step: Step, workflow: str, partition_key: str, findings: list[
 
 
 def delivery_findings(workspace: Workspace, db: Connection, workflow: str) -> list[Finding]:
-    refused = [
-        Finding(
-            identity=f"refused:{delivery.folder}/{delivery.file_name}",
-            kind="unreadable_file",
-            subject=f"{delivery.folder}/{delivery.file_name}".removeprefix("./"),
-            severity=Severity.MAJOR,
-            summary=delivery.note,
-            figures={"sha256": delivery.sha256, "reason": delivery.note},
-            detail={"delivery_id": delivery.delivery_id},
-        )
-        for delivery in standing_refusals(db, workflow)
+    faulty = [
+        _fault(delivery) for delivery in (*standing_refusals(db, workflow), *_standing_warnings(db, workflow))
     ]
     rules = dict.fromkeys(workspace.settings(CasebookSettings).expected)
     own_rules = [rule for rule in rules if rule.folder.partition("/")[0] == workflow]
-    return refused + [finding for rule in own_rules for finding in _late(db, rule)]
+    return faulty + [finding for rule in own_rules for finding in _late(db, rule)]
 
 
 def standing_refusals(db: Connection, workflow: str) -> list[Delivery]:
@@ -54,6 +45,40 @@ def standing_refusals(db: Connection, workflow: str) -> list[Delivery]:
         [workflow, DeliveryState.REFUSED.value],
     )
     return [Delivery(**row) for row in rows]
+
+
+def _standing_warnings(db: Connection, workflow: str) -> list[Delivery]:
+    """Files that were loaded with a fault, until a later one has the same name or covers their partitions."""
+    rows = select(
+        db,
+        """
+        WITH loaded AS (FROM deliveries WHERE workflow = ? AND state = 'loaded')
+        FROM loaded AS faulty
+        WHERE note != '' AND NOT EXISTS (
+            FROM loaded AS later
+            WHERE later.folder = faulty.folder AND later.delivery_id > faulty.delivery_id AND (
+                later.file_name = faulty.file_name
+                OR (faulty.partition_keys != [] AND list_has_all(later.partition_keys, faulty.partition_keys))
+            )
+        )
+        ORDER BY delivery_id
+        """,
+        [workflow],
+    )
+    return [Delivery(**row) for row in rows]
+
+
+def _fault(delivery: Delivery) -> Finding:
+    place = f"{delivery.folder}/{delivery.file_name}".removeprefix("./")
+    return Finding(
+        identity=f"{delivery.state}:{place}",
+        kind="unreadable_file" if delivery.state == DeliveryState.REFUSED else "faulty_file",
+        subject=place,
+        severity=Severity.MAJOR,
+        summary=delivery.note,
+        figures={"sha256": delivery.sha256, "reason": delivery.note},
+        detail={"delivery_id": delivery.delivery_id},
+    )
 
 
 def _late(db: Connection, rule: ExpectedDelivery) -> Iterator[Finding]:

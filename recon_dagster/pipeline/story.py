@@ -93,3 +93,24 @@ def event_line(entry: Row) -> str:
     if detail.get("lapsed_decision"):
         parts.append("The decision has lapsed.")
     return " · ".join([entry["event"].replace("_", " "), *parts])
+
+
+def story_document(story: Story) -> dict[str, object]:
+    return {
+        "id": story.case.case_id,
+        **vars(story.case),
+        "age_days": story.case.age_days,
+        "actions": [action.name for action in story.actions],
+        "sources": [
+            {
+                "file": s.delivery.file_name,
+                "sha256": s.delivery.sha256,
+                "row": row,
+                "headings": s.headings,
+                "cells": cells,
+            }
+            for s in story.sources
+            for row, cells in s.rows
+        ],
+        **{name: getattr(story, name) for name in ("history", "decisions", "comments", "messages")},
+    }

@@ -17,7 +17,7 @@ from recon_dagster.core.errors import ReconError
 from recon_dagster.core.files import replacing
 from recon_dagster.core.settings import Section
 from recon_dagster.warehouse.migrate import migrate, outstanding
-from recon_dagster.warehouse.tables import Connection, Schema
+from recon_dagster.warehouse.tables import Connection, Schema, literal
 
 
 class WarehouseSettings(Section):
@@ -144,9 +144,7 @@ class Warehouse:
 
 
 def _attach(path: Path, *, read_only: bool) -> str:
-    # ATTACH takes no bound parameter.
-    literal = str(path).replace("'", "''")
-    return f"ATTACH '{literal}' AS warehouse (TYPE duckdb, READ_ONLY {read_only})"
+    return f"ATTACH {literal(str(path))} AS warehouse (TYPE duckdb, READ_ONLY {read_only})"
 
 
 def _explain(duckdb_message: str) -> str:

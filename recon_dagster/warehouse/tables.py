@@ -11,7 +11,7 @@ from duckdb import DuckDBPyConnection as Connection
 
 from recon_dagster.core.canonical import to_json
 
-__all__ = ["Column", "Connection", "Row", "Schema", "Table", "scalar", "select"]
+__all__ = ["Column", "Connection", "Row", "Schema", "Table", "literal", "scalar", "select"]
 
 TEXT = "VARCHAR"
 TEXTS = "VARCHAR[]"
@@ -155,6 +155,11 @@ def scalar(db: Connection, query: str, values: Sequence[object] | Mapping[str, o
     """The first value of the first row, or None if there is no row."""
     rows = db.execute(query, values).fetchall()
     return rows[0][0] if rows else None
+
+
+def literal(text: str) -> str:
+    """For the few places where DuckDB takes no bound value: ATTACH, views and table options."""
+    return "'" + text.replace("'", "''") + "'"
 
 
 def _identifiers(names: Iterable[str]) -> str:
