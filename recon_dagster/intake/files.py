@@ -48,16 +48,16 @@ class InputFile:
         self.require_size("max_memory_file_mb")
         return self.path.read_bytes()
 
-    def read_text(self) -> str:
-        return decode(self.read_bytes(), self.name)
+    def read_text(self, *, any_bytes: bool = False) -> str:
+        """`any_bytes` is for a format that reports stray bytes itself."""
+        return decode(self.read_bytes(), self.name, any_bytes=any_bytes)
 
 
-def decode(raw: bytes, file_name: str) -> str:
+def decode(raw: bytes, file_name: str, *, any_bytes: bool = False) -> str:
     # Without the list, short French files are taken for other code pages. The chaos threshold is off
     # because rows of codes and figures look like noise to it.
-    match = charset_normalizer.from_bytes(
-        raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10
-    ).best()
-    if match is None or "\0" in str(match):
+    pages = ["utf_8", "utf_16", "latin_1" if any_bytes else "cp1252"]
+    match = charset_normalizer.from_bytes(raw, cp_isolation=pages, threshold=10).best()
+    if match is None or ("\0" in str(match) and not any_bytes):
         raise InputError(file_name, "this is not a text file", cure="Export it again as UTF-8 text.")
     return str(match).removeprefix("\ufeff")

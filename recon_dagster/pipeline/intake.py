@@ -32,6 +32,7 @@ from recon_dagster.pipeline.delivery_cases import (
     file_findings,
     standing_refusals,
 )
+from recon_dagster.pipeline.publish import publish_staged
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import scalar
 
@@ -76,6 +77,7 @@ def take_in(workspace: Workspace, workflow: Workflow, *, refresh: bool = False) 
             file_findings(
                 step, workflow.name, DELIVERY_CASES, delivery_findings(workspace, db, workflow.name)
             )
+        publish_staged(workspace, workflow)
     return taken
 
 

@@ -61,13 +61,16 @@ def _outstanding(workspace: Workspace, workflow: Workflow) -> Iterator[Work]:
         findings = delivery_findings(workspace, db, name)
         cases_in_step = is_in_step(db, name, DELIVERY_CASES, findings)
         has_data = bool(db.execute("SELECT 1 FROM deliveries WHERE workflow = ? LIMIT 1", [name]).fetchall())
+        staged = sorted(map(str, workflow.staged(workspace, db))) if workflow.staged else []
         questions = unanswered(db, name)
         versions = pending_versions(db, name)
         messages = due_messages(db) if workflow is UNSORTED else []
     answers = [q["request_id"] for q in questions if workspace.archive.answer_hash(q["request_id"])]
     reconfigured = has_data and stored != fingerprint
-    if files or answers or reconfigured or not cases_in_step:
-        yield Work(name, Stage.INTAKE, digest(files, answers, fingerprint, [f.figures for f in findings]))
+    if files or answers or staged or reconfigured or not cases_in_step:
+        yield Work(
+            name, Stage.INTAKE, digest(files, answers, staged, fingerprint, [f.figures for f in findings])
+        )
     fetches = [
         {k: q[k] for k in ("request_id", "kind", "request")}
         for q in questions
