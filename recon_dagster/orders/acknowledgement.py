@@ -1,0 +1,116 @@
+"""Writes the X12 855 that answers one order."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from decimal import Decimal
+
+from recon_dagster.core.money import plain
+from recon_dagster.orders.disposition import LineAnswer, LineCode
+from recon_dagster.orders.models import Envelope, Line, Order
+
+Segment = list[str]
+
+_SET_CONTROL = "0001"  # unique in its group, which holds this set alone
+_MOST_ITEM_IDS = 10
+# No element holds a control character: the reader removes them.
+_SPARE_SEPARATORS = "|^:\x1c\x1d\x1e\x1f"
+
+
+def write_855(
+    order: Order, answers: Sequence[LineAnswer], control_number: int, written_at: datetime, *, replaces: bool
+) -> str:
+    """`replaces` says that the buyer already has an 855 for this PO number."""
+    envelope = order.envelope
+    assert envelope is not None
+    # Years have had four digits since version 4010.
+    day = written_at.strftime("%Y%m%d" if envelope.version >= "004010" else "%y%m%d")
+    purpose = "05" if replaces else "00"
+    body = [
+        ["ST", "855", _SET_CONTROL],
+        ["BAK", purpose, _summary_code(answers), order.po_number, order.ordered_on or day, order.release],
+        *([["CUR", "SE", order.currency]] if order.currency else []),
+        *(segment for pair in zip(order.lines, answers, strict=True) for segment in _line(*pair)),
+        ["CTT", str(len(order.lines))],
+    ]
+    sender, receiver, group_control = envelope.group_receiver, envelope.group_sender, str(control_number)
+    segments = [
+        ["GS", "PR", sender, receiver, day, f"{written_at:%H%M}", group_control, "X", envelope.version],
+        *body,
+        ["SE", str(len(body) + 1), _SET_CONTROL],
+        ["GE", "1", group_control],
+        ["IEA", "1", f"{control_number:09}"],
+    ]
+    element, component, terminator, repetition = _separators(envelope, segments)
+    header = _interchange_header(envelope, control_number, written_at, component, repetition)
+    ending = terminator if terminator == "\n" else f"{terminator}\n"
+    return "".join(element.join(segment).rstrip(element) + ending for segment in [header, *segments])
+
+
+def _summary_code(answers: Sequence[LineAnswer]) -> str:
+    """BAK02: accepted, rejected or changed, each with detail."""
+    codes = {answer.code for answer in answers}
+    return "AD" if codes == {LineCode.ACCEPTED} else "RD" if codes == {LineCode.REJECTED} else "AC"
+
+
+def _line(line: Line, answer: LineAnswer) -> Iterator[Segment]:
+    """PO1 repeats what was ordered. CTP and ACK say what will be supplied."""
+    ids = [part for item_id in line.item_ids[:_MOST_ITEM_IDS] for part in item_id]
+    yield [
+        "PO1",
+        line.number,
+        _number(line.quantity),
+        line.uom or "",
+        _number(line.price),
+        line.price_basis,
+        *ids,
+    ]
+    amount = (
+        [_number(answer.quantity), answer.uom or ""] if answer.quantity is not None and answer.uom else []
+    )
+    if answer.new_price is not None:
+        yield ["CTP", "", "NET", _number(answer.new_price), *amount]
+    yield ["ACK", answer.code, *amount]
+
+
+def _interchange_header(
+    envelope: Envelope, control_number: int, written_at: datetime, component: str, repetition: str
+) -> Segment:
+    version = envelope.interchange_version.zfill(5)
+    return [
+        "ISA",
+        *["00", " " * 10] * 2,
+        envelope.receiver_qualifier or "ZZ",
+        envelope.receiver.ljust(15),
+        envelope.sender_qualifier or "ZZ",
+        envelope.sender.ljust(15),
+        f"{written_at:%y%m%d}",
+        f"{written_at:%H%M}",
+        repetition if version >= "00402" else "U",
+        version,
+        f"{control_number:09}",
+        "0",
+        envelope.usage or "P",
+        component,
+    ]
+
+
+def _separators(envelope: Envelope, segments: Sequence[Segment]) -> list[str]:
+    """The buyer's own where they are ASCII and occur in no value, since X12 has no way to escape one."""
+    taken = {" ", "\r", *envelope.sender, *envelope.receiver, *"".join(map("".join, segments))}
+    chosen = []
+    for wishes in (
+        envelope.element_separator.replace("\n", "") + "*",
+        envelope.component_separator + ">",
+        envelope.terminator + "~",
+        "^",
+    ):
+        mark = next(
+            c for c in wishes + _SPARE_SEPARATORS if c.isascii() and not c.isalnum() and c not in taken
+        )
+        chosen.append(mark)
+        taken.add(mark)
+    return chosen
+
+
+def _number(value: Decimal | None) -> str:
+    return "" if value is None else plain(value)

@@ -1,0 +1,129 @@
+"""Reads delivered files from the warehouse, and returns each one's results, cases, messages and answers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from recon_dagster.casebook.decisions import standing_decisions
+from recon_dagster.casebook.models import Finding
+from recon_dagster.intake.settings import ReadingSettings
+from recon_dagster.orders import storage
+from recon_dagster.orders.actions import REPLACE
+from recon_dagster.orders.answers import Answer, OrdersOutcome, fixed_bases
+from recon_dagster.orders.assessment import Assessment, assess
+from recon_dagster.orders.disposition import Decisions, Disposition, answer_lines, dispose
+from recon_dagster.orders.findings import Cases, file_finding, no_master_finding
+from recon_dagster.orders.history import place_orders
+from recon_dagster.orders.labels import Standing, Status
+from recon_dagster.orders.messages import drafts
+from recon_dagster.orders.models import Order
+from recon_dagster.orders.readers.master import read_addresses, read_master
+from recon_dagster.orders.report import markdown_report
+from recon_dagster.orders.settings import OrdersSettings
+from recon_dagster.orders.tables import MISMATCHES, NAME, RECIPE_LOG, STATUSES
+from recon_dagster.pipeline.contract import Outcome
+from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.warehouse.tables import Row, Table
+
+
+def compare(workspace: Workspace, keys: Sequence[str]) -> Mapping[str, Outcome]:
+    """In order of arrival, which is then the order of the 855s' control numbers."""
+    run = _Run(workspace, keys)
+    outcomes: dict[str, Outcome] = {key: run.outcome(key) for key in run.stored.files}
+    return outcomes | {key: Outcome("withdrawn", 0, 0) for key in keys if key not in outcomes}
+
+
+class _Run:
+    def __init__(self, workspace: Workspace, keys: Sequence[str]) -> None:
+        self._settings, reading = workspace.settings(OrdersSettings), workspace.settings(ReadingSettings)
+        self._master = read_master(workspace.reference, reading)
+        self._addresses = read_addresses(workspace.reference, reading)
+        with workspace.warehouse.read() as db:
+            self.stored = storage.load(db, keys)
+            self._standing = standing_decisions(db, NAME, list(self.stored.deliveries))
+            self._fixed = fixed_bases(db, self.stored.versions)
+        self._cases = Cases(self.stored.deliveries, self._settings.currency)
+        self._places = place_orders(self.stored.versions, self._is_chosen_replacement)
+
+    def outcome(self, key: str) -> OrdersOutcome:
+        content, file_name = self.stored.files[key], self.stored.file_names[key]
+        findings = [file_finding(file_name, content.problems)] if content.problems else []
+        judged: list[tuple[Assessment, Disposition]] = []
+        answers = []
+        for order in content.orders:
+            fixed = self._fixed.get((order.key, order.version))
+            assessment = assess(order, self._places[order.address], self._master, self._settings, fixed)
+            own, decisions = self._findings(assessment)
+            disposition = dispose(assessment, decisions)
+            findings += own
+            judged.append((assessment, disposition))
+            if disposition.decided and assessment.basis and order.lines and order.po_number:
+                answers.append(Answer(order, assessment.basis, answer_lines(assessment, decisions)))
+        if any(assessment.lacks_master for assessment, _ in judged):
+            findings.append(no_master_finding(file_name))
+        tallies = [_tally(assessment) for assessment, _ in judged]
+        return OrdersOutcome(
+            verdict=_verdict(judged),
+            compared=sum(compared for compared, _ in tallies),
+            matched=sum(matched for _, matched in tallies),
+            rows=_rows(judged),
+            findings=findings,
+            report=markdown_report(file_name, judged),
+            answers=answers,
+        )
+
+    def _findings(self, assessment: Assessment) -> tuple[list[Finding], Decisions]:
+        findings = list(self._cases.of_order(assessment))
+        key = assessment.order.source
+        decisions = {f.identity: decision for f in findings if (decision := self._standing.on(key, f))}
+        messages = drafts(assessment, decisions, self._addresses)
+        with_messages = [
+            replace(f, messages=[messages[f.identity]]) if f.identity in messages else f for f in findings
+        ]
+        return with_messages, decisions
+
+    def _is_chosen_replacement(self, repeat: Order, earlier: Order) -> bool:
+        decision = self._standing.on(repeat.source, self._cases.of_repeat(repeat, earlier))
+        return decision is not None and decision.action == REPLACE
+
+
+def _tally(assessment: Assessment) -> tuple[int, int]:
+    """How many lines were compared, and how many agree."""
+    if assessment.basis is None:
+        return 0, 0
+    lines = len(assessment.order.lines)
+    faulty = {routed.mismatch.position for routed in assessment.routed}
+    agreeing = 0 if 0 in faulty else lines - len(faulty) - len(assessment.basis.detection.problems)
+    return lines or len(faulty), max(agreeing, 0)
+
+
+def _verdict(judged: Sequence[tuple[Assessment, Disposition]]) -> str:
+    """The worst status among the orders that count or await a decision."""
+    statuses = {
+        d.status for a, d in judged if a.place.standing is Standing.CURRENT or d.status is Status.HELD
+    }
+    return next((status for status in reversed(Status) if status in statuses), "nothing_to_fill")
+
+
+def _rows(judged: Sequence[tuple[Assessment, Disposition]]) -> dict[Table, Sequence[object]]:
+    mismatches: list[Row] = []
+    statuses: list[Row] = []
+    for assessment, disposition in judged:
+        order = assessment.order
+        shared = {"order_position": order.position, "sender": order.sender, "po_number": order.po_number}
+        mismatches += [{**shared, "position": r.mismatch.position, **r.fields()} for r in assessment.routed]
+        statuses.append(
+            {
+                **shared,
+                "origin": order.origin,
+                "standing": assessment.place.standing,
+                "status": disposition.status,
+                "reason": disposition.reason,
+                "lines": len(order.lines),
+                "mismatches": len(assessment.routed),
+            }
+        )
+    return {
+        MISMATCHES: mismatches,
+        RECIPE_LOG: [row for row in mismatches if row["recipe"]],
+        STATUSES: statuses,
+    }

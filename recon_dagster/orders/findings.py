@@ -1,0 +1,148 @@
+"""The cases that an assessed order needs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+
+from recon_dagster.casebook.models import ACCEPT, Finding, Severity, Source
+from recon_dagster.core.money import ZERO, to_cents
+from recon_dagster.core.text import one_line
+from recon_dagster.intake.numbers import LARGEST
+from recon_dagster.orders.actions import CHANGE, REJECT, REPLACE
+from recon_dagster.orders.assessment import Assessment, repeat_problem
+from recon_dagster.orders.disposition import mismatch_identity, problems_identity, repeat_identity
+from recon_dagster.orders.history import differs
+from recon_dagster.orders.labels import ProblemKind, Standing, SubType
+from recon_dagster.orders.models import Line, Order, Problem, parse_amount
+from recon_dagster.orders.routing.models import Routed
+
+_SUMMARY_LENGTH = 400
+
+
+class Cases:
+    """`deliveries` gives the delivery of each order's `source`; `currency` is for orders that name none."""
+
+    def __init__(self, deliveries: Mapping[str, int], currency: str) -> None:
+        self._deliveries = deliveries
+        self._currency = currency
+
+    def of_order(self, assessment: Assessment) -> Iterator[Finding]:
+        order = assessment.order
+        if assessment.place.repeats:
+            yield self.of_repeat(order, assessment.place.repeats)
+        if assessment.problems:
+            yield self._of_problems(assessment)
+        yield from (self._of_mismatch(order, routed) for routed in assessment.routed if routed.needs_person)
+
+    def of_repeat(self, repeat: Order, earlier: Order) -> Finding:
+        """Made from the headers alone, so that another file's run can tell whether its decision holds."""
+        return Finding(
+            identity=repeat_identity(repeat),
+            kind=ProblemKind.DUPLICATE,
+            subject=repeat.title,
+            severity=Severity.MODERATE if differs(repeat, earlier) else Severity.MINOR,
+            summary=repeat_problem(repeat, earlier).message,
+            figures={"version": repeat.version, "earlier_version": earlier.version},
+            sources=[self._header(earlier), self._header(repeat)],
+            detail={"order_position": repeat.position, "earlier": earlier.address},
+            actions={ACCEPT: {}, REPLACE: {}} if differs(repeat, earlier) else {ACCEPT: {}},
+        )
+
+    def _of_problems(self, assessment: Assessment) -> Finding:
+        order, current = assessment.order, assessment.place.standing is Standing.CURRENT
+        return Finding(
+            identity=problems_identity(order),
+            kind="order_problem" if order.whole else ProblemKind.TRUNCATED,
+            subject=order.title,
+            severity=Severity.MODERATE if order.whole else Severity.MAJOR,
+            summary=_summary(assessment.problems),
+            figures={"problems": [problem.message for problem in assessment.problems]},
+            cash=_value(order.lines),
+            currency=order.currency or self._currency,
+            sources=[self._header(order)],
+            detail={"order_position": order.position},
+            actions={ACCEPT: {}, REJECT: {}} if current else {ACCEPT: {}},
+        )
+
+    def _of_mismatch(self, order: Order, routed: Routed) -> Finding:
+        mismatch, line = routed.mismatch, order.line_of(routed.mismatch)
+        figures: dict[str, object] = {
+            "expected_value": mismatch.expected_value,
+            "received_value": mismatch.received_value,
+        }
+        if routed.sub_type is SubType.SHIP_TO and not order.events:
+            del figures["expected_value"]  # opening another store changes nothing about this one
+        if line:
+            figures |= {"sku": mismatch.sku, "quantity": line.quantity, "uom": line.uom}
+        if mismatch.units:
+            figures["units"] = mismatch.units
+        cash = _at_stake(order, line, routed)
+        return Finding(
+            identity=mismatch_identity(order, routed),
+            kind=routed.sub_type or "unknown_sub_type",
+            subject=f"{order.title}, line {mismatch.line}" if mismatch.line else order.title,
+            severity=Severity.MAJOR if routed.blocks else Severity.MODERATE,
+            summary=one_line(routed.reason, _SUMMARY_LENGTH),
+            figures=figures,
+            cash=cash,
+            currency=None if cash is None else order.currency or self._currency,
+            sources=[self._source(order, routed)],
+            detail={"order_position": order.position, "line_position": mismatch.position, **routed.fields()},
+            actions={ACCEPT: {}, REJECT: {}, **_changes(line, routed)},
+        )
+
+    def _header(self, order: Order) -> Source:
+        return Source(self._deliveries[order.source], order.segment, order.text)
+
+    def _source(self, order: Order, routed: Routed) -> Source:
+        if order.events:
+            event = order.events[routed.mismatch.position - 1]
+            return Source(self._deliveries[order.source], event.row, event.text)
+        line = order.line_of(routed.mismatch)
+        return (
+            Source(self._deliveries[order.source], line.segment, line.text) if line else self._header(order)
+        )
+
+
+def file_finding(file_name: str, problems: Sequence[Problem]) -> Finding:
+    figures = {"problems": [problem.message for problem in problems]}
+    return Finding("file", "file_problem", file_name, Severity.MODERATE, _summary(problems), figures)
+
+
+def no_master_finding(file_name: str) -> Finding:
+    summary = "Its orders are held until items.csv is in reference/. This case then closes by itself."
+    return Finding("master", "no_master", file_name, Severity.MAJOR, summary, {})
+
+
+def _changes(line: Line | None, routed: Routed) -> dict[str, dict[str, str]]:
+    mismatch = routed.mismatch
+    if line is None or routed.sub_type in (SubType.SKU, SubType.SHIP_TO):
+        return {}
+    # No figure can be suggested for another unit, nor for one of several lines that share a total.
+    is_own_figure = routed.sub_type is SubType.PRICE or (
+        routed.sub_type is SubType.QUANTITY and parse_amount(mismatch.received_value) == line.quantity
+    )
+    suggested = mismatch.expected_value if is_own_figure else None
+    return {CHANGE: {suggested: f"{suggested}, as the master has it"} if suggested else {}}
+
+
+def _at_stake(order: Order, line: Line | None, routed: Routed) -> Decimal | None:
+    """What the difference is worth, or else what the line or the order is."""
+    if line is None:
+        return _value(order.lines)
+    expected = parse_amount(routed.mismatch.expected_value)
+    received = parse_amount(routed.mismatch.received_value)
+    factor = {SubType.PRICE: line.quantity, SubType.QUANTITY: line.unit_price}.get(
+        routed.sub_type or SubType.SKU
+    )
+    if expected is None or received is None or factor is None:
+        return _value([line])
+    return to_cents(abs(expected - received) * factor)
+
+
+def _value(lines: Sequence[Line]) -> Decimal | None:
+    values = [line.quantity * line.unit_price for line in lines if line.quantity and line.unit_price]
+    return to_cents(min(sum(values, ZERO), LARGEST)) if values else None
+
+
+def _summary(problems: Sequence[Problem]) -> str:
+    return one_line(" ".join(problem.message for problem in problems), _SUMMARY_LENGTH)

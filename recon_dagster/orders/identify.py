@@ -1,0 +1,95 @@
+"""Which item of the master a line orders."""
+
+from dataclasses import dataclass
+
+from recon_dagster.orders.master import IdKind, Item, Master
+from recon_dagster.orders.models import ItemId, Line
+
+_KINDS = {
+    **dict.fromkeys(("VN", "VP", "VC"), IdKind.SKU),
+    **dict.fromkeys(("UP", "EN", "UK", "UA", "UI"), IdKind.UPC),
+    **dict.fromkeys(("BP", "CB", "IN", "PI"), IdKind.BUYER_ITEM),
+}
+# Buyers use SK for their own number or for the supplier's, so it can find an item but contradict none.
+_EITHER_SIDES = "SK"
+_Key = tuple[IdKind, str]
+
+
+@dataclass(frozen=True)
+class WrongItem:
+    sku: str | None
+    expected: str | None
+    received: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class CannotTell:
+    reason: str
+
+
+def identify(line: Line, master: Master) -> Item | WrongItem | CannotTell:
+    keys = {
+        (kind, _key(kind, item_id)): item_id
+        for item_id in line.item_ids
+        if (kind := _KINDS.get(item_id.qualifier)) and kind in master.id_kinds
+    }
+    found = [item for key in keys for item in master.items.get(key, ())] or _by_other_ids(line, master)
+    if not found:
+        return _unknown(line, keys)
+    candidates = list(dict.fromkeys(found))
+    agreeing = [item for item in candidates if not _contradiction(item, line, keys)]
+    if not agreeing:
+        trusted = next((c for kind in IdKind for c in candidates if _has(c, kind, keys)), candidates[0])
+        return _contradiction(trusted, line, keys) or trusted
+    if len(agreeing) > 1:
+        agreeing = [item for item in agreeing if item.terms_for(line.uom)] or agreeing
+    if len(agreeing) > 1:
+        return CannotTell(f"{line.item} fits both {agreeing[0].sku} and {agreeing[1].sku}")
+    return agreeing[0]
+
+
+def _key(kind: IdKind, item_id: ItemId) -> str:
+    value = item_id.value
+    if item_id.qualifier == "UI" and len(value) == 11 and value.isdecimal():  # a UPC less its check digit
+        value += str(-(3 * sum(map(int, value[::2])) + sum(map(int, value[1::2]))) % 10)
+    return kind.key(value)
+
+
+def _by_other_ids(line: Line, master: Master) -> list[Item]:
+    """By SK, or by a buyer's number where the master keeps none: that buyer then uses the supplier's."""
+    qualifiers = {_EITHER_SIDES}
+    if IdKind.BUYER_ITEM not in master.id_kinds:
+        qualifiers |= {qualifier for qualifier, kind in _KINDS.items() if kind is IdKind.BUYER_ITEM}
+    return [
+        item
+        for qualifier, value in line.item_ids
+        if qualifier in qualifiers
+        for kind in (IdKind.SKU, IdKind.BUYER_ITEM)
+        for item in master.items.get((kind, kind.key(value)), ())
+    ]
+
+
+def _unknown(line: Line, keys: dict[_Key, ItemId]) -> WrongItem | CannotTell:
+    compared = [item_id for kind in IdKind for (own, _), item_id in keys.items() if own is kind]
+    compared += [item_id for item_id in line.item_ids if item_id.qualifier == _EITHER_SIDES]
+    if compared:
+        return WrongItem(None, None, compared[0].value, f"No item is listed as {line.item}.")
+    if line.item_ids:
+        return CannotTell(f"items.csv has no column to look up {line.item} in")
+    return CannotTell("it names no item")
+
+
+def _contradiction(item: Item, line: Line, keys: dict[_Key, ItemId]) -> WrongItem | None:
+    """A line may carry several ids of a kind, such as a unit's and a case's. One that agrees is enough."""
+    for key, item_id in keys.items():
+        kind = key[0]
+        if key not in item.keys and not _has(item, kind, keys) and (listed := item.ids(kind, line.uom)):
+            expected = ", ".join(listed)
+            reason = f"The line's ids disagree: the {kind} of {item.sku} is {expected}, not {item_id.value}."
+            return WrongItem(item.sku, expected, item_id.value, reason)
+    return None
+
+
+def _has(item: Item, kind: IdKind, keys: dict[_Key, ItemId]) -> bool:
+    return any(key[0] is kind and key in item.keys for key in keys)

@@ -1,0 +1,14 @@
+"""A delivered file is X12 or JSON. Its content says which; its name does not matter."""
+
+import re
+
+from recon_dagster.intake.files import InputFile
+from recon_dagster.orders.models import OrderFile
+from recon_dagster.orders.readers.events import read_events
+from recon_dagster.orders.readers.purchase_orders import read_purchase_orders
+
+
+def read_orders(file: InputFile) -> OrderFile:
+    text = file.read_text(any_bytes=True)
+    reader = read_events if re.match(r"\s*[\[{]", text) else read_purchase_orders
+    return reader(text, file.name)

@@ -1,0 +1,28 @@
+"""Classify the intent, get the shadow's verdict, run the recipe. The caller applies the effects afterwards.
+
+Each step takes the type that the step before it returns, so they cannot be called in another order.
+"""
+
+from collections.abc import Callable
+
+from recon_dagster.orders.labels import Autonomy, Classification, Intent, RecommendedAction
+from recon_dagster.orders.models import Mismatch
+from recon_dagster.orders.routing import edi_mismatch_recipe, price_adjustment_recipe
+from recon_dagster.orders.routing.classifier import classify
+from recon_dagster.orders.routing.models import Policy, RecipeResult, Routed
+from recon_dagster.orders.routing.shadow import Ruling
+
+_RECIPES: dict[Intent, Callable[[Ruling], RecipeResult]] = {
+    Intent.EDI_MISMATCH: edi_mismatch_recipe.run,
+    Intent.CONTRACTUAL_CORRECTION: price_adjustment_recipe.run,
+}
+_TO_A_PERSON = RecipeResult(None, Classification.ESCALATE, RecommendedAction.ESCALATE, Autonomy.L1)
+
+
+def route(mismatch: Mismatch, policy: Policy) -> Routed:
+    classified = classify(mismatch)
+    if classified is None:
+        return Routed(mismatch, None, None, None, _TO_A_PERSON)
+    ruling = Ruling(classified, policy)
+    result = _RECIPES[classified.intent](ruling)
+    return Routed(mismatch, classified.sub_type, classified.intent, ruling.verdict, result)

@@ -1,0 +1,15 @@
+"""The first step: what a mismatch asks for."""
+
+from recon_dagster.orders.labels import Intent, SubType
+from recon_dagster.orders.models import Mismatch
+from recon_dagster.orders.routing.models import Classified
+
+
+def classify(mismatch: Mismatch) -> Classified | None:
+    """None unless the sub-type is stated exactly. A guess from the values could block a sound order."""
+    try:
+        sub_type = SubType(mismatch.stated_type or "")
+    except ValueError:
+        return None
+    intent = Intent.CONTRACTUAL_CORRECTION if sub_type is SubType.PRICE else Intent.EDI_MISMATCH
+    return Classified(mismatch, sub_type, intent)

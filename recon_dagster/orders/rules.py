@@ -1,0 +1,127 @@
+"""Finds where an order disagrees with the master. A value absent on either side is no mismatch."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from recon_dagster.core.money import ZERO, plain, readable
+from recon_dagster.orders.identify import CannotTell, WrongItem, identify
+from recon_dagster.orders.labels import ProblemKind, SubType
+from recon_dagster.orders.master import Item, Master, ShipToList, Terms
+from recon_dagster.orders.models import Line, Mismatch, Order, Problem, ShipTo
+
+_SHIP_TOS_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Detection:
+    mismatches: Sequence[Mismatch] = ()
+    problems: Sequence[Problem] = ()  # what could not be compared, which must not pass for agreement
+
+
+def detect(order: Order, master: Master, currency: str) -> Detection:
+    """`currency` is that of the master's prices."""
+    places = master.ship_tos(order.sender)
+    mismatches = list(_ship_to(None, order.ship_tos, places))
+    problems = []
+    sold: dict[Item, list[tuple[Line, Terms]]] = defaultdict(list)
+    for line in order.lines:
+        item = identify(line, master)
+        if isinstance(item, CannotTell):
+            message = f"Line {line.label} was not compared, because {item.reason}."
+            problems.append(Problem(ProblemKind.NOT_COMPARED, message))
+        elif isinstance(item, WrongItem):
+            mismatches.append(_on(line, SubType.SKU, item.sku, item.expected, item.received, item.reason))
+        elif terms := item.terms_for(line.uom):
+            sold[item].append((line, terms))
+        else:
+            # Its quantity and price are in the wrong unit too, so comparing them would say nothing.
+            mismatches.append(_wrong_unit(line, item))
+        if line.ship_tos or line.splits:
+            stores = [ShipTo(split.store, "") for split in line.splits]
+            mismatches += _ship_to(line, [*line.ship_tos, *stores], places)
+    same_currency = order.currency in (None, currency)
+    for item, lines in sold.items():
+        mismatches += _quantities(item, lines, master.expected_quantity(order.po_number, item))
+        mismatches += _prices(item, lines) if same_currency else ()
+    if not same_currency and any(t.price is not None for lines in sold.values() for _, t in lines):
+        message = (
+            f"Prices were not compared: the order is in {order.currency}, and currency under [orders] "
+            f"in recon.toml says that the master is in {currency}."
+        )
+        problems.append(Problem(ProblemKind.NOT_COMPARED, message))
+    return Detection(sorted(mismatches, key=lambda mismatch: mismatch.position), problems)
+
+
+def _wrong_unit(line: Line, item: Item) -> Mismatch:
+    units = {unit: None if t.price is None else plain(t.price) for unit, t in item.terms.items() if unit}
+    reason = f"{item.sku} is sold in {' or '.join(units)}, not in {line.uom}."
+    return Mismatch(
+        line.position, line.label, SubType.UNIT, ", ".join(units), line.uom, reason, item.sku, units
+    )
+
+
+def _quantities(
+    item: Item, lines: Sequence[tuple[Line, Terms]], agreed: Decimal | None
+) -> Iterator[Mismatch]:
+    """An agreed quantity is for the whole order, which may spread the item over several lines."""
+    total = None if agreed is None else sum((line.quantity or ZERO for line, _ in lines), ZERO)
+    for line, terms in lines:
+        if line.quantity is None:
+            continue
+        if agreed is not None and total is not None and total != agreed:
+            spread = f" over {len(lines)} lines" if len(lines) > 1 else ""
+            reason = f"{readable(total)} of {item.sku} ordered{spread}, but {readable(agreed)} agreed."
+            yield _on(line, SubType.QUANTITY, item.sku, plain(agreed), plain(total), reason)
+        elif limit := _broken_limit(line.quantity, terms):
+            reason = f"{readable(line.quantity)} of {item.sku} ordered, but {limit}."
+            nearest = plain(_nearest_allowed(line.quantity, terms))
+            yield _on(line, SubType.QUANTITY, item.sku, nearest, plain(line.quantity), reason)
+
+
+def _broken_limit(quantity: Decimal, terms: Terms) -> str | None:
+    if terms.min_qty and quantity < terms.min_qty:
+        return f"the minimum is {readable(terms.min_qty)}"
+    if terms.max_qty and quantity > terms.max_qty:
+        return f"the maximum is {readable(terms.max_qty)}"
+    if terms.order_multiple and quantity % terms.order_multiple:
+        return f"it is sold in multiples of {readable(terms.order_multiple)}"
+    return None
+
+
+def _nearest_allowed(quantity: Decimal, terms: Terms) -> Decimal:
+    """Rounds up to a multiple, unless that passes the maximum."""
+    allowed = min(max(quantity, terms.min_qty or ZERO), terms.max_qty or Decimal("Infinity"))
+    if terms.order_multiple and (excess := allowed % terms.order_multiple):
+        above = allowed - excess + terms.order_multiple
+        return allowed - excess if terms.max_qty and above > terms.max_qty else above
+    return allowed
+
+
+def _prices(item: Item, lines: Sequence[tuple[Line, Terms]]) -> Iterator[Mismatch]:
+    """Only that they differ. What a difference means is for the price recipe to say."""
+    for line, terms in lines:
+        offered = line.unit_price
+        if offered is not None and terms.price is not None and offered != terms.price:
+            reason = (
+                f"{item.sku} is ordered at {readable(offered, 2)}, but listed at {readable(terms.price, 2)}."
+            )
+            yield _on(line, SubType.PRICE, item.sku, plain(terms.price), plain(offered), reason)
+
+
+def _ship_to(line: Line | None, places: Sequence[ShipTo], allowed: ShipToList) -> Iterator[Mismatch]:
+    """A ship-to in the header is one fault of the order, however many lines go there."""
+    if unknown := dict.fromkeys(place.code or place.name for place in places if not allowed.allows(place)):
+        named = [place.code or place.name for place in allowed.places[:_SHIP_TOS_NAMED]]
+        expected = ", ".join(named + ["…"] * (len(allowed.places) > _SHIP_TOS_NAMED))
+        received = ", ".join(unknown)
+        reason = f"This customer has no ship-to {received}."
+        yield _on(line, SubType.SHIP_TO, None, expected, received, reason)
+
+
+def _on(
+    line: Line | None, sub_type: SubType, sku: str | None, expected: str | None, received: str, reason: str
+) -> Mismatch:
+    position, label = (line.position, line.label) if line else (0, None)
+    return Mismatch(position, label, sub_type, expected, received, reason, sku)

@@ -1,0 +1,172 @@
+"""Orders to the rows of the source tables, and back."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields
+from pathlib import PurePath
+
+from recon_dagster.core.canonical import digest, slug
+from recon_dagster.intake.models import Delivery
+from recon_dagster.orders.labels import Origin, ProblemKind
+from recon_dagster.orders.models import (
+    Envelope,
+    Event,
+    ItemId,
+    Line,
+    Mismatch,
+    Order,
+    OrderFile,
+    Problem,
+    ShipTo,
+    Split,
+    parse_amount,
+)
+from recon_dagster.orders.readers import read_orders
+from recon_dagster.orders.tables import EVENTS, HEADERS, LINES, PROBLEMS
+from recon_dagster.pipeline.contract import Incoming, Parsed
+from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.warehouse.tables import Connection, Row, Table, select
+
+_LOADED_HEADERS = """
+    SELECT order_headers.* FROM order_headers JOIN deliveries USING (delivery_id) WHERE state = 'loaded'
+"""
+_LINE_FIELDS = [field.name for field in fields(Line)]
+
+
+@dataclass(frozen=True)
+class Stored:
+    """The files that were asked for, and the headers of every other version of their orders."""
+
+    files: Mapping[str, OrderFile]
+    file_names: Mapping[str, str]
+    versions: Sequence[Order]  # in order of arrival
+    deliveries: Mapping[str, int]
+
+
+def read_delivery(_: Workspace, incoming: Incoming) -> Parsed:
+    name = incoming.file.name
+    # Gateways reuse file names, so the content is part of the key.
+    key = f"{slug(PurePath(name).stem)}-{digest(incoming.folder, incoming.sha256)[:10]}"
+    return Parsed({key: name}, _rows(key, read_orders(incoming.file)), adds_up=True)
+
+
+def related_partitions(db: Connection, partition_key: str) -> list[str]:
+    """Those that hold a version of one of this partition's orders, whether or not it still counts."""
+    query = f"""
+        SELECT DISTINCT partition_key FROM ({_LOADED_HEADERS})
+        WHERE origin = 'x12' AND order_key IN (SELECT order_key FROM order_headers WHERE partition_key = ?)
+    """
+    return [key for (key,) in db.execute(query, [partition_key]).fetchall()]
+
+
+def affected_partitions(db: Connection, delivery: Delivery) -> list[str]:
+    return [related for key in delivery.partition_keys for related in related_partitions(db, key)]
+
+
+def load(db: Connection, keys: Collection[str]) -> Stored:
+    """By arrival and not by the files' own times: a late file must not unseat an order already released."""
+    headers = select(
+        db,
+        f"""
+        WITH loaded AS ({_LOADED_HEADERS})
+        FROM loaded
+        WHERE order_key IN (SELECT order_key FROM loaded WHERE partition_key IN (SELECT unnest(?::VARCHAR[])))
+        ORDER BY delivery_id, order_position
+        """,
+        [list(keys)],
+    )
+    wanted = db.execute(
+        "SELECT partition_keys[1], delivery_id, file_name FROM deliveries WHERE workflow = 'orders' "
+        "AND state = 'loaded' AND partition_keys[1] IN (SELECT unnest(?::VARCHAR[])) ORDER BY delivery_id",
+        [list(keys)],
+    ).fetchall()
+    orders = {(row["delivery_id"], row["order_position"]): _order(row) for row in headers}
+    files = {delivery_id: OrderFile([], []) for _, delivery_id, _ in wanted}
+    for (delivery_id, _), order in orders.items():
+        if delivery_id in files:
+            files[delivery_id].orders.append(order)
+    for row in LINES.rows(db, delivery_id=list(files)):
+        orders[row["delivery_id"], row["order_position"]].lines.append(_line(row))
+    for row in EVENTS.rows(db, delivery_id=list(files)):
+        orders[row["delivery_id"], row["order_position"]].events.append(_event(row))
+    for row in PROBLEMS.rows(db, delivery_id=list(files)):
+        owner = orders.get((row["delivery_id"], row["order_position"])) or files[row["delivery_id"]]
+        owner.problems.append(Problem(ProblemKind(row["kind"]), row["message"]))
+    return Stored(
+        files={key: files[delivery_id] for key, delivery_id, _ in wanted},
+        file_names={key: name for key, _, name in wanted},
+        versions=list(orders.values()),
+        deliveries={row["partition_key"]: row["delivery_id"] for row in headers},
+    )
+
+
+def load_order(db: Connection, partition_key: str, position: int) -> Order | None:
+    """One order with its lines, even if its delivery has been withdrawn."""
+    headers = HEADERS.rows(db, partition_key=partition_key, order_position=position)
+    if not headers:
+        return None
+    order = _order(headers[-1])
+    lines = LINES.rows(db, delivery_id=headers[-1]["delivery_id"], order_position=position)
+    order.lines = list(map(_line, lines))
+    return order
+
+
+def _line(row: Row) -> Line:
+    line = Line(*map(row.__getitem__, _LINE_FIELDS))
+    line.item_ids = [ItemId(*pair) for pair in row["item_ids"]]
+    line.ship_tos = [ShipTo(**place) for place in row["ship_tos"] or ()]
+    line.splits = [Split(split["store"], parse_amount(split["quantity"])) for split in row["splits"] or ()]
+    return line
+
+
+def _rows(key: str, content: OrderFile) -> dict[Table, Sequence[object]]:
+    orders = content.orders
+    problems = [(o.position, p) for o in orders for p in o.problems] + [(None, p) for p in content.problems]
+    return {
+        HEADERS: [
+            _row(order, partition_key=key, order_position=order.position, order_key=order.key)
+            for order in orders
+        ],
+        LINES: [
+            _row(line, order_position=o.position, ship_tos=line.ship_tos or None, splits=line.splits or None)
+            for o in orders
+            for line in o.lines
+        ],
+        EVENTS: [
+            _row(event.mismatch, order_position=o.position, row=event.row, text=event.text)
+            for o in orders
+            for event in o.events
+        ],
+        PROBLEMS: [_row(problem, order_position=position) for position, problem in problems],
+    }
+
+
+def _row(record: Order | Line | Mismatch | Problem, **values: object) -> Row:
+    return {name: getattr(record, name) for name in record.__slots__} | values
+
+
+def _order(row: Row) -> Order:
+    plain_fields = (
+        "sender",
+        "po_number",
+        "content_digest",
+        "segment",
+        "text",
+        "purpose",
+        "release",
+        "ordered_on",
+    )
+    return Order(
+        position=row["order_position"],
+        origin=Origin(row["origin"]),
+        currency=row["currency"],
+        whole=row["whole"],
+        envelope=Envelope(**row["envelope"]) if row["envelope"] else None,
+        ship_tos=[ShipTo(**place) for place in row["ship_tos"]],
+        source=row["partition_key"],
+        **{name: row[name] for name in plain_fields},
+    )
+
+
+def _event(row: Row) -> Event:
+    names = ("position", "line", "stated_type", "expected_value", "received_value", "reason")
+    return Event(Mismatch(**{name: row[name] for name in names}), row["row"], row["text"])

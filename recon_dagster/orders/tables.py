@@ -1,0 +1,196 @@
+from recon_dagster.orders.labels import (
+    Autonomy,
+    Classification,
+    Intent,
+    Origin,
+    ProblemKind,
+    Recipe,
+    RecommendedAction,
+    Standing,
+    Status,
+    SubType,
+    Verdict,
+)
+from recon_dagster.warehouse.tables import (
+    BOOLEAN,
+    DECIMAL,
+    DELIVERY_ID,
+    INTEGER,
+    JSON,
+    PARTITION_KEY,
+    TEXT,
+    TIMESTAMP,
+    Column,
+    Schema,
+    Table,
+)
+
+NAME = "orders"
+
+_ORDER = Column("order_position", INTEGER, "The order's place in its file, from 1.")
+_SENDER = Column("sender", TEXT, "ISA06, or an event's customer.")
+_PO_NUMBER = Column("po_number", TEXT, "BEG03, or an event's order_id.")
+_ORDER_KEY = Column("order_key", TEXT, "The sender and PO number, which all versions of an order share.")
+_ORIGIN = Column("origin", TEXT, "Whether it came as an 850 or as mismatch events.", values=Origin)
+_LINE = Column("line", TEXT, "The buyer's line number; null for a fault of the whole order.", nullable=True)
+_EXPECTED = Column("expected_value", TEXT, "The master's value.", nullable=True)
+_RECEIVED = Column("received_value", TEXT, "The order's value.", nullable=True)
+
+HEADERS = Table(
+    "order_headers",
+    "Each delivered order.",
+    (
+        DELIVERY_ID,
+        PARTITION_KEY,
+        _ORDER,
+        _ORIGIN,
+        _SENDER,
+        _PO_NUMBER,
+        _ORDER_KEY,
+        Column("purpose", TEXT, "BEG01: 00 is an original, 01 a cancellation and 05 a replacement."),
+        Column("release", TEXT, "BEG04."),
+        Column("ordered_on", TEXT, "BEG05, as it was sent."),
+        Column("currency", TEXT, "CUR02.", nullable=True),
+        Column("whole", BOOLEAN, "False if it is truncated. Its lines are then not kept."),
+        Column("ship_tos", JSON, "The header's N1*ST parties."),
+        Column("envelope", JSON, "The ISA's and GS's ids, versions and separators.", nullable=True),
+        Column("content_digest", TEXT, "A hash of its segments, whatever their envelope and separators."),
+        Column("segment", INTEGER, "The number in the file of its BEG, or of its first event."),
+        Column("text", TEXT, "That segment or event."),
+    ),
+)
+
+LINES = Table(
+    "order_lines",
+    "Each PO1 of a delivered order.",
+    (
+        DELIVERY_ID,
+        _ORDER,
+        Column("position", INTEGER, "The line's place in its order, from 1."),
+        Column("number", TEXT, "PO101, which may be blank."),
+        Column("quantity", DECIMAL, "PO102, or the sum of the splits.", nullable=True),
+        Column("uom", TEXT, "PO103.", nullable=True),
+        Column("price", DECIMAL, "PO104, or CTP03.", nullable=True),
+        Column("price_basis", TEXT, "PO105 or CTP09, such as HP for a price per hundred."),
+        Column("item_ids", JSON, "Pairs of qualifier and id."),
+        Column("ship_tos", JSON, "The line's own N1*ST parties.", nullable=True),
+        Column("splits", JSON, "The SDQ stores with their quantities.", nullable=True),
+        Column("segment", INTEGER, "The number of the PO1 among the file's segments."),
+        Column("text", TEXT, "The PO1."),
+    ),
+)
+
+EVENTS = Table(
+    "order_events",
+    "Each delivered mismatch event.",
+    (
+        DELIVERY_ID,
+        _ORDER,
+        Column("position", INTEGER, "The event's place among its order's, from 1."),
+        _LINE,
+        Column("stated_type", TEXT, "Its mismatch_sub_type, known or not.", nullable=True),
+        _EXPECTED,
+        _RECEIVED,
+        Column("reason", TEXT, "The two values in a sentence."),
+        Column("row", INTEGER, "Its place in the file, from 1."),
+        Column("text", TEXT, "The whole event."),
+    ),
+)
+
+PROBLEMS = Table(
+    "order_problems",
+    "What was wrong with a delivered file that could still be read.",
+    (
+        DELIVERY_ID,
+        Column("order_position", INTEGER, "The order that it bears on; null if none.", nullable=True),
+        Column("kind", TEXT, "What sort of problem it is.", values=ProblemKind),
+        Column("message", TEXT, "The problem and its place."),
+    ),
+)
+
+_MISMATCH = (
+    PARTITION_KEY,
+    _ORDER,
+    _SENDER,
+    _PO_NUMBER,
+    Column("position", INTEGER, "The line's or event's place in its order; 0 for the whole order."),
+    _LINE,
+    Column("sku", TEXT, "The master's item, if the line names one.", nullable=True),
+    _EXPECTED,
+    _RECEIVED,
+)
+
+MISMATCHES = Table(
+    "order_mismatches",
+    "Each disagreement between a current order and the master, found here or delivered as an event.",
+    (
+        *_MISMATCH,
+        Column(
+            "sub_type", TEXT, "Null if an event states none that is known.", nullable=True, values=SubType
+        ),
+        Column("reason", TEXT, "The disagreement in words."),
+    ),
+)
+
+RECIPE_LOG = Table(
+    "recipe_execution_log",
+    "The route of each mismatch with a sub-type: its intent, the shadow's verdict, the recipe's result.",
+    (
+        *_MISMATCH,
+        Column("sub_type", TEXT, "What disagrees.", values=SubType),
+        Column("intent", TEXT, "The classifier's label.", values=Intent),
+        Column("shadow_verdict", TEXT, "The compliance shadow's label.", values=Verdict),
+        Column("recipe", TEXT, "The recipe that ran.", values=Recipe),
+        Column("classification", TEXT, "The recipe's label.", values=Classification),
+        Column("recommended_action", TEXT, "What the recipe says to do.", values=RecommendedAction),
+        Column(
+            "autonomy_level",
+            TEXT,
+            "L1: a case and no message. L2: a person approves the message. L3: acts, then informs.",
+            values=Autonomy,
+        ),
+    ),
+)
+
+STATUSES = Table(
+    "order_statuses",
+    "Whether each order may be filled.",
+    (
+        PARTITION_KEY,
+        _ORDER,
+        _ORIGIN,
+        _SENDER,
+        _PO_NUMBER,
+        Column(
+            "standing", TEXT, "Its place among the orders with its sender and PO number.", values=Standing
+        ),
+        Column("status", TEXT, "Only a released order may be filled, as its 855 says.", values=Status),
+        Column("reason", TEXT, "Why."),
+        Column("lines", INTEGER, "How many lines it has."),
+        Column("mismatches", INTEGER, "How many mismatches it has."),
+    ),
+)
+
+ACKNOWLEDGEMENTS = Table(
+    "order_acknowledgements",
+    "Every 855 that was written. Rows are only ever added.",
+    (
+        Column("control_number", INTEGER, "ISA13 and GS06."),
+        PARTITION_KEY,
+        _ORDER,
+        _SENDER,
+        _PO_NUMBER,
+        _ORDER_KEY,
+        Column("version", TEXT, "The purpose and content digest of the order that it answers."),
+        Column("answer_digest", TEXT, "A hash of that version and the answers to its lines."),
+        Column("basis", JSON, "The mismatches and the discount limit that the answer rests on."),
+        Column("written_at", TIMESTAMP, "When it was written (UTC)."),
+        Column("file_name", TEXT, "Its name in outbox/855/."),
+        Column("content", TEXT, "The whole interchange."),
+    ),
+    key=("control_number",),
+)
+
+SOURCES = (HEADERS, LINES, EVENTS, PROBLEMS)
+RESULTS = (MISMATCHES, RECIPE_LOG, STATUSES)
+SCHEMA = Schema("recon_dagster.orders", (*SOURCES, *RESULTS, ACKNOWLEDGEMENTS))
