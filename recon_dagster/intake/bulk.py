@@ -135,12 +135,13 @@ class BulkTable:
             f"CASE WHEN {undated or 'true'} THEN regexp_matches({cells}, '^\\s*$|tot|sum|somme|gesamt') END"
         )
         width = max(len(row.cells) for row in self.grid.rows if row.number >= self.header.row.number)
+        texts = ", ".join(f"t{position}: 'VARCHAR'" for position in range(width))
         return f"""
             SELECT {", ".join(wanted)}, ({" OR ".join([*unparsed, unusual])}) IS TRUE AS is_other
             FROM (SELECT *, {", ".join(casts)} FROM read_csv(
-                {literal(glob.escape(str(self._file.path)))}, auto_detect = false, header = false, compression = 'none',
-                skip = {self.header.row.number}, delim = {literal(self.grid.separator)}, quote = '"', escape = '"',
-                null_padding = true, columns = {{{", ".join(f"t{position}: 'VARCHAR'" for position in range(width))}}}
+                {literal(glob.escape(str(self._file.path)))}, columns = {{{texts}}}, auto_detect = false,
+                header = false, skip = {self.header.row.number}, delim = {literal(self.grid.separator)},
+                quote = '"', escape = '"', null_padding = true, compression = 'none'
             ))
         """
 
@@ -149,7 +150,8 @@ def _date_cast(cell: str, spelling: str | None) -> str:
     if spelling is None:
         return "NULL::DATE"
     # Without the guard, 03.04.25 would be read as the year 25.
-    return f"CASE WHEN strlen({cell}) = {len(date.max.strftime(spelling))} THEN try_strptime({cell}, '{spelling}')::DATE END"
+    length = len(date.max.strftime(spelling))
+    return f"CASE WHEN strlen({cell}) = {length} THEN try_strptime({cell}, '{spelling}')::DATE END"
 
 
 def _shown_mark(sheet: Sheet, wanted: Mapping[str, Wanted]) -> DecimalMark | None:

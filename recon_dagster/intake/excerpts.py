@@ -6,28 +6,38 @@ from recon_dagster.intake.files import MEGABYTE, InputFile
 from recon_dagster.intake.grids import GridRow, cell_text, pick_lines, read_grids
 from recon_dagster.intake.tables import HEADER_SEARCH_ROWS
 
-_SMALL = MEGABYTE
-
 
 def excerpt(file: InputFile, numbers: Collection[int]) -> tuple[list[str], list[tuple[int, list[str]]]]:
     """The table's headings, and the cells of the rows with these numbers."""
+    rows = _rows(file, numbers)
+    header = _likely_header([row for row in rows if row.number < min(numbers)])
+    return _texts(header), [(row.number, _texts(row)) for row in rows if row.number in numbers]
+
+
+def top_of_table(file: InputFile) -> tuple[list[str], list[str]]:
+    """The headings and the first row of a table whose columns are not known."""
+    rows = _rows(file, ())
+    header = _likely_header(rows)
+    return _texts(header), _texts(next((row for row in rows if header and row.number > header.number), None))
+
+
+def _rows(file: InputFile, numbers: Collection[int]) -> Sequence[GridRow]:
     file.require_size()
-    if file.path.stat().st_size > _SMALL and (
+    if file.path.stat().st_size > MEGABYTE and (
         grid := pick_lines(file, {*range(1, HEADER_SEARCH_ROWS), *numbers})
     ):
-        return _headed(grid.rows, numbers)
+        return grid.rows
     grids = read_grids(file)
     named = [grid for grid in grids if grid.sheet == file.settings.sheet]
-    return _headed(max(named or grids, key=lambda grid: len(grid.rows)).rows, numbers)
+    return max(named or grids, key=lambda grid: len(grid.rows)).rows
 
 
-def _headed(
-    rows: Sequence[GridRow], numbers: Collection[int]
-) -> tuple[list[str], list[tuple[int, list[str]]]]:
+def _likely_header(rows: Sequence[GridRow]) -> GridRow | None:
     def words(row: GridRow) -> int:
         return sum(isinstance(cell, str) and any(map(str.isalpha, cell)) for cell in row.cells)
 
-    above = [row for row in rows[:HEADER_SEARCH_ROWS] if row.number < min(numbers)]
-    headings = max(above, key=words).cells if above else []
-    found = [(row.number, list(map(cell_text, row.cells))) for row in rows if row.number in numbers]
-    return list(map(cell_text, headings)), found
+    return max(rows[:HEADER_SEARCH_ROWS], key=words, default=None)
+
+
+def _texts(row: GridRow | None) -> list[str]:
+    return list(map(cell_text, row.cells)) if row else []

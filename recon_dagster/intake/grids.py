@@ -63,8 +63,9 @@ def pick_lines(file: InputFile, numbers: Collection[int], *, to_the_end: bool = 
     set and more follow the last."""
     wanted = sorted(numbers)
     with file.path.open("rb", buffering=MEGABYTE) as stream:
-        if b"\0" in stream.peek():  # a workbook, or UTF-16
+        if b"\0" in stream.read(4096):  # a workbook, or UTF-16
             return None
+        stream.seek(0)
         gaps = (number - previous - 1 for previous, number in zip([0, *wanted], wanted, strict=False))
         readline = partial(stream.readline, MEGABYTE)
         lines = [next(islice(iter(readline, b""), gap, None), b"") for gap in gaps]

@@ -1,0 +1,138 @@
+"""Proposed changes to the booking system: proposing, approving and exporting them."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from recon_dagster.casebook import audit
+from recon_dagster.casebook.cases import case_id_for
+from recon_dagster.casebook.models import Case, Decision
+from recon_dagster.core.canonical import digest
+from recon_dagster.core.errors import ReconError
+from recon_dagster.core.files import write_whole
+from recon_dagster.core.text import spreadsheet_text
+from recon_dagster.dividends.loading import NAME
+from recon_dagster.dividends.models import BreakType, CorrectionState, RecommendedAction
+from recon_dagster.dividends.settings import DividendSettings
+from recon_dagster.dividends.tables import CORRECTIONS
+from recon_dagster.intake.pending import pending_versions
+from recon_dagster.pipeline.contract import Step
+from recon_dagster.warehouse.tables import Row, scalar, select
+
+EXPORTED_COLUMNS = (
+    "correction_id",
+    "coac_event_key",
+    "account",
+    "field",
+    "old_value",
+    "new_value",
+    "reason",
+    "reversal",
+    "approved_by",
+)
+_UNEXPORTED = [CorrectionState.PROPOSED.value, CorrectionState.APPROVED.value]
+
+
+def follow_breaks(step: Step, partition_keys: list[str]) -> None:
+    """Proposes a correction for each field of an `auto_fix` break, and withdraws the outdated ones."""
+    breaks = select(
+        step.db,
+        "SELECT breaks_found.* FROM breaks_found JOIN classified_breaks USING (partition_key, break_id) "
+        "WHERE recommended_action = ? AND partition_key IN (SELECT unnest(?))",
+        [RecommendedAction.AUTO_FIX.value, partition_keys],
+    )
+    accepted = {
+        key
+        for (key,) in step.db.execute(
+            "SELECT partition_key FROM cases WHERE workflow = ? AND kind = ? AND state = 'accepted'",
+            [NAME, BreakType.DATE_MISMATCH.value],
+        ).fetchall()
+    }
+    # To accept a difference is to say that it may stand.
+    wanted = {
+        c["correction_id"]: c
+        for found in breaks
+        if found["partition_key"] not in accepted
+        for c in _proposals(found)
+    }
+    stored = {row["correction_id"]: row for row in CORRECTIONS.rows(step.db, partition_key=partition_keys)}
+    gone = [row for key, row in stored.items() if key not in wanted and row["state"] in _UNEXPORTED]
+    _change(step, gone, CorrectionState.WITHDRAWN)
+    new = [
+        row
+        for key, row in wanted.items()
+        if key not in stored or stored[key]["state"] == CorrectionState.WITHDRAWN
+    ]
+    _change(step, new, CorrectionState.PROPOSED, approved_by=None, batch=None)
+    if step.workspace.settings(DividendSettings).auto_approve_corrections:
+        approve(
+            step,
+            CORRECTIONS.rows(step.db, partition_key=partition_keys, state=CorrectionState.PROPOSED.value),
+        )
+
+
+def approve(step: Step, corrections: Sequence[Row]) -> list[Row]:
+    return _change(step, corrections, CorrectionState.APPROVED, approved_by=step.actor)
+
+
+def approve_for_case(step: Step, case: Case, decision: Decision) -> None:
+    proposed = CORRECTIONS.rows(
+        step.db, partition_key=case.partition_key, state=CorrectionState.PROPOSED.value
+    )
+    if not proposed:
+        raise ReconError(f"Case {case.case_id} has no correction that awaits approval.")
+    approve(step, proposed)
+
+
+def assign_batch(step: Step) -> int | None:
+    """Puts the approved corrections into a new batch. An event with news pending waits for its run."""
+    pending = pending_versions(step.db, NAME)
+    approved = CORRECTIONS.rows(step.db, state=CorrectionState.APPROVED.value)
+    if stale := [row["coac_event_key"] for row in approved if row["partition_key"] in pending]:
+        raise ReconError(f"Event {stale[0]} has changed since it was compared. Run `recon run`, then export.")
+    batch: int = scalar(step.db, f"SELECT coalesce(max(batch), 0) + 1 FROM {CORRECTIONS.name}")
+    return batch if _change(step, approved, CorrectionState.EXPORTED, batch=batch) else None
+
+
+def write_batch(corrections: Sequence[Row], target: Path) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(EXPORTED_COLUMNS)
+    writer.writerows([spreadsheet_text(row[name] or "") for name in EXPORTED_COLUMNS] for row in corrections)
+    write_whole(target, text.getvalue().encode())
+
+
+def _proposals(found: Row) -> Iterator[Row]:
+    for account in found["accounts"] or [None]:
+        for difference in found["fields"]:
+            field, old, new = difference["field"], difference["nbim_value"], difference["custody_value"]
+            yield {
+                "correction_id": digest(found["coac_event_key"], account, field, old, new)[:12],
+                "partition_key": found["partition_key"],
+                "coac_event_key": found["coac_event_key"],
+                "account": account,
+                "field": field,
+                "old_value": old,
+                "new_value": new,
+                "reason": found["comment"],
+                "reversal": f"Set {field} back to {old}.",
+            }
+
+
+def _change(step: Step, corrections: Sequence[Row], state: CorrectionState, **values: object) -> list[Row]:
+    rows = [{**correction, **values, "state": state} for correction in corrections]
+    CORRECTIONS.upsert(step.db, rows)
+    entries = [
+        audit.Entry(
+            f"correction_{state}",
+            NAME,
+            case_id_for(NAME, row["partition_key"], BreakType.DATE_MISMATCH),
+            {name: row[name] for name in ("correction_id", "account", "batch")}
+            | {"summary": f"{row['field']} from {row['old_value']} to {row['new_value']}"},
+            step.actor,
+        )
+        for row in rows
+    ]
+    audit.record(step.db, entries)
+    return rows

@@ -1,0 +1,187 @@
+"""The mapping plan: each of the books' terms as SQL over a file's columns, tested by arithmetic."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from itertools import product
+
+from recon_dagster.dividends import formulas
+from recon_dagster.dividends.formulas import Name
+from recon_dagster.dividends.layout import Layout
+from recon_dagster.dividends.models import WHOLE_UNIT_CURRENCIES
+from recon_dagster.intake.bulk import Loaded
+from recon_dagster.warehouse.tables import Connection, literal, scalar
+
+# A blank among these means nothing was charged or lent. Any other blank means that the file does not say.
+_ZERO_IF_BLANK = ("tax", "local_tax", "fee", "loan_quantity", "reclaimable_tax")
+_DEDUCTIONS = ("tax", "local_tax", "fee")
+_CURRENCY_SIGNS = {"€": "EUR", "£": "GBP", "US$": "USD", "₩": "KRW", "GBp": "GBX"}
+
+
+class MappingType(StrEnum):
+    DIRECT = "direct"
+    DERIVED = "derived"
+    AGGREGATED = "aggregated"
+
+
+@dataclass(frozen=True)
+class Term:
+    sql: str
+    rule: str
+    headings: tuple[str, ...]
+
+    @property
+    def is_direct(self) -> bool:
+        return len(self.headings) == 1 and self.rule == _written(self.headings[0])
+
+
+@dataclass
+class Plan:
+    terms: dict[str, Term] = field(default_factory=dict)
+    # SQL that is true of a row whose gross less its deductions is not its net. None if it cannot be tested.
+    imbalance: str | None = None
+
+    def sql(self, name: str) -> str:
+        return self.terms[name].sql if name in self.terms else "NULL"
+
+
+def make_plan(db: Connection, loaded: Loaded, layout: Layout, usable: list[str]) -> Plan:
+    terms = {name: _term(loaded, layout, name) for name in usable}
+    terms |= {name: Term(literal(value), f"'{value}'", ()) for name, value in layout.constants.items()}
+    _split_currencies(db, loaded.view, terms)
+    _settle_quantity(terms)
+    unusable = set(layout.formulas) - set(usable)
+    garbled = {name for name in unusable if any(loaded.unreadable[f"c{at}"] for at in layout.positions(name))}
+    plan = Plan(terms)
+    _settle_amounts(db, loaded.view, plan, garbled)
+    return plan
+
+
+def currency_codes(text: str) -> list[str]:
+    """`KRW USD` is the quotation currency, then the settlement currency. Empty if it is neither."""
+    codes = [_CURRENCY_SIGNS.get(word, word).upper() for word in re.split(r"[\s/,;|>-]+", text.strip())]
+    return codes if len(codes) <= 2 and all(re.fullmatch(r"[A-Z]{3}", code) for code in codes) else []
+
+
+def _term(loaded: Loaded, layout: Layout, name: str) -> Term:
+    formula = layout.formulas[name]
+
+    def column(heading: str) -> str:
+        cell = f"c{layout.position(heading)}"
+        if name not in _ZERO_IF_BLANK and (isinstance(formula, Name) or len(layout.positions(name)) == 1):
+            return cell
+        if loaded.unreadable[cell]:
+            return f"CASE WHEN list_contains(unreadable, '{cell}') THEN NULL ELSE coalesce({cell}, 0) END"
+        return f"coalesce({cell}, 0)"
+
+    headings = tuple(layout.headings[position] for position in layout.positions(name))
+    return Term(formulas.to_sql(formula, column), layout.rules.get(name) or _written(headings[0]), headings)
+
+
+def _written(heading: str) -> str:
+    return heading if heading.isidentifier() else f"[{heading}]"
+
+
+def _split_currencies(db: Connection, view: str, terms: dict[str, Term]) -> None:
+    for name, term in [(name, terms[name]) for name in ("settlement_currency", "currency") if name in terms]:
+        spellings = (
+            scalar(db, f"SELECT list(DISTINCT {term.sql}) FROM {view} WHERE {term.sql} IS NOT NULL") or []
+        )
+        codes = {text: currency_codes(text) for text in sorted(spellings)}
+        is_pair = any(len(pair) == 2 for pair in codes.values())
+        if name == "currency" and is_pair and "settlement_currency" not in terms:
+            terms["settlement_currency"] = _code(term, codes, -1, is_pair)
+        terms[name] = _code(term, codes, 0 if name == "currency" else -1, is_pair)
+
+
+def _code(term: Term, codes: Mapping[str, list[str]], index: int, is_pair: bool) -> Term:
+    odd = {text: pair for text, pair in codes.items() if pair != [text]}
+    cases = " ".join(
+        f"WHEN {literal(text)} THEN {literal(pair[index]) if pair else 'NULL'}" for text, pair in odd.items()
+    )
+    sql = f"CASE {term.sql} {cases} ELSE {term.sql} END" if odd else term.sql
+    return Term(
+        sql, f"{'last' if index else 'first'} code of {term.rule}" if is_pair else term.rule, term.headings
+    )
+
+
+def _settle_quantity(terms: dict[str, Term]) -> None:
+    """A fund is entitled to the dividend on shares that it has lent out."""
+    holding = terms.pop("holding_quantity", None)
+    if holding and "quantity" not in terms:
+        lent = [(1, terms["loan_quantity"])] if "loan_quantity" in terms else []
+        terms["quantity"] = _sum([(1, holding), *lent])
+    if "nominal" in terms:
+        terms.setdefault("quantity", terms["nominal"])
+
+
+def _settle_amounts(db: Connection, view: str, plan: Plan, garbled: set[str]) -> None:
+    terms = plan.terms
+    deductions = {name: terms[name] for name in _DEDUCTIONS if name in terms}
+    gross, net = terms.get("gross"), terms.get("net")
+    if garbled & set(_DEDUCTIONS):
+        # Without all of the deductions nothing can be derived or tested, and a part is not the tax.
+        for name in _DEDUCTIONS:
+            terms.pop(name, None)
+        return
+    if "tax" not in deductions:
+        if gross and net:
+            # All that is known is what was deducted in all, so no fee is stated beside it.
+            terms["tax"] = _sum([(1, gross), (-1, net), *([(-1, terms["fee"])] if "fee" in terms else [])])
+        return
+    if gross and net:
+        signs, plan.imbalance = _best_signs(db, view, plan, deductions)
+    else:
+        signs = {name: _charging_sign(db, view, term, gross or net) for name, term in deductions.items()}
+    charged = [(signs[name], term) for name, term in deductions.items() if signs[name]]
+    terms["tax"] = _sum([(signs[name], deductions[name]) for name in ("tax", "local_tax") if signs.get(name)])
+    if "local_tax" in terms:
+        terms["local_tax"] = _sum([(signs["local_tax"] or signs["tax"], terms["local_tax"])])
+    # A fee that the arithmetic leaves out was billed apart from the dividend.
+    terms["fee"] = _sum([(signs["fee"], terms["fee"])]) if signs.get("fee") else Term("0", "0", ())
+    if gross and not net and "net" not in garbled:
+        terms["net"] = _sum([(1, gross), *((-sign, term) for sign, term in charged)])
+    if net and not gross and "gross" not in garbled:
+        terms["gross"] = _sum([(1, net), *charged])
+
+
+def _best_signs(
+    db: Connection, view: str, plan: Plan, deductions: Mapping[str, Term]
+) -> tuple[dict[str, int], str]:
+    """A file may write deductions as negatives, or show a local tax that its tax column already holds."""
+    choices = [(1, -1) if name == "tax" else (1, -1, 0) for name in deductions]
+    tried = []
+    for combination in product(*choices):
+        signs = dict(zip(deductions, combination, strict=True))
+        charged = [(-sign, deductions[name]) for name, sign in signs.items() if sign]
+        gap = f"abs({_sum([(1, plan.terms['gross']), *charged, (-1, plan.terms['net'])]).sql})"
+        # Each figure is rounded on its own.
+        has_cents = f"({plan.sql('currency')} NOT IN {WHOLE_UNIT_CURRENCIES}) IS NOT FALSE"
+        imbalance = f"({gap} > 0.02 AND ({gap} > 1 OR {has_cents}))"
+        failing = scalar(db, f"SELECT count(*) FROM {view} WHERE {imbalance}")
+        if not failing:
+            return signs, "false"
+        tried.append((failing, signs, imbalance))
+    return min(tried, key=lambda attempt: attempt[0])[1:]
+
+
+def _charging_sign(db: Connection, view: str, deduction: Term, amount: Term | None) -> int:
+    """With no arithmetic to test, a deduction is taken to reduce the amount beside it on most rows."""
+    agreement = scalar(
+        db, f"SELECT sum(sign({deduction.sql}) * sign({amount.sql if amount else 1})) FROM {view}"
+    )
+    return -1 if (agreement or 0) < 0 else 1
+
+
+def _sum(parts: list[tuple[int, Term]]) -> Term:
+    if len(parts) == 1 and parts[0][0] == 1:
+        return parts[0][1]
+
+    def joined(texts: list[str]) -> str:
+        signed = [f"{'+' if sign > 0 else '-'} {text}" for (sign, _), text in zip(parts, texts, strict=True)]
+        return " ".join(signed).removeprefix("+ ")
+
+    rules = [term.rule if term.is_direct else f"({term.rule})" for _, term in parts]
+    headings = tuple(dict.fromkeys(heading for _, term in parts for heading in term.headings))
+    return Term(f"({joined([term.sql for _, term in parts])})", joined(rules), headings)

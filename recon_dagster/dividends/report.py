@@ -1,0 +1,154 @@
+"""Breaks, observations and mapping plans as JSON, as table rows, and as text."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from recon_dagster.core.money import plain
+from recon_dagster.core.text import counted, text_table
+from recon_dagster.dividends.comments import figure
+from recon_dagster.dividends.models import Break, Figure, Observation
+from recon_dagster.dividends.readers import Validation
+from recon_dagster.dividends.rules import priorities
+from recon_dagster.warehouse.tables import Row
+
+_LINES_SHOWN = 200
+
+
+@dataclass(frozen=True)
+class Result:
+    files: Sequence[tuple[str, Validation]]
+    faulty_rows: Sequence[Row]
+    breaks: Sequence[Break]
+    observations: Sequence[Observation]
+
+    @property
+    def agrees(self) -> bool:
+        return not (self.breaks or self.faulty_rows or any(v.warnings for _, v in self.files))
+
+
+def value_text(value: Figure) -> str | None:
+    return plain(value) if isinstance(value, Decimal) else None if value is None else str(value)
+
+
+def break_record(found: Break) -> Row:
+    return {
+        "coac_event_key": found.event_key,
+        "break_type": found.break_type,
+        "nbim_value": value_text(found.books_value),
+        "custody_value": value_text(found.custody_value),
+        "currency": found.currency,
+        "severity": found.severity,
+        "comment": found.comment,
+        "accounts": found.accounts,
+        "critical": found.is_critical,
+        "fields": [
+            {"field": name, "nbim_value": value_text(ours), "custody_value": value_text(theirs)}
+            for name, ours, theirs in found.differences
+        ],
+        "causes": [{"cause": cause.cause, "amount": plain(cause.amount)} for cause in found.causes],
+    }
+
+
+def classified_record(found: Break, priority: int) -> Row:
+    return {
+        "coac_event_key": found.event_key,
+        "break_type": found.break_type,
+        "accounts": found.accounts,
+        "category": found.category,
+        "priority": priority,
+        "recommended_action": found.recommended_action,
+    }
+
+
+def observation_record(observation: Observation) -> Row:
+    return {
+        "coac_event_key": observation.coac_event_key,
+        "kind": observation.kind,
+        "nbim_value": value_text(observation.nbim_value),
+        "custody_value": value_text(observation.custody_value),
+        "comment": observation.comment,
+        "accounts": observation.accounts,
+    }
+
+
+def document(result: Result) -> Row:
+    validations = [validation for _, validation in result.files]
+    # Custody first: the plan's job is to express it in the books' terms.
+    numbered = sorted(enumerate(validations), key=lambda pair: pair[0] == 0)
+    return {
+        "validation_results": {
+            "critical": any(v.critical for v in validations),
+            "faults": [
+                {"side": v.side, "file": n, "fault": fault} for n, v in numbered for fault in v.faults
+            ],
+            "critical_events": sorted({row["event_key"] for row in result.faulty_rows if row["is_critical"]}),
+            "faulty_rows": [
+                {"side": row["side"], "file": row["delivery_id"], "row": row["row"]}
+                | {"coac_event_key": row["event_key"], "fault": row["fault"]}
+                for row in result.faulty_rows
+            ],
+            "mapping_plan": {
+                "mapped_columns": [{**entry, "file": n} for n, v in numbered for entry in v.mapped_columns],
+                "unmapped_columns": [
+                    {"side": v.side, "file": n, "column": column}
+                    for n, v in numbered
+                    for column in v.unmapped_columns
+                ],
+            },
+            "unusable_columns": [{**entry, "file": n} for n, v in numbered for entry in v.unusable_columns],
+            "skipped_rows": sum(v.skipped_rows for v in validations),
+            "skipped_cash": [
+                {"side": v.side, "file": n, **cash} for n, v in numbered for cash in v.skipped_cash
+            ],
+        },
+        "breaks_found": [break_record(found) for found in result.breaks],
+        "classified_breaks": list(map(classified_record, result.breaks, priorities(result.breaks))),
+        "observations": [observation_record(observation) for observation in result.observations],
+    }
+
+
+def text(result: Result) -> str:
+    return "\n".join(_lines(result))
+
+
+def _lines(result: Result) -> Iterator[str]:
+    for name, validation in result.files:
+        state = "CRITICAL" if validation.critical else "mapped"
+        yield f"{validation.side.capitalize()}: {name}, {counted(validation.rows_read, 'row')}, {state}"
+        yield from plan_lines(validation)
+        yield ""
+    for row in result.faulty_rows[:_LINES_SHOWN]:
+        effect = f"; event {row['event_key']} is critical" if row["is_critical"] else ""
+        yield f"{result.files[row['delivery_id']][0]}, row {row['row']}: {row['fault']}{effect}."
+    yield counted(len(result.breaks), "break") if result.breaks else "No breaks."
+    ranked = sorted(zip(priorities(result.breaks), result.breaks, strict=True), key=lambda pair: pair[0])
+    for priority, found in ranked[:_LINES_SHOWN]:
+        kind = f"{found.severity} {found.break_type}, {found.category}, {found.recommended_action}"
+        yield f"{priority:>3}. {_leg_name(found.event_key, found.accounts)}: {kind}\n     {found.comment}"
+    if result.observations:
+        yield f"\n{counted(len(result.observations), 'observation')}"
+    for observation in result.observations[:_LINES_SHOWN]:
+        yield f"     {_leg_name(observation.coac_event_key, observation.accounts)}: {observation.comment}"
+    if max(len(result.faulty_rows), len(ranked), len(result.observations)) > _LINES_SHOWN:
+        yield f"\nEach list stops at {_LINES_SHOWN}. --json has them all."
+
+
+def plan_lines(validation: Validation) -> Iterator[str]:
+    rows = [
+        [
+            entry["target"],
+            entry["mapping_type"],
+            entry["transformation_rule"] or figure(entry["source_columns"][0]),
+        ]
+        for entry in validation.mapped_columns
+    ]
+    yield from (f"  {line}" for line in text_table(("Field", "Mapping", "From"), rows).splitlines())
+    if validation.unmapped_columns:
+        yield f"  Not used: {', '.join(validation.unmapped_columns)}"
+    yield from (f"  Warning: {warning}." for warning in validation.warnings)
+
+
+def _leg_name(event_key: str, accounts: Sequence[str]) -> str:
+    more = f" and {len(accounts) - 3} more" if len(accounts) > 3 else ""
+    return f"Event {event_key}" + (f", account {', '.join(accounts[:3])}{more}" if accounts else "")

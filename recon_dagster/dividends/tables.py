@@ -1,0 +1,187 @@
+from recon_dagster.casebook.models import Severity
+from recon_dagster.dividends.models import BreakType, Category, CorrectionState, RecommendedAction, Side
+from recon_dagster.dividends.settings import Mode
+from recon_dagster.warehouse.tables import (
+    BOOLEAN,
+    DATE,
+    DECIMAL,
+    DELIVERY_ID,
+    INTEGER,
+    JSON,
+    PARTITION_KEY,
+    TEXT,
+    TEXTS,
+    Column,
+    Schema,
+    Table,
+)
+
+_EVENT_KEY = Column("coac_event_key", TEXT, "The corporate action's key in the books.")
+_ACCOUNT = Column("account", TEXT, "The account; null where the event is compared whole.", nullable=True)
+_ACCOUNTS = Column("accounts", TEXTS, "The accounts that share these values.")
+_BREAK_TYPE = Column("break_type", TEXT, "What kind of difference it is.", values=BreakType)
+_BREAK_ID = Column("break_id", TEXT, "A hash of the event, type, currency and both values.")
+_VALUES = (
+    Column("nbim_value", TEXT, "The books' value for one leg.", nullable=True),
+    Column("custody_value", TEXT, "Custody's value for one leg.", nullable=True),
+)
+_LEG_COLUMNS = tuple(
+    Column(name, sql_type, description, nullable=True)
+    for name, sql_type, description in (
+        ("isin", TEXT, "The security."),
+        ("currency", TEXT, "The quotation currency, which every amount but `net_settlement` is in."),
+        ("settlement_currency", TEXT, "The currency that was paid."),
+        ("ex_date", DATE, "The ex-dividend date."),
+        ("record_date", DATE, "The record date."),
+        ("payment_date", DATE, "The day of payment."),
+        ("gross", DECIMAL, "Before taxes and fees."),
+        ("tax", DECIMAL, "Withholding plus local tax."),
+        ("local_tax", DECIMAL, "The local part of `tax`."),
+        ("fee", DECIMAL, "Fees deducted; null if the file does not tell them from tax."),
+        ("net", DECIMAL, "After taxes and fees."),
+        ("net_settlement", DECIMAL, "Net in the settlement currency."),
+        ("quantity", DECIMAL, "The entitled shares, those on loan included."),
+        ("loan_quantity", DECIMAL, "The shares on loan."),
+        ("nominal", DECIMAL, "The nominal basis as stated."),
+        ("dividend_rate", DECIMAL, "The dividend per share."),
+        ("tax_rate", DECIMAL, "The withholding rate as stated."),
+        ("reclaimable_tax", DECIMAL, "Tax that may be claimed back."),
+        ("portfolio_fx_rate", DECIMAL, "From the quotation currency to the portfolio's. Only ranks breaks."),
+    )
+)
+LEG_FIELDS = tuple(column.name for column in _LEG_COLUMNS)
+
+VALIDATION_RESULTS = Table(
+    "validation_results",
+    "For each delivered file: how it was mapped to the books' terms, and whether that can be trusted.",
+    (
+        DELIVERY_ID,
+        Column("side", TEXT, "Whose record it is.", values=Side),
+        Column("source", TEXT, "Its profile, its subfolder, or else its side."),
+        Column("mode", TEXT, "What it does to the source's earlier deliveries.", values=Mode),
+        Column("critical", BOOLEAN, "Whether a whole column is at fault."),
+        Column("faults", TEXTS, "Why it is critical."),
+        Column("headings", TEXTS, "The file's header row."),
+        Column("event_fields", TEXTS, "What identifies an event, where the file lacks our key."),
+        Column("mapped_columns", JSON, "The mapping plan."),
+        Column("unmapped_columns", TEXTS, "Headings that the plan does not use."),
+        Column("unusable_columns", JSON, "Columns that could not be read, with the reason."),
+        Column("rows_read", INTEGER, "Rows below the header, totals aside."),
+        Column("total_rows", INTEGER, "Total rows, which are left out."),
+        Column("skipped_rows", INTEGER, "Rows without an event key."),
+        Column("skipped_cash", JSON, "Their net, per currency."),
+        Column("net_checksum", DECIMAL, "The sum of the net column, whatever the currency. A control only."),
+        Column("first_day", DATE, "Its earliest payment date.", nullable=True),
+        Column("last_day", DATE, "Its latest payment date.", nullable=True),
+    ),
+)
+
+DIVIDEND_ROWS = Table(
+    "dividend_rows",
+    "Every row of every delivered file in the books' terms, including those since restated or withdrawn.",
+    (
+        DELIVERY_ID,
+        Column("row", INTEGER, "Its row in the file."),
+        Column("event_key", TEXT, "The event that it belongs to; null if the row has no key.", nullable=True),
+        Column("stand_in_key", TEXT, "What identifies its event, in a file without our key.", nullable=True),
+        Column("account", TEXT, "The account, if the file gives one.", nullable=True),
+        *_LEG_COLUMNS,
+        Column("fault", TEXT, "What is wrong with this row.", nullable=True),
+        Column("is_critical", BOOLEAN, "Whether it makes its event critical."),
+    ),
+)
+
+ALIGNED_CUSTODY = Table(
+    "aligned_custody",
+    "Custody's current legs in the books' terms, sub-legs summed.",
+    (
+        PARTITION_KEY,
+        _EVENT_KEY,
+        _ACCOUNT,
+        *_LEG_COLUMNS,
+        Column("row_count", INTEGER, "The delivered rows summed."),
+    ),
+)
+
+BREAKS_FOUND = Table(
+    "breaks_found",
+    "Where the books and custody differ. No breaks is an empty table.",
+    (
+        PARTITION_KEY,
+        _BREAK_ID,
+        _EVENT_KEY,
+        _BREAK_TYPE,
+        Column("severity", TEXT, "How much it matters.", values=Severity),
+        *_VALUES,
+        Column("currency", TEXT, "The currency of the values and causes.", nullable=True),
+        _ACCOUNTS,
+        Column("comment", TEXT, "Both figures and the likely cause, in a line."),
+        Column("critical", BOOLEAN, "Whether the event's data cannot be trusted."),
+        Column("net_difference", DECIMAL, "Custody's net less the books', over all its accounts."),
+        Column("fields", JSON, "Every field that differs, with both values."),
+        Column("causes", JSON, "The parts of one leg's difference, which add up to it."),
+    ),
+)
+
+CLASSIFIED_BREAKS = Table(
+    "classified_breaks",
+    "Each break's category, its rank among all breaks, and what to do about it.",
+    (
+        PARTITION_KEY,
+        _BREAK_ID,
+        _EVENT_KEY,
+        _BREAK_TYPE,
+        Column("category", TEXT, "The kind of cause.", values=Category),
+        Column("priority", INTEGER, "1 is the most urgent: by severity, then by `weight`."),
+        Column(
+            "weight", DECIMAL, "The cash of all its legs, in portfolio currency if the books give a rate."
+        ),
+        Column("recommended_action", TEXT, "Only a minor break is fixed unseen.", values=RecommendedAction),
+    ),
+)
+
+OBSERVATIONS = Table(
+    "dividend_observations",
+    "What differs without moving cash. These open no case.",
+    (
+        PARTITION_KEY,
+        _EVENT_KEY,
+        Column("kind", TEXT, "The field that differs."),
+        *_VALUES,
+        _ACCOUNTS,
+        Column("comment", TEXT, "The same in words."),
+    ),
+)
+
+CORRECTIONS = Table(
+    "dividend_corrections",
+    "Changes proposed to the booking system for `auto_fix` breaks. recon never edits an input.",
+    (
+        Column("correction_id", TEXT, "A hash of the leg, the field and both values."),
+        PARTITION_KEY,
+        _EVENT_KEY,
+        _ACCOUNT,
+        Column("field", TEXT, "The field to change."),
+        Column("old_value", TEXT, "What the books have."),
+        Column("new_value", TEXT, "What custody has."),
+        Column("reason", TEXT, "Why."),
+        Column("reversal", TEXT, "How to undo it."),
+        Column("state", TEXT, "Where it stands.", values=CorrectionState),
+        Column("approved_by", TEXT, "A person, or `recon` if a setting approved it.", nullable=True),
+        Column("batch", INTEGER, "The export that it went out in.", nullable=True),
+    ),
+    key=("correction_id",),
+)
+
+SCHEMA = Schema(
+    "recon_dagster.dividends",
+    (
+        VALIDATION_RESULTS,
+        DIVIDEND_ROWS,
+        ALIGNED_CUSTODY,
+        BREAKS_FOUND,
+        CLASSIFIED_BREAKS,
+        OBSERVATIONS,
+        CORRECTIONS,
+    ),
+)

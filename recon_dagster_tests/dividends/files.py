@@ -1,0 +1,55 @@
+"""Small dividend files, written from what differs from one ordinary leg."""
+
+import json
+from decimal import Decimal
+
+from recon_dagster.core.canonical import to_json
+from recon_dagster.dividends.check import check
+from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.registry import WORKFLOWS
+
+
+def leg(key="E1", account="A1", gross=1000, tax=150, **others):
+    """`None` leaves a column out."""
+    row = {
+        "EventKey": key,
+        "Account": account,
+        "Currency": "USD",
+        "PaymentDate": "2025-03-14",
+        "GrossAmount": gross,
+        "WithholdingTax": tax,
+    }
+    if "NetAmount" not in others:
+        deductions = (tax, others.get("LocalTax"), others.get("Fee"))
+        row["NetAmount"] = Decimal(str(gross)) - sum(Decimal(str(amount or 0)) for amount in deductions)
+    return {heading: value for heading, value in (row | others).items() if value is not None}
+
+
+def table(*legs):
+    headings = list(dict.fromkeys(heading for row in legs or [leg()] for heading in row))
+    lines = [headings, *([str(row.get(heading, "")) for heading in headings] for row in legs)]
+    return "".join(";".join(line) + "\n" for line in lines)
+
+
+def checked(folder, books, *custody):
+    """`recon check dividends --json`, with the exit code's meaning under `agrees`."""
+    paths = []
+    for number, content in enumerate((books, *custody)):
+        name, content = content if isinstance(content, tuple) else (f"file{number}.csv", content)
+        paths.append(folder / name)
+        paths[-1].write_text(content if isinstance(content, str) else table(*content), "utf-8")
+    report = check(Workspace(folder / "home", WORKFLOWS), paths[0], paths[1:])
+    assert report.text()
+    return json.loads(to_json(report.document)) | {"agrees": report.agrees}
+
+
+def write_setting(folder, name, text):
+    path = folder / "home" / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, "utf-8")
+
+
+def brief(result):
+    return [
+        (b["break_type"], b["severity"], b["nbim_value"], b["custody_value"]) for b in result["breaks_found"]
+    ]

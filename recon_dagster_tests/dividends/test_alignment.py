@@ -1,0 +1,149 @@
+import pytest
+
+from recon_dagster.core.errors import ReconError
+from recon_dagster.dividends import formulas
+from recon_dagster.dividends.models import CRITICAL_NOTICE
+from recon_dagster_tests.dividends.files import brief, checked, leg, table, write_setting
+
+THREE = [leg("E1"), leg("E2"), leg("E3")]
+
+
+def entry(result, target):
+    plan = result["validation_results"]["mapping_plan"]["mapped_columns"]
+    found = next(e for e in plan if e["target"] == target and e["side"] == "custody")
+    return found["mapping_type"], found["transformation_rule"]
+
+
+@pytest.mark.parametrize(
+    ("custody", "target", "mapping"),
+    [
+        ([leg()], "net", ("direct", None)),
+        ([leg(NetAmount=None)], "net", ("derived", "GrossAmount - WithholdingTax")),
+        ([leg(gross=None, NetAmount=850)], "gross", ("derived", "NetAmount + WithholdingTax")),
+        ([leg(tax=-150, NetAmount=850)], "tax", ("derived", "- WithholdingTax")),
+        ([leg(tax=-150, NetAmount=None)], "net", ("derived", "GrossAmount + WithholdingTax")),
+        ([leg(tax=100, LocalTax=50)], "tax", ("derived", "WithholdingTax + LocalTax")),
+        ([leg(LocalTax=50, NetAmount=850)], "tax", ("direct", None)),
+        ([leg(gross=600, tax=90), leg(gross=400, tax=60)], "net", ("aggregated", "sum(NetAmount)")),
+        ([leg(account=None, Portfolio="A1")], "account", ("direct", None)),
+    ],
+)
+def test_the_plan_is_worked_out_and_tested_by_arithmetic(tmp_path, custody, target, mapping):
+    result = checked(tmp_path, [leg()], custody)
+    assert result["agrees"]
+    assert entry(result, target) == mapping
+
+
+@pytest.mark.parametrize(
+    "fault", [{"NetAmount": 999}, {"Currency": None}, {"NetAmount": "soon"}, {"key": None}]
+)
+def test_a_faulty_column_makes_every_break_major_and_critical(tmp_path, fault):
+    custody = [leg(**{"key": key, "PaymentDate": "2025-03-13", **fault}) for key in ("E1", "E2")]
+    result = checked(tmp_path, THREE, custody)
+    assert result["validation_results"]["critical"] is True
+    assert {found["coac_event_key"] for found in result["breaks_found"]} == {"E1", "E2", "E3"}
+    assert all(
+        b["severity"] == "major" and b["comment"].endswith(CRITICAL_NOTICE) for b in result["breaks_found"]
+    )
+    assert {c["recommended_action"] for c in result["classified_breaks"]} == {"manual_review"}
+
+
+@pytest.mark.parametrize(
+    "fault", [{"NetAmount": 999}, {"NetAmount": "?"}, {"NetAmount": ""}, {"Currency": "dollars"}]
+)
+def test_a_faulty_row_makes_only_its_event_critical(tmp_path, fault):
+    late = {"PaymentDate": "2025-03-17"}
+    result = checked(tmp_path, THREE, [leg("E1", **late, **fault), leg("E2", **late), leg("E3")])
+    assert result["validation_results"]["critical"] is False
+    assert result["validation_results"]["critical_events"] == ["E1"]
+    dates = [found for found in result["breaks_found"] if found["break_type"] == "date_mismatch"]
+    assert [(found["coac_event_key"], found["severity"]) for found in dates] == [
+        ("E1", "major"),
+        ("E2", "minor"),
+    ]
+
+
+def test_what_cannot_be_read_is_not_compared_and_never_passes_for_agreement(tmp_path):
+    column = checked(tmp_path, [leg()], [leg(PaymentDate="soon")])
+    assert column["validation_results"]["unusable_columns"][0]["column"] == "PaymentDate"
+    cell = checked(tmp_path, THREE, [leg("E1", tax="x", NetAmount=850), leg("E2"), leg("E3")])
+    assert cell["validation_results"]["faulty_rows"][0]["row"] == 2
+    for result in (column, cell):
+        assert (result["breaks_found"], result["agrees"]) == ([], False)
+
+
+def test_a_row_without_a_key_makes_no_break_but_its_cash_is_shown(tmp_path):
+    result = checked(tmp_path, [leg()], [leg(), leg(""), leg("null"), leg("N/A", Currency="EUR")])
+    validation = result["validation_results"]
+    assert (result["breaks_found"], validation["skipped_rows"]) == ([], 3)
+    assert [(cash["currency"], cash["net"]) for cash in validation["skipped_cash"]] == [
+        ("EUR", "850"),
+        ("USD", "1700"),
+    ]
+
+
+def test_a_date_that_the_file_cannot_settle_names_the_setting(tmp_path):
+    books, custody = [leg(PaymentDate="2025-04-03")], [leg(PaymentDate="03/04/2025")]
+    with pytest.raises(ReconError, match=r"file1.csv, row 2, PaymentDate: .* ambiguous.*date_order"):
+        checked(tmp_path, books, custody)
+    write_setting(tmp_path, "recon.toml", '[reading]\ndate_order = "day-first"')
+    assert checked(tmp_path, books, custody)["agrees"]
+
+
+def test_a_profile_overrides_the_headers(tmp_path):
+    profile = """
+        [columns]
+        coac_event_key = "Vorgang"
+        account = "Depot Nr."
+        currency = "'USD'"
+        gross = "Brutto"
+        tax = "Brutto * [Satz in %] / 100"
+        net = "abs(Brutto) - Brutto * [Satz in %] / 100"
+    """
+    write_setting(tmp_path, "reference/dividends/musterbank.toml", profile)
+    custody = ("Musterbank-03.csv", "Vorgang;Depot Nr.;Brutto;Satz in %;Net\nE1;A1;1.000,00;15;1\n")
+    result = checked(tmp_path, [leg()], custody)
+    assert result["agrees"]
+    assert entry(result, "tax") == ("derived", "Brutto * [Satz in %] / 100")
+
+
+@pytest.mark.parametrize(
+    "rule", ["__import__('os').getcwd()", "a; DROP TABLE b", "a / b", "a / 3", "(a", "a +", "a ** 2"]
+)
+def test_a_rule_is_arithmetic_or_nothing(rule):
+    with pytest.raises(formulas.FormulaError):
+        formulas.parse(rule)
+
+
+def test_a_profile_finds_the_event_where_custody_lacks_our_key(tmp_path):
+    write_setting(tmp_path, "reference/dividends/file1.toml", 'event_columns = ["ISIN", "PaymentDate"]')
+    books = [leg("E1", ISIN="US01"), leg("E2", ISIN="US02")]
+    custody = [leg(None, ISIN="US01", tax=100), leg(None, ISIN="us02"), leg(None, ISIN="US03")]
+    found = [
+        (b["coac_event_key"], b["break_type"]) for b in checked(tmp_path, books, custody)["breaks_found"]
+    ]
+    assert found == [("E1", "amount_mismatch"), ("US03 2025-03-14", "missing_record")]
+
+
+@pytest.mark.parametrize(
+    ("mode", "expected"),
+    [
+        ("restate", [("amount_mismatch", "major", "850", "900")]),
+        ("incremental", [("amount_mismatch", "major", "850", "1750")]),
+        ("snapshot", [("amount_mismatch", "major", "850", "900"), ("missing_record", "major", "850", None)]),
+    ],
+)
+def test_a_later_file_applies_by_its_sources_mode(tmp_path, mode, expected):
+    write_setting(tmp_path, "recon.toml", f'[dividends]\ncustody_mode = "{mode}"')
+    first = [leg("E1"), leg("E2"), leg("E3", PaymentDate="2025-02-14")]
+    assert brief(checked(tmp_path, first, first, [leg("E1", tax=100)])) == expected
+
+
+def test_a_snapshot_withdraws_only_its_own_sources_legs(tmp_path):
+    write_setting(tmp_path, "reference/dividends/north.toml", 'mode = "snapshot"')
+    assert checked(tmp_path, THREE[:2], [leg("E1")], ("north.csv", [leg("E2")]))["agrees"]
+
+
+def test_a_header_alone_is_a_file_of_no_legs(tmp_path):
+    assert brief(checked(tmp_path, [leg()], table())) == [("missing_record", "major", "850", None)]
+    assert checked(tmp_path, table(), table())["agrees"]

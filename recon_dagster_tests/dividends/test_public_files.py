@@ -1,0 +1,74 @@
+import json
+
+import dagster as dg
+import pytest
+
+from recon_dagster_tests.support import public_sample, recon, recon_json
+
+
+@pytest.fixture
+def files():
+    return [public_sample("dividends", f"{side}_Dividend_Bookings 1.csv") for side in ("NBIM", "CUSTODY")]
+
+
+def test_check_gives_the_independently_computed_breaks(tmp_path, files):
+    process = recon(tmp_path / "home", "check", "dividends", *files, "--json")
+    result = json.loads(process.stdout)
+    expected = json.loads(public_sample("dividends", "expected.json").read_text())
+    assert (process.returncode, result["validation_results"]["critical"]) == (1, False)
+    assert not (tmp_path / "home").exists()
+    for found, wanted in zip(result["breaks_found"], expected, strict=True):
+        assert [found[k] for k in ("coac_event_key", "break_type", "severity", "accounts")] == [
+            *(wanted[k] for k in ("coac_event_key", "break_type", "severity")),
+            [wanted["account"]],
+        ]
+        assert {f["field"]: (f["nbim_value"], f["custody_value"]) for f in found["fields"]} == {
+            name.lower(): (values["nbim"], values["custody"]) for name, values in wanted["fields"].items()
+        }
+    assert [{c["cause"]: c["amount"] for c in found["causes"]} for found in result["breaks_found"]] == [
+        {"tax_rate": "180500", "local_tax": "269550"},
+        {},
+        {"quantity": "4030"},
+    ]
+    (nominal,) = (seen for seen in result["observations"] if seen["kind"] == "nominal")
+    assert (nominal["accounts"], nominal["nbim_value"], nominal["custody_value"]) == (
+        ["823456790"],
+        "15000",
+        "30000",
+    )
+
+
+@pytest.mark.pipeline
+def test_cases_from_delivery_to_audit(office, files):
+    home = office.home
+    office.drop("dividends/books/books.csv", files[0].read_bytes())
+    office.drop("dividends/custody/custody.csv", files[1].read_bytes())
+    assert recon(home, "run").returncode == 0
+    cases = {(case["subject"], case["kind"]): case["id"] for case in recon_json(home, "cases")}
+    assert set(cases) == {
+        ("960789012", "amount_mismatch"),
+        ("960789012", "date_mismatch"),
+        ("970456789", "amount_mismatch"),
+    }
+    checked = recon_json(home, "check", "dividends", *files)["classified_breaks"]
+    stored = office.sql(
+        "SELECT priority, category FROM classified_breaks ORDER BY coac_event_key, break_type"
+    )
+    assert stored == [{name: row[name] for name in ("priority", "category")} for row in checked]
+    accepted = cases["960789012", "date_mismatch"]
+    assert recon(home, "decide", accepted, "accept", "--reason", "Paid late.").returncode == 0
+    office.settle()
+
+    header, *_, last = files[1].read_text("utf-8-sig").splitlines()
+    for wrong, right in ((";12000;", ";10000;"), ("37200", "31000"), ("24180", "20150"), ("13020", "10850")):
+        last = last.replace(wrong, right)
+    office.drop("dividends/custody/corrected.csv", f"{header}\n{last}\n")
+    assert office.run()[0]
+    with office.dagster() as instance:
+        (latest,) = instance.get_runs(dg.RunsFilter(job_name="dividends_compare"), limit=1)
+    assert {latest.tags[f"dagster/asset_partition_range_{end}"] for end in ("start", "end")} == {"970456789"}
+    states = {case["id"]: case["state"] for case in office.cases(include_settled=True)}
+    assert [states[case_id] for _, case_id in sorted(cases.items())] == ["open", "accepted", "closed"]
+    assert recon(home, "audit", "verify").returncode == 0
+    story = recon(home, "cases", cases["960789012", "amount_mismatch"]).stdout
+    assert "row 3: 960789012 | KR7005930003" in story
