@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from recon_dagster.cli import casebook, operate, storage
+from recon_dagster.cli import casebook, desk, operate, storage
 from recon_dagster.cli.workflows import CheckGroup, RootGroup
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import printable
@@ -27,6 +27,7 @@ app.add_typer(
     name="check",
     help="Compare files at once, storing and sending nothing. Exit 0: agrees. 1: findings. 2: could not run.",
 )
+app.add_typer(desk.app)
 app.add_typer(casebook.app)
 app.add_typer(storage.app)
 

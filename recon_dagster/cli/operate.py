@@ -57,8 +57,9 @@ def run(
 def up(
     demo: Annotated[bool, typer.Option("--demo", help="Serve the demo workspace.")] = False,
     port: Annotated[int, typer.Option(help="The port of Dagster's UI.")] = 3000,
+    desk_port: Annotated[int | None, typer.Option(help="The desk's. Default: 8000, or the setting.")] = None,
 ) -> None:
-    """Start Dagster's UI and its daemon on loopback, until Ctrl+C."""
+    """Start the desk, Dagster's UI and its daemon on loopback, until Ctrl+C."""
     from recon_dagster.cli.serve import serve
     from recon_dagster.pipeline.layout import lay_out
 
@@ -66,7 +67,7 @@ def up(
     workspace.validate()
     lay_out(workspace)
     with _demo_services(workspace) if demo else ExitStack():
-        serve(workspace, port)
+        serve(workspace, port, desk_port)
 
 
 def _run(workspace: "Workspace", *, refresh: bool = False) -> bool:

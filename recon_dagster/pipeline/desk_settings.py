@@ -32,3 +32,9 @@ class DeskSettings(Section):
         (), examples=[["operations@example.com"]]
     )
     """Who gets the daily digest."""
+
+    @property
+    def link(self) -> str:
+        """Where to send a person's browser."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return (self.url or f"http://{f'[{host}]' if ':' in host else host}:{self.port}").rstrip("/")

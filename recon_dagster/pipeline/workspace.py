@@ -26,6 +26,7 @@ from recon_dagster.llm.client import ATTEMPT, Model
 from recon_dagster.llm.settings import ModelSettings
 from recon_dagster.llm.tasks import MODEL, Question
 from recon_dagster.pipeline.contract import Answer, Workflow
+from recon_dagster.pipeline.desk_settings import DeskSettings
 from recon_dagster.warehouse import migrate
 from recon_dagster.warehouse.store import Warehouse, WarehouseSettings
 from recon_dagster.warehouse.tables import Connection, Schema
@@ -38,6 +39,7 @@ SHARED_SECTIONS: dict[str, type[Section]] = {
     "mail": MailSettings,
     "model": ModelSettings,
     "warehouse": WarehouseSettings,
+    "desk": DeskSettings,
 }
 
 

@@ -1,0 +1,115 @@
+"""What the API takes and gives. Money is a decimal string, dates are ISO, and times are UTC."""
+
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, PlainSerializer
+
+from recon_dagster.casebook.models import CaseState, Severity
+from recon_dagster.core.money import plain
+from recon_dagster.desk.uploads import Progress
+
+Money = Annotated[Decimal, PlainSerializer(plain, return_type=str)]
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True, from_attributes=True)
+
+
+class Refusal(_Model):
+    detail: str
+    """What is wrong, and the cure."""
+
+
+class Case(_Model):
+    id: str
+    """The same on every run."""
+    workflow: str
+    partition_key: str
+    subject: str
+    kind: str
+    severity: Severity
+    state: CaseState
+    summary: str
+    cash: Money | None
+    """The cash at stake, without sign."""
+    currency: str | None
+    owner: str | None
+    age_days: int
+    due_on: date
+    revision: int
+    """Goes up when the state or the figures change."""
+
+
+class CaseList(_Model):
+    cases: list[Case]
+    total: int
+    """How many match, on all pages."""
+
+
+class CaseStory(Case):
+    """A case as `recon cases ID --json` prints it."""
+
+    model_config = ConfigDict(extra="allow")
+
+    figures: dict[str, Any]
+    """What a decision binds to."""
+    actions: list[str]
+    """What can be decided now."""
+    sources: list[dict[str, Any]]
+    """The delivered rows behind it."""
+    history: list[dict[str, Any]]
+    decisions: list[dict[str, Any]]
+    comments: list[dict[str, Any]]
+    messages: list[dict[str, Any]]
+
+
+class Decision(_Model):
+    model_config = ConfigDict(extra="forbid")
+
+    action: str
+    """One of the case's `actions`."""
+    reason: str = ""
+    """Why. For `comment`, the comment."""
+    value: str = ""
+    """For actions that take one. For `assign`, the owner."""
+    revision: int | None = None
+    """The case's revision as you saw it. If it has changed since, the answer is 409."""
+
+
+class UploadedFile(_Model):
+    folder: str
+    file_name: str
+    state: Literal["waiting", "loaded", "refused", "duplicate", "withdrawn", "reply"]
+    note: str
+    """Why it was refused or ignored."""
+    delivery_id: int | None
+
+
+class Result(_Model):
+    partition_key: str
+    label: str
+    pending: bool
+    """While true, the other fields show the previous result."""
+    verdict: str | None
+    compared: int
+    matched: int
+    open_cases: int
+
+
+class Upload(_Model):
+    id: str
+    workflow: str
+    state: Progress
+    """Ask again until it is `done`."""
+    uploaded_by: str
+    uploaded_at: datetime
+    files: list[UploadedFile]
+    results: list[Result]
+    """One for each partition that the files bear on."""
+
+
+class ExtractionResult(_Model):
+    items: list[dict[str, Any]]
+    """One TradeItem for each trade id, as `recon check trades --json` prints them."""

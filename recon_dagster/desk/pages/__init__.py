@@ -1,0 +1,1 @@
+"""The routes that people see, one module for each page. Their templates have the same names."""

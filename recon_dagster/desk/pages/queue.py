@@ -1,0 +1,83 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Query, Response
+
+from recon_dagster.core import clock
+from recon_dagster.core.errors import ReconError
+from recon_dagster.core.text import counted
+from recon_dagster.desk.accounts import Accounts
+from recon_dagster.desk.pages.downloads import download
+from recon_dagster.desk.queue import Filters, choices, find_cases
+from recon_dagster.desk.reports import write_cases
+from recon_dagster.desk.visit import Submitting, Visit, Visiting, status_of
+from recon_dagster.pipeline.contract import Step
+from recon_dagster.pipeline.decide import Request, decide_in
+
+router = APIRouter()
+Filtered = Annotated[Filters, Query()]
+Field = Annotated[str, Form()]
+
+
+@router.get("/cases")
+def queue(visit: Visiting, filters: Filtered) -> Response:
+    return _page(visit, filters)
+
+
+@router.get("/cases.csv")
+def queue_as_csv(visit: Visiting, filters: Filtered) -> Response:
+    return download(f"cases-{clock.today()}.csv", lambda to: write_cases(visit.workspace, filters, to))
+
+
+@router.post("/cases")
+def decide_several(
+    visit: Submitting,
+    filters: Filtered,
+    action: Field,
+    selected: Annotated[list[str], Form(default_factory=list)],
+    reason: Field = "",
+    value: Field = "",
+) -> Response:
+    """All of them or none, so that nobody has to work out which went through."""
+    actor = visit.actor
+    try:
+        requests = [_request(entry, action, reason, value) for entry in selected]
+        if not requests:
+            raise ReconError("Select at least one case.")
+        with visit.workspace.warehouse.transaction() as db:
+            cases = [decide_in(Step(visit.workspace, db, actor), request) for request in requests]
+    except ReconError as error:
+        typed = {"selected": selected, "action": action, "reason": reason, "value": value}
+        return _page(visit, filters, status_of(error), error=f"Nothing was changed. {error}", typed=typed)
+    if action not in ("assign", "comment"):
+        visit.resume()
+    notice = f"{action.replace('_', ' ').capitalize()}: done for {counted(len(cases), 'case')}."
+    if waiting := sum(case.state == "awaiting_confirmation" for case in cases):
+        notice += f" A second person must confirm {waiting:,} of them."
+    return visit.redirect(f"/cases{filters.query}", notice)
+
+
+def _request(entry: str, action: str, reason: str, value: str) -> Request:
+    """A checkbox holds the case's id and the revision that was on the page."""
+    case_id, _, revision = entry.partition(":")
+    if not revision.isdecimal():
+        raise ReconError("The selection cannot be read. Reload the page.")
+    return Request(case_id, action, reason, value if action == "assign" else "", int(revision))
+
+
+def _page(visit: Visit, filters: Filters, status: int = 200, **context: object) -> Response:
+    with visit.workspace.warehouse.read() as db:
+        found = find_cases(db, filters)
+        if found.total and not found.cases:  # the last page has just been cleared
+            filters = filters.but(page=(found.total - 1) // filters.size + 1)
+            found = find_cases(db, filters)
+        offered = choices(db, filters.workflow)
+    listed = {case["workflow"] for case in found.cases}
+    own_actions = {
+        action.name: action.label
+        for workflow in visit.workspace.workflows.values()
+        for action in workflow.actions
+        if workflow.name in listed and not action.value_label
+    }
+    people = sorted({*offered["owner"], *(account.name for account in Accounts(visit.workspace))})
+    shown = {"filters": filters, "found": found, "offered": offered, "people": people, "typed": {}}
+    return visit.page("queue.html", status, own_actions=own_actions, **(shown | context))

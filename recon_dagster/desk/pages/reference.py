@@ -1,0 +1,10 @@
+from fastapi import APIRouter, Response
+
+from recon_dagster.desk.visit import Visiting
+
+router = APIRouter()
+
+
+@router.get("/docs")
+def reference(visit: Visiting) -> Response:
+    return visit.page("reference.html", api=visit.request.app.openapi())

@@ -1,0 +1,76 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from recon_dagster.desk.pages.downloads import download
+from recon_dagster.desk.queue import Filters, find_cases
+from recon_dagster.desk.reports import Format, report_name, report_parts, write_report
+from recon_dagster.desk.results import find_partitions, get_partition, get_workflow
+from recon_dagster.desk.visit import Visiting
+from recon_dagster.pipeline.panels import Listing
+from recon_dagster.warehouse.tables import Connection, Table, select
+
+router = APIRouter()
+_PAGE_SIZE = 50
+_ROWS_SHOWN = 200
+
+
+@router.get("/results/{name}")
+def results(
+    visit: Visiting, name: str, q: str = "", page: Annotated[int, Query(ge=1, le=10_000_000)] = 1
+) -> Response:
+    workflow = get_workflow(visit.workspace, name)
+    with visit.workspace.warehouse.read() as db:
+        found = find_partitions(db, name, text=q.strip(), limit=_PAGE_SIZE, skip=(page - 1) * _PAGE_SIZE)
+    tables = [part.name for part in report_parts(workflow, None)]
+    shown = {"workflow": workflow, "partitions": found, "tables": tables}
+    return visit.page("results.html", 200, q=q, page=page, size=_PAGE_SIZE, **shown)
+
+
+@router.get("/results/{name}/{key}")
+def result(visit: Visiting, name: str, key: str) -> Response:
+    workflow = get_workflow(visit.workspace, name)
+    with visit.workspace.warehouse.read() as db:
+        partition = get_partition(db, workflow, key)
+        key = partition["partition_key"]
+        cases = find_cases(db, Filters(workflow=name, partition=key, state="all"))
+        deliveries = select(
+            db,
+            "FROM deliveries WHERE workflow = ? AND list_contains(partition_keys, ?) "
+            "ORDER BY delivery_id DESC LIMIT ?",
+            [name, key, _PAGE_SIZE],
+        )
+        listings = [(table, *_listing(db, table, key)) for table in workflow.results]
+    written = visit.workspace.reports / name / f"{key}.md"
+    return visit.page(
+        "result.html",
+        report=written.read_text("utf-8") if written.exists() else "",
+        workflow=workflow,
+        partition=partition,
+        cases=cases,
+        deliveries=deliveries,
+        listings=listings,
+        tables=[part.name for part in report_parts(workflow, key)],
+    )
+
+
+@router.get("/reports/{name}.{kind}")
+def report(visit: Visiting, name: str, kind: Format, partition: str = "", table: str = "") -> Response:
+    workflow = get_workflow(visit.workspace, name)
+    return download(
+        report_name(name, partition, table, kind),
+        lambda to: write_report(visit.workspace, workflow, partition, table, kind, to),
+    )
+
+
+def _listing(db: Connection, table: Table, key: str) -> tuple[Listing, int]:
+    """The table's first rows without the columns that are empty in them, and how many rows there are."""
+    rows = select(
+        db,
+        f"SELECT * EXCLUDE (partition_key), count(*) OVER () AS _total FROM {table.name} "
+        "WHERE partition_key = ? ORDER BY rowid LIMIT ?",
+        [key, _ROWS_SHOWN],
+    )
+    names = [name for name in table.names if any(row.get(name) not in (None, "", [], {}) for row in rows)]
+    listing = Listing(table.name, names, [[row[name] for name in names] for row in rows])
+    return listing, rows[0]["_total"] if rows else 0

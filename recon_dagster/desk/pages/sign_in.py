@@ -1,0 +1,44 @@
+import re
+from typing import Annotated
+
+from fastapi import APIRouter, Form, HTTPException, Response
+
+from recon_dagster.desk.access import new_session_id
+from recon_dagster.desk.accounts import Accounts
+from recon_dagster.desk.visit import Submitting, Visiting
+
+router = APIRouter()
+PATH = "/sign-in"
+
+
+@router.get(PATH)
+def form(visit: Visiting, then: str = "/") -> Response:
+    if visit.visitor:
+        return visit.redirect(_own_page(then))
+    return visit.bare_page("sign_in.html", then=then, name="")
+
+
+@router.post(PATH)
+def sign_in(
+    visit: Submitting,
+    name: Annotated[str, Form(max_length=200)] = "",
+    password: Annotated[str, Form()] = "",
+    then: Annotated[str, Form()] = "/",
+) -> Response:
+    try:
+        visit.session_id = visit.desk.gate.sign_in(Accounts(visit.workspace), name, password)
+    except HTTPException as error:
+        return visit.bare_page("sign_in.html", error.status_code, error=error.detail, then=then, name=name)
+    return visit.redirect(_own_page(then))
+
+
+@router.post("/sign-out")
+def sign_out(visit: Submitting) -> Response:
+    visit.desk.gate.sign_out(visit.session_id)
+    visit.session_id = new_session_id()
+    return visit.redirect(PATH)
+
+
+def _own_page(target: str) -> str:
+    """A link to the sign-in page must not be able to send people on to another site."""
+    return target if re.fullmatch(r"/(?![/\\])[^\s\\]*", target) else "/"

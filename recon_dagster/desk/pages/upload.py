@@ -1,0 +1,113 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Form, Query, Request, Response
+from fastapi.responses import FileResponse
+from starlette.datastructures import UploadFile
+
+from recon_dagster.core.errors import ReconError
+from recon_dagster.desk.results import NotFoundError
+from recon_dagster.desk.uploads import Dropped, follow, receive
+from recon_dagster.desk.visit import Submitting, Visit, Visiting, status_of
+from recon_dagster.pipeline import deliveries
+from recon_dagster.warehouse.tables import select
+
+router = APIRouter()
+_PAGE_SIZE = 25
+_CASES_SHOWN = 100
+
+
+async def _dropped(request: Request) -> list[Dropped]:
+    """Each file field is named after its inbox folder. One left empty is sent without a file name."""
+    fields = (await request.form()).multi_items()
+    return [
+        Dropped(folder, file.filename, file.file)
+        for folder, file in fields
+        if isinstance(file, UploadFile) and file.filename
+    ]
+
+
+@router.get("/uploads")
+def uploads(
+    visit: Visiting, workflow: str = "", page: Annotated[int, Query(ge=1, le=10_000_000)] = 1
+) -> Response:
+    return _page(visit, workflow, page)
+
+
+@router.post("/uploads")
+def upload(
+    visit: Submitting,
+    files: Annotated[list[Dropped], Depends(_dropped)],
+    subfolder: Annotated[str, Form()] = "",
+    workflow: str = "",
+) -> Response:
+    try:
+        upload_id = receive(visit.workspace, files, subfolder, visit.actor)
+    except ReconError as error:
+        return _page(visit, workflow, 1, status_of(error), str(error))
+    visit.desk.runner.wake()
+    return visit.redirect(f"/uploads/{upload_id}")
+
+
+@router.get("/uploads/{upload_id}")
+def progress(visit: Visiting, upload_id: str) -> Response:
+    # Read first: a run that ends between the two looks must not make finished work seem stalled.
+    was_busy = visit.desk.runner.is_busy
+    followed = follow(visit.workspace, upload_id)
+    with visit.workspace.warehouse.read() as db:
+        cases = select(
+            db,
+            """
+            SELECT case_id AS id, workflow, subject, kind, severity, state, summary, cash, currency, owner,
+                   due_on, count(*) OVER () AS total
+            FROM cases WHERE workflow = $1 AND partition_key IN (SELECT unnest($2::VARCHAR[]))
+                AND (closed_at IS NULL OR closed_at >= $3)
+            ORDER BY closed_at IS NULL, due_on, subject, case_id LIMIT $4
+            """,
+            [
+                followed.workflow,
+                [r["partition_key"] for r in followed.results],
+                followed.uploaded_at,
+                _CASES_SHOWN,
+            ],
+        )
+    return visit.page("upload.html", upload=followed, cases=cases, running=was_busy)
+
+
+@router.post("/uploads/{upload_id}")
+def run_again(visit: Submitting, upload_id: str) -> Response:
+    _ = visit.actor
+    followed = follow(visit.workspace, upload_id)
+    visit.desk.runner.wake()
+    return visit.redirect(f"/uploads/{followed.id}")
+
+
+@router.get("/deliveries/{delivery_id}")
+def delivered_file(visit: Visiting, delivery_id: int) -> Response:
+    """Always as a download of no known type, so that a delivered e-mail or page is never rendered."""
+    with visit.workspace.warehouse.read() as db:
+        delivery = deliveries.get_delivery(db, delivery_id)
+    path = visit.workspace.delivered_file(delivery).path
+    if not path.exists():
+        raise NotFoundError(f"{delivery.file_name} is not in the archive.")
+    return FileResponse(path, filename=delivery.file_name, media_type="application/octet-stream")
+
+
+@router.post("/deliveries/{delivery_id}/withdrawal")
+def withdraw(visit: Submitting, delivery_id: int, reason: Annotated[str, Form()] = "") -> Response:
+    delivery = deliveries.withdraw(visit.workspace, delivery_id, reason, visit.actor)
+    visit.resume()
+    return visit.redirect(f"/uploads?workflow={delivery.workflow}", f"Withdrew {delivery.file_name}.")
+
+
+def _page(visit: Visit, name: str, page: int, status: int = 200, error: str = "") -> Response:
+    """A name that is no workflow's stands for the replies."""
+    workflow = visit.workspace.workflows.get(name or next(iter(visit.workspace.workflows), ""))
+    with visit.workspace.warehouse.read() as db:
+        listed = select(
+            db,
+            "SELECT * EXCLUDE (partition_keys), count(*) OVER () AS total FROM deliveries WHERE workflow = ? "
+            "ORDER BY delivery_id DESC LIMIT ? OFFSET ?",
+            [workflow.name if workflow else "casebook", _PAGE_SIZE, (page - 1) * _PAGE_SIZE],
+        )
+    shown = {"workflow": workflow, "deliveries": listed, "page": page, "size": _PAGE_SIZE}
+    return visit.page("uploads.html", status, error=error, **shown)

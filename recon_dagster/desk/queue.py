@@ -1,0 +1,123 @@
+"""Finding cases: the filters that the queue page, its CSV and the API share."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+from urllib.parse import urlencode
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from recon_dagster.casebook.models import Severity
+from recon_dagster.core import clock
+from recon_dagster.warehouse.tables import Connection, Row, scalar, select
+
+NOBODY = "-"
+State = Literal["open", "awaiting_confirmation", "accepted", "decided", "closed", "all"]
+Sort = Literal["due", "severity", "cash", "age", "subject", "kind", "workflow", "owner", "state"]
+
+_RANK = "list_position(['major', 'moderate', 'minor'], severity)"
+_ORDERS = {
+    "due": f"closed_at IS NOT NULL, due_on {{up}}, {_RANK}, workflow, subject",
+    "severity": f"{_RANK} {{up}}, due_on",
+    # Amounts in different currencies cannot be ranked against each other.
+    "cash": "cash IS NULL, currency, cash {down}",
+    "age": "age_days {down}",
+    **{name: f"{name} {{up}}, due_on" for name in ("subject", "kind", "workflow", "owner", "state")},
+}
+_SEARCHED = "lower(concat_ws(' ', case_id, subject, summary, kind, partition_key, owner))"
+
+
+class Filters(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    q: str = Field("", max_length=200, description="Words that the id, subject, summary, kind or owner hold.")
+    state: State = Field("open", description="`open` includes cases that await a second person.")
+    workflow: str = Field("", description="A workflow's name.")
+    partition: str = Field("", description="A partition's key.")
+    kind: str = Field("", description="A finding's type.")
+    severity: Severity | None = Field(None, description="Only this severity.")
+    owner: str = Field("", description=f"An owner's name, or `{NOBODY}` for cases that have none.")
+    currency: str = Field("", description="The currency of the cash at stake.")
+    overdue: bool = Field(False, description="Only open cases past their due date.")
+    sort: Sort = Field("due", description="The most pressing come first. `cash` sorts within each currency.")
+    reverse: bool = Field(False, description="Turns the order round.")
+    page: int = Field(1, ge=1, le=10_000_000, description="Counts from 1.")
+    size: int = Field(50, ge=1, le=500, description="Cases on a page.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, given: dict[str, object]) -> dict[str, object]:
+        """A form sends its empty fields too."""
+        return {name: value for name, value in given.items() if value != ""}
+
+    def but(self, **changes: object) -> Self:
+        return self.model_copy(update={"page": 1, **changes})
+
+    @property
+    def chosen(self) -> dict[str, object]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    @property
+    def query(self) -> str:
+        return f"?{urlencode(self.chosen)}" if self.chosen else ""
+
+
+@dataclass(frozen=True)
+class Found:
+    cases: list[Row]
+    total: int
+
+
+def find_cases(db: Connection, filters: Filters) -> Found:
+    where, values = _conditions(filters)
+    total = scalar(db, f"SELECT count(*) FROM cases WHERE {where}", values)
+    query, values = matching_cases(filters)
+    page = {"size": filters.size, "skipped": (filters.page - 1) * filters.size}
+    return Found(select(db, f"{query} LIMIT $size OFFSET $skipped", values | page), total)
+
+
+def matching_cases(filters: Filters) -> tuple[str, dict[str, object]]:
+    """The query for every match, in order, and its values."""
+    where, values = _conditions(filters)
+    up, down = ("DESC", "ASC") if filters.reverse else ("ASC", "DESC")
+    query = f"""
+        SELECT case_id AS id, workflow, partition_key, subject, kind, severity, state, summary, cash,
+               currency, owner, date_sub('day', opened_at, coalesce(closed_at, $now)) AS age_days, due_on,
+               revision
+        FROM cases WHERE {where} ORDER BY {_ORDERS[filters.sort].format(up=up, down=down)}, case_id
+    """
+    return query, values | {"now": clock.now()}
+
+
+def choices(db: Connection, workflow: str) -> Row:
+    """The values that there are to filter by."""
+    lists = ", ".join(
+        f"coalesce(list_sort(list(DISTINCT {name}) FILTER ({name} IS NOT NULL)), []) AS {name}"
+        for name in ("kind", "owner", "currency")
+    )
+    distinct = "SELECT DISTINCT kind, owner, currency FROM cases WHERE $1 IN ('', workflow)"
+    return select(db, f"SELECT {lists} FROM ({distinct})", [workflow])[0]
+
+
+def _conditions(filters: Filters) -> tuple[str, dict[str, object]]:
+    equal = {
+        "workflow": filters.workflow,
+        "partition_key": filters.partition,
+        "kind": filters.kind,
+        "severity": filters.severity and filters.severity.value,
+        "currency": filters.currency,
+        "owner": "" if filters.owner == NOBODY else filters.owner,
+        "state": "" if filters.state in ("open", "all") else filters.state,
+    }
+    values: dict[str, object] = {name: value for name, value in equal.items() if value}
+    tests = [f"{name} = ${name}" for name in values]
+    if filters.state == "open" or filters.overdue:
+        tests.append("closed_at IS NULL")
+    if filters.owner == NOBODY:
+        tests.append("owner IS NULL")
+    if filters.overdue:
+        tests.append("due_on < $today")
+        values["today"] = clock.today()
+    for number, word in enumerate(filters.q.split()):
+        tests.append(f"contains(strip_accents({_SEARCHED}), strip_accents(lower($word{number})))")
+        values[f"word{number}"] = word
+    return " AND ".join(tests) or "true", values

@@ -1,0 +1,77 @@
+"""Partitions with their verdicts, and the rows that belong to one."""
+
+from collections.abc import Sequence
+
+from recon_dagster.casebook.cases import get_case
+from recon_dagster.casebook.models import Case
+from recon_dagster.core.errors import ReconError, quoted
+from recon_dagster.pipeline.contract import Workflow
+from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.warehouse.tables import Connection, Row, select
+
+
+class NotFoundError(ReconError):
+    """The thing that was asked for by name is not there."""
+
+
+def get_workflow(workspace: Workspace, name: str) -> Workflow:
+    if name not in workspace.workflows:
+        raise NotFoundError(
+            f"There is no workflow {quoted(name)}. They are {', '.join(workspace.workflows)}."
+        )
+    return workspace.workflows[name]
+
+
+def require_case(db: Connection, case_id: str) -> Case:
+    try:
+        return get_case(db, case_id)
+    except ReconError as error:
+        raise NotFoundError(f"There is no case {quoted(case_id)}.") from error
+
+
+def find_partitions(
+    db: Connection,
+    workflow: str,
+    *,
+    keys: Sequence[str] | None = None,
+    text: str = "",
+    limit: int | None = None,
+    skip: int = 0,
+) -> list[Row]:
+    """Those with open cases first. Each row has the `total` that match."""
+    return select(
+        db,
+        """
+        WITH open_cases AS (
+            SELECT partition_key, count(*) AS open_cases FROM cases
+            WHERE workflow = $workflow AND closed_at IS NULL GROUP BY partition_key
+        )
+        SELECT workflow, partition_key, label, verdict, compared, matched, compared_at,
+               coalesce(open_cases, 0) AS open_cases,
+               version > done_version OR partition_key IN (
+                   SELECT partition_key FROM fetches WHERE workflow = $workflow AND sha256 IS NULL
+               ) AS pending,
+               count(*) OVER () AS total
+        FROM partitions LEFT JOIN open_cases USING (partition_key)
+        WHERE workflow = $workflow
+          AND ($keys::VARCHAR[] IS NULL OR partition_key IN (SELECT unnest($keys::VARCHAR[])))
+          AND contains(lower(concat_ws(' ', label, partition_key, verdict)), lower($text))
+        ORDER BY open_cases IS NULL, label, partition_key LIMIT $limit OFFSET $skip
+        """,
+        {"workflow": workflow, "keys": keys and list(keys), "text": text, "limit": limit, "skip": skip},
+    )
+
+
+def get_partition(db: Connection, workflow: Workflow, key_or_label: str) -> Row:
+    found = select(
+        db,
+        "SELECT partition_key FROM partitions WHERE workflow = $1 AND $2 IN (partition_key, label) "
+        "QUALIFY partition_key = $2 OR count(*) OVER () = 1",
+        [workflow.name, key_or_label],
+    )
+    if not found:
+        raise NotFoundError(
+            f"{workflow.name} has no single {workflow.partition_noun} {quoted(key_or_label)}. "
+            '`recon sql "FROM partitions"` lists their keys.'
+        )
+    return find_partitions(db, workflow.name, keys=[found[0]["partition_key"]])[0]

@@ -1,0 +1,111 @@
+"""One request as the routes see it: who asks, in which workspace, and how to answer."""
+
+import hmac
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote, unquote
+
+from fastapi import Depends, Form, HTTPException, Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from recon_dagster.casebook.decisions import ConflictError
+from recon_dagster.core.errors import ReconError
+from recon_dagster.desk.access import Gate, Visitor
+from recon_dagster.desk.overview import messages_waiting
+from recon_dagster.desk.rendering import TEMPLATES
+from recon_dagster.desk.results import NotFoundError
+from recon_dagster.desk.runner import Runner
+from recon_dagster.desk.standby import DeskWorkspace
+from recon_dagster.pipeline.contract import Workflow
+from recon_dagster.pipeline.desk_settings import DeskSettings
+from recon_dagster.warehouse.store import WarehouseUnavailableError
+from recon_dagster.warehouse.tables import scalar
+
+_NOTICE = "recon_notice"
+_STATUSES = {NotFoundError: 404, ConflictError: 409, WarehouseUnavailableError: 503}
+
+
+@dataclass(frozen=True)
+class Desk:
+    """What lasts from request to request."""
+
+    home: Path
+    workflows: Mapping[str, Workflow]
+    settings: DeskSettings
+    gate: Gate
+    runner: Runner
+
+
+@dataclass
+class Visit:
+    desk: Desk
+    request: Request
+    workspace: DeskWorkspace
+    session_id: str
+    visitor: Visitor | None = None
+
+    @property
+    def actor(self) -> str:
+        """The name under which a change is made. Viewers have none, so they can change nothing."""
+        if not self.visitor or not self.visitor.may_decide:
+            raise HTTPException(403, "Viewers can read but not change anything. Ask for the analyst role.")
+        return self.visitor.name
+
+    def resume(self) -> None:
+        """Runs what waited on a change. Where Dagster's daemon is up, its sensors do that."""
+        if not self.desk.settings.dagster_url:
+            self.desk.runner.wake()
+
+    def page(self, template: str, status: int = 200, **context: object) -> HTMLResponse:
+        with self.workspace.warehouse.read() as db:
+            open_cases = scalar(db, "SELECT count(*) FROM cases WHERE closed_at IS NULL")
+            counts = {"cases": open_cases, "outbox": messages_waiting(db)}
+        on_standby = self.workspace.warehouse.on_standby
+        return self.bare_page(template, status, counts=counts, on_standby=on_standby, **context)
+
+    def bare_page(self, template: str, status: int = 200, **context: object) -> HTMLResponse:
+        """A page that needs no warehouse."""
+        notice = unquote(self.request.cookies.get(_NOTICE, ""))
+        shared: dict[str, object] = {
+            "desk": self.desk,
+            "visitor": self.visitor,
+            "path": self.request.url.path,
+            "form_token": self.desk.gate.form_token(self.session_id),
+            "notice": notice,
+            "counts": {},
+            "on_standby": False,
+            "error": "",
+        }
+        response = HTMLResponse(TEMPLATES.get_template(template).render(shared | context), status)
+        if notice:
+            response.delete_cookie(_NOTICE)
+        return response
+
+    def redirect(self, url: str, notice: str = "") -> RedirectResponse:
+        response = RedirectResponse(url, 303)
+        if notice:
+            response.set_cookie(_NOTICE, quote(notice[:300]), max_age=60, httponly=True, samesite="strict")
+        return response
+
+
+def status_of(error: ReconError) -> int:
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
+
+
+async def _current(request: Request) -> Visit:
+    visit: Visit = request.state.visit
+    return visit
+
+
+Visiting = Annotated[Visit, Depends(_current)]
+
+
+async def _submitted(visit: Visiting, form_token: Annotated[str, Form()] = "") -> Visit:
+    if not hmac.compare_digest(form_token.encode(), visit.desk.gate.form_token(visit.session_id).encode()):
+        raise HTTPException(403, "This form has expired. Go back, reload the page and send it again.")
+    return visit
+
+
+Submitting = Annotated[Visit, Depends(_submitted)]

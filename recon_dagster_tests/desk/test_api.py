@@ -1,0 +1,50 @@
+from recon_dagster_tests.desk.visitor import HEADER, add_account
+
+
+def test_cases_are_listed_read_and_decided(desk, ids):
+    listed = desk.get("/api/cases", params={"sort": "cash", "size": 2}).json()
+    assert listed["total"] == 3
+    assert [(case["subject"], case["cash"]) for case in listed["cases"]] == [
+        ("rent", "1000"),
+        ("fees", "2.5"),
+    ]
+    story = desk.get(f"/api/cases/{ids['fees']}").json()
+    assert story["figures"] == {"ours": "5", "theirs": "7.5"}
+    assert story["sources"][0]["cells"] == ["fees", "5", "7.5"]
+    address = f"/api/cases/{ids['fees']}/decisions"
+    assert desk.post(address, json={"action": "accept"}).json() == {"detail": "accept needs a reason."}
+    assert desk.post(address, json={"action": "accept", "reason": "x", "revision": 9}).status_code == 409
+    assert desk.post(address, json={"action": "accept", "reason": "x", "by": "someone"}).status_code == 422
+    decided = desk.post(address, json={"action": "accept", "reason": "Fee.", "revision": story["revision"]})
+    assert decided.json()["state"] == "accepted"
+
+
+def test_a_misspelt_filter_or_id_is_an_error(desk):
+    assert desk.get("/api/cases?severty=minor").status_code == 422
+    assert desk.get("/api/cases/NOPE").status_code == desk.get("/api/uploads/nope").status_code == 404
+
+
+def test_an_upload_is_polled_until_done(books, desk):
+    files = [("files", ("b.csv", HEADER + "tax,1,2\n")), ("files", ("c.csv", ""))]
+    started = desk.post("/api/uploads", data={"folder": "ledger"}, files=files)
+    assert (started.status_code, started.json()["state"]) == (202, "reading")
+    books.settle()
+    upload = desk.get(f"/api/uploads/{started.json()['id']}").json()
+    assert upload["state"] == "done"
+    assert [file["state"] for file in upload["files"]] == ["loaded", "refused"]
+    assert [(result["label"], result["open_cases"]) for result in upload["results"]] == [("tax", 1)]
+
+
+def test_a_browser_s_session_reads_the_api_but_does_not_write(books, desk, ids):
+    add_account(books, "ada")
+    desk.sign_in("ada")
+    assert desk.get("/api/cases").status_code == 200
+    assert desk.post(f"/api/cases/{ids['fees']}/decisions", json={"action": "accept"}).status_code == 401
+
+
+def test_the_reference_names_every_route_and_loads_nothing_from_outside(desk):
+    routes = desk.get("/openapi.json").json()["paths"]
+    page = desk.open("/docs")
+    assert page.texts("//h2/code") == list(routes)
+    assert "/api/extract" in routes
+    assert all(link.startswith(("/", "#")) for link in page.tree.xpath("//@src | //@href"))
