@@ -1,0 +1,4 @@
+"""Seven checks on a household's data, before anyone computes drift or tax from it.
+
+`readers` turn files into what they state, `household` picks what is current, and `rules` judge it.
+"""

@@ -1,0 +1,72 @@
+"""Files as what they state. A positions file's format is told from its content, never from its name."""
+
+import re
+from dataclasses import replace
+from pathlib import PurePath
+
+from recon_dagster.holdings.models import Contents, Role
+from recon_dagster.holdings.readers import companions, ibkr_activity, ibkr_flex, ofx, plaid, position_tables
+from recon_dagster.holdings.settings import HoldingsSettings
+from recon_dagster.intake.files import InputFile
+from recon_dagster.intake.grids import read_grids
+
+_ROLE_WORDS = (
+    (Role.POSITIONS, {"positions", "holdings"}),
+    (Role.REPORTED_VALUE, {"reported", "reportedvalue"}),
+    (Role.SLEEVES, {"sleeves", "sleeve"}),
+    (Role.TRANSACTIONS, {"transactions", "transaction"}),
+    (Role.RETURNS, {"returns"}),
+)
+
+
+def role_of(file_name: str) -> Role:
+    """What a file in a household's folder is, by a word in its name."""
+    words = set(re.findall(r"[a-z]+", PurePath(file_name).stem.casefold()))
+    return next((role for role, names in _ROLE_WORDS if words & names), Role.POSITIONS)
+
+
+def read_file(file: InputFile, role: Role, settings: HoldingsSettings) -> Contents:
+    match role:
+        case Role.POSITIONS:
+            return _in_one_currency(file, _read_positions(file))
+        case Role.REPORTED_VALUE:
+            return Contents(balances=companions.read_reported_values(file))
+        case Role.SLEEVES:
+            return Contents(sleeves=companions.read_sleeves(file))
+        case Role.TRANSACTIONS:
+            return Contents(transactions=companions.read_transactions(file))
+        case Role.RETURNS:
+            return Contents(returns=companions.read_returns(file, settings.aggregation))
+
+
+def _read_positions(file: InputFile) -> Contents:
+    start = file.read_bytes()[:4096].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").upper()
+    if start.startswith(b"OFXHEADER") or b"<OFX>" in start:
+        return ofx.read(file)
+    if re.match(rb"<[?!A-Z]", start):
+        return ibkr_flex.read(file)
+    if re.match(rb"\{|\[\s*[{\[\]]", start):
+        return plaid.read(file)
+    grids = read_grids(file)
+    if grids and ibkr_activity.is_activity_statement(grids[0]):
+        return ibkr_activity.read(file, grids[0])
+    return position_tables.read(file, grids)
+
+
+def _in_one_currency(file: InputFile, contents: Contents) -> Contents:
+    if not contents.lines:
+        raise file.error("it holds no positions", cure="Export the positions again.")
+    currencies = sorted({line.currency for line in contents.lines if line.currency})
+    if len(currencies) > 1:
+        other = next(
+            line for line in contents.lines if line.currency not in (None, contents.lines[0].currency)
+        )
+        raise file.error(
+            f"the values are in {' and '.join(currencies)} with no exchange rate, so there is no valid total",
+            place=other.symbol or f"row {other.row}",
+            cure="Export it in one currency, or with each row's rate to the base currency (fxRateToBase).",
+        )
+    if not currencies:
+        return contents
+    lines = [line if line.currency else replace(line, currency=currencies[0]) for line in contents.lines]
+    return replace(contents, lines=lines)

@@ -1,0 +1,152 @@
+"""OFX and QFX investment statements, as SGML with unclosed tags or as XML."""
+
+import html
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+
+from recon_dagster.core.money import CENT, ZERO
+from recon_dagster.holdings.models import Balance, BalanceKind, Contents, Line
+from recon_dagster.holdings.readers.entries import Entry
+from recon_dagster.intake.files import InputFile
+from recon_dagster.intake.tables import header_key
+
+MAX_DEPTH = 50
+_TAG = re.compile(r"<(/?)([\w.]+)\s*(/?)>([^<]*)")
+_ASSET_TYPES = {"POSSTOCK": "stock", "POSMF": "fund", "POSDEBT": "bond", "POSOPT": "option"}
+_TOTAL_NAME = re.compile(
+    r"(?:total)?(?:networth|(?:net)?(?:account|portfolio|asset|liquidation)value)|totalvalue|accounttotal"
+)
+
+
+@dataclass
+class _Aggregate:
+    tag: str
+    fields: dict[str, str] = field(default_factory=dict)
+    children: list["_Aggregate"] = field(default_factory=list)
+
+    def find(self, tag: str) -> Iterator["_Aggregate"]:
+        for child in self.children:
+            if child.tag == tag:
+                yield child
+            else:
+                yield from child.find(tag)
+
+    def flattened(self) -> dict[str, str]:
+        """Without ORIGCURRENCY, whose amounts are already converted, or an option's underlying security."""
+        found: dict[str, str] = {}
+        for child in reversed(self.children):
+            found |= child.flattened() if child.tag != "ORIGCURRENCY" else {}
+        return found | self.fields
+
+
+def read(file: InputFile) -> Contents:
+    root = _parse(file)
+    statements = list(root.find("INVSTMTRS"))
+    if not statements:
+        raise file.error(
+            "it holds no investment statement", cure="Download an investment account's positions."
+        )
+    securities: dict[str | None, list[Entry]] = {}
+    for info in root.find("SECINFO"):
+        entry = Entry(file, "SECLIST", info.flattened())
+        securities.setdefault(entry.text("UNIQUEID"), []).append(entry)
+    lines: list[Line] = []
+    balances: list[Balance] = []
+    for statement in statements:
+        account = "".join(source.fields.get("ACCTID", "") for source in statement.find("INVACCTFROM"))
+        heading = Entry(file, f"account {account}", statement.fields)
+        blank = Line(0, account, currency=heading.text("CURDEF"), as_of=heading.date("DTASOF"))
+        held = [
+            _line(
+                Entry(file, f"account {account}, position {number}", node.flattened()),
+                node.tag,
+                blank,
+                securities,
+            )
+            for listing in statement.find("INVPOSLIST")
+            for number, node in enumerate(listing.children, 1)
+        ]
+        total = _total(heading, statement)
+        lines += [*held, *_cash(heading, statement, blank, held, total)]
+        balances += [] if total is None else [Balance(BalanceKind.TOTAL, account, "total", total)]
+    return Contents([replace(line, row=row) for row, line in enumerate(lines, 1)], balances)
+
+
+def _parse(file: InputFile) -> _Aggregate:
+    text = re.sub(r"<!\[CDATA\[([^\]]*)\]\]>", lambda data: html.escape(data[1]), file.read_text())
+    tags = [(closing, tag.upper(), empty, value.strip()) for closing, tag, empty, value in _TAG.findall(text)]
+    # In SGML only aggregates must be closed, which is all that tells one from an empty field.
+    closed = {tag for closing, tag, _, _ in tags if closing}
+    stack = [_Aggregate("")]
+    for closing, tag, empty, value in tags:
+        if closing:
+            if any(node.tag == tag for node in stack):
+                while stack.pop().tag != tag:
+                    pass
+        elif value or empty or tag not in closed:
+            stack[-1].fields[tag] = html.unescape(value)
+        elif len(stack) > MAX_DEPTH:
+            raise file.error(f"its tags are nested more than {MAX_DEPTH} deep", cure="Download it again.")
+        else:
+            stack[-1].children.append(node := _Aggregate(tag))
+            stack.append(node)
+    if len(stack) > 1 or "OFX" not in closed:
+        raise file.error("the file ends before </OFX>", cure="Download or copy it again.")
+    return stack[0]
+
+
+def _line(entry: Entry, tag: str, blank: Line, securities: dict[str | None, list[Entry]]) -> Line:
+    identifier = entry.text("UNIQUEID")
+    known = securities.get(identifier, [])
+    # One CUSIP listed under two tickers names neither.
+    security = known[0] if len({info.text("TICKER") for info in known}) == 1 else entry
+    currency, rate = entry.text("CURSYM") or blank.currency, entry.number("CURRATE")
+    converts = currency != blank.currency and bool(rate)
+
+    def signed(name: str) -> Decimal | None:
+        amount = entry.number(name)
+        return -abs(amount) if amount and entry.text("POSTYPE") == "SHORT" else amount
+
+    return replace(
+        blank,
+        symbol=security.text("TICKER") or identifier,
+        identifier=identifier,
+        name=security.text("SECNAME"),
+        quantity=signed("UNITS"),
+        price=entry.number("UNITPRICE"),
+        market_value=signed("MKTVAL"),
+        unit_cost=entry.number("AVGCOSTBASIS"),
+        currency=blank.currency if converts else currency,
+        fx_rate=rate if converts else None,
+        asset_type=_ASSET_TYPES.get(tag),
+        as_of=entry.date("DTPRICEASOF") or blank.as_of,
+        lot=entry.text("INV401KSOURCE", "HELDINACCT"),
+        excerpt=entry.excerpt,
+    )
+
+
+def _total(heading: Entry, statement: _Aggregate) -> Decimal | None:
+    """Brokers fill in a total of zero where they have none."""
+    named = (b for b in statement.find("BAL") if _TOTAL_NAME.fullmatch(header_key(b.fields.get("NAME", ""))))
+    stated = [
+        *(replace(heading, fields=plan.fields).number("TOTAL") for plan in statement.find("INV401KBAL")),
+        *(replace(heading, fields=balance.fields).number("VALUE") for balance in named),
+    ]
+    return next(filter(None, stated), None)
+
+
+def _cash(
+    heading: Entry, statement: _Aggregate, blank: Line, held: Sequence[Line], total: Decimal | None
+) -> Iterator[Line]:
+    nodes = (*statement.find("INV401KBAL"), *statement.find("INVBAL"))
+    stated = replace(heading, fields={name: value for node in nodes for name, value in node.fields.items()})
+    cash, margin = stated.number("AVAILCASH") or stated.number("CASHBAL"), stated.number("MARGINBALANCE")
+    # AVAILCASH includes sweep funds. It restates a listed one if the total is reached without it.
+    invested = sum((line.market_value or ZERO for line in held), ZERO)
+    restated = total is not None and abs(invested - total) <= CENT and cash in [p.market_value for p in held]
+    rows = {"Cash": None if restated else cash, "Margin balance": None if margin == cash else margin}
+    for name, amount in rows.items():
+        if amount:
+            yield replace(blank, name=name, market_value=amount, asset_type="cash", excerpt=stated.excerpt)

@@ -1,0 +1,129 @@
+"""Cuts a grid into its tables, and says what each is. No unknown table with figures is passed over."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from recon_dagster.core.errors import quoted
+from recon_dagster.holdings.readers import columns
+from recon_dagster.intake.files import InputFile
+from recon_dagster.intake.grids import Cell, Grid, GridRow, cell_text, is_blank
+from recon_dagster.intake.tables import Header, match_header
+
+SUMMARY_FIELDS = (
+    columns.field("account", f"{columns.ACCOUNTS}, all accounts, account name"),
+    # Fidelity's statement has two. The net value is the one that takes off what is owed.
+    columns.field(
+        "total",
+        "ending net value, net account value, net value, total account value, account value, total value, "
+        "ending mkt value, market value, value",
+        "number",
+    ),
+)
+_TRANSACTION_HEADINGS = frozenset(
+    {
+        "transactiontype",
+        "transactionactivity",
+        "transactiondate",
+        "action",
+        "rundate",
+        "settlementdate",
+        "buysell",
+    }
+)
+_FIGURE = re.compile(r"[-+($€£\s]*(?:[A-Z]{3} ?)?[.,]?\d[\d.,'’\s]*(?:[%)$€£-]|[A-Z]{3}|\s)*")
+_FOOTNOTES = re.compile(r"(?:foot)?notes|disclosures?|disclaimers?", re.I)
+
+
+class Content(Enum):
+    POSITIONS = auto()
+    SUMMARY = auto()  # each account's total
+    TRANSACTIONS = auto()
+    REMARKS = auto()  # titles, filters and footnotes
+
+
+@dataclass
+class Section:
+    content: Content
+    header: Header | None = None
+    rows: list[GridRow] = field(default_factory=list)
+
+
+def is_figure(cell: Cell) -> bool:
+    return not isinstance(cell, str) or _FIGURE.fullmatch(cell) is not None
+
+
+def filled(row: GridRow) -> list[Cell]:
+    return [cell for cell in row.cells if not is_blank(cell)]
+
+
+def split(grid: Grid) -> list[Section]:
+    sections = [Section(Content.REMARKS)]
+    for row in grid.rows:
+        if not any(map(is_figure, row.cells)) and (opened := _opened_by(row)):
+            sections.append(opened)
+        else:
+            sections[-1].rows.append(row)
+    return sections
+
+
+def require_all_known(file: InputFile, sections: Sequence[Section]) -> None:
+    for section in sections:
+        if section.content is Content.POSITIONS and section.header:
+            _require_distinct_columns(file, section.header)
+        for row in section.rows if section.content is Content.REMARKS else ():
+            # A title may hold a number. A row under a header, or with several, may be a holding.
+            if sum(map(is_figure, row.cells)) > (0 if section.header else 1) and len(filled(row)) > 1:
+                raise file.error(
+                    "the row has figures, but is under no header that names a holding and its value",
+                    place=f"row {row.number}",
+                    cure="Name that table's columns symbol and market_value, or remove it.",
+                )
+
+
+def _opened_by(row: GridRow) -> Section | None:
+    cells = filled(row)
+    if len(cells) < 2:
+        return Section(Content.REMARKS) if cells and _FOOTNOTES.fullmatch(cell_text(cells[0])) else None
+    header = columns.position_header(row)
+    found = set(header.positions)
+    is_ledger = {"as_of", "type", "amount"} <= found or _TRANSACTION_HEADINGS & {*columns.heading_keys(row)}
+    if is_ledger and not {"market_value", "quantity"} <= found:
+        return Section(Content.TRANSACTIONS, header)
+    header = _settled(header)
+    found = set(header.positions)
+    if found & {"symbol", "name", "identifier"} and (
+        "market_value" in found or {"quantity", "price"} <= found
+    ):
+        return Section(Content.POSITIONS, header)
+    summary = match_header(row, SUMMARY_FIELDS)
+    if len(summary.positions) == len(SUMMARY_FIELDS):
+        return Section(Content.SUMMARY, summary)
+    is_heading = len(found) > 1 and 2 * len(found) >= len(cells)
+    return (
+        Section(Content.REMARKS, header) if is_heading or columns.heading_keys(row)[0] == "symbol" else None
+    )
+
+
+def _settled(header: Header) -> Header:
+    """Some headings mean whatever the other columns leave open."""
+    at = dict(header.positions)
+    if (position := at.pop("position", None)) is not None:
+        at.setdefault("quantity" if at.keys() & {"symbol", "name"} else "name", position)
+    if (nav := at.pop("nav", None)) is not None:
+        if "market_value" in at:
+            at.setdefault("price", nav)
+        elif "quantity" not in at or "price" in at:
+            at["market_value"] = nav
+    if (amount := at.pop("amount", None)) is not None and ("quantity" in at or "price" not in at):
+        at.setdefault("market_value", amount)
+    return Header(header.row, at)
+
+
+def _require_distinct_columns(file: InputFile, header: Header) -> None:
+    keys = columns.heading_keys(header.row)
+    for name, at in header.positions.items():
+        if keys.count(keys[at]) > 1:
+            problem = f"two columns could be the {name}, such as {quoted(header.headings[at])}"
+            raise file.error(problem, place=f"row {header.row.number}", cure="Rename or remove one.")

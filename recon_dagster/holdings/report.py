@@ -1,0 +1,84 @@
+"""A review as Markdown for people, and as JSON for scripts."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from decimal import Decimal
+
+from recon_dagster.core.text import counted, markdown_table, markdown_text
+from recon_dagster.holdings.models import Position, Review, Status, Verdict
+from recon_dagster.holdings.rules.phrases import money, percent
+
+FLAG_HEADINGS = ("#", "Check", "Position / scope", "What was found", "Contaminates")
+_POSITION_KEYS = (
+    *("account", "symbol", "name", "quantity", "price", "market_value", "cost_basis", "sleeve", "asset_type"),
+    *("as_of", "acquired", "parent", "source", "currency", "identifier", "fx_rate", "lot"),
+)
+_ADVICE = {
+    Verdict.CLEAN: "nothing was found.",
+    Verdict.FLAGS: "the positions can be used, with {} attached.",
+    Verdict.BLOCKING: "the drift table would be wrong, so do not compute it. {} in all.",
+}
+
+
+def position_fields(position: Position) -> dict[str, object]:
+    return {key: getattr(position, key) for key in _POSITION_KEYS}
+
+
+def document(review: Review) -> dict[str, object]:
+    return {
+        "verdict": review.verdict,
+        "reconciliation": {
+            name: None if value is None else f"{value or Decimal(0):.2f}"
+            for name, value in asdict(review.reconciliation).items()
+        },
+        "checks": {check.name.value: check.status for check in review.checks},
+        "lacked": {check.name.value: check.lacked for check in review.checks if check.lacked},
+        "flags": [
+            {key: getattr(flag, key) for key in ("check", "scope", "finding", "contaminates", "blocking")}
+            for flag in review.flags
+        ],
+        "positions": [position_fields(position) for position in review.household.positions],
+    }
+
+
+def markdown(name: str, review: Review) -> str:
+    return "\n\n".join(_paragraphs(name, review)) + "\n"
+
+
+def _paragraphs(name: str, review: Review) -> Iterator[str]:
+    flags = review.flags
+    yield f"# Data sanity — {markdown_text(name)}"
+    yield _totals(review)
+    advice = _ADVICE[review.verdict].format(counted(len(flags), "flag"))
+    yield f"**Verdict: {review.verdict}** — {review.checks_run} of {len(review.checks)} checks ran; {advice}"
+    rows = [
+        [str(number), flag.check + " (blocking)" * flag.blocking, flag.scope, flag.finding, flag.contaminates]
+        for number, flag in enumerate(flags, 1)
+    ]
+    yield markdown_table(FLAG_HEADINGS, rows)
+    passed = [
+        check.name + (f" (lacked {markdown_text(check.lacked)})" if check.lacked else "")
+        for check in review.checks
+        if check.status is Status.PASSED
+    ]
+    yield f"**Passed:** {', '.join(passed) or 'none'}."
+    not_run = [check for check in review.checks if check.status is Status.NOT_CHECKED]
+    reasons = "".join(f"\n- {check.name}: lacked {markdown_text(check.lacked)}." for check in not_run)
+    yield f"**Could not run:**\n{reasons}" if not_run else "**Could not run:** none."
+    yield from map(markdown_text, review.household.notes)
+
+
+def _totals(review: Review) -> str:
+    figures = review.reconciliation
+    stated = next((position.currency for position in review.household.positions if position.currency), "")
+    unit = f" {markdown_text(stated)}" if stated else ""
+
+    def shown(amount: Decimal | None, otherwise: str) -> str:
+        return otherwise if amount is None else money(amount) + unit
+
+    share = "" if figures.difference_pct is None else f" ({percent(figures.difference_pct)})"
+    return (
+        f"- Holdings total: {shown(figures.holdings_total, 'none, because the currencies differ')}\n"
+        f"- Reported value: {shown(figures.reported_value, 'none')}\n"
+        f"- Difference: {shown(figures.difference, 'not known')}{share}"
+    )

@@ -1,0 +1,156 @@
+"""A return should be the start-weighted return of its parts, and not the work of one of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from recon_dagster.core.money import ZERO
+from recon_dagster.holdings.models import (
+    CheckName,
+    CheckResult,
+    Flag,
+    Household,
+    Level,
+    Position,
+    Return,
+    match_key,
+)
+from recon_dagster.holdings.rules.phrases import listed, money, percent
+from recon_dagster.holdings.settings import AggregationSettings
+
+# Start values are often rounded, so parts that reach this much of the whole are all of it.
+_WHOLE = Decimal("0.99")
+
+
+@dataclass(frozen=True)
+class _Whole:
+    """A sleeve's or the household's return for one period, with the returns below it."""
+
+    stated: Return
+    held: Sequence[Position]
+    sleeves: Sequence[Return]
+    positions: Sequence[Return]
+
+    @property
+    def scope(self) -> str:
+        return "household" if self.stated.level == Level.HOUSEHOLD else f"{self.stated.name} sleeve"
+
+    @property
+    def figure(self) -> str:
+        return f"the {self.scope} {self.stated.period} return".replace("  ", " ")
+
+    @property
+    def parts(self) -> Sequence[Return]:
+        """Its sleeves, else its positions. Nothing, if some are absent: the rest need not add up."""
+        by_sleeve = [[match_key(position.sleeve)] for position in self.held if position.market_value]
+        by_position = [position.keys for position in self.held if position.market_value]
+        for parts, members in ((self.sleeves, by_sleeve), (self.positions, by_position)):
+            names = {match_key(part.name) for part in parts}
+            start = self.stated.start_value
+            if parts and (
+                all(map(names.intersection, members)) or (start and _start(parts) >= start * _WHOLE)
+            ):
+                return parts
+        return ()
+
+
+def check_aggregation(household: Household, settings: AggregationSettings) -> CheckResult:
+    wholes = list(_wholes(household))
+    if not wholes:
+        lacked = "a sleeve or household return" if household.returns else "returns"
+        return CheckResult(CheckName.AGGREGATION, ran=False, lacked=lacked)
+    flags = [flag for whole in wholes for flag in _at_odds(whole, settings)]
+    flags += _drivers(wholes, settings)
+    unjudged = [whole.figure for whole in wholes if _weighted(whole.parts) is None]
+    lacked = f"the return and start_value of each part of {listed(unjudged, 3)}" if unjudged else ""
+    return CheckResult(CheckName.AGGREGATION, flags, ran=len(unjudged) < len(wholes), lacked=lacked)
+
+
+def _wholes(household: Household) -> Iterator[_Whole]:
+    sleeve_of = {key: position.sleeve for position in household.positions for key in position.keys}
+    below: dict[tuple[str, str], list[Return]] = {}
+    for entry in household.returns:
+        below.setdefault((entry.level, match_key(entry.period)), []).append(entry)
+    for stated in household.returns:
+        period, name = match_key(stated.period), match_key(stated.name)
+        positions = below.get((Level.POSITION, period), [])
+        if stated.level == Level.HOUSEHOLD:
+            yield _Whole(stated, household.positions, below.get((Level.SLEEVE, period), []), positions)
+        elif stated.level == Level.SLEEVE:
+            held = [position for position in household.positions if match_key(position.sleeve) == name]
+            own = [p for p in positions if match_key(p.sleeve or sleeve_of.get(match_key(p.name))) == name]
+            yield _Whole(stated, held, (), own)
+
+
+def _start(parts: Sequence[Return]) -> Decimal:
+    return sum((part.start_value or ZERO for part in parts), ZERO)
+
+
+def _weighted(parts: Sequence[Return]) -> Decimal | None:
+    if len(parts) == 1:
+        return parts[0].percent
+    if any(part.start_value is None for part in parts) or _start(parts) <= 0:
+        return None
+    return sum((part.percent * (part.start_value or ZERO) for part in parts), ZERO) / _start(parts)
+
+
+def _at_odds(whole: _Whole, settings: AggregationSettings) -> Iterator[Flag]:
+    parts, stated = whole.parts, whole.stated.percent
+    if not parts:
+        return
+    noun = f"{parts[0].level}s"
+    if (expected := _weighted(parts)) is not None:
+        found = f"its {noun}, weighted by start value, give {percent(expected)}"
+    else:
+        # Whatever the weights are, the whole lies between its worst part and its best.
+        worst, best = min(part.percent for part in parts), max(part.percent for part in parts)
+        expected = min(max(stated, worst), best)
+        found = f"its {noun} all returned between {percent(worst)} and {percent(best)}"
+    if abs(stated - expected) > settings.tolerance_points:
+        yield Flag(
+            CheckName.AGGREGATION,
+            f"parts/{match_key(whole.figure)}",
+            whole.scope,
+            f"The return is stated as {percent(stated)}, but {found}: "
+            f"{money(abs(stated - expected))} points apart.",
+            whole.figure,
+            {"stated": stated, "expected": expected},
+            whole.held if whole.stated.level == Level.SLEEVE else (),
+        )
+
+
+def _drivers(wholes: Sequence[_Whole], settings: AggregationSettings) -> Iterator[Flag]:
+    """One flag for a position and period, however many returns it drives."""
+    driven: dict[Return, list[tuple[_Whole, str]]] = {}
+    for whole in wholes:
+        start = whole.stated.start_value or _start(whole.parts)
+        for part in whole.positions if start > 0 else ():
+            if effect := _driving_effect(part, whole, start, settings):
+                driven.setdefault(part, []).append((whole, effect))
+    for part, effects in driven.items():
+        name = match_key(part.name)
+        yield Flag(
+            CheckName.AGGREGATION,
+            f"driver/{name}/{match_key(part.period)}",
+            part.name,
+            f"One position drives it all: {part.name} returned {percent(part.percent)}. "
+            + " ".join(effect for _, effect in effects),
+            listed(whole.figure for whole, _ in effects),
+            {"return": part.percent, "start_value": part.start_value},
+            [position for position in effects[0][0].held if name in position.keys],
+        )
+
+
+def _driving_effect(part: Return, whole: _Whole, start: Decimal, settings: AggregationSettings) -> str:
+    stated, weight = whole.stated.percent, (part.start_value or ZERO) / start
+    if not stated or not 0 < weight * 2 <= 1:
+        return ""
+    contribution = part.percent * weight
+    rest = (stated - contribution) / (1 - weight)
+    drives = (
+        contribution / stated * 100 >= settings.driver_share_pct
+        and abs(part.percent - rest) >= settings.driver_lead_points
+        and abs(stated - rest) > settings.tolerance_points
+    )
+    effect = f"From {percent(weight * 100)} of the start value it supplies {money(contribution)} points"
+    return f"{effect} of {whole.figure} of {percent(stated)}." if drives else ""

@@ -1,0 +1,136 @@
+"""What is absent. One flag covers an account, since a broker that omits a column omits it for every row."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from recon_dagster.core.money import ZERO
+from recon_dagster.holdings.models import (
+    CheckName,
+    CheckResult,
+    Flag,
+    Household,
+    Position,
+    match_key,
+    total_value,
+)
+from recon_dagster.holdings.rules.phrases import (
+    EVERY_WEIGHT,
+    drift_rows,
+    gain_estimate,
+    grouped,
+    listed,
+    money,
+    percent,
+    scope_of,
+)
+from recon_dagster.holdings.rules.reconciliation import lacking_value, reported_value
+from recon_dagster.holdings.settings import CompletenessSettings
+
+_NAMES_SHOWN = 25
+
+
+@dataclass(frozen=True)
+class _Omission:
+    name: str
+    applies: Callable[[Position], bool]
+    finding: str
+    contaminates: Callable[[Sequence[Position]], str]
+
+
+def _gain_estimates(positions: Sequence[Position]) -> str:
+    if positions[0].account:
+        return gain_estimate(positions[0])
+    return f"any realized-gain estimate for {listed(position.label for position in positions)}"
+
+
+_OMISSIONS = (
+    _Omission(
+        "market_value",
+        lambda p: p.market_value is None,
+        "No market value for {}, so the total leaves it out.",
+        lambda positions: f"the household total and {drift_rows(positions)}",
+    ),
+    _Omission(
+        "cost_basis",
+        lambda p: p.cost_basis is None and not p.is_cash,
+        "No cost basis for {}.",
+        _gain_estimates,
+    ),
+    _Omission(
+        "zero_basis",
+        lambda p: p.cost_basis == 0 and bool(p.market_value) and not p.is_cash,
+        "A cost basis of zero for {}, which usually stands for a missing one.",
+        _gain_estimates,
+    ),
+    _Omission(
+        "quantity",
+        lambda p: not p.is_cash and (p.quantity is None or (not p.quantity and bool(p.market_value))),
+        "No quantity for {}.",
+        lambda positions: f"the share count of any rebalancing trade in {scope_of(positions)}",
+    ),
+)
+
+
+def check_completeness(household: Household, settings: CompletenessSettings) -> CheckResult:
+    flags = [*_untagged(household, settings)]
+    for omission in _OMISSIONS:
+        lacking = filter(omission.applies, household.positions)
+        for account, positions in grouped(lacking, lambda position: match_key(position.account)).items():
+            flags.append(
+                Flag(
+                    CheckName.COMPLETENESS,
+                    f"{omission.name}/{account}",
+                    scope_of(positions),
+                    omission.finding.format(_names(positions)),
+                    omission.contaminates(positions),
+                    # Without values, so that accepting the omission outlasts the next day's prices.
+                    {"positions": sorted(position.label for position in positions)},
+                    positions,
+                )
+            )
+    if reported_value(household) is None:
+        lacked = lacking_value(household)
+        finding = (
+            f"No reported value to tie the holdings to, so a missing row would go unseen. It needs {lacked}."
+        )
+        flags.append(
+            Flag(
+                CheckName.COMPLETENESS,
+                "reported_value",
+                "household",
+                finding,
+                EVERY_WEIGHT,
+                {"lacked": lacked},
+            )
+        )
+    return CheckResult(CheckName.COMPLETENESS, flags)
+
+
+def _untagged(household: Household, settings: CompletenessSettings) -> Iterator[Flag]:
+    positions = [position for position in household.positions if not position.sleeve]
+    if not positions:
+        return
+    # A long and a short position are two holes in the table, and do not cancel.
+    value = sum((abs(position.market_value or ZERO) for position in positions), ZERO)
+    total = abs(total_value(household.positions))
+    blocking = bool(value) and value * 100 >= settings.block_untagged_from_pct * total
+    size = f": {money(value)}, or {percent(value / total * 100)} of the holdings" if total else ""
+    in_one_currency = len(household.currencies) < 2
+    yield Flag(
+        CheckName.COMPLETENESS,
+        "sleeve",
+        scope_of(positions),
+        f"No sleeve for {_names(positions)}{size * in_one_currency}. Add a sleeve column or a sleeves file.",
+        f"every sleeve weight in the drift table, which leaves out {scope_of(positions)}",
+        {"positions": sorted(position.label for position in positions), "blocking": blocking},
+        positions,
+        value if blocking and in_one_currency else None,
+        blocking,
+    )
+
+
+def _names(positions: Sequence[Position]) -> str:
+    names = (
+        f"{p.label} ({p.identifier})" if p.identifier not in (None, p.label) else p.label for p in positions
+    )
+    return listed(names, _NAMES_SHOWN)

@@ -1,0 +1,188 @@
+"""The same money counted twice. One ticker in two accounts, lots, and cash and margin rows are not that."""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import combinations
+
+from recon_dagster.core.text import counted
+from recon_dagster.holdings.models import (
+    CheckName,
+    CheckResult,
+    Flag,
+    Household,
+    Position,
+    is_held_away,
+    match_key,
+    total_value,
+)
+from recon_dagster.holdings.rules.phrases import (
+    account_name,
+    drift_rows,
+    grouped,
+    identity_of,
+    listed,
+    money,
+    scope_of,
+)
+
+# Two copies of an account are seldom priced at the same moment.
+_NEARLY = Decimal("0.005")
+_LAST_DIGITS = re.compile(r"(\d{4})\W*$")
+_PLAN_NAME = re.compile(r"40[13]\W?[kb]|457|529")
+
+
+def check_duplication(household: Household) -> CheckResult:
+    positions = [position for position in household.positions if position.market_value]
+    flags = [
+        *_funds_beside_look_through(positions),
+        *_accounts_twice(positions),
+        *_cash_twice(positions),
+        *_repeated_rows(positions),
+    ]
+    return CheckResult(CheckName.DUPLICATION, flags)
+
+
+def _flag(identity: str, scope: str, finding: str, positions: Sequence[Position], twice: Decimal) -> Flag:
+    contaminates = f"the household total and {drift_rows(positions)}"
+    return Flag(
+        CheckName.DUPLICATION, identity, scope, finding, contaminates, {"twice": twice}, positions, twice
+    )
+
+
+def _funds_beside_look_through(positions: Sequence[Position]) -> Iterator[Flag]:
+    look_through = (position for position in positions if position.parent)
+    for (account, parent), rows in grouped(look_through, lambda p: (p.account, match_key(p.parent))).items():
+        funds = [p for p in positions if parent in p.keys and match_key(p.parent) != parent]
+        if funds := [fund for fund in funds if fund.account == account] or funds:
+            finding = (
+                f"{funds[0].label} is counted at {money(total_value(funds))}, and again through its "
+                f"look-through rows ({listed(row.label for row in rows)}) at {money(total_value(rows))}."
+            )
+            identity = f"look-through/{match_key(account)}/{parent}"
+            yield _flag(identity, scope_of(funds), finding, [*funds, *rows], total_value(rows))
+
+
+def _accounts_twice(positions: Sequence[Position]) -> Iterator[Flag]:
+    accounts = grouped(positions, lambda p: (p.account, match_key(p.source), p.origin.delivery_id))
+    for pair in combinations(accounts.values(), 2):
+        copy, original = sorted(pair, key=lambda rows: not is_held_away(rows[0].source))
+        one, other = copy[0], original[0]
+        names = account_name(one.account), account_name(other.account)
+        if is_held_away(one.source) and match_key(one.source) != match_key(other.source):
+            evidence = (
+                _same_name(copy, original) or _same_holdings(copy, original, 1) or _same_value(copy, original)
+            )
+            finding = f"Held-away {names[0]} ({one.source}) seems to be connected too, as {names[1]}"
+        elif one.origin.delivery_id != other.origin.delivery_id:
+            evidence = _same_holdings(copy, original, 2) or _both_unnamed(copy, original)
+            finding = f"Two files seem to hold one account, as {names[0]} and {names[1]}"
+        else:
+            continue
+        if evidence:
+            identity = f"account/{match_key(one.account)}/{match_key(other.account)}"
+            yield _flag(
+                identity, listed(names), f"{finding}: {evidence}.", [*copy, *original], total_value(copy)
+            )
+
+
+def _same_name(copy: Sequence[Position], original: Sequence[Position]) -> str:
+    one, other = copy[0].account, original[0].account
+    if one and match_key(one) == match_key(other):
+        return "they have the same name"
+    endings = [
+        _LAST_DIGITS.findall(_PLAN_NAME.sub("", name.casefold()) if " " in name else name)
+        for name in (one, other)
+    ]
+    return f"both numbers end in {endings[0][0]}" if endings[0] and endings[0] == endings[1] else ""
+
+
+def _same_holdings(copy: Sequence[Position], original: Sequence[Position], at_least: int) -> str:
+    """A shared ticker means nothing. The same amount of it, for most of an account, does."""
+    securities = [position for position in copy if not position.is_cash]
+    by_key = {key: position for position in original for key in position.keys}
+    twins = [p for p in securities if any(_same_amount(p, by_key[key]) for key in p.keys if key in by_key)]
+    if len(twins) < at_least or 2 * len(twins) < len(securities):
+        return ""
+    return f"they hold the same amount of {listed(twin.label for twin in twins)}"
+
+
+def _same_amount(one: Position, other: Position) -> bool:
+    if one.quantity and other.quantity:
+        return one.quantity == other.quantity
+    return _nearly(total_value([one]), total_value([other]))
+
+
+def _same_value(copy: Sequence[Position], original: Sequence[Position]) -> str:
+    """A held-away account is often entered as one balance, with no quantity."""
+    is_balance = len(copy) == 1 and (copy[0].is_cash or copy[0].quantity in (None, 1))
+    if is_balance and _nearly(total_value(copy), total_value(original)):
+        return f"they are worth {money(total_value(copy))} and {money(total_value(original))}"
+    return ""
+
+
+def _both_unnamed(copy: Sequence[Position], original: Sequence[Position]) -> str:
+    shared = sorted({p.label for p in copy if not p.is_cash} & {p.label for p in original})
+    unnamed = not (copy[0].account or original[0].account)
+    return f"neither names its account, and both hold {listed(shared)}" if unnamed and shared else ""
+
+
+def _nearly(one: Decimal, other: Decimal) -> bool:
+    return abs(one - other) <= abs(other) * _NEARLY
+
+
+def _cash_twice(positions: Sequence[Position]) -> Iterator[Flag]:
+    """A balance beside the sweep fund, or funds, that it is held in."""
+    cash = (position for position in positions if position.is_cash and not position.parent)
+    for rows in grouped(cash, lambda p: (p.account, match_key(p.source), p.origin.delivery_id)).values():
+        equal = [
+            group
+            for group in grouped(rows, lambda position: position.market_value).values()
+            if len(group) > 1 and not _are_lots(group)
+        ]
+        largest = max(rows, key=lambda position: total_value([position]))
+        if len(rows) > 2 and 2 * total_value([largest]) == total_value(rows):
+            equal = [[largest, *(row for row in rows if row is not largest)]]
+        for first, *others in equal:
+            finding = (
+                f"Cash seems to be counted twice: {money(total_value([first]))} stands as {first.label}, "
+                f"and again as {listed(other.label for other in others)}."
+            )
+            group = [first, *others]
+            yield _flag(f"cash/{identity_of(first)}", scope_of(group), finding, group, total_value(others))
+
+
+def _are_lots(rows: Sequence[Position]) -> bool:
+    return len({row.label for row in rows}) == 1 and len({(row.lot, row.acquired) for row in rows}) == len(
+        rows
+    )
+
+
+def _repeated_rows(positions: Sequence[Position]) -> Iterator[Flag]:
+    """Lots differ in quantity, basis, date or sub-account. These rows differ in none."""
+
+    def lot(p: Position) -> tuple[object, ...]:
+        amount = p.quantity or p.market_value
+        return (
+            p.account,
+            p.label,
+            p.name,
+            amount,
+            p.cost_basis,
+            p.acquired,
+            p.lot,
+            p.parent,
+            p.source,
+            p.origin.delivery_id,
+        )
+
+    repeats = [rows for rows in grouped((p for p in positions if not p.is_cash), lot).values() if rows[1:]]
+    extras = grouped((row for rows in repeats for row in rows[1:]), lambda position: position.account)
+    for account, extra in extras.items():
+        finding = (
+            f"{counted(len(extra), 'row')} worth {money(total_value(extra))} "
+            f"{'repeat others' if extra[1:] else 'repeats another'}, "
+            "with the same quantity, basis and purchase date."
+        )
+        involved = [row for rows in repeats if rows[0].account == account for row in rows]
+        yield _flag(f"rows/{match_key(account)}", scope_of(extra), finding, involved, total_value(extra))

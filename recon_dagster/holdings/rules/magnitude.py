@@ -1,0 +1,105 @@
+"""A gain too large for the asset type and the time held is more likely a bad mark than good luck."""
+
+from datetime import date
+from decimal import Decimal
+
+from recon_dagster.core.money import plain, to_cents
+from recon_dagster.core.text import counted
+from recon_dagster.holdings.models import AssetType, CheckName, CheckResult, Flag, Household, Position
+from recon_dagster.holdings.rules.funding import Fundings
+from recon_dagster.holdings.rules.phrases import (
+    drift_rows,
+    gain_estimate,
+    identity_of,
+    money,
+    percent,
+    scope_of,
+    share_lacking,
+)
+from recon_dagster.holdings.settings import MagnitudeSettings
+
+_NOUNS = {
+    AssetType.CASH: "cash",
+    AssetType.BOND: "a bond",
+    AssetType.BOND_FUND: "a bond fund",
+    AssetType.EQUITY_FUND: "an equity fund",
+    AssetType.STOCK: "one stock",
+    AssetType.PRIVATE: "a private asset",
+    AssetType.CRYPTO: "a crypto asset",
+    AssetType.UNKNOWN: "any listed asset",
+}
+
+
+def check_magnitude(household: Household, fundings: Fundings, settings: MagnitudeSettings) -> CheckResult:
+    flags, judged, missing = [], 0, 0
+    needed: dict[str, None] = {}
+    for position in household.positions:
+        value, basis = position.market_value, position.cost_basis
+        # No gain is implausible for an option, and a short position cannot gain more than it brought in.
+        if position.asset_type is AssetType.DERIVATIVE or (value is not None and value <= 0):
+            continue
+        funded_on = fundings.first(position)
+        years = _years_begun(funded_on, position.as_of) if funded_on and position.as_of else None
+        has_gain = value is not None and basis is not None and basis > 0
+        if has_gain and years:
+            judged += 1
+        elif not position.is_cash:
+            missing += 1
+            needed["holding periods (as_of, with acquired or transactions)" if has_gain else "cost basis"] = (
+                None
+            )
+        limit = _highest_multiple(position.asset_type, years, settings)
+        if value and basis and limit and value > basis * limit > 0:
+            flags.append(_flag(position, value, basis, limit, funded_on))
+    inputs = " and ".join(sorted(needed)) or "a long position with a cost basis and a holding period"
+    lacked = share_lacking(missing, judged + missing, inputs) if judged else inputs
+    return CheckResult(CheckName.MAGNITUDE, flags, ran=judged > 0, lacked=lacked)
+
+
+def _years_begun(start: date, end: date) -> int:
+    """The anniversary still belongs to the year that it ends. A zero or negative period is the first."""
+    return max(1, end.year - start.year + ((end.month, end.day) > (start.month, start.day)))
+
+
+def _highest_multiple(
+    asset_type: AssetType, years: int | None, settings: MagnitudeSettings
+) -> Decimal | None:
+    if asset_type is AssetType.PRIVATE:
+        steps = {
+            1: settings.private_1y_multiple,
+            3: settings.private_3y_multiple,
+            5: settings.private_5y_multiple,
+        }
+        # Beyond the last step a mark is implausible whatever the period, so that needs no date.
+        return next(
+            (step for age, step in steps.items() if years and years <= age), settings.private_later_multiple
+        )
+    first_year_pct = {
+        AssetType.CASH: settings.cash_pct,
+        AssetType.BOND: settings.bond_pct,
+        AssetType.BOND_FUND: settings.bond_pct,
+        AssetType.EQUITY_FUND: settings.equity_fund_pct,
+    }.get(asset_type, settings.stock_pct)
+    return (1 + first_year_pct / 100) ** years if years else None
+
+
+def _flag(position: Position, value: Decimal, basis: Decimal, limit: Decimal, funded_on: date | None) -> Flag:
+    if position.asset_type is AssetType.PRIVATE:
+        gain, plausible = f"{money(value / basis)}× cost", f"{plain(limit)}×"
+    else:
+        gain, plausible = f"up {percent((value / basis - 1) * 100)}", f"{plain(to_cents((limit - 1) * 100))}%"
+    held = "with no holding period to go by"
+    if funded_on and position.as_of:
+        days = (position.as_of - funded_on).days
+        held = f"after {counted(days, 'day')}" if days > 0 else "before any time had passed"
+    return Flag(
+        CheckName.MAGNITUDE,
+        identity_of(position),
+        scope_of([position]),
+        f"Marked at {money(value)} on a basis of {money(basis)}: {gain} {held}, where up to {plausible} is "
+        f"plausible for {_NOUNS[position.asset_type]}. Please confirm the mark.",
+        f"{drift_rows([position])}, and {gain_estimate(position)}",
+        {"market_value": value, "cost_basis": basis},
+        [position],
+        value - basis,
+    )

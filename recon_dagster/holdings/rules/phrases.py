@@ -1,0 +1,67 @@
+"""How flags name positions, figures, and the downstream numbers that they spoil."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from decimal import Decimal
+from typing import TypeVar
+
+from recon_dagster.core.money import readable, to_cents
+from recon_dagster.holdings.models import Position, match_key
+
+Key = TypeVar("Key", bound=Hashable)
+
+EVERY_WEIGHT = "the household total and every weight in the drift table"
+
+
+def money(amount: Decimal) -> str:
+    return readable(to_cents(amount), 2)
+
+
+def percent(value: Decimal) -> str:
+    return f"{money(value)}%"
+
+
+def listed(names: Iterable[str], limit: int = 8) -> str:
+    *others, last = distinct = list(dict.fromkeys(names))
+    if len(distinct) > limit:
+        return f"{', '.join(distinct[:limit])} and {len(distinct) - limit:,} more"
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def account_name(account: str) -> str:
+    return f"account {account}" if account else "the unnamed account"
+
+
+def scope_of(positions: Sequence[Position]) -> str:
+    labels = listed(position.label for position in positions)
+    accounts = {position.account for position in positions}
+    return f"{labels} in {account_name(*accounts)}" if len(accounts) == 1 and all(accounts) else labels
+
+
+def identity_of(position: Position) -> str:
+    return f"{match_key(position.account)}/{match_key(position.label)}"
+
+
+def drift_rows(positions: Sequence[Position]) -> str:
+    sleeves = sorted({position.sleeve for position in positions if position.sleeve})
+    if not sleeves:
+        return f"the weight of {listed((position.label for position in positions), 3)} in the drift table"
+    return f"the {listed(sleeves)} {'rows' if sleeves[1:] else 'row'} of the drift table"
+
+
+def gain_estimate(position: Position) -> str:
+    subject = account_name(position.account) if position.account else position.label
+    return f"any realized-gain estimate for {subject}"
+
+
+def share_lacking(missing: int, positions: int, lacked: str) -> str:
+    """What a check lacked, and for how many positions unless it was all of them."""
+    if missing in (0, positions):
+        return lacked if missing else ""
+    return f"{lacked} for {missing:,} of {positions:,} positions"
+
+
+def grouped(positions: Iterable[Position], key: Callable[[Position], Key]) -> dict[Key, list[Position]]:
+    groups: dict[Key, list[Position]] = {}
+    for position in positions:
+        groups.setdefault(key(position), []).append(position)
+    return groups

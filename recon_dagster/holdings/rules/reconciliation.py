@@ -1,0 +1,141 @@
+"""The holdings should add up to the reported value, and each account to its own."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+
+from recon_dagster.core.money import CENT, ZERO, to_cents
+from recon_dagster.holdings.models import (
+    Balance,
+    CheckName,
+    CheckResult,
+    Flag,
+    Household,
+    Position,
+    Reconciliation,
+    StatedTotal,
+    match_key,
+    total_value,
+)
+from recon_dagster.holdings.rules.phrases import EVERY_WEIGHT, account_name, grouped, listed, money, percent
+from recon_dagster.holdings.settings import ReconciliationSettings
+
+
+def reported_value(household: Household) -> Decimal | None:
+    """The given value, else the stated totals if they cover every account."""
+    if household.given_value is not None or unreported_accounts(household):
+        return household.given_value
+    covered: set[str] = set()
+    value = ZERO
+    for total in sorted(household.totals, key=lambda total: -len(total.accounts)):
+        if covered.isdisjoint(total.accounts):
+            covered.update(total.accounts)
+            value += total.amount
+    return value
+
+
+def unreported_accounts(household: Household) -> list[str]:
+    covered = {account for total in household.totals for account in total.accounts}
+    return sorted({position.account for position in household.positions} - covered)
+
+
+def lacking_value(household: Household) -> str:
+    if household.value_is_outdated:
+        return "a reported value as recent as the positions"
+    if household.totals:
+        return f"a reported value for {listed(map(account_name, unreported_accounts(household)))}"
+    return "a reported value"
+
+
+def reconcile(household: Household) -> Reconciliation:
+    if len(household.currencies) > 1:
+        return Reconciliation(None)
+    total, reported = to_cents(total_value(household.positions)), reported_value(household)
+    if reported is None:
+        return Reconciliation(total)
+    reported = to_cents(reported)
+    difference = total - reported
+    share = to_cents(difference / abs(reported) * 100) if reported else None if difference else ZERO
+    return Reconciliation(total, reported, difference, share)
+
+
+def check_reconciliation(household: Household, settings: ReconciliationSettings) -> CheckResult:
+    if len(household.currencies) > 1:
+        return CheckResult(CheckName.RECONCILIATION, [_no_total(household)])
+    reported = reported_value(household)
+    whole = total_value(household.positions) if reported is None else reported
+    everything = {p.account for p in household.positions} | {a for t in household.totals for a in t.accounts}
+    totals = [
+        total
+        for total in dict.fromkeys(household.totals)
+        if (set(total.accounts), total.amount) != (everything, reported)
+    ]
+    if reported is not None:
+        totals.insert(0, StatedTotal((), reported))
+    flags = [flag for total in totals for flag in _gap(household, total, whole, settings)]
+    lacked = lacking_value(household) if reported is None else ""
+    return CheckResult(CheckName.RECONCILIATION, flags, ran=not lacked, lacked=lacked)
+
+
+def _gap(
+    household: Household, stated: StatedTotal, whole: Decimal, settings: ReconciliationSettings
+) -> Iterator[Flag]:
+    """A total without accounts is the household's."""
+    accounts = set(map(match_key, stated.accounts))
+    positions = [p for p in household.positions if not accounts or match_key(p.account) in accounts]
+    total, reported = to_cents(total_value(positions)), to_cents(stated.amount)
+    gap = total - reported
+    # A small account can be far out without moving a weight, so blocking is measured on the household.
+    blocking = bool(gap) and abs(gap) * 100 >= settings.block_from_pct * abs(whole)
+    if not blocking and abs(gap) * 100 <= settings.flag_above_pct * abs(reported):
+        return
+    scope = listed(map(account_name, stated.accounts)) if accounts else "household"
+    share = f" ({percent(abs(gap / reported) * 100)})" if reported else ""
+    accruals = [a for a in household.accruals if not accounts or match_key(a.account) in accounts]
+    causes = [
+        name for name, amount in _candidates(positions, accruals) if abs(abs(amount) - abs(gap)) <= CENT
+    ]
+    yield Flag(
+        CheckName.RECONCILIATION,
+        f"gap/{','.join(sorted(accounts)) if accounts else '*'}",
+        scope,
+        f"The holdings add up to {money(total)}, which is {money(abs(gap))}{share} "
+        f"{'more' if gap > 0 else 'less'} than the reported {money(reported)}."
+        + (f" The gap equals {' or '.join(list(dict.fromkeys(causes))[:3])}." if causes else ""),
+        f"the value of {scope}, and so every weight in the drift table" if accounts else EVERY_WEIGHT,
+        {"holdings_total": total, "reported_value": reported},
+        positions if accounts else (),
+        gap,
+        blocking,
+    )
+
+
+def _candidates(positions: Sequence[Position], accruals: Sequence[Balance]) -> Iterator[tuple[str, Decimal]]:
+    """What one side may hold and the other not."""
+    for accrual in accruals:
+        yield f"the {accrual.label}", accrual.amount
+    if len(accruals) > 1:
+        labels = listed((accrual.label for accrual in accruals), 3)
+        yield f"the {labels} together", sum((accrual.amount for accrual in accruals), ZERO)
+    for position in positions:
+        if position.market_value:
+            place = f" in {account_name(position.account)}" if position.account else ""
+            yield f"the row for {position.label}{place}", position.market_value
+    for account, rows in grouped(positions, lambda position: position.account).items():
+        if 1 < len(rows) < len(positions):
+            yield f"all of {account_name(account)}", total_value(rows)
+    for parent, rows in grouped(positions, lambda position: position.parent).items():
+        if parent and len(rows) > 1:
+            yield f"the look-through rows of {parent}", total_value(rows)
+
+
+def _no_total(household: Household) -> Flag:
+    return Flag(
+        CheckName.RECONCILIATION,
+        "currencies",
+        "household",
+        f"The files are in {listed(household.currencies)}, with no rate between them, so they have no total. "
+        "Deliver them in one currency. A file that states none is in the currency set under [holdings].",
+        EVERY_WEIGHT,
+        {"currencies": list(household.currencies)},
+        blocking=True,
+    )

@@ -1,0 +1,81 @@
+"""Weights compare only if their marks are equally recent. Age counts from the newest mark, not from today."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from recon_dagster.core.text import counted
+from recon_dagster.holdings.models import (
+    AssetType,
+    CheckName,
+    CheckResult,
+    Flag,
+    Household,
+    Position,
+    match_key,
+    total_value,
+)
+from recon_dagster.holdings.rules.phrases import drift_rows, grouped, scope_of, share_lacking
+from recon_dagster.holdings.settings import StalenessSettings
+from recon_dagster.intake.calendars import business_days_between
+
+
+def check_staleness(household: Household, settings: StalenessSettings) -> CheckResult:
+    dates = [position.as_of for position in household.positions if position.as_of]
+    if len(dates) < 2:
+        lacked = "valuation dates (as_of)" + " for at least two positions" * bool(dates)
+        return CheckResult(CheckName.STALENESS, ran=False, lacked=lacked)
+    newest, flags = max(dates), []
+    marks = grouped(filter(_can_go_stale, household.positions), lambda p: (p.account, p.as_of, _pace(p)))
+    for (_, as_of, pace), positions in marks.items():
+        if as_of and (finding := _lag(as_of, newest, pace, settings)):
+            flags.append(_flag(positions, as_of, pace, finding))
+    count = len(household.positions)
+    return CheckResult(
+        CheckName.STALENESS, flags, lacked=share_lacking(count - len(dates), count, "valuation dates (as_of)")
+    )
+
+
+def _can_go_stale(position: Position) -> bool:
+    """A money-market price is always 1, and a closed position weighs nothing."""
+    return position.market_value != 0 and not (position.is_cash and position.price == 1)
+
+
+def _pace(position: Position) -> str:
+    return {AssetType.PRIVATE: "private", AssetType.BOND: "bond"}.get(position.asset_type, "listed")
+
+
+def _lag(as_of: date, newest: date, pace: str, settings: StalenessSettings) -> str:
+    days = (newest - as_of).days
+    if pace == "private":
+        if days <= settings.private_days:
+            return ""
+        return (
+            f"Marked on {as_of}, {counted(days, 'day')} before the newest mark ({newest}). Such a lag is "
+            "normal for a private asset, but it means that the weights are not equally current."
+        )
+    limit = settings.bond_trading_days if pace == "bond" else settings.listed_trading_days
+    if days <= limit or (lag := business_days_between(as_of, newest, settings.market)) <= limit:
+        return ""
+    return (
+        f"Marked on {as_of}, {counted(lag, 'trading day')} before the newest mark ({newest}); "
+        f"a {pace} price may lag by {limit}."
+    )
+
+
+def _flag(positions: Sequence[Position], as_of: date, pace: str, finding: str) -> Flag:
+    value = total_value(positions)
+    return Flag(
+        CheckName.STALENESS,
+        f"{match_key(positions[0].account)}/{pace}/{as_of}",
+        scope_of(positions),
+        finding,
+        drift_rows(positions),
+        # Without the lag, so that accepting a quarter's mark holds until the mark changes.
+        {
+            "as_of": as_of,
+            "positions": sorted(position.label for position in positions),
+            "market_value": value,
+        },
+        positions,
+        value,
+    )

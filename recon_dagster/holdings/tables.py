@@ -1,0 +1,167 @@
+from recon_dagster.holdings.models import AssetType, BalanceKind, CheckName, Level, Status, Verdict
+from recon_dagster.warehouse.tables import (
+    BOOLEAN,
+    DATE,
+    DECIMAL,
+    DELIVERY_ID,
+    INTEGER,
+    PARTITION_KEY,
+    TEXT,
+    TEXTS,
+    Column,
+    Schema,
+    Table,
+)
+
+
+def _optional(name: str, kind: str, description: str) -> Column:
+    return Column(name, kind, description, nullable=True)
+
+
+_ROW = Column("row", INTEGER, "The row in its file; in XML, OFX and JSON, its place among the positions.")
+_CHECK = Column("check_name", TEXT, "Which of the seven checks.", values=CheckName)
+_VERDICT = Column("verdict", TEXT, "The household's verdict.", values=Verdict)
+_POSITION = (
+    Column("account", TEXT, "The account; empty where the file names none."),
+    _optional("symbol", TEXT, "The ticker, or what the file has in its place."),
+    _optional("identifier", TEXT, "The CUSIP or ISIN."),
+    _optional("name", TEXT, "The security's name."),
+    _optional("quantity", DECIMAL, "Shares, units, contracts or face value."),
+    _optional("price", DECIMAL, "As quoted, in the security's own currency."),
+    _optional("sleeve", TEXT, "Its row in the drift table."),
+    _optional("as_of", DATE, "The date of the mark, else of the file."),
+    _optional("acquired", DATE, "When it was bought."),
+    _optional("parent", TEXT, "The fund that a look-through row belongs to."),
+    _optional("source", TEXT, "Where a held-away account's data comes from."),
+    _optional("currency", TEXT, "The currency that it is totalled in, if the file states one."),
+    _optional("fx_rate", DECIMAL, "The file's own rate from the security's currency to that one."),
+    _optional("lot", TEXT, "The lot, or the cash or margin side of the account."),
+)
+
+LINES = Table(
+    "holdings_positions",
+    "Every delivered position as its file states it, current or not.",
+    (
+        DELIVERY_ID,
+        _ROW,
+        *_POSITION,
+        _optional("multiplier", DECIMAL, "Units for each contract."),
+        _optional("market_value", DECIMAL, "The stated value, before `fx_rate`."),
+        _optional("cost_basis", DECIMAL, "The stated total cost, before `fx_rate`."),
+        _optional("unit_cost", DECIMAL, "The stated cost of one unit."),
+        _optional(
+            "asset_class", TEXT, "The file's asset class, which is the sleeve where no other is given."
+        ),
+        _optional("asset_type", TEXT, "The type in the file's own words."),
+        _optional("excerpt", TEXT, "The entry's fields, where the file is not a table."),
+    ),
+)
+BALANCES = Table(
+    "holdings_balances",
+    "Reported values, files' own totals, and accruals that could explain a gap.",
+    (
+        DELIVERY_ID,
+        Column("kind", TEXT, "What the figure is.", values=BalanceKind),
+        _optional("account", TEXT, "The account; null for the whole file or household."),
+        Column("label", TEXT, "Its name."),
+        Column("amount", DECIMAL, "The figure."),
+        _optional("as_of", DATE, "The date given with a reported value."),
+    ),
+)
+SLEEVES = Table(
+    "holdings_sleeves",
+    "Delivered sleeve assignments.",
+    (
+        DELIVERY_ID,
+        Column("symbol", TEXT, "A ticker, identifier or name."),
+        Column("sleeve", TEXT, "Its sleeve."),
+    ),
+)
+TRANSACTIONS = Table(
+    "holdings_transactions",
+    "Delivered transactions, which date each position's first funding.",
+    (
+        DELIVERY_ID,
+        Column("traded_on", DATE, "Its date."),
+        _optional("account", TEXT, "The account; null matches any."),
+        _optional("symbol", TEXT, "A ticker, identifier or name."),
+        _optional("type", TEXT, "The type in the file's own words."),
+        _optional("amount", DECIMAL, "The amount."),
+    ),
+)
+RETURNS = Table(
+    "holdings_returns",
+    "Delivered returns.",
+    (
+        DELIVERY_ID,
+        _ROW,
+        Column("level", TEXT, "What earned it.", values=Level),
+        Column("name", TEXT, "The sleeve or position."),
+        Column("period", TEXT, "Such as 1y."),
+        Column("percent", DECIMAL, "The return, in percent."),
+        _optional("start_value", DECIMAL, "The value when the period began."),
+        _optional("sleeve", TEXT, "A position's sleeve, where the file gives it."),
+    ),
+)
+ARRIVALS = Table(
+    "holdings_arrivals",
+    "Which files came together. That ties a reported value without a date to its positions.",
+    (DELIVERY_ID, Column("round", INTEGER, "The household's `done_version` when the file was first read.")),
+    key=("delivery_id",),
+)
+
+FLAGS = Table(
+    "holdings_flags",
+    "What the seven checks found in each household's current files, and the figure that it spoils.",
+    (
+        PARTITION_KEY,
+        Column("number", INTEGER, "Its number in the report."),
+        _CHECK,
+        Column("scope", TEXT, "The position, account, sleeve or household."),
+        Column("finding", TEXT, "What was found."),
+        Column("contaminates", TEXT, "The downstream figure that cannot be trusted."),
+        Column("blocking", BOOLEAN, "Whether the drift table itself would be wrong."),
+    ),
+)
+CHECKS = Table(
+    "holdings_checks",
+    "The state of each of the seven checks for each household.",
+    (
+        PARTITION_KEY,
+        _CHECK,
+        Column("status", TEXT, "Its result.", values=Status),
+        Column("lacked", TEXT, "The input that it lacked, for all positions or for some."),
+    ),
+)
+VERDICTS = Table(
+    "holdings_verdicts",
+    "Each household's verdict, totals and report.",
+    (
+        PARTITION_KEY,
+        Column("household", TEXT, "Its folder's name."),
+        _VERDICT,
+        Column("checks_run", INTEGER, "How many of the seven could run."),
+        _optional("holdings_total", DECIMAL, "The sum of the positions; null if their currencies differ."),
+        _optional("reported_value", DECIMAL, "The given value, or the files' own totals."),
+        _optional("difference", DECIMAL, "The holdings total less the reported value."),
+        _optional("difference_pct", DECIMAL, "The difference in percent of the reported value."),
+        Column("report", TEXT, "The report, in Markdown."),
+    ),
+)
+CLEARED = Table(
+    "cleared_holdings",
+    "The current positions of each household that is not blocked, with their caveats.",
+    (
+        PARTITION_KEY,
+        *_POSITION,
+        _optional("market_value", DECIMAL, "The value, in the household's currency."),
+        _optional("cost_basis", DECIMAL, "The total cost, in the household's currency."),
+        Column("asset_type", TEXT, "The type that the checks took it for.", values=AssetType),
+        _VERDICT,
+        Column("caveats", TEXTS, "Each flag on this position or on the whole household."),
+    ),
+)
+
+SOURCES = (LINES, BALANCES, SLEEVES, TRANSACTIONS, RETURNS)
+RESULTS = (FLAGS, CHECKS, VERDICTS, CLEARED)
+SCHEMA = Schema("recon_dagster.holdings", (*SOURCES, ARRIVALS, *RESULTS))
