@@ -1,5 +1,6 @@
 """`recon check WORKFLOW` and `recon WORKFLOW COMMAND`, built from a workflow's functions when asked for."""
 
+import gc
 import inspect
 from collections.abc import Callable
 from typing import Any
@@ -19,6 +20,8 @@ class CheckGroup(TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in WORKFLOWS:
             return None
+        # A check builds millions of objects and then exits. Looking for cycles among them doubles its time.
+        gc.disable()
         app = typer.Typer(add_completion=False, rich_markup_mode=None)
         app.command(cmd_name)(_command(WORKFLOWS[cmd_name].check))
         return typer.main.get_command(app)

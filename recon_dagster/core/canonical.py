@@ -14,7 +14,9 @@ from recon_dagster.core.money import plain
 
 
 def to_json(value: object, *, indent: int | None = None, sort_keys: bool = False) -> str:
-    return json.dumps(value, default=_encode, indent=indent, sort_keys=sort_keys, allow_nan=False)
+    return json.dumps(
+        value, default=_encode, indent=indent, sort_keys=sort_keys, allow_nan=False, check_circular=False
+    )
 
 
 def digest(*values: object) -> str:

@@ -71,7 +71,8 @@ def compare_files(
 def _define_deliveries(db: Connection, validations: Sequence[Validation]) -> None:
     db.execute(
         "CREATE TABLE delivered (delivery_id INTEGER, position INTEGER, side VARCHAR, source VARCHAR, "
-        "mode VARCHAR, critical BOOLEAN, rows_read BIGINT, skipped_rows BIGINT, first_day DATE, last_day DATE)"
+        "mode VARCHAR, critical BOOLEAN, rows_read BIGINT, skipped_rows BIGINT, "
+        "first_day DATE, last_day DATE)"
     )
     parts = []
     for number, v in enumerate(validations):

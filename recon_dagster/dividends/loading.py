@@ -114,7 +114,8 @@ def _find_stand_ins(db: Connection, side: str, delivery_id: int) -> set[str]:
         own = {"id": keyless_id}
         found = matching.found_events("FROM dividend_rows WHERE delivery_id = $id", books, event_fields)
         db.execute(
-            'CREATE OR REPLACE TEMP TABLE moved AS SELECT "row", own.event_key AS old, found.event_key AS new '
+            'CREATE OR REPLACE TEMP TABLE moved AS SELECT "row", own.event_key AS old, '
+            "found.event_key AS new "
             f'FROM dividend_rows AS own JOIN ({found}) AS found USING ("row") '
             "WHERE delivery_id = $id AND own.event_key != found.event_key",
             own,
