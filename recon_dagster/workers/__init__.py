@@ -1,0 +1,1 @@
+"""Reconciles the days and cost that a client states for each worker with BoondManager."""

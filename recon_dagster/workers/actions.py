@@ -1,0 +1,185 @@
+"""What a person can do about a case: accept, update or cancel, and answer a question about a name."""
+
+import re
+from decimal import Decimal
+
+from recon_dagster.casebook.decisions import current_decision
+from recon_dagster.casebook.models import ACCEPT, Case, CaseState, Decision
+from recon_dagster.casebook.outbox import is_address
+from recon_dagster.casebook.tables import CASES
+from recon_dagster.core.errors import ReconError, quoted
+from recon_dagster.intake.pending import answered, request_fetches
+from recon_dagster.pipeline.contract import Action, Step
+from recon_dagster.pipeline.decide import Request, decide_in
+from recon_dagster.warehouse.tables import Row
+from recon_dagster.workers import findings
+from recon_dagster.workers.memory import remember
+from recon_dagster.workers.models import NAME, BillingEvent, LinkKind
+from recon_dagster.workers.names import project_key
+from recon_dagster.workers.snapshots import BOONDMANAGER, ask_again, current_snapshot
+from recon_dagster.workers.tables import CORRECTIONS, HISTORY, PROJECTS, STATEMENTS
+
+_FIGURES = re.compile(
+    r"(\d{1,3}(?:[.,]\d{1,2})?)\s*(?:j|d|jours?|days?)?(?:\s*[;/]\s*|,?\s+)(\d{1,12}(?:[.,]\d{1,2})?)"
+)
+
+
+def _project(step: Step, case: Case) -> Row:
+    return PROJECTS.rows(step.db, partition_key=case.partition_key)[0]
+
+
+def _parts(step: Step, case: Case) -> list[Case]:
+    """The other cases of a project's own case."""
+    if case.identity != findings.PROJECT:
+        return []
+    rows = CASES.rows(step.db, workflow=NAME, partition_key=case.partition_key)
+    return [
+        Case(**row) for row in rows if row["case_id"] != case.case_id and row["kind"] != "missing_address"
+    ]
+
+
+def _accept_parts(step: Step, case: Case, decision: Decision) -> None:
+    """Each is decided on its own figures, so a large one still needs its second person."""
+    for part in (part for part in _parts(step, case) if part.state == CaseState.OPEN):
+        if ACCEPT not in part.actions:
+            raise ReconError(f"Case {part.case_id} has no amount on either side. Update or correct it first.")
+        decide_in(step, Request(part.case_id, ACCEPT, decision.reason))
+
+
+def _reopen_parts(step: Step, case: Case, decision: Decision) -> None:
+    for part in _parts(step, case):
+        own = current_decision(step.db, part)
+        if own and own.decision_id > decision.decision_id and own.reason == decision.reason:
+            decide_in(
+                step, Request(part.case_id, "reopen", f"The project's case {case.case_id} was reopened.")
+            )
+
+
+def _update(step: Step, case: Case, _: Decision) -> None:
+    fetch = ask_again(step.db, _project(step, case), case.detail.get("resource_id") or "")
+    request_fetches(step.db, NAME, [fetch])
+
+
+def _revive(step: Step, case: Case, _: Decision) -> None:
+    rows = HISTORY.rows(step.db, partition_key=case.partition_key, event=BillingEvent.CANCELLED.value)
+    HISTORY.delete(step.db, "position", [row["position"] for row in rows])
+
+
+def _figures(value: str) -> tuple[Decimal, Decimal]:
+    if not (match := _FIGURES.fullmatch(value)):
+        raise ReconError(f"{quoted(value)} is not days and a cost. Write them as 20.5 13325.00.")
+    return Decimal(match[1].replace(",", ".")), Decimal(match[2].replace(",", "."))
+
+
+def _correct(step: Step, case: Case, decision: Decision) -> None:
+    days, cost = _figures(decision.value)
+    row = {
+        "worker_key": case.identity,
+        "claims_digest": case.detail["claims_digest"],
+        "days": days,
+        "cost": cost,
+    }
+    CORRECTIONS.upsert(step.db, [row], partition_key=case.partition_key, decision_id=decision.decision_id)
+
+
+def _require_id(_: Case, value: str) -> None:
+    if not re.fullmatch(r"[0-9]{1,12}", value):
+        raise ReconError(f"{quoted(value)} is not a BoondManager id, which is a number.")
+
+
+def _link_worker(step: Step, case: Case, decision: Decision) -> None:
+    answers = answered(step.db, NAME, [case.partition_key], BOONDMANAGER)
+    roster = {c.resource_id: c.label for c in current_snapshot(step.workspace.archive, answers).consultants}
+    if decision.value not in roster:
+        raise ReconError(
+            f"Resource {decision.value} has neither days nor a delivery on this project that month."
+        )
+    label = f"{case.detail['name']} is {roster[decision.value]}"
+    remember(step, LinkKind.WORKER, _project(step, case)["project_id"], case.identity, decision.value, label)
+
+
+def _link_project(step: Step, case: Case, decision: Decision) -> None:
+    name = STATEMENTS.rows(step.db, partition_key=case.partition_key)[-1]["project"]
+    label = (
+        f"{name} is {case.actions[findings.LINK_PROJECT].get(decision.value, f'project {decision.value}')}"
+    )
+    remember(step, LinkKind.PROJECT, "", project_key(name), decision.value, label)
+
+
+def _require_address(_: Case, value: str) -> None:
+    if not is_address(value):
+        raise ReconError(f"{quoted(value)} is not one e-mail address.")
+
+
+def _set_address(step: Step, case: Case, decision: Decision) -> None:
+    project_id = _project(step, case)["project_id"]
+    remember(step, LinkKind.ADDRESS, project_id, case.figures["addressee"], decision.value, case.subject)
+
+
+ACTIONS = (
+    Action(
+        ACCEPT,
+        "Accept",
+        "Invoice BoondManager's figures, or the client's where it has no cost. On a project, this accepts "
+        "all of its open cases.",
+        effect=_accept_parts,
+        undo=_reopen_parts,
+    ),
+    Action(
+        findings.ACCEPT_CLIENT,
+        "Accept the client's figures",
+        "Invoice the days and cost that the client states.",
+    ),
+    Action(
+        findings.UPDATE,
+        "Update and re-run",
+        "The data has been mended: read BoondManager again, for this worker or project.",
+        needs_reason=False,
+        settles=False,
+        needs_second_person=False,
+        effect=_update,
+    ),
+    Action(
+        findings.CORRECT,
+        "Correct the client's figures",
+        "The client has agreed to other figures: put them in place of the statement's, and re-run.",
+        value_label="Days and cost, such as 20.5 13325.00",
+        settles=False,
+        validate=lambda _, value: _figures(value),
+        effect=_correct,
+    ),
+    Action(
+        findings.CANCEL, "Cancel the invoice", "Nothing is invoiced for this project's month.", undo=_revive
+    ),
+    Action(
+        findings.LINK_WORKER,
+        "Say who this is",
+        "Pair this name with a worker in BoondManager, now and in later months.",
+        value_label="BoondManager's id of the worker",
+        needs_reason=False,
+        settles=False,
+        needs_second_person=False,
+        validate=_require_id,
+        effect=_link_worker,
+    ),
+    Action(
+        findings.LINK_PROJECT,
+        "Say which project this is",
+        "Pair this name with a project in BoondManager, now and in later months.",
+        value_label="BoondManager's id of the project",
+        needs_reason=False,
+        settles=False,
+        validate=_require_id,
+        effect=_link_project,
+    ),
+    Action(
+        findings.SET_ADDRESS,
+        "Give the address",
+        "Send this project's messages there, now and in later months.",
+        value_label="E-mail address",
+        needs_reason=False,
+        settles=False,
+        validate=_require_address,
+        effect=_set_address,
+    ),
+)

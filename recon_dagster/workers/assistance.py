@@ -1,0 +1,95 @@
+"""The two uses of a language model. It points at text or explains; it never sets a figure or a verdict."""
+
+from collections.abc import Sequence
+
+from recon_dagster.core.errors import quoted
+from recon_dagster.intake.files import InputFile
+from recon_dagster.intake.pending import Fetch
+from recon_dagster.llm.explain import EXPLAIN, facts_document, labelled
+from recon_dagster.llm.grounding import locate, occurrences
+from recon_dagster.llm.tasks import MODEL, Shape, Task
+from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.workers.findings import PROJECT
+from recon_dagster.workers.models import MISMATCHES, ProjectResult, ProjectStatus, Statement
+from recon_dagster.workers.readers.emails import Line, statements_from
+
+
+class QuotedWorker(Shape):
+    project: str | None
+    name: str
+    days: str
+    cost: str
+
+
+class QuotedStatement(Shape):
+    workers: list[QuotedWorker]
+    total: str | None
+
+
+READ_STATEMENT = Task(
+    "worker_statement",
+    "The document is a client's e-mail that says how many days each worker did on a project, and what that "
+    "costs. List every worker. Copy the project, the name, the days, the cost and any grand total of the "
+    "costs exactly as the document writes them. Never calculate or reword. Use null for what is not there.",
+    QuotedStatement,
+    max_reply_tokens=4000,
+)
+
+
+def grounded_statements(
+    file: InputFile, body: str, reply: QuotedStatement, period: str, project: str
+) -> list[Statement]:
+    """One invented span spoils the whole reply, since a statement replaces a month."""
+
+    def place(quote: str) -> tuple[int, int]:
+        if span := locate(body, quote):
+            return span
+        raise file.error(f"the model quoted {quoted(quote)}, which the e-mail does not hold")
+
+    def line(spans: Sequence[tuple[int, int]], *values: str) -> Line:
+        start = body.rfind("\n", 0, min(spans)[0]) + 1
+        end = f"{body}\n".index("\n", max(spans)[1])
+        return Line(body.count("\n", 0, start) + 1, body[start:end].strip(), *values)
+
+    lines = []
+    for worker in reply.workers:
+        for quote in filter(None, (worker.project, worker.name, worker.days, worker.cost)):
+            place(quote)
+        if not (worker.project or project) or not (worker.name and worker.days and worker.cost):
+            raise file.error(f"the model found no project, days or cost for {quoted(worker.name)}")
+        cost = place(worker.cost)
+        name = min(
+            occurrences(body, worker.name) or [place(worker.name)], key=lambda at: abs(at[0] - cost[0])
+        )
+        lines.append(line([name, cost], worker.project or project, worker.name, worker.days, worker.cost))
+    if not lines:
+        raise file.error("the model found no worker in it")
+    if reply.total:
+        lines.append(line([place(reply.total)], "", "", "", reply.total))
+    return statements_from(file, lines, period, ["A language model pointed out the figures."], by_model=True)
+
+
+def explanations(workspace: Workspace, key: str, result: ProjectResult) -> tuple[dict[str, str], list[Fetch]]:
+    """The labelled texts that have come, by worker key or `PROJECT`, and the questions. No name is sent."""
+    if not workspace.model.is_on or result.status == ProjectStatus.HALTED:
+        return {}, []
+    documents = {
+        worker.worker_key: facts_document(
+            "A client's days or cost for one worker differ from the timesheet system, BoondManager.",
+            {"status": worker.status, **worker.figures, "issues": [issue.detail for issue in worker.issues]},
+        )
+        for worker in result.workers
+        if worker.status in MISMATCHES
+    }
+    if result.patterns:
+        patterns = [
+            "Two workers each have the other's figures." if p.kind == "swapped_workers" else p.detail
+            for p in result.patterns
+        ]
+        facts = {"workers by status": result.counts, "patterns": patterns}
+        documents[PROJECT] = facts_document("Several workers on one project differ in the same way.", facts)
+    questions = {name: workspace.model.question(EXPLAIN, document) for name, document in documents.items()}
+    texts = {
+        name: labelled(workspace.model.recall(EXPLAIN, question)) for name, question in questions.items()
+    }
+    return texts, [Fetch(key, MODEL, question) for question in questions.values()]

@@ -1,0 +1,184 @@
+"""Reads the warehouse and the archive, calls the rules, and returns each partition's outcome."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import partial
+
+from recon_dagster.casebook.decisions import standing_decisions
+from recon_dagster.casebook.models import Finding, Severity
+from recon_dagster.intake.pending import answered
+from recon_dagster.pipeline.contract import Outcome, Step
+from recon_dagster.pipeline.deliveries import loaded_deliveries
+from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.warehouse.tables import Connection, Row
+from recon_dagster.workers import history, report, statements
+from recon_dagster.workers.assistance import explanations
+from recon_dagster.workers.findings import PROJECT, Casework, change_finding
+from recon_dagster.workers.memory import Memory
+from recon_dagster.workers.messages import load_templates
+from recon_dagster.workers.models import (
+    NAME,
+    BillingEvent,
+    Claim,
+    ProjectResult,
+    ProjectStatus,
+    Statement,
+    Status,
+)
+from recon_dagster.workers.review import Review, review_project
+from recon_dagster.workers.rules.projects import judge_project, recommend
+from recon_dagster.workers.rules.timesheets import priced_days
+from recon_dagster.workers.settings import WorkersSettings
+from recon_dagster.workers.snapshots import BOONDMANAGER, current_snapshot
+from recon_dagster.workers.tables import CLAIMS, HANDOVER, HISTORY, PROJECTS, STATEMENTS, WORKERS
+
+
+@dataclass(frozen=True)
+class _Delivered:
+    delivery_id: int
+    statement: Statement
+    earlier_claims: Sequence[Claim]
+
+
+def compare(workspace: Workspace, keys: Sequence[str]) -> dict[str, Outcome]:
+    settings, templates = workspace.settings(WorkersSettings), load_templates(workspace.reference)
+    with workspace.warehouse.read() as db:
+        loaded = loaded_deliveries(db, NAME)
+        order = [delivery.delivery_id for delivery in loaded]
+        delivered = _delivered(db, keys, order)
+        answers = answered(db, NAME, keys, BOONDMANAGER)
+        standing = standing_decisions(db, NAME, keys)
+        memory, events = Memory.load(db), HISTORY.rows(db)
+        others = [row for row in history.stored_projects(db) if row["partition_key"] not in keys]
+
+    casework = {}
+    for key, latest in delivered.items():
+        snapshot = current_snapshot(workspace.archive, [a for a in answers if a["partition_key"] == key])
+        remembered = memory.about(key, snapshot.project.project_id if snapshot.project else "")
+        result = judge_project(latest.statement, snapshot, settings, remembered, latest.earlier_claims)
+        casework[key] = Casework(result, latest.delivery_id, remembered, templates, settings)
+    identities = {key: _identity(key, work) for key, work in casework.items()}
+    losers = history.superseded([*others, *identities.values()], order)
+
+    outcomes = {}
+    for key in keys:
+        if key.startswith(statements.WAITING_EMAIL):
+            outcomes[key] = statements.waiting_outcome(workspace, key, loaded)
+        elif not (work := casework.get(key)):
+            outcomes[key] = _empty(key, events)
+        elif key in losers:
+            outcomes[key] = _outcome(workspace, key, work, _superseded(work, losers[key]))
+        else:
+            closing = history.last_closing(
+                events, key, identities[key]["project_id"], work.result.statement.period
+            )
+            corrected = {
+                w.worker_key for w in work.result.workers if any(i.kind == "corrected" for i in w.issues)
+            }
+            corrections = {k: d for k, d in memory.correcting_decisions(key).items() if k in corrected}
+            review = review_project(work, partial(standing.on, key), closing, corrections)
+            outcomes[key] = _outcome(workspace, key, work, review)
+    return outcomes
+
+
+def save(step: Step, outcomes: Mapping[str, Outcome]) -> None:
+    history.record_events(step.db, outcomes)
+    statements.load_read_emails(step, {key: outcome.verdict for key, outcome in outcomes.items()})
+
+
+def _delivered(db: Connection, keys: Sequence[str], order: list[int]) -> dict[str, _Delivered]:
+    """Each partition's latest statement, and the claims of the one before it."""
+    claims: dict[tuple[str, int], list[Claim]] = defaultdict(list)
+    for row in CLAIMS.rows(db, partition_key=list(keys), delivery_id=order):
+        claims[row["partition_key"], row["delivery_id"]].append(Claim(*(row[f.name] for f in fields(Claim))))
+    rows = STATEMENTS.rows(db, partition_key=list(keys), delivery_id=order)
+    delivered: dict[str, _Delivered] = {}
+    for row in sorted(rows, key=lambda row: order.index(row["delivery_id"])):
+        key, own = row["partition_key"], claims[row["partition_key"], row["delivery_id"]]
+        statement = Statement(row["project"], row["period"], own, row["remarks"], row["read_by_model"])
+        earlier = delivered[key].statement.claims if key in delivered else ()
+        delivered[key] = _Delivered(row["delivery_id"], statement, earlier)
+    return delivered
+
+
+def _identity(key: str, work: Casework) -> Row:
+    return {
+        "partition_key": key,
+        "project_id": work.result.project and work.result.project.project_id,
+        "period": work.result.statement.period,
+        "statement_delivery_id": work.delivery_id,
+    }
+
+
+def _empty(key: str, events: Sequence[Row]) -> Outcome:
+    closing = history.last_closing(events, key)
+    was_handed_over = closing and closing["event"] == BillingEvent.HANDED_OVER
+    findings = [change_finding(key, closing, "")] if closing and was_handed_over else []
+    withheld = "No statement covers this project's month."
+    return Outcome("empty", 0, 0, findings=findings, withheld=withheld, report=withheld)
+
+
+def _superseded(work: Casework, winner: Row) -> Review:
+    withheld = f"The statement in partition {winner['partition_key']} covers the same project and month."
+    if winner["statement_delivery_id"] != work.delivery_id:
+        return Review(ProjectStatus.SUPERSEDED, withheld=withheld)
+    summary = f"One file names this project in two ways, and this part of it does not count. {withheld}"
+    finding = Finding(
+        PROJECT, "repeated_project", work.result.label, Severity.MAJOR, summary, work.result.totals
+    )
+    return Review(ProjectStatus.SUPERSEDED, [finding], withheld)
+
+
+def _outcome(workspace: Workspace, key: str, work: Casework, review: Review) -> Outcome:
+    result = work.result
+    counts = review.status != ProjectStatus.SUPERSEDED
+    texts, fetches = explanations(workspace, key, result) if counts else ({}, [])
+    workers = _worker_rows(result, texts, work.settings) if counts else []
+    project = {
+        **vars(result),
+        **result.counts,
+        **result.totals,
+        **result.quality,
+        **_identity(key, work),
+        "project": result.name,
+        "status": review.status,
+        "recommendation": recommend(result.confidence, review.status),
+        "workers": len(result.workers),
+        "explanation": texts.get(PROJECT, ""),
+        "figures_digest": result.figures_digest,
+    }
+    return Outcome(
+        verdict=review.status,
+        compared=len(workers),
+        matched=sum(row["status"] == Status.MATCHED for row in workers),
+        rows={
+            WORKERS: workers,
+            PROJECTS: [{n: project[n] for n in PROJECTS.names}],
+            HANDOVER: review.handover,
+        },
+        findings=review.findings,
+        fetches=fetches,
+        withheld=review.withheld,
+        report=report.summary_markdown(result, review, texts),
+    )
+
+
+def _worker_rows(result: ProjectResult, texts: Mapping[str, str], settings: WorkersSettings) -> list[Row]:
+    rows = []
+    for worker in result.workers:
+        consultant = worker.consultant
+        worked = priced_days(consultant, settings) if consultant and worker.boondmanager_days else []
+        row = vars(worker) | {
+            "project": result.name,
+            "period": result.statement.period,
+            "difference": worker.difference,
+            "explanation": texts.get(worker.worker_key, ""),
+            "resource_id": consultant and consultant.resource_id,
+            "claims": len(worker.claims),
+            "prices": [
+                {"delivery_id": a.delivery_id, "days": round(d, 4), "price": a.price} for a, d in worked
+            ],
+        }
+        rows.append({name: row[name] for name in WORKERS.names[1:]})
+    return rows

@@ -1,0 +1,80 @@
+"""What has been handed over or cancelled, and which partition speaks for a project's month."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from recon_dagster.core import clock
+from recon_dagster.intake.pending import mark_pending
+from recon_dagster.pipeline.deliveries import loaded_deliveries
+from recon_dagster.warehouse.tables import Connection, Row, select
+from recon_dagster.workers.models import NAME, BillingEvent, ProjectStatus
+from recon_dagster.workers.tables import HANDOVER, HISTORY
+
+
+def last_closing(
+    history: Sequence[Row], key: str, project_id: str | None = None, period: str = ""
+) -> Row | None:
+    """The last hand-over or cancellation, under this spelling of the project's name or another."""
+    closings = [
+        row
+        for row in history
+        if row["event"] != BillingEvent.WITHDRAWN
+        and (
+            row["partition_key"] == key
+            or (project_id and (row["project_id"], row["period"]) == (project_id, period))
+        )
+    ]
+    return closings[-1] if closings else None
+
+
+def stored_projects(db: Connection) -> list[Row]:
+    return select(
+        db,
+        """
+        SELECT partition_key, project_id, period, status, statement_delivery_id, figures_digest,
+               (SELECT sum(billable_cost) FROM billing_handover AS h WHERE h.partition_key = p.partition_key)
+                   AS billable_cost
+        FROM project_reconciliation AS p
+        """,
+    )
+
+
+def superseded(projects: Iterable[Row], order: Sequence[int]) -> dict[str, Row]:
+    """The partitions whose project and month a later statement covers under another name, with that one."""
+    rank = {delivery_id: position for position, delivery_id in enumerate(order)}
+    known = [row for row in projects if row["project_id"] and row["statement_delivery_id"] in rank]
+    known.sort(key=lambda row: (rank[row["statement_delivery_id"]], row["partition_key"]))
+    latest = {(row["project_id"], row["period"]): row for row in known}
+    winners = ((row, latest[row["project_id"], row["period"]]) for row in known)
+    return {row["partition_key"]: winner for row, winner in winners if winner is not row}
+
+
+def record_events(db: Connection, keys: Iterable[str]) -> None:
+    """Call it after storing these partitions. No project's month is ever handed over under two names."""
+    projects = stored_projects(db)
+    losers = superseded(projects, [delivery.delivery_id for delivery in loaded_deliveries(db, NAME)])
+    out_of_date = [
+        row["partition_key"]
+        for row in projects
+        if (row["status"] == ProjectStatus.SUPERSEDED) != (row["partition_key"] in losers)
+    ]
+    HANDOVER.delete(db, "partition_key", out_of_date)
+    mark_pending(db, NAME, out_of_date)
+
+    history = HISTORY.rows(db)
+    last = {row["partition_key"]: row for row in history}
+    current = {row["partition_key"]: row for row in projects if row["partition_key"] not in out_of_date}
+    events = [event for key in keys if (event := _event(current.get(key), last.get(key)))]
+    start = history[-1]["position"] + 1 if history else 1
+    rows = [{**event, "position": position} for position, event in enumerate(events, start)]
+    HISTORY.insert(db, rows, happened_at=clock.now())
+
+
+def _event(project: Row | None, last: Row | None) -> Mapping[str, object] | None:
+    if project and (project["billable_cost"] is not None or project["status"] == ProjectStatus.CANCELLED):
+        event = BillingEvent.CANCELLED if project["billable_cost"] is None else BillingEvent.HANDED_OVER
+        new = project | {"event": event}
+        same = last and all(new[name] == last[name] for name in ("event", "figures_digest", "billable_cost"))
+        return None if same else new
+    if last and last["event"] == BillingEvent.HANDED_OVER:
+        return last | {"event": BillingEvent.WITHDRAWN}
+    return None

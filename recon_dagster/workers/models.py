@@ -1,0 +1,297 @@
+"""The client's side (`Statement`), BoondManager's (`Snapshot`), and the verdicts on them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+from enum import StrEnum
+
+from recon_dagster.core.canonical import digest, slug
+from recon_dagster.core.money import ZERO
+from recon_dagster.workers.names import project_key, words
+
+NAME = "workers"
+
+
+class Status(StrEnum):
+    MATCHED = "matched"
+    DAYS_MISMATCH = "days_mismatch"
+    COST_MISMATCH = "cost_mismatch"
+    FULL_MISMATCH = "full_mismatch"
+    UNMATCHED = "unmatched"
+    FAILED = "failed"
+
+
+MISMATCHES = (Status.DAYS_MISMATCH, Status.COST_MISMATCH, Status.FULL_MISMATCH)
+
+
+class Band(StrEnum):
+    MATCHED = "matched"
+    MINOR = "minor"
+    MAJOR = "major"
+    FAILED = "failed"
+
+
+class Party(StrEnum):
+    WORKER = "worker"
+    CLIENT = "client"
+
+
+class Side(StrEnum):
+    CLIENT = "client"
+    BOONDMANAGER = "boondmanager"
+
+
+class ProjectStatus(StrEnum):
+    PASSED = "passed"
+    AWAITING_CLARIFICATION = "awaiting_clarification"
+    HALTED = "halted"
+    ACCEPTED = "accepted"
+    CANCELLED = "cancelled"
+    SUPERSEDED = "superseded"  # a later statement spells the same project's name another way
+
+
+class Recommendation(StrEnum):
+    AUTO_APPROVE = "auto_approve"
+    PROCEED_WITH_CAUTION = "proceed_with_caution"
+    HUMAN_REVIEW = "human_review"
+    MANUAL_RECONCILIATION = "manual_reconciliation"
+
+
+class LinkKind(StrEnum):
+    PROJECT = "project"
+    WORKER = "worker"
+    ADDRESS = "address"
+
+
+class BillingEvent(StrEnum):
+    HANDED_OVER = "handed_over"
+    WITHDRAWN = "withdrawn"
+    CANCELLED = "cancelled"
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What the client says of one worker. `problem` says why a figure is missing."""
+
+    name: str
+    days: Decimal | None
+    cost: Decimal | None
+    currency: str = ""
+    worker_id: str = ""
+    resource_id: str = ""
+    email: str = ""
+    problem: str = ""
+    source_rows: Sequence[int] = ()
+    source_text: str | None = None
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One project in one month."""
+
+    project: str
+    period: str
+    claims: Sequence[Claim]
+    remarks: Sequence[str] = ()
+    read_by_model: bool = False
+
+    @property
+    def partition_key(self) -> str:
+        key = project_key(self.project)
+        # Readable, yet the same for every spelling that is certain to be this name.
+        readable = "-".join(words(key))
+        safe = f"{self.period}_{readable}"
+        return safe if slug(safe) == safe else slug(f"{self.period} {key}")
+
+
+@dataclass(frozen=True)
+class Question:
+    """`project_id` is set once the name is settled, and `resource_id` to read one worker again."""
+
+    project: str
+    period: str
+    project_id: str = ""
+    resource_id: str = ""
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """A BoondManager delivery: one worker on one project at one selling price. It holds no internal cost."""
+
+    delivery_id: str
+    start: date | None = None
+    end: date | None = None
+    price: Decimal | None = None
+    special_terms: tuple[str, ...] = ()
+
+    def overlaps(self, first: date, last: date) -> bool:
+        return (self.start or first) <= last and first <= (self.end or last)
+
+
+@dataclass(frozen=True)
+class Timesheet:
+    timesheet_id: str
+    state: str
+    units_per_day: Decimal = Decimal(1)
+
+
+@dataclass(frozen=True)
+class Entry:
+    day: date
+    duration: Decimal
+    timesheet_id: str
+    delivery_id: str = ""
+
+
+@dataclass
+class Consultant:
+    """A worker as BoondManager has them, on one project in one month. The call chains fill it in."""
+
+    resource_id: str
+    name: str = ""
+    reference: str = ""
+    emails: list[str] = field(default_factory=list)
+    assignments: dict[str, Assignment] = field(default_factory=dict)
+    timesheets: dict[str, Timesheet] = field(default_factory=dict)
+    production: list[Entry] = field(default_factory=list)
+    leave: list[Entry] = field(default_factory=list)
+    has_exceptional_time: bool = False
+    error: str = ""
+
+    @property
+    def label(self) -> str:
+        return self.name or f"Resource {self.resource_id}"
+
+
+@dataclass(frozen=True)
+class Project:
+    project_id: str
+    name: str
+    state: int | None = None
+    mode: int | None = None
+    currency: str = ""
+    company_id: str = ""
+    company: str = ""
+    contact_id: str = ""
+    contact_email: str = ""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Without a `project`, either `error` says why or the name fits none or several of the `candidates`."""
+
+    project: Project | None = None
+    consultants: Sequence[Consultant] = ()
+    candidates: Mapping[str, str] = field(default_factory=dict)
+    error: str = ""
+    remarks: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Issue:
+    """`side` names whose data is at fault, if either's is."""
+
+    kind: str
+    detail: str
+    side: Side | None = None
+
+
+@dataclass(frozen=True)
+class Pattern:
+    kind: str
+    detail: str
+    workers: Sequence[str]
+
+
+@dataclass(frozen=True)
+class WorkerResult:
+    worker_key: str
+    name: str
+    status: Status
+    client_days: Decimal | None
+    boondmanager_days: Decimal | None
+    client_cost: Decimal | None
+    boondmanager_cost: Decimal | None
+    confidence: Decimal
+    band: Band
+    issues: Sequence[Issue]
+    notify: Sequence[Party]
+    client_quality: Decimal
+    boondmanager_quality: Decimal
+    error: str
+    claims: Sequence[Claim]
+    consultant: Consultant | None
+    suggestions: Mapping[str, str]
+
+    @property
+    def difference(self) -> Decimal | None:
+        """The client's cost less BoondManager's. A worker on one roster differs by their whole cost."""
+        if self.status == Status.UNMATCHED:
+            return (self.client_cost or ZERO) - (self.boondmanager_cost or ZERO)
+        if self.client_cost is None or self.boondmanager_cost is None:
+            return None
+        return self.client_cost - self.boondmanager_cost
+
+    @property
+    def figures(self) -> dict[str, Decimal | None]:
+        names = ("client_days", "boondmanager_days", "client_cost", "boondmanager_cost")
+        return {name: getattr(self, name) for name in names}
+
+
+@dataclass(frozen=True)
+class ProjectResult:
+    """The rules' verdict, before anyone's decisions. `problem` says why the project as a whole is stuck."""
+
+    statement: Statement
+    project: Project | None
+    workers: Sequence[WorkerResult]
+    status: ProjectStatus
+    confidence: Decimal
+    recommendation: Recommendation
+    currency: str
+    patterns: Sequence[Pattern]
+    issues: Sequence[Issue]
+    dropped_workers: Sequence[str]
+    problem: str
+    suggestions: Mapping[str, str]
+
+    @property
+    def name(self) -> str:
+        return self.project.name if self.project else self.statement.project
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}, {self.statement.period}"
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {status.value: sum(w.status == status for w in self.workers) for status in Status}
+
+    @property
+    def totals(self) -> dict[str, Decimal]:
+        names = ("client_days", "boondmanager_days", "client_cost", "boondmanager_cost", "difference")
+        return {name: sum((getattr(w, name) or ZERO for w in self.workers), ZERO) for name in names}
+
+    @property
+    def quality(self) -> dict[str, Decimal]:
+        names = ("client_quality", "boondmanager_quality")
+        return {
+            n: round(sum((getattr(w, n) for w in self.workers), ZERO) / len(self.workers), 4) for n in names
+        }
+
+    @property
+    def figures_digest(self) -> str:
+        """Changes with anything that would change the invoice."""
+        workers = {w.worker_key: w.figures for w in self.workers if any(w.figures.values())}
+        return digest(self.project and (self.project.project_id, self.project.currency), workers)
+
+
+@dataclass(frozen=True)
+class Remembered:
+    """What people have answered for one project."""
+
+    aliases: Mapping[str, str] = field(default_factory=dict)  # a claim's key to a resource id
+    addresses: Mapping[str, str] = field(default_factory=dict)  # by resource id, or "client"
+    # By worker key and the digest of the figures that were corrected.
+    corrections: Mapping[tuple[str, str], tuple[Decimal, Decimal]] = field(default_factory=dict)

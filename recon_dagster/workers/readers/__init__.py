@@ -1,0 +1,54 @@
+"""Reads a client's statement, whatever its form, into one `Statement` for each project and month."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from recon_dagster.core.errors import InputError
+from recon_dagster.intake.files import InputFile
+from recon_dagster.workers.models import Statement
+from recon_dagster.workers.names import words
+from recon_dagster.workers.periods import periods_in
+from recon_dagster.workers.readers.context import Given, no_month
+from recon_dagster.workers.readers.emails import UnknownLayoutError, read_email_statements
+from recon_dagster.workers.readers.mail import email_text
+from recon_dagster.workers.readers.sheets import read_sheet_statements
+from recon_dagster.workers.settings import WorkersSettings
+
+_EMAIL_SUFFIXES = (".txt", ".eml")
+
+
+def read_statements(file: InputFile, given: Given, settings: WorkersSettings) -> list[Statement]:
+    if file.suffix not in _EMAIL_SUFFIXES:
+        return read_sheet_statements(file, replace(given, period=month_of(file, given)), settings)
+    subject, body = email_text(file)
+    given = replace(given, period=month_of(file, given, subject))
+    try:
+        statements = read_email_statements(file, body, given.period, given.project)
+    except UnknownLayoutError:
+        with suppress(InputError):  # spreadsheets save tables as .txt too
+            return read_sheet_statements(file, given, settings)
+        raise
+    if not given.period:
+        raise no_month(file)
+    return statements
+
+
+def given_by_folder(folder: str) -> Given:
+    """Below `workers/`, a folder that is only a month gives the month, and another gives the project."""
+    given = Given()
+    for part in PurePosixPath(folder).parts[1:]:
+        months = periods_in(part)
+        is_month = len(months) == 1 and len(words(part)) <= 2
+        given = replace(given, period=months.pop()) if is_month else replace(given, project=part)
+    return given
+
+
+def month_of(file: InputFile, given: Given, subject: str = "") -> str:
+    stem = PurePosixPath(file.name).stem
+    # A mail program names a saved message after its subject, which is often a month off.
+    if given.period or (words(subject) and " ".join(words(subject)) in " ".join(words(stem))):
+        return given.period
+    if len(months := periods_in(stem)) > 1:
+        raise no_month(file, f"its name has the months {' and '.join(sorted(months))}")
+    return months.pop() if months else ""

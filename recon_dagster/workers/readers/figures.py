@@ -1,0 +1,49 @@
+"""What every kind of statement needs: the currency of an amount, and checking a stated total."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from recon_dagster.core.money import ZERO, readable, to_cents
+from recon_dagster.intake.files import InputFile
+
+_SIGNS = {"€": "EUR", "£": "GBP", "$": "USD", "¥": "JPY"}
+_CODE = re.compile(
+    r"(?<![A-Z])(EUR|USD|GBP|CHF|CAD|AUD|JPY|SEK|NOK|DKK|PLN|CZK|RON|MAD|TND|INR|SGD)(?:OS?)?(?![A-Z])"
+)
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`value` is None where it cannot be read."""
+
+    line: int
+    value: Decimal | None
+    is_total: bool = False
+
+
+def currency_in(text: str) -> str:
+    if code := _CODE.search(text.upper()):
+        return code[1]
+    return next((code for sign, code in _SIGNS.items() if sign in text), "")
+
+
+def check_totals(file: InputFile, figures: Sequence[Figure], what: str, unit: str) -> None:
+    """A total is the sum of all the figures, of those above it, or of those since the total before it."""
+    if any(figure.value is None for figure in figures if not figure.is_total):
+        return  # that worker fails, which says more than a total that cannot add up
+    whole = sum((figure.value or ZERO for figure in figures if not figure.is_total), ZERO)
+    above = since = ZERO
+    for figure in sorted(figures, key=lambda figure: figure.line):
+        if not figure.is_total:
+            above, since = above + (figure.value or ZERO), since + (figure.value or ZERO)
+        elif figure.value is not None:
+            if to_cents(figure.value) not in map(to_cents, (whole, above, since)):
+                raise file.error(
+                    f"the total {what} is {readable(figure.value)}, "
+                    f"but the workers add up to {readable(since or whole)}",
+                    place=f"{unit} {figure.line}",
+                    cure="A worker may be missing or mistyped. Ask the client, or correct the total.",
+                )
+            since = ZERO

@@ -1,0 +1,93 @@
+"""Lays people's decisions over the rules' verdict: what is still open, and what may be invoiced."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from recon_dagster.casebook.models import Decision, Finding
+from recon_dagster.core.money import ZERO
+from recon_dagster.core.text import counted
+from recon_dagster.warehouse.tables import Row
+from recon_dagster.workers.findings import ACCEPT_CLIENT, CANCEL, Casework, change_finding
+from recon_dagster.workers.models import BillingEvent, ProjectStatus, Side, WorkerResult
+
+
+@dataclass(frozen=True)
+class Review:
+    status: ProjectStatus
+    findings: Sequence[Finding] = ()
+    withheld: str = ""
+    handover: Sequence[Row] = ()
+
+
+def review_project(
+    work: Casework,
+    decision_on: Callable[[Finding], Decision | None],
+    closing: Row | None,
+    corrections: Mapping[str, Decision],
+) -> Review:
+    """`closing` is the last hand-over or cancellation of this project's month."""
+    result = work.result
+    by_worker = {w.worker_key: found for w in result.workers if (found := work.worker_finding(w))}
+    findings = list(by_worker.values())
+    if result.statement.read_by_model:
+        findings.append(work.reading_finding())
+    if closing and (
+        closing["event"] == BillingEvent.CANCELLED or closing["figures_digest"] != result.figures_digest
+    ):
+        findings.append(change_finding(result.label, closing, result.figures_digest))
+    undecided = [finding for finding in findings if not decision_on(finding)]
+    own = work.project_finding(len(undecided))
+    decided = decision_on(own)
+    if decided and decided.action == CANCEL:
+        kept = [finding for finding in findings if decision_on(finding)]
+        return Review(ProjectStatus.CANCELLED, [own, *kept], f"The invoice is cancelled: {decided.reason}")
+    if undecided or result.problem:
+        status = (
+            ProjectStatus.AWAITING_CLARIFICATION if result.status == ProjectStatus.PASSED else result.status
+        )
+        identities = {finding.identity for finding in undecided}
+        addresses = work.address_findings([w for w in result.workers if w.worker_key in identities])
+        withheld = result.problem or f"It waits for {counted(len(undecided), 'case')}."
+        return Review(status, [own, *findings, *addresses], withheld)
+    decisions = {key: decision_on(finding) for key, finding in by_worker.items()}
+    rows = [
+        _handover_row(work, worker, decisions.get(worker.worker_key) or corrections.get(worker.worker_key))
+        for worker in result.workers
+    ]
+    status = ProjectStatus.PASSED if result.confidence == 1 else ProjectStatus.ACCEPTED
+    return Review(status, [own, *findings] if decided else findings, handover=rows)
+
+
+def _handover_row(work: Casework, worker: WorkerResult, decision: Decision | None) -> Row:
+    """BoondManager's figures are invoiced, unless a person chose the client's or it has none to give."""
+    result, consultant = work.result, worker.consultant
+    assert result.project is not None
+    is_unknown = consultant is not None and worker.boondmanager_cost is None
+    chosen = decision is not None and decision.action == ACCEPT_CLIENT
+    if chosen or is_unknown:
+        side, days, cost = Side.CLIENT, worker.client_days, worker.client_cost
+        currency = (worker.claims and worker.claims[0].currency) or work.settings.currency
+    else:
+        side, days, cost = Side.BOONDMANAGER, worker.boondmanager_days, worker.boondmanager_cost
+        currency = result.currency
+    sheets = list(consultant.timesheets.values()) if consultant else []
+    worked = consultant.production if consultant else []
+    return {
+        "project": result.name,
+        "period": result.statement.period,
+        "name": worker.name,
+        "billable_days": days or ZERO,
+        "billable_cost": cost or ZERO,
+        "currency": currency,
+        "billed_from": side,
+        "status": worker.status,
+        **worker.figures,
+        **{name: decision and getattr(decision, name) for name in ("reason", "decided_by", "confirmed_by")},
+        "project_id": result.project.project_id,
+        "company_id": result.project.company_id or None,
+        "contact_id": result.project.contact_id or None,
+        "resource_id": consultant and consultant.resource_id,
+        "delivery_ids": sorted({entry.delivery_id for entry in worked} - {""}),
+        "timesheet_ids": [sheet.timesheet_id for sheet in sheets],
+        "timesheet_states": [sheet.state for sheet in sheets],
+    }

@@ -1,0 +1,126 @@
+"""One project's verdict for one month."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from recon_dagster.core.errors import quoted
+from recon_dagster.workers.models import (
+    Band,
+    Claim,
+    Issue,
+    ProjectResult,
+    ProjectStatus,
+    Recommendation,
+    Remembered,
+    Side,
+    Snapshot,
+    Statement,
+    Status,
+    WorkerResult,
+)
+from recon_dagster.workers.names import person_key
+from recon_dagster.workers.rules.patterns import find_patterns
+from recon_dagster.workers.rules.roster import master_list
+from recon_dagster.workers.rules.workers import judge_worker, score
+from recon_dagster.workers.settings import WorkersSettings
+
+HALT_ABOVE_PERCENT = 20
+_TIME_AND_MATERIALS = 1
+_BAND_PENALTIES = {Band.MAJOR: Decimal("0.25"), Band.FAILED: Decimal("0.5")}
+_RECOMMENDATIONS = (
+    (Decimal("0.95"), Recommendation.AUTO_APPROVE),
+    (Decimal("0.85"), Recommendation.PROCEED_WITH_CAUTION),
+    (Decimal("0.70"), Recommendation.HUMAN_REVIEW),
+)
+
+
+def judge_project(
+    statement: Statement,
+    snapshot: Snapshot,
+    settings: WorkersSettings,
+    remembered: Remembered | None = None,
+    earlier_claims: Sequence[Claim] = (),
+) -> ProjectResult:
+    """A snapshot with both a project and an error is an earlier one, kept through an outage."""
+    remembered, project = remembered or Remembered(), snapshot.project
+    outage = "" if project else snapshot.error
+    pairings = master_list(statement, snapshot.consultants, remembered.aliases)
+    workers = [judge_worker(pairing, project, remembered, settings, outage) for pairing in pairings]
+    workers.sort(key=lambda worker: (person_key(worker.name), worker.worker_key))
+    confidence = project_confidence(workers)
+    if problem := _reason_to_halt(snapshot, workers):
+        status = ProjectStatus.HALTED
+        workers = [replace(worker, notify=[]) for worker in workers]
+    else:
+        is_clear = confidence == 1 and not statement.read_by_model
+        status = ProjectStatus.PASSED if is_clear else ProjectStatus.AWAITING_CLARIFICATION
+        if not project:
+            problem = f"No single project in BoondManager is certain to be {quoted(statement.project)}."
+    return ProjectResult(
+        statement=statement,
+        project=project,
+        workers=workers,
+        status=status,
+        confidence=confidence,
+        recommendation=recommend(confidence, status),
+        currency=(project and project.currency) or settings.currency,
+        patterns=find_patterns(workers),
+        issues=list(_project_issues(statement, snapshot, settings)),
+        dropped_workers=_dropped(replace(statement, claims=earlier_claims), snapshot, remembered, workers),
+        problem=problem,
+        suggestions=snapshot.candidates,
+    )
+
+
+def project_confidence(workers: Sequence[WorkerResult]) -> Decimal:
+    total = sum(worker.confidence - _BAND_PENALTIES.get(worker.band, 0) for worker in workers)
+    return score(Decimal(total) / len(workers))
+
+
+def recommend(confidence: Decimal, status: ProjectStatus) -> Recommendation:
+    if status == ProjectStatus.HALTED:
+        return Recommendation.MANUAL_RECONCILIATION
+    allowed = _RECOMMENDATIONS if status == ProjectStatus.PASSED else _RECOMMENDATIONS[1:]
+    return next(
+        (word for least, word in allowed if confidence >= least), Recommendation.MANUAL_RECONCILIATION
+    )
+
+
+def _reason_to_halt(snapshot: Snapshot, workers: Sequence[WorkerResult]) -> str:
+    if snapshot.error:
+        return snapshot.error + " The figures shown are from an earlier reading." * bool(snapshot.project)
+    failed = [worker for worker in workers if worker.status == Status.FAILED]
+    if 100 * len(failed) > HALT_ABOVE_PERCENT * len(workers):
+        return f"{len(failed)} of {len(workers)} workers failed, such as {failed[0].name}: {failed[0].error}"
+    return ""
+
+
+def _project_issues(statement: Statement, snapshot: Snapshot, settings: WorkersSettings) -> Iterator[Issue]:
+    if project := snapshot.project:
+        if project.state is not None and project.state not in settings.active_project_states:
+            yield Issue("inactive_project", f"The project is not active (state {project.state}).")
+        if project.mode not in (None, _TIME_AND_MATERIALS):
+            yield Issue(
+                "not_billed_by_time", "The project is not billed by time, so days × price is not its bill."
+            )
+        fields = {"state": project.state, "billing mode": project.mode, "client": project.company_id or None}
+        if missing := [name for name, value in fields.items() if value is None]:
+            yield Issue("missing_field", f"The project has no {' or '.join(missing)}.", Side.BOONDMANAGER)
+    yield from (Issue("statement_remark", remark) for remark in statement.remarks)
+    yield from (Issue("boondmanager_remark", remark) for remark in snapshot.remarks)
+
+
+def _dropped(
+    earlier: Statement, snapshot: Snapshot, remembered: Remembered, workers: Sequence[WorkerResult]
+) -> list[str]:
+    """Those whom the statement before this one named, under whatever spelling, and this one does not."""
+    if not earlier.claims:
+        return []
+    named = {worker.worker_key for worker in workers if worker.claims}
+    names = {person_key(claim.name) for worker in workers for claim in worker.claims}
+    return sorted(
+        pairing.claims[0].name
+        for pairing in master_list(earlier, snapshot.consultants, remembered.aliases)
+        if pairing.claims and pairing.key not in named and person_key(pairing.claims[0].name) not in names
+    )

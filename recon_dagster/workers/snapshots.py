@@ -1,0 +1,120 @@
+"""Asking BoondManager in the fetch stage, and finding the snapshot that counts among its archived answers."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import asdict, replace
+from datetime import timedelta
+from functools import cache
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from recon_dagster.core import clock
+from recon_dagster.core.canonical import to_json
+from recon_dagster.core.errors import ReconError
+from recon_dagster.intake.archive import Archive
+from recon_dagster.intake.pending import Fetch
+from recon_dagster.pipeline.contract import Answer, Step
+from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.warehouse.tables import Connection, Row, scalar, select
+from recon_dagster.workers.models import NAME, ProjectStatus, Question, Snapshot
+from recon_dagster.workers.settings import WorkersSettings
+
+BOONDMANAGER = "boondmanager"
+_OPEN = (ProjectStatus.AWAITING_CLARIFICATION, ProjectStatus.HALTED)
+
+
+def ask(partition_key: str, question: Question, occasion: str, *, watching: bool = False) -> Fetch:
+    """`occasion` makes it a new question, since an equal one is never asked twice."""
+    request = {"question": asdict(question), "occasion": occasion, "watching": watching}
+    return Fetch(partition_key, BOONDMANAGER, request)
+
+
+def ask_again(db: Connection, project: Row, resource_id: str = "", *, watching: bool = False) -> Fetch:
+    """`project` is a row of `project_reconciliation`."""
+    question = Question(project["project"], project["period"], project["project_id"] or "", resource_id)
+    occasion = f"after request {scalar(db, 'SELECT max(position) FROM fetches')}"
+    return ask(project["partition_key"], question, occasion, watching=watching)
+
+
+def refresh(step: Step) -> list[Fetch]:
+    """The open projects, and those handed over lately, in which a change would otherwise go unseen."""
+    since = clock.now() - timedelta(days=step.workspace.settings(WorkersSettings).watch_days)
+    projects = select(
+        step.db,
+        """
+        SELECT partition_key, project, period, project_id, status IN $open AS is_open
+        FROM project_reconciliation
+        WHERE is_open OR partition_key IN (
+            SELECT partition_key FROM billing_handover
+            INTERSECT SELECT partition_key FROM worker_billing_history WHERE happened_at > $since
+        )
+        ORDER BY partition_key
+        """,
+        {"open": [status.value for status in _OPEN], "since": since},
+    )
+    fetches = [ask_again(step.db, project, watching=not project["is_open"]) for project in projects]
+    return fetches + step.workspace.model_retries(step.db, NAME)
+
+
+def fetch_snapshots(workspace: Workspace, requests: Sequence[Mapping[str, Any]]) -> Iterator[Answer]:
+    from recon_dagster.workers.boond.chains import read_snapshot
+    from recon_dagster.workers.boond.client import Client, Credentials
+
+    try:
+        credentials = Credentials.from_environment()
+    except ReconError as error:
+        yield from (Answer(_content(Snapshot(error=str(error)), [])) for _ in requests)
+        return
+    with closing(Client(credentials, workspace.settings(WorkersSettings))) as client:
+        for request in requests:
+            client.calls, client.exchanges = 0, []
+            snapshot = read_snapshot(client, Question(**request["question"]))
+            responses = [
+                {"path": call.path, "query": call.query, "sha256": workspace.archive.put(call.body)}
+                for call in client.exchanges
+            ]
+            usage = {"boondmanager_calls": client.calls, "boondmanager_failures": int(bool(snapshot.error))}
+            yield Answer(_content(snapshot, responses), usage)
+
+
+def current_snapshot(archive: Archive, answers: Sequence[Row]) -> Snapshot:
+    """From a partition's answered fetches, oldest first: the last whole reading, and what came after it."""
+    later: list[tuple[Question, Snapshot]] = []
+    for answer in reversed(answers):
+        question = Question(**answer["request"]["question"])
+        snapshot = _adapter().validate_python(
+            json.loads(archive.path(answer["sha256"]).read_bytes())["snapshot"]
+        )
+        if answer["request"]["watching"] and (snapshot.error or any(c.error for c in snapshot.consultants)):
+            continue  # an outage is no change, and must not withdraw a hand-over
+        later.insert(0, (question, snapshot))
+        if not (question.resource_id or snapshot.error):
+            break
+    current = Snapshot(error="BoondManager has not been read yet.")
+    for question, snapshot in later:
+        current = _followed_by(current, question, snapshot)
+    return current
+
+
+def _followed_by(current: Snapshot, question: Question, new: Snapshot) -> Snapshot:
+    if not current.project or question.project_id not in ("", current.project.project_id):
+        return current if question.resource_id else new
+    if not question.resource_id:
+        # Keeping the figures through an outage keeps the decisions that were made on them.
+        return replace(current, error=new.error) if new.error else new
+    others = [c for c in current.consultants if c.resource_id != question.resource_id]
+    failed = [
+        replace(c, error=new.error) for c in current.consultants if c.resource_id == question.resource_id
+    ]
+    return replace(current, consultants=[*others, *(failed if new.error else new.consultants)])
+
+
+def _content(snapshot: Snapshot, responses: Sequence[Row]) -> bytes:
+    return to_json({"snapshot": snapshot, "responses": responses}).encode()
+
+
+@cache
+def _adapter() -> TypeAdapter[Snapshot]:
+    return TypeAdapter(Snapshot)

@@ -1,0 +1,1 @@
+"""A stand-in for BoondManager on loopback, with its quirks and switchable faults."""
