@@ -12,8 +12,8 @@ Segment = list[str]
 
 _SET_CONTROL = "0001"  # unique in its group, which holds this set alone
 _MOST_ITEM_IDS = 10
-# No element holds a control character: the reader removes them.
-_SPARE_SEPARATORS = "|^:\x1c\x1d\x1e\x1f"
+# Enough for any order, because the reader removes control characters other than its two inner separators.
+_SPARE_SEPARATORS = "|^:\x1c\x1d\x1e\x1f\x15\x16"
 
 
 def write_855(

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from recon_dagster.orders.history import Place, differs
+from recon_dagster.orders.identify import Catalogue
 from recon_dagster.orders.labels import Origin, ProblemKind, Standing
-from recon_dagster.orders.master import Master
 from recon_dagster.orders.models import Order, Problem
 from recon_dagster.orders.routing import route
 from recon_dagster.orders.routing.models import Policy, Routed
@@ -35,12 +35,16 @@ class Assessment:
 
 
 def assess(
-    order: Order, place: Place, master: Master | None, settings: OrdersSettings, fixed: Basis | None = None
+    order: Order,
+    place: Place,
+    catalogue: Catalogue | None,
+    settings: OrdersSettings,
+    fixed: Basis | None = None,
 ) -> Assessment:
     """With `fixed`, next month's price list does not hold an order that was answered this month."""
     if place.standing is not Standing.CURRENT:
         return Assessment(order, place, None, (), _problems_when_not_current(order, place))
-    basis = fixed or _basis(order, master, settings)
+    basis = fixed or _basis(order, catalogue, settings)
     if basis is None:
         return Assessment(order, place, None, (), order.problems)
     routed = [route(mismatch, basis.policy) for mismatch in basis.detection.mismatches]
@@ -57,11 +61,11 @@ def repeat_problem(repeat: Order, earlier: Order) -> Problem:
     return Problem(ProblemKind.DUPLICATE, message)
 
 
-def _basis(order: Order, master: Master | None, settings: OrdersSettings) -> Basis | None:
+def _basis(order: Order, catalogue: Catalogue | None, settings: OrdersSettings) -> Basis | None:
     policy = Policy(settings.max_discount_pct)
     if order.origin is Origin.EVENTS:
         return Basis(Detection([event.mismatch for event in order.events]), policy)
-    return Basis(detect(order, master, settings.currency), policy) if master else None
+    return Basis(detect(order, catalogue, settings.currency), policy) if catalogue else None
 
 
 def _problems_when_not_current(order: Order, place: Place) -> list[Problem]:

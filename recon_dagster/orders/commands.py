@@ -1,5 +1,6 @@
 """`recon check orders`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from recon_dagster.intake.settings import ReadingSettings
 from recon_dagster.orders.assessment import assess
 from recon_dagster.orders.disposition import dispose
 from recon_dagster.orders.history import place_orders
-from recon_dagster.orders.master import Master
+from recon_dagster.orders.identify import Catalogue
 from recon_dagster.orders.readers import read_orders
 from recon_dagster.orders.readers.master import read_master
 from recon_dagster.orders.report import Checked, document, text_report
@@ -27,21 +28,23 @@ def check(
     ] = None,
 ) -> Report:
     """Read purchase orders (X12 850), and route each line that disagrees with the master."""
+    # The command ends with its report, and searching a million live records for cycles would double its time.
+    gc.disable()
     settings = workspace.settings(OrdersSettings)
-    record = _required_master(master, workspace.settings(ReadingSettings)) if master else None
+    catalogue = _catalogue(master, workspace.settings(ReadingSettings)) if master else None
     contents = {str(path): read_orders(workspace.input_file(path)) for path in dict.fromkeys(files)}
     for source, content in contents.items():
         for order in content.orders:
             order.source = source
     orders = [order for content in contents.values() for order in content.orders]
     places = place_orders(orders)
-    assessments = [assess(order, places[order.address], record, settings) for order in orders]
+    assessments = [assess(order, places[order.address], catalogue, settings) for order in orders]
     checked = Checked(contents, [(assessment, dispose(assessment, {})) for assessment in assessments])
     return Report(document(checked), lambda: text_report(checked), checked.agrees)
 
 
-def _required_master(folder: Path, settings: ReadingSettings) -> Master:
+def _catalogue(folder: Path, settings: ReadingSettings) -> Catalogue:
     if master := read_master(folder, settings):
-        return master
+        return Catalogue(master)
     problem = "there is no items.csv in this folder" if folder.is_dir() else "this is not a folder"
     raise InputError(str(folder), problem, cure="Give --master the folder that holds items.csv.")

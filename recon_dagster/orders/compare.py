@@ -13,6 +13,7 @@ from recon_dagster.orders.assessment import Assessment, assess
 from recon_dagster.orders.disposition import Decisions, Disposition, answer_lines, dispose
 from recon_dagster.orders.findings import Cases, file_finding, no_master_finding
 from recon_dagster.orders.history import place_orders
+from recon_dagster.orders.identify import Catalogue
 from recon_dagster.orders.labels import Standing, Status
 from recon_dagster.orders.messages import drafts
 from recon_dagster.orders.models import Order
@@ -35,7 +36,8 @@ def compare(workspace: Workspace, keys: Sequence[str]) -> Mapping[str, Outcome]:
 class _Run:
     def __init__(self, workspace: Workspace, keys: Sequence[str]) -> None:
         self._settings, reading = workspace.settings(OrdersSettings), workspace.settings(ReadingSettings)
-        self._master = read_master(workspace.reference, reading)
+        master = read_master(workspace.reference, reading)
+        self._catalogue = Catalogue(master) if master else None
         self._addresses = read_addresses(workspace.reference, reading)
         with workspace.warehouse.read() as db:
             self.stored = storage.load(db, keys)
@@ -51,7 +53,7 @@ class _Run:
         answers = []
         for order in content.orders:
             fixed = self._fixed.get((order.key, order.version))
-            assessment = assess(order, self._places[order.address], self._master, self._settings, fixed)
+            assessment = assess(order, self._places[order.address], self._catalogue, self._settings, fixed)
             own, decisions = self._findings(assessment)
             disposition = dispose(assessment, decisions)
             findings += own

@@ -28,7 +28,19 @@ class CannotTell:
     reason: str
 
 
-def identify(line: Line, master: Master) -> Item | WrongItem | CannotTell:
+class Catalogue:
+    """A master that remembers which item each set of ids names, since orders repeat them."""
+
+    def __init__(self, master: Master) -> None:
+        self.master = master
+        self._known: dict[tuple[tuple[ItemId, ...], str | None], Item | WrongItem | CannotTell] = {}
+
+    def identify(self, line: Line) -> Item | WrongItem | CannotTell:
+        named = line.item_ids, line.uom
+        return self._known.get(named) or self._known.setdefault(named, _identify(line, self.master))
+
+
+def _identify(line: Line, master: Master) -> Item | WrongItem | CannotTell:
     keys = {
         (kind, _key(kind, item_id)): item_id
         for item_id in line.item_ids

@@ -91,18 +91,22 @@ class Master:
         rows_by_sku: dict[str, list[ItemRow]] = defaultdict(list)
         for row in items:
             rows_by_sku[row.sku.upper()].append(row)
+        by_sku = {sku: Item(rows) for sku, rows in rows_by_sku.items()}
         self.items: dict[tuple[IdKind, str], list[Item]] = {}
-        for item in map(Item, rows_by_sku.values()):
+        for item in by_sku.values():
             for key in item.keys:
                 self.items.setdefault(key, []).append(item)
         self.id_kinds = {kind for kind, _ in self.items}
-        self._expected = expected
+        self._expected: dict[str, dict[Item, Decimal]] = {}
+        for (po_number, sku), quantity in expected.items():
+            if sku in by_sku:  # a line for any other is a wrong item, whatever its quantity
+                self._expected.setdefault(po_number, {})[by_sku[sku]] = quantity
         shared = ship_tos.get(EVERY_CUSTOMER, ())
         self._shared_ship_tos = ShipToList(shared)
         self._ship_tos = {name: ShipToList([*own, *shared]) for name, own in ship_tos.items() if name}
 
-    def expected_quantity(self, po_number: str, item: Item) -> Decimal | None:
-        return self._expected.get((code_key(po_number), item.sku.upper())) if self._expected else None
+    def expected_quantities(self, po_number: str) -> Mapping[Item, Decimal]:
+        return self._expected.get(code_key(po_number), {})
 
     def ship_tos(self, customer: str) -> ShipToList:
         return self._ship_tos.get(code_key(customer), self._shared_ship_tos)

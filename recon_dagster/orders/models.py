@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from recon_dagster.orders.labels import Origin, ProblemKind
@@ -14,9 +15,11 @@ _UNITS_PRICED = {"PN": 10, "HP": 100, "TC": 100, "WC": 100, "TP": 1000, "TM": 10
 _AMOUNT = re.compile(r"\+?(?=\.?[0-9])0*[0-9]{0,12}(?:\.[0-9]{0,10}0*)?")
 
 
+@lru_cache(maxsize=1 << 16)  # a file repeats few figures many times
 def parse_amount(text: str | None) -> Decimal | None:
     """A quantity or price as X12 writes it: not negative, and short enough for the warehouse to hold."""
-    return Decimal(text) if text and len(text) <= 40 and _AMOUNT.fullmatch(text) else None
+    text = (text or "").strip()
+    return Decimal(text) if len(text) <= 40 and _AMOUNT.fullmatch(text) else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +55,7 @@ class Line:
     uom: str | None
     price: Decimal | None
     price_basis: str
-    item_ids: Sequence[ItemId]
+    item_ids: tuple[ItemId, ...]
     segment: int
     text: str
     ship_tos: Sequence[ShipTo] = ()
@@ -149,8 +152,8 @@ class Order:
 
     @property
     def version(self) -> str:
-        """Equal for an order and its retransmission."""
-        return f"{self.purpose}:{self.content_digest}"
+        """Equal for an order and its retransmission, even one that BEG01 marks as such."""
+        return f"{self.purpose if self.cancels or self.replaces else '00'}:{self.content_digest}"
 
     @property
     def cancels(self) -> bool:

@@ -3,7 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
+from functools import lru_cache
 
+from recon_dagster.core.money import plain
 from recon_dagster.core.text import counted, markdown_table, markdown_text, one_line, text_table
 from recon_dagster.orders.assessment import Assessment, repeat_problem
 from recon_dagster.orders.disposition import Disposition
@@ -124,13 +127,19 @@ def _order(assessment: Assessment, disposition: Disposition, file_number: int) -
 def _line(line: Line) -> Row:
     return {
         "line": line.label,
-        "quantity": line.quantity,
+        "quantity": _figure(line.quantity),
         "uom": line.uom,
-        "price": line.unit_price,
+        "price": _figure(line.unit_price),
         "item_ids": line.item_ids,
         "ship_tos": line.ship_tos,
         "splits": line.splits,
     }
+
+
+@lru_cache(maxsize=1 << 16)
+def _figure(value: Decimal | None) -> str | None:
+    """Spelt once for each value, which is far quicker than leaving every line's to the JSON encoder."""
+    return None if value is None else plain(value)
 
 
 def _order_rows(judged: Judged) -> list[list[str]]:

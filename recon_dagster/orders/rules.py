@@ -1,17 +1,18 @@
 """Finds where an order disagrees with the master. A value absent on either side is no mismatch."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
 from recon_dagster.core.money import ZERO, plain, readable
-from recon_dagster.orders.identify import CannotTell, WrongItem, identify
+from recon_dagster.orders.identify import CannotTell, Catalogue, WrongItem
 from recon_dagster.orders.labels import ProblemKind, SubType
-from recon_dagster.orders.master import Item, Master, ShipToList, Terms
+from recon_dagster.orders.master import Item, ShipToList, Terms
 from recon_dagster.orders.models import Line, Mismatch, Order, Problem, ShipTo
 
 _SHIP_TOS_NAMED = 5
+_Sold = tuple[Line, Item, Terms]  # a line for a known item, in a unit that it is sold in
 
 
 @dataclass(frozen=True)
@@ -20,32 +21,35 @@ class Detection:
     problems: Sequence[Problem] = ()  # what could not be compared, which must not pass for agreement
 
 
-def detect(order: Order, master: Master, currency: str) -> Detection:
+def detect(order: Order, catalogue: Catalogue, currency: str) -> Detection:
     """`currency` is that of the master's prices."""
-    places = master.ship_tos(order.sender)
+    places = catalogue.master.ship_tos(order.sender)
     mismatches = list(_ship_to(None, order.ship_tos, places))
     problems = []
-    sold: dict[Item, list[tuple[Line, Terms]]] = defaultdict(list)
+    sold: list[_Sold] = []
     for line in order.lines:
-        item = identify(line, master)
+        item = catalogue.identify(line)
         if isinstance(item, CannotTell):
             message = f"Line {line.label} was not compared, because {item.reason}."
             problems.append(Problem(ProblemKind.NOT_COMPARED, message))
         elif isinstance(item, WrongItem):
             mismatches.append(_on(line, SubType.SKU, item.sku, item.expected, item.received, item.reason))
         elif terms := item.terms_for(line.uom):
-            sold[item].append((line, terms))
+            sold.append((line, item, terms))
         else:
             # Its quantity and price are in the wrong unit too, so comparing them would say nothing.
             mismatches.append(_wrong_unit(line, item))
         if line.ship_tos or line.splits:
             stores = [ShipTo(split.store, "") for split in line.splits]
             mismatches += _ship_to(line, [*line.ship_tos, *stores], places)
-    same_currency = order.currency in (None, currency)
-    for item, lines in sold.items():
-        mismatches += _quantities(item, lines, master.expected_quantity(order.po_number, item))
-        mismatches += _prices(item, lines) if same_currency else ()
-    if not same_currency and any(t.price is not None for lines in sold.values() for _, t in lines):
+    # For the same reason, an item with a line in a wrong unit has no total.
+    without_total = {mismatch.sku for mismatch in mismatches if mismatch.units}
+    expected = catalogue.master.expected_quantities(order.po_number)
+    agreed = {item: q for item, q in expected.items() if item.sku not in without_total}
+    mismatches += _quantities(sold, agreed)
+    if order.currency in (None, currency):
+        mismatches += _prices(sold)
+    elif any(terms.price is not None for _, _, terms in sold):
         message = (
             f"Prices were not compared: the order is in {order.currency}, and currency under [orders] "
             f"in recon.toml says that the master is in {currency}."
@@ -62,18 +66,18 @@ def _wrong_unit(line: Line, item: Item) -> Mismatch:
     )
 
 
-def _quantities(
-    item: Item, lines: Sequence[tuple[Line, Terms]], agreed: Decimal | None
-) -> Iterator[Mismatch]:
+def _quantities(sold: Sequence[_Sold], agreed: Mapping[Item, Decimal]) -> Iterator[Mismatch]:
     """An agreed quantity is for the whole order, which may spread the item over several lines."""
-    total = None if agreed is None else sum((line.quantity or ZERO for line, _ in lines), ZERO)
-    for line, terms in lines:
+    totals: dict[Item, Decimal] = defaultdict(Decimal)
+    for line, item, _ in sold if agreed else ():
+        totals[item] += line.quantity or ZERO
+    for line, item, terms in sold:
         if line.quantity is None:
             continue
-        if agreed is not None and total is not None and total != agreed:
-            spread = f" over {len(lines)} lines" if len(lines) > 1 else ""
-            reason = f"{readable(total)} of {item.sku} ordered{spread}, but {readable(agreed)} agreed."
-            yield _on(line, SubType.QUANTITY, item.sku, plain(agreed), plain(total), reason)
+        if item in agreed and (total := totals[item]) != agreed[item]:
+            spread = "" if total == line.quantity else " in all"
+            reason = f"{readable(total)} of {item.sku} ordered{spread}, but {readable(agreed[item])} agreed."
+            yield _on(line, SubType.QUANTITY, item.sku, plain(agreed[item]), plain(total), reason)
         elif limit := _broken_limit(line.quantity, terms):
             reason = f"{readable(line.quantity)} of {item.sku} ordered, but {limit}."
             nearest = plain(_nearest_allowed(line.quantity, terms))
@@ -99,9 +103,9 @@ def _nearest_allowed(quantity: Decimal, terms: Terms) -> Decimal:
     return allowed
 
 
-def _prices(item: Item, lines: Sequence[tuple[Line, Terms]]) -> Iterator[Mismatch]:
+def _prices(sold: Sequence[_Sold]) -> Iterator[Mismatch]:
     """Only that they differ. What a difference means is for the price recipe to say."""
-    for line, terms in lines:
+    for line, item, terms in sold:
         offered = line.unit_price
         if offered is not None and terms.price is not None and offered != terms.price:
             reason = (

@@ -112,7 +112,7 @@ def load_order(db: Connection, partition_key: str, position: int) -> Order | Non
 
 def _line(row: Row) -> Line:
     line = Line(*map(row.__getitem__, _LINE_FIELDS))
-    line.item_ids = [ItemId(*pair) for pair in row["item_ids"]]
+    line.item_ids = tuple(map(ItemId._make, row["item_ids"]))
     line.ship_tos = [ShipTo(**place) for place in row["ship_tos"] or ()]
     line.splits = [Split(split["store"], parse_amount(split["quantity"])) for split in row["splits"] or ()]
     return line

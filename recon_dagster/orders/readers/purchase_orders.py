@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import TypeVar
 
 from recon_dagster.core.errors import InputError, quoted
@@ -79,7 +80,7 @@ class _OrderReader:
             envelope=found.envelope,
             problems=found.problems,
         )
-        self._numbers: dict[str, Decimal] = {}
+        self._separator = separator
         self._in_subline = False
         self._split_in_other_units: set[int] = set()
         self._totals: list[str] = []
@@ -87,15 +88,17 @@ class _OrderReader:
             "BEG": self._beginning,
             "CUR": self._currency,
             "N1": self._party,
-            "PO1": self._line,
             "CTP": self._price,
             "SDQ": self._splits,
             "SLN": self._subline,
             "CTT": self._total,
         }
         for number, text in enumerate(found.segments, found.first_segment):
-            if reader := readers.get(text.partition(separator)[0]):
-                self._segment, self._text = number, text
+            self._segment, self._text = number, text
+            segment_id = text.partition(separator)[0]
+            if segment_id == "PO1":
+                self._line()
+            elif reader := readers.get(segment_id):
                 reader([part.strip(BLANKS) for part in text.split(separator)])
         if found.whole:
             self._check_whole()
@@ -126,21 +129,25 @@ class _OrderReader:
             owner = self.order.lines[-1] if self.order.lines else self.order
             owner.ship_tos = _with(owner.ship_tos, ship_to)
 
-    def _line(self, elements: list[str]) -> None:
-        elements += [""] * (6 - len(elements))
+    def _line(self) -> None:
+        _, number, quantity, unit, price, rest = (self._text + self._separator * 5).split(self._separator, 5)
+        price_basis, item_ids = _basis_and_ids(rest, self._separator)
         self._in_subline = False
-        line = Line(
-            position=len(self.order.lines) + 1,
-            number=elements[1],
-            quantity=self._number(elements[2], "quantity"),
-            uom=elements[3].upper() or None,
-            price=self._number(elements[4], "price"),
-            price_basis=elements[5].upper(),
-            item_ids=_item_ids(elements),
-            segment=self._segment,
-            text=self._text,
+        lines = self.order.lines
+        # By position, because keywords take twice as long and this runs for every line.
+        lines.append(
+            Line(
+                len(lines) + 1,
+                number.strip(BLANKS),
+                self._number(quantity, "quantity"),
+                unit.strip(BLANKS).upper() or None,
+                self._number(price, "price"),
+                price_basis,
+                item_ids,
+                self._segment,
+                self._text,
+            )
         )
-        self.order.lines.append(line)
 
     def _price(self, elements: list[str]) -> None:
         if not self.order.lines or self._in_subline or element(elements, 2).upper() in _RETAIL_PRICES:
@@ -204,13 +211,10 @@ class _OrderReader:
             self._report(ProblemKind.WRONG_COUNT, message)
 
     def _number(self, text: str, noun: str) -> Decimal | None:
-        number = self._numbers.get(text)
-        if number is None and text:
-            if (number := parse_amount(text)) is not None:
-                self._numbers[text] = number
-            else:
-                message = f"The {noun} {quoted(text)} in segment {self._segment} is not a usable number."
-                self._report(ProblemKind.BAD_VALUE, message)
+        number = parse_amount(text)
+        if number is None and text.strip(BLANKS):
+            message = f"The {noun} {quoted(text)} in segment {self._segment} is not a usable number."
+            self._report(ProblemKind.BAD_VALUE, message)
         return number
 
     def _report(self, kind: ProblemKind, message: str) -> None:
@@ -224,10 +228,12 @@ def _with(items: Sequence[T], item: T) -> list[T]:
     return grown
 
 
-def _item_ids(elements: list[str]) -> list[ItemId]:
-    """Pairs from PO106 on. A gap may have shifted them, so a pair starts at each two-letter element."""
+@lru_cache(maxsize=1 << 16)  # orders name the same items again and again
+def _basis_and_ids(text: str, separator: str) -> tuple[str, tuple[ItemId, ...]]:
+    """PO105, and the pairs after it. A gap may have shifted them, so each starts at a two-letter element."""
+    elements = [part.strip(BLANKS) for part in text.split(separator)]
     ids = []
-    at, last = 6, len(elements) - 1
+    at, last = 1, len(elements) - 1
     while at < last:
         if len(elements[at]) != 2:
             at += 1
@@ -235,14 +241,12 @@ def _item_ids(elements: list[str]) -> list[ItemId]:
         if elements[at + 1]:
             ids.append(ItemId(elements[at].upper(), elements[at + 1]))
         at += 2
-    return ids
+    return elements[0].upper(), tuple(ids)
 
 
 def _content_digest(found: TransactionSet) -> str:
     separator, component = found.envelope.element_separator, found.envelope.component_separator
-    content = hashlib.sha256()
-    for segment in found.segments:
-        # BEG01 is left out: a buyer may mark a retransmission as one.
-        text = segment.split(separator, 2)[-1] if segment.startswith("BEG") else segment
-        content.update(f"{text.replace(component or separator, separator).replace(separator, '*')}~".encode())
-    return content.hexdigest()
+    # BEG01 is left out: a buyer may mark a retransmission as one.
+    content = "\0".join(s.split(separator, 2)[-1] if s.startswith("BEG") else s for s in found.segments)
+    respelt = content.replace(component or separator, separator).replace(separator, "*")
+    return hashlib.sha256(respelt.encode()).hexdigest()

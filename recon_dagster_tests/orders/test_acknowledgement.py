@@ -1,0 +1,61 @@
+from datetime import datetime
+from decimal import Decimal
+
+import pytest
+
+from recon_dagster.intake.files import InputFile
+from recon_dagster.orders.acknowledgement import write_855
+from recon_dagster.orders.disposition import LineAnswer, LineCode
+from recon_dagster.orders.readers import read_orders
+from recon_dagster_tests.orders.edi import GOOD, WRONG_PRICE, WRONG_SKU, only_order, order, read, x12
+from recon_dagster_tests.support import public_sample
+
+NOON = datetime.fromisoformat("2025-03-04 12:00")
+
+
+def accepted(found):
+    answers = [LineAnswer(LineCode.ACCEPTED, line.quantity, line.uom) for line in found.lines]
+    text = write_855(found, answers, 7, NOON, replaces=False)
+    content = read(text)
+    assert (content.problems, content.other_sets) == ([], {"855": 1})
+    assert text[3] == text[103] and text[106:].lstrip().startswith("GS")
+    return text
+
+
+def test_an_855_accepts_changes_and_rejects():
+    answers = [
+        LineAnswer(LineCode.ACCEPTED, Decimal(12), "EA"),
+        LineAnswer(LineCode.REJECTED, Decimal(5), "EA"),
+        LineAnswer(LineCode.PRICE_CHANGED, Decimal(3), "EA", Decimal("10.00")),
+    ]
+    assert write_855(only_order(GOOD, WRONG_SKU, WRONG_PRICE), answers, 7, NOON, replaces=False).split(
+        "~\n"
+    ) == [
+        "ISA*00*          *00*          *ZZ*SUPPLIER       *ZZ*BUYER          *250304*1200*U*00401"
+        "*000000007*0*P*>",
+        "GS*PR*SUPPLIER*BUYER*20250304*1200*7*X*004010",
+        "ST*855*0001",
+        "BAK*00*AC*P1*20250303",
+        *(GOOD, "ACK*IA*12*EA"),
+        *(WRONG_SKU, "ACK*IR*5*EA"),
+        *(WRONG_PRICE, "CTP**NET*10*3*EA", "ACK*IP*3*EA"),
+        *("CTT*3", "SE*11*0001", "GE*1*7", "IEA*1*000000007", ""),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("version", "expected"), [("003010", "*BUYER*250304*1200*7*X*003010"), ("005010", "*1200*^*00501*")]
+)
+def test_it_is_in_the_buyers_version(version, expected):
+    assert expected in accepted(read(x12(order(GOOD), version=version)).orders[0])
+
+
+def test_no_separator_occurs_in_a_value():
+    text = x12(order(GOOD)).replace("*", "§").replace("MUG", "M*G>1")
+    assert "PO1|1|12|EA|4||VN|M*G>1~" in accepted(read(text).orders[0])
+
+
+def test_the_answer_to_each_public_order_reads_back():
+    for path in public_sample("orders").glob("850*"):
+        for found in read_orders(InputFile.at(path)).orders:
+            assert accepted(found).count("\nACK*IA") == len(found.lines)

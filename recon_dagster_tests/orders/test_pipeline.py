@@ -1,0 +1,240 @@
+import os
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from recon_dagster.casebook import outbox
+from recon_dagster.core.errors import ReconError
+from recon_dagster.orders.checks import CHECKS
+from recon_dagster.orders.tables import RECIPE_LOG
+from recon_dagster.orders.workflow import WORKFLOW
+from recon_dagster.pipeline.deliveries import withdraw
+from recon_dagster.pipeline.story import tell_story
+from recon_dagster_tests.orders.edi import (
+    GOOD,
+    ITEMS,
+    WRONG_PRICE,
+    WRONG_QUANTITY,
+    WRONG_SKU,
+    WRONG_UNIT,
+    event,
+    order,
+    read,
+    write_master,
+    x12,
+)
+
+
+def deliver(office, *sets, name="po.edi", **envelope):
+    office.drop(f"orders/{name}", x12(*sets, **envelope))
+    office.settle()
+
+
+def statuses(office):
+    query = """
+        SELECT standing || ' ' || status
+        FROM order_statuses JOIN order_headers USING (partition_key, order_position)
+        ORDER BY delivery_id, order_position
+    """
+    return office.column(query)
+
+
+def cases(office):
+    return {case["kind"]: case["id"] for case in office.cases()}
+
+
+def files(office):
+    return {path.name: path.read_text() for path in sorted((office.home / "outbox").glob("855/*"))}
+
+
+def answers(office, *segment_ids):
+    """Of each 855, the segments with these ids. Every one must read back cleanly."""
+    assert not any(read(text).problems for text in files(office).values())
+    return [[s for s in text.split("~\n") if s.startswith(segment_ids)] for text in files(office).values()]
+
+
+def test_an_order_from_its_file_to_its_855(supplier):
+    deliver(supplier, order(GOOD, WRONG_SKU, WRONG_QUANTITY, WRONG_UNIT, WRONG_PRICE))
+    assert (statuses(supplier), files(supplier)) == (["current blocked"], {})
+    request, notice = supplier.sql("FROM messages ORDER BY state")
+    assert (notice["state"], notice["recipient"]) == ("written", "orders@buyer.example")
+    assert (request["state"], request["body"].count("- Line")) == ("held", 3)
+    with supplier.workspace.warehouse.transaction() as db:
+        outbox.request(db, request["message_id"], "approve", "ada")
+    ids = cases(supplier)
+    supplier.decide(ids["SKU_MISMATCH"])
+    supplier.settle()
+    assert statuses(supplier) == ["current held"]
+
+    for kind, value in (("QTY", "0"), ("QTY", "2 CA"), ("UOM", "2"), ("UOM", "2 DZ"), ("PRICE", "free")):
+        with pytest.raises(ReconError, match="Give"):
+            supplier.decide(ids[f"{kind}_MISMATCH"], "change", value=value)
+    for kind, value in (("QTY", "12"), ("UOM", "24 ea"), ("PRICE", "10.00")):
+        supplier.decide(ids[f"{kind}_MISMATCH"], "change", value=value)
+    supplier.settle()
+    assert statuses(supplier) == ["current released"]
+    assert answers(supplier, "ACK", "CTP") == [
+        [
+            *("ACK*IA*12*EA", "ACK*IR*5*EA", "ACK*IQ*12*EA"),
+            *("CTP**NET*4*24*EA", "ACK*IC*24*EA", "CTP**NET*10*3*EA", "ACK*IP*3*EA"),
+        ]
+    ]
+    assert supplier.column("SELECT state FROM messages") == ["written", "written"]
+    assert supplier.cases() == [] and supplier.audit_fault() is None
+
+
+def test_a_wrong_ship_to_sends_nothing_and_its_rejection_can_be_taken_back(supplier):
+    deliver(supplier, order("N1*ST**92*9", GOOD))
+    case_id = cases(supplier)["SHIP_TO_MISMATCH"]
+    supplier.decide(case_id, "reject")
+    supplier.settle()
+    assert (statuses(supplier), supplier.sql("FROM messages")) == (["current blocked"], [])
+    supplier.decide(case_id, "reopen")
+    supplier.decide(case_id, "accept")
+    supplier.settle()
+    assert answers(supplier, "BAK", "ACK", "IEA") == [
+        ["BAK*00*RD*P1*20250303", "ACK*IR*12*EA", "IEA*1*000000001"],
+        ["BAK*05*AD*P1*20250303", "ACK*IA*12*EA", "IEA*1*000000002"],
+    ]
+
+
+def test_an_answered_order_is_not_judged_by_a_later_master_or_setting(supplier):
+    supplier.configure("[orders]\nmax_discount_pct = 5\nfirst_control_number = 500")
+    deliver(supplier, order(GOOD, WRONG_PRICE), order(WRONG_QUANTITY, po="P2"), order(WRONG_SKU, po="P3"))
+    supplier.decide(cases(supplier)["QTY_MISMATCH"])
+    supplier.settle()
+    before = files(supplier)
+    assert list(before) == ["855-000000500.edi", "855-000000501.edi"]
+    supplier.configure("")
+    write_master(supplier.home / "reference", items="sku,price\nNOPE,1\n")
+    supplier.settle()
+    assert (statuses(supplier), supplier.cases()) == (["current released"] * 3, [])
+    assert files(supplier).items() > before.items() and len(files(supplier)) == 3
+
+
+def test_a_duplicate_is_not_classified_until_it_is_made_a_replacement(supplier):
+    deliver(supplier, order(WRONG_QUANTITY))
+    deliver(supplier, order(WRONG_QUANTITY))  # the same bytes
+    assert statuses(supplier) == ["current held"]
+    supplier.drop("orders/backdated.edi", x12(order(WRONG_PRICE), control=2), modified=1_000)
+    supplier.settle()
+    ids = cases(supplier)
+    assert set(ids) == {"QTY_MISMATCH", "duplicate_order"}
+    assert any(pair.differs for pair in tell_story(supplier.workspace, ids["duplicate_order"]).panel[0].pairs)
+    supplier.decide(ids["duplicate_order"], "replace")
+    supplier.settle()
+    assert statuses(supplier) == ["superseded blocked", "current held"]
+    assert set(cases(supplier)) == {"PRICE_MISMATCH"}
+    supplier.decide(ids["duplicate_order"], "reopen")
+    supplier.settle()
+    assert cases(supplier) == ids
+
+
+def test_an_identical_duplicate_is_never_answered_twice(supplier):
+    deliver(supplier, order(GOOD))
+    deliver(supplier, order(GOOD, purpose="07"), control=2)
+    with pytest.raises(ReconError, match="offers accept"):
+        supplier.decide(cases(supplier)["duplicate_order"], "replace")
+    withdraw(supplier.workspace, 1, "Wrong file.", "ada")
+    supplier.settle()
+    assert (statuses(supplier), supplier.cases(), len(files(supplier))) == (["current released"], [], 1)
+
+
+def test_a_cancellation_supersedes_until_it_is_withdrawn(supplier):
+    deliver(supplier, order(WRONG_QUANTITY))
+    deliver(supplier, order(purpose="01"), order(purpose="01", po="UNHEARD"))
+    assert statuses(supplier) == ["superseded blocked", "cancellation blocked", "cancellation blocked"]
+    assert [case["subject"] for case in supplier.cases()] == ["PO UNHEARD from BUYER"]
+    assert supplier.column("SELECT state FROM messages") == ["withdrawn"]
+    withdraw(supplier.workspace, 2, "Sent in error.", "ada")
+    supplier.settle()
+    assert (statuses(supplier), set(cases(supplier))) == (["current held"], {"QTY_MISMATCH"})
+
+
+def test_a_truncated_order_waits_for_its_whole_copy(supplier):
+    supplier.drop("orders/cut.edi", x12(order(GOOD), order(GOOD, po="P2")).rpartition("CTT")[0])
+    supplier.settle()
+    assert statuses(supplier) == ["current held", "truncated blocked"]
+    assert set(cases(supplier)) == {"order_problem", "truncated_order"}
+    deliver(supplier, order(GOOD, po="P2"))
+    supplier.decide(cases(supplier)["order_problem"])
+    supplier.settle()
+    assert statuses(supplier) == ["current released", "truncated blocked", "current released"]
+    assert supplier.cases() == []
+
+
+def test_orders_wait_for_a_master_and_events_need_none(supplier):
+    (supplier.home / "reference" / "items.csv").unlink()
+    supplier.drop(
+        "orders/events.jsonl", f"{event('SKU_MISMATCH', customer='buyer')}\n{event(None, customer='BUYER')}"
+    )
+    deliver(supplier, order(GOOD))
+    assert statuses(supplier) == ["current blocked", "current held"]
+    assert set(cases(supplier)) == {"SKU_MISMATCH", "unknown_sub_type", "no_master"}
+    assert supplier.column("SELECT sub_type FROM recipe_execution_log") == ["SKU_MISMATCH"]
+    assert supplier.column("SELECT recipient FROM messages") == ["orders@buyer.example"]
+    assert all(
+        tell_story(supplier.workspace, cases(supplier)[k]).panel for k in ("SKU_MISMATCH", "unknown_sub_type")
+    )
+    (supplier.home / "reference" / "Items.CSV").write_text(ITEMS)
+    supplier.settle()
+    assert statuses(supplier) == ["current blocked", "current released"]
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("moment", ["before the commit", "before the first move", "between two moves"])
+def test_a_kill_neither_loses_nor_doubles_an_855(supplier, monkeypatch, tmp_path, moment):
+    def die_uncommitted(step, outcomes):
+        WORKFLOW.save(step, outcomes)
+        raise Killed
+
+    rename, moves_left = os.replace, [moment == "between two moves"]
+
+    def die_moving(source, target):
+        if os.fspath(target).startswith(f"{supplier.home / 'outbox' / '855'}{os.sep}"):
+            if not moves_left[0]:
+                raise Killed
+            moves_left[0] = False
+        rename(source, target)
+
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        if moment == "before the commit":
+            patch.setitem(supplier.workflows, "orders", replace(WORKFLOW, save=die_uncommitted))
+        patch.setattr(os, "replace", die_moving)
+        deliver(supplier, order(GOOD), order(GOOD, po="P2"))
+    collected = files(supplier)  # as a gateway would, which takes the files away
+    shutil.rmtree(supplier.home / "outbox" / "855", ignore_errors=True)
+    supplier.settle()
+    recorded = supplier.sql("SELECT file_name, content, po_number FROM order_acknowledgements ORDER BY 1")
+    assert [*collected.items(), *files(supplier).items()] == [
+        (r["file_name"], r["content"]) for r in recorded
+    ]
+    assert [row["po_number"] for row in recorded] == ["P1", "P2"]
+
+
+def test_a_number_in_the_outbox_is_not_used_again_after_a_restore(supplier):
+    deliver(supplier, order(GOOD))
+    supplier.execute("DELETE FROM order_acknowledgements")
+    deliver(supplier, order(GOOD, po="P2"))
+    assert answers(supplier, "IEA") == [["IEA*1*000000001"], ["IEA*1*000000002"]]
+
+
+def test_each_check_fails_on_what_it_guards(supplier):
+    deliver(supplier, order(WRONG_PRICE))
+    keys = supplier.column("SELECT partition_key FROM order_statuses")
+    checks = {check.name: check.faults for check in CHECKS} | {"enums": RECIPE_LOG.enum_faults}
+    damage = {
+        "no_price_in_mismatch_recipe": "UPDATE recipe_execution_log SET recipe = 'EdiMismatchRecipe.py'",
+        "no_recipe_without_verdict": "UPDATE recipe_execution_log SET shadow_verdict = ''",
+        "no_release_with_open_case": "UPDATE order_statuses SET status = 'released'",
+        "enums": "UPDATE recipe_execution_log SET autonomy_level = 'L4'",
+    }
+    with supplier.workspace.warehouse.transaction() as db:
+        assert not any(faults(db, keys) for faults in checks.values())
+        for name, faults in checks.items():
+            db.execute(damage[name])
+            assert faults(db, keys), name

@@ -1,0 +1,133 @@
+import pytest
+
+from recon_dagster.core.errors import InputError
+from recon_dagster.intake.settings import ReadingSettings
+from recon_dagster.orders.identify import Catalogue
+from recon_dagster.orders.readers.master import read_addresses, read_master
+from recon_dagster.orders.rules import detect
+from recon_dagster_tests.orders.edi import GOOD, ITEMS, only_order, write_master
+
+
+@pytest.fixture
+def compare(tmp_path):
+    def run(*body, **files):
+        master = read_master(write_master(tmp_path, **files), ReadingSettings())
+        detection = detect(only_order(*body), Catalogue(master), "USD")
+        found = [(m.line, m.stated_type, m.expected_value, m.received_value) for m in detection.mismatches]
+        return found + [problem.kind for problem in detection.problems]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        GOOD,
+        "PO1*1*12*ea*4.000**vn*mug",
+        "PO1*1*12*EA*4**UP*036000291452",
+        "PO1*1*12*EA*4**EN*0036000291452",
+        "PO1*1*12*EA*4**UK*00036000291452",
+        "PO1*1*12*EA*4**UI*03600029145",
+        "PO1*1*12*EA*4**BP*B-1*PR*RO*UP*036000291452*VN*MUG",
+        "PO1*1*12*EA*4**SK*MUG",
+        "PO1*1*12*EA*4**SK*THEIRS*VN*MUG",
+        "PO1*1*1*CA*45**VN*MUG",
+        "PO1*1*12*EA*400*HP*VN*MUG",
+        # A value absent on either side.
+        "PO1*1*12*EA***VN*MUG",
+        "PO1*1**EA*4**VN*MUG",
+        "PO1*1*7**1**VN*MUG",
+        "PO1*1*1*EA*10**VN*TRAY*UP*999999999993",
+        "PO1*1*7*DZ*3**VN*LID",
+    ],
+)
+def test_a_line_that_agrees(compare, line):
+    assert compare(line) == []
+
+
+@pytest.mark.parametrize(
+    ("line", "sub_type", "expected", "received"),
+    [
+        ("PO1*1*7*DZ*1**VN*NOPE", "SKU", None, "NOPE"),
+        ("PO1*1*12*EA*4**UP*036000291452*VN*MUGG", "SKU", "MUG", "MUGG"),
+        ("PO1*1*12*EA*4**UP*999999999993*VN*MUG", "SKU", "036000291452", "999999999993"),
+        ("PO1*1*12*EA*4**BP*B-2*VN*MUG", "SKU", "B-1", "B-2"),
+        ("PO1*1*7*DZ*1**VN*MUG", "UOM", "EA, CA", "DZ"),
+        ("PO1*1*0*EA*4**VN*MUG", "QTY", "6", "0"),
+        ("PO1*1*606*EA*4**VN*MUG", "QTY", "600", "606"),
+        ("PO1*1*7*EA*4**VN*MUG", "QTY", "12", "7"),
+        ("PO1*1*12*EA*4.001**VN*MUG", "PRICE", "4", "4.001"),
+        ("PO1*1*12*EA*0**VN*MUG", "PRICE", "4", "0"),
+        ("PO1*1*12*CA*4**VN*MUG", "PRICE", "45", "4"),
+        ("PO1*1*3**9**VN*TRAY", "PRICE", "10", "9"),
+    ],
+)
+def test_a_line_with_one_mismatch(compare, line, sub_type, expected, received):
+    assert compare(line) == [("1", f"{sub_type}_MISMATCH", expected, received)]
+
+
+def test_a_quantity_and_a_price_are_two_findings(compare):
+    assert [found[1] for found in compare("PO1*1*7*EA*3**VN*MUG")] == ["QTY_MISMATCH", "PRICE_MISMATCH"]
+
+
+def test_an_expected_quantity_is_for_all_of_an_items_lines(compare):
+    expected = {"expected_lines": "po_number,sku,quantity\nP1,MUG,24\nP9,MUG,6\nP1,GONE,1\n"}
+    assert compare(GOOD, **expected) == [("1", "QTY_MISMATCH", "24", "12")]
+    assert compare(GOOD, GOOD, **expected) == []
+    assert len(compare(GOOD, GOOD, GOOD, **expected)) == 3
+    assert [found[1] for found in compare(GOOD, "PO1*2*1*DZ*48**VN*MUG", **expected)] == ["UOM_MISMATCH"]
+
+
+@pytest.mark.parametrize("party", ["Any Name*92*0042", "*92*42", "*92*hub", "NORTH DEPOT.", ""])
+def test_a_known_ship_to(compare, party):
+    assert compare(f"N1*ST*{party}", GOOD) == []
+
+
+def test_an_unknown_ship_to_in_the_header_a_line_or_a_split(compare):
+    body = ("N1*ST*North Depot*92*77", GOOD, "N1*ST*Nowhere", "PO1*2*2*EA***VN*LID", "SDQ*EA*92*42*1*9*1")
+    assert compare(*body) == [
+        (None, "SHIP_TO_MISMATCH", "0042, HUB", "77"),
+        ("1", "SHIP_TO_MISMATCH", "0042, HUB", "Nowhere"),
+        ("2", "SHIP_TO_MISMATCH", "0042, HUB", "9"),
+    ]
+    assert compare(*body, ship_tos="customer,code\nOTHER,1\n") == []
+
+
+def test_what_cannot_be_compared_is_a_problem(compare):
+    assert compare("PO1*1*1*EA*1") == ["not_compared"]
+    assert compare("PO1*1*1*EA*1**UP*036000291452", items="sku\nMUG\n") == ["not_compared"]
+    assert compare("PO1*1*1*EA*1**UP*1", items="sku,upc\nA,1\nB,1\n") == ["not_compared"]
+    assert compare("CUR*BY*EUR", "PO1*1*12*EA*3**VN*MUG") == ["not_compared"]
+
+
+def test_a_buyer_may_use_our_numbers_where_the_master_has_none_of_theirs(compare):
+    assert compare("PO1*1*1*EA*1**IN*MUG", items="sku\nMUG\n") == []
+
+
+def test_a_master_as_a_spreadsheet_saves_it(compare):
+    items = "Price list\n\nSKU;UPC;Unit;Unit Price;Max Qty\nMUG;36000291452;Each;4,00;0\n"
+    assert compare("PO1*1*12*EA*4**UP*036000291452", items=items) == []
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"items": ITEMS + "TRAY,,,EA,11.00,,,\n"}, "row 6: 'TRAY' has another price"),
+        ({"items": "sku,upc\nMUG,3.6E+10\n"}, "a spreadsheet has rounded"),
+        ({"items": "sku,price\nMUG,-1\n"}, "negative"),
+        ({"items": "sku,price\nMUG,ask\n"}, "not a number"),
+        ({"items": "sku,min_qty,max_qty\nMUG,5,4\n"}, "min_qty is above"),
+        ({"items": "uom,price\nEA,1\n"}, "no sku"),
+        ({"items": "sku,price\n"}, "no items"),
+        ({"expected_lines": "po_number,sku\nP1,MUG\n"}, "no column for quantity"),
+    ],
+)
+def test_an_unsound_master_is_refused(compare, files, cause):
+    with pytest.raises(InputError, match=cause):
+        compare(GOOD, **files)
+
+
+@pytest.mark.parametrize("rows", ["A,nobody\n", "A,a@a.example\na,b@a.example\n"])
+def test_an_unsound_address_is_refused(tmp_path, rows):
+    with pytest.raises(InputError, match="address"):
+        read_addresses(write_master(tmp_path, customers=f"customer,email\n{rows}"), ReadingSettings())
