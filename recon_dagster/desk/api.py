@@ -65,8 +65,8 @@ def upload_files(
     subfolder: Annotated[str, Form(description="A folder within it, such as a household.")] = "",
 ) -> models.Upload:
     """Puts files in the inbox and starts a run."""
-    dropped = [Dropped(folder.strip("/"), file.filename or "", file.file) for file in files]
-    upload_id = receive(visit.workspace, dropped, subfolder, visit.actor)
+    dropped = [Dropped(folder.strip("/"), file.filename or "", file.file, subfolder) for file in files]
+    upload_id = receive(visit.workspace, dropped, visit.actor)
     visit.desk.runner.wake()
     return get_upload(visit, upload_id)
 

@@ -1,7 +1,9 @@
 """What the templates need in order to show figures, tables and charts. Everything they print is escaped."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
 from itertools import accumulate, pairwise
 
@@ -13,9 +15,10 @@ from recon_dagster.core import clock
 from recon_dagster.core.money import readable
 from recon_dagster.core.text import counted, printable
 from recon_dagster.desk.overview import match_rate
-from recon_dagster.pipeline.panels import Highlighted, Waterfall, shown
+from recon_dagster.pipeline.panels import Highlighted, Pair, Waterfall, shown
 from recon_dagster.pipeline.story import event_line
 
+_ACRONYM = re.compile(r"\b(?:fx|isin|nbim|po|pv|sku|uom|upc)\b", re.IGNORECASE)
 # Currencies without a minor unit, by ISO 4217.
 _WHOLE_CURRENCIES = frozenset(
     (
@@ -52,7 +55,18 @@ class Bar:
 
 def words(label: object) -> str:
     """A stored label, such as `amount_mismatch` or `SKU_MISMATCH`, as people write it."""
-    return str(label or "").replace("_", " ").capitalize()
+    sentence = str(label or "").replace("_", " ").capitalize()
+    return _ACRONYM.sub(lambda found: found[0].upper(), sentence)
+
+
+def difference(pair: Pair) -> str:
+    """The right side less the left, where that can be worked out."""
+    left, right = pair.left, pair.right
+    if isinstance(left, Decimal) and isinstance(right, Decimal) and left != right:
+        return "+" * (right > left) + text(right - left, decimal_places([left, right]) or 0)
+    if type(left) is date and type(right) is date and left != right:
+        return ("+" if right > left else "-") + counted(abs((right - left).days), "day")
+    return "differs"
 
 
 def money(amount: Decimal | None, currency: str | None) -> str:
@@ -127,6 +141,7 @@ TEMPLATES = Environment(
 TEMPLATES.filters |= {
     "words": words,
     "money": money,
+    "difference": difference,
     "markdown": markdown,
     "text": text,
     "counted": counted,

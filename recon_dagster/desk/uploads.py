@@ -35,6 +35,11 @@ class Dropped:
     folder: str
     name: str  # as the browser gave it
     content: BinaryIO
+    subfolder: str = ""
+
+    def target(self, inbox: Path) -> Path:
+        within = safe_name(re.sub(r"[/\\]", "-", self.subfolder)) if self.subfolder.strip() else ""
+        return inbox / self.folder / within / safe_name(self.name)
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,7 @@ def safe_name(given: str) -> str:
     return f"_{name}" if _WINDOWS_DEVICE.fullmatch(name) else name
 
 
-def receive(workspace: Workspace, files: Sequence[Dropped], subfolder: str, actor: str) -> str:
+def receive(workspace: Workspace, files: Sequence[Dropped], actor: str) -> str:
     """Returns the upload's id. No file appears in the inbox before all of them are written whole."""
     owners = {folder: flow.name for flow in workspace.workflows.values() for folder in flow.folders}
     owners[REPLIES] = UNSORTED.name
@@ -72,8 +77,7 @@ def receive(workspace: Workspace, files: Sequence[Dropped], subfolder: str, acto
     workflow, *others = {owners[file.folder] for file in files}
     if others:
         raise ReconError("One upload takes one workflow's files.")
-    within = safe_name(re.sub(r"[/\\]", "-", subfolder)) if subfolder.strip() else ""
-    targets = [workspace.inbox / file.folder / within / safe_name(file.name) for file in files]
+    targets = [file.target(workspace.inbox) for file in files]
     upload_id = secrets.token_hex(6)
     with workspace.lock("upload"), ExitStack() as drafts:
         _require_free(targets)

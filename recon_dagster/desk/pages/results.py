@@ -8,7 +8,7 @@ from recon_dagster.desk.reports import Format, report_name, report_parts, write_
 from recon_dagster.desk.results import find_partitions, get_partition, get_workflow
 from recon_dagster.desk.visit import Visiting
 from recon_dagster.pipeline.panels import Listing
-from recon_dagster.warehouse.tables import Connection, Table, select
+from recon_dagster.warehouse.tables import JSON, Connection, Table, select
 
 router = APIRouter()
 _PAGE_SIZE = 50
@@ -64,13 +64,14 @@ def report(visit: Visiting, name: str, kind: Format, partition: str = "", table:
 
 
 def _listing(db: Connection, table: Table, key: str) -> tuple[Listing, int]:
-    """The table's first rows without the columns that are empty in them, and how many rows there are."""
+    """The table's first rows, less its nested and empty columns, and how many rows there are."""
     rows = select(
         db,
         f"SELECT * EXCLUDE (partition_key), count(*) OVER () AS _total FROM {table.name} "
         "WHERE partition_key = ? ORDER BY rowid LIMIT ?",
         [key, _ROWS_SHOWN],
     )
-    names = [name for name in table.names if any(row.get(name) not in (None, "", [], {}) for row in rows)]
+    flat = (column.name for column in table.columns if column.type != JSON)
+    names = [name for name in flat if any(row.get(name) not in (None, "", [], {}) for row in rows)]
     listing = Listing(table.name, names, [[row[name] for name in names] for row in rows])
     return listing, rows[0]["_total"] if rows else 0

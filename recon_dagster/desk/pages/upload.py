@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form, Query, Request, Response
+from fastapi import APIRouter, Depends, Form, Query, Response
 from fastapi.responses import FileResponse
 from starlette.datastructures import UploadFile
 
@@ -16,11 +16,13 @@ _PAGE_SIZE = 25
 _CASES_SHOWN = 100
 
 
-async def _dropped(request: Request) -> list[Dropped]:
+async def _dropped(visit: Visiting, subfolder: Annotated[str, Form()] = "") -> list[Dropped]:
     """Each file field is named after its inbox folder. One left empty is sent without a file name."""
-    fields = (await request.form()).multi_items()
+    fields = (await visit.request.form()).multi_items()
+    # Of two sides the first is our own, so the form asks for a subfolder of the last.
+    divided = {workflow.folders[-1] for workflow in visit.workspace.workflows.values()}
     return [
-        Dropped(folder, file.filename, file.file)
+        Dropped(folder, file.filename, file.file, subfolder if folder in divided else "")
         for folder, file in fields
         if isinstance(file, UploadFile) and file.filename
     ]
@@ -37,11 +39,10 @@ def uploads(
 def upload(
     visit: Submitting,
     files: Annotated[list[Dropped], Depends(_dropped)],
-    subfolder: Annotated[str, Form()] = "",
     workflow: str = "",
 ) -> Response:
     try:
-        upload_id = receive(visit.workspace, files, subfolder, visit.actor)
+        upload_id = receive(visit.workspace, files, visit.actor)
     except ReconError as error:
         return _page(visit, workflow, 1, status_of(error), str(error))
     visit.desk.runner.wake()
@@ -109,5 +110,10 @@ def _page(visit: Visit, name: str, page: int, status: int = 200, error: str = ""
             "ORDER BY delivery_id DESC LIMIT ? OFFSET ?",
             [workflow.name if workflow else "casebook", _PAGE_SIZE, (page - 1) * _PAGE_SIZE],
         )
+        prefix = f"{workflow.folders[-1]}/" if workflow else "/"
+        used = db.execute(
+            "SELECT DISTINCT folder FROM deliveries WHERE starts_with(folder, ?) ORDER BY folder", [prefix]
+        )
+        subfolders = [folder.removeprefix(prefix) for (folder,) in used.fetchall()]
     shown = {"workflow": workflow, "deliveries": listed, "page": page, "size": _PAGE_SIZE}
-    return visit.page("uploads.html", status, error=error, **shown)
+    return visit.page("uploads.html", status, error=error, subfolders=subfolders, **shown)
