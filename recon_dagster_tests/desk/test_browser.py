@@ -1,0 +1,111 @@
+"""A real desk process, the runs that it starts, and Chromium."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from recon_dagster_tests.support import ROOT
+
+pytestmark = pytest.mark.pipeline
+RUN_MS = 180_000
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+DIVIDENDS = "coac_event_key,Account,Currency,PaymentDate,GrossAmount,WithholdingTax,NetAmount\n"
+BOOKS = DIVIDENDS + "E1,A,USD,2025-04-14,1000,150,850\nE2,A,CHF,2025-04-14,2000,700,1300\n"
+CUSTODY = DIVIDENDS + "E1,A,USD,2025-04-14,1000,300,700\nE2,A,CHF,2025-04-14,3000,1050,1950\n"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+
+
+@contextmanager
+def desk_page(browser, office):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    address = f"http://127.0.0.1:{port}"
+    command = [sys.executable, "-m", "recon_dagster.cli", "desk", "--port", str(port)]
+    environment = {**os.environ, "RECON_HOME": str(office.home), "RECON_USER": "ada"}
+    with (
+        subprocess.Popen(command, env=environment, cwd=ROOT, stdout=subprocess.PIPE, text=True) as server,
+        browser.new_context(base_url=address) as context,
+    ):
+        try:
+            assert address in server.stdout.readline()
+            page, faults = context.new_page(), []
+            page.on("pageerror", faults.append)
+            page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+            page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
+            page.goto("/")
+            yield page
+            assert faults == []
+        finally:
+            server.terminate()
+
+
+def upload(page, workflow, **files):
+    page.get_by_role("link", name="Upload", exact=True).first.click()
+    page.get_by_label("Workflow").get_by_role("link", name=workflow).click()
+    for zone, (name, text) in files.items():
+        chosen = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+        page.locator(".zone", has_text=zone).locator("input").set_input_files(chosen)
+    page.get_by_role("button", name="Upload and compare").click()
+    expect(page.locator("h1")).to_contain_text("Compared", timeout=RUN_MS)
+
+
+def test_a_break_is_accepted_and_a_correction_closes_another(browser, office):
+    with desk_page(browser, office) as page:
+        upload(page, "Dividends", books=("books.csv", BOOKS), custody=("custody.csv", CUSTODY))
+        expect(page.locator("h1")).to_have_text("Compared: 2 open cases")
+
+        page.locator("table.cases").get_by_role("link", name="E1").click()
+        expect(page.locator(".sides .marked", has_text="Net")).to_have_text("Net 850 700 -150", use_inner_text=True)
+        expect(page.locator(".waterfall")).to_contain_text("-150.00")
+        page.get_by_role("form", name="Accept").get_by_label("Reason").fill("The treaty rate is being reclaimed.")
+        page.get_by_role("button", name="Accept").click()
+        expect(page.locator("h1")).to_contain_text("Accepted")
+
+        upload(page, "Dividends", custody=("corrected.csv", DIVIDENDS + "E2,A,CHF,2025-04-14,2000,700,1300\n"))
+        expect(page.locator("table.cases tr", has_text="E2")).to_contain_text("Closed")
+    assert [(case["subject"], case["state"]) for case in office.cases(include_settled=True)] == [
+        ("E1", "accepted"),
+        ("E2", "closed"),
+    ]
+    assert office.audit_fault() is None
+
+
+def test_the_queue_works_from_the_keyboard(browser, office):
+    office.configure('[desk]\ndagster_url = "http://127.0.0.1:3000"')  # so that decisions start no run
+    office.drop("dividends/books/books.csv", BOOKS)
+    office.drop("dividends/custody/custody.csv", CUSTODY)
+    office.settle()
+
+    def press(*keys):
+        for key in keys[:-1]:
+            page.keyboard.press(key)
+        with page.expect_navigation():
+            page.keyboard.press(keys[-1])
+
+    with desk_page(browser, office) as page:
+        press("g", "q")
+        press("/", *"net", "Enter")
+        assert page.url.endswith("/cases?q=net")
+        press("j", "j", "i")
+        press("j", "Enter")
+        press("j")
+        expect(page.locator("h1")).to_contain_text("E2")
+        expect(page.locator(".strip")).to_contain_text("ada")
+        press("u")
+        assert page.url.endswith("/cases?q=net")
+        press("j", "x", "j", "x", "a", *"Known", "Enter")
+        expect(page.get_by_role("status")).to_contain_text("done for 2 cases")
+    assert office.column("SELECT reason FROM decisions") == ["Known", "Known"]
