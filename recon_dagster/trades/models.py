@@ -1,0 +1,169 @@
+"""What is read from an e-mail, and what is left for a person."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from recon_dagster.core.money import readable
+
+Span = tuple[int, int]
+Plain = date | Decimal | int | str
+
+
+class Key(StrEnum):
+    """The keys of an item that are read from the e-mail."""
+
+    VALUEDATE = "valuedate"
+    COUNTERPARTY = "counterparty"
+    TRADE_ID = "trade_id"
+    DISPLAY_CCY = "display_ccy"
+    PV = "pv"
+    BREAKCLAUSE = "breakclause"
+
+    @property
+    def label(self) -> str:
+        labels = {"valuedate": "value date", "trade_id": "Murex id", "display_ccy": "currency", "pv": "PV"}
+        return (labels | {"breakclause": "break clause"}).get(self.value, self.value)
+
+
+class Origin(StrEnum):
+    RULES = "rules"
+    DEFAULT = "default"
+    MODEL = "model"
+    PERSON = "person"
+
+
+class DoubtKind(StrEnum):
+    UNREADABLE_VALUE = "unreadable_value"
+    UNREAD_TEXT = "unread_text"
+    TOTAL_MISMATCH = "total_mismatch"
+    POSSIBLY_WITHDRAWN = "possibly_withdrawn"
+    READ_BY_MODEL = "read_by_model"
+    UNKNOWN_COUNTERPARTY = "unknown_counterparty"
+
+
+class BreakKind(StrEnum):
+    UNKNOWN_TRADE = "unknown_trade"
+    COUNTERPARTY = "counterparty_mismatch"
+    CURRENCY = "currency_mismatch"
+    PV = "pv_mismatch"
+    VALUEDATE = "valuedate_mismatch"
+    BREAKCLAUSE = "breakclause_mismatch"
+
+
+@dataclass(frozen=True)
+class Email:
+    subject: str
+    text: str
+    attachments: Sequence[str] = ()  # the names of those that may hold trades; none is read
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    """Without a `value`, `problem` says why, and `options` are what it might be."""
+
+    value: Plain | None
+    span: Span | None = None
+    problem: str = ""
+    options: tuple[Plain, ...] = ()
+    origin: Origin = Origin.RULES
+
+
+@dataclass(frozen=True)
+class Trade:
+    trade_id: int
+    values: Mapping[Key, Value]
+    legal_entity: str | None = None
+
+    def __getitem__(self, key: Key) -> Plain | None:
+        return self.values[key].value
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Something in the reading that needs a person. Without `trade_ids` it concerns the whole e-mail."""
+
+    kind: DoubtKind
+    summary: str
+    trade_ids: tuple[int, ...] = ()
+    key: Key | None = None
+    span: Span | None = None
+    options: tuple[tuple[str, str], ...] = ()  # a value to type, and its label
+    about: str = ""  # tells it from others of its kind, and is what a decision binds to
+
+
+@dataclass(frozen=True)
+class Extraction:
+    trades: Sequence[Trade]
+    doubts: Sequence[Doubt]
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Entity:
+    legal_entity: str
+    name: str
+    former_names: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Booking:
+    trade_id: int
+    row: int
+    values: Mapping[Key, Plain | None]
+
+
+@dataclass(frozen=True)
+class Break:
+    trade_id: int
+    kind: BreakKind
+    email_value: str | None = None
+    booked_value: str | None = None
+    difference: Decimal | None = None
+    currency: str | None = None
+
+
+class TradeItem(BaseModel):
+    """One Murex id. A value that could not be read is null."""
+
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    valuedate: str | None = Field(pattern=r"^\d\d/\d\d/\d{4}$")
+    counterparty: str | None
+    legal_entity: str | None = None
+    trade_id: int
+    display_ccy: str | None = Field(pattern=r"^[A-Z]{3}$")
+    pv: int | float | None
+    breakclause: Literal["Y", "N"] | None
+
+
+class ExtractionResult(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    items: list[TradeItem]
+
+
+def extraction_result(trades: Sequence[Trade]) -> ExtractionResult:
+    items = [
+        {key.value: _in_json(trade[key]) for key in Key} | {"legal_entity": trade.legal_entity}
+        for trade in trades
+    ]
+    return ExtractionResult.model_validate({"items": items})
+
+
+def written(value: Plain | None) -> str:
+    """As people read it, and as they may type it."""
+    if isinstance(value, date):
+        return f"{value:%d/%m/%Y}"
+    return readable(value) if isinstance(value, Decimal) else "" if value is None else str(value)
+
+
+def _in_json(value: Plain | None) -> object:
+    if isinstance(value, Decimal):
+        return int(value) if value == int(value) else float(value)
+    return written(value) if isinstance(value, date) else value

@@ -1,0 +1,1 @@
+"""E-mails as text, and the two reference files."""

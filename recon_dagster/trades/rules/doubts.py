@@ -1,0 +1,209 @@
+"""What a person must look at: values that were not read, and whatever the reading leaves unexplained."""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+
+from recon_dagster.core.errors import quoted
+from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.text import one_line
+from recon_dagster.intake.settings import DecimalMark
+from recon_dagster.trades.models import Doubt, DoubtKind, Email, Key, Span, Trade, written
+from recon_dagster.trades.rules import words
+from recon_dagster.trades.rules.amounts import find_amounts
+from recon_dagster.trades.rules.layout import Piece, sentences
+from recon_dagster.trades.rules.legs import Figure, Leg
+from recon_dagster.trades.rules.mentions import IN_SUBJECT, SCALE
+from recon_dagster.trades.rules.scope import settle
+from recon_dagster.trades.rules.thread import Reading
+
+_CHANGES = re.compile(
+    r"(?i)\b(?:correct(?:ion|ed)|amend\w*|should (?:be|read|have)|typo|wrong|incorrect|mistake|swapped|transposed|flip\w*"
+    r"|revers\w+|other way|opposite|instead|stale|actually)\b"
+)
+_ABOUT_TRADES = re.compile(r"(?i)\b(?:swaps?|trades?|legs?|deals?|below|above|previous|earlier|last|table)\b")
+_OTHER_VIEW = re.compile(r"(?i)\b(?:figures in red|red (?:=|is|means|figures|denotes)|shown in red)")
+
+
+def listed(trade_ids: Sequence[int]) -> str:
+    shown = ", ".join(map(str, trade_ids[:4]))
+    return f"{shown} and {len(trade_ids) - 4} more" if len(trade_ids) > 4 else shown
+
+
+def value_doubts(trades: Sequence[Trade]) -> list[Doubt]:
+    """A date that is missing for every leg is one doubt. Where legs may differ, each has its own."""
+    groups: dict[tuple[Key, object], list[Trade]] = {}
+    for trade in trades:
+        for key, value in trade.values.items():
+            if value.value is None:
+                shared = key is not Key.PV and len(value.options) < 2
+                groups.setdefault((key, value if shared else trade.trade_id), []).append(trade)
+    doubts = []
+    for (key, _), own in groups.items():
+        value, ids = own[0].values[key], tuple(trade.trade_id for trade in own)
+        summary = f"The {key.label} of {listed(ids)} was not read: {value.problem}."
+        options = tuple((written(option), written(option)) for option in value.options)
+        doubts.append(
+            Doubt(DoubtKind.UNREADABLE_VALUE, summary, ids, key, value.span, options, f"{key} {ids[0]}")
+        )
+    return doubts
+
+
+def leftover_doubts(
+    email: Email, thread: Sequence[Reading], trades: Sequence[Trade], mark: DecimalMark | None
+) -> list[Doubt]:
+    doubts = [
+        Doubt(DoubtKind.UNREAD_TEXT, f"The attachment {quoted(name)} was not read.", about=name)
+        for name in email.attachments
+        if trades or words.PV.search(email.text) or _ABOUT_TRADES.search(email.text) or not email.text
+    ]
+    for reading in thread:
+        doubts += _totals(reading, trades, mark)
+        doubts += _strays(email.text, reading, trades, mark)
+        doubts += _changes(reading, trades)
+    if (
+        not trades
+        and not doubts
+        and words.PV.search(email.text)
+        and (murex := words.MUREX.search(email.text))
+    ):
+        if any(
+            amount.looks_like_money and len(amount.digits) > 2
+            for amount in find_amounts(Piece(email.text, 0))
+        ):
+            doubts.append(
+                _unread("It speaks of Murex and has amounts, but no trade was read", "", murex.span())
+            )
+    return list({(doubt.kind, doubt.about): doubt for doubt in doubts}.values())
+
+
+def _unread(summary: str, text: str, span: Span) -> Doubt:
+    line = one_line(text, 160)
+    return Doubt(
+        DoubtKind.UNREAD_TEXT, f"{summary}: {line}" if line else f"{summary}.", span=span, about=line
+    )
+
+
+def _size(reading: Reading, item: Leg | Figure, mark: DecimalMark | None) -> tuple[Decimal, Decimal] | None:
+    """An amount as this message gives it, and by how much it may have been rounded."""
+    if not item.amount or (isinstance(item, Leg) and Key.PV in item.own):
+        return None
+    scale = item.zeros or settle(reading.claims.get(SCALE, ()), item.trade_id if isinstance(item, Leg) else 0)
+    value = item.amount.value(mark, scale.value if scale and isinstance(scale.value, int) else 0).value
+    return (value, item.amount.rounding(value)) if isinstance(value, Decimal) else None
+
+
+def _sums(
+    reading: Reading, figure: Figure, mark: DecimalMark | None
+) -> Iterator[dict[int, tuple[Decimal, Decimal]]]:
+    """The sets of legs that a total could cover, the likeliest first."""
+    legs = [leg for own in reading.legs.values() for leg in own if leg.amount]
+    at = figure.amount.span[0]
+    last = max(
+        (total.amount.span[0] for total in reading.found.totals if total.amount.span[0] < at), default=-1
+    )
+    table = [leg for leg in legs if figure.table in (None, leg.table)]
+    above = [leg for leg in table if leg.span[0] < at]
+    named = reading.scope.named_in(figure.within) or frozenset()
+    currency = figure.amount.currency
+    choices = (
+        [leg for leg in above if leg.span[0] > last],
+        [leg for leg in legs if leg.trade_id in named],
+        [leg for leg in above if (leg.swap, leg.table) == (above[-1].swap, above[-1].table)],
+        [
+            leg
+            for leg in table
+            if currency and leg.amount and (c := leg.amount.currency) and c.value == currency.value
+        ],
+        *([leg for leg in table if leg.name == name] for name in {leg.name for leg in table}),
+        table,
+        legs,
+    )
+    for choice in filter(None, choices):
+        yield {leg.trade_id: size for leg in choice if (size := _size(reading, leg, mark))}
+
+
+def _adds_up(total: tuple[Decimal, Decimal], parts: Sequence[tuple[Decimal, Decimal]]) -> bool:
+    return abs(total[0] - sum(part[0] for part in parts)) <= total[1] + sum(part[1] for part in parts)
+
+
+def _totals(reading: Reading, trades: Sequence[Trade], mark: DecimalMark | None) -> Iterator[Doubt]:
+    now = [(pv, ZERO) for trade in trades if isinstance(pv := trade[Key.PV], Decimal)]
+    if len(now) < len(trades):
+        return  # the missing PV has a doubt of its own
+    for figure in reading.found.totals:
+        total, choices = _size(reading, figure, mark), list(_sums(reading, figure, mark))
+        if (
+            not total
+            or not choices
+            or any(_adds_up(total, p) for p in (now, *(list(c.values()) for c in choices)))
+        ):
+            continue
+        added = sum((size for size, _ in choices[0].values()), ZERO)
+        summary = (
+            f"The total is {readable(total[0])}, but the legs {listed(list(choices[0]))} add up to "
+            f"{readable(added)}, which is {readable(abs(added - total[0]))} {'more' if added > total[0] else 'less'}."
+        )
+        yield Doubt(
+            DoubtKind.TOTAL_MISMATCH, summary, tuple(choices[0]), Key.PV, figure.amount.span, about=summary
+        )
+
+
+def _strays(
+    text: str, reading: Reading, trades: Sequence[Trade], mark: DecimalMark | None
+) -> Iterator[Doubt]:
+    now = [(pv, ZERO) for trade in trades if isinstance(pv := trade[Key.PV], Decimal)]
+    for figure in reading.found.stray_pvs:
+        size = _size(reading, figure, mark)
+        repeats = [] if figure.table else [[part] for part in now]
+        sums = [now, *repeats, *(list(choice.values()) for choice in _sums(reading, figure, mark))]
+        if not (size and now and any(_adds_up(size, parts) for parts in sums)):
+            yield _unread("A PV has no Murex id", figure.within.text, figure.amount.span)
+    lengths = {len(str(trade.trade_id)) for trade in trades}
+    for number in reading.found.stray_numbers:
+        if len(number.text) in lengths or (not trades and len(number.text) > 5 and words.PV.search(text)):
+            yield _unread("This may be a Murex id", number.text, number.span)
+
+
+def _changes(reading: Reading, trades: Sequence[Trade]) -> Iterator[Doubt]:
+    """Words that take a trade back, or correct something in a way that no rule has followed."""
+    followed = [
+        c.mention.span
+        for own in reading.claims.values()
+        for c in own
+        if c.mention.rank < IN_SUBJECT and (c.mention.topic is not Key.DISPLAY_CCY or not c.mention.rank)
+    ]
+    followed += [leg.amount.span for own in reading.legs.values() for leg in own if leg.amount]
+    restates = any(leg.amount for own in reading.legs.values() for leg in own)
+    all_ids = [trade.trade_id for trade in trades]
+    for sentence in (s for line in reading.prose if trades for s in sentences(line)):
+        text = sentence.text
+        withdraws = words.WITHDRAWS.search(text) and not words.BREAK.search(text)
+        changes = _CHANGES.search(text)
+        if _OTHER_VIEW.search(text):
+            yield _unread("Colours are not read", text, sentence.span)
+        if not (withdraws or changes):
+            continue
+        named = reading.scope.named_in(sentence)
+        is_followed = any(sentence.start <= start < sentence.end for start, _ in followed)
+        replaces_id = changes and named and len(named) > 1 and not is_followed
+        if (withdraws and named) or replaces_id:
+            suspects = sorted(named or ())
+        elif withdraws and reading.quotes_legs and _ABOUT_TRADES.search(text):
+            suspects = [trade_id for trade_id in all_ids if trade_id not in reading.legs]
+        else:
+            suspects = []
+        for trade_id in suspects:
+            summary = f"{trade_id} may have been withdrawn or replaced: {one_line(text, 160)}"
+            yield Doubt(
+                DoubtKind.POSSIBLY_WITHDRAWN, summary, (trade_id,), span=sentence.span, about=str(trade_id)
+            )
+        is_pointed = named or re.search(r"(?i)\bsigns?\b|\d{3}", text)
+        is_lost = reading.quotes_legs and not restates and not followed
+        if (
+            changes
+            and not suspects
+            and not is_followed
+            and (is_lost or (is_pointed and not (reading.quotes_legs and restates)))
+        ):
+            yield _unread("A correction was not followed", text, sentence.span)

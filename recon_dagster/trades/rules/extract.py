@@ -1,0 +1,183 @@
+"""One trade for each Murex id in a thread. For each value, the newest message that gives it counts."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from recon_dagster.intake.settings import DecimalMark
+from recon_dagster.trades.models import Email, Extraction, Key, Origin, Trade, Value
+from recon_dagster.trades.rules import words
+from recon_dagster.trades.rules.amounts import OTHER_DOLLARS, decimal_mark
+from recon_dagster.trades.rules.doubts import leftover_doubts, value_doubts
+from recon_dagster.trades.rules.legs import Leg
+from recon_dagster.trades.rules.lookup import normalised
+from recon_dagster.trades.rules.mentions import IN_SUBJECT, PLAIN, SCALE
+from recon_dagster.trades.rules.scope import Claim, Reach, agreed, settle
+from recon_dagster.trades.rules.thread import Reading, read_thread
+
+NOT_GIVEN = Value(None, problem="the e-mail does not give it")
+_ADDS_A_LEG = re.compile(
+    r"(?i)\b(?:same|also|another|additional|missed|missing|forgot|add\w*|one more|left (?:off|out)|too|as well)\b"
+)
+
+
+def extract(
+    email: Email,
+    own_names: Collection[str] = (),
+    mark: DecimalMark | None = None,
+    pointed: Sequence[Leg] = (),
+) -> Extraction:
+    """`mark` is the decimal mark to assume where the e-mail shows none."""
+    thread = read_thread(email.text, {normalised(name) for name in own_names}, pointed)
+    legs = [leg for reading in reversed(thread) for own in reading.legs.values() for leg in own]
+    mark = decimal_mark(leg.amount for leg in legs if leg.amount) or mark
+    trades = []
+    for trade_id in dict.fromkeys(leg.trade_id for leg in legs):
+        span = next(leg.span for r in thread for leg in r.legs.get(trade_id, ()) if leg.extent or leg.table)
+        values = {
+            Key.VALUEDATE: _context(thread, trade_id, Key.VALUEDATE) or NOT_GIVEN,
+            Key.COUNTERPARTY: _counterparty(email.text, thread, trade_id),
+            Key.TRADE_ID: Value(trade_id, span),
+            Key.DISPLAY_CCY: _currency(email.text, thread, trade_id),
+            Key.PV: _pv(thread, trade_id, mark),
+            Key.BREAKCLAUSE: _context(thread, trade_id, Key.BREAKCLAUSE) or Value("N", origin=Origin.DEFAULT),
+        }
+        trades.append(Trade(trade_id, values))
+    return Extraction(trades, [*value_doubts(trades), *leftover_doubts(email, thread, trades, mark)])
+
+
+def _latest(legs: Sequence[Leg], values: Sequence[Value | None]) -> Value | None:
+    """Within one message, a value gives way only to one that says that it corrects it."""
+    given = [(leg, value) for leg, value in zip(legs, values, strict=True) if value]
+    if corrections := [value for leg, value in given if leg.amends]:
+        return agreed(corrections)
+    read = [value for _, value in given if value.value is not None]
+    return agreed(read or [value for _, value in given]) if given else None
+
+
+def _pv(thread: Sequence[Reading], trade_id: int, mark: DecimalMark | None) -> Value:
+    scaled_before = False
+    pv = NOT_GIVEN
+    for reading in reversed(thread):
+        legs = reading.legs.get(trade_id, [])
+        noted = settle(reading.claims.get(SCALE, ()), trade_id)
+        values: list[Value | None] = []
+        for leg in legs:
+            scale = leg.zeros or noted
+            if Key.PV in leg.own or not leg.amount:
+                values.append(leg.own.get(Key.PV))
+            elif leg.amount.zeros is not None:
+                values.append(leg.amount.value(mark))
+            elif scale and isinstance(scale.value, int):
+                values.append(leg.amount.value(mark, scale.value))
+                scaled_before = True
+            elif scale or (scaled_before and not leg.table):
+                problem = "it is unclear whether the figure is in full or scaled like the others"
+                values.append(Value(None, leg.amount.span, problem))
+            else:
+                values.append(leg.amount.value(mark))
+        pv = _latest(legs, values) or pv
+    return replace(pv, value=pv.value + 0) if isinstance(pv.value, Decimal) else pv
+
+
+def _own(leg: Leg, key: Key) -> Value | None:
+    if key is Key.DISPLAY_CCY and leg.amount and leg.amount.currency:
+        beside = leg.own.get(key)
+        # A dollar sign says less than the CAD above it.
+        return (
+            beside
+            if beside and beside.value in OTHER_DOLLARS and "$" in leg.amount.text
+            else leg.amount.currency
+        )
+    return leg.own.get(key)
+
+
+def _context(thread: Sequence[Reading], trade_id: int, key: Key) -> Value | None:
+    fallback = None
+    first = max(at for at, reading in enumerate(thread) if trade_id in reading.legs)
+    for at, reading in enumerate(thread):
+        legs = reading.legs.get(trade_id, [])
+        claims = [claim for claim in reading.claims.get(key, ()) if claim.mention.rank < IN_SUBJECT]
+        corrections = [claim for claim in claims if _corrects(claim)]
+        if own := _latest(legs, [_own(leg, key) for leg in legs]):
+            named = settle(
+                [c for c in claims if c.reach is Reach.NAMED and c.mention.rank == PLAIN], trade_id
+            )
+            if own.span is None:  # an empty cell
+                return named or own
+            return agreed([own, named]) if named and key is not Key.COUNTERPARTY else own
+        if at < first and not legs:
+            brings_others = any(thread_legs[0].table for thread_legs in reading.legs.values())
+            general = (
+                []
+                if brings_others
+                else [c for c in claims if c.mention.rank == PLAIN or key is Key.VALUEDATE]
+            )
+            claims = [c for c in claims if c.reach is Reach.NAMED or c in general or c in corrections]
+        elif at < first and key is Key.DISPLAY_CCY:
+            claims = [claim for claim in claims if claim.mention.rank == PLAIN]
+        value = settle(claims, trade_id)
+        if value and at > first and reading.legs:
+            return _inherited(value, thread[first])
+        if value:
+            return value
+        if legs and claims and key is not Key.BREAKCLAUSE:
+            # Said once, beside the first leg, and meant for those after it too.
+            only = agreed(
+                [claim.mention.value for claim in claims if claim.reach is not Reach.ONWARD] or [NOT_GIVEN]
+            )
+            fallback = fallback or (only if only.value else None)
+    everywhere = [claim for reading in thread for claim in reading.claims.get(key, ())]
+    subjects = [claim for claim in everywhere if claim.mention.rank == IN_SUBJECT][:1]
+    rivals = [
+        claim for claim in everywhere if subjects and claim.mention.sentence == subjects[0].mention.sentence
+    ]
+    return fallback or settle(rivals, trade_id)
+
+
+def _corrects(claim: Claim) -> bool:
+    return (
+        bool(words.AMENDS.search(claim.mention.sentence.text)) and claim.mention.topic is not Key.DISPLAY_CCY
+    )
+
+
+def _inherited(value: Value, reading: Reading) -> Value:
+    """A new trade in a reply need not share what the quoted message says about its own."""
+    if value.value in (None, "N") or any(_ADDS_A_LEG.search(line.text) for line in reading.prose):
+        return value
+    assert value.value is not None
+    return Value(None, value.span, "it is given only for the trades of an earlier message", (value.value,))
+
+
+def _counterparty(text: str, thread: Sequence[Reading], trade_id: int) -> Value:
+    value = _context(thread, trade_id, Key.COUNTERPARTY) or NOT_GIVEN
+    if not isinstance(value.value, str):
+        return value
+    # A table or a later sentence often has a short form of the name that the prose gives in full.
+    short = normalised(value.value)
+    named = [claim.mention.value for reading in thread for claim in reading.claims.get(Key.COUNTERPARTY, ())]
+    same = [
+        v for v in named if normalised(str(v.value)) == short and len(str(v.value)) > len(value.value) + 5
+    ]
+    longer = [v for v in named if normalised(str(v.value)).startswith(f"{short} ")]
+    if (same or longer) and (full := agreed(same or longer)).value:
+        value = full
+    start, end = value.span or (0, 0)
+    return replace(value, value=" ".join(re.sub(r"\n[> ]*|\*", " ", text[start:end]).split()))
+
+
+def _currency(text: str, thread: Sequence[Reading], trade_id: int) -> Value:
+    value = _context(thread, trade_id, Key.DISPLAY_CCY) or NOT_GIVEN
+    if not value.span or text[slice(*value.span)] != "$":
+        return value
+    claims = [
+        c for r in thread for c in r.claims.get(Key.DISPLAY_CCY, ()) if c.mention.value.value in OTHER_DOLLARS
+    ]
+    if plain := settle([claim for claim in claims if claim.mention.rank == PLAIN], trade_id):
+        return plain
+    if other := settle(claims, trade_id):
+        return Value(
+            None, value.span, "$ could be either of two dollars", ("USD", *filter(None, [other.value]))
+        )
+    return value

@@ -1,0 +1,68 @@
+"""Doubts and breaks as the casebook wants them."""
+
+from recon_dagster.casebook.models import ACCEPT, Finding, Severity
+from recon_dagster.core.canonical import digest
+from recon_dagster.core.money import readable
+from recon_dagster.trades.actions import CHOOSE_ENTITY, DROP_TRADE, ENTER_TRADES, ENTER_VALUE
+from recon_dagster.trades.models import Booking, Break, BreakKind, Doubt, DoubtKind, Trade, written
+from recon_dagster.trades.rules.breaks import KEYS
+from recon_dagster.trades.rules.doubts import listed
+
+_ACTIONS = {
+    DoubtKind.UNREADABLE_VALUE: (ENTER_VALUE, ENTER_TRADES, DROP_TRADE, ACCEPT),
+    DoubtKind.UNREAD_TEXT: (ENTER_TRADES, ACCEPT),
+    DoubtKind.TOTAL_MISMATCH: (ENTER_TRADES, ACCEPT),
+    DoubtKind.POSSIBLY_WITHDRAWN: (DROP_TRADE, ACCEPT),
+    DoubtKind.READ_BY_MODEL: (ACCEPT, ENTER_TRADES, DROP_TRADE),
+    DoubtKind.UNKNOWN_COUNTERPARTY: (CHOOSE_ENTITY, ACCEPT),
+}
+_MODERATE = (BreakKind.VALUEDATE, BreakKind.BREAKCLAUSE)
+
+
+def doubt_finding(doubt: Doubt, label: str) -> Finding:
+    first, *others = _ACTIONS[doubt.kind]
+    if len(doubt.trade_ids) > 1 and DROP_TRADE in others:
+        others.remove(DROP_TRADE)
+    return Finding(
+        identity=f"{doubt.kind}:{digest(doubt.about)[:12]}",
+        kind=doubt.kind,
+        subject=f"{listed(doubt.trade_ids)} in {label}" if doubt.trade_ids else label,
+        severity=Severity.MINOR if doubt.kind is DoubtKind.UNKNOWN_COUNTERPARTY else Severity.MODERATE,
+        summary=doubt.summary,
+        figures={"field": doubt.key, "about": doubt.about},
+        detail={"trade_ids": doubt.trade_ids, "field": doubt.key, "span": doubt.span},
+        actions={first: dict(doubt.options)} | {name: {} for name in others},
+    )
+
+
+def break_summary(found: Break, trade: Trade, booking: Booking | None) -> str:
+    if booking is None:
+        return f"Trade {found.trade_id} is not among the booked trades."
+    key = KEYS[found.kind]
+    summary = (
+        f"The {key.label} of {found.trade_id} is {written(trade[key])} in the e-mail and "
+        f"{written(booking.values[key]) or 'empty'} as booked"
+    )
+    if found.difference:
+        direction = "higher" if found.difference > 0 else "lower"
+        return f"{summary}: the e-mail's is {found.currency} {readable(abs(found.difference))} {direction}."
+    return f"{summary}."
+
+
+def break_finding(found: Break, trade: Trade, booking: Booking | None, label: str) -> Finding:
+    pairs = [
+        [key.label, written(trade[key]), written(booking.values[key]), kind.value]
+        for kind, key in KEYS.items()
+        if booking
+    ]
+    return Finding(
+        identity=f"{found.kind}:{found.trade_id}",
+        kind=found.kind,
+        subject=f"{found.trade_id} in {label}",
+        severity=Severity.MODERATE if found.kind in _MODERATE else Severity.MAJOR,
+        summary=break_summary(found, trade, booking),
+        figures={"email": found.email_value, "booked": found.booked_value},
+        cash=found.difference,
+        currency=found.currency,
+        detail={"trade_ids": [found.trade_id], "field": KEYS.get(found.kind), "pairs": pairs},
+    )

@@ -1,0 +1,129 @@
+"""An e-mail's text as the messages of its thread, and their lines as cells. Every offset is kept."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from recon_dagster.trades.models import Span
+
+_PLAINER = str.maketrans(dict.fromkeys("−‐‑‒–—―﹣－", "-") | {"*": " ", "（": "(", "）": ")", "│": "|"})
+_QUOTE_MARKS = re.compile(r"(?: {0,3}>)+ ?")
+_HEADER = re.compile(r"\W{0,4}(from|sent|date|to|cc|bcc|subject|importance|von|de|gesendet|envoyé)\s*:", re.I)
+_DIVIDER = re.compile(
+    r"\W*(?:original message|(?:begin )?forwarded (?:message|by .*))\W*$|\s*(?:On|Le|Am) .{5,200}"
+    r"(?:wrote|écrit|schrieb.{0,80}) ?:\s*$",
+    re.I,
+)
+_STARTS_AFRESH = re.compile(r"\s*(?:[-•·o] |\d{1,2}[.)] |[\w /]{2,25}:|(?:swap|trade) \w\b)", re.I)
+_LONG_NUMBER = re.compile(r"\d{6}")
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\bNo)(?<!\bSt)(?<!\bCo)(?<!\bvs)[.!?] +(?=[A-Z])")
+_WRAPS_AT = range(66, 81)
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """A line, a sentence or a cell."""
+
+    text: str
+    start: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
+
+    def part(self, start: int, end: int | None = None) -> "Piece":
+        """Without the white space around it. The offsets are within this piece."""
+        text = self.text[start:end]
+        return Piece(text.strip(), self.start + start + len(text) - len(text.lstrip()))
+
+    def at(self, match: re.Match[str], group: int | str = 0) -> Span:
+        return self.start + match.start(group), self.start + match.end(group)
+
+
+@dataclass
+class Message:
+    subject: Piece | None = None
+    lines: list[Piece] = field(default_factory=list)
+
+
+def plainer(text: str) -> str:
+    """As long as before, but with every kind of dash as a hyphen, and no asterisks for emphasis."""
+    return text.translate(_PLAINER)
+
+
+def split_thread(text: str) -> list[Message]:
+    """Newest first, without headers and quotation marks."""
+    messages: dict[tuple[int, int], Message] = {}
+    dividers: dict[int, int] = {}
+    lines = plainer(text).split("\n")
+    start, in_headers = 0, False
+    for raw, following in zip(lines, [*lines[1:], ""], strict=True):
+        marks = _QUOTE_MARKS.match(raw)
+        depth, indent = (marks[0].count(">"), marks.end()) if marks else (0, 0)
+        line = Piece(raw[indent:], start + indent)
+        start += len(raw) + 1
+        header = _HEADER.match(line.text)
+        name = header[1].lower() if header else ""
+        opens = name in ("from", "von", "de") and (bool(_HEADER.match(following.lstrip("> "))) or "@" in raw)
+        divider = _DIVIDER.match(line.text[:400])
+        # Below a quotation in `>` marks, the unmarked text is still the newest message.
+        quotes_next = divider and ">" in text[start : start + 2 * depth + 4].replace(">", "", depth)
+        if (opens and not in_headers) or (divider and not quotes_next):
+            dividers[depth] = dividers.get(depth, 0) + 1
+        in_headers = bool(opens or divider or (in_headers and header))
+        message = messages.setdefault((depth, dividers.get(depth, 0)), Message())
+        if header and name == "subject" and message.subject is None:
+            message.subject = line.part(header.end())
+        elif not in_headers:
+            message.lines.append(line)
+    return [messages[age] for age in sorted(messages)]
+
+
+def unwrapped(lines: Iterable[Piece]) -> list[Piece]:
+    """Joins the lines that a mail program broke for their length alone."""
+    joined: list[Piece] = []
+    last = Piece("", 0)
+    for line in lines:
+        if _runs_on(last, line):
+            gap = " " * (line.start - joined[-1].end)
+            joined[-1] = Piece(joined[-1].text + gap + line.text, joined[-1].start)
+        else:
+            joined.append(line)
+        last = line
+    return joined
+
+
+def _runs_on(line: Piece, following: Piece) -> bool:
+    words = following.text.split()
+    if (
+        not words
+        or not line.text.strip()
+        or following.start - line.end > 12
+        or len(line.text) > _WRAPS_AT[-1]
+    ):
+        return False
+    if line.text.endswith((".", ":", "!", "?")) or _STARTS_AFRESH.match(following.text):
+        return False
+    if any(mark in piece.text.strip() for piece in (line, following) for mark in ("|", "\t", "   ")):
+        return False
+    if _LONG_NUMBER.search(line.text) and _LONG_NUMBER.search(following.text):
+        return words[0].islower() and line.text[-1].isalpha()
+    return len(line.text) + len(words[0]) >= _WRAPS_AT[0] or (words[0].islower() and len(line.text) > 45)
+
+
+def sentences(line: Piece) -> list[Piece]:
+    ends = [match.end() for match in _SENTENCE_END.finditer(line.text)]
+    return [line.part(start, end) for start, end in zip([0, *ends], [*ends, len(line.text)], strict=True)]
+
+
+def blanked(piece: Piece, spans: Iterable[Span]) -> Piece:
+    text = piece.text
+    for start, end in spans:
+        start, end = max(start - piece.start, 0), min(end - piece.start, len(text))
+        if start < end:
+            text = text[:start] + " " * (end - start) + text[end:]
+    return Piece(text, piece.start)

@@ -1,0 +1,77 @@
+"""Each message of a thread, read on its own."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from recon_dagster.trades.models import Span
+from recon_dagster.trades.rules import words
+from recon_dagster.trades.rules.grids import read_tables
+from recon_dagster.trades.rules.layout import Piece, blanked, split_thread, unwrapped
+from recon_dagster.trades.rules.legs import Found, Leg
+from recon_dagster.trades.rules.mentions import PLAIN, Mention, Topic, find_mentions
+from recon_dagster.trades.rules.prose import read_prose
+from recon_dagster.trades.rules.scope import Block, Claim, Scope, find_blocks
+
+
+@dataclass(frozen=True)
+class Reading:
+    found: Found
+    prose: list[Piece]
+    scope: Scope
+    claims: dict[Topic, list[Claim]]
+    legs: dict[int, list[Leg]]
+    quotes_legs: bool  # whether an earlier message has any
+
+
+def read_thread(text: str, own_names: Collection[str], pointed: Sequence[Leg] = ()) -> list[Reading]:
+    """Newest first. `pointed` are legs that the rules did not find themselves."""
+    readings: list[Reading] = []
+    earlier: list[Block] = []
+    for message in reversed(split_thread(text)):
+        found = read_tables(message.lines)
+        known = {leg.trade_id for block in earlier for leg in block.legs} | {
+            leg.trade_id for leg in found.legs
+        }
+        prose = unwrapped(_without(message.lines, [*found.used, *found.rows]))
+        listed = read_prose(prose, known)
+        found.legs += listed.legs
+        found.legs += [leg for leg in pointed if any(x.start <= leg.span[0] < x.end for x in message.lines)]
+        found.totals += listed.totals
+        found.stray_numbers += listed.stray_numbers
+        # An id that is only talked about, as in "123456 has a break", starts no block of its own.
+        placed = [leg for leg in found.legs if leg.table or leg.amount or leg.trade_id not in known]
+        lines = unwrapped(_without(message.lines, found.used))
+        blocks = find_blocks(placed, lines)
+        scope = Scope(text, blocks, earlier)
+        for figure in listed.stray_pvs:
+            named = scope.named_in(figure.within) or frozenset()
+            if len(named) == 1 and sum(f.within == figure.within for f in listed.stray_pvs) == 1:
+                amends = bool(words.AMENDS.search(figure.within.text))
+                placed.append(
+                    Leg(min(named), figure.amount.span, [], figure.amount, figure.zeros, amends=amends)
+                )
+            else:
+                found.stray_pvs.append(figure)
+        mentions = find_mentions(lines, message.subject, own_names)
+        mentions += [
+            Mention(key, value, PLAIN, Piece("", (value.span or (0, 0))[0])) for key, value in found.stated
+        ]
+        legs: dict[int, list[Leg]] = {}
+        for leg in placed:
+            legs.setdefault(leg.trade_id, []).append(leg)
+        readings.append(Reading(found, prose, scope, scope.claims(mentions), legs, bool(earlier)))
+        earlier = [*earlier, *blocks]
+    return readings[::-1]
+
+
+def _without(lines: Sequence[Piece], spans: Sequence[Span]) -> list[Piece]:
+    """A row that is used up keeps a mark, so that it does not pass for an empty line."""
+    left = sorted(set(spans), reverse=True)
+    result = []
+    for line in lines:
+        own = []
+        while left and left[-1][0] <= line.end:
+            own.append(left.pop())
+        rest = blanked(line, own)
+        result.append(rest if rest.text.strip() or not own else Piece("|", line.start))
+    return result

@@ -1,0 +1,55 @@
+"""The trades workflow. Every command imports this, so the rules and their patterns load only when used."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import PurePath
+
+from recon_dagster.core.canonical import slug
+from recon_dagster.llm.examples import examples_pattern
+from recon_dagster.llm.tasks import MODEL
+from recon_dagster.pipeline.contract import Incoming, Outcome, Parsed, Workflow
+from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.trades import commands, tables
+from recon_dagster.trades.actions import ACTIONS
+from recon_dagster.trades.checks import CHECKS
+from recon_dagster.trades.panel import panel
+from recon_dagster.trades.readers.emails import read_email
+from recon_dagster.trades.settings import BOOKED_FILE, COUNTERPARTIES_FILE, TradesSettings
+from recon_dagster.trades.task import QUOTE_TRADES
+
+
+def _read(_: Workspace, incoming: Incoming) -> Parsed:
+    name = incoming.file.name
+    # Mail programs name a file after its subject, which different e-mails share.
+    key = f"{slug(PurePath(name).stem).partition('--')[0][:48].rstrip('-_.')}-{incoming.sha256[:10]}"
+    row = {**vars(read_email(incoming.file)), "partition_key": key, "file_name": name}
+    return Parsed({key: name}, {tables.EMAILS: [row]}, adds_up=True)
+
+
+def _compare(workspace: Workspace, keys: Sequence[str]) -> Mapping[str, Outcome]:
+    from recon_dagster.trades.compare import compare
+
+    return compare(workspace, keys)
+
+
+WORKFLOW = Workflow(
+    name="trades",
+    title="Trades",
+    description="Extracts swap legs from sales e-mails, and compares them with the booked trades.",
+    folders=("trades",),
+    partition_noun="e-mail",
+    settings=TradesSettings,
+    schema=tables.SCHEMA,
+    sources=(tables.EMAILS,),
+    results=(tables.ITEMS, tables.SPANS, tables.BREAKS, tables.WARNINGS),
+    assets=(tables.ITEMS, tables.BREAKS),
+    read=_read,
+    compare=_compare,
+    check=commands.check,
+    commands={"score": commands.score, "save-example": commands.keep_example},
+    checks=CHECKS,
+    actions=ACTIONS,
+    panel=panel,
+    reference=(COUNTERPARTIES_FILE, BOOKED_FILE, examples_pattern(QUOTE_TRADES)),
+    fetchers={MODEL: Workspace.ask_model},
+    refresh=lambda step: step.workspace.model_retries(step.db, "trades"),
+)
