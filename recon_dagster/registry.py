@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from importlib import import_module
-from pathlib import Path
 
 from recon_dagster.pipeline.contract import Workflow
 
-_PLANNED = (
+NAMES = (
     "dividends",
     "workers",
     "holdings",
     "orders",
     "trades",
 )
-NAMES = tuple(name for name in _PLANNED if (Path(__file__).parent / name / "workflow.py").exists())
 
 
 class _Registry(Mapping[str, Workflow]):

@@ -1,25 +1,15 @@
-"""Messages as e-mail, and e-mail as replies to them."""
+"""Messages as e-mail, with an id by which a reply finds them again."""
 
 import re
-from dataclasses import dataclass
 from datetime import UTC
-from email import message_from_bytes, policy
+from email import policy
 from email.message import EmailMessage
 from email.utils import format_datetime
 
 from recon_dagster.casebook.settings import MailSettings
-from recon_dagster.core.text import one_line, printable
 from recon_dagster.warehouse.tables import Row
 
 _OUR_ID = re.compile(r"<recon\.([0-9a-f]{16})@")
-_LONGEST_REPLY = 20_000
-
-
-@dataclass(frozen=True)
-class Reply:
-    message_ids: list[str]
-    author: str
-    text: str
 
 
 def compose(message: Row, mail: MailSettings) -> EmailMessage:
@@ -34,20 +24,7 @@ def compose(message: Row, mail: MailSettings) -> EmailMessage:
     return email
 
 
-def read_reply(raw: bytes) -> Reply | None:
-    """None unless the headers say that it answers one of our messages."""
-    email = message_from_bytes(raw, policy=policy.default)
+def cited_messages(email: EmailMessage) -> list[str]:
+    """The ids of those messages of ours that an e-mail answers."""
     cited = [value for name, value in email.raw_items() if name.lower() in ("references", "in-reply-to")]
-    message_ids = _OUR_ID.findall(" ".join(cited))
-    if not message_ids:
-        return None
-    text = ""
-    if body := email.get_body(("plain", "html")):
-        text = body.get_content()
-        if body.get_content_subtype() == "html" and text.strip():
-            from lxml.html import fromstring
-
-            text = "".join(map(str, fromstring(text.encode("ascii", "xmlcharrefreplace")).itertext()))
-    attached = [f"[attached: {part.get_filename()}]" for part in email.iter_attachments()]
-    whole = "\n".join([text.strip()[:_LONGEST_REPLY], *attached])
-    return Reply(message_ids, one_line(str(email.get("From", "unknown sender")), 200), printable(whole))
+    return _OUR_ID.findall(" ".join(cited))

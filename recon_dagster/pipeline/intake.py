@@ -11,10 +11,7 @@ from dataclasses import dataclass, replace
 
 import duckdb
 
-from recon_dagster.casebook import audit, decisions
-from recon_dagster.casebook.cases import get_case
-from recon_dagster.casebook.mail import Reply, read_reply
-from recon_dagster.casebook.tables import MESSAGES
+from recon_dagster.casebook import audit
 from recon_dagster.core import clock
 from recon_dagster.core.errors import InputError, ReconError
 from recon_dagster.core.files import write_whole
@@ -33,6 +30,7 @@ from recon_dagster.pipeline.delivery_cases import (
     standing_refusals,
 )
 from recon_dagster.pipeline.publish import publish_staged
+from recon_dagster.pipeline.replies import Reply, attach, read_reply
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import scalar
 
@@ -143,7 +141,7 @@ def _read(workspace: Workspace, workflow: Workflow, delivery: Delivery) -> Parse
             f"The archive has lost {delivery.file_name} ({file.path}). Restore it from a backup."
         )
     try:
-        if file.suffix == ".eml" and (reply := read_reply(file.read_bytes())):
+        if file.suffix == ".eml" and (reply := read_reply(file)):
             return reply
         if not any(f"{delivery.folder}/".startswith(f"{folder}/") for folder in workflow.folders):
             folders = workflow.folders or [f for w in workspace.workflows.values() for f in w.folders]
@@ -197,7 +195,7 @@ def _record(step: Step, workflow: Workflow, reading: _Reading) -> Delivery:
     if isinstance(content, Parsed):
         return deliveries.load(step, workflow, delivery, content)
     if isinstance(content, Reply):
-        return _attach(step, workflow, delivery, content)
+        return attach(step, workflow, delivery, content)
     return deliveries.set_state(step, workflow, delivery, DeliveryState.REFUSED, str(content))
 
 
@@ -213,19 +211,6 @@ def _as_stored(step: Step, delivery: Delivery) -> Delivery:
     return replace(
         delivery, delivery_id=scalar(step.db, "SELECT coalesce(max(delivery_id), 0) + 1 FROM deliveries")
     )
-
-
-def _attach(step: Step, workflow: Workflow, delivery: Delivery, reply: Reply) -> Delivery:
-    messages = MESSAGES.rows(step.db, message_id=reply.message_ids)
-    case_ids = sorted({message["case_id"] for message in messages if message["case_id"]})
-    if not case_ids:
-        note = f"{delivery.file_name}: it answers a message that belongs to no case here. Read it yourself."
-        return deliveries.set_state(step, workflow, delivery, DeliveryState.REFUSED, note)
-    if not scalar(step.db, "SELECT count(*) FROM comments WHERE reply_sha256 = ?", [delivery.sha256]):
-        for case_id in case_ids:
-            decisions.comment(step.db, get_case(step.db, case_id), reply.text, reply.author, delivery.sha256)
-    note = f"Attached to case {', '.join(case_ids)}."
-    return deliveries.set_state(step, workflow, delivery, DeliveryState.REPLY, note)
 
 
 def _clear_from_inbox(workspace: Workspace, arrival: Arrival, delivery: Delivery) -> None:
