@@ -1,4 +1,4 @@
-"""Brings the settings, the reference files and the model to the rules, for the pipeline and commands alike."""
+"""Brings the settings, the reference files and the model to the rules, for the pipeline and commands."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace

@@ -29,8 +29,8 @@ class Score:
     def text(self) -> str:
         share = self.right / self.fields if self.fields else 1
         headline = (
-            f"{counted(self.emails, 'e-mail')}: {self.right:,} of {self.fields:,} fields right ({share:.1%}), "
-            f"{self.unflagged:,} wrong without a flag. "
+            f"{counted(self.emails, 'e-mail')}: {self.right:,} of {self.fields:,} fields right "
+            f"({share:.1%}), {self.unflagged:,} wrong without a flag. "
             f"{self.emails_flagged_needlessly:,} read right but flagged."
         )
         rows = [

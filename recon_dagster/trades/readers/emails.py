@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from email import errors, message_from_bytes, policy
 from email.message import EmailMessage
-from typing import cast
 
 from recon_dagster.core.text import one_line, printable
-from recon_dagster.intake.files import InputFile, decode
+from recon_dagster.intake.emails import leaves, part_text, read_message
+from recon_dagster.intake.files import InputFile
 from recon_dagster.trades.models import Email
 from recon_dagster.trades.readers.html import html_text
 from recon_dagster.trades.readers.outlook import SIGNATURE, Part, outlook_parts
@@ -17,7 +16,6 @@ MOST_CHARACTERS = 500_000
 _MOST_ATTACHED_MESSAGES = 20
 _CURE = "Save the e-mail as .eml, .msg, .html or .txt."
 _MAY_HOLD_TRADES = re.compile(r"\.(?:xls[xmb]?|csv|pdf|docx?|txt|html?|zip|msg|eml|dat)$", re.I)
-_CUT_SHORT = (errors.CloseBoundaryNotFoundDefect, errors.StartBoundaryNotFoundDefect)
 _INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff]")
 _SPACES = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
 
@@ -55,7 +53,7 @@ def _parts(file: InputFile, raw: bytes) -> list[Part]:
     elif raw.startswith(b"%PDF"):
         raise file.error("this is a PDF", cure=_CURE)
     elif file.suffix == ".eml" or re.search(rb"(?im)\A(?:[ \t\w-].*\n)*?mime-version:", raw[:20_000]):
-        parts = list(_mime_parts(file, _parsed(file, raw)))
+        parts = list(_mime_parts(file, _parsed(file)))
     else:
         text = file.read_text()
         is_html = file.suffix != ".txt" or re.match(r"\s*<(?:!doctype|html|table|body)", text, re.I)
@@ -66,56 +64,31 @@ def _parts(file: InputFile, raw: bytes) -> list[Part]:
     return parts
 
 
-def _parsed(file: InputFile, raw: bytes) -> EmailMessage:
-    if not raw[:1].isalpha() or b"\0" in raw[:4]:  # saved again by an editor, with a byte order mark
-        raw = file.read_text().lstrip().encode()
-    message = message_from_bytes(raw, policy=policy.default)
+def _parsed(file: InputFile) -> EmailMessage:
+    message = read_message(file)
     if not any(name in message for name in ("From", "Subject", "Content-Type", "Date", "To")):
         raise file.error("it has no e-mail headers", cure=_CURE)
-    if any(isinstance(defect, _CUT_SHORT) for part in message.walk() for defect in part.defects):
-        raise file.error("it ends before its last part", cure="Save or copy it again.")
     return message
 
 
 def _mime_parts(file: InputFile, message: EmailMessage) -> Iterator[Part]:
     if message.get_content_type().endswith(("pkcs7-mime", "/encrypted")):
         raise file.error("it is encrypted", cure="Open it, and save it as .html or .txt.")
-    leaves = list(_leaves(message))
+    parts = list(leaves(message))
     names = [
-        name for leaf in leaves if leaf.get_content_maintype() != "message" and (name := leaf.get_filename())
+        name for leaf in parts if leaf.get_content_maintype() != "message" and (name := leaf.get_filename())
     ]
-    texts = [leaf for leaf in leaves if leaf.get_content_maintype() == "text" and not leaf.get_filename()]
+    texts = [leaf for leaf in parts if leaf.get_content_maintype() == "text" and not leaf.get_filename()]
     # A mail program may split one body into several parts, around a picture.
     html = [leaf for leaf in texts if leaf.get_content_subtype() == "html"]
     chosen = html or [leaf for leaf in texts if leaf.get_content_subtype() == "plain"]
-    body = "\n".join(_decoded(file, leaf) for leaf in chosen)
+    body = "\n".join(part_text(file, leaf) for leaf in chosen)
     if len(html) > 1:
         body = re.sub(r"(?i)</?(?:html|body)\b[^>]*>", "", body)
     yield Part(str(message.get("Subject", "")), body, bool(html), names)
-    for leaf in leaves:
+    for leaf in parts:
         if leaf.get_content_type() == "message/rfc822":
             yield from _mime_parts(file, leaf.get_content())
-
-
-def _leaves(part: EmailMessage) -> Iterator[EmailMessage]:
-    if part.get_content_maintype() != "multipart":
-        yield part
-        return
-    for child in part.iter_parts():
-        yield from _leaves(cast(EmailMessage, child))
-
-
-def _decoded(file: InputFile, part: EmailMessage) -> str:
-    raw = cast(bytes, part.get_payload(decode=True))
-    if any(isinstance(defect, errors.InvalidBase64LengthDefect) for defect in part.defects):
-        raise file.error("its body is cut short", cure="Save or copy it again.")
-    # Mail programs call Windows-1252 Latin-1, in which the euro sign and the dashes would be lost.
-    if (part.get_content_charset() or "utf-8") in ("utf-8", "us-ascii", "iso-8859-1"):
-        return decode(raw, file.name) if raw else ""
-    try:
-        return str(part.get_content())
-    except LookupError as error:
-        raise file.error("its character set is unknown", cure="Save it as .html or .txt.") from error
 
 
 def _tidied(text: str) -> str:

@@ -13,12 +13,13 @@ _SUBJECT, _BODY, _RTF, _HTML, _ATTACHED, _FILE_NAME = "0037", "1000", "1009", "1
 _LARGEST_RTF = 32 * 1024 * 1024
 # Compressed RTF starts with this text already in its window (MS-OXRTFCP).
 _RTF_WINDOW = (
-    rb"{\rtf1\ansi\mac\deff0\deftab720{\fonttbl;}{\f0\fnil \froman \fswiss \fmodern \fscript \fdecor MS Sans "
-    rb"SerifSymbolArialTimes New RomanCourier{\colortbl\red0\green0\blue0" + b"\r\n"
+    rb"{\rtf1\ansi\mac\deff0\deftab720{\fonttbl;}{\f0\fnil \froman \fswiss \fmodern \fscript \fdecor MS "
+    rb"Sans SerifSymbolArialTimes New RomanCourier{\colortbl\red0\green0\blue0" + b"\r\n"
     rb"\par \pard\plain\f0\fs20\b\i\u\tab\tx"
 )
 _RTF_TOKEN = re.compile(
-    r"\\u(?P<code>-?\d{1,5}) ?(?:\\'..|\?)?|\\'(?P<byte>[0-9a-fA-F]{2})|\\(?P<word>[a-z]+)(?P<number>-?\d+)? ?"
+    r"\\u(?P<code>-?\d{1,5}) ?(?:\\'..|\?)?|\\'(?P<byte>[0-9a-fA-F]{2})|\\(?P<word>[a-z]+)"
+    r"(?P<number>-?\d+)? ?"
     r"|\\(?P<symbol>.)|(?P<brace>[{}])|(?P<text>[^\\{}\r\n]+)",
     re.S,
 )

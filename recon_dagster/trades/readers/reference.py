@@ -64,13 +64,15 @@ def _golden_copy_rows(file: InputFile, wanted: Collection[str]) -> list[dict[str
         return []
     query = r"""
         WITH golden_copy AS (
-            SELECT LEI AS legal_entity, "Entity.LegalName" AS name, COLUMNS(
-                '^(LEI|Entity\.OtherEntityNames\.OtherEntityName\.\d(\.type)?|Registration\.RegistrationStatus)$')
+            SELECT LEI AS legal_entity, "Entity.LegalName" AS name,
+                COLUMNS('^LEI$|\.OtherEntityName\.\d(\.type)?$|\.RegistrationStatus$')
             FROM read_csv($path, all_varchar = true, header = true, delim = ',', quote = '"', escape = '"')
         )
         FROM golden_copy
         WHERE regexp_matches(
-            regexp_replace(lower(strip_accents(concat(*COLUMNS('^name$|Name\.\d$')))), '[.''’]', '', 'g'), $words)
+            regexp_replace(lower(strip_accents(concat(*COLUMNS('^name$|Name\.\d$')))), '[.''’]', '', 'g'),
+            $words
+        )
     """
     try:
         with duckdb.connect(config={"autoinstall_known_extensions": False}) as db:

@@ -40,14 +40,16 @@ CURRENCY = re.compile(_CURRENCY)
 _DIGITS = r"\d{1,3}(?: \d{3}(?!\d))+(?:[.,]\d+)?|\d(?:[\d,.'’]{0,40}\d)?|\.\d+"
 _AMOUNT = re.compile(
     rf"(?P<lead>(?:(?i:minus|negative) |[-+] ?|\( ?){{0,2}})(?:(?P<before>{_CURRENCY})(?: ?[£$€])? *)?"
-    rf"(?P<inner>(?:[-+] ?|\( ?){{0,2}})(?<![\d.])(?P<digits>{_DIGITS})(?: ?(?P<scale>{_SCALE})s?(?![A-Za-z]))?"
+    rf"(?P<inner>(?:[-+] ?|\( ?){{0,2}})(?<![\d.])(?P<digits>{_DIGITS})"
+    rf"(?: ?(?P<scale>{_SCALE})s?(?![A-Za-z]))?"
     rf"(?P<close> ?\))?(?(scale)|(?(close)(?P<late_scale>{_SCALE}\b)?))"
     rf"(?(before)|(?: ?(?P<after>{_CURRENCY})(?! ?[-(]?\d))?)(?P<late_close>\))?"
     r"(?P<trail>-(?![\w£$€])| ?(?i:cr|dr)\b)?"
 )
 _SCALE_NOTE = re.compile(
     rf"(?<![\d,.])(?:['’]?000(?P<million>[,'’]000)?)(?:['’]?s)?(?![\d,.]\d|\d)"
-    rf"|(?:(?:{_CURRENCY}) ?['’]?|\(|\b(?i:in) |^|(?<=PV ))(?P<word>{_SCALE})s?(?![\w/])|\b(?P<k>[kKM])(?:{_CODES}|€)"
+    rf"|(?:(?:{_CURRENCY}) ?['’]?|\(|\b(?i:in) |^|(?<=PV ))(?P<word>{_SCALE})s?(?![\w/])|\b(?P<k>[kKM])"
+    rf"(?:{_CODES}|€)"
 )
 
 

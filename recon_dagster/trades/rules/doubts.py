@@ -18,7 +18,8 @@ from recon_dagster.trades.rules.scope import settle
 from recon_dagster.trades.rules.thread import Reading
 
 _CHANGES = re.compile(
-    r"(?i)\b(?:correct(?:ion|ed)|amend\w*|should (?:be|read|have)|typo|wrong|incorrect|mistake|swapped|transposed|flip\w*"
+    r"(?i)\b(?:correct(?:ion|ed)|amend\w*|should (?:be|read|have)|typo|wrong|incorrect|mistake|swapped"
+    r"|transposed|flip\w*"
     r"|revers\w+|other way|opposite|instead|stale|actually)\b"
 )
 _ABOUT_TRADES = re.compile(r"(?i)\b(?:swaps?|trades?|legs?|deals?|below|above|previous|earlier|last|table)\b")
@@ -61,20 +62,16 @@ def leftover_doubts(
         doubts += _totals(reading, trades, mark)
         doubts += _strays(email.text, reading, trades, mark)
         doubts += _changes(reading, trades)
-    if (
-        not trades
-        and not doubts
-        and words.PV.search(email.text)
-        and (murex := words.MUREX.search(email.text))
-    ):
-        if any(
-            amount.looks_like_money and len(amount.digits) > 2
-            for amount in find_amounts(Piece(email.text, 0))
-        ):
-            doubts.append(
-                _unread("It speaks of Murex and has amounts, but no trade was read", "", murex.span())
-            )
+    if not trades and not doubts:
+        doubts += _missed_trades(email.text)
     return list({(doubt.kind, doubt.about): doubt for doubt in doubts}.values())
+
+
+def _missed_trades(text: str) -> Iterator[Doubt]:
+    murex = words.MUREX.search(text)
+    amounts = find_amounts(Piece(text, 0))
+    if murex and words.PV.search(text) and any(a.looks_like_money and len(a.digits) > 2 for a in amounts):
+        yield _unread("It speaks of Murex and has amounts, but no trade was read", "", murex.span())
 
 
 def _unread(summary: str, text: str, span: Span) -> Doubt:
@@ -140,9 +137,10 @@ def _totals(reading: Reading, trades: Sequence[Trade], mark: DecimalMark | None)
         ):
             continue
         added = sum((size for size, _ in choices[0].values()), ZERO)
+        direction = "more" if added > total[0] else "less"
         summary = (
             f"The total is {readable(total[0])}, but the legs {listed(list(choices[0]))} add up to "
-            f"{readable(added)}, which is {readable(abs(added - total[0]))} {'more' if added > total[0] else 'less'}."
+            f"{readable(added)}, which is {readable(abs(added - total[0]))} {direction}."
         )
         yield Doubt(
             DoubtKind.TOTAL_MISMATCH, summary, tuple(choices[0]), Key.PV, figure.amount.span, about=summary

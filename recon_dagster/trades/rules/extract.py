@@ -18,7 +18,8 @@ from recon_dagster.trades.rules.thread import Reading, read_thread
 
 NOT_GIVEN = Value(None, problem="the e-mail does not give it")
 _ADDS_A_LEG = re.compile(
-    r"(?i)\b(?:same|also|another|additional|missed|missing|forgot|add\w*|one more|left (?:off|out)|too|as well)\b"
+    r"(?i)\b(?:same|also|another|additional|missed|missing|forgot|add\w*|one more|left (?:off|out)|too"
+    r"|as well)\b"
 )
 
 

@@ -144,9 +144,9 @@ def _add_pv(leg: Leg, row: Row, column: Column, cell: Piece) -> None:
         currency = currency_in(beside)
     if currency:
         leg.own[Key.DISPLAY_CCY] = currency
-    if dated := next((heading for heading in column.cells if DATE.search(heading.text)), None):
-        if (day := read_date(dated)).value:
-            leg.own.setdefault(Key.VALUEDATE, day)
+    dated = next((heading for heading in column.cells if DATE.search(heading.text)), None)
+    if dated and (day := read_date(dated)).value:
+        leg.own.setdefault(Key.VALUEDATE, day)
     leg.amount = whole_amount(cell)
     if not leg.amount:
         problem = f"{quoted(cell.text)} is not an amount" if cell.text else "its cell is empty"

@@ -20,8 +20,10 @@ PLAIN, LIKELY, PASSING, IN_SUBJECT = range(4)
 
 _DATE_CUE = re.compile(rf"(?P<plain>{words.VALUE_DATE.pattern})|{words.AS_OF.pattern}|\bvalue\b", re.I)
 _UP_TO_DATE = re.compile(
-    r"(?i)(?:[\s:|=,(-]|\b(?:is|of|on|for|as|at|the|to|be|been|should|read|now|has|moved|changed|will|remains|was|from|cob"
-    r"|close|date|both|all|each|swaps?|trades?|legs?|today|tomorrow|actually|corrected|amended|still|here|below|\w"
+    r"(?i)(?:[\s:|=,(-]|\b(?:is|of|on|for|as|at|the|to|be|been|should|read|now|has|moved|changed|will"
+    r"|remains|was|from|cob"
+    r"|close|date|both|all|each|swaps?|trades?|legs?|today|tomorrow|actually|corrected|amended|still|here"
+    r"|below|\w"
     r"|first|second|\d{6,}|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*)\b){0,40}"
 )
 _REPLACEMENT = re.compile(r"(?i)\W*(?:to|but|now|(?:it )?should (?:be|read)|is now)\W*")
@@ -32,17 +34,22 @@ _CLAUSE_END = re.compile(
     r"(?i)[;,|]| - |\b(?:but|while|whereas|however)\b|\band (?=(?:swap|trade|the|no|a|there|it)\b)"
 )
 _NOT_A_CLAUSE = re.compile(
-    r"(?i)(?:lunch|coffee|christmas|easter|summer|holiday|short|quick|good|nice|great|page|line|recon\w*|the|your|to) +breaks?\b"
-    r"(?![ _-]?(?:clause|option|right|date)| (?:is|has|was|on|appl))|breaks?[ -](?:even|down|costs?|out|up|fee|it|this|these)\b"
+    r"(?i)(?:lunch|coffee|christmas|easter|summer|holiday|short|quick|good|nice|great|page|line|recon\w*|the"
+    r"|your|to) +breaks?\b"
+    r"(?![ _-]?(?:clause|option|right|date)| (?:is|has|was|on|appl))|breaks?[ -]"
+    r"(?:even|down|costs?|out|up|fee|it|this|these)\b"
 )
 _DENIED_BEFORE = re.compile(
-    r"(?i)(?:\b(?:no|not|non|without|neither|nor|none|never|excl\w*|ex|remov\w+|drop\w*)\b|n['’]t|w/o)(?!\. ?\d)"
+    r"(?i)(?:\b(?:no|not|non|without|neither|nor|none|never|excl\w*|ex|remov\w+|drop\w*)\b|n['’]t|w/o)"
+    r"(?!\. ?\d)"
 )
 _DENIED_AFTER = re.compile(
-    r"(?i)\b(?:not|none|no|neither|n/a|removed|waived|dropped|deleted|lapsed|expired|absent|excluded)\b|n['’]t"
+    r"(?i)\b(?:not|none|no|neither|n/a|removed|waived|dropped|deleted|lapsed|expired|absent|excluded)\b"
+    r"|n['’]t"
 )
 _UNSURE = re.compile(
-    r"(?i)\?|\b(?:tb[cda]|whether|if|might|may(?! \d)|could|would|possibl\w+|consider\w*|discuss\w*|unsure|check\w*|pending"
+    r"(?i)\?|\b(?:tb[cda]|whether|if|might|may(?! \d)|could|would|possibl\w+|consider\w*|discuss\w*|unsure"
+    r"|check\w*|pending"
     r"|to be (?:confirmed|agreed)|not sure|not yet|except|other than|apart from|one of|only one|wants?)\b"
 )
 

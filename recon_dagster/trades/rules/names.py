@@ -7,19 +7,26 @@ from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.layout import Piece
 
 _FORMS = (
-    r"(?i:limited|ltd|p\.?l\.?c|llp|l\.?l\.?c|inc|incorporated|corp|corporation|gmbh|dac|icav|sicav|oyj?|ulc|kgaa"
-    r"|s\.?[àa]\.? ?r\.?l|s\.p\.a|s\.r\.l|a/s|aps|cic)|L\.?P|A\.?G|S\.?A\.?S|S\.?A\.?U|S\.?A|N\.?V|B\.?V|N\.A|SpA|AB|ASA|AS"
+    r"(?i:limited|ltd|p\.?l\.?c|llp|l\.?l\.?c|inc|incorporated|corp|corporation|gmbh|dac|icav|sicav|oyj?|ulc"
+    r"|kgaa"
+    r"|s\.?[àa]\.? ?r\.?l|s\.p\.a|s\.r\.l|a/s|aps|cic)|L\.?P|A\.?G|S\.?A\.?S|S\.?A\.?U|S\.?A|N\.?V|B\.?V"
+    r"|N\.A|SpA|AB|ASA|AS"
     r"|SE|KG|S\.L|S\.C\.A|SCSp"
 )
 _KINDS = (
-    r"Company|Co|Council|Trust|Association|Society|Fund|Scheme|Authority|University|College|Partnership|Foundation"
+    r"Company|Co|Council|Trust|Association|Society|Fund|Scheme|Authority|University|College|Partnership"
+    r"|Foundation"
     r"|Bank|Group|Holdings|Partners|Board"
 )
 _WORD = r"(?:[A-ZÀ-ÞŁŠŽ][\w'’&+-]*(?:\.[A-Za-z]\w*)*|\d+[A-Za-z]\w*|[a-z]{1,2}['’]?[A-Z]\w+)"
 _ABBREVIATED = r"(?:St|Co|No|Bros|Pty|Pte|Mt|[A-Z](?:\.[A-Z])*)\."
-_INSIDE = r"(?:&|and|of|the|de|du|des|la|van|von|der|für|upon|y|et|\d{1,4}(?:-\d)?|No\. ?\d+|\((?:[A-Z\d][\w.&'’]* ?){1,4}\))"
+_INSIDE = (
+    r"(?:&|and|of|the|de|du|des|la|van|von|der|für|upon|y|et|\d{1,4}(?:-\d)?|No\. ?\d+"
+    r"|\((?:[A-Z\d][\w.&'’]* ?){1,4}\))"
+)
 _RUN = re.compile(
-    rf"(?<![\w@./'’-])(?:{_ABBREVIATED}|{_WORD})(?:(?: +{_INSIDE}){{0,3}}(?:,? +(?:{_FORMS})(?!\w)| +(?:{_ABBREVIATED}|{_WORD}))){{0,14}}"
+    rf"(?<![\w@./'’-])(?:{_ABBREVIATED}|{_WORD})(?:(?: +{_INSIDE}){{0,3}}"
+    rf"(?:,? +(?:{_FORMS})(?!\w)| +(?:{_ABBREVIATED}|{_WORD}))){{0,14}}"
 )
 _FORM = re.compile(
     rf"(?<= )(?:{_FORMS})(?![\w-])(?:\.? +(?:& Co\.? KG|\(publ\)|(?:{_FORMS}|Partnership)(?!\w)))*"
@@ -31,14 +38,20 @@ FORMER_NAME = re.compile(
 )
 # Capitalised only because they open a sentence or are the desk's own jargon.
 _NOT_NAME = re.compile(
-    r"(?:(?i:hi|hello|dear|morning|please|pls|for|with|from|to|on|in|at|as|of|and|re|fwd?|our|your|their|both|also|today"
-    r"|yesterday|attached|below|see|client|counterparty|cpty|customer|facing|swaps?|trades?|deal|pricing|price|reprice"
-    r"|valuations?|unwind|restructure|restructuring|novation|indicative|updated?|revised|request|regarding|following"
-    r"|details|pvs?|npv|mtm|ob|cob|fyi|apd|irs|murex|note|subject|correction|sorry|thanks|then|next|finally|separately"
-    r"|monday|tuesday|wednesday|thursday|friday|gbp|eur|usd|rpi|sonia|if|when|can|could|is|has|\d+y) +|(?:the|[A-H](?= +(?:for|with|of)\b)|\d+) +)+"
+    r"(?:(?i:hi|hello|dear|morning|please|pls|for|with|from|to|on|in|at|as|of|and|re|fwd?|our|your|their"
+    r"|both|also|today"
+    r"|yesterday|attached|below|see|client|counterparty|cpty|customer|facing|swaps?|trades?|deal|pricing"
+    r"|price|reprice"
+    r"|valuations?|unwind|restructure|restructuring|novation|indicative|updated?|revised|request|regarding"
+    r"|following"
+    r"|details|pvs?|npv|mtm|ob|cob|fyi|apd|irs|murex|note|subject|correction|sorry|thanks|then|next|finally"
+    r"|separately"
+    r"|monday|tuesday|wednesday|thursday|friday|gbp|eur|usd|rpi|sonia|if|when|can|could|is|has|\d+y) +|"
+    r"(?:the|[A-H](?= +(?:for|with|of)\b)|\d+) +)+"
 )
 _LABEL = re.compile(
-    rf"(?:^|[,;|(.•-] *|  )\s*(?:{words.COUNTERPARTY.pattern})(?: (?:legal )?name)?\s*(?:[:|=\t]|- |  )[\s|]*(?P<name>[^|;\t]+)",
+    rf"(?:^|[,;|(.•-] *|  )\s*(?:{words.COUNTERPARTY.pattern})(?: (?:legal )?name)?\s*(?:[:|=\t]|- |  )[\s"
+    r"|]*(?P<name>[^|;\t]+)",
     re.I,
 )
 _NAMED = re.compile(
@@ -48,15 +61,19 @@ _NAMED = re.compile(
 _DEALT_WITH = re.compile(r"(?i)\b(?:with|for|vs\.?|versus|against|behalf of|to)\s+(?:the +)?$")
 _TRADES_WITH = re.compile(r"(?i)\b(?:swaps?|trades?|legs|pvs|valuations?)\s+(?:with|for|vs\.?|against)\s+$")
 _THIRD_PARTY = re.compile(
-    r"(?i)\b(?:(?:subsidiary|part|member|division|unit|name) of|(?:guaranteed|owned|advised|arranged|issued|cleared"
-    r"|sent|introduced) (?:by|through|via)|parent(?: company)?(?: is)?|guarantor(?: is)?|advis[eo]rs?|(?:spoke|call|checked) with"
-    r"|booked (?:in|on|at)|formerly(?: known as)?|not|instead of|rather than|booking entity|our entity|cc)\W*$"
+    r"(?i)\b(?:(?:subsidiary|part|member|division|unit|name) of|"
+    r"(?:guaranteed|owned|advised|arranged|issued|cleared"
+    r"|sent|introduced) (?:by|through|via)|parent(?: company)?(?: is)?|guarantor(?: is)?|advis[eo]rs?|"
+    r"(?:spoke|call|checked) with"
+    r"|booked (?:in|on|at)|formerly(?: known as)?|not|instead of|rather than|booking entity|our entity"
+    r"|cc)\W*$"
 )
 _DISCLAIMER = re.compile(
     r"(?i)regulated|authori[sz]ed by|registered (?:in|office)|confidential|intended recipient|©"
 )
 _SIGN_OFF = re.compile(
-    r"(?i)\s*(?:(?:(?:kind|best|warm|many)(?:est)? )?(?:regards|thanks|wishes|rgds)|thank you|cheers|best|thx|br|kr"
+    r"(?i)\s*(?:(?:(?:kind|best|warm|many)(?:est)? )?(?:regards|thanks|wishes|rgds)|thank you|cheers|best"
+    r"|thx|br|kr"
     r"|(?:yours )?sincerely|--)\s*(?:[,.!]\s*(?:[\w.]+ ?){0,2})?$"
 )
 

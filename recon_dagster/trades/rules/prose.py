@@ -16,13 +16,16 @@ from recon_dagster.trades.rules.typed import DATE
 
 _NOT_AMOUNTS = re.compile(
     rf"{DATE.pattern}|{words.SWAP.pattern}|\d[\d.]{{0,9}} ?(?:%|(?i:bps?|y|yrs?|years?|am|pm|st|nd|rd|th)\b)"
-    r"|\d\d?:\d\d(?!\d|[,.]\d)|\+\d\d?[ (][\d ()-]{8,20}|\b0\d{2,4}[ -]\d{3,4}[ -]?\d{3,4}|\S{1,99}@\S+|https?:\S+"
-    r"|\b(?i:[pd]v ?01|mx\.?3\b|t-1|leg \d\b|no\. ?\d{1,3}\b)|^\s*\(?\d{1,2}[.)] |(?<![\d,.'’])[£$€]?['’]?000s?\b(?<! 000)"
+    r"|\d\d?:\d\d(?!\d|[,.]\d)|\+\d\d?[ (][\d ()-]{8,20}|\b0\d{2,4}[ -]\d{3,4}[ -]?\d{3,4}|\S{1,99}@\S+"
+    r"|https?:\S+"
+    r"|\b(?i:[pd]v ?01|mx\.?3\b|t-1|leg \d\b|no\. ?\d{1,3}\b)|^\s*\(?\d{1,2}[.)] |"
+    r"(?<![\d,.'’])[£$€]?['’]?000s?\b(?<! 000)"
     rf"|\b(?!(?i:mx|murex|id|pv|npv)|[A-Z]{{3}}\d[\d,.]*(?:[kKmM]|bn)?\b)[A-Za-z]+\d\w*"
 )
 _BARE_ID = re.compile(r"[1-9]\d{4,11}")
 _SOMEONE_ELSES = re.compile(
-    r"(?i)\b(?:tel|phone|mob(?:ile)?|fax|call|ext|dial|account|a/c|registered|company|vat|frn|fca|invoice|meeting"
+    r"(?i)\b(?:tel|phone|mob(?:ile)?|fax|call|ext|dial|account|a/c|registered|company|vat|frn|fca|invoice"
+    r"|meeting"
     r"|passcode|pin|ticket|case|(?:your|client|their|external) (?:ref\w*|id))\b\D{0,25}$"
 )
 _ID_LABEL = re.compile(rf"(?:{words.MUREX.pattern}|{words.OTHER_ID.pattern})[^\d£$€]{{0,30}}$", re.I)
@@ -32,7 +35,8 @@ _NOT_PV_AFTER = re.compile(
     rf"\s*(?:of |in )?(?:{words.NOT_PV.pattern}|swaps?\b|facility|loan)(?!\W{{0,3}}[\w ]{{0,4}}[\d£$€])", re.I
 )
 _THEIR_SIDE = re.compile(
-    r"(?i)against (?:us|the bank)|(?:their|client['’]?s?|your) favou?r|favou?r of|\bwe (?:pay|owe)|owed? to|payable"
+    r"(?i)against (?:us|the bank)|(?:their|client['’]?s?|your) favou?r|favou?r of|\bwe (?:pay|owe)|owed? to"
+    r"|payable"
     r"|out of the money|\botm\b|\bloss\b|\bnegative\b|liability"
 )
 

@@ -31,7 +31,7 @@ def needs_model(text: str, extraction: Extraction) -> bool:
 def with_quotes(
     text: str, by_rules: Extraction, reply: QuotedTrades, extract: Callable[[Sequence[Leg]], Extraction]
 ) -> Extraction:
-    """Fills what the rules left empty, and changes nothing that they read. A person confirms each addition."""
+    """Fills what the rules left empty, and changes nothing they read. A person confirms each addition."""
     whole = Piece(plainer(text), 0)
     known = {trade.trade_id: trade for trade in by_rules.trades}
     quoted: dict[int, tuple[Leg, QuotedTrade]] = {}

@@ -17,7 +17,8 @@ PV = _words(
     r"|valuations?(?! date)|valued?(?![ _]?date)|values|marks?(?= at|:)|marked|worth"
 )
 NOT_PV = _words(
-    r"notionals?|nominals?|principal|size|[pd]v ?01|delta|fees?|costs?|charges?|[cxfk]va|accrued|premium|strike"
+    r"notionals?|nominals?|principal|size|[pd]v ?01|delta|fees?|costs?|charges?|[cxfk]va|accrued|premium"
+    r"|strike"
     r"|spread|rate|change|chg|move(?:ment)?|diff(?:erence)?|p&l|pnl|limit|threshold|collateral|margin|upfront"
 )
 TOTAL = _words(r"(?:sub-?|grand )?totals?|net(?! present)|combined|aggregate|overall|sum|package|together")
@@ -26,7 +27,8 @@ VALUE_DATE = _words(
     r"(?:value|valuation|val\.?|pricing|pv|mtm)[ _-]?(?:date|dt)|v/?d|o\.?b\.?|open(?:ing)? of business"
 )
 AS_OF = _words(
-    r"as[ -](?:of|at)(?: date)?|c\.?o\.?b\.?|close of (?:business|play)|eod|(?:priced|valued) (?:on|at|for)|for value"
+    r"as[ -](?:of|at)(?: date)?|c\.?o\.?b\.?|close of (?:business|play)|eod|(?:priced|valued) (?:on|at|for)"
+    r"|for value"
 )
 COUNTERPARTY = _words(r"counter-?part(?:y|ies)|cpty|ctpy|c/p|cp|client|customer|borrower|facing")
 CURRENCY = _words(r"ccy|currency|curr?")
@@ -42,12 +44,14 @@ AMENDS = _words(
     r"|incorrect|mistake|error|actually|instead|sorry|apolog\w+|changed?|moved|refreshed|in fact"
 )
 WITHDRAWS = _words(
-    r"cancel+ed|cancel|ignore|disregard|withdrawn?|drop(?:ped)?|remove[d]?|replace[sd]?|exclude[d]?|superseded?s?"
+    r"cancel+ed|cancel|ignore|disregard|withdrawn?|drop(?:ped)?|remove[d]?|replace[sd]?|exclude[d]?"
+    r"|superseded?s?"
     r"|rebooked|scratch|pulled|no longer|void"
 )
 # Just before a figure, these show that it is the one being replaced.
 SUPERSEDED = re.compile(
-    r"\b(?:not|was|were|from|instead of|rather than|previously|prev\.?|vs\.?|versus|old|prior|previous|replaces)"
+    r"\b(?:not|was|were|from|instead of|rather than|previously|prev\.?|vs\.?|versus|old|prior|previous"
+    r"|replaces)"
     r"(?: n?pv| mtm)?[\s:]*$",
     re.I,
 )
