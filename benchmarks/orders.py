@@ -12,7 +12,7 @@ LINES_PER_ORDER = 100
 ITEMS = 5_000
 # One line in twenty is wrong, in each of these ways by turns.
 FAULT_EVERY = 20
-FAULTS = {
+FAULTS: dict[str, dict[str, object]] = {
     "SKU_MISMATCH": {"sku": "UNLISTED"},
     "QTY_MISMATCH": {"quantity": 7},
     "UOM_MISMATCH": {"uom": "DZ"},

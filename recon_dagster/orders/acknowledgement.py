@@ -10,7 +10,7 @@ from recon_dagster.orders.models import Envelope, Line, Order
 
 Segment = list[str]
 
-_SET_CONTROL = "0001"  # unique in its group, which holds this set alone
+_ANY_UNIT = "UN"
 _MOST_ITEM_IDS = 10
 # Enough for any order, because the reader removes control characters other than its two inner separators.
 _SPARE_SEPARATORS = "|^:\x1c\x1d\x1e\x1f\x15\x16"
@@ -25,8 +25,9 @@ def write_855(
     # Years have had four digits since version 4010.
     day = written_at.strftime("%Y%m%d" if envelope.version >= "004010" else "%y%m%d")
     purpose = "05" if replaces else "00"
+    set_control = f"{control_number:04}"
     body = [
-        ["ST", "855", _SET_CONTROL],
+        ["ST", "855", set_control],
         ["BAK", purpose, _summary_code(answers), order.po_number, order.ordered_on or day, order.release],
         *([["CUR", "SE", order.currency]] if order.currency else []),
         *(segment for pair in zip(order.lines, answers, strict=True) for segment in _line(*pair)),
@@ -36,7 +37,7 @@ def write_855(
     segments = [
         ["GS", "PR", sender, receiver, day, f"{written_at:%H%M}", group_control, "X", envelope.version],
         *body,
-        ["SE", str(len(body) + 1), _SET_CONTROL],
+        ["SE", str(len(body) + 1), set_control],
         ["GE", "1", group_control],
         ["IEA", "1", f"{control_number:09}"],
     ]
@@ -64,9 +65,8 @@ def _line(line: Line, answer: LineAnswer) -> Iterator[Segment]:
         line.price_basis,
         *ids,
     ]
-    amount = (
-        [_number(answer.quantity), answer.uom or ""] if answer.quantity is not None and answer.uom else []
-    )
+    # X12 allows no quantity without a unit.
+    amount = [] if answer.quantity is None else [plain(answer.quantity), answer.uom or _ANY_UNIT]
     if answer.new_price is not None:
         yield ["CTP", "", "NET", _number(answer.new_price), *amount]
     yield ["ACK", answer.code, *amount]

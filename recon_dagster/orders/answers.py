@@ -17,7 +17,7 @@ from recon_dagster.core.errors import ReconError
 from recon_dagster.core.files import write_whole
 from recon_dagster.orders.acknowledgement import write_855
 from recon_dagster.orders.assessment import Basis
-from recon_dagster.orders.disposition import LineAnswer
+from recon_dagster.orders.disposition import LineAnswer, LineCode
 from recon_dagster.orders.labels import ProblemKind
 from recon_dagster.orders.models import Mismatch, Order, Problem
 from recon_dagster.orders.routing.models import Policy
@@ -47,9 +47,21 @@ class OrdersOutcome(Outcome):
     answers: Sequence[Answer] = ()
 
 
-def fixed_bases(db: Connection, orders: Iterable[Order]) -> dict[tuple[str, str], Basis]:
-    """What each of these orders was first answered on, by its `order_key` and version."""
-    return {(row["order_key"], row["version"]): _basis(row) for row in reversed(_earlier(db, orders))}
+class Answered:
+    """What the buyers of these orders have been told so far."""
+
+    def __init__(self, db: Connection, orders: Iterable[Order]) -> None:
+        rows = _earlier(db, orders)
+        self._first = {(row["order_key"], row["version"]): row for row in reversed(rows)}
+        self._released = {(row["order_key"], row["version"]) for row in rows if row["releases"]}
+
+    def basis(self, order: Order) -> Basis | None:
+        """What the order was first answered on."""
+        row = self._first.get((order.key, order.version))
+        return _basis(row) if row else None
+
+    def was_released(self, order: Order) -> bool:
+        return (order.key, order.version) in self._released
 
 
 def save_answers(step: Step, outcomes: Mapping[str, Outcome]) -> None:
@@ -107,6 +119,7 @@ def _row(answer: Answer, answer_digest: str, number: int, *, replaces: bool) -> 
         "version": order.version,
         "answer_digest": answer_digest,
         "basis": answer.basis,
+        "releases": any(line.code is not LineCode.REJECTED for line in answer.lines),
         "written_at": now,
         "file_name": f"855-{number:09}.edi",
         "content": write_855(order, answer.lines, number, now, replaces=replaces),

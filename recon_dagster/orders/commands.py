@@ -1,6 +1,5 @@
 """`recon check orders`."""
 
-import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -28,8 +27,6 @@ def check(
     ] = None,
 ) -> Report:
     """Read purchase orders (X12 850), and route each line that disagrees with the master."""
-    # The command ends with its report, and searching a million live records for cycles would double its time.
-    gc.disable()
     settings = workspace.settings(OrdersSettings)
     catalogue = _catalogue(master, workspace.settings(ReadingSettings)) if master else None
     contents = {str(path): read_orders(workspace.input_file(path)) for path in dict.fromkeys(files)}

@@ -8,7 +8,7 @@ from recon_dagster.casebook.models import Finding
 from recon_dagster.intake.settings import ReadingSettings
 from recon_dagster.orders import storage
 from recon_dagster.orders.actions import REPLACE
-from recon_dagster.orders.answers import Answer, OrdersOutcome, fixed_bases
+from recon_dagster.orders.answers import Answer, Answered, OrdersOutcome
 from recon_dagster.orders.assessment import Assessment, assess
 from recon_dagster.orders.disposition import Decisions, Disposition, answer_lines, dispose
 from recon_dagster.orders.findings import Cases, file_finding, no_master_finding
@@ -42,7 +42,7 @@ class _Run:
         with workspace.warehouse.read() as db:
             self.stored = storage.load(db, keys)
             self._standing = standing_decisions(db, NAME, list(self.stored.deliveries))
-            self._fixed = fixed_bases(db, self.stored.versions)
+            self._answered = Answered(db, self.stored.versions)
         self._cases = Cases(self.stored.deliveries, self._settings.currency)
         self._places = place_orders(self.stored.versions, self._is_chosen_replacement)
 
@@ -52,7 +52,7 @@ class _Run:
         judged: list[tuple[Assessment, Disposition]] = []
         answers = []
         for order in content.orders:
-            fixed = self._fixed.get((order.key, order.version))
+            fixed = self._answered.basis(order)
             assessment = assess(order, self._places[order.address], self._catalogue, self._settings, fixed)
             own, decisions = self._findings(assessment)
             disposition = dispose(assessment, decisions)
@@ -75,7 +75,10 @@ class _Run:
 
     def _findings(self, assessment: Assessment) -> tuple[list[Finding], Decisions]:
         findings = list(self._cases.of_order(assessment))
-        key = assessment.order.source
+        order, successor = assessment.order, assessment.place.successor
+        if successor and self._answered.was_released(order):
+            findings.append(self._cases.of_overtaken(order, successor))
+        key = order.source
         decisions = {f.identity: decision for f in findings if (decision := self._standing.on(key, f))}
         messages = drafts(assessment, decisions, self._addresses)
         with_messages = [

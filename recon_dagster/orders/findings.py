@@ -47,6 +47,22 @@ class Cases:
             actions={ACCEPT: {}, REPLACE: {}} if differs(repeat, earlier) else {ACCEPT: {}},
         )
 
+    def of_overtaken(self, released: Order, successor: Order) -> Finding:
+        """The goods may be on their way, and a changed status alone would stop nobody."""
+        fate = "cancelled" if successor.cancels else "replaced"
+        return Finding(
+            identity=f"{released.position}:overtaken",
+            kind=f"{fate}_after_release",
+            subject=released.title,
+            severity=Severity.MAJOR,
+            summary=f"This order was {fate} after it had been released. Make sure that it is not filled.",
+            figures={"version": released.version},
+            cash=_value(released.lines),
+            currency=released.currency or self._currency,
+            sources=[self._header(released), self._header(successor)],
+            detail={"order_position": released.position},
+        )
+
     def _of_problems(self, assessment: Assessment) -> Finding:
         order, current = assessment.order, assessment.place.standing is Standing.CURRENT
         return Finding(

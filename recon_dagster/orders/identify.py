@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass
 
-from recon_dagster.orders.master import IdKind, Item, Master
+from recon_dagster.orders.master import IdKey, IdKind, Item, Master
 from recon_dagster.orders.models import ItemId, Line
 
 _KINDS = {
     **dict.fromkeys(("VN", "VP", "VC"), IdKind.SKU),
-    **dict.fromkeys(("UP", "EN", "UK", "UA", "UI"), IdKind.UPC),
+    **dict.fromkeys(("UP", "EN", "UK", "EO", "UA", "UI"), IdKind.UPC),
     **dict.fromkeys(("BP", "CB", "IN", "PI"), IdKind.BUYER_ITEM),
 }
 # Buyers use SK for their own number or for the supplier's, so it can find an item but contradict none.
 _EITHER_SIDES = "SK"
-_Key = tuple[IdKind, str]
+# A maker's number or an ISBN is often the SKU. Where it is not, that says nothing against the line.
+_PERHAPS_OURS = ("MG", "MN", "PN", "IB")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Catalogue:
 
 def _identify(line: Line, master: Master) -> Item | WrongItem | CannotTell:
     keys = {
-        (kind, _key(kind, item_id)): item_id
+        master.key(kind, _in_full(item_id)): item_id
         for item_id in line.item_ids
         if (kind := _KINDS.get(item_id.qualifier)) and kind in master.id_kinds
     }
@@ -61,28 +62,27 @@ def _identify(line: Line, master: Master) -> Item | WrongItem | CannotTell:
     return agreeing[0]
 
 
-def _key(kind: IdKind, item_id: ItemId) -> str:
+def _in_full(item_id: ItemId) -> str:
     value = item_id.value
     if item_id.qualifier == "UI" and len(value) == 11 and value.isdecimal():  # a UPC less its check digit
         value += str(-(3 * sum(map(int, value[::2])) + sum(map(int, value[1::2]))) % 10)
-    return kind.key(value)
+    return value
 
 
 def _by_other_ids(line: Line, master: Master) -> list[Item]:
-    """By SK, or by a buyer's number where the master keeps none: that buyer then uses the supplier's."""
-    qualifiers = {_EITHER_SIDES}
+    """Also by a buyer's number where the master keeps none: that buyer then uses the supplier's."""
+    qualifiers = {_EITHER_SIDES, *_PERHAPS_OURS}
     if IdKind.BUYER_ITEM not in master.id_kinds:
         qualifiers |= {qualifier for qualifier, kind in _KINDS.items() if kind is IdKind.BUYER_ITEM}
     return [
         item
         for qualifier, value in line.item_ids
         if qualifier in qualifiers
-        for kind in (IdKind.SKU, IdKind.BUYER_ITEM)
-        for item in master.items.get((kind, kind.key(value)), ())
+        for item in master.find(value, (IdKind.SKU, IdKind.BUYER_ITEM))
     ]
 
 
-def _unknown(line: Line, keys: dict[_Key, ItemId]) -> WrongItem | CannotTell:
+def _unknown(line: Line, keys: dict[IdKey, ItemId]) -> WrongItem | CannotTell:
     compared = [item_id for kind in IdKind for (own, _), item_id in keys.items() if own is kind]
     compared += [item_id for item_id in line.item_ids if item_id.qualifier == _EITHER_SIDES]
     if compared:
@@ -92,7 +92,7 @@ def _unknown(line: Line, keys: dict[_Key, ItemId]) -> WrongItem | CannotTell:
     return CannotTell("it names no item")
 
 
-def _contradiction(item: Item, line: Line, keys: dict[_Key, ItemId]) -> WrongItem | None:
+def _contradiction(item: Item, line: Line, keys: dict[IdKey, ItemId]) -> WrongItem | None:
     """A line may carry several ids of a kind, such as a unit's and a case's. One that agrees is enough."""
     for key, item_id in keys.items():
         kind = key[0]
@@ -103,5 +103,5 @@ def _contradiction(item: Item, line: Line, keys: dict[_Key, ItemId]) -> WrongIte
     return None
 
 
-def _has(item: Item, kind: IdKind, keys: dict[_Key, ItemId]) -> bool:
+def _has(item: Item, kind: IdKind, keys: dict[IdKey, ItemId]) -> bool:
     return any(key[0] is kind and key in item.keys for key in keys)

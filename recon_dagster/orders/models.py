@@ -11,7 +11,11 @@ from typing import NamedTuple
 from recon_dagster.orders.labels import Origin, ProblemKind
 
 # PO105 codes for a price that covers more than one unit.
-_UNITS_PRICED = {"PN": 10, "HP": 100, "TC": 100, "WC": 100, "TP": 1000, "TM": 1000, "WM": 1000}
+_UNITS_PRICED = {
+    "PN": 10,
+    **dict.fromkeys(("HP", "QH", "TC", "WC"), 100),
+    **dict.fromkeys(("HT", "QS", "TM", "TP", "WM"), 1000),
+}
 _AMOUNT = re.compile(r"\+?(?=\.?[0-9])0*[0-9]{0,12}(?:\.[0-9]{0,10}0*)?")
 
 

@@ -53,8 +53,8 @@ def _fault(case: Case) -> Iterator[Block]:
     yield Facts("Route", [(name.replace("_", " ").capitalize(), detail[name]) for name in _ROUTE])
     if detail["shadow_verdict"] == "RED":
         text = (
-            "Any decision leaves this line rejected. To fill it, add the item to items.csv "
-            "or ask the buyer for a replacement order."
+            "Any decision leaves this line rejected. To fill it, add the item to items.csv before you "
+            "decide, or ask the buyer for a replacement order."
         )
         yield Note("Hard reject", text)
 

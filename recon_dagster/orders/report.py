@@ -29,10 +29,7 @@ class Checked:
 
     def problems(self) -> Iterator[tuple[str, Order | None, Problem]]:
         for assessment, _ in self.judged:
-            order, earlier = assessment.order, assessment.place.repeats
-            repeated = [repeat_problem(order, earlier)] if earlier else []
-            for problem in dict.fromkeys([*repeated, *order.problems, *assessment.problems]):
-                yield order.source, order, problem
+            yield from ((assessment.order.source, assessment.order, p) for p in _problems(assessment))
         yield from ((source, None, p) for source, content in self.files.items() for p in content.problems)
 
     @property
@@ -108,6 +105,12 @@ def markdown_report(file_name: str, judged: Judged) -> str:
     return "\n\n".join(sections)
 
 
+def _problems(assessment: Assessment) -> list[Problem]:
+    order, earlier = assessment.order, assessment.place.repeats
+    repeated = [repeat_problem(order, earlier)] if earlier else []
+    return list(dict.fromkeys([*repeated, *order.problems, *assessment.problems]))
+
+
 def _order(assessment: Assessment, disposition: Disposition, file_number: int) -> Row:
     order = assessment.order
     return {
@@ -121,6 +124,7 @@ def _order(assessment: Assessment, disposition: Disposition, file_number: int) -
         "status": None if assessment.lacks_master else disposition.status,
         "ship_tos": order.ship_tos,
         "lines": list(map(_line, order.lines)),
+        "problems": _problems(assessment),
     }
 
 

@@ -30,12 +30,14 @@ def detect(order: Order, catalogue: Catalogue, currency: str) -> Detection:
     for line in order.lines:
         item = catalogue.identify(line)
         if isinstance(item, CannotTell):
-            message = f"Line {line.label} was not compared, because {item.reason}."
-            problems.append(Problem(ProblemKind.NOT_COMPARED, message))
+            problems.append(_not_compared(f"Line {line.label}", item.reason))
         elif isinstance(item, WrongItem):
             mismatches.append(_on(line, SubType.SKU, item.sku, item.expected, item.received, item.reason))
-        elif terms := item.terms_for(line.uom):
+        elif terms := item.terms_for(line.uom) or _terms_that_fit(line, item):
             sold.append((line, item, terms))
+        elif line.uom is None:
+            reason = f"it has no unit, and its quantity and price fit no unit of {item.sku}"
+            problems.append(_not_compared(f"Line {line.label}", reason))
         else:
             # Its quantity and price are in the wrong unit too, so comparing them would say nothing.
             mismatches.append(_wrong_unit(line, item))
@@ -46,6 +48,11 @@ def detect(order: Order, catalogue: Catalogue, currency: str) -> Detection:
     without_total = {mismatch.sku for mismatch in mismatches if mismatch.units}
     expected = catalogue.master.expected_quantities(order.po_number)
     agreed = {item: q for item, q in expected.items() if item.sku not in without_total}
+    for mixed in _in_several_units(sold, agreed):
+        del agreed[mixed]
+        problems.append(
+            _not_compared(f"The agreed quantity of {mixed.sku}", "it is ordered in several units")
+        )
     mismatches += _quantities(sold, agreed)
     if order.currency in (None, currency):
         mismatches += _prices(sold)
@@ -56,6 +63,28 @@ def detect(order: Order, catalogue: Catalogue, currency: str) -> Detection:
         )
         problems.append(Problem(ProblemKind.NOT_COMPARED, message))
     return Detection(sorted(mismatches, key=lambda mismatch: mismatch.position), problems)
+
+
+def _not_compared(what: str, reason: str) -> Problem:
+    return Problem(ProblemKind.NOT_COMPARED, f"{what} was not compared, because {reason}.")
+
+
+def _terms_that_fit(line: Line, item: Item) -> Terms | None:
+    """A line without a unit agrees if it would in one of the item's units."""
+    for terms in () if line.uom else item.terms.values():
+        price_fits = terms.price is None or line.unit_price in (None, terms.price)
+        if price_fits and (line.quantity is None or not _broken_limit(line.quantity, terms)):
+            return terms
+    return None
+
+
+def _in_several_units(sold: Sequence[_Sold], agreed: Mapping[Item, Decimal]) -> list[Item]:
+    """The master does not say how many pieces make a case, so such lines have no sum."""
+    units: dict[Item, set[str]] = defaultdict(set)
+    for line, item, _ in sold if agreed else ():
+        if item in agreed and line.uom:
+            units[item].add(line.uom)
+    return [item for item, own in units.items() if len(own) > 1]
 
 
 def _wrong_unit(line: Line, item: Item) -> Mismatch:

@@ -184,6 +184,7 @@ ACKNOWLEDGEMENTS = Table(
         Column("version", TEXT, "The purpose and content digest of the order that it answers."),
         Column("answer_digest", TEXT, "A hash of that version and the answers to its lines."),
         Column("basis", JSON, "The mismatches and the discount limit that the answer rests on."),
+        Column("releases", BOOLEAN, "False if it rejects every line."),
         Column("written_at", TIMESTAMP, "When it was written (UTC)."),
         Column("file_name", TEXT, "Its name in outbox/855/."),
         Column("content", TEXT, "The whole interchange."),

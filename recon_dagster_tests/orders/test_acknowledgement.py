@@ -34,12 +34,12 @@ def test_an_855_accepts_changes_and_rejects():
         "ISA*00*          *00*          *ZZ*SUPPLIER       *ZZ*BUYER          *250304*1200*U*00401"
         "*000000007*0*P*>",
         "GS*PR*SUPPLIER*BUYER*20250304*1200*7*X*004010",
-        "ST*855*0001",
+        "ST*855*0007",
         "BAK*00*AC*P1*20250303",
         *(GOOD, "ACK*IA*12*EA"),
         *(WRONG_SKU, "ACK*IR*5*EA"),
         *(WRONG_PRICE, "CTP**NET*10*3*EA", "ACK*IP*3*EA"),
-        *("CTT*3", "SE*11*0001", "GE*1*7", "IEA*1*000000007", ""),
+        *("CTT*3", "SE*11*0007", "GE*1*7", "IEA*1*000000007", ""),
     ]
 
 
@@ -48,6 +48,11 @@ def test_an_855_accepts_changes_and_rejects():
 )
 def test_it_is_in_the_buyers_version(version, expected):
     assert expected in accepted(read(x12(order(GOOD), version=version)).orders[0])
+
+
+def test_a_changed_quantity_is_stated_for_a_line_without_a_unit():
+    answer = LineAnswer(LineCode.QUANTITY_CHANGED, Decimal(12), None)
+    assert "ACK*IQ*12*UN~" in write_855(only_order("PO1*1*7"), [answer], 7, NOON, replaces=False)
 
 
 def test_no_separator_occurs_in_a_value():

@@ -22,6 +22,7 @@ def test_check_reports_a_mismatch_once_and_stores_nothing(tmp_path):
         ("3", "7", "EA"),
     ]
     assert [problem["kind"] for problem in document["problems"]] == ["duplicate_order"]
+    assert [len(found["problems"]) for found in document["orders"]] == [0, 1]
     assert document["mismatches"] == [
         {
             "po_number": "P1",

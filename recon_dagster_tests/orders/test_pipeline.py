@@ -152,6 +152,24 @@ def test_a_cancellation_supersedes_until_it_is_withdrawn(supplier):
     assert (statuses(supplier), set(cases(supplier))) == (["current held"], {"QTY_MISMATCH"})
 
 
+def test_a_person_is_told_when_a_released_order_is_cancelled_or_replaced(supplier):
+    deliver(supplier, order(GOOD), order(GOOD, po="P2"), order(WRONG_SKU, po="REJECTED"))
+    supplier.decide(cases(supplier)["SKU_MISMATCH"])
+    supplier.settle()
+    replacements = [order(GOOD, GOOD, po=po, purpose="05") for po in ("P2", "REJECTED")]
+    deliver(supplier, order(purpose="01"), *replacements)
+    assert {case["kind"]: case["subject"] for case in supplier.cases()} == {
+        "cancelled_after_release": "PO P1 from BUYER",
+        "replaced_after_release": "PO P2 from BUYER",
+    }
+    assert len(supplier.cases()) == 2 and statuses(supplier)[-2:] == ["current released"] * 2
+    for case_id in cases(supplier).values():
+        assert tell_story(supplier.workspace, case_id).panel
+        supplier.decide(case_id)
+    supplier.settle()
+    assert supplier.cases() == []
+
+
 def test_a_truncated_order_waits_for_its_whole_copy(supplier):
     supplier.drop("orders/cut.edi", x12(order(GOOD), order(GOOD, po="P2")).rpartition("CTT")[0])
     supplier.settle()
@@ -167,7 +185,8 @@ def test_a_truncated_order_waits_for_its_whole_copy(supplier):
 def test_orders_wait_for_a_master_and_events_need_none(supplier):
     (supplier.home / "reference" / "items.csv").unlink()
     supplier.drop(
-        "orders/events.jsonl", f"{event('SKU_MISMATCH', customer='buyer')}\n{event(None, customer='BUYER')}"
+        "orders/events.jsonl",
+        f"{event('SKU_MISMATCH', customer_id='buyer')}\n{event(None, customer='BUYER')}",
     )
     deliver(supplier, order(GOOD))
     assert statuses(supplier) == ["current blocked", "current held"]

@@ -3,7 +3,7 @@ import pytest
 from recon_dagster.core.errors import InputError
 from recon_dagster.intake.settings import ReadingSettings
 from recon_dagster.orders.identify import Catalogue
-from recon_dagster.orders.readers.master import read_addresses, read_master
+from recon_dagster.orders.readers.master import FILE_PATTERNS, read_addresses, read_master
 from recon_dagster.orders.rules import detect
 from recon_dagster_tests.orders.edi import GOOD, ITEMS, only_order, write_master
 
@@ -30,13 +30,17 @@ def compare(tmp_path):
         "PO1*1*12*EA*4**UI*03600029145",
         "PO1*1*12*EA*4**BP*B-1*PR*RO*UP*036000291452*VN*MUG",
         "PO1*1*12*EA*4**SK*MUG",
+        "PO1*1*12*EA*4**MG*MUG",
+        "PO1*1*12*Each*4**VN*MUG",
         "PO1*1*12*EA*4**SK*THEIRS*VN*MUG",
         "PO1*1*1*CA*45**VN*MUG",
         "PO1*1*12*EA*400*HP*VN*MUG",
         # A value absent on either side.
         "PO1*1*12*EA***VN*MUG",
         "PO1*1**EA*4**VN*MUG",
-        "PO1*1*7**1**VN*MUG",
+        "PO1*1*12**4**VN*MUG",
+        "PO1*1*7**45**VN*MUG",
+        "PO1*1*7****VN*MUG",
         "PO1*1*1*EA*10**VN*TRAY*UP*999999999993",
         "PO1*1*7*DZ*3**VN*LID",
     ],
@@ -97,11 +101,40 @@ def test_what_cannot_be_compared_is_a_problem(compare):
     assert compare("PO1*1*1*EA*1") == ["not_compared"]
     assert compare("PO1*1*1*EA*1**UP*036000291452", items="sku\nMUG\n") == ["not_compared"]
     assert compare("PO1*1*1*EA*1**UP*1", items="sku,upc\nA,1\nB,1\n") == ["not_compared"]
+    assert compare("PO1*1*12**1**VN*MUG") == ["not_compared"]
+    assert compare("PO1*1*12*EA*4**MG*THEIRS") == ["not_compared"]
     assert compare("CUR*BY*EUR", "PO1*1*12*EA*3**VN*MUG") == ["not_compared"]
+    pieces_and_cases = (GOOD, "PO1*2*12*CA*45**VN*MUG")
+    assert compare(*pieces_and_cases, expected_lines="po,sku,qty\nP1,MUG,24\n") == ["not_compared"]
 
 
 def test_a_buyer_may_use_our_numbers_where_the_master_has_none_of_theirs(compare):
     assert compare("PO1*1*1*EA*1**IN*MUG", items="sku\nMUG\n") == []
+
+
+def test_leading_zeros_count_only_where_they_tell_items_apart(compare):
+    items = "sku,buyer_item,price\n123,2006,1\n07,,2\n007,,3\n"
+    assert compare("PO1*1*1*EA*1**VN*000123*IN*02006", "PO1*2*1*EA*3**VN*007", items=items) == []
+    assert compare("PO1*1*1*EA*2**VN*7", items=items) == [("1", "SKU_MISMATCH", None, "7")]
+    agreed = "po_number,sku,quantity\nP1,0123,2\n"
+    assert compare("PO1*1*1*EA*1**VN*123", items=items, expected_lines=agreed)[0][1] == "QTY_MISMATCH"
+
+
+@pytest.mark.parametrize("name", ["Ship-Tos.CSV", "shiptos.txt", "ship_to.csv"])
+def test_a_master_file_is_found_and_watched_however_its_name_is_spelt(tmp_path, name):
+    path = (write_master(tmp_path) / "ship_tos.csv").rename(tmp_path / name)
+    assert read_master(tmp_path, ReadingSettings()).ship_tos("BUYER").places
+    assert any(path in tmp_path.glob(pattern) for pattern in FILE_PATTERNS)
+
+
+def test_another_price_column_is_passed_over_beside_the_real_one(compare):
+    assert compare(GOOD, items="sku,retail price,price\nMUG,9,\n") == []
+
+
+@pytest.mark.parametrize("number", ["36000291452.0", "36,000,291,452", "36.000.291.452", "36 000 291 452"])
+def test_ids_that_a_spreadsheet_took_for_numbers(compare, number):
+    master = {"items": f"sku;upc;uom\n{number};{number};ea.\n", "ship_tos": f"code;name\n{number};Depot\n"}
+    assert compare("N1*ST**92*36000291452", "PO1*1*1*EA***VN*36000291452*UP*036000291452", **master) == []
 
 
 def test_a_master_as_a_spreadsheet_saves_it(compare):
@@ -118,6 +151,9 @@ def test_a_master_as_a_spreadsheet_saves_it(compare):
         ({"items": "sku,price\nMUG,ask\n"}, "not a number"),
         ({"items": "sku,min_qty,max_qty\nMUG,5,4\n"}, "min_qty is above"),
         ({"items": "uom,price\nEA,1\n"}, "no sku"),
+        ({"items": "sku,Price (USD)\nMUG,1\n"}, "no price column"),
+        ({"items": "sku,Min Order Qty\nMUG,1\n"}, "no min_qty column"),
+        ({"ship_tos": "Trading Partner,code\nOTHER,1\n"}, "no customer column"),
         ({"items": "sku,price\n"}, "no items"),
         ({"expected_lines": "po_number,sku\nP1,MUG\n"}, "no column for quantity"),
     ],

@@ -202,6 +202,13 @@ def test_the_price_is_per_unit_and_never_a_retail_or_sub_line_price():
     assert [line.unit_price for line in found.lines] == [Decimal("2.5"), 8, None]
 
 
+@pytest.mark.parametrize(
+    "prices", ["CTP**LPR*10 CTP**NET*8", "CTP**NET*8 CTP**LPR*10", "CTP**LPR*8", "CTP**SLP*10***DIS*.8"]
+)
+def test_the_price_is_what_the_buyer_offers_to_pay(prices):
+    assert only_order("PO1*1*1*EA", *prices.split()).lines[0].unit_price == 8
+
+
 def test_ids_that_start_one_element_late_are_read():
     assert only_order("PO1*1*1*EA*1***VN*AB*UP**BP*C").lines[0].item == "VN AB, BP C"
 
@@ -212,6 +219,7 @@ def test_ids_that_start_one_element_late_are_read():
         (b"", "empty"),
         (b"sku,price\nA,1\n", "no ISA"),
         (b"%PDF-1.7\x00\xff", "no ISA"),
+        (b'// export\n{"event_type": 1}', "line 1, column 1: this is not valid JSON"),
         (b"ISA*00*   *00", "cut short"),
     ],
 )

@@ -110,6 +110,7 @@ CREATE TABLE order_acknowledgements (
     "version" VARCHAR NOT NULL,
     "answer_digest" VARCHAR NOT NULL,
     "basis" JSON NOT NULL,
+    "releases" BOOLEAN NOT NULL,
     "written_at" TIMESTAMP NOT NULL,
     "file_name" VARCHAR NOT NULL,
     "content" VARCHAR NOT NULL,

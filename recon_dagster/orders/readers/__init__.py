@@ -10,5 +10,6 @@ from recon_dagster.orders.readers.purchase_orders import read_purchase_orders
 
 def read_orders(file: InputFile) -> OrderFile:
     text = file.read_text(any_bytes=True)
-    reader = read_events if re.match(r"\s*[\[{]", text) else read_purchase_orders
+    is_json = re.match(r"\s*[\[{]", text) or '"event_type"' in text
+    reader = read_events if is_json else read_purchase_orders
     return reader(text, file.name)

@@ -13,6 +13,7 @@ from recon_dagster.orders.models import Event, Mismatch, Order, OrderFile, Probl
 
 EVENT_TYPE = "EDI_850_LINE_MISMATCH"
 MAX_NESTING = 32
+_CUSTOMER_KEYS = ("customer", "customer_id", "sender")
 # Numbers stay as they were written, so that no price passes through a float.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
 _NEXT_VALUE = re.compile(r"\S")
@@ -29,7 +30,8 @@ def read_events(text: str, file_name: str) -> OrderFile:
             problems.append(Problem(ProblemKind.NOT_READ, f"Event {row} {fault}."))
         elif (source := to_json(event, sort_keys=True)) not in seen:  # a queue may deliver one twice
             seen.add(source)
-            sender, po_number = _text(event.get("customer")) or "", _text(event["order_id"]) or ""
+            sender = next(filter(None, map(_text, map(event.get, _CUSTOMER_KEYS))), "")
+            po_number = _text(event["order_id"]) or ""
             first = Order(len(orders) + 1, Origin.EVENTS, sender, po_number, "", row, source)
             order = orders.setdefault(first.key, first)
             order.events.append(Event(_mismatch(event, len(order.events) + 1), row, source))

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import product
 from pathlib import Path
 
 from recon_dagster.casebook.outbox import is_address
@@ -11,22 +12,22 @@ from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.money import ZERO, plain
 from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.settings import ReadingSettings
-from recon_dagster.intake.tables import Field, Record, read_table
-from recon_dagster.orders.master import IdKind, ItemRow, Master, Terms, code_key
+from recon_dagster.intake.tables import Field, Header, Record, header_key, read_table
+from recon_dagster.orders.master import IdKind, ItemRow, Master, Terms, code_key, unit_code
 from recon_dagster.orders.models import ShipTo, parse_amount
 
 _SKU_HEADINGS = ("vendor item", "vendor part", "item", "item number", "item code", "part number")
-_CUSTOMER = Field("customer", synonyms=("sender", "sender id", "customer id"))
+_CUSTOMER = Field("customer", synonyms=("sender", "sender id", "customer id", "customer code"))
 _FIELDS = {
     "items": (
         Field("sku", synonyms=_SKU_HEADINGS),
         Field("upc", synonyms=("gtin", "ean", "barcode", "upc code")),
         Field("buyer_item", synonyms=("buyer part", "buyer item number", "customer item")),
-        Field("uom", synonyms=("unit", "unit of measure")),
-        Field("price", "number", ("unit price",)),
+        Field("uom", synonyms=("unit", "unit of measure", "units", "u/m")),
+        Field("price", "number", ("unit price", "net price", "list price", "sales price")),
         Field("min_qty", "number", ("min quantity", "minimum quantity", "minimum", "min", "moq")),
         Field("max_qty", "number", ("max quantity", "maximum quantity", "maximum", "max")),
-        Field("order_multiple", "number", ("multiple",)),
+        Field("order_multiple", "number", ("multiple", "order increment")),
     ),
     "ship_tos": (
         _CUSTOMER,
@@ -40,10 +41,21 @@ _FIELDS = {
     ),
     "customers": (_CUSTOMER, Field("email", synonyms=("email address", "address"), required=True)),
 }
-_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
-# In any letter case, as `_records` finds them.
-FILE_PATTERNS = tuple(re.sub("[a-z]", lambda c: f"[{c[0]}{c[0].upper()}]", name) + ".*" for name in _FIELDS)
-_UNIT_CODES = {"EACH": "EA", "CASE": "CA", "BOX": "BX", "PIECE": "PC", "PACK": "PK", "DOZEN": "DZ"}
+# Without one of these columns every line passes its rule, so a heading that may mean it is never passed over.
+_RESEMBLANCES = {
+    "uom": "uom|measure",
+    "price": "price",
+    "min_qty": "^min.*(qty|quant|order)",
+    "max_qty": "^max.*(qty|quant|order)",
+    "order_multiple": "multiple",
+    "customer": "customer|sender|partner",
+}
+_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
+# Wide enough for every spelling that `_records` finds.
+FILE_PATTERNS = tuple(
+    re.sub("[a-z]", lambda c: f"[{c[0]}{c[0].upper()}]", name.removesuffix("s")).replace("_", "*") + "*"
+    for name in _FIELDS
+)
 
 
 def read_master(folder: Path, settings: ReadingSettings) -> Master | None:
@@ -73,11 +85,29 @@ def read_addresses(folder: Path, settings: ReadingSettings) -> dict[str, str]:
 
 
 def _records(folder: Path, name: str, settings: ReadingSettings) -> list[Record] | None:
-    names = {name + suffix for suffix in _SUFFIXES}
-    paths = sorted(path for path in folder.glob("*") if path.name.lower() in names)
+    spelling = re.compile(name.replace("_", "[-_ ]?") + "?", re.IGNORECASE)  # Ship-To.csv is ship_tos.csv
+    paths = sorted(
+        p for p in folder.glob("*") if spelling.fullmatch(p.stem) and p.suffix.lower() in _SUFFIXES
+    )
     if len(paths) > 1:
         raise InputError(paths[0].name, f"{paths[1].name} is in the folder too", cure="Keep one.")
-    return read_table(InputFile.at(paths[0], settings), _FIELDS[name]).records if paths else None
+    if not paths:
+        return None
+    file = InputFile.at(paths[0], settings)
+    sheet = read_table(file, _FIELDS[name])
+    _require_clear_headings(file, sheet.header, _FIELDS[name])
+    return sheet.records
+
+
+def _require_clear_headings(file: InputFile, header: Header, fields: Sequence[Field]) -> None:
+    absent = [f.name for f in fields if f.name in _RESEMBLANCES and f.name not in header.positions]
+    for name, heading in product(absent, header.unmapped):
+        if re.search(_RESEMBLANCES[name], header_key(heading)):
+            raise file.error(
+                f"there is no {name} column, but {quoted(heading)} may be it",
+                place=f"row {header.row.number}",
+                cure=f"Rename it to {name}. If it is something else, add an empty {name} column.",
+            )
 
 
 def _item_rows(records: Sequence[Record]) -> list[ItemRow]:
@@ -104,8 +134,7 @@ def _item_row(record: Record) -> ItemRow:
     )
     if terms.max_qty and (terms.min_qty or ZERO) > terms.max_qty:
         raise record.error("min_qty is above max_qty")
-    unit = (record.text("uom") or "").upper()
-    return ItemRow(next(iter(ids.values())), ids, _UNIT_CODES.get(unit, unit) or None, terms)
+    return ItemRow(next(iter(ids.values())), ids, unit_code(record.text("uom") or ""), terms)
 
 
 def _ship_tos(records: Sequence[Record]) -> dict[str, list[ShipTo]]:
@@ -121,7 +150,7 @@ def _ship_tos(records: Sequence[Record]) -> dict[str, list[ShipTo]]:
 def _expected(records: Sequence[Record]) -> dict[tuple[str, str], Decimal]:
     totals: dict[tuple[str, str], Decimal] = {}
     for record in records:
-        key = code_key(_code(record, "po_number")), _code(record, "sku").upper()
+        key = code_key(_code(record, "po_number")), _code(record, "sku")
         if not all(key):
             raise record.error("the row needs both a po_number and a sku")
         if (quantity := _amount(record, "quantity")) is not None:

@@ -12,6 +12,7 @@ from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.money import ZERO, plain
 from recon_dagster.core.text import counted
 from recon_dagster.orders.labels import Origin, ProblemKind
+from recon_dagster.orders.master import unit_code
 from recon_dagster.orders.models import ItemId, Line, Order, OrderFile, Problem, ShipTo, Split, parse_amount
 from recon_dagster.orders.readers.envelopes import EnvelopeReader, TransactionSet, element, same_number
 from recon_dagster.orders.readers.interchanges import BLANKS
@@ -19,6 +20,7 @@ from recon_dagster.orders.readers.interchanges import BLANKS
 T = TypeVar("T")
 
 _RETAIL_PRICES = ("MSR", "RES", "RTL")  # what the buyer will charge, not what it offers to pay
+_LIST_PRICES = ("CAT", "LPR", "SLP")  # the offer only if no other CTP states one
 _LAST_SDQ_STORE = 21
 _HASH_DIGITS = 10
 
@@ -82,6 +84,7 @@ class _OrderReader:
         )
         self._separator = separator
         self._in_subline = False
+        self._line_at_list_price = 0
         self._split_in_other_units: set[int] = set()
         self._totals: list[str] = []
         readers = {
@@ -140,7 +143,7 @@ class _OrderReader:
                 len(lines) + 1,
                 number.strip(BLANKS),
                 self._number(quantity, "quantity"),
-                unit.strip(BLANKS).upper() or None,
+                unit_code(unit.strip(BLANKS)),
                 self._number(price, "price"),
                 price_basis,
                 item_ids,
@@ -150,18 +153,25 @@ class _OrderReader:
         )
 
     def _price(self, elements: list[str]) -> None:
-        if not self.order.lines or self._in_subline or element(elements, 2).upper() in _RETAIL_PRICES:
+        kind = element(elements, 2).upper()
+        if not self.order.lines or self._in_subline or kind in _RETAIL_PRICES:
             return
         line = self.order.lines[-1]
-        if line.price is None:
-            line.price = self._number(element(elements, 3), "price")
-            line.price_basis = element(elements, 9).upper() or line.price_basis
+        if line.price is not None and line.position != self._line_at_list_price:
+            return
+        if (price := self._number(element(elements, 3), "price")) is None:
+            return
+        discounted = element(elements, 6).upper() == "DIS"
+        if discounted and (multiplier := self._number(element(elements, 7), "discount multiplier")):
+            price = self._number(plain(price * multiplier), "price")
+        line.price, line.price_basis = price, element(elements, 9).upper() or line.price_basis
+        self._line_at_list_price = line.position if kind in _LIST_PRICES else 0
 
     def _splits(self, elements: list[str]) -> None:
         if not self.order.lines:
             self._report(ProblemKind.NOT_READ, f"The SDQ in segment {self._segment} belongs to no line.")
             return
-        line, unit = self.order.lines[-1], element(elements, 1).upper()
+        line, unit = self.order.lines[-1], unit_code(element(elements, 1))
         if unit and unit != (line.uom or unit):
             self._split_in_other_units.add(line.position)
         for at in range(3, min(len(elements), _LAST_SDQ_STORE + 1), 2):
