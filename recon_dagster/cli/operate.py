@@ -56,8 +56,10 @@ def run(
 @app.command()
 def up(
     demo: Annotated[bool, typer.Option("--demo", help="Serve the demo workspace.")] = False,
-    port: Annotated[int, typer.Option(help="The port of Dagster's UI.")] = 3000,
-    desk_port: Annotated[int | None, typer.Option(help="The desk's. Default: 8000, or the setting.")] = None,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port of Dagster's UI.")] = 3000,
+    desk_port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="The desk's. Default: 8000, or the setting.")
+    ] = None,
 ) -> None:
     """Start the desk, Dagster's UI and its daemon on loopback, until Ctrl+C."""
     from recon_dagster.cli.serve import serve

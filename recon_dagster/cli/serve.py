@@ -1,19 +1,24 @@
-"""Starts the long-running processes together, and stops them together."""
+"""Serves the desk, alone or beside Dagster.
 
+Dagster runs as it does when deployed: a web server and a daemon that share one code server.
+"""
+
+import json
 import os
 import signal
 import socket
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from pathlib import Path
 
 import uvicorn
+from filelock import Timeout
 
 from recon_dagster.cli.common import say
 from recon_dagster.core.errors import ReconError
-from recon_dagster.core.files import shipped
 from recon_dagster.desk.access import is_loopback, require_safe_start
 from recon_dagster.desk.accounts import Accounts
 from recon_dagster.desk.app import create_app
@@ -21,6 +26,7 @@ from recon_dagster.pipeline.desk_settings import DeskSettings
 from recon_dagster.pipeline.workspace import Workspace
 
 LOOPBACK = "127.0.0.1"
+_LOG_LINES_SHOWN = 15
 
 
 def desk_settings(workspace: Workspace, **options: object) -> DeskSettings:
@@ -42,45 +48,110 @@ def serve_desk(workspace: Workspace, settings: DeskSettings) -> None:
 def serve(workspace: Workspace, port: int, desk_port: int | None) -> None:
     settings = desk_settings(workspace, port=desk_port)
     require_safe_start(settings, Accounts(workspace))
-    with _listen(LOOPBACK, port, "--port"), _listen(settings.host, settings.port, "--desk-port"):
-        pass  # a taken port is better reported now than from among Dagster's output
+    try:
+        lock = workspace.lock("up").acquire(timeout=0)
+    except Timeout:
+        raise ReconError(f"`recon up` is already serving {workspace.home}. Stop that one first.") from None
     environment = {
         **os.environ,
         "RECON_HOME": str(workspace.home),
         "RECON_DESK_URL": settings.link,
         "DAGSTER_HOME": str(workspace.home / "dagster"),
+        "no_grpc_proxy": LOOPBACK,
     }
-    locations, dagster_url = str(shipped("workspace.yaml")), f"http://{LOOPBACK}:{port}"
-    quiet = ["--log-level", "warning", "--code-server-log-level", "warning"]
-    dagster = ["-m", "dagster", "dev", "-w", locations, "--host", LOOPBACK, "--port", str(port), *quiet]
-    desk = ["-m", "recon_dagster.cli", "desk", "--port", str(settings.port)]
-    desk += ["--dagster-url", settings.dagster_url or dagster_url]
-    say(f"Starting; Ctrl+C stops it.\nInbox:   {workspace.inbox}\nDagster: {dagster_url}")
-    _supervise({"Dagster": dagster, "The desk": desk}, environment)
+    with lock, _Children(environment, workspace.home / "dagster" / "up.log") as children:
+        with (
+            _listen(LOOPBACK, port, "--port"),
+            _listen(settings.host, settings.port, "--desk-port"),
+            _listen(LOOPBACK, 0, "--port") as spare,
+        ):
+            code_port = spare.getsockname()[1]
+        url = f"http://{LOOPBACK}:{port}"
+        say(f"Starting. Ctrl+C stops it.\nInbox:   {workspace.inbox}")
+        desk = ("recon_dagster.cli", "desk", "--port", settings.port)
+        children.start("The desk", *desk, "--dagster-url", settings.dagster_url or url, logged=False)
+        _start_dagster(children, workspace.home / "dagster" / "up.yaml", port, code_port)
+        say(f"Dagster: {url}")
+        children.watch(until=lambda: False)
 
 
-def _supervise(commands: Mapping[str, Sequence[str]], environment: Mapping[str, str]) -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    children = {
-        name: subprocess.Popen([sys.executable, *words], env=environment) for name, words in commands.items()
-    }
-    try:
-        while not (ended := [name for name, child in children.items() if child.poll() is not None]):
-            time.sleep(0.2)
-        raise ReconError(f"{ended[0]} stopped; its output above says why.")
-    except KeyboardInterrupt:
-        say("Stopping.")
-    finally:
-        for child in children.values():
-            child.terminate()
-        for child in children.values():
+def _start_dagster(children: "_Children", locations: Path, port: int, code_port: int) -> None:
+    # Named as in workspace.yaml, so that sensors keep their state however Dagster is started.
+    location = {"host": LOOPBACK, "port": code_port, "location_name": "recon"}
+    locations.write_text(json.dumps({"load_from": [{"grpc_server": location}]}))
+    code = ("--module-name", "recon_dagster.definitions", "--host", LOOPBACK, "--port", code_port)
+    children.start("Dagster's code server", "dagster", "api", "grpc", *code)
+    # This creates Dagster's tables, which the web server and the daemon would otherwise race to do.
+    children.finish("Dagster's storage", "dagster", "instance", "info")
+    children.watch(until=lambda: _answers(code_port))
+    shared = ("--workspace", locations, "--log-level", "warning")
+    children.start("Dagster's daemon", "dagster._daemon", "run", *shared)
+    children.start("Dagster's UI", "dagster_webserver", *shared, "--host", LOOPBACK, "--port", port)
+    children.watch(until=lambda: _answers(port))
+
+
+class _Children:
+    """Python modules, each in its own process. If one stops, or a signal comes, all are stopped."""
+
+    def __init__(self, environment: Mapping[str, str], log: Path) -> None:
+        self._environment = environment
+        self._log = log
+        self._running: dict[str, subprocess.Popen[bytes]] = {}
+
+    def __enter__(self) -> "_Children":
+        # SIGINT too: a background job starts with it ignored, and Dagster would then ignore SIGTERM.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.default_int_handler)
+        self._log.write_bytes(b"")
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+        if kind is KeyboardInterrupt:
+            say("Stopping, once any run has ended. Ctrl+C again stops at once.")
+        with suppress(KeyboardInterrupt):
+            for child in self._running.values():
+                child.terminate()
+            for child in self._running.values():
+                child.wait()
+        for child in self._running.values():
+            child.kill()
             child.wait()
+        return kind is KeyboardInterrupt
+
+    def start(self, name: str, *words: object, logged: bool = True) -> None:
+        with self._log.open("ab") as log:
+            self._running[name] = subprocess.Popen(
+                [sys.executable, "-m", *map(str, words)],
+                env=self._environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log if logged else None,
+                stderr=log if logged else None,
+            )
+
+    def finish(self, name: str, *words: object) -> None:
+        self.start(name, *words)
+        if self._running[name].wait() == 0:
+            del self._running[name]
+
+    def watch(self, until: Callable[[], bool]) -> None:
+        while not (ended := [name for name, child in self._running.items() if child.poll() is not None]):
+            if until():
+                return
+            time.sleep(0.2)
+        last_lines = self._log.read_text("utf-8", "replace").splitlines()[-_LOG_LINES_SHOWN:]
+        raise ReconError("\n".join([f"{ended[0]} stopped. {self._log} ends with:", *last_lines]))
+
+
+def _answers(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0
 
 
 def _listen(host: str, port: int, option: str) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
         raise ReconError(
-            f"Port {port} on {host} cannot be used ({error.strerror}). Choose another with {option}."
+            f"Port {port} on {host} cannot be used: {reason}. Choose another with {option}."
         ) from error

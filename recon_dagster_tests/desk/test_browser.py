@@ -14,7 +14,12 @@ from recon_dagster_tests.support import ROOT
 
 pytestmark = pytest.mark.pipeline
 RUN_MS = 180_000
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
 DIVIDENDS = "coac_event_key,Account,Currency,PaymentDate,GrossAmount,WithholdingTax,NetAmount\n"
 BOOKS = DIVIDENDS + "E1,A,USD,2025-04-14,1000,150,850\nE2,A,CHF,2025-04-14,2000,700,1300\n"
 CUSTODY = DIVIDENDS + "E1,A,USD,2025-04-14,1000,300,700\nE2,A,CHF,2025-04-14,3000,1050,1950\n"
@@ -68,13 +73,19 @@ def test_a_break_is_accepted_and_a_correction_closes_another(browser, office):
         expect(page.locator("h1")).to_have_text("Compared: 2 open cases")
 
         page.locator("table.cases").get_by_role("link", name="E1").click()
-        expect(page.locator(".sides .marked", has_text="Net")).to_have_text("Net 850 700 -150", use_inner_text=True)
+        expect(page.locator(".sides .marked", has_text="Net")).to_have_text(
+            "Net 850 700 -150", use_inner_text=True
+        )
         expect(page.locator(".waterfall")).to_contain_text("-150.00")
-        page.get_by_role("form", name="Accept").get_by_label("Reason").fill("The treaty rate is being reclaimed.")
+        page.get_by_role("form", name="Accept").get_by_label("Reason").fill(
+            "The treaty rate is being reclaimed."
+        )
         page.get_by_role("button", name="Accept").click()
         expect(page.locator("h1")).to_contain_text("Accepted")
 
-        upload(page, "Dividends", custody=("corrected.csv", DIVIDENDS + "E2,A,CHF,2025-04-14,2000,700,1300\n"))
+        upload(
+            page, "Dividends", custody=("corrected.csv", DIVIDENDS + "E2,A,CHF,2025-04-14,2000,700,1300\n")
+        )
         expect(page.locator("table.cases tr", has_text="E2")).to_contain_text("Closed")
     assert [(case["subject"], case["state"]) for case in office.cases(include_settled=True)] == [
         ("E1", "accepted"),

@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form, Query, Response
+from fastapi import APIRouter, Depends, Form, Query, Request, Response
 from fastapi.responses import FileResponse
 from starlette.datastructures import UploadFile
 
@@ -16,9 +16,11 @@ _PAGE_SIZE = 25
 _CASES_SHOWN = 100
 
 
-async def _dropped(visit: Visiting, subfolder: Annotated[str, Form()] = "") -> list[Dropped]:
+async def _dropped(
+    request: Request, visit: Visiting, subfolder: Annotated[str, Form()] = ""
+) -> list[Dropped]:
     """Each file field is named after its inbox folder. One left empty is sent without a file name."""
-    fields = (await visit.request.form()).multi_items()
+    fields = (await request.form()).multi_items()
     # Of two sides the first is our own, so the form asks for a subfolder of the last.
     divided = {workflow.folders[-1] for workflow in visit.workspace.workflows.values()}
     return [
