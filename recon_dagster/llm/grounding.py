@@ -2,7 +2,7 @@
 
 import re
 
-_MINUS = "-−‐‑‒–—﹣－"
+_MINUS = "-−‐‑‒–—﹣－˗⁻₋➖"
 # What, just outside a quotation, shows that it is a piece cut from a longer word or figure.
 _GOES_ON_BEFORE = re.compile(r"(?:\w|\d[.,'’/:])\Z")
 _GOES_ON_AFTER = re.compile(r"\w|[.,'’/:]\d")

@@ -39,17 +39,19 @@ _CURRENCY = (
 CURRENCY = re.compile(_CURRENCY)
 _DIGITS = r"\d{1,3}(?: \d{3}(?!\d))+(?:[.,]\d+)?|\d(?:[\d,.'’]{0,40}\d)?|\.\d+"
 _AMOUNT = re.compile(
-    rf"(?P<lead>(?:(?i:minus|negative) |[-+] ?|\( ?){{0,2}})(?:(?P<before>{_CURRENCY})(?: ?[£$€])? *)?"
+    rf"(?P<lead>(?:(?i:minus|neg(?:ative)?|-ve) |[-+] ?|\( ?){{0,2}})"
+    rf"(?:(?P<before>{_CURRENCY})(?: ?[£$€])? *)?"
     rf"(?P<inner>(?:[-+] ?|\( ?){{0,2}})(?<![\d.])(?P<digits>{_DIGITS})"
     rf"(?: ?(?P<scale>{_SCALE})s?(?![A-Za-z]))?"
     rf"(?P<close> ?\))?(?(scale)|(?(close)(?P<late_scale>{_SCALE}\b)?))"
-    rf"(?(before)|(?: ?(?P<after>{_CURRENCY})(?! ?[-(]?\d))?)(?P<late_close>\))?"
+    rf"(?: ?(?P<after>{_CURRENCY})(?! ?[-(]?\d)(?: (?P<last_scale>thousand|million|billion)s?\b)?)?"
+    r"(?P<late_close>\))?"
     r"(?P<trail>-(?![\w£$€])| ?(?i:cr|dr)\b)?"
 )
 _SCALE_NOTE = re.compile(
-    rf"(?<![\d,.])(?:['’]?000(?P<million>[,'’]000)?)(?:['’]?s)?(?![\d,.]\d|\d)"
-    rf"|(?:(?:{_CURRENCY}) ?['’]?|\(|\b(?i:in) |^|(?<=PV ))(?P<word>{_SCALE})s?(?![\w/])|\b(?P<k>[kKM])"
-    rf"(?:{_CODES}|€)"
+    r"(?:(?<![\d,.])['’]?|[x×] ?1,?)000(?P<million>[,'’]000)?(?:['’]?s)?(?![\d,.]\d|\d)"
+    rf"|(?:(?:{_CURRENCY})[ ,_]*['’]?|[(\[]|\b(?i:in) |^|(?<=PV[ _])|\b(?=(?i:thousands|[mb]illions)))"
+    rf"(?P<word>{_SCALE})s?(?![\w/])|\b(?P<k>[kKMT])(?:{_CODES}|€)"
 )
 
 
@@ -82,7 +84,7 @@ class Amount:
                 None, self.span, f"the decimal mark of {quoted(self.text)} is unclear", tuple(values)
             )
         if self.problem:
-            return Value(None, self.span, self.problem, (abs(values[0]), -abs(values[0])))
+            return Value(None, self.span, self.problem, (values[0], -values[0]))
         return Value(values[0], self.span)
 
     def rounding(self, value: Decimal) -> Decimal:
@@ -117,14 +119,15 @@ def _amount(piece: Piece, match: re.Match[str]) -> Amount:
     signs = match["lead"] + match["inner"]
     closed = bool(match["close"] or match["late_close"])
     trail = (match["trail"] or "").strip()
-    negative = bool(re.search(r"(?i)-|minus|negative", signs)) or ("(" in signs and closed) or trail == "-"
+    negative = bool(re.search(r"(?i)-|minus|neg", signs)) or ("(" in signs and closed) or trail == "-"
     start, end = piece.at(match)
     if "(" in match["lead"] and not closed:
         start += match["lead"].index("(") + 1
     elif closed and "(" not in signs and match[0].endswith(")"):
         end -= 1
-    scale = match["scale"] or match["late_scale"]
-    side = "before" if match["before"] else "after"
+    scale = match["scale"] or match["late_scale"] or match["last_scale"]
+    # Several currencies share $ and ¥, so a code behind the figure says more.
+    side = "after" if match["after"] and match["before"] in (None, "$", "¥") else "before"
     text = piece.text[start - piece.start : end - piece.start]
     return Amount(
         text,
@@ -151,11 +154,11 @@ def currency_in(piece: Piece) -> Value | None:
 
 
 def scale_in(piece: Piece) -> Value | None:
-    """The zeros that a heading or a note leaves out, as in `£000s`, `EUR m` or `in thousands`."""
+    """The zeros that a heading or a note leaves out, as in `£000s`, `EUR m`, `TEUR` or `in thousands`."""
     if not (match := _SCALE_NOTE.search(piece.text)):
         return None
     word = match["word"] or match["k"]
-    return Value(_SCALES[word.lower()] if word else 6 if match["million"] else 3, piece.at(match))
+    return Value(_SCALES.get(word.lower(), 3) if word else 6 if match["million"] else 3, piece.at(match))
 
 
 def decimal_mark(amounts: Iterable[Amount]) -> DecimalMark | None:

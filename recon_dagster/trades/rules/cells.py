@@ -117,7 +117,7 @@ def _stacked(lines: list[Piece]) -> Iterator[list[Row]]:
         ):
             first -= 1
         rows = [lines[first : first + width]]
-        if not _is_header([cell.text for cell in rows[0]]):
+        if width < 2 or not _is_header([cell.text for cell in rows[0]]):
             continue
         while len(row := lines[(top := first + width * len(rows)) : top + width]) == width:
             if not row[at - first].text.isdigit():

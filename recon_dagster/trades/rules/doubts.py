@@ -1,29 +1,20 @@
 """What a person must look at: values that were not read, and whatever the reading leaves unexplained."""
 
-import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import ZERO, readable
-from recon_dagster.core.text import one_line
 from recon_dagster.intake.settings import DecimalMark
-from recon_dagster.trades.models import Doubt, DoubtKind, Email, Key, Span, Trade, written
+from recon_dagster.trades.models import Doubt, DoubtKind, Email, Key, Trade, written
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.amounts import find_amounts
-from recon_dagster.trades.rules.layout import Piece, sentences
+from recon_dagster.trades.rules.changes import change_doubts, unread
+from recon_dagster.trades.rules.layout import Piece
 from recon_dagster.trades.rules.legs import Figure, Leg
-from recon_dagster.trades.rules.mentions import IN_SUBJECT, SCALE
+from recon_dagster.trades.rules.mentions import SCALE
 from recon_dagster.trades.rules.scope import settle
 from recon_dagster.trades.rules.thread import Reading
-
-_CHANGES = re.compile(
-    r"(?i)\b(?:correct(?:ion|ed)|amend\w*|should (?:be|read|have)|typo|wrong|incorrect|mistake|swapped"
-    r"|transposed|flip\w*"
-    r"|revers\w+|other way|opposite|instead|stale|actually)\b"
-)
-_ABOUT_TRADES = re.compile(r"(?i)\b(?:swaps?|trades?|legs?|deals?|below|above|previous|earlier|last|table)\b")
-_OTHER_VIEW = re.compile(r"(?i)\b(?:figures in red|red (?:=|is|means|figures|denotes)|shown in red)")
 
 
 def listed(trade_ids: Sequence[int]) -> str:
@@ -56,12 +47,12 @@ def leftover_doubts(
     doubts = [
         Doubt(DoubtKind.UNREAD_TEXT, f"The attachment {quoted(name)} was not read.", about=name)
         for name in email.attachments
-        if trades or words.PV.search(email.text) or _ABOUT_TRADES.search(email.text) or not email.text
+        if trades or words.PV.search(email.text) or words.TRADES.search(email.text) or not email.text
     ]
     for reading in thread:
         doubts += _totals(reading, trades, mark)
         doubts += _strays(email.text, reading, trades, mark)
-        doubts += _changes(reading, trades)
+        doubts += change_doubts(email.text, reading, trades) if trades else ()
     if not trades and not doubts:
         doubts += _missed_trades(email.text)
     return list({(doubt.kind, doubt.about): doubt for doubt in doubts}.values())
@@ -71,14 +62,7 @@ def _missed_trades(text: str) -> Iterator[Doubt]:
     murex = words.MUREX.search(text)
     amounts = find_amounts(Piece(text, 0))
     if murex and words.PV.search(text) and any(a.looks_like_money and len(a.digits) > 2 for a in amounts):
-        yield _unread("It speaks of Murex and has amounts, but no trade was read", "", murex.span())
-
-
-def _unread(summary: str, text: str, span: Span) -> Doubt:
-    line = one_line(text, 160)
-    return Doubt(
-        DoubtKind.UNREAD_TEXT, f"{summary}: {line}" if line else f"{summary}.", span=span, about=line
-    )
+        yield unread("It speaks of Murex and has amounts, but no trade was read", "", murex.span())
 
 
 def _size(reading: Reading, item: Leg | Figure, mark: DecimalMark | None) -> tuple[Decimal, Decimal] | None:
@@ -156,52 +140,8 @@ def _strays(
         repeats = [] if figure.table else [[part] for part in now]
         sums = [now, *repeats, *(list(choice.values()) for choice in _sums(reading, figure, mark))]
         if not (size and now and any(_adds_up(size, parts) for parts in sums)):
-            yield _unread("A PV has no Murex id", figure.within.text, figure.amount.span)
+            yield unread("A PV has no Murex id", figure.within.text, figure.amount.span)
     lengths = {len(str(trade.trade_id)) for trade in trades}
     for number in reading.found.stray_numbers:
         if len(number.text) in lengths or (not trades and len(number.text) > 5 and words.PV.search(text)):
-            yield _unread("This may be a Murex id", number.text, number.span)
-
-
-def _changes(reading: Reading, trades: Sequence[Trade]) -> Iterator[Doubt]:
-    """Words that take a trade back, or correct something in a way that no rule has followed."""
-    followed = [
-        c.mention.span
-        for own in reading.claims.values()
-        for c in own
-        if c.mention.rank < IN_SUBJECT and (c.mention.topic is not Key.DISPLAY_CCY or not c.mention.rank)
-    ]
-    followed += [leg.amount.span for own in reading.legs.values() for leg in own if leg.amount]
-    restates = any(leg.amount for own in reading.legs.values() for leg in own)
-    all_ids = [trade.trade_id for trade in trades]
-    for sentence in (s for line in reading.prose if trades for s in sentences(line)):
-        text = sentence.text
-        withdraws = words.WITHDRAWS.search(text) and not words.BREAK.search(text)
-        changes = _CHANGES.search(text)
-        if _OTHER_VIEW.search(text):
-            yield _unread("Colours are not read", text, sentence.span)
-        if not (withdraws or changes):
-            continue
-        named = reading.scope.named_in(sentence)
-        is_followed = any(sentence.start <= start < sentence.end for start, _ in followed)
-        replaces_id = changes and named and len(named) > 1 and not is_followed
-        if (withdraws and named) or replaces_id:
-            suspects = sorted(named or ())
-        elif withdraws and reading.quotes_legs and _ABOUT_TRADES.search(text):
-            suspects = [trade_id for trade_id in all_ids if trade_id not in reading.legs]
-        else:
-            suspects = []
-        for trade_id in suspects:
-            summary = f"{trade_id} may have been withdrawn or replaced: {one_line(text, 160)}"
-            yield Doubt(
-                DoubtKind.POSSIBLY_WITHDRAWN, summary, (trade_id,), span=sentence.span, about=str(trade_id)
-            )
-        is_pointed = named or re.search(r"(?i)\bsigns?\b|\d{3}", text)
-        is_lost = reading.quotes_legs and not restates and not followed
-        if (
-            changes
-            and not suspects
-            and not is_followed
-            and (is_lost or (is_pointed and not (reading.quotes_legs and restates)))
-        ):
-            yield _unread("A correction was not followed", text, sentence.span)
+            yield unread("This may be a Murex id", number.text, number.span)

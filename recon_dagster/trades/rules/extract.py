@@ -30,8 +30,9 @@ def extract(
     pointed: Sequence[Leg] = (),
 ) -> Extraction:
     """`mark` is the decimal mark to assume where the e-mail shows none."""
-    thread = read_thread(email.text, {normalised(name) for name in own_names}, pointed)
-    legs = [leg for reading in reversed(thread) for own in reading.legs.values() for leg in own]
+    own = {normalised(name) for name in own_names}
+    thread = read_thread(email.text, own, pointed) if words.DEALING.search(email.text) else []
+    legs = [leg for reading in reversed(thread) for named in reading.legs.values() for leg in named]
     mark = decimal_mark(leg.amount for leg in legs if leg.amount) or mark
     trades = []
     for trade_id in dict.fromkeys(leg.trade_id for leg in legs):
@@ -102,9 +103,10 @@ def _context(thread: Sequence[Reading], trade_id: int, key: Key) -> Value | None
         claims = [claim for claim in reading.claims.get(key, ()) if claim.mention.rank < IN_SUBJECT]
         corrections = [claim for claim in claims if _corrects(claim)]
         if own := _latest(legs, [_own(leg, key) for leg in legs]):
-            named = settle(
-                [c for c in claims if c.reach is Reach.NAMED and c.mention.rank == PLAIN], trade_id
-            )
+            # A currency column may be the notional's, so a word about all the PVs counts against it.
+            is_weak = key is Key.DISPLAY_CCY and all(leg.has_currency_column for leg in legs)
+            rivals = [c for c in claims if c.mention.rank == PLAIN and (is_weak or c.reach is Reach.NAMED)]
+            named = settle(rivals, trade_id)
             if own.span is None:  # an empty cell
                 return named or own
             return agreed([own, named]) if named and key is not Key.COUNTERPARTY else own

@@ -1,7 +1,9 @@
 """Legs in tables, as rows or as columns."""
 
 import re
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from recon_dagster.core.errors import quoted
 from recon_dagster.intake.grids import is_blank
@@ -10,32 +12,60 @@ from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.amounts import CURRENCY, currency_in, scale_in, whole_amount
 from recon_dagster.trades.rules.cells import Row, find_tables
 from recon_dagster.trades.rules.headings import CONTEXT, Column, Group, best, groups_of, read_headings
+from recon_dagster.trades.rules.joins import join_pvs
 from recon_dagster.trades.rules.layout import Piece
 from recon_dagster.trades.rules.legs import Figure, Found, Leg
 from recon_dagster.trades.rules.typed import DATE, read_date, read_id, read_value
 
+_MODIFIES = re.compile(r"(?i)|sign|units?|scale|[dc]r ?/ ?[dc]r|\+ ?/ ?-")
+_SIGN_OR_UNIT = re.compile(r"(?i)[-(]|[dc]r|[£$€]?(?:k|mm?|bn|'?000s?)")
+_NOT_MONEY = re.compile(r"(?i)%|\b(?:bps?|pence|cents|lakhs?|crores?)\b")
+
 
 def read_tables(lines: Sequence[Piece]) -> Found:
+    days = _value_dates(lines)
     found = Found()
     last: list[Column] = []
+    filled = [line for line in lines if line.text.strip()]
+    others = []
     for rows in find_tables(lines):
+        above = bisect_right(filled, rows[0][0].start, key=lambda line: line.start) - 2
+        title = filled[above] if above >= 0 else Piece("", 0)
         # A table that goes on below a subtitle has the headings of the one before.
-        across, columns = _read(rows, last if len(last) == len(rows[0]) else [])
-        down, _ = _read([list(column) for column in zip(*rows, strict=True)], [])
+        across, columns = _read(rows, last if len(last) == len(rows[0]) else [], title, days)
+        down, _ = _read([list(column) for column in zip(*rows, strict=True)], [], title, days)
         chosen = max(across, down, key=_yield)
         last = columns if chosen is across and across.legs else last
         if not chosen.legs and not chosen.totals:
             chosen = _stated(rows)
+            others.append((rows, title))
         for name, items in vars(chosen).items():
             getattr(found, name).extend(items)
+    for rows, title in others:
+        join_pvs(rows, title, found)
     return found
+
+
+def _value_dates(lines: Sequence[Piece]) -> set[object]:
+    cued = (
+        line.part(cue.end(), cue.end() + 30) for line in lines for cue in words.VALUE_DATE.finditer(line.text)
+    )
+    return {read_date(after).value for after in cued if "|" not in after.text} - {None}
+
+
+def _is_for_another_day(column: Column, days: Collection[object]) -> bool:
+    """Of two PV columns with dates, the one for the stated value date counts."""
+    day = read_date(Piece(column.text, 0)).value if column.key is Key.PV else None
+    return bool(day and days and day not in days)
 
 
 def _yield(found: Found) -> tuple[int, int]:
     return sum(leg.amount is not None for leg in found.legs), len(found.legs)
 
 
-def _read(rows: Sequence[Row], columns: list[Column]) -> tuple[Found, list[Column]]:
+def _read(
+    rows: Sequence[Row], columns: list[Column], title: Piece, days: Collection[object]
+) -> tuple[Found, list[Column]]:
     found = Found()
     groups = groups_of(columns)
     above: list[Row] = []
@@ -44,11 +74,15 @@ def _read(rows: Sequence[Row], columns: list[Column]) -> tuple[Found, list[Colum
         if not any(whole_amount(cell) or re.search(r"\d{6}", cell.text) for cell in row):
             above.append(row)
             continue
-        if above and (fresh := _with_ids(read_headings(above), rows[at:])) and groups_of(fresh):
-            columns, groups = fresh, groups_of(fresh)
+        fresh = _with_ids(read_headings(above), rows[at : at + 20], title) if above else []
+        if groups_of(fresh):
+            columns = [replace(c, rank=c.rank + 2) if _is_for_another_day(c, days) else c for c in fresh]
+            groups = groups_of(columns)
             found.used += [cell.span for column in columns for cell in column.cells if _is_label(cell, above)]
             if found.legs:
                 table = _extent([cell for later in (above[-1], *rows[at:]) for cell in later])
+        elif fresh and (not found.legs or any(column.key is None and column.rank for column in fresh)):
+            columns, groups = [], []  # a table of something else
         above = []
         for group in groups:
             _read_row(row, group, columns, table, found)
@@ -56,12 +90,14 @@ def _read(rows: Sequence[Row], columns: list[Column]) -> tuple[Found, list[Colum
     return found, columns
 
 
-def _with_ids(columns: list[Column], rows: Sequence[Row]) -> list[Column]:
+def _with_ids(columns: list[Column], rows: Sequence[Row], title: Piece) -> list[Column]:
     """Under a vague heading such as `Trade` or `APD leg`, only the cells can show that they are ids."""
 
     def holds_ids(column: Column) -> bool:
-        return any(re.fullmatch(r"(?i:mx)?\W?\d{5,10}", row[column.at].text) for row in rows[:20])
+        return any(re.fullmatch(r"(?i:mx)?\W?\d{5,10}", row[column.at].text) for row in rows)
 
+    if words.MUREX.search(title.text) and len(title.text) < 40 and not words.PV.search(title.text):
+        columns = [replace(c, rank=1) if c.key is Key.TRADE_ID and c.rank == 3 else c for c in columns]
     return [
         Column(c.at, c.cells, None, 0) if c.key is Key.TRADE_ID and c.rank and not holds_ids(c) else c
         for c in columns
@@ -128,12 +164,21 @@ def _leg(
             leg.own[column.key] = (
                 read_value(column.key, cell) if cell.text else Value("N", origin=Origin.DEFAULT)
             )
+            if column.key is Key.BREAKCLAUSE and re.match(r"(?i)non?\b", column.text):
+                leg.own[column.key] = Value(None, cell.span, "its heading is a denial", ("Y", "N"))
     if len(pvs) > 1:
         options = tuple(v for _, cell in pvs if (v := read_value(Key.PV, cell).value) is not None)
         headings = " and ".join(quoted(column.text) for column, _ in pvs)
         leg.own[Key.PV] = Value(None, pvs[0][1].span, f"it has a figure under both {headings}", options)
     elif pvs:
         _add_pv(leg, row, *pvs[0])
+        modifiers = (
+            row[c.at] for c in columns if _MODIFIES.fullmatch(c.text) and abs(c.at - pvs[0][0].at) == 1
+        )
+        if modifier := next((cell for cell in modifiers if _SIGN_OR_UNIT.fullmatch(cell.text)), None):
+            leg.own[Key.PV] = Value(
+                None, pvs[0][1].span, f"the {quoted(modifier.text)} beside it may change it"
+            )
     return leg
 
 
@@ -148,7 +193,10 @@ def _add_pv(leg: Leg, row: Row, column: Column, cell: Piece) -> None:
     if dated and (day := read_date(dated)).value:
         leg.own.setdefault(Key.VALUEDATE, day)
     leg.amount = whole_amount(cell)
-    if not leg.amount:
+    leg.has_currency_column = not currency and bool(leg.amount and not leg.amount.currency)
+    if _NOT_MONEY.search(column.text):
+        leg.own[Key.PV] = Value(None, cell.span, f"its heading is {quoted(column.text)}")
+    elif not leg.amount:
         problem = f"{quoted(cell.text)} is not an amount" if cell.text else "its cell is empty"
         leg.own[Key.PV] = Value(None, cell.span, problem)
 

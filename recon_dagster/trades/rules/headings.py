@@ -12,7 +12,11 @@ from recon_dagster.trades.rules.layout import Piece
 
 CONTEXT = (Key.VALUEDATE, Key.COUNTERPARTY, Key.DISPLAY_CCY, Key.BREAKCLAUSE)
 _OTHER_DATE = re.compile(r"(?i)\b(?:trade|start|end|effective|maturity|settlement|payment) ?date|maturity")
-_NOT_OURS = re.compile(r"(?i)\b(?:client|cpty|counterparty|external|their|your|uti|isin|lei|book|package)\b")
+_NOT_OURS = re.compile(
+    r"(?i)\b(?:client|cpty|counterparty|external|their|your|uti|isin|lei|book|package|request|enquiry|quote"
+    r"|case"
+    r"|portfolio|account)\b"
+)
 _LEG_ONLY = re.compile(rf"(?:{words.SWAP.pattern}\W*)?(?i:(?:{words.LEG.pattern})(?: leg)?|leg ?\w?|swap|#)")
 
 
@@ -44,7 +48,9 @@ class Group:
 
 def read_headings(rows: Sequence[Row]) -> list[Column]:
     """From the rows above the figures. A title across the whole table says nothing about one column."""
-    rows = [row for row in rows if len({cell for cell in row if cell.text}) > 1][-3:]
+    rows = [row for row in rows if len({cell for cell in row if cell.text}) > 1 and not _is_statement(row)][
+        -3:
+    ]
     columns = []
     for at, stacked in enumerate(zip(*rows, strict=True)):
         cells = tuple(cell for cell in dict.fromkeys(stacked) if cell.text and len(cell.text) < 60)
@@ -60,10 +66,16 @@ def read_headings(rows: Sequence[Row]) -> list[Column]:
     return columns
 
 
+def _is_statement(row: Row) -> bool:
+    """Such as `OB | 27/11/2025`, pasted with the table below it."""
+    label, value, *others = (cell.text for cell in dict.fromkeys(row) if cell.text)
+    return not others and (_role(label) or (None,))[0] in CONTEXT and not _role(value)
+
+
 def _role(text: str) -> tuple[Key | None, int] | None:
     if words.NOT_PV.search(text) or _OTHER_DATE.search(text):
         return None, 1
-    if words.BREAK.search(text):
+    if words.BREAK.search(text) and not re.search(r"(?i)cost|fee", text):
         return Key.BREAKCLAUSE, int("date" in text.lower())
     if words.CURRENCY.search(text) and not re.search(r"[(\[]", text) and not CURRENCY.search(text):
         return Key.DISPLAY_CCY, 0 if words.PV.search(text) or "display" in text.lower() else 1

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from recon_dagster.trades.models import Span
+from recon_dagster.trades.rules import words
 
-_PLAINER = str.maketrans(dict.fromkeys("−‐‑‒–—―﹣－", "-") | {"*": " ", "（": "(", "）": ")", "│": "|"})
+_PLAINER = str.maketrans(dict.fromkeys("−‐‑‒–—―﹣－˗⁻₋➖", "-") | {"*": " ", "（": "(", "）": ")", "│": "|"})
 _QUOTE_MARKS = re.compile(r"(?: {0,3}>)+ ?")
 _HEADER = re.compile(r"\W{0,4}(from|sent|date|to|cc|bcc|subject|importance|von|de|gesendet|envoyé)\s*:", re.I)
 _DIVIDER = re.compile(
@@ -17,6 +18,16 @@ _DIVIDER = re.compile(
 _STARTS_AFRESH = re.compile(r"\s*(?:[-•·o] |\d{1,2}[.)] |[\w /]{2,25}:|(?:swap|trade) \w\b)", re.I)
 _LONG_NUMBER = re.compile(r"\d{6}")
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\bNo)(?<!\bSt)(?<!\bCo)(?<!\bvs)[.!?] +(?=[A-Z])")
+_CLAUSE_END = re.compile(
+    r"(?i)[;,|]| - |\b(?:but|while|whereas|however)\b"
+    r"|\band (?=(?:swap|trade|the|no|a|there|it|has|have|is|are|includes?|contains?)\b)"
+)
+_LABEL_ALONE = re.compile(
+    rf"\s*(?:{words.BREAK.pattern}|{words.VALUE_DATE.pattern}|{words.COUNTERPARTY.pattern}"
+    rf"|{words.MUREX.pattern}|pv|currency|notional)"
+    r"(?: name| id| \(y/n\))?\s*[:?]?\s*",
+    re.I,
+)
 _WRAPS_AT = range(66, 81)
 
 
@@ -84,12 +95,13 @@ def split_thread(text: str) -> list[Message]:
 
 
 def unwrapped(lines: Iterable[Piece]) -> list[Piece]:
-    """Joins the lines that a mail program broke for their length alone."""
+    """Joins lines that a mail program broke for their length, and a label with the value below it."""
     joined: list[Piece] = []
     last = Piece("", 0)
     for line in lines:
-        if _runs_on(last, line):
-            gap = " " * (line.start - joined[-1].end)
+        is_answer = _answers(last, line)
+        if is_answer or _runs_on(last, line):
+            gap = ("\t" if is_answer else " ") * (line.start - joined[-1].end)
             joined[-1] = Piece(joined[-1].text + gap + line.text, joined[-1].start)
         else:
             joined.append(line)
@@ -97,27 +109,37 @@ def unwrapped(lines: Iterable[Piece]) -> list[Piece]:
     return joined
 
 
+def _answers(label: Piece, line: Piece) -> bool:
+    is_value = line.text.strip(" |") and not re.search(r"[|:]", line.text) and len(line.text) < 120
+    return bool(is_value and _LABEL_ALONE.fullmatch(label.text) and not _LABEL_ALONE.fullmatch(line.text))
+
+
 def _runs_on(line: Piece, following: Piece) -> bool:
-    words = following.text.split()
-    if (
-        not words
-        or not line.text.strip()
-        or following.start - line.end > 12
-        or len(line.text) > _WRAPS_AT[-1]
-    ):
+    rest = following.text.split()
+    if not rest or not line.text.strip() or following.start - line.end > 12 or len(line.text) > _WRAPS_AT[-1]:
         return False
     if line.text.endswith((".", ":", "!", "?")) or _STARTS_AFRESH.match(following.text):
         return False
     if any(mark in piece.text.strip() for piece in (line, following) for mark in ("|", "\t", "   ")):
         return False
     if _LONG_NUMBER.search(line.text) and _LONG_NUMBER.search(following.text):
-        return words[0].islower() and line.text[-1].isalpha()
-    return len(line.text) + len(words[0]) >= _WRAPS_AT[0] or (words[0].islower() and len(line.text) > 45)
+        return rest[0].islower() and line.text[-1].isalpha()
+    return len(line.text) + len(rest[0]) >= _WRAPS_AT[0] or (rest[0].islower() and len(line.text) > 45)
 
 
 def sentences(line: Piece) -> list[Piece]:
     ends = [match.end() for match in _SENTENCE_END.finditer(line.text)]
     return [line.part(start, end) for start, end in zip([0, *ends], [*ends, len(line.text)], strict=True)]
+
+
+def clause_of(sentence: Piece, span: Span) -> Piece:
+    start, end = span[0] - sentence.start, span[1] - sentence.start
+    near = max(start - 300, 0)
+    ends = (match.end() for match in _CLAUSE_END.finditer(sentence.text, near, max(start, 0) + 8))
+    right = _CLAUSE_END.search(sentence.text, end, end + 300)
+    return sentence.part(
+        max((at for at in ends if at <= start), default=near), right.start() if right else end + 300
+    )
 
 
 def blanked(piece: Piece, spans: Iterable[Span]) -> Piece:

@@ -21,6 +21,7 @@ class Leg:
     swap: str = ""  # the 2 of `Swap 2`
     table: Span | None = None
     amends: bool = False
+    has_currency_column: bool = False  # and no currency in the PV's own cell or heading
 
 
 @dataclass(frozen=True)

@@ -9,16 +9,19 @@ from recon_dagster.core.errors import quoted
 from recon_dagster.trades.models import Key, Span, Value
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.amounts import CURRENCY, currency_code, scale_in
-from recon_dagster.trades.rules.layout import Piece, sentences
+from recon_dagster.trades.rules.break_clauses import break_clauses
+from recon_dagster.trades.rules.layout import Piece, blanked, clause_of, sentences
 from recon_dagster.trades.rules.lookup import normalised
 from recon_dagster.trades.rules.names import find_names, is_sign_off
-from recon_dagster.trades.rules.typed import DATE, read_date, read_flag
+from recon_dagster.trades.rules.typed import DATE, read_date
 
 SCALE: Final = "scale"
 Topic = Key | Literal["scale"]
 PLAIN, LIKELY, PASSING, IN_SUBJECT = range(4)
 
-_DATE_CUE = re.compile(rf"(?P<plain>{words.VALUE_DATE.pattern})|{words.AS_OF.pattern}|\bvalue\b", re.I)
+_DATE_CUE = re.compile(
+    rf"(?P<plain>{words.VALUE_DATE.pattern})|{words.AS_OF.pattern}|\bvalu(?:ed?|ation)\b", re.I
+)
 _UP_TO_DATE = re.compile(
     r"(?i)(?:[\s:|=,(-]|\b(?:is|of|on|for|as|at|the|to|be|been|should|read|now|has|moved|changed|will"
     r"|remains|was|from|cob"
@@ -30,28 +33,11 @@ _REPLACEMENT = re.compile(r"(?i)\W*(?:to|but|now|(?:it )?should (?:be|read)|is n
 _CURRENCY_CUE = re.compile(
     rf"(?:\bin|{words.CURRENCY.pattern}(?: is)?|{words.PV.pattern}|\ball|amounts|figures)[\s:|=(,-]*$", re.I
 )
-_CLAUSE_END = re.compile(
-    r"(?i)[;,|]| - |\b(?:but|while|whereas|however)\b|\band (?=(?:swap|trade|the|no|a|there|it)\b)"
+_NOT_A_VALUE_DATE = re.compile(r"(?i)\b(?:by|before|until|previous|prior|last|dated|effective)\s+$")
+_DEADLINE = re.compile(
+    r"(?i)\b(?:need\w*|reply|respond|revert|deadline|due)\b(?!.*\b(?:as|pvs?|using)\b).*(?:cob|eod)$"
 )
-_NOT_A_CLAUSE = re.compile(
-    r"(?i)(?:lunch|coffee|christmas|easter|summer|holiday|short|quick|good|nice|great|page|line|recon\w*|the"
-    r"|your|to) +breaks?\b"
-    r"(?![ _-]?(?:clause|option|right|date)| (?:is|has|was|on|appl))|breaks?[ -]"
-    r"(?:even|down|costs?|out|up|fee|it|this|these)\b"
-)
-_DENIED_BEFORE = re.compile(
-    r"(?i)(?:\b(?:no|not|non|without|neither|nor|none|never|excl\w*|ex|remov\w+|drop\w*)\b|n['’]t|w/o)"
-    r"(?!\. ?\d)"
-)
-_DENIED_AFTER = re.compile(
-    r"(?i)\b(?:not|none|no|neither|n/a|removed|waived|dropped|deleted|lapsed|expired|absent|excluded)\b"
-    r"|n['’]t"
-)
-_UNSURE = re.compile(
-    r"(?i)\?|\b(?:tb[cda]|whether|if|might|may(?! \d)|could|would|possibl\w+|consider\w*|discuss\w*|unsure"
-    r"|check\w*|pending"
-    r"|to be (?:confirmed|agreed)|not sure|not yet|except|other than|apart from|one of|only one|wants?)\b"
-)
+_FIGURES = re.compile(r"(?i)\b(?:figures?|amounts?|numbers?|marks|all|everything|these|those|below|table)\b")
 
 
 @dataclass(frozen=True)
@@ -66,8 +52,13 @@ class Mention:
         return self.value.span or self.sentence.span
 
     @property
+    def stands_alone(self) -> bool:
+        """As in a signature or a title, with no sentence around it."""
+        return not re.search(r"(?<![\w@./])[a-z]{2,} ", blanked(self.sentence, [self.span]).text)
+
+    @property
     def clause(self) -> Piece:
-        return _clause(self.sentence, self.span)
+        return clause_of(self.sentence, self.span)
 
 
 def find_mentions(lines: Sequence[Piece], subject: Piece | None, own_names: Collection[str]) -> list[Mention]:
@@ -88,9 +79,9 @@ def find_mentions(lines: Sequence[Piece], subject: Piece | None, own_names: Coll
 def _in_line(line: Piece, in_signature: bool, own_names: Collection[str]) -> Iterator[Mention]:
     parts = sentences(line)
     for name, rank in find_names(line, in_signature=in_signature):
-        if normalised(name.text) not in own_names:
-            sentence = next(part for part in parts if part.end >= name.start)
-            yield Mention(Key.COUNTERPARTY, Value(" ".join(name.text.split()), name.span), rank, sentence)
+        if name.span and normalised(str(name.value)) not in own_names:
+            sentence = next(part for part in parts if part.end >= name.span[0])
+            yield Mention(Key.COUNTERPARTY, name, rank, sentence)
     for sentence in parts:
         yield from _dates(sentence)
         yield from _units(sentence)
@@ -101,8 +92,9 @@ def _in_line(line: Piece, in_signature: bool, own_names: Collection[str]) -> Ite
 def _dates(sentence: Piece) -> Iterator[Mention]:
     text = sentence.text
     for cue in _DATE_CUE.finditer(text):
-        if re.search(
-            r"(?i)\b(?:by|before|until|previous|prior|last)\s+$", text[max(cue.start() - 12, 0) : cue.start()]
+        lead_in = max(cue.start() - 40, 0)
+        if _NOT_A_VALUE_DATE.search(text[lead_in : cue.start()]) or _DEADLINE.search(
+            text[lead_in : cue.end()]
         ):
             continue  # a deadline, or an earlier valuation
         rank = PLAIN if cue["plain"] else LIKELY
@@ -111,6 +103,8 @@ def _dates(sentence: Piece) -> Iterator[Mention]:
         found = ahead if ahead and gap and ahead.start() <= gap.end() else None
         found = found or re.compile(r"(?<=[ :])20\d{6}\b").search(text, cue.end(), cue.end() + 11)
         if found and (later := DATE.search(text, found.end(), found.end() + 50)):
+            if re.fullmatch(r" (?:or|and) ", text[found.end() : later.start()]):
+                yield Mention(Key.VALUEDATE, read_date(sentence.part(*later.span())), rank, sentence)
             found = later if _REPLACEMENT.fullmatch(text, found.end(), later.start()) else found
         behind = [
             m for m in DATE.finditer(text, max(cue.start() - 30, 0), cue.start()) if cue.start() - m.end() < 3
@@ -137,57 +131,24 @@ def _units(sentence: Piece) -> Iterator[Mention]:
         plain = (
             not of_an_amount and _CURRENCY_CUE.search(before) and _is_about_pv(sentence, sentence.at(match))
         )
-        value = Value(currency_code(match[0]), sentence.at(match))
-        yield Mention(Key.DISPLAY_CCY, value, PLAIN if plain else PASSING, sentence)
+        if plain or len(text) < 25 or any(p.search(text) for p in (words.DEALING, words.NOT_PV, _FIGURES)):
+            value = Value(currency_code(match[0]), sentence.at(match))
+            yield Mention(Key.DISPLAY_CCY, value, PLAIN if plain else PASSING, sentence)
     at = 0
     while (scale := scale_in(rest := sentence.part(at))) and scale.span:
         at = scale.span[1] - sentence.start
         spelt = re.search(
-            r"[£$€'’(]|000s|[A-Z]{3}|(?i:in )", text[max(scale.span[0] - sentence.start - 4, 0) : at]
+            r"[£$€'’(]|000s|[A-Z]{3}|(?i:in |[a-z]{5}s$)",
+            text[max(scale.span[0] - sentence.start - 4, 0) : at],
         )
         after_figure = re.search(r"\d ?$", rest.text[: scale.span[0] - rest.start])
         if spelt and not after_figure and _is_about_pv(sentence, scale.span):
-            yield Mention(SCALE, scale, PLAIN, sentence)
+            is_note = len(text) < 30 or _FIGURES.search(text) or words.PV.search(text)
+            yield Mention(SCALE, scale if is_note else Value(None, scale.span), PLAIN, sentence)
 
 
 def _is_about_pv(sentence: Piece, span: Span) -> bool:
-    clause = _clause(sentence, span)
+    clause = clause_of(sentence, span)
     before = clause.text[: max(span[0] - clause.start, 0)]
     pv, other = (max((m.end() for m in p.finditer(before)), default=0) for p in (words.PV, words.NOT_PV))
     return pv >= other or bool(pv and re.search(r"\band\b", before[pv:other]))
-
-
-def break_clauses(sentence: Piece) -> Iterator[Value]:
-    text = sentence.text
-    for match in words.BREAK.finditer(text):
-        near = _NOT_A_CLAUSE.finditer(text, max(match.start() - 20, 0), match.end() + 10)
-        if any(other.start() <= match.start() < other.end() for other in near):
-            continue
-        clause = _clause(sentence, sentence.at(match))
-        before = clause.text[: sentence.start + match.start() - clause.start][-60:]
-        after = clause.text[sentence.start + match.end() - clause.start :]
-        answer = re.match(
-            r"(?i)\s*(?:\(y/n\))?\s*(?:[:=|?\t]|- |  | (?=[YN]\b))[\s|:]*([^,;|]*)", text[match.end() :]
-        )
-        denied = _DENIED_BEFORE.search(before)
-        if answer and not denied and (flag := read_flag(Piece(answer[1].strip(), 0))).value:
-            yield Value(
-                flag.value, (sentence.start + match.start(), sentence.start + match.end() + answer.end())
-            )
-        elif _UNSURE.search(clause.text) or re.search(r"(?i)except|other than|apart from", text):
-            yield Value(None, sentence.at(match), f"{quoted(text)} leaves the break clause open", ("Y", "N"))
-        elif denied or _DENIED_AFTER.search(after[:45]):
-            yield Value("N", clause.span)
-        else:
-            yield Value("Y", sentence.at(match))
-
-
-def _clause(sentence: Piece, span: Span) -> Piece:
-    start, end = span[0] - sentence.start, span[1] - sentence.start
-    near = max(start - 300, 0)
-    left = max(
-        (m.end() for m in _CLAUSE_END.finditer(sentence.text, near, max(start, 0) + 8) if m.end() <= start),
-        default=near,
-    )
-    right = _CLAUSE_END.search(sentence.text, end, end + 300)
-    return sentence.part(left, right.start() if right else end + 300)

@@ -3,23 +3,25 @@
 import re
 from collections.abc import Iterator
 
+from recon_dagster.trades.models import Value
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.layout import Piece
 
 _FORMS = (
     r"(?i:limited|ltd|p\.?l\.?c|llp|l\.?l\.?c|inc|incorporated|corp|corporation|gmbh|dac|icav|sicav|oyj?|ulc"
     r"|kgaa"
-    r"|s\.?[àa]\.? ?r\.?l|s\.p\.a|s\.r\.l|a/s|aps|cic)|L\.?P|A\.?G|S\.?A\.?S|S\.?A\.?U|S\.?A|N\.?V|B\.?V"
+    r"|s\.?[àa]\.? ?r\.?l|s\.a\. de c\.v|sp\. z o\.o|bhd|berhad|p?jsc|k\.k|s\.p\.a|s\.r\.l|a/s|aps|cic)"
+    r"|L\.?P|A\.?G|S\.?A\.?S|S\.?A\.?U|S\.?A|N\.?V|B\.?V"
     r"|N\.A|SpA|AB|ASA|AS"
     r"|SE|KG|S\.L|S\.C\.A|SCSp"
 )
 _KINDS = (
     r"Company|Co|Council|Trust|Association|Society|Fund|Scheme|Authority|University|College|Partnership"
     r"|Foundation"
-    r"|Bank|Group|Holdings|Partners|Board"
+    r"|Bank|Group|Holdings|Partners|Board|Borough|Municipality|Agency"
 )
-_WORD = r"(?:[A-ZÀ-ÞŁŠŽ][\w'’&+-]*(?:\.[A-Za-z]\w*)*|\d+[A-Za-z]\w*|[a-z]{1,2}['’]?[A-Z]\w+)"
-_ABBREVIATED = r"(?:St|Co|No|Bros|Pty|Pte|Mt|[A-Z](?:\.[A-Z])*)\."
+_WORD = r"(?:[A-ZÀ-ÞŁŠŽ][\w'’&+-]*(?:[./][A-Za-z]\w*)*|\d+[A-Za-z]\w*|[a-z]{1,5}['’]?[A-Z]\w+)"
+_ABBREVIATED = r"(?:St|Co|No|Bros|Pty|Pte|Mt|[A-Z](?:\.[A-Z])*)\.(?![A-Za-z])"
 _INSIDE = (
     r"(?:&|and|of|the|de|du|des|la|van|von|der|für|upon|y|et|\d{1,4}(?:-\d)?|No\. ?\d+"
     r"|\((?:[A-Z\d][\w.&'’]* ?){1,4}\))"
@@ -38,7 +40,8 @@ FORMER_NAME = re.compile(
 )
 # Capitalised only because they open a sentence or are the desk's own jargon.
 _NOT_NAME = re.compile(
-    r"(?:(?i:hi|hello|dear|morning|please|pls|for|with|from|to|on|in|at|as|of|and|re|fwd?|our|your|their"
+    r"(?:(?i:(?:it|that|here)['’]s|hi|hello|dear|morning|please|pls|for|with|from|to|on|in|at|as|of|and|re"
+    r"|fwd?|our|your|their"
     r"|both|also|today"
     r"|yesterday|attached|below|see|client|counterparty|cpty|customer|facing|swaps?|trades?|deal|pricing"
     r"|price|reprice"
@@ -46,7 +49,8 @@ _NOT_NAME = re.compile(
     r"|following"
     r"|details|pvs?|npv|mtm|ob|cob|fyi|apd|irs|murex|note|subject|correction|sorry|thanks|then|next|finally"
     r"|separately"
-    r"|monday|tuesday|wednesday|thursday|friday|gbp|eur|usd|rpi|sonia|if|when|can|could|is|has|\d+y) +|"
+    r"|monday|tuesday|wednesday|thursday|friday|gbp|eur|usd|rpi|sonia|quote|value|unwinding|attn|team|desk"
+    r"|need|using|use|per|by|further|xva|cva|fva|if|when|can|could|is|has|\d+y) +|"
     r"(?:the|[A-H](?= +(?:for|with|of)\b)|\d+) +)+"
 )
 _LABEL = re.compile(
@@ -58,12 +62,13 @@ _NAMED = re.compile(
     rf"(?:{words.COUNTERPARTY.pattern}|faces?)(?:\W|is|name|here|should|be|read|now|actually|on|both|all)*$",
     re.I,
 )
-_DEALT_WITH = re.compile(r"(?i)\b(?:with|for|vs\.?|versus|against|behalf of|to)\s+(?:the +)?$")
+_DEALT_WITH = re.compile(r"(?i)\b(?:with|for|vs\.?|versus|against|behalf of)\s+(?:the +)?$")
 _TRADES_WITH = re.compile(r"(?i)\b(?:swaps?|trades?|legs|pvs|valuations?)\s+(?:with|for|vs\.?|against)\s+$")
 _THIRD_PARTY = re.compile(
     r"(?i)\b(?:(?:subsidiary|part|member|division|unit|name) of|"
     r"(?:guaranteed|owned|advised|arranged|issued|cleared"
-    r"|sent|introduced) (?:by|through|via)|parent(?: company)?(?: is)?|guarantor(?: is)?|advis[eo]rs?|"
+    r"|sent|introduced) (?:by|through|via)|parent(?: company)?(?: is)?|guarantor(?: is)?|"
+    r"(?:advis[eo]r|lawyer|solicitor|auditor|agent)s?(?: is| are)?|and on behalf of|"
     r"(?:spoke|call|checked) with"
     r"|booked (?:in|on|at)|formerly(?: known as)?|not|instead of|rather than|booking entity|our entity"
     r"|cc)\W*$"
@@ -77,6 +82,14 @@ _SIGN_OFF = re.compile(
     r"|(?:yours )?sincerely|--)\s*(?:[,.!]\s*(?:[\w.]+ ?){0,2})?$"
 )
 
+_AFTER_A_CUE = re.compile(r"(?:(?i:client|counterparty|cpty|customer|our|ob|apd|rpi) +|the +|Swap \w +)+")
+# Capitalised words just before a name, which may be its first part: Homes for Scotland Ltd.
+_POSSIBLE_START = re.compile(
+    rf"\b(?:(?:with|for|by|of|is|from) +(?P<cued>(?:{_WORD} +){{0,3}}{_WORD}(?P<joint>,| -| for| in| on| at)"
+    rf"|[1-9]\d{{0,3}})) +$"
+)
+_BRACKETED = re.compile(rf" \((?:{_WORD} ){{1,8}}(?:{_FORMS})\.?\)")
+
 LABELLED, CUED, BARE = range(3)
 
 
@@ -84,41 +97,74 @@ def is_sign_off(line: Piece) -> bool:
     return bool(_SIGN_OFF.match(line.text[:60]))
 
 
-def find_names(line: Piece, *, in_signature: bool = False) -> Iterator[tuple[Piece, int]]:
+def find_names(line: Piece, *, in_signature: bool = False) -> Iterator[tuple[Value, int]]:
     """Each name, with how plainly it is said to be the counterparty's."""
     text = line.text
     if _DISCLAIMER.search(text):
         return
     label = _LABEL.search(text)
-    at = 0
+    at, rank = 0, BARE
     while run := _RUN.search(text, at):
-        filler = _NOT_NAME.match(text, run.start(), run.end())
-        start = filler.end() if filler else run.start()
+        start = _start_of_name(text, run)
         before = text[max(start - 60, 0) : start]
-        form = _FORM.search(text, start, min(run.end() + 10, len(text)))
+        form = _FORM.search(text, start, min(run.end() + 15, len(text)))
         form = form if form and form.start() < run.end() else None
         end = _end_of_form(text, form) if form else run.end()
-        former = FORMER_NAME.match(text, end)
-        at = former.end() if former else end
+        former = FORMER_NAME.match(text, end) or (_BRACKETED.match(text, end) if form else None)
         is_labelled = label is not None and label.start("name") in (run.start(), start)
-        if label and is_labelled and not form and not former:
-            at = max(at, label.start("name") + len(re.split(r", |\. |  | - ", label["name"])[0].rstrip(". ")))
-        rank = (
-            LABELLED if is_labelled or _NAMED.search(before) else CUED if _DEALT_WITH.search(before) else BARE
+        if not (at and text[at:start] in (" and ", " or ")):
+            is_named = is_labelled or _NAMED.search(before)
+            rank = LABELLED if is_named else CUED if _DEALT_WITH.search(before) else BARE
+        at = former.end() if former else end
+        if label and is_labelled and not form:
+            at = max(at, _end_of_labelled(text, label))
+        is_certain = bool(form or former or is_labelled)
+        is_likely = " " in text[start:end] and (
+            rank == LABELLED
+            or _TRADES_WITH.search(before)
+            or (rank == CUED and _KIND.search(text, start, end))
         )
-        several_words = " " in text[start:end]
-        is_name = (
-            form
-            or former
-            or is_labelled
-            or (several_words and rank < BARE and _KIND.search(text, start, end))
+        is_other = _THIRD_PARTY.search(before) or (
+            in_signature and rank != LABELLED and not words.DEALING.search(text)
         )
-        is_name = is_name or (several_words and (rank == LABELLED or _TRADES_WITH.search(before)))
-        if is_name and not _THIRD_PARTY.search(before) and not (in_signature and rank == BARE):
-            yield line.part(start, at), rank if form or former or is_labelled else BARE
+        if (is_certain or is_likely) and not is_other:
+            yield _whole_name(line, start, at), rank if is_certain else BARE
+
+
+def _start_of_name(text: str, run: re.Match[str]) -> int:
+    """`Trade` opens a sentence in `Trade Acme Ltd`, and a name in `for Trade Winds Ltd`."""
+    before = text[max(run.start() - 30, 0) : run.start()]
+    is_cued = (_DEALT_WITH.search(before) or _NAMED.search(before)) and _FORM.search(text, *run.span())
+    filler = (_AFTER_A_CUE if is_cued else _NOT_NAME).match(text, run.start(), run.end())
+    return filler.end() if filler else run.start()
+
+
+def _whole_name(line: Piece, start: int, end: int) -> Value:
+    name = line.part(start, end)
+    head = _POSSIBLE_START.search(line.text, max(start - 80, 0), start)
+    is_jargon = head and head["joint"] and _NOT_NAME.fullmatch(f"{head['cued'].removesuffix(head['joint'])} ")
+    if not head or is_jargon or _FORM.search(head["cued"]):
+        return Value(" ".join(name.text.split()), name.span)
+    longer = line.part(head.start("cued"), end)
+    if head["joint"] == " for" and _KIND.search(head["cued"]):
+        return Value(" ".join(longer.text.split()), longer.span)
+    return Value(None, longer.span, "it is unclear where the name starts", (longer.text, name.text))
+
+
+def _end_of_labelled(text: str, label: re.Match[str]) -> int:
+    """After `Counterparty:`, the name runs to its legal form, or else to the first punctuation."""
+    if form := _FORM.search(text, *label.span("name")):
+        end = _end_of_form(text, form)
+        return former.end() if (former := FORMER_NAME.match(text, end)) else end
+    return label.start("name") + len(re.split(r", |\. |  | - ", label["name"])[0].rstrip(". "))
 
 
 def _end_of_form(text: str, form: re.Match[str]) -> int:
-    """The last dot is the name's own in `S.A.`, and in `Inc.` where the sentence goes on."""
-    dotted = "." in form[0].split()[-1] or re.match(r"\.(?:,| +[a-z(])", text[form.end() : form.end() + 4])
-    return form.end() + bool(dotted and text.startswith(".", form.end()))
+    """The last dot is the name's own in `S.A.`, `Inc.` and `Pte. Ltd.`, and where the sentence goes on."""
+    is_own = (
+        "." in form[0].split()[-1]
+        or form[0] in ("Inc", "Corp")
+        or "." in text[max(form.start() - 3, 0) : form.start()]
+        or re.match(r"\.(?:,| +[a-z(])", text[form.end() : form.end() + 4])
+    )
+    return form.end() + bool(is_own and text.startswith(".", form.end()))

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import groupby
 
-from recon_dagster.core.errors import quoted
 from recon_dagster.trades.models import Key, Value
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.amounts import Amount, currency_in, find_amounts, scale_in
 from recon_dagster.trades.rules.layout import Piece, blanked, sentences
 from recon_dagster.trades.rules.legs import Figure, Found, Leg
+from recon_dagster.trades.rules.surroundings import in_context, unlabelled
 from recon_dagster.trades.rules.typed import DATE
 
 _NOT_AMOUNTS = re.compile(
@@ -23,21 +23,18 @@ _NOT_AMOUNTS = re.compile(
     rf"|\b(?!(?i:mx|murex|id|pv|npv)|[A-Z]{{3}}\d[\d,.]*(?:[kKmM]|bn)?\b)[A-Za-z]+\d\w*"
 )
 _BARE_ID = re.compile(r"[1-9]\d{4,11}")
+_ODD_ID = re.compile(r"(?!20\d\d$)\d{3,12}")  # short or padded, so it needs the plainest label
+_MUREX_LABEL = re.compile(rf"(?:{words.MUREX.pattern})(?: id| no| ref)?\W*$", re.I)
 _SOMEONE_ELSES = re.compile(
     r"(?i)\b(?:tel|phone|mob(?:ile)?|fax|call|ext|dial|account|a/c|registered|company|vat|frn|fca|invoice"
     r"|meeting"
-    r"|passcode|pin|ticket|case|(?:your|client|their|external) (?:ref\w*|id))\b\D{0,25}$"
+    r"|passcode|pin|ticket|case|request id|date|(?:your|client|their|external) (?:ref\w*|id))\b\D{0,25}$"
 )
 _ID_LABEL = re.compile(rf"(?:{words.MUREX.pattern}|{words.OTHER_ID.pattern})[^\d£$€]{{0,30}}$", re.I)
 _JOINS = re.compile(r"(?i)(?:\s|[,/&|;]|and|\([a-z ]*\))*")
 _PV_JUST_BEFORE = re.compile(rf"(?:{words.PV.pattern})(?:\W|is|of|at|now|should|be|read|\([^)]*\))*$", re.I)
 _NOT_PV_AFTER = re.compile(
     rf"\s*(?:of |in )?(?:{words.NOT_PV.pattern}|swaps?\b|facility|loan)(?!\W{{0,3}}[\w ]{{0,4}}[\d£$€])", re.I
-)
-_THEIR_SIDE = re.compile(
-    r"(?i)against (?:us|the bank)|(?:their|client['’]?s?|your) favou?r|favou?r of|\bwe (?:pay|owe)|owed? to"
-    r"|payable"
-    r"|out of the money|\botm\b|\bloss\b|\bnegative\b|liability"
 )
 
 
@@ -107,7 +104,10 @@ def _numbers(lines: Sequence[Piece], known_ids: Collection[int]) -> Iterator[_Nu
                 if role is not _Role.OTHER or not words.SUPERSEDED.search(label.text):
                     at, last = end, role
                 if role is not _Role.ID:
-                    amount = _signed(amount, sentence.text[:start], label.text + after, dashed)
+                    before = sentence.text[max(start - 200, 0) : start]
+                    amount = in_context(amount, before, label.text[-200:], after, dashed=dashed)
+                if role is _Role.UNLABELLED:
+                    amount = unlabelled(amount, label.text[-200:], after)
                 yield _Number(role, amount, label, sentence, paragraph)
 
 
@@ -119,13 +119,13 @@ def _id_role(
     has_money: bool,
     known_ids: Collection[int],
 ) -> _Role | None:
-    if (
-        not _BARE_ID.fullmatch(amount.digits)
-        or amount.zeros
-        or amount.text[0].isalpha()
-        or amount.text[0] in "£$€"
-    ):
+    if amount.zeros or amount.text[0].isalpha() or amount.text[0] in "£$€":
         return None
+    if not _BARE_ID.fullmatch(amount.digits):
+        is_odd_id = (
+            has_money and _ODD_ID.fullmatch(amount.text.lstrip("- ")) and _MUREX_LABEL.search(label[-20:])
+        )
+        return _Role.ID if is_odd_id else None
     if int(amount.digits) in known_ids:
         return _Role.ID
     label = label[-80:]
@@ -170,21 +170,6 @@ def _amount_role(amount: Amount, label: str, after: str, last: _Role | None) -> 
     if words.TOTAL.search(label) and not (last is _Role.ID and re.search(r"(?i)\bnet\b", label)):
         return _Role.TOTAL
     return _Role.PV if pv else _Role.UNLABELLED
-
-
-def _signed(amount: Amount, before: str, around: str, dashed: bool) -> Amount:
-    """In prose a dash may be punctuation, and words may turn the sign."""
-    unclear = f"the dash before {quoted(amount.text.lstrip('- '))} may or may not be a minus"
-    if amount.text.startswith("- ") and not re.search(r"(?:[:=]|\bis|\bof|-)\s*$", before):
-        if not dashed and before.strip():
-            return replace(amount, problem=unclear)
-        rest = Piece(amount.text[2:], amount.span[0] + 2)
-        amount = next(find_amounts(rest))
-    elif amount.text.startswith("-") and before[-1:].isdigit():
-        return replace(amount, problem=unclear)
-    if not amount.negative and (side := _THEIR_SIDE.search(around)):
-        return replace(amount, problem=f"{quoted(side[0])} may turn the sign of {quoted(amount.text)}")
-    return amount
 
 
 def _id_start(number: _Number) -> int:

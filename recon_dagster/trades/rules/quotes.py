@@ -9,10 +9,10 @@ from recon_dagster.llm.grounding import occurrences
 from recon_dagster.trades.models import Doubt, DoubtKind, Extraction, Key, Origin, Span, Trade, Value, written
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.amounts import CURRENCY, Amount, currency_in, find_amounts
+from recon_dagster.trades.rules.break_clauses import break_clauses
 from recon_dagster.trades.rules.doubts import value_doubts
 from recon_dagster.trades.rules.layout import Piece, plainer, sentences
 from recon_dagster.trades.rules.legs import Leg
-from recon_dagster.trades.rules.mentions import break_clauses
 from recon_dagster.trades.rules.typed import DATE, read_date, read_id, read_value
 from recon_dagster.trades.task import QuotedTrade, QuotedTrades
 

@@ -12,7 +12,7 @@ from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.layout import Piece
 from recon_dagster.trades.rules.legs import Leg
 from recon_dagster.trades.rules.lookup import normalised
-from recon_dagster.trades.rules.mentions import IN_SUBJECT, Mention, Topic
+from recon_dagster.trades.rules.mentions import IN_SUBJECT, PASSING, Mention, Topic
 
 _ORDINALS = {"first": 0, "1st": 0, "former": 0, "second": 1, "2nd": 1, "third": 2, "3rd": 2, "fourth": 3}
 _ORDINALS |= {"last": -1, "latter": -1}
@@ -151,7 +151,7 @@ class Scope:
         is_flag = mention.topic is Key.BREAKCLAUSE
         at = mention.span[0]
         owners = [leg for leg in self._legs if any(start <= at < end for start, end in leg.extent)]
-        named = self.named_in(mention.clause)
+        named = self._footnoted(mention) or self.named_in(mention.clause)
         if owners and (named is None or owners[0].table or not named & {leg.trade_id for leg in owners}):
             named = frozenset(leg.trade_id for leg in owners)
         alone = sum(other.sentence == mention.sentence for other in others) == 1
@@ -167,6 +167,13 @@ class Scope:
                     yield Claim(_unsure(mention), Reach.NAMED, rest)
         elif is_flag and mention.value.value == "Y" and (named is not None or self._is_about_some(mention)):
             yield Claim(_unsure(mention), Reach.EVERYTHING, None)
+
+    def _footnoted(self, mention: Mention) -> frozenset[int]:
+        start = mention.sentence.start
+        if not self._text[max(start - 3, 0) : start].rstrip().endswith("\n*"):
+            return frozenset()
+        ends = ((leg, end) for leg in self._legs for _, end in (leg.span, *leg.extent))
+        return frozenset(leg.trade_id for leg, end in ends if self._text.startswith("*", end))
 
     def _is_about_some(self, mention: Mention) -> bool:
         return len(self._ids) > 2 and len(self._blocks) < 2 and bool(_SOME.search(mention.clause.text))
@@ -238,7 +245,10 @@ def settle(claims: Sequence[Claim], trade_id: int) -> Value | None:
 
     best = min(map(weight, own))
     tied = [claim for claim in own if weight(claim) == best]
-    if tied[-1].reach is Reach.ONWARD:
+    if tied[0].mention.topic is Key.COUNTERPARTY and best == (Reach.NAMED, PASSING):
+        # A name that merely stands in a trade's row may be our own entity.
+        tied += [claim for claim in own if claim.trade_ids is None and claim.mention.rank < PASSING]
+    elif tied[-1].reach is Reach.ONWARD:
         tied = [claim for claim in tied if claim.trade_ids == tied[-1].trade_ids]
     return agreed([claim.mention.value for claim in tied])
 

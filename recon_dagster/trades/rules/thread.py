@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from recon_dagster.trades.models import Span
+from recon_dagster.trades.models import Key, Span
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.grids import read_tables
 from recon_dagster.trades.rules.layout import Piece, blanked, split_thread, unwrapped
 from recon_dagster.trades.rules.legs import Found, Leg
-from recon_dagster.trades.rules.mentions import PLAIN, Mention, Topic, find_mentions
+from recon_dagster.trades.rules.mentions import PASSING, PLAIN, Mention, Topic, find_mentions
 from recon_dagster.trades.rules.prose import read_prose
 from recon_dagster.trades.rules.scope import Block, Claim, Scope, find_blocks
 
@@ -52,7 +52,7 @@ def read_thread(text: str, own_names: Collection[str], pointed: Sequence[Leg] = 
                 )
             else:
                 found.stray_pvs.append(figure)
-        mentions = find_mentions(lines, message.subject, own_names)
+        mentions = [m for m in find_mentions(lines, message.subject, own_names) if not _signs(m, blocks)]
         mentions += [
             Mention(key, value, PLAIN, Piece("", (value.span or (0, 0))[0])) for key, value in found.stated
         ]
@@ -62,6 +62,13 @@ def read_thread(text: str, own_names: Collection[str], pointed: Sequence[Leg] = 
         readings.append(Reading(found, prose, scope, scope.claims(mentions), legs, bool(earlier)))
         earlier = [*earlier, *blocks]
     return readings[::-1]
+
+
+def _signs(mention: Mention, blocks: Sequence[Block]) -> bool:
+    """A name below the last trade and in no sentence is the sender's, even without a `Regards`."""
+    if mention.topic is not Key.COUNTERPARTY or mention.rank != PASSING or not blocks:
+        return False
+    return mention.stands_alone and mention.sentence.start > max(block.end for block in blocks)
 
 
 def _without(lines: Sequence[Piece], spans: Sequence[Span]) -> list[Piece]:

@@ -21,6 +21,7 @@ _YES = re.compile(
     r"(?i)(?:y|yes|true|1$|✓|✔|mutual|mandatory|optional|annual\w*|every|applies|applicable|included)(?!\w)"
 )
 _NO = re.compile(r"(?i)(?:n|no|none|nil|false|0$|n/?a|not|without|✗|-+$)(?!\w)")
+_OPEN = re.compile(r"(?i)not (?:yet|sure|known|confirmed)|y(?:es)? ?/ ?n|\?|tb[cd]|expired|lapsed|removed")
 _YEAR_OR_TENOR = re.compile(r"(?i)\b20\d\d\b|\b\d+ ?(?:y|yrs?|years?)\b|\b(?:year|yr|y) ?\d")
 
 
@@ -33,7 +34,7 @@ def read_date(piece: Piece) -> Value:
     match = DATE.search(piece.text)
     found = piece.part(*match.span()) if match else piece
     text = re.sub(r"(?i)(?<=\d) (?=st|nd|rd|th)|'", "", " ".join(found.text.split()))
-    if (match or len(text) == 8) and (day := parse_date(text, "day-first")):
+    if (match or len(text) in (5, 8)) and (day := parse_date(text, "day-first")):
         return Value(day, found.span)
     other = parse_date(text, "month-first") if match else None
     problem = f"{quoted(found.text)} is not a whole date with the day first"
@@ -42,10 +43,11 @@ def read_date(piece: Piece) -> Value:
 
 def read_flag(piece: Piece) -> Value:
     """What follows the label `Break clause`. A date or a tenor says when the break is."""
-    if _NO.match(piece.text) and not re.match(r"(?i)not (?:yet|sure|known|confirmed)", piece.text):
-        return Value("N", piece.span)
-    if _YES.match(piece.text) or _YEAR_OR_TENOR.search(piece.text) or DATE.match(piece.text):
-        return Value("Y", piece.span)
+    if not _OPEN.search(piece.text):
+        if _NO.match(piece.text):
+            return Value("N", piece.span)
+        if _YES.match(piece.text) or _YEAR_OR_TENOR.search(piece.text) or DATE.match(piece.text):
+            return Value("Y", piece.span)
     return Value(None, piece.span, f"{quoted(piece.text)} is neither yes nor no", ("Y", "N"))
 
 

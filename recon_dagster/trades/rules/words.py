@@ -24,7 +24,8 @@ NOT_PV = _words(
 TOTAL = _words(r"(?:sub-?|grand )?totals?|net(?! present)|combined|aggregate|overall|sum|package|together")
 EARLIER = _words(r"old|prior|prev(?:ious(?:ly)?)?|original|was|yesterday|t-1|last|before")
 VALUE_DATE = _words(
-    r"(?:value|valuation|val\.?|pricing|pv|mtm)[ _-]?(?:date|dt)|v/?d|o\.?b\.?|open(?:ing)? of business"
+    r"(?:value|valuation|val\.?|pricing|pv|mtm)[ _-]?(?:date|dt)|v/?d|o\.?b\.?|open(?:ing)? "
+    r"(?:of business|balance)"
 )
 AS_OF = _words(
     r"as[ -](?:of|at)(?: date)?|c\.?o\.?b\.?|close of (?:business|play)|eod|(?:priced|valued) (?:on|at|for)"
@@ -34,6 +35,14 @@ COUNTERPARTY = _words(r"counter-?part(?:y|ies)|cpty|ctpy|c/p|cp|client|customer|
 CURRENCY = _words(r"ccy|currency|curr?")
 BREAK = _words(
     r"break[ _-]?(?:clause|option|right|date)s?|breaks?|breakable|(?:optional|mandatory) early termination"
+    r"|early termination (?:option|right|clause)s?|mutual puts?|(?-i:ETO|OET|BC(?=:))"
+)
+TRADES = _words(r"swaps?|trades?|legs?|deals?|below|above|previous|earlier|last|table")
+# An e-mail without any of these is about something else, whatever numbers it has.
+DEALING = _words(
+    rf"{MUREX.pattern}|swaps?|irs|trades?|legs?|deals?|n?pvs?|mtms?|present value|mark[- ]to[- ]market"
+    r"|coupon|apd"
+    r"|valuations?|value date|ob|unwind"
 )
 LEG = _words(r"coupon|cpn|apd|fixed|float(?:ing)?|inflation|rpi|funding|accretion")
 SWAP = re.compile(
@@ -46,7 +55,7 @@ AMENDS = _words(
 WITHDRAWS = _words(
     r"cancel+ed|cancel|ignore|disregard|withdrawn?|drop(?:ped)?|remove[d]?|replace[sd]?|exclude[d]?"
     r"|superseded?s?"
-    r"|rebooked|scratch|pulled|no longer|void"
+    r"|rebooked|scratch|pulled|no longer|void|(?:is|are) off|dead"
 )
 # Just before a figure, these show that it is the one being replaced.
 SUPERSEDED = re.compile(

@@ -1,0 +1,73 @@
+"""Whether a sentence affirms or denies a break clause. One that does neither plainly leaves it open."""
+
+import re
+from collections.abc import Iterator
+
+from recon_dagster.core.errors import quoted
+from recon_dagster.trades.models import Value
+from recon_dagster.trades.rules import words
+from recon_dagster.trades.rules.layout import Piece, clause_of
+from recon_dagster.trades.rules.typed import read_flag
+
+_ANOTHER_KIND = re.compile(
+    r"(?i)(?:lunch|coffee|christmas|easter|summer|holiday|short|quick|good|nice|great|page|line|recon\w*"
+    r"|enjoy\w* the|(?:after|before|over|during) the|your|(?<!right )(?<!option )(?<!subject )to) +breaks?\b"
+    r"(?![ _-]?(?:clause|option|right|date))|breaks?[ -](?:even|down|costs?|out|up|fee|it|this|these)\b"
+)
+_ANSWER = re.compile(
+    r"(?i)(?: present| included| applicable| flag)?\s*(?:\((?:y/n|if any)\))?"
+    r"\s*(?:[:=|?\t]|- |  | (?=[YN]\b))[\s|:]*([^,;|]*)"
+)
+_NEGATION = re.compile(
+    r"\b(?:no|not|non|cannot|without|neither|nor|none|never|zero|lacks?|free (?:of|from))\b(?!\. ?\d)"
+    r"|n['’]t|w/o",
+    re.I,
+)
+# A negation denies the clause only if nothing but such words stands between the two.
+_DENIAL = re.compile(
+    rf"(?:{_NEGATION.pattern}|\b(?:removed|dropped|waived))"
+    r"(?:[\s-]|\b(?:\w+ (?:or|nor)|an?|any|the|these|those"
+    r"|of|them|two|is|are|be|been|has|have|got|there|it|they|to|with|subject|contains?|includes?|carry"
+    r"|carries"
+    r"|features?|see|find|believe|think|aware|legs?|swaps?|trades?|deals?|one|longer|such|other|mutual"
+    r"|mandatory"
+    r"|optional|early|embedded|right|option|\d+|[A-H])\b)*$",
+    re.I,
+)
+_DENIAL_AFTER = re.compile(
+    r"(?i)(?:[\s(]|\b(?:is|are|was|were|has|have|do|does|been|now|on|for|in|the|this|these|both|swaps?"
+    r"|trades?"
+    r"|legs?|\d+|[A-H])\b)*(?:(?:not|\w+n['’]t) (?:appl|present|incl|exist|there|in\b|part|requ)"
+    r"|(?:none|no|neither|n/a)\W*$|(?:removed|waived|dropped|deleted|lapsed|expired|absent)\b)"
+)
+_UNSURE = re.compile(
+    r"(?i)\?|\b(?:tb[cda]|whether|if|might|may(?! \d)|could|would|possibl\w+|consider\w*|discuss\w*|unsure"
+    r"|check\w*|pending|to be (?:confirmed|agreed)|not sure|not yet|one of|only one|wants?|used to|with "
+    r"(?:and|or)"
+    r"|remov(?:e|ing|al)|add(?:ing)?|drop(?:ping)?|waive|ignor\w+|excl\w*|ex|y/n)\b"
+    r"|^(?:do|does|is|are) (?:they|it|there|the)\b"
+)
+_EXCEPTION = re.compile(r"(?i)except|other than|apart from")
+_DETAIL = re.compile(r"(?i)\b(?:which|that|with)\b.*")
+
+
+def break_clauses(sentence: Piece) -> Iterator[Value]:
+    for match in words.BREAK.finditer(sentence.text):
+        near = _ANOTHER_KIND.finditer(sentence.text, max(match.start() - 20, 0), match.end() + 10)
+        if not any(other.start() <= match.start() < other.end() for other in near):
+            yield _said_of(sentence, match)
+
+
+def _said_of(sentence: Piece, match: re.Match[str]) -> Value:
+    start, end = sentence.at(match)
+    clause = clause_of(sentence, (start, end))
+    before, after = clause.text[: start - clause.start][-80:], clause.text[end - clause.start :][:80]
+    answer = _ANSWER.match(sentence.text, match.end())
+    if answer and not _NEGATION.search(before) and (flag := read_flag(Piece(answer[1].strip(), 0)).value):
+        return Value(flag, (start, sentence.start + answer.end()))
+    if not (_UNSURE.search(clause.text) or _EXCEPTION.search(sentence.text)):
+        if _DENIAL.search(before) or _DENIAL_AFTER.match(after):
+            return Value("N", clause.span)
+        if not _NEGATION.search(f"{before} {_DETAIL.sub('', after)}"):
+            return Value("Y", (start, end))
+    return Value(None, (start, end), f"{quoted(sentence.text)} leaves the break clause open", ("Y", "N"))
