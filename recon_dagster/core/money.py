@@ -10,7 +10,9 @@ def plain(amount: Decimal) -> str:
     """The one spelling of a value, for JSON and hashes: no exponent, no trailing zeros, no minus zero."""
     if not amount:
         return "0"
-    text = f"{amount:f}"
+    text = str(amount)
+    if "E" in text:
+        text = f"{amount:f}"
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 

@@ -7,8 +7,8 @@ from recon_dagster.dividends import formulas
 from recon_dagster.dividends.fields import FIELDS, IDENTIFYING, KINDS, RATES
 from recon_dagster.dividends.formulas import Formula, FormulaError, Name
 from recon_dagster.dividends.profiles import Profile
-from recon_dagster.intake.bulk import Wanted
 from recon_dagster.intake.files import InputFile
+from recon_dagster.intake.scans import Wanted
 from recon_dagster.intake.tables import Field, Header, header_key
 
 

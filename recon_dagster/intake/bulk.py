@@ -4,39 +4,21 @@ DuckDB takes the rows whose cells are spelt plainly, in the style that the top o
 row goes through `tables`. So does the whole file if it is small, or if the two do not agree on its top.
 """
 
-import glob
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
 from decimal import Context, Decimal
 
 import duckdb
 
 from recon_dagster.intake.files import MEGABYTE, InputFile
-from recon_dagster.intake.grids import PLACEHOLDERS, Grid, is_blank, pick_lines, read_grids
-from recon_dagster.intake.numbers import parse_number
-from recon_dagster.intake.settings import DecimalMark
-from recon_dagster.intake.styles import Kind, Unreadable, Value
-from recon_dagster.intake.tables import Field, Header, Record, Sheet, find_table, read_sheet
-from recon_dagster.warehouse.tables import DECIMAL, Connection, literal, scalar
+from recon_dagster.intake.grids import Grid, is_blank, pick_lines, read_grids
+from recon_dagster.intake.scans import Wanted, clean_text, scans, shown_mark
+from recon_dagster.intake.styles import Unreadable, Value
+from recon_dagster.intake.tables import Field, Header, Record, Sheet, find_table, is_sum_of, read_sheet
+from recon_dagster.warehouse.tables import Connection, scalar, select
 
 SMALL_BYTES = MEGABYTE
 TOP_LINES = 200
-_DATE_FORMATS = ("%Y-%m-%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%Y/%m/%d", "%Y%m%d", "%d-%b-%Y")
-# Turns the file's spelling into DuckDB's, and spoils a point that may not be a decimal mark.
-_WITH_POINT = {".": "{}", ",": "translate({}, ',.', '.!')", None: "replace({}, '.', '!')"}
-
-
-@dataclass(frozen=True)
-class Wanted:
-    """DuckDB is several times quicker with 18 digits, and `places` of them follow the mark."""
-
-    kind: Kind
-    places: int = 6
-
-    def sql_type(self, *, wide: bool) -> str:
-        number = DECIMAL if wide else f"DECIMAL(18,{self.places})"
-        return {"text": "VARCHAR", "date": "DATE", "number": number}[self.kind]
 
 
 @dataclass(frozen=True)
@@ -87,10 +69,8 @@ class BulkTable:
     def _load_plain_rows(self, db: Connection, table: str, wanted: Mapping[str, Wanted]) -> Sheet | None:
         """Returns the rest of the rows, or None if DuckDB cannot be trusted with this file."""
         top = self._read(self.grid, wanted)
-        mark = _shown_mark(top, wanted)
-        try:
-            db.execute(f"CREATE TABLE {table} AS {self._scan(top, wanted, mark)}")
-        except duckdb.InvalidInputException:
+        mark = shown_mark(top, wanted)
+        if not _fill(db, table, scans(self._file.path, self.grid, top, wanted)):
             return None
         first = self.header.row.number + 1
         last = first + scalar(db, f"SELECT count(*) FROM {table}") - 1
@@ -102,87 +82,47 @@ class BulkTable:
         if grid is None or grid.separator != self.grid.separator:
             return None
         sheet = self._read(grid, wanted)
-        _clean_text(db, table, [name for name, column in wanted.items() if column.kind == "text"])
+        for name in (name for name, column in wanted.items() if column.kind == "text"):
+            clean_text(db, table, name)
         listed = ", ".join(wanted)
         query = f"SELECT rowid + ?, {listed} FROM {table} WHERE rowid + ? <= {TOP_LINES} AND NOT is_other"
         plain = {row: values for row, *values in db.execute(query, [first, first]).fetchall()}
         expected = {r.row: [_rounded(r.values[name], wanted[name]) for name in wanted] for r in sheet.records}
-        if _shown_mark(sheet, wanted) != mark and mark:
+        if shown_mark(sheet, wanted) != mark and mark:
             return None
         if any(expected.get(row) != values for row, values in plain.items()):
             return None
-        return Sheet(
-            sheet.header, [record for record in sheet.records if record.row not in plain], sheet.totals
-        )
-
-    def _scan(self, top: Sheet, wanted: Mapping[str, Wanted], mark: DecimalMark | None) -> str:
-        casts, unparsed = [], []
-        for name, column in wanted.items():
-            cell = f"t{name[1:]}"
-            if column.kind == "number":
-                value = f"try_cast({_WITH_POINT[mark].format(cell)} AS {column.sql_type(wide=False)})"
-            elif column.kind == "date":
-                value = _date_cast(cell, _shown_format(top, name))
-            else:
-                value = cell
-            casts.append(f"{value} AS {name}")
-            if column.kind != "text":
-                unparsed.append(f"({name} IS NULL AND {cell} IS NOT NULL)")
-        # A total or an empty row has no date.
-        undated = " AND ".join(f"{name} IS NULL" for name, column in wanted.items() if column.kind == "date")
-        cells = f"lower(concat({', '.join(f't{name[1:]}' for name in wanted)}))"
-        unusual = (
-            f"CASE WHEN {undated or 'true'} THEN regexp_matches({cells}, '^\\s*$|tot|sum|somme|gesamt') END"
-        )
-        width = max(len(row.cells) for row in self.grid.rows if row.number >= self.header.row.number)
-        texts = ", ".join(f"t{position}: 'VARCHAR'" for position in range(width))
-        return f"""
-            SELECT {", ".join(wanted)}, ({" OR ".join([*unparsed, unusual])}) IS TRUE AS is_other
-            FROM (SELECT *, {", ".join(casts)} FROM read_csv(
-                {literal(glob.escape(str(self._file.path)))}, columns = {{{texts}}}, auto_detect = false,
-                header = false, skip = {self.header.row.number}, delim = {literal(self.grid.separator)},
-                quote = '"', escape = '"', null_padding = true, compression = 'none'
-            ))
-        """
+        records = [record for record in sheet.records if record.row not in plain]
+        if _ends_in_a_total(db, table, records, last):
+            sheet.totals.append(records.pop())
+        return Sheet(sheet.header, records, sheet.totals)
 
 
-def _date_cast(cell: str, spelling: str | None) -> str:
-    if spelling is None:
-        return "NULL::DATE"
-    # Without the guard, 03.04.25 would be read as the year 25.
-    length = len(date.max.strftime(spelling))
-    return f"CASE WHEN strlen({cell}) = {length} THEN try_strptime({cell}, '{spelling}')::DATE END"
+def _fill(db: Connection, table: str, queries: Iterable[str]) -> bool:
+    """With the first query that DuckDB can run on the file."""
+    for query in queries:
+        try:
+            db.execute(f"CREATE TABLE {table} AS {query}")
+        except duckdb.OperationalError:
+            raise  # memory or disk, not the file
+        except duckdb.Error:
+            continue
+        return True
+    return False
 
 
-def _shown_mark(sheet: Sheet, wanted: Mapping[str, Wanted]) -> DecimalMark | None:
-    """The decimal mark, if some number makes sense with it alone and none with the other alone."""
-    positions = [int(name[1:]) for name, column in wanted.items() if column.kind == "number"]
-    texts = {str(r.cells[at]) for r in sheet.records for at in positions if at < len(r.cells)}
-    readings = {(parse_number(text, ".") is None, parse_number(text, ",") is None) for text in texts}
-    marks: dict[tuple[bool, bool], DecimalMark] = {(False, True): ".", (True, False): ","}
-    shown = [mark for reading, mark in marks.items() if reading in readings]
-    return shown[0] if len(shown) == 1 else None
+def _ends_in_a_total(db: Connection, table: str, others: Sequence[Record], last: int) -> bool:
+    """The table reader's test for a total without a label, with the plain rows summed into one."""
+    if not others or others[-1].row != last:
+        return False
 
+    def rows() -> Iterator[Mapping[str, Value]]:
+        figures = [name for name, value in others[-1].values.items() if isinstance(value, Decimal)]
+        sums = ", ".join(f"sum({name}) AS {name}" for name in figures)
+        yield from select(db, f"SELECT {sums} FROM {table} WHERE NOT is_other")
+        yield from (record.values for record in others[:-1])
 
-def _shown_format(sheet: Sheet, name: str) -> str | None:
-    dated = [
-        (r.cells[int(name[1:])], value) for r in sheet.records if isinstance(value := r.values[name], date)
-    ]
-    fitting = [f for f in _DATE_FORMATS if all(day.strftime(f) == cell for cell, day in dated)]
-    return fitting[0] if len(fitting) == 1 else None
-
-
-def _clean_text(db: Connection, table: str, names: Sequence[str]) -> None:
-    for name in names:
-        trimmed = f"regexp_replace({name}, '^[\\s\\p{{Z}}]+|[\\s\\p{{Z}}]+$', '', 'g')"
-        clean = f"CASE WHEN NOT list_contains($1, lower({trimmed})) THEN {trimmed} END"
-        spellings = f"WITH spellings AS MATERIALIZED (SELECT DISTINCT {name} FROM {table})"
-        if scalar(
-            db,
-            f"{spellings} SELECT count(*) FROM spellings WHERE {name} IS DISTINCT FROM {clean}",
-            [list(PLACEHOLDERS)],
-        ):
-            db.execute(f"UPDATE {table} SET {name} = {clean}", [list(PLACEHOLDERS)])
+    return is_sum_of(others[-1], rows())
 
 
 def _stored(value: Value) -> Value:

@@ -163,7 +163,7 @@ def read_sheet(file: InputFile, grid: Grid, header: Header, fields: Sequence[Fie
     totals: list[Record] = []
     for record in read_records(file, header, body, fields, grid.separator):
         (totals if _is_labelled_total(record, fields) else records).append(record)
-    if _sums_the_rest(records):
+    if len(records) > 2 and is_sum_of(records[-1], (record.values for record in records[:-1])):
         totals.append(records.pop())
     return Sheet(header, records, totals, sorted(notes), grid.sheet)
 
@@ -228,12 +228,10 @@ def _is_labelled_total(record: Record, fields: Sequence[Field]) -> bool:
     )
 
 
-def _sums_the_rest(records: Sequence[Record]) -> bool:
+def is_sum_of(last: Record, rows: Iterable[Mapping[str, Value]]) -> bool:
     """A last row that has only figures, each the sum of its column, is a total without a label."""
-    if len(records) < 3:
+    filled = {name: value for name, value in last.values.items() if value is not None}
+    if not filled or not all(isinstance(value, Decimal) for value in filled.values()):
         return False
-    filled = {name: value for name, value in records[-1].values.items() if value is not None}
-    return bool(filled) and all(
-        value == sum(v for record in records[:-1] if isinstance(v := record.values[name], Decimal))
-        for name, value in filled.items()
-    )
+    columns = zip(*([row[name] for name in filled] for row in rows), strict=True)
+    return list(filled.values()) == [sum(v for v in column if isinstance(v, Decimal)) for column in columns]

@@ -1,28 +1,18 @@
 -- The pairs of legs that are not equal in every field. Tolerances and severities are the rules' to apply.
--- {unequal} is true where two rows or legs, named `books` and `custody`, differ in a field that both give.
+-- {unequal} is true where two legs, named `books` and `custody`, differ in a field that both give.
+-- {fingerprint} is a 64-bit hash of those fields of a row.
 
--- Nearly every leg is one row on each side, and equal. Finding the others needs no summing.
--- Legs that shared a hash would be taken for one leg of several rows, and be told apart below.
-CREATE OR REPLACE TEMP VIEW hashed_rows AS
-SELECT *, hash(event_key, upper(account)) AS leg_hash FROM current_rows;
-
-CREATE OR REPLACE TEMP TABLE split_legs AS
-SELECT leg_hash, side FROM hashed_rows GROUP BY ALL HAVING count(*) > 1;
-
+-- Nearly every leg is one row on each side, and equal. Finding the others needs no summing and no join.
 CREATE OR REPLACE TEMP TABLE suspect_legs AS
-WITH single_rows AS NOT MATERIALIZED (
-    FROM hashed_rows ANTI JOIN split_legs USING (leg_hash)
-)
-SELECT leg_hash FROM split_legs
+SELECT hash(event_key, upper(account)) AS leg_hash
+FROM current_rows
+GROUP BY event_key, account
+HAVING count(*) != 2 OR count(*) FILTER (side = 'books') != 1 OR bit_xor({fingerprint}) != 0
 UNION ALL
-SELECT leg_hash
-FROM (FROM single_rows WHERE side = 'books') AS books
-FULL JOIN (FROM single_rows WHERE side = 'custody') AS custody USING (leg_hash)
-WHERE books.event_key IS DISTINCT FROM custody.event_key OR books.account IS DISTINCT FROM custody.account
-   OR {unequal};
+SELECT hash(event_key, upper(account)) FROM current_rows SEMI JOIN whole_events USING (event_key);
 
 CREATE OR REPLACE TEMP TABLE suspect_rows AS
-FROM hashed_rows WHERE leg_hash IN (FROM suspect_legs) OR event_key IN (FROM whole_events);
+FROM current_rows SEMI JOIN suspect_legs ON hash(event_key, upper(account)) = leg_hash;
 
 CREATE OR REPLACE TEMP TABLE critical_events AS
 SELECT DISTINCT event_key FROM current_rows WHERE is_critical;
