@@ -85,7 +85,7 @@ def test_lines_have_their_ids_prices_splits_and_ship_tos():
 
 @st.composite
 def spellings(draw):
-    marks = draw(st.permutations("*|~^:>!+'\\@\x1c\x1d\x1e\x1f\x15\x07\x85"))
+    marks = draw(st.permutations("*|~^:>!+'\\@\x1c\x1d\x1e\x1f\x15\x07\x00\x85"))
     found = segments(RICH, control=draw(st.integers(1, 999)))
     if draw(st.booleans()):
         found[0] = found[0].replace(" ", "")
@@ -182,6 +182,13 @@ def test_no_cut_lets_a_truncated_order_pass():
         assert {found.po_number for found in content.orders} <= {"P1", "P22", ""}
 
 
+def test_an_order_that_runs_into_the_next_is_truncated():
+    text = x12(order(GOOD), order(GOOD, po="P2"), order(GOOD, po="P3"))
+    spliced, sound = read(text.replace("CTT*1~\nSE*5*0001~\nST*850*0002~\n", "")).orders
+    assert (spliced.po_number, spliced.lines, kinds(spliced)) == ("P1", [], ["truncated_order"])
+    assert (sound.po_number, sound.whole, kinds(sound)) == ("P3", True, ["wrong_count"])
+
+
 @pytest.mark.parametrize("quantity", ["1,000", "-5", "1e3", "NaN", "9" * 13, "."])
 def test_an_unusable_number_is_a_problem(quantity):
     found = only_order(f"PO1*1*{quantity}*EA*4**VN*MUG")
@@ -203,7 +210,14 @@ def test_the_price_is_per_unit_and_never_a_retail_or_sub_line_price():
 
 
 @pytest.mark.parametrize(
-    "prices", ["CTP**LPR*10 CTP**NET*8", "CTP**NET*8 CTP**LPR*10", "CTP**LPR*8", "CTP**SLP*10***DIS*.8"]
+    "prices",
+    [
+        "CTP**LPR*10 CTP**NET*8",
+        "CTP**NET*8 CTP**LPR*10",
+        "CTP**LPR*8",
+        "CTP**NET*96*1*CA CTP**NET*8*1*EA",
+        "CTP**SLP*10***DIS*.8",
+    ],
 )
 def test_the_price_is_what_the_buyer_offers_to_pay(prices):
     assert only_order("PO1*1*1*EA", *prices.split()).lines[0].unit_price == 8

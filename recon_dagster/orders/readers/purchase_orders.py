@@ -20,7 +20,7 @@ from recon_dagster.orders.readers.interchanges import BLANKS
 T = TypeVar("T")
 
 _RETAIL_PRICES = ("MSR", "RES", "RTL")  # what the buyer will charge, not what it offers to pay
-_LIST_PRICES = ("CAT", "LPR", "SLP")  # the offer only if no other CTP states one
+_LIST_PRICES = ("CAT", "LPR", "SLP")
 _LAST_SDQ_STORE = 21
 _HASH_DIGITS = 10
 
@@ -84,7 +84,7 @@ class _OrderReader:
         )
         self._separator = separator
         self._in_subline = False
-        self._line_at_list_price = 0
+        self._provisionally_priced = 0  # a line's position
         self._split_in_other_units: set[int] = set()
         self._totals: list[str] = []
         readers = {
@@ -101,9 +101,12 @@ class _OrderReader:
             segment_id = text.partition(separator)[0]
             if segment_id == "PO1":
                 self._line()
+            elif segment_id == "BEG" and self.order.text:
+                self.order.whole = False  # its end is lost, and the SE is the next order's
+                break
             elif reader := readers.get(segment_id):
                 reader([part.strip(BLANKS) for part in text.split(separator)])
-        if found.whole:
+        if self.order.whole:
             self._check_whole()
         else:
             read = counted(len(self.order.lines), "line")
@@ -112,9 +115,6 @@ class _OrderReader:
 
     def _beginning(self, elements: list[str]) -> None:
         order = self.order
-        if order.text:
-            self._report(ProblemKind.ENVELOPE, f"Segment {self._segment} is a second BEG in one set.")
-            return
         order.segment, order.text = self._segment, self._text
         order.purpose, order.release, order.ordered_on = (element(elements, at) for at in (1, 4, 5))
         # A file may have been cut inside the number, which would then name another order.
@@ -157,7 +157,9 @@ class _OrderReader:
         if not self.order.lines or self._in_subline or kind in _RETAIL_PRICES:
             return
         line = self.order.lines[-1]
-        if line.price is not None and line.position != self._line_at_list_price:
+        # A list price, or one for another unit, is the offer only if no other CTP states one.
+        provisional = kind in _LIST_PRICES or unit_code(element(elements, 5)) not in (None, line.uom)
+        if line.price is not None and (provisional or line.position != self._provisionally_priced):
             return
         if (price := self._number(element(elements, 3), "price")) is None:
             return
@@ -165,7 +167,7 @@ class _OrderReader:
         if discounted and (multiplier := self._number(element(elements, 7), "discount multiplier")):
             price = self._number(plain(price * multiplier), "price")
         line.price, line.price_basis = price, element(elements, 9).upper() or line.price_basis
-        self._line_at_list_price = line.position if kind in _LIST_PRICES else 0
+        self._provisionally_priced = line.position if provisional else 0
 
     def _splits(self, elements: list[str]) -> None:
         if not self.order.lines:
@@ -255,8 +257,9 @@ def _basis_and_ids(text: str, separator: str) -> tuple[str, tuple[ItemId, ...]]:
 
 
 def _content_digest(found: TransactionSet) -> str:
-    separator, component = found.envelope.element_separator, found.envelope.component_separator
+    envelope = found.envelope
+    separator, terminator = envelope.element_separator, envelope.terminator
     # BEG01 is left out: a buyer may mark a retransmission as one.
-    content = "\0".join(s.split(separator, 2)[-1] if s.startswith("BEG") else s for s in found.segments)
-    respelt = content.replace(component or separator, separator).replace(separator, "*")
-    return hashlib.sha256(respelt.encode()).hexdigest()
+    content = terminator.join(s.split(separator, 2)[-1] if s.startswith("BEG") else s for s in found.segments)
+    usual = {separator: "*", envelope.component_separator or separator: "*", terminator: "~"}
+    return hashlib.sha256(content.translate(str.maketrans(usual)).encode()).hexdigest()
