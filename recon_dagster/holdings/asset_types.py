@@ -18,7 +18,9 @@ _DERIVATIVE = _words("option|opt|fop|future|fut|warrant|war|derivative")
 _CRYPTO = _words("crypto|cryptocurrency|digital asset")
 _CASH = _words("cash|money ?market|mmf|sweep|core account|deposit|forex|currency|margin|liquidity")
 _BOND = _words("bond|bd|fixed ?income|treasury|treasuries|treas|t?bill|muni|municipal|cd|debt|tips|gilt")
-_FUND = _words("etf|fund|fd|mutual|mutualfund|cef|ucits|ishares|spdr")
+_HOLDS_BONDS = _words("aggregate|high yield|credit|inflation protected")
+_LISTED_FUND = _words("etf|cef|ucits|ishares|spdr|vanguard|index|idx|s & p|total (?:stock|bond|world|market)")
+_FUND = re.compile(rf"{_words('fund|fd|mutual|mutualfund').pattern}|{_LISTED_FUND.pattern}")
 _STOCK = _words("stock|equity|equities|stk|share|adr|common|preferred|reit")
 _CLASSES = (
     (_PRIVATE, AssetType.PRIVATE),
@@ -30,14 +32,22 @@ _CLASSES = (
     (_STOCK, AssetType.STOCK),
 )
 
+_QUALIFIERS = _words(
+    "and|&|us|u s|domestic|international|intl|global|emerging|developed|market|large|mid|small|cap|corporate"
+    "|government|other|asset|investment|securities|equivalent|holding|closed end|exchange traded|product"
+    "|short term|credit"
+)
+
 # Rows that brokers add for a balance. They have no price of their own.
 _BALANCE_ROW = re.compile(
-    r"(?:(?:[a-z]{3}|core|free|uninvested|futures|settlement|total) )?cash(?: (?:&|and|balance|account).*)?"
+    r"(?:(?:[a-z]{3}|core|free|available|uninvested|brokerage|futures|settlement|total) )?"
+    r"cash(?: (?:&|and|balance|account|available|equivalent).*)?"
     r"|pending activity|futures positions market value|margin(?: (?:balance|loan|debit))?|money accounts?"
     r"|(?:cur )?(?:usd|eur|gbp|chf|cad|aud|jpy)|u ?s dollars?|checking|savings"
 )
 _CASH_NAME = _words(
     "money m(?:ar)?ke?t|money fund|cash reserve|sweep|deposit progra?m|insured deposit|preferred deposit|rasp"
+    "|settlement fund|core position|checking|savings account|high yield savings"
 )
 _MONEY_FUND_TICKER = re.compile(r"[a-z]{3}xx")
 _OPTION = re.compile(
@@ -47,6 +57,8 @@ _OPTION = re.compile(
 _COUPON = re.compile(r"\d ?%|\bcpn\b")
 _CUSIP = re.compile(r"\d{3}[0-9a-z]{5}\d")
 _PARTNERSHIP = re.compile(r"\b(?:l ?p|llc|spv|fund [ivx]+)$")
+_PRIVATE_NAME = _words("private (?:equity|credit|debt|real estate|placement)|venture|buyout|hedge fund")
+_COINS = _words("bitcoin|ethereum|btc|eth")
 _TICKER = re.compile(r"[A-Za-z]{1,5}(?:[./-][A-Za-z]{1,2})?")
 
 
@@ -58,8 +70,16 @@ def is_balance_row(label: str) -> bool:
     return _BALANCE_ROW.fullmatch(_plain(label)) is not None
 
 
+def is_class_name(text: str) -> bool:
+    """`US Equities` names a class. `Example Venture Fund` names a holding."""
+    rest = words = _plain(text)
+    for pattern in (*(pattern for pattern, _ in _CLASSES), _QUALIFIERS):
+        rest = pattern.sub("", rest)
+    return bool(words) and not rest.strip() and not _LISTED_FUND.search(re.sub("etf|cef", "", words))
+
+
 @lru_cache(maxsize=1024)
-def class_of(label: str | None) -> AssetType:
+def _class_of(label: str | None) -> AssetType:
     """What a type, a section heading or a sleeve says by itself."""
     words = _plain(label)
     found = next((kind for pattern, kind in _CLASSES if pattern.search(words)), AssetType.UNKNOWN)
@@ -72,18 +92,27 @@ def classify(
 ) -> AssetType:
     """`at_par` is whether the price is 1 or absent: CASH and USD are also the tickers of listed shares."""
     code, words = _plain(symbol), _plain(name)
-    kind, hint = class_of(stated), class_of(sleeve)
+    kind, hint = _class_of(stated), _class_of(sleeve)
+    is_listed = bool(_LISTED_FUND.search(words)) or (is_ticker(symbol) and code[4:] == "x")
+    if kind is AssetType.PRIVATE and is_listed and not re.search("private|hedge", _plain(stated)):
+        return AssetType.EQUITY_FUND  # real estate and alternatives come as ETFs too
     if kind in (AssetType.PRIVATE, AssetType.CRYPTO, AssetType.CASH):
         return kind
-    if at_par and _is_cash(symbol or "", code, words):
+    is_unknown = kind is AssetType.UNKNOWN
+    if at_par and (_is_cash(symbol or "", code, words) or (is_unknown and hint is AssetType.CASH)):
         return AssetType.CASH
-    if kind is AssetType.UNKNOWN:
-        kind = _from_name(symbol, code, words, hint)
+    # Fund and equity say nothing of whether it is listed.
+    may_be_private = is_unknown or (_plain(stated) in ("fund", "equity") and not is_ticker(symbol))
+    if may_be_private and not is_listed and _is_private(symbol, code, words, sleeve):
+        return AssetType.PRIVATE
+    if is_unknown:
+        kind = _from_name(code, words, hint, is_listed=is_listed)
     if kind is AssetType.BOND and _FUND.search(words):
         return AssetType.BOND_FUND
     if kind is AssetType.EQUITY_FUND or (kind is AssetType.STOCK and _FUND.search(words)):
-        holds_bonds = _BOND.search(words) or hint in (AssetType.BOND, AssetType.BOND_FUND)
-        return AssetType.BOND_FUND if holds_bonds else AssetType.EQUITY_FUND
+        holds_bonds = _BOND.search(words) or _HOLDS_BONDS.search(words)
+        is_bonds = holds_bonds or hint in (AssetType.BOND, AssetType.BOND_FUND)
+        return AssetType.BOND_FUND if is_bonds else AssetType.EQUITY_FUND
     return kind
 
 
@@ -97,20 +126,27 @@ def _is_cash(symbol: str, code: str, words: str) -> bool:
     )
 
 
-def _from_name(symbol: str | None, code: str, words: str, hint: AssetType) -> AssetType:
+def _is_private(symbol: str | None, code: str, words: str, sleeve: str | None) -> bool:
+    text = f"{code} {words}".strip()
+    if _OPTION.search(code) or _OPTION.search(words) or _COINS.search(text):
+        return False
+    if _PRIVATE_NAME.search(words) or (not is_ticker(symbol) and _PARTNERSHIP.search(text)):
+        return True
+    is_reit = "reit" in words.split() or (is_ticker(symbol) and _plain(sleeve).startswith("real "))
+    return _class_of(sleeve) is AssetType.PRIVATE and not is_reit
+
+
+def _from_name(code: str, words: str, hint: AssetType, *, is_listed: bool) -> AssetType:
     text = f"{code} {words}".strip()
     if _OPTION.search(code) or _OPTION.search(words):
         return AssetType.DERIVATIVE
-    if hint is AssetType.PRIVATE:
-        is_listed = is_ticker(symbol) and (re.search(r"\b(?:etf|reit|index)\b", words) or code[4:] == "x")
-        return AssetType.EQUITY_FUND if is_listed else hint
-    if not is_ticker(symbol) and _PARTNERSHIP.search(text):
-        return AssetType.PRIVATE
-    if _FUND.search(text) or (is_ticker(symbol) and code[4:] == "x"):
+    if _COINS.search(text):
+        return AssetType.CRYPTO
+    if is_listed or _FUND.search(text):
         return AssetType.EQUITY_FUND
     if _BOND.search(text) or _COUPON.search(text) or _CUSIP.fullmatch(code):
         return AssetType.BOND
-    return hint
+    return AssetType.UNKNOWN if hint in (AssetType.PRIVATE, AssetType.CASH) else hint
 
 
 def _plain(text: str | None) -> str:

@@ -1,5 +1,6 @@
 """`recon check holdings`."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -42,9 +43,15 @@ def check(
         (Role.TRANSACTIONS, transactions),
         (Role.RETURNS, returns),
     ]
+    uses = Counter(path.name for _, path in named if path)
     documents = [
-        # By path: two brokers' files may both be called positions.csv.
-        Document(str(path), role, read_file(workspace.input_file(path), role, settings), number)
+        # Two brokers' files may both be called positions.csv, and one must not pass for the other's update.
+        Document(
+            path.name + f" ({number + 1})" * (uses[path.name] > 1),
+            role,
+            read_file(workspace.input_file(path), role, settings),
+            number,
+        )
         for number, (role, path) in enumerate(named)
         if path
     ]

@@ -110,8 +110,13 @@ def _is_same_account(earlier: _Snapshot, later: _Snapshot) -> bool:
         return True
     if not earlier.held_away & later.held_away:
         return False  # a held-away copy of a connected account, which the duplication check must see
+    if later.account:
+        return True
+    is_dated_apart = earlier.as_of and later.as_of and earlier.as_of != later.as_of
+    if earlier.document.round == later.document.round and not is_dated_apart:
+        return False  # as likely two accounts on one model, so both count and the duplication check asks
     shared = len(earlier.securities & later.securities)
-    return bool(later.account) or 2 * shared > min(len(earlier.securities), len(later.securities))
+    return 2 * shared > min(len(earlier.securities), len(later.securities))
 
 
 def _is_late_arrival(snapshot: _Snapshot, rival: _Snapshot) -> bool:
@@ -140,9 +145,14 @@ def _notes(current: Sequence[_Snapshot], snapshots: Sequence[_Snapshot]) -> Iter
         name = snapshot.document.name
         if snapshot not in current and snapshot not in replaced:
             yield f"{name} is not used for {snapshot.account or 'its account'}: another has later marks."
-        elif snapshot in current and not snapshot.account:
-            for old in (old for old in snapshot.replaced if old.document.name != name):
+        for old in snapshot.replaced if snapshot in current else ():
+            if old.document.name != name and not snapshot.account:
                 yield f"{name} replaced {old.document.name}: they name no account and hold much the same."
+            elif old.document.name != name and old.securities.isdisjoint(snapshot.securities):
+                yield (
+                    f"{name} replaced {old.document.name} for {snapshot.account}, though they share no "
+                    "holding. If these are two accounts, give them different names."
+                )
 
 
 def _is_outdated(

@@ -1,5 +1,6 @@
 """What files state (`Line`, `Contents`), what is judged (`Household`), and what is found (`Review`)."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -68,25 +69,13 @@ def match_key(text: str | None) -> str:
     return " ".join(text.casefold().rstrip("*").split()) if text else ""
 
 
-_CONNECTED = frozenset(
-    {
-        "",
-        "connected",
-        "custodian",
-        "custodial",
-        "custody",
-        "direct",
-        "feed",
-        "broker",
-        "managed",
-        "no",
-        "false",
-    }
+_CONNECTED = re.compile(
+    r"|n|no|false|0|(?:connected|custod(?:ian|ial|y)|direct|feed|broker|managed|linked|live|api)\b.*"
 )
 
 
 def is_held_away(source: str | None) -> bool:
-    return match_key(source) not in _CONNECTED
+    return not _CONNECTED.fullmatch(match_key(source).replace("_", " "))
 
 
 @dataclass(frozen=True, slots=True)

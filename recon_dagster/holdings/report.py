@@ -37,6 +37,7 @@ def document(review: Review) -> dict[str, object]:
             {key: getattr(flag, key) for key in ("check", "scope", "finding", "contaminates", "blocking")}
             for flag in review.flags
         ],
+        "notes": list(review.household.notes),
         "positions": [position_fields(position) for position in review.household.positions],
     }
 

@@ -29,9 +29,9 @@ class AggregationSettings(Section):
     tolerance_points: Decimal = Field(Decimal(1), ge=0)
     """How many percentage points a return may differ from the weighted return of its parts."""
     driver_share_pct: Decimal = Field(Decimal(80), gt=0)
-    """A position drives a return if it supplies this much of it from at most half of the start value."""
+    """A position drives a return if it supplies this much of it."""
     driver_lead_points: Decimal = Field(Decimal(25), ge=0)
-    """To drive a return, its own must also be this many points away from that of the rest."""
+    """Its own must also be this many points from the rest's; twice that, if it is over half the value."""
     unit: Literal["percent", "fraction"] | None = Field(None, examples=["percent"])
     """What returns without a % sign are: "percent" (5.2) or "fraction" (0.052). Unset, their size decides."""
 

@@ -63,6 +63,19 @@ class TestTemporal:
         assert result["checks"]["temporal"] == status
         assert all("the Alternatives row" in flag["contaminates"] for flag in result.flags("temporal"))
 
+    @pytest.mark.parametrize(
+        ("entry", "status"),
+        [
+            ("Brokerage 001,X,wire", "flagged"),
+            ("A1,X,YOU BOUGHT EXAMPLE DIVIDEND FUND", "flagged"),
+            ("A1,X,dividend reinvestment", "not_checked"),
+        ],
+    )
+    def test_a_history_in_its_own_words(self, checked, entry, status):
+        history = f"date,account,symbol,type,amount\n2025-05-01,{entry},9\n"
+        result = checked("account,symbol,value,as_of\nA1,X,100,2025-03-31\n", transactions=history)
+        assert result["checks"]["temporal"] == status
+
 
 class TestMagnitude:
     @pytest.mark.parametrize(
@@ -133,6 +146,18 @@ class TestAggregation:
         rows = "household,,1y,20.9%,1000\nposition,AAA,1y,200%,100\nposition,BBB,1y,1%,900\n"
         (flag,) = checked(GOOD, returns=RETURNS + rows).flags("aggregation")
         assert (flag["scope"], flag["contaminates"]) == ("AAA", "the household 1y return")
+
+    @pytest.mark.parametrize(("large", "whole", "count"), [(200, 120, 1), (30, 18, 0)])
+    def test_a_large_position_must_stand_out_further(self, checked, large, whole, count):
+        rows = f"household,,1y,{whole}%,1000\nposition,AAA,1 Year,{large}%,600\nposition,BBB,12m,0%,400\n"
+        result = checked(GOOD, returns=RETURNS + rows)
+        assert (len(result.flags("aggregation")), result["lacked"].get("aggregation")) == (count, None)
+
+    @pytest.mark.parametrize(("stated", "status"), [(6.4, "passed"), (8, "passed"), (9.1, "flagged")])
+    def test_cash_needs_no_return_of_its_own(self, checked, stated, status):
+        returns = f"{RETURNS}household,,1y,{stated}%,\n{self.SLEEVES}"
+        result = checked(GOOD + "A2,CASH,,25000,,Cash,cash,2025-06-30,\n", returns=returns)
+        assert result["checks"]["aggregation"] == status
 
     def test_stocks_outrunning_bonds_is_normal(self, checked):
         rows = "household,,1y,8.6%,1000\nposition,AAA,1y,20%,400\nposition,BBB,1y,1%,600\n"
@@ -215,6 +240,7 @@ class TestCompleteness:
         [
             ("BBB,10", "BBB,", "No quantity"),
             ("39000", "0", "basis of zero"),
+            ("39000", "-39000", "basis of zero or less"),
             ("40000", "", "No market value"),
         ],
     )
@@ -261,6 +287,10 @@ class TestStaleness:
         table = "symbol,price,value,as_of\nX,2,2,2001-05-04\nY,2,2,2001-05-04\nABCXX,1,9,2000-01-03\n"
         assert checked(table)["checks"]["staleness"] == "passed"
 
+    def test_an_old_balance_in_an_account_of_its_own_is_stale(self, checked):
+        table = "account,symbol,price,value,as_of\nA,X,2,2,2025-06-30\nBank,CASH,1,9,2024-06-28\n"
+        assert checked(table).flags("staleness")[0]["scope"] == "CASH in account Bank"
+
 
 class TestDuplication:
     HEADER = "account,symbol,quantity,value,cost,type,parent,source\n"
@@ -274,6 +304,9 @@ class TestDuplication:
             ("A,X,7,70,,,,\nA,Y,1,30,,,,\nB,Balance,,100,,,,manual\n", "they are worth"),
             ("A,SPAXX,500,500,,,,\nA,Cash,,500,,,,\n", "Cash seems to be counted twice"),
             ("A,SPAXX,300,300,,,,\nA,FDRXX,200,200,,,,\nA,Cash,,500,,,,\n", "Cash seems"),
+            ("A,SPAXX,5000.12,5000.12,,,,\nA,Available cash,,5000,,,,\n", "Cash seems"),
+            ("A,FUND,1,100,,,,\nA,X,1,60,,,Example Fund (FUND),\n", "look-through"),
+            ("A,X,100,100,,,,\nA,Y,50,50,,,,\nB,X,98,97,,,,manual\nB,Y,49,49,,,,manual\n", "much the same"),
             ("A,X,7,70,50,,,\nA,X,7,70,50,,,\n", "1 row worth 70.00 repeats"),
         ],
     )
@@ -293,6 +326,7 @@ class TestDuplication:
             "A,Cash,,500,,,,\nA,Margin,,-500,,,,\nB,Cash,,500,,,,\n",
             "A,X,1,60,,,FUND,\nA,Y,1,40,,,FUND,\n",
             "A,X,7,70,,,,\nB,X,9,90,,,,held away\n",
+            "A,X,10,70,,,,Example Bank\nB,X,10,70,,,,Example Trust\n",
         ],
     )
     def test_normal(self, checked, rows):
@@ -301,6 +335,10 @@ class TestDuplication:
     def test_a_held_away_file_does_not_replace_the_connected_account(self, checked):
         result = checked(self.HEADER + "A,X,7,70,,,,\n", self.HEADER + "A,X,7,70,,,,manual\n")
         assert "same name" in result.flags("duplication")[0]["finding"]
+
+    def test_two_months_in_one_table(self, checked):
+        (flag,) = checked("symbol,value,as_of\nX,100,2025-05-30\nX,110,2025-06-30\n").flags("duplication")
+        assert flag["finding"].startswith("Counted as of 2025-05-30 at 100.00")
 
     def test_one_account_exported_under_two_names(self, checked):
         rows = "{0},X,7,70,,,,\n{0},Y,3,30,,,,\n"

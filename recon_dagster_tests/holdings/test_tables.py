@@ -149,6 +149,30 @@ def test_merrill(checked):
     assert "equals the accrued interest on EXAMPLE NOTE" in result.flags("reconciliation")[0]["finding"]
 
 
+def test_merrill_as_its_web_page_exports_it(checked):
+    result = checked(
+        "Exported on: 03/04/2026 08:48 PM ET\nSelected account(s):CMA 11X-22222\n"
+        '"CMA 11X-22222" ,"Value" ,"Day\'s Value Change"\n"" ,"$1,000.48" ,"+$1.29 +0.37%"\n'
+        '"" ,"Positions" ,"Quantity" ,"Price" ,"Value"\n"" ,"EXA" ,"10" ,"$100.00" ,"$1,000.00"\n'
+        '"" ,"Balances" ,"" ,"" ,""\n"" ,"Cash balance" ,"" ,"" ,"$0.48"\n"" ,"Total" ,"" ,"" ,"$1,000.48"\n'
+    )
+    assert result.total == result.reported == "1000.48"
+    assert result.column("account") == ["CMA 11X-22222"] * 2
+
+
+def test_a_schwab_account_may_be_named_like_an_asset_class(checked):
+    _, _, table = SCHWAB.partition('"Symbol"')
+    title = '"Positions for All-Accounts as of 04:10 PM ET, 03/04/2026"'
+    result = checked(f'{title}\nJoint ...321\n"Symbol"{table}Cash\n"Symbol"{table}')
+    assert result.column("account") == ["Joint ...321"] * 4 + ["Cash"] * 4
+
+
+def test_etrade_with_lots_and_two_accounts(checked):
+    export = ETRADE.format(cash="25.00,").replace("5000.00,.00", '1700,.00\n"IRA -0002",25,.00')
+    result = checked(export.replace("EXA Jan", "  01/15/2024,100.00,.00,10,80.00,200,1000.00\nEXA Jan"))
+    assert (result.total, result["checks"]["reconciliation"]) == ("1725.00", "passed")
+
+
 def test_jp_morgan(checked):
     result = checked(MORGAN)
     assert result.total == "1150.50"
@@ -288,7 +312,7 @@ def test_44_repeated_holdings_are_one_flag(checked):
         ("symbol,value,cost\nX,5,4\nYZ", "row 3: the file ends in the middle"),
         ("symbol,value,Value\nX,5,6\n", "two columns"),
         ("symbol,value,as_of\nX,5,03/04/2025\n", "ambiguous"),
-        ("symbol,value\nX,$5\nY,€7\n", "no valid total"),
+        ("symbol,value\nX,$5\nY,EUR 7\n", "no valid total"),
         ("household,symbol,value\nA,X,5\nB,Y,7\n", "more than one household"),
         ("symbol,value\nX,5\n\nAccount,Symbol,Worth\nA,Y,7\n", "row 5: the row has figures"),
         ("Thing,Count,Worth\nY,1,7\n\nsymbol,value\nX,5\n", "row 2: the row has figures"),

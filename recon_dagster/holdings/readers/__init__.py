@@ -28,7 +28,7 @@ def role_of(file_name: str) -> Role:
 def read_file(file: InputFile, role: Role, settings: HoldingsSettings) -> Contents:
     match role:
         case Role.POSITIONS:
-            return _in_one_currency(file, _read_positions(file))
+            return _in_one_currency(file, _read_positions(file), settings.currency)
         case Role.REPORTED_VALUE:
             return Contents(balances=companions.read_reported_values(file))
         case Role.SLEEVES:
@@ -53,20 +53,24 @@ def _read_positions(file: InputFile) -> Contents:
     return position_tables.read(file, grids)
 
 
-def _in_one_currency(file: InputFile, contents: Contents) -> Contents:
+def _in_one_currency(file: InputFile, contents: Contents, default: str) -> Contents:
     if not contents.lines:
         raise file.error("it holds no positions", cure="Export the positions again.")
-    currencies = sorted({line.currency for line in contents.lines if line.currency})
+    if not any(line.currency for line in contents.lines):
+        return contents
+    # People mark only their foreign rows. Brokers leave it off cash, and off rows that they give a rate for.
+    stating = [
+        (line.currency or default, line)
+        for line in contents.lines
+        if line.currency or (line.market_value and not line.fx_rate and line.asset_type != "cash")
+    ]
+    currencies = sorted({currency for currency, _ in stating})
     if len(currencies) > 1:
-        other = next(
-            line for line in contents.lines if line.currency not in (None, contents.lines[0].currency)
-        )
+        other = next(line for currency, line in stating if currency != stating[0][0])
         raise file.error(
             f"the values are in {' and '.join(currencies)} with no exchange rate, so there is no valid total",
             place=other.symbol or f"row {other.row}",
             cure="Export it in one currency, or with each row's rate to the base currency (fxRateToBase).",
         )
-    if not currencies:
-        return contents
     lines = [line if line.currency else replace(line, currency=currencies[0]) for line in contents.lines]
     return replace(contents, lines=lines)

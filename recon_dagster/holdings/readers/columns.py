@@ -18,13 +18,17 @@ def field(name: str, synonyms: str = "", kind: Kind = "text", *, required: bool 
 
 
 ACCOUNTS = (
-    "account number, account no, account id, acct, acct number, acct no, client account id, plan number"
+    "account number, account no, account id, acct, acct number, acct no, client account id, "
+    "fund account number, plan number"
 )
-SYMBOLS = "ticker, ticker symbol, symbol/cusip, symbol/isin, security id, security symbol, stock symbol, code"
+SYMBOLS = (
+    "ticker, ticker symbol, symbol/cusip, symbol/isin, ticker/cusip, symbol/ticker, ticker/symbol, "
+    "security id, security symbol, stock symbol, code"
+)
 NAMES = (
     "description, security description, security name, investment name, fund name, holding name, "
     "asset name, position name, instrument name, security, holding, holdings, investment, instrument, "
-    "fund, asset, product"
+    "holding description, investment description, fund, asset, product"
 )
 SLEEVES = "sleeve name, model sleeve, allocation sleeve, bucket"
 
@@ -36,14 +40,15 @@ POSITION_FIELDS = (
     field("name", NAMES),
     field(
         "quantity",
-        "qty, shares, units, shares held, units held, number of shares, share count, nominal",
+        "qty, shares, units, shares held, units held, number of shares, share count, "
+        "# of shares, no of shares, shares/units, shares/par, quantity held, face value, par value, nominal",
         "number",
     ),
-    field("position"),  # a quantity at one broker, and a name in people's own tables
+    field("position", "positions"),  # a quantity at one broker, and a name in people's own tables
     field(
         "price",
         "last price, share price, unit price, market price, current price, close price, closing price, "
-        "mark price, price per share, last, mark, px, nav per share",
+        "mark price, price per share, last, mark, px, nav per share, price/share, latest price",
         "number",
     ),
     field("multiplier", "mult", "number"),
@@ -51,7 +56,8 @@ POSITION_FIELDS = (
         "market_value",
         "mkt val, mkt value, market val, current value, current market value, ending value, "
         "ending market value, position value, total value, holding value, fair value, value, mv, "
-        "valuation, balance",
+        "current mkt value, current val, total market value, base market value, market value base, "
+        "ending balance, current balance, valuation, balance",
         "number",
     ),
     field("amount", "", "number"),
@@ -59,13 +65,15 @@ POSITION_FIELDS = (
     field(
         "cost_basis",
         "cost basis total, total cost basis, cost basis money, total cost, cost, basis, book value, "
-        "book cost, tax cost, tax basis, adjusted cost, cost value, amount invested, invested, paid in",
+        "book cost, tax cost, tax basis, adjusted cost, cost value, amount invested, invested, paid in, "
+        "adjusted cost basis, original cost, purchase cost, invested capital, contributed capital",
         "number",
     ),
     field(
         "unit_cost",
         "average cost basis, cost basis per share, cost per share, cost/share, price paid, "
-        "average cost, avg cost, cost price, cost basis price, purchase price, average price",
+        "average cost, avg cost, cost price, cost basis price, purchase price, average price, "
+        "avg price, avg cost basis, average unit cost",
         "number",
     ),
     field("accrued", "accrued interest, accrued income, accrued int", "number"),
@@ -78,7 +86,7 @@ POSITION_FIELDS = (
     field(
         "priced_on",
         "price date, pricing date, price as of date, price as of, mark date, valuation date, "
-        "nav date, valued on",
+        "nav date, valuation as of, value as of, valued on, last valued, priced, last priced, last updated",
         "date",
     ),
     field(
@@ -89,7 +97,9 @@ POSITION_FIELDS = (
     field(
         "acquired",
         "date acquired, acquired date, acquired on, acquisition date, purchase date, date purchased, "
-        "purchased, open date, opened, first funded, funding date, inception date, trade date",
+        "purchased, date bought, bought, buy date, open date, opened, first funded, first funding, "
+        "first funding date, funded, funded on, funding date, investment date, inception date, inception, "
+        "trade date",
         "date",
     ),
     field("parent", "parent fund, parent symbol, parent ticker, look through of, look through parent"),
@@ -104,6 +114,7 @@ _KNOWN = frozenset(key for wanted in POSITION_FIELDS for key in wanted.keys)
 _CURRENCY_SUFFIX = re.compile(
     r"(.+?)[\s_(\[]+(?:in )?(USD|EUR|GBP|CHF|CAD|AUD|JPY|NOK|SEK|DKK|SGD|HKD)[)\]]?", re.I
 )
+_CURRENCY_SIGNS = {"$": None, "US$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "GBp": "GBX"}
 _NO_FIGURE = frozenset(
     {
         "incomplete",
@@ -150,6 +161,11 @@ def heading_currency(header: Header) -> str | None:
     return stated[2].upper() if stated else None
 
 
+def currency_code(text: str | None) -> str | None:
+    """A bare $ names no currency, and GBp is pence."""
+    return _CURRENCY_SIGNS.get(text, text.upper()) if text else None
+
+
 def cell_at(cells: Sequence[Cell], header: Header, name: str) -> Cell:
     at = header.positions.get(name, len(cells))
     return cells[at] if at < len(cells) else ""
@@ -180,7 +196,6 @@ def _says_none(record: Record, header: Header, name: str) -> bool:
 
 def line_of(record: Record, header: Header, defaults: Line) -> Line:
     """`defaults` holds what the rows around it say: the account, the date, the currency and the type."""
-    currency = defaults.currency or words(record, "currency")
     return Line(
         row=record.row,
         account=words(record, "account") or defaults.account,
@@ -193,10 +208,10 @@ def line_of(record: Record, header: Header, defaults: Line) -> Line:
         market_value=figure(record, header, "market_value"),
         cost_basis=figure(record, header, "cost_basis"),
         unit_cost=figure(record, header, "unit_cost"),
-        currency="GBX" if currency == "GBp" else currency and currency.upper(),
+        currency=defaults.currency or currency_code(words(record, "currency")),
         fx_rate=figure(record, header, "fx_rate_to_base"),
         sleeve=words(record, "sleeve"),
-        asset_class=words(record, "asset_class"),
+        asset_class=words(record, "asset_class") or defaults.asset_class,
         asset_type=words(record, "asset_type") or defaults.asset_type,
         as_of=day(record, header, "priced_on") or day(record, header, "as_of") or defaults.as_of,
         acquired=day(record, header, "acquired"),

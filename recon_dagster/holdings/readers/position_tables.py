@@ -1,27 +1,28 @@
 """The one reader for position tables, plain or as a broker lays them out.
 
-`sections` finds the tables, `columns` their headings, `remarks` the account and date in the lines around
-them, and `totals` the rows that are sums. A row that none of them explains is a holding, or an error.
+`sections` finds the tables, `columns` their headings, `labels` the lines inside them, `remarks` the account
+and date around them, and `totals` and `summaries` the sums. Any other row is a holding, or an error.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.holdings.asset_types import class_of
-from recon_dagster.holdings.models import AssetType, Balance, BalanceKind, Contents, Line, match_key
-from recon_dagster.holdings.readers import columns, remarks, rows, sections
+from recon_dagster.holdings.asset_types import is_class_name
+from recon_dagster.holdings.models import Balance, BalanceKind, Contents, Line, match_key
+from recon_dagster.holdings.readers import columns, labels, remarks, rows, sections, summaries
 from recon_dagster.holdings.readers.columns import POSITION_FIELDS, cell_at, figure, words
 from recon_dagster.holdings.readers.sections import Content, Section
-from recon_dagster.holdings.readers.totals import Totals, is_total_label
+from recon_dagster.holdings.readers.totals import Totals
 from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.grids import Grid, GridRow, cell_text
-from recon_dagster.intake.styles import read_values
 from recon_dagster.intake.tables import Header, Record, read_records
 
 _SUB_ACCOUNTS = frozenset({"cash", "margin", "short", "financing"})
 _CURRENCY_SIGN = re.compile(r"[$€£¥]|\b[A-Z]{3}\b")
+_LOT_DATE = re.compile(r"\d\d?/\d\d?/\d{4}")
 
 
 def read(file: InputFile, grids: Sequence[Grid]) -> Contents:
@@ -50,27 +51,23 @@ class _Reader:
         self.is_broker = remarks.is_from_us_broker(parts, self.remarks)
         self.file = remarks.in_us_style(file) if self.is_broker else file
         self.tables = [(s.header, s.rows) for s in parts if s.content is Content.POSITIONS and s.header]
-        self.above_header = {
-            above.number
-            for above, row in zip(grid.rows, grid.rows[1:], strict=False)
-            if any(row is header.row for header, _ in self.tables)
-        }
-        self.stated = list(self._stated_totals())
+        headers = {header.row.number for header, _ in self.tables}
+        self.above_header = {above.number for above, row in pairwise(grid.rows) if row.number in headers}
+        self.stated = list(summaries.stated_figures(self.file, parts, grid.separator))
         self.accounts = {match_key(total.account): total.account for total in self.stated if total.account}
+        self.signs: set[str] = set()
 
     def read(self) -> Contents:
         records = self._records()
-        dates = [
-            cell_text(cell_at(r.cells, h, "acquired"))
-            for h, r in records.values()
-            if "acquired" in h.positions
-        ]
-        only_account = next(iter(self.accounts.values())) if len(self.accounts) == 1 else ""
-        around = Line(0, only_account, as_of=remarks.stated_date(self.file, self.remarks, dates))
+        self._require_one_household(list(records.values()))
+        around = self._at_the_top(list(records.values()))
         totals, accruals, last = Totals(), [], max(records, default=0)
+        fills_down = _names_each_account_once([record for _, record in records.values()])
+        file_currency = around.currency
         for part in self.parts:
             if part.content is Content.POSITIONS and part.header:
-                around = replace(around, currency=columns.heading_currency(part.header))
+                own = None if "currency" in part.header.positions else file_currency
+                around = replace(around, currency=columns.heading_currency(part.header) or own)
             for row in part.rows:
                 if row.number not in records:
                     around = self._after(row, part, around)
@@ -79,19 +76,45 @@ class _Reader:
                 line, held = columns.line_of(record, header, around), len(totals.holdings)
                 first_cell = next(cell for cell in record.cells if cell != "")
                 totals.add(line, cell_text(first_cell), is_last=row.number == last)
-                if len(totals.holdings) > held and (accrued := figure(record, header, "accrued")):
+                is_holding = len(totals.holdings) > held
+                if not is_holding:
+                    around = replace(around, asset_type=None, asset_class=None)
+                if fills_down:
+                    around = replace(around, account=line.account if is_holding else "")
+                if is_holding and (accrued := figure(record, header, "accrued")):
                     label = f"accrued interest on {line.symbol or line.name or line.identifier}"
                     accruals.append(Balance(BalanceKind.ACCRUAL, line.account, label, accrued))
-        self._require_one_household(list(records.values()))
+        accruals += [balance for balance in self.stated if balance.kind is BalanceKind.ACCRUAL]
+        summary = [balance for balance in self.stated if balance.kind is BalanceKind.TOTAL]
         # A summary's total stands whatever filter the table below it was exported with.
-        stated = {balance.account: balance for balance in (*totals.balances(), *self.stated)}
+        stated = {
+            balance.account: balance
+            for balance in (*totals.balances(), *summaries.as_far_as_named(summary, totals.holdings))
+        }
+        if None in stated and not any(line.account for line in totals.holdings):
+            stated = {None: stated[None]}
         return Contents(_in_base_currency(totals.holdings), [*stated.values(), *accruals])
+
+    def _at_the_top(self, records: Sequence[tuple[Header, Record]]) -> Line:
+        """What the file says of all its rows."""
+        dates = [cell_text(cell_at(r.cells, h, "acquired")) for h, r in records if "acquired" in h.positions]
+        signed = next(filter(None, map(columns.currency_code, self.signs)), None)
+        return Line(
+            0,
+            next(iter(self.accounts.values())) if len(self.accounts) == 1 else "",
+            currency=remarks.stated_currency(self.remarks) or signed,
+            as_of=remarks.stated_date(self.file, self.remarks, dates),
+        )
 
     def _records(self) -> dict[int, tuple[Header, Record]]:
         """Tables under equal headers are typed together, so one's dates can settle the order of another's."""
         bodies: dict[tuple[object, ...], tuple[Header, list[GridRow]]] = {}
         for header, body in self.tables:
-            held = [row for row in body if not self._is_label(row, header, is_last=row is body[-1])]
+            skipped = set(labels.label_rows(header, body, self.accounts))
+            if body and remarks.stands_alone(body[-1]):
+                rows.require_whole_word(self.file, self.grid, header, body[-1])
+                skipped |= {body[-1].number} & self.above_header
+            held = [row for row in body if row.number not in skipped and sections.filled(row)]
             bodies.setdefault(tuple(header.row.cells), (header, []))[1].extend(held)
         found: dict[int, tuple[Header, Record]] = {}
         for header, body in bodies.values():
@@ -102,90 +125,38 @@ class _Reader:
             found |= {record.row: (header, record) for record in _without_repeating_lots(records)}
         return found
 
-    def _is_label(self, row: GridRow, header: Header, *, is_last: bool) -> bool:
-        """Whether a row with one cell is a heading or a remark. If not, it is a holding with no figures."""
-        if not remarks.stands_alone(row):
-            return not sections.filled(row)
-        text = remarks.text_of(row)
-        if (
-            not text
-            or row.number in self.above_header
-            or (remarks.is_remark(text) and not sections.is_figure(text))
-        ):
-            return True
-        if (
-            row is self.grid.rows[-1]
-            and self.grid.ends_mid_line
-            and len(row.cells) < len(header.row.cells)
-            and " " not in text
-        ):
-            raise rows.cut_short(self.file, row)
-        if row.cells[0] == "":
-            return False
-        is_holding = any(header.positions.get(name) == 0 for name in ("symbol", "name", "identifier"))
-        heads_a_class = not is_last and len(text.split()) < 4 and class_of(text) is not AssetType.UNKNOWN
-        is_prose = " " in text and len(row.cells) == 1
-        is_account = match_key(text) in self.accounts or (
-            not is_last and remarks.named_account(text) is not None
-        )
-        is_statement = "beginningvalue" in columns.heading_keys(header.row)  # whose classes have any name
-        return not is_holding or heads_a_class or is_prose or is_account or is_statement
-
     def _after(self, row: GridRow, part: Section, around: Line) -> Line:
         """What holds for the rows below a title or a section line."""
         if part.content is not Content.REMARKS and not remarks.stands_alone(row):
             return around
-        text = remarks.text_of(row)
+        text, below = remarks.text_of(row), replace(around, asset_type=None, asset_class=None)
         if account := self.accounts.get(match_key(text)) or remarks.named_account(text):
-            return replace(around, account=account, asset_type=None)
+            return replace(below, account=account)
         if remarks.is_remark(text) or not remarks.stands_alone(row):
             return around
-        is_title = part is self.parts[0] and len(self.tables) == 1
-        if class_of(text) is not AssetType.UNKNOWN and not is_title:
-            return replace(around, asset_type=text)
-        names_account = row.number in self.above_header and (
-            not is_title or self.remarks[0].startswith("Positions for")
-        )
+        heads_table = row.number in self.above_header
+        if heads_table and self.remarks[0].startswith("Positions for"):
+            return replace(below, account=text)  # Schwab's accounts have any name
+        if part is self.parts[0] and len(self.tables) == 1:
+            return below
+        is_inside = part.content is Content.POSITIONS and not heads_table
+        is_typed = not (self.is_broker or any(labels.is_statement(header) for header, _ in self.tables))
+        if is_class_name(text):
+            return replace(below, asset_type=text, asset_class=text if is_typed else None)
         has_column = any("account" in header.positions for header, _ in self.tables)
-        return replace(
-            around, account=text if names_account and not has_column else around.account, asset_type=None
-        )
-
-    def _stated_totals(self) -> Iterator[Balance]:
-        for part in self.parts:
-            if part.content is Content.SUMMARY and part.header:
-                body = [
-                    row
-                    for row in part.rows
-                    if any(map(sections.is_figure, row.cells)) and not remarks.stands_alone(row)
-                ]
-                for record in read_records(
-                    self.file, part.header, body, sections.SUMMARY_FIELDS, self.grid.separator
-                ):
-                    if (total := record.number("total")) is not None:
-                        name = words(record, "account") or "total"
-                        is_whole = is_total_label(name) or match_key(name) == "all accounts"
-                        yield Balance(BalanceKind.TOTAL, None if is_whole else name, "total", total)
-            for row in part.rows if part.content is Content.REMARKS else ():
-                cells = sections.filled(row)
-                if len(cells) == 2 and is_total_label(cell_text(cells[0])):
-                    values = read_values(
-                        {"total": ("number", cells[1:])}, self.file.settings, self.grid.separator
-                    )
-                    record = Record(
-                        self.file.name, row.number, {"total": values["total"][cells[1]]}, row.cells
-                    )
-                    if (total := record.number("total")) is not None:
-                        yield Balance(BalanceKind.TOTAL, None, "total", total)
+        if not has_column and (heads_table or (is_inside and is_typed and remarks.is_kind_of_account(text))):
+            return replace(below, account=text)
+        return replace(below, asset_class=text) if is_inside and is_typed else below
 
     def _with_type_column(self, header: Header, body: Sequence[GridRow]) -> Header:
-        """At Fidelity, Type is the cash or margin side of the account, and says nothing of the asset."""
+        """Type may be the kind of account or, at Fidelity, its cash or margin side."""
         at = dict(header.positions)
         if (column := at.pop("type", None)) is not None:
             kinds = {match_key(cell_text(cell_at(row.cells, header, "type"))) for row in body}
             is_side = (
                 self.is_broker
                 or kinds <= _SUB_ACCOUNTS
+                or any(map(remarks.is_kind_of_account, kinds))
                 or ("margin" in kinds and kinds - {""} <= _SUB_ACCOUNTS)
             )
             at["lot" if is_side or "asset_type" in at else "asset_type"] = column
@@ -194,7 +165,7 @@ class _Reader:
     def _require_one_sign(self, header: Header, records: Sequence[Record]) -> None:
         if "currency" in header.positions:
             return
-        seen: set[str] = set()
+        seen = self.signs
         for record in records:
             seen.update(_CURRENCY_SIGN.findall(cell_text(cell_at(record.cells, header, "market_value"))))
             if len(seen - {"$"} if "USD" in seen else seen) > 1:
@@ -208,10 +179,19 @@ class _Reader:
                 raise record.error("the file holds more than one household", "Give each a file of its own.")
 
 
+def _names_each_account_once(records: Sequence[Record]) -> bool:
+    """As merged cells do: on its first row only."""
+    cells = [record.text("account") for record in records]
+    named = list(filter(None, cells))
+    return len(cells) > 1 and bool(cells[0]) and not cells[1] and len(named) == len(set(named))
+
+
 def _without_repeating_lots(records: Sequence[Record]) -> Sequence[Record]:
     def security(record: Record) -> tuple[str | None, ...]:
         return record.text("account"), record.text("symbol")
 
+    # E*Trade lists a position's lots below it, each with its date in place of the symbol.
+    records = [*records[:1], *(r for r in records[1:] if not _LOT_DATE.fullmatch(r.text("symbol") or ""))]
     summarised = {security(record) for record in records if match_key(record.text("detail")) == "summary"}
     if not summarised:
         return records

@@ -20,18 +20,23 @@ _DATED = (
     re.compile(rf"^(?:date downloaded|generated at|exported on:)\W+({_DATE})", re.I),
 )
 _TITLED_ACCOUNT = re.compile(
-    r"positions for account (.+?)(?: as of\b.*)?"
-    r"|(?:selected )?account(?:\(s\)| number| no\.?| name)? ?[:#] ?(.+)",
+    r"(?:positions|holdings) for account (.+?)(?: as of\b.*)?"
+    r"|(?:selected )?account(?:(?:\(s\)| number| no\.?| name)? ?[:#]+ ?| number )(.+)",
     re.I,
 )
 _ACCOUNT_NUMBER = re.compile(
     r".{0,60}(?:\.\.\.|…|XXXX-?|\*\*\*)\w{2,}|[A-Z]{0,3}\d[\d-]{5,}|(?i:account) \S*\d\S*"
 )
+_ACCOUNT_KIND = re.compile(
+    r"\b(?:ira|roth|40[13]\W?[kb]|529|hsa|brokerage|joint|taxable|individual account|sipp|isa)\b", re.I
+)
+# A name may end in a full stop or hold a date, as Example Inc. and a bond do.
 _REMARK = re.compile(
-    rf"^[#*(]|\.$|.{{70}}|: |{_DATE}"
-    r"|\b(?:generated|exported|printed|downloaded|page|end of|confidential|rows)\b",
+    rf"^[#*(]|(?: \S+){{3}} [a-z]{{4,}}\.$|.{{70}}|: |^(?:{_DATE})$"
+    r"|\b(?:generated|exported|printed|downloaded|prepared|page \d+|end of|confidential|rows|as of|as at)\b",
     re.I,
 )
+_CURRENCY = re.compile(r"(?i:(?:base |reporting )?currency:?|(?:all )?(?:values|amounts) in) ([A-Z]{3})\W*")
 _US_HEADINGS = (
     {"cobdate"},
     {"assetstrategy"},
@@ -54,6 +59,14 @@ def named_account(text: str) -> str | None:
     if titled := _TITLED_ACCOUNT.fullmatch(text):
         return titled[1] or titled[2]
     return re.sub(r"(?i)^account ", "", text) if _ACCOUNT_NUMBER.fullmatch(text) else None
+
+
+def is_kind_of_account(text: str) -> bool:
+    return _ACCOUNT_KIND.search(text) is not None
+
+
+def stated_currency(remarks: Iterable[str]) -> str | None:
+    return next((found[1] for line in remarks if (found := _CURRENCY.fullmatch(line))), None)
 
 
 def loose_rows(sections: Sequence[Section]) -> list[GridRow]:

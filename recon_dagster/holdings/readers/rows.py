@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from recon_dagster.holdings.asset_types import is_balance_row
-from recon_dagster.holdings.readers.columns import cell_at, heading_keys
+from recon_dagster.holdings.readers.columns import cell_at
+from recon_dagster.holdings.readers.labels import is_statement
+from recon_dagster.holdings.readers.remarks import text_of
 from recon_dagster.holdings.readers.sections import is_figure
 from recon_dagster.holdings.readers.totals import is_total_label
 from recon_dagster.intake.files import InputFile
@@ -45,6 +47,13 @@ def aligned(file: InputFile, grid: Grid, header: Header, rows: Sequence[GridRow]
     return result
 
 
+def require_whole_word(file: InputFile, grid: Grid, header: Header, row: GridRow) -> None:
+    """A single word that ends the file is the start of a row, and no footer."""
+    is_last = row is grid.rows[-1] and grid.ends_mid_line
+    if is_last and len(row.cells) < len(header.row.cells) and " " not in text_of(row):
+        raise cut_short(file, row)
+
+
 def cut_short(file: InputFile, row: GridRow) -> Exception:
     return file.error(
         "the file ends in the middle of a row", place=f"row {row.number}", cure="Copy it again."
@@ -60,7 +69,7 @@ def _realigned(row: GridRow, header: Header) -> GridRow:
     if "market_value" not in header.positions:
         return row
     name = cell_at(cells, header, "name")
-    if name != "" and is_figure(name) and "beginningvalue" in heading_keys(header.row):
+    if name != "" and is_figure(name) and is_statement(header):
         # Fidelity's statement leaves out the description of cash.
         cells.insert(header.positions["name"], "")
     elif is_blank(cell_at(cells, header, "market_value")):

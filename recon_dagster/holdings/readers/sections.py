@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import pairwise
 
 from recon_dagster.core.errors import quoted
 from recon_dagster.holdings.readers import columns
@@ -21,17 +22,9 @@ SUMMARY_FIELDS = (
         "number",
     ),
 )
-_TRANSACTION_HEADINGS = frozenset(
-    {
-        "transactiontype",
-        "transactionactivity",
-        "transactiondate",
-        "action",
-        "rundate",
-        "settlementdate",
-        "buysell",
-    }
-)
+_TRANSACTION_HEADINGS = frozenset({"transactiontype", "transactionactivity", "transactiondate", "buysell"})
+# An adviser's table of positions may have these too.
+_LIKELY_TRANSACTION_HEADINGS = frozenset({"action", "rundate", "settlementdate"})
 _FIGURE = re.compile(r"[-+($€£\s]*(?:[A-Z]{3} ?)?[.,]?\d[\d.,'’\s]*(?:[%)$€£-]|[A-Z]{3}|\s)*")
 _FOOTNOTES = re.compile(r"(?:foot)?notes|disclosures?|disclaimers?", re.I)
 
@@ -73,13 +66,19 @@ def require_all_known(file: InputFile, sections: Sequence[Section]) -> None:
         if section.content is Content.POSITIONS and section.header:
             _require_distinct_columns(file, section.header)
         for row in section.rows if section.content is Content.REMARKS else ():
-            # A title may hold a number. A row under a header, or with several, may be a holding.
-            if sum(map(is_figure, row.cells)) > (0 if section.header else 1) and len(filled(row)) > 1:
+            # A title may hold a number. A row below a table's start, or with several, may be a holding.
+            if _unlabelled_figures(row) > int(section is sections[0]) and len(filled(row)) > 1:
                 raise file.error(
                     "the row has figures, but is under no header that names a holding and its value",
                     place=f"row {row.number}",
                     cure="Name that table's columns symbol and market_value, or remove it.",
                 )
+
+
+def _unlabelled_figures(row: GridRow) -> int:
+    """`Total cost:` labels the figure after it, and a footnote starts with its number."""
+    cells = filled(row)
+    return sum(is_figure(cell) and not cell_text(before).endswith(":") for before, cell in pairwise(cells))
 
 
 def _opened_by(row: GridRow) -> Section | None:
@@ -88,8 +87,9 @@ def _opened_by(row: GridRow) -> Section | None:
         return Section(Content.REMARKS) if cells and _FOOTNOTES.fullmatch(cell_text(cells[0])) else None
     header = columns.position_header(row)
     found = set(header.positions)
-    is_ledger = {"as_of", "type", "amount"} <= found or _TRANSACTION_HEADINGS & {*columns.heading_keys(row)}
-    if is_ledger and not {"market_value", "quantity"} <= found:
+    keys = set(columns.heading_keys(row))
+    is_likely = {"as_of", "type", "amount"} <= found or keys & _LIKELY_TRANSACTION_HEADINGS
+    if keys & _TRANSACTION_HEADINGS or (is_likely and "market_value" not in found):
         return Section(Content.TRANSACTIONS, header)
     header = _settled(header)
     found = set(header.positions)
@@ -118,6 +118,8 @@ def _settled(header: Header) -> Header:
             at["market_value"] = nav
     if (amount := at.pop("amount", None)) is not None and ("quantity" in at or "price" not in at):
         at.setdefault("market_value", amount)
+    if "sleeve" in at and "asset_class" in at:  # which must not fill a gap in the sleeves
+        at.setdefault("asset_type", at.pop("asset_class"))
     return Header(header.row, at)
 
 

@@ -1,25 +1,34 @@
 """Tells total rows from holdings, and works out which accounts each one covers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from recon_dagster.core.money import CENT, ZERO
-from recon_dagster.holdings.asset_types import class_of
-from recon_dagster.holdings.models import AssetType, Balance, BalanceKind, Line, match_key
+from recon_dagster.holdings.asset_types import is_class_name
+from recon_dagster.holdings.models import Balance, BalanceKind, Line, match_key
 
+_SCOPE = "accounts?|all accounts|portfolio|household|holdings|positions?|assets|market|reported|statement"
 _TOTAL = re.compile(
-    r"(?:(?P<grand>grand|household|portfolio) |accounts? |positions? |holdings )?(?:totals?|sum)"
-    r"(?: (?:account|portfolio|household|holdings|positions|assets|market))?(?: value)?\W*"
-    r"|(?:reported|net account|net asset) value\W*"
+    rf"(?:(?:(?:grand|overall|{_SCOPE}) )?(?:totals?|sum)(?: (?:{_SCOPE}|net worth))*(?: value| balance)?"
+    r"|(?:reported|net account|net asset|net liquidation|account|portfolio|household) value|net worth)"
+    r"(?: \([^)]*\)| (?:as of|per) .*)?\W*"
 )
+_GRAND = re.compile(r"\b(?:grand|overall|household|all accounts|net worth)\b")
 _PARTIAL = re.compile(
     r"(?P<sure>sub\W?total|total (?:of|for|in)\b)\W*(?:of |for )?(.*)|total\W+(.+)|(.+?)\W+(?:sub\W?)?total"
 )
+_WORKINGS = frozenset({"difference", "variance", "check"})
 
 
 def is_total_label(text: str) -> bool:
     return _TOTAL.fullmatch(match_key(text)) is not None
+
+
+def subtotal_subject(text: str) -> str | None:
+    """`Total Bonds` and `Bonds subtotal` are about bonds."""
+    partial = _PARTIAL.fullmatch(match_key(text))
+    return partial and (partial[2] or partial[3] or partial[4] or "").removeprefix("account ")
 
 
 class Totals:
@@ -31,73 +40,113 @@ class Totals:
         self._since_subtotal = 0
         self._parts: dict[str | None, Decimal] = {}
         self._whole: Decimal | None = None
+        self._reported: Decimal | None = None
 
     def add(self, line: Line, first_cell: str, *, is_last: bool) -> None:
-        names = [text for text in (line.symbol, line.name, line.identifier) if text]
-        label = match_key(names[0] if names else first_cell)
-        if not names and line.quantity is None and line.price is None and not self._describes(line, label):
-            label = label if "total" in label else "total"
-        # Total is also a company, and begins many funds' names.
-        if (total := _TOTAL.fullmatch(label)) and len(names) < 2:
-            self._add_total(line, is_grand=bool(total["grand"]))
-        elif not names and is_last and self._sums(line, 0):
-            self._add_total(line, is_grand=True)
-        elif not (len(names) < 2 and "total" in label and self._add_partial(line, label)):
+        if not self._takes(line, match_key(first_cell), is_last=is_last):
             self.holdings.append(line)
 
     def balances(self) -> Iterator[Balance]:
-        stated = self._parts | ({} if self._whole is None else {None: self._whole})
-        for account, amount in stated.items():
+        whole = self._whole if self._reported is None else self._reported
+        for account, amount in (self._parts | ({} if whole is None else {None: whole})).items():
             yield Balance(BalanceKind.TOTAL, account, "total", amount)
 
-    @staticmethod
-    def _describes(line: Line, label: str) -> bool:
-        """Whether a row without a symbol or a name still says something that a total would not."""
-        return "total" not in label and bool(
-            line.account or line.sleeve or line.asset_class or line.asset_type
-        )
+    def _takes(self, line: Line, first_cell: str, *, is_last: bool) -> bool:
+        names = [text for text in (line.symbol, line.name, line.identifier) if text]
+        label = match_key(names[0]) if names else first_cell
+        if label == "account value" and line.account and not self._is_known(line.account):
+            return False  # a held-away account, entered as one balance
+        # Total is no ticker, but it is a company, and begins many funds' names.
+        if is_total_label(label) and (len(names) < 2 or (line.symbol and line.price is None)):
+            self._add_total(line, label)
+            return True
+        if len(names) > 1:
+            return False
+        if "total" in label:
+            return self._takes_subtotal(line, label)
+        if not names:
+            return self._takes_unlabelled(line, is_last=is_last)
+        return label in _WORKINGS and 0 < self._since_total == len(self.holdings)
 
-    def _add_total(self, line: Line, *, is_grand: bool) -> None:
-        accounts = {held.account for held in self.holdings[self._since_total :]}
-        if line.market_value is None:
+    def _is_known(self, account: str) -> bool:
+        return any(match_key(held.account) == match_key(account) for held in reversed(self.holdings))
+
+    def _add_total(self, line: Line, label: str) -> None:
+        if (amount := line.market_value) is None:
             return
-        if (
-            line.account
-            and not is_grand
-            and not is_total_label(line.account)
-            and (accounts or self._parts.get(line.account) is None)
-        ):
-            self._parts[line.account] = self._parts.get(line.account, ZERO) + line.market_value
-        elif is_grand or not accounts:
-            self._whole = line.market_value
+        section = self.holdings[self._since_total :]
+        accounts = {held.account for held in section}
+        is_known = self._is_known(line.account)
+        if not is_known and line.account and (is_total_label(line.account) or "portfolio" in label):
+            label = "grand total"
+        if re.search("reported|statement", label) and not line.account:
+            self._reported = amount  # which a typed sum of the rows must not displace
+        elif _GRAND.search(label) or (not is_known and _GRAND.search(match_key(line.account))):
+            self._whole = amount
+        elif line.account and (section or line.account not in self._parts):
+            self._add_part(line.account, amount, section)
+        elif not section or (len(accounts) == 1 and self._covers_other_accounts(amount, *accounts)):
+            self._whole = amount
         else:
-            # Tables for stocks and for bonds may each end in a total, and the account's is their sum.
-            account = accounts.pop() if len(accounts) == 1 else None
-            self._parts[account] = self._parts.get(account, ZERO) + line.market_value
+            self._add_part(accounts.pop() if len(accounts) == 1 else None, amount, section)
         self._since_total = self._since_subtotal = len(self.holdings)
 
-    def _add_partial(self, line: Line, label: str) -> bool:
+    def _add_part(self, account: str | None, amount: Decimal, section: Sequence[Line]) -> None:
+        """An account's second total is for the rows since the first, or is running: whichever is nearer."""
+        earlier, own = self._parts.get(account, ZERO), _sum(section)
+        is_running = abs(amount - own - earlier) < abs(amount - own)
+        self._parts[account] = amount if is_running else earlier + amount
+
+    def _covers_other_accounts(self, amount: Decimal, account: str) -> bool:
+        own = _sum([held for held in self.holdings if held.account == account])
+        return abs(amount - _sum(self.holdings)) < abs(amount - own)
+
+    def _takes_subtotal(self, line: Line, label: str) -> bool:
         if not (partial := _PARTIAL.fullmatch(label)):
             return False
-        subject = (partial[2] or partial[3] or partial[4] or "").removeprefix("account ")
-        above = self.holdings[self._since_subtotal :]
+        subject, above = subtotal_subject(label), self.holdings[self._since_subtotal :]
         account = next(
-            (held.account for held in above if subject and match_key(held.account) == subject), None
+            (h.account for h in reversed(self.holdings) if subject and match_key(h.account) == subject), None
         )
         if account and line.market_value is not None:
             self._parts[account] = line.market_value
             self._since_total = len(self.holdings)
         elif not partial["sure"]:
-            groups = {
-                match_key(text) for held in above for text in (held.sleeve, held.asset_class, held.asset_type)
-            }
-            names_group = subject in groups or class_of(subject) is not AssetType.UNKNOWN
-            is_sum = self._sums(line, self._since_subtotal) and (len(above) > 1 or names_group)
-            if line.price is not None or not (subject in groups or is_sum):
+            names_group = subject in {match_key(text) for held in above for text in _groups(held)}
+            is_sum = _adds_up(above, line) or _adds_up(self.holdings[self._since_total :], line)
+            is_of_many = len(above) != 1 or is_class_name(subject or "")
+            if line.price is not None or not (names_group or (is_sum and is_of_many)):
                 return False
         self._since_subtotal = len(self.holdings)
         return True
 
-    def _sums(self, line: Line, start: int) -> bool:
-        above = [held.market_value or ZERO for held in self.holdings[start:]]
-        return bool(above) and line.market_value is not None and abs(sum(above) - line.market_value) <= CENT
+    def _takes_unlabelled(self, line: Line, *, is_last: bool) -> bool:
+        """A row with no name is a holding, unless it adds up the rows above or is a bare last figure."""
+        above = self.holdings[self._since_subtotal :]
+        if not above and not is_last:
+            return False
+        own = {line.account, *_groups(line)} - {"", None}
+        if any(not own <= {held.account, *_groups(held)} for held in above):
+            return False
+        is_bare = line.quantity is None and line.price is None and not own
+        if is_last and _adds_up(self.holdings, line):
+            self._whole = line.market_value
+        elif _adds_up(above, line) and line.price is None:
+            self._since_subtotal = len(self.holdings)
+        elif is_last and is_bare and line.market_value is not None:
+            self._whole = line.market_value
+        else:
+            return False
+        return True
+
+
+def _groups(line: Line) -> tuple[str | None, ...]:
+    return line.sleeve, line.asset_class, line.asset_type
+
+
+def _sum(lines: Sequence[Line]) -> Decimal:
+    return sum((line.market_value or ZERO for line in lines), ZERO)
+
+
+def _adds_up(lines: Sequence[Line], total: Line) -> bool:
+    return bool(lines) and total.market_value is not None and abs(_sum(lines) - total.market_value) <= CENT

@@ -13,7 +13,7 @@ from recon_dagster.holdings.settings import HoldingsSettings
 
 
 def review(household: Household, settings: HoldingsSettings) -> Review:
-    fundings = Fundings(household.transactions)
+    fundings = Fundings(household)
     checks = [
         check_temporal(household, fundings),
         check_magnitude(household, fundings, settings.magnitude),

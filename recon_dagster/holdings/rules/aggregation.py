@@ -1,8 +1,10 @@
 """A return should be the start-weighted return of its parts, and not the work of one of them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 
 from recon_dagster.core.money import ZERO
 from recon_dagster.holdings.models import (
@@ -14,12 +16,14 @@ from recon_dagster.holdings.models import (
     Position,
     Return,
     match_key,
+    total_value,
 )
 from recon_dagster.holdings.rules.phrases import listed, money, percent
 from recon_dagster.holdings.settings import AggregationSettings
 
 # Start values are often rounded, so parts that reach this much of the whole are all of it.
 _WHOLE = Decimal("0.99")
+_PERIOD = re.compile(r"(\d{1,3})[- ]?(?:(y|yrs?|years?)|m|mos?|months?)")
 
 
 @dataclass(frozen=True)
@@ -39,19 +43,31 @@ class _Whole:
     def figure(self) -> str:
         return f"the {self.scope} {self.stated.period} return".replace("  ", " ")
 
-    @property
+    @cached_property
     def parts(self) -> Sequence[Return]:
-        """Its sleeves, else its positions. Nothing, if some are absent: the rest need not add up."""
-        by_sleeve = [[match_key(position.sleeve)] for position in self.held if position.market_value]
-        by_position = [position.keys for position in self.held if position.market_value]
-        for parts, members in ((self.sleeves, by_sleeve), (self.positions, by_position)):
-            names = {match_key(part.name) for part in parts}
-            start = self.stated.start_value
+        """Its sleeves, else its positions. Nothing, if more than cash is absent: they need not add up."""
+        start = self.stated.start_value
+        for parts in (self.sleeves, self.positions):
             if parts and (
-                all(map(names.intersection, members)) or (start and _start(parts) >= start * _WHOLE)
+                all(position.is_cash for position in self._outside(parts))
+                or (start and _start(parts) >= start * _WHOLE)
+                or self.share_outside(parts) <= 1 - _WHOLE
             ):
                 return parts
         return ()
+
+    def share_outside(self, parts: Sequence[Return]) -> Decimal:
+        whole = sum(abs(position.market_value or ZERO) for position in self.held)
+        return abs(total_value(self._outside(parts))) / whole if whole else ZERO
+
+    def _outside(self, parts: Sequence[Return]) -> list[Position]:
+        names, by_sleeve = {match_key(part.name) for part in parts}, parts[0].level == Level.SLEEVE
+        return [
+            position
+            for position in self.held
+            if position.market_value
+            and names.isdisjoint([match_key(position.sleeve)] if by_sleeve else position.keys)
+        ]
 
 
 def check_aggregation(household: Household, settings: AggregationSettings) -> CheckResult:
@@ -70,9 +86,9 @@ def _wholes(household: Household) -> Iterator[_Whole]:
     sleeve_of = {key: position.sleeve for position in household.positions for key in position.keys}
     below: dict[tuple[str, str], list[Return]] = {}
     for entry in household.returns:
-        below.setdefault((entry.level, match_key(entry.period)), []).append(entry)
+        below.setdefault((entry.level, _period(entry)), []).append(entry)
     for stated in household.returns:
-        period, name = match_key(stated.period), match_key(stated.name)
+        period, name = _period(stated), match_key(stated.name)
         positions = below.get((Level.POSITION, period), [])
         if stated.level == Level.HOUSEHOLD:
             yield _Whole(stated, household.positions, below.get((Level.SLEEVE, period), []), positions)
@@ -80,6 +96,12 @@ def _wholes(household: Household) -> Iterator[_Whole]:
             held = [position for position in household.positions if match_key(position.sleeve) == name]
             own = [p for p in positions if match_key(p.sleeve or sleeve_of.get(match_key(p.name))) == name]
             yield _Whole(stated, held, (), own)
+
+
+def _period(entry: Return) -> str:
+    """1y, 1 Yr, 1-year and 12m are one period."""
+    spelt = _PERIOD.fullmatch(match_key(entry.period))
+    return f"{int(spelt[1]) * (12 if spelt[2] else 1)}m" if spelt else match_key(entry.period)
 
 
 def _start(parts: Sequence[Return]) -> Decimal:
@@ -99,13 +121,20 @@ def _at_odds(whole: _Whole, settings: AggregationSettings) -> Iterator[Flag]:
     if not parts:
         return
     noun = f"{parts[0].level}s"
-    if (expected := _weighted(parts)) is not None:
-        found = f"its {noun}, weighted by start value, give {percent(expected)}"
+    if (weighted := _weighted(parts)) is not None:
+        bounds = [weighted]
+        found = f"its {noun}, weighted by start value, give {percent(weighted)}"
     else:
         # Whatever the weights are, the whole lies between its worst part and its best.
-        worst, best = min(part.percent for part in parts), max(part.percent for part in parts)
-        expected = min(max(stated, worst), best)
-        found = f"its {noun} all returned between {percent(worst)} and {percent(best)}"
+        bounds = [part.percent for part in parts]
+        found = f"its {noun} all returned between {percent(min(bounds))} and {percent(max(bounds))}"
+    start = whole.stated.start_value
+    outside = max(1 - _start(parts) / start, ZERO) if start and weighted else whole.share_outside(parts)
+    if outside > 1 - _WHOLE and whole.share_outside(parts):
+        # Cash with no return of its own pulls the whole towards zero, by no more than its weight.
+        bounds += [bound * (1 - outside) for bound in bounds]
+        found += " before cash"
+    expected = min(max(stated, min(bounds)), max(bounds))
     if abs(stated - expected) > settings.tolerance_points:
         yield Flag(
             CheckName.AGGREGATION,
@@ -143,13 +172,15 @@ def _drivers(wholes: Sequence[_Whole], settings: AggregationSettings) -> Iterato
 
 def _driving_effect(part: Return, whole: _Whole, start: Decimal, settings: AggregationSettings) -> str:
     stated, weight = whole.stated.percent, (part.start_value or ZERO) / start
-    if not stated or not 0 < weight * 2 <= 1:
+    if not stated or not 0 < weight < 1:
         return ""
     contribution = part.percent * weight
     rest = (stated - contribution) / (1 - weight)
+    # A position that is most of the money supplies most of any return, so it must stand out further.
+    lead = settings.driver_lead_points * (2 if weight * 2 > 1 else 1)
     drives = (
         contribution / stated * 100 >= settings.driver_share_pct
-        and abs(part.percent - rest) >= settings.driver_lead_points
+        and abs(part.percent - rest) >= lead
         and abs(stated - rest) > settings.tolerance_points
     )
     effect = f"From {percent(weight * 100)} of the start value it supplies {money(contribution)} points"

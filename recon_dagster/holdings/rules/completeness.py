@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from recon_dagster.core.money import ZERO
 from recon_dagster.holdings.models import (
+    AssetType,
     CheckName,
     CheckResult,
     Flag,
@@ -43,6 +44,13 @@ def _gain_estimates(positions: Sequence[Position]) -> str:
     return f"any realized-gain estimate for {listed(position.label for position in positions)}"
 
 
+def _has_no_real_basis(position: Position) -> bool:
+    basis, value = position.cost_basis, position.market_value
+    if basis is None or not value or position.is_cash:
+        return False
+    return basis == 0 or (basis < 0 < value and position.asset_type is not AssetType.DERIVATIVE)
+
+
 _OMISSIONS = (
     _Omission(
         "market_value",
@@ -58,8 +66,8 @@ _OMISSIONS = (
     ),
     _Omission(
         "zero_basis",
-        lambda p: p.cost_basis == 0 and bool(p.market_value) and not p.is_cash,
-        "A cost basis of zero for {}, which usually stands for a missing one.",
+        _has_no_real_basis,
+        "A cost basis of zero or less for {}, which usually stands for a missing one.",
         _gain_estimates,
     ),
     _Omission(

@@ -28,6 +28,10 @@ from recon_dagster.holdings.rules.phrases import (
 
 # Two copies of an account are seldom priced at the same moment.
 _NEARLY = Decimal("0.005")
+# A copy kept by hand also lags behind contributions and prices.
+_ROUGHLY = Decimal("0.05")
+_INTEREST = Decimal("0.001")
+_HELD_AWAY = re.compile(r"away|manual|aggregat|external|outside|plaid|yodlee|^(?:y|yes|true)$")
 _LAST_DIGITS = re.compile(r"(\d{4})\W*$")
 _PLAN_NAME = re.compile(r"40[13]\W?[kb]|457|529")
 
@@ -39,6 +43,7 @@ def check_duplication(household: Household) -> CheckResult:
         *_accounts_twice(positions),
         *_cash_twice(positions),
         *_repeated_rows(positions),
+        *_two_days(positions),
     ]
     return CheckResult(CheckName.DUPLICATION, flags)
 
@@ -53,7 +58,8 @@ def _flag(identity: str, scope: str, finding: str, positions: Sequence[Position]
 def _funds_beside_look_through(positions: Sequence[Position]) -> Iterator[Flag]:
     look_through = (position for position in positions if position.parent)
     for (account, parent), rows in grouped(look_through, lambda p: (p.account, match_key(p.parent))).items():
-        funds = [p for p in positions if parent in p.keys and match_key(p.parent) != parent]
+        names = {parent, *re.split(r" ?[()] ?| [-–] ", parent)}  # as in "Example Fund (EXF)"
+        funds = [p for p in positions if names.intersection(p.keys) and match_key(p.parent) != parent]
         if funds := [fund for fund in funds if fund.account == account] or funds:
             finding = (
                 f"{funds[0].label} is counted at {money(total_value(funds))}, and again through its "
@@ -66,12 +72,17 @@ def _funds_beside_look_through(positions: Sequence[Position]) -> Iterator[Flag]:
 def _accounts_twice(positions: Sequence[Position]) -> Iterator[Flag]:
     accounts = grouped(positions, lambda p: (p.account, match_key(p.source), p.origin.delivery_id))
     for pair in combinations(accounts.values(), 2):
-        copy, original = sorted(pair, key=lambda rows: not is_held_away(rows[0].source))
+        copy, original = sorted(pair, key=lambda rows: -_how_surely_held_away(rows[0].source))
         one, other = copy[0], original[0]
         names = account_name(one.account), account_name(other.account)
         if is_held_away(one.source) and match_key(one.source) != match_key(other.source):
+            # Where both name a source, such as their custodians, one round lot in common is too little.
+            is_marked = _how_surely_held_away(one.source) > _how_surely_held_away(other.source)
             evidence = (
-                _same_name(copy, original) or _same_holdings(copy, original, 1) or _same_value(copy, original)
+                _same_name(copy, original)
+                or _same_holdings(copy, original, 1 if is_marked else 2)
+                or _same_value(copy, original)
+                or _similar_holdings(copy, original)
             )
             finding = f"Held-away {names[0]} ({one.source}) seems to be connected too, as {names[1]}"
         elif one.origin.delivery_id != other.origin.delivery_id:
@@ -84,6 +95,10 @@ def _accounts_twice(positions: Sequence[Position]) -> Iterator[Flag]:
             yield _flag(
                 identity, listed(names), f"{finding}: {evidence}.", [*copy, *original], total_value(copy)
             )
+
+
+def _how_surely_held_away(source: str | None) -> int:
+    return is_held_away(source) * (2 if _HELD_AWAY.search(match_key(source)) else 1)
 
 
 def _same_name(copy: Sequence[Position], original: Sequence[Position]) -> str:
@@ -107,6 +122,16 @@ def _same_holdings(copy: Sequence[Position], original: Sequence[Position], at_le
     return f"they hold the same amount of {listed(twin.label for twin in twins)}"
 
 
+def _similar_holdings(copy: Sequence[Position], original: Sequence[Position]) -> str:
+    one, other = (
+        {label: total_value(lots) for label, lots in grouped(rows, lambda p: p.label.upper()).items()}
+        for rows in ([p for p in account if not p.is_cash] for account in (copy, original))
+    )
+    if len(one) > 1 and one.keys() == other.keys() and all(_nearly(one[k], other[k], _ROUGHLY) for k in one):
+        return f"both hold just {listed(one)}, in much the same amounts"
+    return ""
+
+
 def _same_amount(one: Position, other: Position) -> bool:
     if one.quantity and other.quantity:
         return one.quantity == other.quantity
@@ -127,19 +152,15 @@ def _both_unnamed(copy: Sequence[Position], original: Sequence[Position]) -> str
     return f"neither names its account, and both hold {listed(shared)}" if unnamed and shared else ""
 
 
-def _nearly(one: Decimal, other: Decimal) -> bool:
-    return abs(one - other) <= abs(other) * _NEARLY
+def _nearly(one: Decimal, other: Decimal, share: Decimal = _NEARLY) -> bool:
+    return abs(one - other) <= abs(other) * share
 
 
 def _cash_twice(positions: Sequence[Position]) -> Iterator[Flag]:
     """A balance beside the sweep fund, or funds, that it is held in."""
     cash = (position for position in positions if position.is_cash and not position.parent)
     for rows in grouped(cash, lambda p: (p.account, match_key(p.source), p.origin.delivery_id)).values():
-        equal = [
-            group
-            for group in grouped(rows, lambda position: position.market_value).values()
-            if len(group) > 1 and not _are_lots(group)
-        ]
+        equal = [group for group in _by_amount(rows) if len(group) > 1 and not _are_lots(group)]
         largest = max(rows, key=lambda position: total_value([position]))
         if len(rows) > 2 and 2 * total_value([largest]) == total_value(rows):
             equal = [[largest, *(row for row in rows if row is not largest)]]
@@ -150,6 +171,17 @@ def _cash_twice(positions: Sequence[Position]) -> Iterator[Flag]:
             )
             group = [first, *others]
             yield _flag(f"cash/{identity_of(first)}", scope_of(group), finding, group, total_value(others))
+
+
+def _by_amount(rows: Sequence[Position]) -> list[list[Position]]:
+    """A sweep fund and its restated balance may differ by a few days' interest."""
+    groups: list[list[Position]] = []
+    for row in sorted(rows, key=lambda position: total_value([position])):
+        if groups and _nearly(total_value([row]), total_value(groups[-1][:1]), _INTEREST):
+            groups[-1].append(row)
+        else:
+            groups.append([row])
+    return groups
 
 
 def _are_lots(rows: Sequence[Position]) -> bool:
@@ -169,6 +201,7 @@ def _repeated_rows(positions: Sequence[Position]) -> Iterator[Flag]:
             p.name,
             amount,
             p.cost_basis,
+            p.as_of,
             p.acquired,
             p.lot,
             p.parent,
@@ -186,3 +219,17 @@ def _repeated_rows(positions: Sequence[Position]) -> Iterator[Flag]:
         )
         involved = [row for rows in repeats if rows[0].account == account for row in rows]
         yield _flag(f"rows/{match_key(account)}", scope_of(extra), finding, involved, total_value(extra))
+
+
+def _two_days(positions: Sequence[Position]) -> Iterator[Flag]:
+    """A table that gains each month's rows holds the same lot once for every month."""
+    dated = (position for position in positions if position.as_of)
+    lots = grouped(dated, lambda p: (p.account, p.label, p.acquired, p.lot, p.parent, p.source))
+    older: list[Position] = []
+    for rows in lots.values():
+        latest = max(row.as_of for row in rows if row.as_of)
+        older += [row for row in rows if row.as_of != latest]
+    for account, rows in grouped(older, lambda position: position.account).items():
+        days = listed(sorted(str(row.as_of) for row in rows))
+        finding = f"Counted as of {days} at {money(total_value(rows))}, and again as of a later day."
+        yield _flag(f"days/{match_key(account)}", scope_of(rows), finding, rows, total_value(rows))

@@ -1,22 +1,24 @@
 """When money first went into a position."""
 
 import re
-from collections.abc import Iterable
 from datetime import date
 
-from recon_dagster.holdings.models import AssetType, Position, Transaction, match_key
+from recon_dagster.holdings.models import AssetType, Household, Position, Transaction, match_key
 
 _FUNDING = re.compile(
-    r"buy|bought|purchase|contribut|call\b|draw ?down|subscri|deposit|\bfund(?:ing|ed)?$|invest|acqui|\bopen"
-    r"|transfer|receive|\bpaid in|initial|vest"
+    r"buy|bought|^b$|purchase|contribut|call\b|draw ?down|subscri|deposit|\bfund(?:ing|ed|$)|invest|acqui"
+    r"|\bopen|transfer|receive|\bpaid in|initial|vest|wire|rollover|exchange in|gift"
 )
-_NOT_FUNDING = re.compile(r"\bout|sell|sale|sold|distribut|fee|income|interest|^(?!.*reinvest).*dividend")
+# A reinvestment shows that the position was funded before it, and not when.
+_NOT_FUNDING = re.compile(r"\bout|sell|sale|sold|distribut|\bfee|income|interest|dividend|reinvest|commit")
+_TRADED = re.compile(r"(?:you )?(?:buy|bought)\b")
 
 
 class Fundings:
-    def __init__(self, transactions: Iterable[Transaction]) -> None:
+    def __init__(self, household: Household) -> None:
+        self._accounts = {match_key(position.account) for position in household.positions}
         self._first: dict[str, dict[str, date]] = {}
-        for entry in filter(_is_funding, transactions):
+        for entry in filter(_is_funding, household.transactions):
             by_account = self._first.setdefault(match_key(entry.symbol), {})
             account = match_key(entry.account)
             by_account[account] = min(entry.traded_on, by_account.get(account, date.max))
@@ -31,15 +33,14 @@ class Fundings:
         if not self._first:
             return None
         own = match_key(position.account)
-        days = (
-            day
-            for key in position.keys
-            for account, day in self._first.get(key, {}).items()
-            if account == own or not (account and own)
-        )
-        return min(days, default=None)
+        found = [entry for key in position.keys for entry in self._first.get(key, {}).items()]
+        days = [day for account, day in found if account == own or not (account and own)]
+        # A history may give the account's number where the positions give its name.
+        return min(days or [day for account, day in found if account not in self._accounts], default=None)
 
 
 def _is_funding(entry: Transaction) -> bool:
     kind = match_key(entry.type).replace("_", " ").replace("-", " ")
-    return not kind or bool(_FUNDING.search(kind) and not _NOT_FUNDING.search(kind))
+    if not kind or _TRADED.match(kind):  # Fidelity goes on with the security's name, such as a dividend fund
+        return True
+    return bool(_FUNDING.search(kind) and not _NOT_FUNDING.search(kind))

@@ -25,7 +25,10 @@ def check_staleness(household: Household, settings: StalenessSettings) -> CheckR
         lacked = "valuation dates (as_of)" + " for at least two positions" * bool(dates)
         return CheckResult(CheckName.STALENESS, ran=False, lacked=lacked)
     newest, flags = max(dates), []
-    marks = grouped(filter(_can_go_stale, household.positions), lambda p: (p.account, p.as_of, _pace(p)))
+    dated = grouped((p for p in household.positions if p.as_of), lambda position: position.account)
+    latest = {account: max(p.as_of for p in rows if p.as_of) for account, rows in dated.items()}
+    exposed = (p for rows in dated.values() for p in rows if _can_go_stale(p, latest[p.account]))
+    marks = grouped(exposed, lambda p: (p.account, p.as_of, _pace(p)))
     for (_, as_of, pace), positions in marks.items():
         if as_of and (finding := _lag(as_of, newest, pace, settings)):
             flags.append(_flag(positions, as_of, pace, finding))
@@ -35,9 +38,10 @@ def check_staleness(household: Household, settings: StalenessSettings) -> CheckR
     )
 
 
-def _can_go_stale(position: Position) -> bool:
-    """A money-market price is always 1, and a closed position weighs nothing."""
-    return position.market_value != 0 and not (position.is_cash and position.price == 1)
+def _can_go_stale(position: Position, accounts_latest: date) -> bool:
+    """A closed position weighs nothing. A money fund's price is always 1: it is as old as its account."""
+    is_money_fund = position.is_cash and position.price == 1
+    return position.market_value != 0 and not (is_money_fund and position.as_of != accounts_latest)
 
 
 def _pace(position: Position) -> str:

@@ -1,0 +1,136 @@
+"""Tables as advisers type them: headings, subtotals, workings and gaps."""
+
+import pytest
+
+from recon_dagster.core.errors import InputError
+
+
+@pytest.mark.parametrize(
+    ("rows", "total", "reported"),
+    [
+        ("Total (USD),155", "150.00", "155.00"),
+        ("Net worth,150", "150.00", "150.00"),
+        ("Total per statement,160\nDifference,10", "150.00", "160.00"),
+        ("Reported value,170\nTotal,150", "150.00", "170.00"),
+        ("Total holdings,150\nCash,10\nTotal account value,161", "160.00", "161.00"),
+        ("Total Investments,150\nCash,10\nTotal,160", "160.00", "160.00"),
+        (",25\nZ,10", "185.00", None),
+        (",150\nZ,10\nW,5\n,15", "165.00", None),
+        (",155", "150.00", "155.00"),
+    ],
+)
+def test_sums_are_told_from_holdings(checked, rows, total, reported):
+    result = checked(f"symbol,value\nX,100\nY,50\n{rows}\n")
+    assert (result.total, result.reported) == (total, reported)
+
+
+@pytest.mark.parametrize(
+    ("last", "total", "reported"),
+    [
+        (",TOTAL,Household total,151,", "150.00", "151.00"),
+        ("Maple household,,Total,151,", "150.00", "151.00"),
+        ("A,Total,,100,\n,Total,,151,", "150.00", "151.00"),
+        ("B,,,150,cash", "300.00", None),
+        ("Old plan,,Account value,7,", "157.00", None),
+    ],
+)
+def test_the_last_row_of_a_table_with_accounts(checked, last, total, reported):
+    result = checked(f"account,symbol,name,value,asset_type\nB,Y,,50,stock\nA,X,,100,stock\n{last}\n")
+    assert (result.total, result.reported) == (total, reported)
+
+
+def test_a_total_after_the_last_account_may_be_the_households(checked):
+    result = checked("account,symbol,value\nA,X,100\nA,Total,100\nB,Y,50\n,Total,150\n")
+    assert (result.reported, result["checks"]["reconciliation"]) == ("150.00", "passed")
+
+
+def test_headings_are_sleeves_as_far_as_their_subtotal(checked):
+    result = checked("Symbol,Value\nUS Large Cap,\nX,5\nSatellite,\nY,7\nZ,1\nTotal Satellite,8\nCASH,2\n")
+    assert result.column("sleeve") == ["US Large Cap", "Satellite", "Satellite", None]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "symbol,value\nJoint Brokerage,\nX,5\nY,1\nRoth IRA,\nX,5\n",
+        "account,symbol,value\nJoint Brokerage,X,5\n,Y,1\nRoth IRA,X,5\n",
+    ],
+)
+def test_an_account_named_once_holds_for_the_rows_below(checked, table):
+    assert checked(table).column("account") == ["Joint Brokerage", "Joint Brokerage", "Roth IRA"]
+
+
+@pytest.mark.parametrize(
+    "name", ["Example Inc.", "Example III L.P.", "Example Venture Fund", "Cash", "Note 2% 01/15/2030"]
+)
+def test_a_name_without_a_value_is_no_heading_or_remark(checked, name):
+    result = checked(f"name,value\nX,5\n{name},\nY,7\n")
+    assert result.column("name") == ["X", name, "Y"]
+    assert (result.column("asset_type")[2], result.column("sleeve")[2]) == ("unknown", None)
+
+
+def test_labelled_facts_above_the_table(checked):
+    result = checked(
+        "Account Number,1234\nCurrency,EUR\nCash balance,10\nTotal value:,110,Total cost:,90\n"
+        "symbol,value\nX,100\n"
+    )
+    assert (result.column("account"), result.column("currency")) == (["1234"], ["EUR"])
+    assert "equals the cash balance" in result.flags("reconciliation")[0]["finding"]
+
+
+def test_an_asset_class_does_not_fill_a_gap_in_the_sleeve_column(checked):
+    result = checked("symbol,value,sleeve,asset class\nX,5,Core,Equity\nY,5,,Equity\n")
+    assert result.column("sleeve") == ["Core", None]
+
+
+def test_type_may_be_the_kind_of_account(checked):
+    table = "type,symbol,value\nRoth IRA,X,5\nCash Management,Y,5\n"
+    assert checked(table).column("asset_type") == ["unknown", "unknown"]
+
+
+def test_a_currency_sign_holds_for_its_file(checked):
+    assert checked("account,symbol,value\nA,X,EUR 5\n", "account,symbol,value\nB,Y,$7\n").total is None
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("symbol,value,currency\nX,5,\nY,7,EUR\n", "EUR and USD"),
+        ("date,symbol,transaction type,quantity,value\n2025-01-02,X,buy,1,5\n", "lists transactions"),
+        ("symbol,value\nX,5\nNotes\nY,7\n", "row 4: the row has figures"),
+    ],
+)
+def test_refused(checked, table, message):
+    with pytest.raises(InputError, match=message):
+        checked(table)
+
+
+@pytest.mark.parametrize(
+    ("row", "asset_type"),
+    [
+        ("EXT,Example Total Stock Market,US Equity,", "equity_fund"),
+        ("EXA,Example Inc,US Equity,", "stock"),
+        ("EXR,Example Real Estate ETF,,Real Estate", "equity_fund"),
+        ("EXO,Example Realty,Real Estate,", "unknown"),
+        (",Rental house,Real Estate,", "private"),
+        ("EXG,Example Aggregate,,etf", "bond_fund"),
+        ("PE1,Example Growth III,Private Equity,fund", "private"),
+        ("PC,Example Private Credit Fund,Fixed Income,", "private"),
+        ("BTC,Bitcoin,Alternatives,", "crypto"),
+        (",Emergency fund,Cash,", "cash"),
+    ],
+)
+def test_asset_types(checked, row, asset_type):
+    assert checked(f"symbol,name,sleeve,asset_type,value\n{row},5\n").column("asset_type") == [asset_type]
+
+
+def test_two_unnamed_accounts_on_one_model_both_count(checked):
+    result = checked("symbol,value\nX,5\nTotal,5\n", "symbol,value\nX,7\nTotal,7\n")
+    assert result.total == "12.00"
+    assert "neither names its account" in result.flags("duplication")[0]["finding"]
+
+
+def test_a_replacement_that_shares_no_holding_is_pointed_out(checked):
+    result = checked("account,symbol,value\nIRA,X,5\n", "account,symbol,value\nIRA,Y,7\n")
+    assert result.total == "7.00"
+    assert result["notes"][0].startswith("file2.csv replaced file1.csv for IRA")
