@@ -1,9 +1,13 @@
 """The two uses of a language model. It points at text or explains; it never sets a figure or a verdict."""
 
+import re
 from collections.abc import Sequence
+from decimal import Decimal
 
-from recon_dagster.core.errors import quoted
+from recon_dagster.core.errors import ReconError, quoted
+from recon_dagster.core.money import ZERO, readable
 from recon_dagster.intake.files import InputFile
+from recon_dagster.intake.numbers import parse_number
 from recon_dagster.intake.pending import Fetch
 from recon_dagster.llm.explain import EXPLAIN, facts_document, labelled
 from recon_dagster.llm.grounding import locate, occurrences
@@ -11,7 +15,10 @@ from recon_dagster.llm.tasks import MODEL, Shape, Task
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.workers.findings import PROJECT
 from recon_dagster.workers.models import MISMATCHES, ProjectResult, ProjectStatus, Statement
-from recon_dagster.workers.readers.emails import Line, statements_from
+from recon_dagster.workers.readers.emails import statements_from
+from recon_dagster.workers.readers.lines import Line
+
+_AMOUNT = re.compile(r"[€£$]?\d+(?:[.,'’ \u00a0\u202f]\d{3}(?!\d))*(?:[.,]\d+)?(?:\s?[€£$])?")
 
 
 class QuotedWorker(Shape):
@@ -67,6 +74,31 @@ def grounded_statements(
     if reply.total:
         lines.append(line([place(reply.total)], "", "", "", reply.total))
     return statements_from(file, lines, period, ["A language model pointed out the figures."], by_model=True)
+
+
+def as_quotes(body: str, statements: Sequence[Statement]) -> QuotedStatement:
+    """The reply that would have given these statements."""
+
+    def spelling(value: Decimal | None, near: int) -> str | None:
+        found = [
+            m for m in _AMOUNT.finditer(body) if value in (parse_number(m[0], "."), parse_number(m[0], ","))
+        ]
+        return min(found, key=lambda m: abs(m.start() - near))[0] if found and value is not None else None
+
+    workers = []
+    for statement in statements:
+        for claim in statement.claims:
+            name = locate(body, claim.name)
+            days, cost = (name and spelling(value, name[1]) for value in (claim.days, claim.cost))
+            if not (isinstance(days, str) and isinstance(cost, str)):
+                figures = " and ".join(readable(value or ZERO) for value in (claim.days, claim.cost))
+                raise ReconError(
+                    f"The e-mail does not hold {quoted(claim.name)} with {figures}, so it is no example."
+                )
+            project = statement.project if locate(body, statement.project) else None
+            workers.append(QuotedWorker(project=project, name=claim.name, days=days, cost=cost))
+    total = sum((claim.cost or ZERO for statement in statements for claim in statement.claims), ZERO)
+    return QuotedStatement(workers=workers, total=spelling(total, len(body)) if len(workers) > 1 else None)
 
 
 def explanations(workspace: Workspace, key: str, result: ProjectResult) -> tuple[dict[str, str], list[Fetch]]:

@@ -1,8 +1,7 @@
 """Reads the warehouse and the archive, calls the rules, and returns each partition's outcome."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 
 from recon_dagster.casebook.decisions import standing_decisions
@@ -31,7 +30,7 @@ from recon_dagster.workers.rules.projects import judge_project, recommend
 from recon_dagster.workers.rules.timesheets import priced_days
 from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster.workers.snapshots import BOONDMANAGER, current_snapshot
-from recon_dagster.workers.tables import CLAIMS, HANDOVER, HISTORY, PROJECTS, STATEMENTS, WORKERS
+from recon_dagster.workers.tables import HANDOVER, HISTORY, PROJECTS, WORKERS
 
 
 @dataclass(frozen=True)
@@ -89,16 +88,12 @@ def save(step: Step, outcomes: Mapping[str, Outcome]) -> None:
 
 def _delivered(db: Connection, keys: Sequence[str], order: list[int]) -> dict[str, _Delivered]:
     """Each partition's latest statement, and the claims of the one before it."""
-    claims: dict[tuple[str, int], list[Claim]] = defaultdict(list)
-    for row in CLAIMS.rows(db, partition_key=list(keys), delivery_id=order):
-        claims[row["partition_key"], row["delivery_id"]].append(Claim(*(row[f.name] for f in fields(Claim))))
-    rows = STATEMENTS.rows(db, partition_key=list(keys), delivery_id=order)
     delivered: dict[str, _Delivered] = {}
-    for row in sorted(rows, key=lambda row: order.index(row["delivery_id"])):
-        key, own = row["partition_key"], claims[row["partition_key"], row["delivery_id"]]
-        statement = Statement(row["project"], row["period"], own, row["remarks"], row["read_by_model"])
+    stored = statements.stored(db, keys, order)
+    for delivery_id, statement in sorted(stored, key=lambda pair: order.index(pair[0])):
+        key = statement.partition_key
         earlier = delivered[key].statement.claims if key in delivered else ()
-        delivered[key] = _Delivered(row["delivery_id"], statement, earlier)
+        delivered[key] = _Delivered(delivery_id, statement, earlier)
     return delivered
 
 

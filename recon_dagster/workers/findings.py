@@ -28,6 +28,9 @@ from recon_dagster.workers.settings import WorkersSettings
 UPDATE, CANCEL, CORRECT, ACCEPT_CLIENT = "update", "cancel", "correct", "accept_client"
 LINK_WORKER, LINK_PROJECT, SET_ADDRESS = "link_worker", "link_project", "set_address"
 PROJECT = "project"  # the identity of a project's own case
+READING = "reading"  # and of the case that asks a person to check a model
+# With one of these our own cost may be the wrong one, so a person reads the client's message first.
+_COST_IN_DOUBT = {"other_currency", "not_billed_by_time", "zero_price", "special_terms"}
 _SEVERITIES = {Band.MINOR: Severity.MINOR, Band.MAJOR: Severity.MODERATE, Band.FAILED: Severity.MAJOR}
 
 
@@ -108,7 +111,7 @@ class Casework:
     def reading_finding(self) -> Finding:
         claims = self.result.statement.claims
         return Finding(
-            identity="reading",
+            identity=READING,
             kind="read_by_model",
             subject=self.result.label,
             severity=Severity.MODERATE,
@@ -151,7 +154,7 @@ class Casework:
         about = [worker.client_days, worker.boondmanager_days] if party == Party.WORKER else worker.figures
         project_id = result.project and result.project.project_id
         kinds = {issue.kind for issue in (*worker.issues, *result.issues)}
-        is_unsound = party == Party.CLIENT and bool(kinds & {"other_currency", "not_billed_by_time"})
+        is_unsound = party == Party.CLIENT and bool(kinds & _COST_IN_DOUBT)
         return Draft(
             self.address(party, worker),
             subject,

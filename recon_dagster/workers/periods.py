@@ -2,10 +2,12 @@
 
 import calendar
 import re
+from collections.abc import Iterable
 from datetime import date
 
 from recon_dagster.core.text import folded
-from recon_dagster.intake.dates import month_number
+from recon_dagster.intake.dates import month_number, parse_date
+from recon_dagster.intake.settings import DateOrder
 
 _YEAR, _MONTH = r"(?P<year>20\d\d)", r"(?P<month>0[1-9]|1[0-2])"
 # A whole date in a name is usually the day of the export, which says nothing about the month worked.
@@ -27,6 +29,25 @@ def periods_in(text: str) -> set[str]:
         if month := int(match["month"]) if match["month"].isdigit() else month_number(match["month"]):
             found.add(f"20{match['year'][-2:]}-{month:02}")
     return found
+
+
+def period_in_cell(text: str, order: DateOrder | None) -> str:
+    """From a month, a date or a range of dates. Empty unless that is one month for certain."""
+    ends = re.split(r"\s+(?:[-–]|to|au)\s+", re.sub(r"(?i)^(?:du|from)\s+", "", text))
+    readings = {}
+    for each in ("day-first", "month-first"):
+        days = [day for end in ends if (day := parse_date(end, each))]
+        if len(days) == len(ends) and len(set(map(period_of, days))) == 1:
+            readings[each] = days[0]
+    days = [readings[order]] if order in readings else list(readings.values())
+    # A spreadsheet turns a month into its first day.
+    found = set(map(period_of, [day for day in days if day.day == 1] or days)) or periods_in(text)
+    return found.pop() if len(found) == 1 else ""
+
+
+def is_mostly_in(period: str, texts: Iterable[str], order: DateOrder) -> bool:
+    months = [period_of(day) for text in texts if (day := parse_date(text, order))]
+    return 2 * months.count(period) > len(months)
 
 
 def period_of(day: date) -> str:

@@ -54,8 +54,8 @@ def review_project(
         _handover_row(work, worker, decisions.get(worker.worker_key) or corrections.get(worker.worker_key))
         for worker in result.workers
     ]
-    status = ProjectStatus.PASSED if result.confidence == 1 else ProjectStatus.ACCEPTED
-    return Review(status, [own, *findings] if decided else findings, handover=rows)
+    settled = ProjectStatus.PASSED if result.confidence == 1 else ProjectStatus.ACCEPTED
+    return Review(settled, [own, *findings] if decided else findings, handover=rows)
 
 
 def _handover_row(work: Casework, worker: WorkerResult, decision: Decision | None) -> Row:

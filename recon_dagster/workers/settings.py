@@ -11,7 +11,8 @@ Language = Literal["en", "fr"]
 Hours = Annotated[Decimal, Field(gt=0, le=24)]
 ColumnName = Literal[
     "project", "period", "worker", "last_name", "first_name", "worker_id", "resource_id", "email", "date",
-    "days", "hours", "cost", "daily_rate", "rate", "currency", "status", "timesheet", "revision",
+    "days", "hours", "cost", "daily_rate", "hourly_rate", "rate", "currency", "status", "timesheet",
+    "revision",
 ]  # fmt: skip
 
 
@@ -33,7 +34,7 @@ class WorkersSettings(Section):
     ignored_statuses: tuple[str, ...] = (
         "draft", "rejected", "revoked", "cancelled", "canceled", "brouillon", "rejeté", "refusé", "annulé",
     )  # fmt: skip
-    """Rows of a statement with one of these in their status column do not count."""
+    """Rows of a statement with a word in their status column that starts with one of these do not count."""
     columns: dict[ColumnName, tuple[str, ...]] = Field({}, examples=[{"days": ["Unités d'œuvre"]}])
     """Further headings for a statement's columns. They are tried before the built-in ones."""
     projects: dict[str, ProjectSettings] = Field(

@@ -1,23 +1,28 @@
 """Takes a delivered statement in. An e-mail that needs the model waits in a partition of its own."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any
 
 from recon_dagster.casebook.models import Finding, Severity
+from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import InputError
 from recon_dagster.intake.models import Delivery
-from recon_dagster.intake.pending import Fetch
+from recon_dagster.intake.pending import Fetch, answered
 from recon_dagster.llm.examples import load_examples
 from recon_dagster.llm.tasks import MODEL
 from recon_dagster.pipeline import deliveries
 from recon_dagster.pipeline.contract import Incoming, Outcome, Parsed, Step
 from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.warehouse.tables import Connection
 from recon_dagster.workers.assistance import READ_STATEMENT, grounded_statements
 from recon_dagster.workers.memory import Memory
-from recon_dagster.workers.models import NAME, Question, Statement
+from recon_dagster.workers.models import NAME, Claim, Question, Statement
 from recon_dagster.workers.readers import given_by_folder, month_of, read_statements
 from recon_dagster.workers.readers.context import no_month
-from recon_dagster.workers.readers.emails import UnknownLayoutError
-from recon_dagster.workers.readers.mail import email_text
+from recon_dagster.workers.readers.emails import read_email
+from recon_dagster.workers.readers.lines import UnknownLayoutError
 from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster.workers.snapshots import ask
 from recon_dagster.workers.tables import CLAIMS, STATEMENTS
@@ -31,18 +36,36 @@ def read(workspace: Workspace, incoming: Incoming) -> Parsed:
     try:
         statements = read_statements(incoming.file, given, workspace.settings(WorkersSettings))
     except UnknownLayoutError:
-        if not workspace.model.is_on:
-            raise
-        statements, _, fetch = _read_by_model(workspace, incoming)
+        with workspace.warehouse.read() as db:
+            if not (workspace.model.is_on or _earlier_questions(db, incoming)):
+                raise
+            statements, _, fetch = _read_by_model(workspace, db, incoming)
         if not statements:
+            if not workspace.model.is_on:
+                raise
             return Parsed({fetch.partition_key: incoming.file.name}, fetches=[fetch])
     with workspace.warehouse.read() as db:
         return _parsed(statements, incoming, Memory.load(db))
 
 
+def stored(db: Connection, keys: Sequence[str], delivery_ids: Sequence[int]) -> list[tuple[int, Statement]]:
+    """What these deliveries say of these partitions, each with its delivery's id."""
+    where = {"partition_key": list(keys), "delivery_id": list(delivery_ids)}
+    claims: dict[tuple[str, int], list[Claim]] = defaultdict(list)
+    for row in CLAIMS.rows(db, **where):
+        claims[row["partition_key"], row["delivery_id"]].append(Claim(*(row[f.name] for f in fields(Claim))))
+    found = []
+    for row in STATEMENTS.rows(db, **where):
+        own = claims[row["partition_key"], row["delivery_id"]]
+        statement = Statement(row["project"], row["period"], own, row["remarks"], row["read_by_model"])
+        found.append((row["delivery_id"], statement))
+    return found
+
+
 def waiting_outcome(workspace: Workspace, key: str, loaded: Sequence[Delivery]) -> Outcome:
     for delivery in (delivery for delivery in loaded if key in delivery.partition_keys):
-        statements, warning, _ = _read_by_model(workspace, _incoming(workspace, delivery))
+        with workspace.warehouse.read() as db:
+            statements, warning, _ = _read_by_model(workspace, db, _incoming(workspace, delivery))
         if statements:
             return Outcome(_READ, 0, 0, withheld="Its projects have their own partitions.")
         summary = (
@@ -60,7 +83,8 @@ def load_read_emails(step: Step, verdicts: dict[str, str]) -> None:
     for delivery in deliveries.loaded_deliveries(step.db, NAME) if keys else ():
         if keys.intersection(delivery.partition_keys):
             incoming = _incoming(step.workspace, delivery)
-            parsed = _parsed(_read_by_model(step.workspace, incoming)[0], incoming, Memory.load(step.db))
+            statements, _, _ = _read_by_model(step.workspace, step.db, incoming)
+            parsed = _parsed(statements, incoming, Memory.load(step.db))
             deliveries.load(step, step.workspace.workflows[NAME], delivery, parsed)
 
 
@@ -69,23 +93,39 @@ def _incoming(workspace: Workspace, delivery: Delivery) -> Incoming:
     return Incoming(file, delivery.folder, file.path.name, delivery.modified_at)
 
 
-def _read_by_model(workspace: Workspace, incoming: Incoming) -> tuple[list[Statement], str, Fetch]:
-    """The statements or else a warning, from the archived reply, and the question. Sends nothing."""
+def _waiting_key(incoming: Incoming) -> str:
+    return f"{WAITING_EMAIL}{digest(incoming.folder, incoming.file.name, incoming.sha256)[:12]}"
+
+
+def _earlier_questions(db: Connection, incoming: Incoming) -> list[Mapping[str, Any]]:
+    return [row["request"] for row in answered(db, NAME, [_waiting_key(incoming)], MODEL)]
+
+
+def _read_by_model(
+    workspace: Workspace, db: Connection, incoming: Incoming
+) -> tuple[list[Statement], str, Fetch]:
+    """The statements or else a warning, from the archived replies, and today's question. Sends nothing.
+
+    The first reply that holds stays, so that a new model or example never unsettles a confirmed reading.
+    """
     file, given = incoming.file, given_by_folder(incoming.folder)
-    subject, body = email_text(file)
-    if not (period := month_of(file, given, subject)):
+    email = read_email(file)
+    if not (period := month_of(file, given, email.subject)):
         raise no_month(file)
-    question = workspace.model.question(
-        READ_STATEMENT, body, load_examples(workspace.reference, READ_STATEMENT)
+    examples = load_examples(workspace.reference, READ_STATEMENT)
+    fetch = Fetch(
+        _waiting_key(incoming), MODEL, workspace.model.question(READ_STATEMENT, email.body, examples)
     )
-    fetch = Fetch(f"{WAITING_EMAIL}{period}-{incoming.sha256[:12]}", MODEL, question)
-    reply = workspace.model.recall(READ_STATEMENT, question)
-    if reply is None or reply.value is None:
-        return [], reply.warning if reply else "", fetch
-    try:
-        return grounded_statements(file, body, reply.value, period, given.project), "", fetch
-    except InputError as error:
-        return [], f"Its reply was rejected: {error.problem}.", fetch
+    warning = ""
+    for question in (*_earlier_questions(db, incoming), fetch.request):
+        reply = workspace.model.recall(READ_STATEMENT, question)
+        warning = reply.warning if reply else warning
+        if reply and reply.value:
+            try:
+                return grounded_statements(file, email.body, reply.value, period, given.project), "", fetch
+            except InputError as error:
+                warning = f"Its reply was rejected: {error.problem}."
+    return [], warning, fetch
 
 
 def _parsed(statements: Sequence[Statement], incoming: Incoming, memory: Memory) -> Parsed:

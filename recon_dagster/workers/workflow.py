@@ -8,6 +8,7 @@ from recon_dagster.workers import commands, compare, messages, snapshots, statem
 from recon_dagster.workers.actions import ACTIONS
 from recon_dagster.workers.assistance import READ_STATEMENT
 from recon_dagster.workers.checks import CHECKS
+from recon_dagster.workers.examples import keep_example
 from recon_dagster.workers.models import NAME
 from recon_dagster.workers.panel import panel
 from recon_dagster.workers.settings import WorkersSettings
@@ -38,6 +39,7 @@ WORKFLOW = Workflow(
         "rerun": commands.rerun,
         "links": commands.links,
         "forget": commands.forget,
+        "save-example": keep_example,
         "stand-in": commands.stand_in,
     },
     partition_noun="project",

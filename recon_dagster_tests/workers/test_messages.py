@@ -78,7 +78,8 @@ def test_a_missing_address_is_a_case_whose_answer_sends_the_message(office, boon
     assert "missing_address" not in kinds(office)
 
 
-def test_a_cost_in_another_currency_is_not_queried_unseen(office, boond):
-    boond.tenant.projects[0].currency = 1
+@pytest.mark.parametrize(("currency", "price"), [(1, 500), (0, 0)])
+def test_a_client_is_not_queried_unseen_where_our_own_cost_is_in_doubt(office, boond, currency, price):
+    boond.tenant.projects[0].currency, boond.tenant.deliveries[1].price = currency, price
     deliver(office, DIFFERING)
     assert [message["state"] for message in messages(office)] == ["held", "written"]

@@ -1,11 +1,17 @@
+import json
 import shutil
+from pathlib import Path
 
 import pytest
 
+from recon_dagster.core.errors import InputError, ReconError
+from recon_dagster.intake.files import InputFile
 from recon_dagster.llm.explain import LABEL
-from recon_dagster_tests.llm.server import CUT_OFF, NOT_JSON, REFUSAL, Http, ModelServer
+from recon_dagster.workers.assistance import QuotedStatement, grounded_statements
+from recon_dagster.workers.examples import keep_example
+from recon_dagster_tests.llm.server import REFUSAL, Http, ModelServer
 from recon_dagster_tests.support import ROOT
-from recon_dagster_tests.workers.support import QUICK, billed, decide, deliver, kinds, refresh, status
+from recon_dagster_tests.workers.support import QUICK, billed, case, decide, deliver, kinds, refresh, status
 
 PROSE = """Bonjour,
 Sur Atlas, Anaïs Le Saule a fait 12 jours, soit 7 200 €, et Anselme Cormier en a fait 20, pour 10 000 €.
@@ -45,31 +51,53 @@ def test_the_model_points_at_figures_and_a_person_confirms_them(office):
         assert (kinds(office), billed(office)) == (["awaiting_clarification", "read_by_model"], {})
         decide(office, "read_by_model")
         assert sum(billed(office).values()) == 21200
-        office.configure(QUICK + "watch_days = 1\n" + server.toml())
-        office.settle()
+    office.configure(QUICK)  # the confirmed reading outlives the model
+    office.settle()
     assert status(office) == "passed"
     assert server.documents == [PROSE]
     assert "Topinambour" in str(server.requests[0]["messages"])
 
 
 @pytest.mark.parametrize(
-    ("reply", "warning"),
+    ("reply", "problem"),
     [
-        (quotes(cost="4000"), "the model quoted '4000'"),
         (quotes(name="Zoé Tilleul"), "which the e-mail does not hold"),
+        (quotes(cost="200 €"), "the total cost is 21,200|does not hold"),
         (quotes(cost="7 200 €"), "the total cost is 21,200"),
         (quotes(project=None), "no project"),
-        (REFUSAL, "refused"),
-        (CUT_OFF, "cut off"),
-        (NOT_JSON, "not JSON"),
+        ({"workers": [], "total": None}, "no worker"),
     ],
+)
+def test_one_unsound_quotation_spoils_a_reply(reply, problem):
+    with pytest.raises(InputError, match=problem):
+        grounded_statements(InputFile.at(Path("mail.txt")), PROSE, QuotedStatement(**reply), "2025-10", "")
+
+
+@pytest.mark.parametrize(
+    ("reply", "warning"), [(quotes(cost="4000"), "the model quoted '4000'"), (REFUSAL, "refused")]
 )
 def test_nothing_ungrounded_gets_through(office, reply, warning):
     with ModelServer(reply) as server:
         send_prose(office, server)
-    (case,) = office.cases()
-    assert (case["kind"], warning in case["summary"]) == ("unreadable_email", True)
+    (opened,) = office.cases()
+    assert (opened["kind"], warning in opened["summary"]) == ("unreadable_email", True)
     assert office.sql("FROM worker_claims") == []
+
+
+def test_a_corrected_reading_becomes_an_example_and_is_not_asked_again(office):
+    with ModelServer(quotes(days="12 jours") | {"total": None}) as server:
+        send_prose(office, server)
+        reading = case(office, "read_by_model")
+        with pytest.raises(ReconError, match="Check the model's reading first"):
+            keep_example(office.workspace, reading)
+        office.decide(case(office, "days_mismatch"), "correct", value="10 4000")
+        office.decide(reading)
+        saved = office.home / keep_example(office.workspace, reading).document["saved"]
+        office.settle()
+    example = json.loads(saved.with_suffix(".json").read_bytes())
+    assert (example["workers"][-1], example["total"]) == (quotes(days="10")["workers"][-1], "21 200 €")
+    assert (saved.read_text("utf-8"), server.documents.count(PROSE)) == (PROSE, 1)
+    assert sum(billed(office).values()) == 21200
 
 
 def test_an_email_is_read_once_the_model_is_back(office):

@@ -37,20 +37,22 @@ def test_the_demo_shows_every_outcome_and_can_be_handed_over(office, boond):
     assert office.column("SELECT count(*) FROM billing_handover") == [54]
 
 
-@pytest.mark.parametrize(
-    ("damage", "failing"),
-    [
-        ("INSERT INTO worker_reconciliations FROM worker_reconciliations LIMIT 1", ["every_worker_exactly_once"]),
-        ("DELETE FROM worker_reconciliations WHERE resource_id = '1'", ["every_worker_exactly_once"]),
-        ("UPDATE worker_reconciliations SET resource_id = '1'", ["every_worker_exactly_once"]),
-        ("UPDATE worker_reconciliations SET status = 'failed' WHERE resource_id = '1'", ["halted_when_too_many_fail", "failure_rate"]),
-    ],
-)  # fmt: skip
-def test_each_check_can_fail(office, damage, failing):
+def test_each_check_can_fail(office):
+    table, once = "worker_reconciliations", ["every_worker_exactly_once"]
+    damages = {
+        "SELECT 'nothing'": [],
+        f"INSERT INTO {table} FROM {table} LIMIT 1": once,
+        f"DELETE FROM {table} WHERE resource_id = '1'": once,
+        f"UPDATE {table} SET resource_id = '1'": once,
+        f"UPDATE {table} SET status = 'failed'": ["halted_when_too_many_fail", "failure_rate"],
+    }
     deliver(office)
-    office.execute(damage)
-    with office.workspace.warehouse.read() as db:
-        assert [check.name for check in CHECKS if check.faults(db, ["2025-10_atlas"])] == failing
+    with office.workspace.warehouse.transaction() as db:
+        for damage, failing in damages.items():
+            db.execute(damage)
+            assert [check.name for check in CHECKS if check.faults(db, ["2025-10_atlas"])] == failing
+            db.rollback()
+            db.begin()
 
 
 def follow_sensors(office, instance):

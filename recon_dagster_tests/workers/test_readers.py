@@ -39,6 +39,7 @@ READ = {
     "Atlas - Lot 2": [("LE SAULE Anaïs", 12, 7200), ("CORMIER Anselme", 20.5, 10250.5)],
     "Borée": [("LE SAULE Anaïs", 7, 4200)],
 }
+ZOE = "- Atlas\nORME Zoé   10j   4000\n"
 FIELDGLASS = """Time Sheet ID,Revision #,Time Sheet Status,Worker ID,Last Name,First Name,Time Entry Date,\
 Time Sheet Billable Hours,Bill Rate
 TS1,0,Approved,WK1,Orme,Zoé,09/30/2025,8,50
@@ -98,11 +99,20 @@ def test_a_saved_email_is_read_from_its_text_or_its_html(read, as_html):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.txt", EMAIL.replace("21650,50", "21650"), "line 18: the total cost is 21,650, but the workers add up to 21,650.50"),
+        ("a.txt", EMAIL.replace("21650,50", "21650"), "line 18: .* is 21,650, but .* up to 21,650.50"),
         ("a.txt", EMAIL.replace("21650,50", "4200"), "the total cost is 4,200"),
         ("a.txt", EMAIL.replace("- Borée", "Et sur Borée"), "line 14: 'Et sur Borée' is neither"),
         ("a.txt", "ORME Zoé 3j 1200", "is under no project"),
         ("a.txt", "Bonjour, voir la pièce jointe.", "no line gives a worker"),
+        ("a.txt", ZOE + "PIN Léa 2 900", "line 3: 'PIN Léa 2 900' may be a worker"),
+        ("a.txt", ZOE + "- Borée\nPIN Léa 14h 900", "line 4: .* may be a worker"),
+        ("a.txt", "Projet : A\n- ORME Zoé 1j 400\n- PIN Léa 2 900", "line 3: .* may be a worker"),
+        ("a.txt", "- A\nNom  heures  coût\nORME Zoé  70  4000", "line 2: .* is neither"),
+        ("a.txt", "- A\nNom  jours  TJM\nORME Zoé  10j  400", "line 2: .* is neither"),
+        ("a.txt", ZOE + "Total octobre 2025   4100", "the total cost is 4,100"),
+        ("a.txt", ZOE + "Total hors TVA : 4100 euros à régler", "the total cost is 4,100"),
+        ("a.csv", "project,worker,week ending,days,cost\nA,Zoé,2025-11-02,5,5\n", "cannot be split"),
+        ("a.csv", "project,name,date,days,cost\nA,Z,2025-09-26,5,5\nA,Z,2025-10-03,5,5\n", "cannot be split"),
         ("a.csv", "", "the file is empty"),
         ("a.csv", "project,worker,days,cost\n", "no row below the header"),
         ("a.csv", "project,worker,days\nA,Zoé,1\n", "no column for the cost"),
@@ -110,12 +120,65 @@ def test_a_saved_email_is_read_from_its_text_or_its_html(read, as_html):
         ("a.csv", "project;worker;days;cost\nA;Zoé;1;1,200\n", "row 2, cost: '1,200' is ambiguous"),
         ("a.csv", "project,worker,days,cost\nA,Zoé,1,5\nTotal,,1,6\n", "row 3: the total"),
         ("a.csv", "project,worker,hours,cost\nA,Zoé,140,5\n", "does not show how many make a day"),
-        ("a.csv", "project,month,worker,days,cost\nA,2025-09,Zoé,1,5\n", "for 2025-09, and none is for 2025-10"),
+        ("a.csv", "project,month,worker,days,cost\nA,2025-09,Zoé,1,5\n", "none is for 2025-10"),
     ],
 )  # fmt: skip
 def test_a_statement_that_cannot_be_trusted_is_refused_with_its_cause(read, name, content, message):
     with pytest.raises(InputError, match=message):
         read(name, content)
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["- Migration 3D", "- Total Energies Lot 2", "- Day Care Cost Tool", "2. Borée", "**Borée**", "## Borée"],
+)
+def test_a_heading_is_never_taken_for_a_worker_a_total_or_column_titles(read, heading):
+    first, second = read("a.txt", f"{ZOE}{heading}\nPIN Léa  2j  900\n")
+    assert (len(first.claims), second.project) == (1, heading.strip("-*#. ").removeprefix("2. "))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", ZOE + "Paiement à 30 jours.\nTerms: 30 days net\nAvenue Foch 12 75016\nTel  01  234"),
+        ("a.txt", ZOE + "Total HT : 4 000 €\nTVA : 800\nTotal TTC : 4800\nTotal staff is 1 today"),
+        ("a.txt", "- Atlas\nNom   jours   TJM   coût total\nORME Zoé   10j   400   4000"),
+        ("a.txt", "- Atlas\nORME Zoé : 10j x 400 = 4 000 €"),
+        ("a.txt", "> - Atlas\nD'accord.\n> ORME Zoé 10j 4000"),
+        ("a.txt", "Bonjour,\nProjet\tNom\tJours\tCoût\nAtlas\tORME Zoé\t10\t4000\nCordialement,\nJean"),
+        ("a.csv", "Nom;Jours;Coût\nProjet : Atlas;;\nORME Zoé;10j;4000 euros\nTotal Atlas;10;4000\n"),
+        ("a.csv", "Projet;Nom;Jours;Coût\nAtlas;;;\n;ORME Zoé;10;4000\nAtlas Total;;10;4000\n"),
+        ("a.csv", "projet;période;nom;jours;coût\nAtlas;du 01/10/2025 au 31/10/2025;ORME Zoé;10;4000\n"),
+        ("a.csv", "project,month,worker,days,hours,hourly rate\nAtlas,October,ORME Zoé,10,80,50\n"),
+        ("a.csv", "project,date,worker,days,cost\nAtlas,2025-11-03,ORME Zoé,10,4000.0000000001\n"),
+    ],
+)  # fmt: skip
+def test_other_ways_to_state_the_same(read, name, content):
+    assert figures(read(name, content)) == {"Atlas": [("ORME Zoé", 10, 4000)]}
+
+
+def test_an_unknown_currency_is_not_the_default_one(read):
+    (statement,) = read("a.txt", "- A\nORME Zoé 1j 400 HUF\nPIN Léa 1j ₹400\nBUIS Éloi 1j 400 HT")
+    assert [claim.currency for claim in statement.claims] == ["HUF", "₹", ""]
+
+
+def test_an_attached_table_counts_unless_the_message_itself_lists_workers(read):
+    def with_table(text):
+        message = EmailMessage()
+        message.set_content(text)
+        message.add_attachment("project,name,days,cost\nAtlas,Zoé,11,4400\n", subtype="csv", filename="r.csv")
+        return read("a.eml", bytes(message))[0]
+
+    (claim,) = with_table("Corrigé.\n> - Atlas\n> ORME Zoé 10j 4000").claims
+    assert (claim.days, claim.source_text) == (11, "Atlas | Zoé | 11 | 4400")
+    assert with_table(ZOE).remarks == ["Read the text, and not the attachment 'r.csv'."]
+
+
+def test_daily_rows_with_days_off_revisions_and_dates_that_only_the_month_settles(read):
+    rows = ("10/01/2025,8,0,OK", "10/02/2025,8,0,OK", "10/03/2025,8,0,OK", "10/03/2025,4,1,OK")
+    rows += ("10/04/2025,,0,OK", "10/06/2025,8,0,Rejetée par le client")
+    table = "worker,rate,date,hours,revision,status\n" + "".join(f"Zoé,50,{row}\n" for row in rows)
+    assert figures(read("a.csv", table, project="A")) == {"A": [("Zoé", 2.5, 1000)]}
 
 
 def test_the_month_comes_from_the_user_and_never_from_the_subject(read):

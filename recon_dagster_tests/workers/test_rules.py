@@ -22,6 +22,7 @@ from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster_tests.workers.support import DAYS, PERIOD
 
 PROJECT = Project("1", "Atlas", state=1, mode=1, currency="EUR", company_id="1")
+STARTS_LATE = Assignment("1", DAYS[2], None, 500)
 
 
 def consultant(name="Zoé Orme", days=20, price=500, id_="1", state="validated", **more):
@@ -118,6 +119,20 @@ def test_namesakes_and_contradicting_ids_are_never_guessed():
     assert judge([claim("Léa Pin", worker_id="1")], [consultant()]).counts["matched"] == 0
 
 
+def test_a_bare_number_counts_only_where_names_show_it_to_be_boondmanagers():
+    claims, consultants = team(3)
+    married = claim("Zoé Buis", worker_id="7")
+    consultants.append(consultant(id_="7"))
+    theirs = [replace(each, worker_id=str(n + 50)) for n, each in enumerate(claims)]
+    assert judge([*theirs, married], consultants).counts["unmatched"] == 2
+    shared = [replace(each, worker_id=str(n)) for n, each in enumerate(claims)]
+    assert judge([*shared, married], consultants).status == "passed"
+
+
+def test_a_boondmanager_id_that_is_not_on_the_project_may_be_a_namesake():
+    assert judge([claim(resource_id="99")], [consultant()]).counts["matched"] == 0
+
+
 def test_project_names():
     assert project_key("Socle Données - Lot 2") == project_key("LOT 2 socle-donnees")
     assert project_key("Lot 1 Phase 2") != project_key("Lot 2 Phase 1")
@@ -139,7 +154,7 @@ def test_a_worker_without_days_is_listed_only_if_the_client_names_them():
         (consultant(), replace(PROJECT, currency="USD"), "other_currency", "0.8"),
         (replace(consultant(), emails=[]), PROJECT, "missing_field", "1"),
         (consultant(has_exceptional_time=True), PROJECT, "exceptional_time", "1"),
-        (replace(consultant(), assignments={"1": Assignment("1", DAYS[2], None, 500)}), PROJECT, "outside_delivery", "1"),
+        (replace(consultant(), assignments={"1": STARTS_LATE}), PROJECT, "outside_delivery", "1"),
         (consultant(state="waitingForValidation"), PROJECT, None, "1"),
     ],
 )  # fmt: skip

@@ -90,6 +90,7 @@ def test_check_runs_against_the_stand_in_command_and_stores_nothing(tmp_path):
             shown = recon(home, *arguments, **variables)
         finally:
             server.terminate()
+            server.communicate()
     assert (passed["status"], passed["confidence"], passed["recommendation"]) == ("passed", 1, "auto_approve")
     assert (
         passed["workers"][0].items()

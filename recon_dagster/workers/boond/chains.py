@@ -97,7 +97,8 @@ class _Reading:
         if self.question.resource_id:
             return self._by_timesheet(Document())
         path = f"/projects/{self.project_id}/deliveries-groupments"
-        deliveries, times = concurrently(_attempt, [partial(self.client.get, path), self._project_times])
+        calls: list[Callable[[], Document]] = [partial(self.client.get, path), self._project_times]
+        deliveries, times = concurrently(_attempt, calls)
         try:
             if isinstance(deliveries, BoondError):
                 raise deliveries
@@ -123,16 +124,17 @@ class _Reading:
 
         def leave() -> Document:
             return Document.joined(
-                concurrently(lambda f: self._times(*month, activityType="absence", **f), filters)
+                concurrently(lambda f: self._times(month, activityType="absence", **f), filters)
             )
 
         roster.add_times(self._optional("leave", leave), leave_only=True)
         return roster
 
     def _project_times(self) -> Document:
-        return self._times(*bounds(self.question.period), keywords=f"PRJ{self.project_id}")
+        return self._times(bounds(self.question.period), keywords=f"PRJ{self.project_id}")
 
-    def _times(self, first: date, last: date, **query: str) -> Document:
+    def _times(self, days: tuple[date, date], /, **query: str) -> Document:
+        first, last = days
         try:
             # Without this period, BoondManager ignores the dates.
             window = {"period": "inProgress", "startDate": str(first), "endDate": str(last)}
@@ -143,7 +145,7 @@ class _Reading:
         # The list has no unique order, so only an answer that fits one page is safe from shifting.
         middle = first + (last - first) // 2
         halves = [(first, middle), (middle + timedelta(1), last)]
-        return Document.joined(self._times(*half, **query) for half in halves)
+        return Document.joined(self._times(half, **query) for half in halves)
 
     def _by_timesheet(self, deliveries: Document) -> Roster:
         """Productivity covers a delivery's whole life, so it serves only to find the month's timesheets."""

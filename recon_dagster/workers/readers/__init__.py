@@ -1,17 +1,16 @@
 """Reads a client's statement, whatever its form, into one `Statement` for each project and month."""
 
-from contextlib import suppress
+import re
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from recon_dagster.core.errors import InputError
 from recon_dagster.intake.files import InputFile
+from recon_dagster.intake.grids import read_grids
 from recon_dagster.workers.models import Statement
 from recon_dagster.workers.names import words
 from recon_dagster.workers.periods import periods_in
 from recon_dagster.workers.readers.context import Given, no_month
-from recon_dagster.workers.readers.emails import UnknownLayoutError, read_email_statements
-from recon_dagster.workers.readers.mail import email_text
+from recon_dagster.workers.readers.emails import read_email, read_email_statements
 from recon_dagster.workers.readers.sheets import read_sheet_statements
 from recon_dagster.workers.settings import WorkersSettings
 
@@ -20,24 +19,18 @@ _EMAIL_SUFFIXES = (".txt", ".eml")
 
 def read_statements(file: InputFile, given: Given, settings: WorkersSettings) -> list[Statement]:
     if file.suffix not in _EMAIL_SUFFIXES:
-        return read_sheet_statements(file, replace(given, period=month_of(file, given)), settings)
-    subject, body = email_text(file)
-    given = replace(given, period=month_of(file, given, subject))
-    try:
-        statements = read_email_statements(file, body, given.period, given.project)
-    except UnknownLayoutError:
-        with suppress(InputError):  # spreadsheets save tables as .txt too
-            return read_sheet_statements(file, given, settings)
-        raise
-    if not given.period:
-        raise no_month(file)
-    return statements
+        given = replace(given, period=month_of(file, given))
+        return read_sheet_statements(file, read_grids(file), given, settings)
+    email = read_email(file)
+    return read_email_statements(
+        file, email, replace(given, period=month_of(file, given, email.subject)), settings
+    )
 
 
 def given_by_folder(folder: str) -> Given:
     """Below `workers/`, a folder that is only a month gives the month, and another gives the project."""
     given = Given()
-    for part in PurePosixPath(folder).parts[1:]:
+    for part in PurePosixPath(re.sub(r"/(20\d\d)/(?=\d\d(?:/|$))", r"/\1-", folder)).parts[1:]:
         months = periods_in(part)
         is_month = len(months) == 1 and len(words(part)) <= 2
         given = replace(given, period=months.pop()) if is_month else replace(given, project=part)

@@ -1,7 +1,12 @@
 """The headings that a statement's columns go by, in English and French and in Fieldglass and Beeline."""
 
+import re
+from dataclasses import replace
+
+from recon_dagster.intake.grids import Grid, GridRow
 from recon_dagster.intake.styles import Kind
-from recon_dagster.intake.tables import Field
+from recon_dagster.intake.tables import Field, Header
+from recon_dagster.workers.readers.lines import DAY_UNIT
 from recon_dagster.workers.settings import WorkersSettings
 
 
@@ -25,10 +30,13 @@ _COLUMNS: dict[str, tuple[Kind, str]] = {
     "worker_id": ("text", "employee id|consultant id|contractor id|matricule|Contractor - User Name|id"),
     "email": ("text", "worker email|email address|mail|courriel|adresse email|adresse mail"),
     "date": ("date", "time entry date|work date|entry date|date de travail"),
+    "first_day": ("date", "time sheet start date|week starting|week start date|week beginning"),
+    "last_day": ("date", "time sheet end date|week ending date|week ending|week end date"),
     "days": (
         "number",
         "days worked|worked days|total days|billable days|number of days|client days|jours|jours travaillés|"
-        "nb jours|nb de jours|nombre de jours|total jours|jours facturés",
+        "nb jours|nb de jours|nombre de jours|total jours|jours facturés|nb jours travaillés|"
+        "nb de jours travaillés|nombre de jours travaillés|jours prestés|days billed|billed days|no of days",
     ),
     "hours": (
         "number",
@@ -41,8 +49,9 @@ _COLUMNS: dict[str, tuple[Kind, str]] = {
         + "|"
         + _priced("montant total|total"),
     ),
-    "daily_rate": ("number", _priced("daily rate|day rate|TJM|taux journalier|tarif journalier")),
-    "rate": ("number", _priced("rate|bill rate|hourly rate|Assignment - RT Rate|taux horaire|taux")),
+    "daily_rate": ("number", _priced("daily rate|day rate|daily price|TJM|taux journalier|tarif journalier")),
+    "hourly_rate": ("number", _priced("hourly rate|taux horaire|tarif horaire")),
+    "rate": ("number", _priced("rate|bill rate|Assignment - RT Rate|taux|tarif|unit price|prix unitaire")),
     "overtime_rate": ("number", "Assignment - OT Rate|OT rate"),
     "double_time_rate": ("number", "Assignment - DT Rate|DT rate"),
     "earning_code": ("text", "Earning Code - Code|rate component code"),
@@ -50,6 +59,11 @@ _COLUMNS: dict[str, tuple[Kind, str]] = {
     "status": ("text", "time sheet status|Timesheets Status - Name|statut|état"),
     "timesheet": ("text", "time sheet id|timesheet header id"),
     "revision": ("number", "revision number|time sheet revision"),
+}
+_UNITS = {
+    "days": (DAY_UNIT, ""),
+    "hours": (r"\s?(?:h|hrs?|hours?|heures?)", ""),
+    "cost": (r"\s?euros?(?: HT)?", " EUR"),
 }
 
 
@@ -61,3 +75,20 @@ def statement_fields(settings: WorkersSettings) -> list[Field]:
     ]
     # A heading serves the first field that asks for it.
     return sorted(fields, key=lambda field: field.name not in own)
+
+
+def without_units(grid: Grid, header: Header) -> Grid:
+    """People type "12j" or "7.5 h" in a table as they do in an e-mail."""
+    units = {
+        header.positions[name]: (re.compile(rf"(?<=\d){unit}$", re.IGNORECASE), instead)
+        for name, (unit, instead) in _UNITS.items()
+        if name in header.positions
+    }
+    rows = []
+    for row in grid.rows:
+        cells = list(row.cells)
+        for at, (unit, instead) in units.items():
+            if at < len(cells) and isinstance(cell := cells[at], str):
+                cells[at] = unit.sub(instead, cell)
+        rows.append(GridRow(row.number, cells))
+    return replace(grid, rows=rows)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from recon_dagster.core.money import ZERO, readable, to_cents
+from recon_dagster.core.text import folded
 from recon_dagster.intake.files import InputFile
 
 _SIGNS = {"€": "EUR", "£": "GBP", "$": "USD", "¥": "JPY"}
@@ -27,6 +28,16 @@ def currency_in(text: str) -> str:
     if code := _CODE.search(text.upper()):
         return code[1]
     return next((code for sign, code in _SIGNS.items() if sign in text), "")
+
+
+def currency_of_amount(text: str) -> str:
+    """A sign or code that is not known is still not the default currency."""
+    unit = re.sub(r"\b(?:HT|TTC|TVA|VAT|NET|EXCL|INCL|X)\b|[\d\s.,;'’()+−-]", "", text.upper())
+    return currency_in(text) or (unit if len(unit) <= 3 and re.search(r"\d", text) else "")
+
+
+def includes_tax(total: str) -> bool:
+    return re.search(r"\b(?:ttc|incl)|total\W+(?:tva|vat)\b", folded(total)) is not None
 
 
 def check_totals(file: InputFile, figures: Sequence[Figure], what: str, unit: str) -> None:

@@ -1,7 +1,7 @@
 """The master list: pairs the client's claims with BoondManager's workers, only where that is certain."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from recon_dagster.core.canonical import digest
@@ -27,15 +27,15 @@ def master_list(
     statement: Statement, consultants: Sequence[Consultant], aliases: Mapping[str, str]
 ) -> list[Pairing]:
     by_id = {consultant.resource_id: consultant for consultant in consultants}
-    index = _Index(consultants)
+    index = _Index(consultants, statement.claims)
     paired: dict[str, list[Claim]] = defaultdict(list)
     unpaired: list[tuple[str, Claim, set[str]]] = []
     for key, claim in _keyed(statement):
         fits = {aliases[key]} if aliases.get(key) in by_id else index.fits(claim)
-        if len(fits) == 1:
+        if len(fits) == 1 and fits <= by_id.keys():
             paired[fits.pop()].append(claim)
         else:
-            unpaired.append((key, claim, fits))
+            unpaired.append((key, claim, fits & by_id.keys()))
     free = {id_: consultant.label for id_, consultant in by_id.items() if id_ not in paired}
     pairings = [Pairing(f"resource:{id_}", claims, by_id[id_]) for id_, claims in paired.items()]
     for key, claim, fits in unpaired:
@@ -65,7 +65,7 @@ def _keyed(statement: Statement) -> Iterator[tuple[str, Claim]]:
 
 
 class _Index:
-    def __init__(self, consultants: Sequence[Consultant]) -> None:
+    def __init__(self, consultants: Sequence[Consultant], claims: Sequence[Claim]) -> None:
         self._words = {c.resource_id: set(words(c.name)) for c in consultants}
         self._names: dict[str, set[str]] = defaultdict(set)
         self._labels: dict[str, set[str]] = defaultdict(set)
@@ -75,18 +75,35 @@ class _Index:
                 self._labels[label.lower()].add(consultant.resource_id)
         self._names.pop("", None)
         self._labels.pop("", None)
+        # A bare number may be the client's own numbering, unless the names that are certain bear it out.
+        votes = [
+            bool(named & self._labelled(claim.worker_id))
+            for claim in claims
+            if claim.worker_id.isdigit() and (named := self._names.get(person_key(claim.name)))
+        ]
+        self._shares_numbers = sum(votes) >= 2 and sum(votes) > 0.8 * len(votes)
 
     def fits(self, claim: Claim) -> set[str]:
         """Everyone whom the claim could mean. An id that contradicts the name means both."""
         named = self._names.get(person_key(claim.name), set())
-        identified = {claim.resource_id} & self._words.keys()
+        identified = {claim.resource_id} - {""}
         for label in (claim.email, claim.worker_id, claim.name):
-            found = self._labels.get(label.lower(), set()) | ({label} & self._words.keys())
-            if label.isdigit() and label != claim.name:
-                # A bare number may be the client's own numbering, so the name must bear it out.
-                found = {id_ for id_ in found if self._words[id_] & set(words(claim.name))}
+            found = self._labelled(label)
+            if label.isdigit() and label != claim.name and not self._shares_numbers:
+                found = {id_ for id_ in found if _shortens(words(claim.name), self._words[id_])}
             identified |= found
         return identified if identified and identified <= named else identified | named
+
+    def _labelled(self, label: str) -> set[str]:
+        return self._labels.get(label.lower(), set()) | ({label} & self._words.keys())
+
+
+def _shortens(one: Collection[str], other: Collection[str]) -> bool:
+    """Whether two names differ only by initials or a word left out, as "A. Le Saule" and "Anaïs Le Saule"."""
+    return any(
+        set(short) & set(full) and all(any(word.startswith(part) for word in full) for part in short)
+        for short, full in ((one, other), (other, one))
+    )
 
 
 def _described(consultant: Consultant) -> str:

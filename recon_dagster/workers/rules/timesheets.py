@@ -73,6 +73,8 @@ def timesheet_issues(consultant: Consultant, settings: WorkersSettings) -> Itera
         if assignment.price is None:
             cause = f"{delivery} has no selling price" if assignment.delivery_id else "There is no delivery"
             yield Issue("missing_price", f"{cause} for {in_days(days)}.", side)
+        elif not assignment.price:
+            yield Issue("zero_price", f"{delivery} has a selling price of zero.", side)
         if assignment.special_terms:
             yield Issue("special_terms", f"{delivery} has {' and '.join(assignment.special_terms)}.")
     if len(prices := dict.fromkeys(a.price for a, _ in worked if a.price is not None)) > 1:
