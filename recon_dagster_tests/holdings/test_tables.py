@@ -1,10 +1,6 @@
-"""Position tables, plain and as brokers lay them out. All figures and names are invented."""
-
-import io
-from datetime import date
+"""Position tables as brokers lay them out. All figures and names are invented."""
 
 import pytest
-import xlsxwriter
 
 from recon_dagster.core.errors import InputError
 
@@ -214,55 +210,6 @@ def test_ibkr_activity_for_two_accounts(checked):
     assert (result.total, result.reported) == ("5500.00", "5520.00")
 
 
-@pytest.mark.parametrize(
-    ("table", "total", "reported"),
-    [
-        ("symbol,market_value\nX,1.5\n", "1.50", None),
-        ("Holding;Value\nMy house;1.200,50\nTotal;1.200,50\n", "1200.50", "1200.50"),
-        ("Ticker\tShares\tPrice\nX\t3\t2.5\n", "7.50", None),
-        ("Position,Amount\nExample Fund,7\n", "7.00", None),
-        ("symbol,position,Value %,Market Value (EUR)\nX,3,100,7\n", "7.00", None),
-        (
-            "Maple household\nReported value,12\n\nsymbol,value\nX,5\nY,7\nPrinted by the office\n",
-            "12.00",
-            "12.00",
-        ),
-        ("symbol,value\nX,5\nY,7\n,12\n", "12.00", "12.00"),
-        ("symbol,value\nX,5\nsymbol,value\nY,7\n", "12.00", None),
-        ("name,value\nExample,5\nTotal Return Fund,7\nTotalEnergies,1\n", "13.00", None),
-        ("symbol,name,value\nTTE,Total,5\nVTI,Total Stock Market,5\n", "10.00", None),
-        (
-            "symbol,sleeve,value\nX,Core,5\nY,Core,7\nCore Total,,12\nZ,Edge,1\nGrand Total,,14\n",
-            "13.00",
-            "14.00",
-        ),
-        ("account,symbol,value\nA,X,5\nA Total,,5\nB,Y,7\nB Total,,8\nTotal,,13\n", "12.00", "13.00"),
-        ("Stocks\nsymbol,value\nX,5\nTotal,5\nBonds\nsymbol,value\nY,7\nTotal,7\n", "12.00", "12.00"),
-    ],
-)
-def test_plain_tables(checked, table, total, reported):
-    result = checked(table)
-    assert (result.total, result.reported) == (total, reported)
-
-
-def test_a_workbook(checked):
-    content = io.BytesIO()
-    with xlsxwriter.Workbook(content, {"default_date_format": "dd/mm/yy"}) as book:
-        book.add_worksheet("Notes").write(0, 0, "Prepared for review")
-        sheet = book.add_worksheet()
-        for number, row in enumerate([["Symbol", "Value", "As of"], ["X", 10.1, date(2025, 3, 4)]], 2):
-            sheet.write_row(number, 1, row)
-    result = checked(content.getvalue())
-    assert (result.total, result.column("as_of")) == ("10.10", ["2025-03-04"])
-
-
-@pytest.mark.parametrize("row", ["Example Partners,", "Example Partners,N/A", "XYZ,"])
-def test_a_holding_without_a_value_is_kept_and_flagged(checked, row):
-    result = checked(f"name,value\nX,5\n{row}\nY,7\n")
-    assert result.column("market_value") == ["5", None, "7"]
-    assert any("No market value" in flag["finding"] for flag in result["flags"])
-
-
 def test_a_bond_priced_per_100_is_never_valued_100_times_too_high(checked):
     header = "symbol,quantity,price,asset_type,price paid,value\n"
     (bond,) = checked(f"{header}123456AB7,10000,98.5,bond,97,9850\n")["positions"]
@@ -312,7 +259,7 @@ def test_44_repeated_holdings_are_one_flag(checked):
         ("symbol,value,cost\nX,5,4\nYZ", "row 3: the file ends in the middle"),
         ("symbol,value,Value\nX,5,6\n", "two columns"),
         ("symbol,value,as_of\nX,5,03/04/2025\n", "ambiguous"),
-        ("symbol,value\nX,$5\nY,EUR 7\n", "no valid total"),
+        ("symbol,value\nX,$5\nY,€7\n", "no valid total"),
         ("household,symbol,value\nA,X,5\nB,Y,7\n", "more than one household"),
         ("symbol,value\nX,5\n\nAccount,Symbol,Worth\nA,Y,7\n", "row 5: the row has figures"),
         ("Thing,Count,Worth\nY,1,7\n\nsymbol,value\nX,5\n", "row 2: the row has figures"),

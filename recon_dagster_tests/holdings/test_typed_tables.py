@@ -1,6 +1,10 @@
 """Tables as advisers type them: headings, subtotals, workings and gaps."""
 
+import io
+from datetime import date
+
 import pytest
+import xlsxwriter
 
 from recon_dagster.core.errors import InputError
 
@@ -17,6 +21,9 @@ from recon_dagster.core.errors import InputError
         (",25\nZ,10", "185.00", None),
         (",150\nZ,10\nW,5\n,15", "165.00", None),
         (",155", "150.00", "155.00"),
+        ("Total Return Fund,150", "300.00", None),
+        ("Reported value: $1,200.00", "150.00", "1200.00"),
+        ('Z,"250,000"', "250150.00", None),
     ],
 )
 def test_sums_are_told_from_holdings(checked, rows, total, reported):
@@ -78,6 +85,21 @@ def test_labelled_facts_above_the_table(checked):
     assert "equals the cash balance" in result.flags("reconciliation")[0]["finding"]
 
 
+def test_a_date_and_a_value_typed_above_the_table(checked):
+    result = checked("Date: 2025-06-30\nReported value: $1,200.00\nsymbol,quantity,value\nSUM,1,1000\n")
+    assert (result.total, result.reported, result.column("as_of")) == ("1000.00", "1200.00", ["2025-06-30"])
+
+
+@pytest.mark.parametrize("stray", ["B,,,", ",,,Cash", "see the note"])
+def test_a_stray_cell_is_no_sleeve(checked, stray):
+    result = checked(f"account,symbol,value,notes\nA,X,5,\n{stray}\nC,Y,5,\n")
+    assert (result.column("sleeve"), result.column("asset_type")) == ([None] * 2, ["unknown"] * 2)
+
+
+def test_a_gain_on_next_to_nothing_is_flagged(checked):
+    assert checked("symbol,value,cost,asset_type\nX,1000,1e-40,private\n").flags("magnitude")
+
+
 def test_an_asset_class_does_not_fill_a_gap_in_the_sleeve_column(checked):
     result = checked("symbol,value,sleeve,asset class\nX,5,Core,Equity\nY,5,,Equity\n")
     assert result.column("sleeve") == ["Core", None]
@@ -97,6 +119,8 @@ def test_a_currency_sign_holds_for_its_file(checked):
     [
         ("symbol,value,currency\nX,5,\nY,7,EUR\n", "EUR and USD"),
         ("date,symbol,transaction type,quantity,value\n2025-01-02,X,buy,1,5\n", "lists transactions"),
+        ("symbol,quantity,price\nX,1e15,1e15\n", "row 2: the position is worth"),
+        ("symbol;value\nX;1,000\n", "ambiguous"),
         ("symbol,value\nX,5\nNotes\nY,7\n", "row 4: the row has figures"),
     ],
 )
@@ -134,3 +158,52 @@ def test_a_replacement_that_shares_no_holding_is_pointed_out(checked):
     result = checked("account,symbol,value\nIRA,X,5\n", "account,symbol,value\nIRA,Y,7\n")
     assert result.total == "7.00"
     assert result["notes"][0].startswith("file2.csv replaced file1.csv for IRA")
+
+
+@pytest.mark.parametrize(
+    ("table", "total", "reported"),
+    [
+        ("symbol,market_value\nX,1.5\n", "1.50", None),
+        ("Holding;Value\nMy house;1.200,50\nTotal;1.200,50\n", "1200.50", "1200.50"),
+        ("Ticker\tShares\tPrice\nX\t3\t2.5\n", "7.50", None),
+        ("Position,Amount\nExample Fund,7\n", "7.00", None),
+        ("symbol,position,Value %,Market Value (EUR)\nX,3,100,7\n", "7.00", None),
+        (
+            "Maple household\nReported value,12\n\nsymbol,value\nX,5\nY,7\nPrinted by the office\n",
+            "12.00",
+            "12.00",
+        ),
+        ("symbol,value\nX,5\nY,7\n,12\n", "12.00", "12.00"),
+        ("symbol,value\nX,5\nsymbol,value\nY,7\n", "12.00", None),
+        ("name,value\nExample,5\nTotal Return Fund,7\nTotalEnergies,1\n", "13.00", None),
+        ("symbol,name,value\nTTE,Total,5\nVTI,Total Stock Market,5\n", "10.00", None),
+        (
+            "symbol,sleeve,value\nX,Core,5\nY,Core,7\nCore Total,,12\nZ,Edge,1\nGrand Total,,14\n",
+            "13.00",
+            "14.00",
+        ),
+        ("account,symbol,value\nA,X,5\nA Total,,5\nB,Y,7\nB Total,,8\nTotal,,13\n", "12.00", "13.00"),
+        ("Stocks\nsymbol,value\nX,5\nTotal,5\nBonds\nsymbol,value\nY,7\nTotal,7\n", "12.00", "12.00"),
+    ],
+)
+def test_plain_tables(checked, table, total, reported):
+    result = checked(table)
+    assert (result.total, result.reported) == (total, reported)
+
+
+def test_a_workbook(checked):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"default_date_format": "dd/mm/yy"}) as book:
+        book.add_worksheet("Notes").write(0, 0, "Prepared for review")
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["Symbol", "Value", "As of"], ["X", 10.1, date(2025, 3, 4)]], 2):
+            sheet.write_row(number, 1, row)
+    result = checked(content.getvalue())
+    assert (result.total, result.column("as_of")) == ("10.10", ["2025-03-04"])
+
+
+@pytest.mark.parametrize("row", ["Example Partners,", "Example Partners,N/A", "XYZ,"])
+def test_a_holding_without_a_value_is_kept_and_flagged(checked, row):
+    result = checked(f"name,value\nX,5\n{row}\nY,7\n")
+    assert result.column("market_value") == ["5", None, "7"]
+    assert any("No market value" in flag["finding"] for flag in result["flags"])

@@ -1,15 +1,18 @@
 """Files as what they state. A positions file's format is told from its content, never from its name."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
+from recon_dagster.core.money import ZERO
 from recon_dagster.holdings.models import Contents, Role
 from recon_dagster.holdings.readers import companions, ibkr_activity, ibkr_flex, ofx, plaid, position_tables
 from recon_dagster.holdings.settings import HoldingsSettings
 from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import read_grids
+from recon_dagster.intake.grids import Grid, read_grids
 
+LARGEST_VALUE = 10**18
 _ROLE_WORDS = (
     (Role.POSITIONS, {"positions", "holdings"}),
     (Role.REPORTED_VALUE, {"reported", "reportedvalue"}),
@@ -26,9 +29,13 @@ def role_of(file_name: str) -> Role:
 
 
 def read_file(file: InputFile, role: Role, settings: HoldingsSettings) -> Contents:
+    if role is not Role.POSITIONS:
+        file = _with_customary_mark(file, read_grids(file))
     match role:
         case Role.POSITIONS:
-            return _in_one_currency(file, _read_positions(file), settings.currency)
+            contents = _read_positions(file)
+            _require_credible_sizes(file, contents)
+            return _in_one_currency(file, contents, settings.currency)
         case Role.REPORTED_VALUE:
             return Contents(balances=companions.read_reported_values(file))
         case Role.SLEEVES:
@@ -50,7 +57,24 @@ def _read_positions(file: InputFile) -> Contents:
     grids = read_grids(file)
     if grids and ibkr_activity.is_activity_statement(grids[0]):
         return ibkr_activity.read(file, grids[0])
-    return position_tables.read(file, grids)
+    return position_tables.read(_with_customary_mark(file, grids), grids)
+
+
+def _with_customary_mark(file: InputFile, grids: Sequence[Grid]) -> InputFile:
+    """Where commas separate the cells and nothing says otherwise, "250,000" is a quarter of a million."""
+    if file.settings.decimal_mark or [grid.separator for grid in grids] != [","]:
+        return file
+    return replace(file, settings=file.settings.model_copy(update={"decimal_mark": "."}))
+
+
+def _require_credible_sizes(file: InputFile, contents: Contents) -> None:
+    """Each figure fits the warehouse, but their product might not, and would fail other households' run."""
+    for line in contents.lines:
+        per_unit = max(abs(line.price or ZERO), abs(line.unit_cost or ZERO)) * (line.multiplier or 1)
+        amounts = (line.market_value, line.cost_basis, (line.quantity or 0) * per_unit)
+        if any(abs(amount * (line.fx_rate or 1)) >= LARGEST_VALUE for amount in amounts if amount):
+            problem = f"the position is worth {LARGEST_VALUE:,} or more"
+            raise file.error(problem, place=f"row {line.row}", cure="Correct its figures.")
 
 
 def _in_one_currency(file: InputFile, contents: Contents, default: str) -> Contents:

@@ -6,10 +6,12 @@ from recon_dagster.holdings.asset_types import is_balance_row, is_class_name, is
 from recon_dagster.holdings.models import match_key
 from recon_dagster.holdings.readers import remarks
 from recon_dagster.holdings.readers.columns import cell_at, heading_keys
-from recon_dagster.holdings.readers.sections import filled, is_figure
+from recon_dagster.holdings.readers.sections import Section, filled, is_figure
 from recon_dagster.holdings.readers.totals import subtotal_subject
 from recon_dagster.intake.grids import GridRow, cell_text
 from recon_dagster.intake.tables import Header
+
+_HEADING_COLUMNS = ("symbol", "name", "sleeve", "asset_class", "asset_type", "type")
 
 
 def is_statement(header: Header) -> bool:
@@ -42,6 +44,16 @@ def label_rows(header: Header, body: Sequence[GridRow], accounts: Container[str]
             continue
         if is_heading or is_prose or not is_holding or match_key(text) in accounts or is_statement(header):
             yield row.number
+
+
+def heads_rows(table: Section, row: GridRow) -> bool:
+    """Whether a label says what the rows below it are. A stray note must not become their sleeve."""
+    header = table.header
+    return (
+        header is not None
+        and remarks.stands_alone(table.rows[0])
+        and any(cell_at(row.cells, header, name) for name in _HEADING_COLUMNS)
+    )
 
 
 def _is_words(text: str) -> bool:

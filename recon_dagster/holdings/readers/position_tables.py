@@ -15,7 +15,7 @@ from recon_dagster.holdings.models import Balance, BalanceKind, Contents, Line, 
 from recon_dagster.holdings.readers import columns, labels, remarks, rows, sections, summaries
 from recon_dagster.holdings.readers.columns import POSITION_FIELDS, cell_at, figure, words
 from recon_dagster.holdings.readers.sections import Content, Section
-from recon_dagster.holdings.readers.totals import Totals
+from recon_dagster.holdings.readers.totals import Totals, total_in_words
 from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.grids import Grid, GridRow, cell_text
 from recon_dagster.intake.tables import Header, Record, read_records
@@ -111,6 +111,7 @@ class _Reader:
         bodies: dict[tuple[object, ...], tuple[Header, list[GridRow]]] = {}
         for header, body in self.tables:
             skipped = set(labels.label_rows(header, body, self.accounts))
+            skipped |= {row.number for row in body if total_in_words(row, self.grid.separator)}
             if body and remarks.stands_alone(body[-1]):
                 rows.require_whole_word(self.file, self.grid, header, body[-1])
                 skipped |= {body[-1].number} & self.above_header
@@ -139,9 +140,9 @@ class _Reader:
             return replace(below, account=text)  # Schwab's accounts have any name
         if part is self.parts[0] and len(self.tables) == 1:
             return below
-        is_inside = part.content is Content.POSITIONS and not heads_table
+        is_inside = not heads_table and labels.heads_rows(part, row)
         is_typed = not (self.is_broker or any(labels.is_statement(header) for header, _ in self.tables))
-        if is_class_name(text):
+        if is_class_name(text) and (heads_table or is_inside):
             return replace(below, asset_type=text, asset_class=text if is_typed else None)
         has_column = any("account" in header.positions for header, _ in self.tables)
         if not has_column and (heads_table or (is_inside and is_typed and remarks.is_kind_of_account(text))):

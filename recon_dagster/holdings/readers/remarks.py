@@ -17,6 +17,9 @@ _DATE = (
 # A valuation date outranks the moment of export, which is all that some brokers give.
 _DATED = (
     re.compile(rf"\b(?:as[ _]of|as at|valuation date|statement date)\b.{{0,30}}?\b({_DATE})", re.I),
+    re.compile(
+        rf"(?:^(?:report )?date\W*|\b(?:holdings|positions|portfolio|valued) (?:at|on) )({_DATE})", re.I
+    ),
     re.compile(rf"^(?:date downloaded|generated at|exported on:)\W+({_DATE})", re.I),
 )
 _TITLED_ACCOUNT = re.compile(

@@ -118,7 +118,8 @@ def _settled(header: Header) -> Header:
             at["market_value"] = nav
     if (amount := at.pop("amount", None)) is not None and ("quantity" in at or "price" not in at):
         at.setdefault("market_value", amount)
-    if "sleeve" in at and "asset_class" in at:  # which must not fill a gap in the sleeves
+    # An asset class must not fill a gap in the sleeves, and IBKR's STK or OPT is no sleeve.
+    if "asset_class" in at and ("sleeve" in at or "clientaccountid" in columns.heading_keys(header.row)):
         at.setdefault("asset_type", at.pop("asset_class"))
     return Header(header.row, at)
 

@@ -9,7 +9,7 @@ from recon_dagster.holdings.models import Balance, BalanceKind, Line, match_key
 from recon_dagster.holdings.readers.columns import words
 from recon_dagster.holdings.readers.remarks import stands_alone
 from recon_dagster.holdings.readers.sections import SUMMARY_FIELDS, Content, Section, filled, is_figure
-from recon_dagster.holdings.readers.totals import is_total_label
+from recon_dagster.holdings.readers.totals import is_total_label, total_in_words
 from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.grids import GridRow, cell_text
 from recon_dagster.intake.styles import read_values
@@ -18,6 +18,9 @@ from recon_dagster.intake.tables import Record, read_records
 
 def stated_figures(file: InputFile, parts: Sequence[Section], separator: str) -> Iterator[Balance]:
     for part in parts:
+        for row in part.rows:
+            if in_words := total_in_words(row, separator):
+                yield from _labelled_figures(file, GridRow(row.number, list(in_words)), separator)
         if part.content is Content.SUMMARY and part.header:
             body = [row for row in part.rows if any(map(is_figure, row.cells)) and not stands_alone(row)]
             for record in read_records(file, part.header, body, SUMMARY_FIELDS, separator):

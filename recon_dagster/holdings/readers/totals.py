@@ -7,6 +7,8 @@ from decimal import Decimal
 from recon_dagster.core.money import CENT, ZERO
 from recon_dagster.holdings.asset_types import is_class_name
 from recon_dagster.holdings.models import Balance, BalanceKind, Line, match_key
+from recon_dagster.holdings.readers.sections import is_figure
+from recon_dagster.intake.grids import GridRow, cell_text
 
 _SCOPE = "accounts?|all accounts|portfolio|household|holdings|positions?|assets|market|reported|statement"
 _TOTAL = re.compile(
@@ -18,11 +20,19 @@ _GRAND = re.compile(r"\b(?:grand|overall|household|all accounts|net worth)\b")
 _PARTIAL = re.compile(
     r"(?P<sure>sub\W?total|total (?:of|for|in)\b)\W*(?:of |for )?(.*)|total\W+(.+)|(.+?)\W+(?:sub\W?)?total"
 )
+_FUND_NAME = re.compile(r"\b(?:fund|etf|index|return|market|bond|stock)\b")
 _WORKINGS = frozenset({"difference", "variance", "check"})
 
 
 def is_total_label(text: str) -> bool:
     return _TOTAL.fullmatch(match_key(text)) is not None
+
+
+def total_in_words(row: GridRow, separator: str) -> tuple[str, str] | None:
+    """`Reported value: $1,200` as a label and a figure, though the separator may have cut it up."""
+    label, colon, start = cell_text(row.cells[0]).partition(":")
+    figure = separator.join([start.strip(), *(cell_text(cell) for cell in row.cells[1:] if cell != "")])
+    return (label, figure) if colon and start and is_total_label(label) and is_figure(figure) else None
 
 
 def subtotal_subject(text: str) -> str | None:
@@ -56,6 +66,8 @@ class Totals:
         label = match_key(names[0]) if names else first_cell
         if label == "account value" and line.account and not self._is_known(line.account):
             return False  # a held-away account, entered as one balance
+        if label == "sum" and line.quantity is not None and line.symbol == "SUM":
+            return False
         # Total is no ticker, but it is a company, and begins many funds' names.
         if is_total_label(label) and (len(names) < 2 or (line.symbol and line.price is None)):
             self._add_total(line, label)
@@ -114,8 +126,11 @@ class Totals:
         elif not partial["sure"]:
             names_group = subject in {match_key(text) for held in above for text in _groups(held)}
             is_sum = _adds_up(above, line) or _adds_up(self.holdings[self._since_total :], line)
-            is_of_many = len(above) != 1 or is_class_name(subject or "")
-            if line.price is not None or not (names_group or (is_sum and is_of_many)):
+            if _FUND_NAME.search(label):
+                is_subtotal = names_group and is_sum
+            else:
+                is_subtotal = names_group or (is_sum and (len(above) != 1 or is_class_name(subject or "")))
+            if line.price is not None or line.acquired or not is_subtotal:
                 return False
         self._since_subtotal = len(self.holdings)
         return True

@@ -41,6 +41,7 @@ def check_duplication(household: Household) -> CheckResult:
     flags = [
         *_funds_beside_look_through(positions),
         *_accounts_twice(positions),
+        *_accounts_as_rows(positions),
         *_cash_twice(positions),
         *_repeated_rows(positions),
         *_two_days(positions),
@@ -94,6 +95,23 @@ def _accounts_twice(positions: Sequence[Position]) -> Iterator[Flag]:
             identity = f"account/{match_key(one.account)}/{match_key(other.account)}"
             yield _flag(
                 identity, listed(names), f"{finding}: {evidence}.", [*copy, *original], total_value(copy)
+            )
+
+
+def _accounts_as_rows(positions: Sequence[Position]) -> Iterator[Flag]:
+    """A retirement plan lists its brokerage window as one row, though it is an account of its own too."""
+    accounts = grouped(positions, lambda position: position.account)
+    by_total = {total_value(rows): rows for rows in accounts.values() if len(rows) > 1}
+    for row in positions:
+        is_balance = not (row.symbol or row.is_cash or row.cost_basis) and row.price in (None, 1)
+        rows = by_total.get(total_value([row])) if is_balance and not is_held_away(row.source) else None
+        if rows and rows[0].account != row.account:
+            finding = (
+                f"{row.label} seems to stand for {account_name(rows[0].account)}, whose positions are "
+                f"counted too: both are worth {money(total_value(rows))}."
+            )
+            yield _flag(
+                f"window/{identity_of(row)}", scope_of([row]), finding, [row, *rows], total_value(rows)
             )
 
 

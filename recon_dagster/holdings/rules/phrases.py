@@ -1,7 +1,7 @@
 """How flags name positions, figures, and the downstream numbers that they spoil."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from decimal import Decimal
+from decimal import MAX_PREC, Decimal, localcontext
 from typing import TypeVar
 
 from recon_dagster.core.money import readable, to_cents
@@ -13,7 +13,9 @@ EVERY_WEIGHT = "the household total and every weight in the drift table"
 
 
 def money(amount: Decimal) -> str:
-    return readable(to_cents(amount), 2)
+    # A gain on a basis of next to nothing has more digits than the usual precision.
+    with localcontext(prec=MAX_PREC):
+        return readable(to_cents(amount), 2)
 
 
 def percent(value: Decimal) -> str:
