@@ -1,6 +1,7 @@
 """A dividend case: both sides of its largest break, the waterfall of its causes, and the other breaks."""
 
 from collections.abc import Iterator
+from datetime import date
 from decimal import Decimal
 
 from recon_dagster.casebook.models import Case
@@ -53,14 +54,16 @@ def _break_blocks(found: Row) -> Iterator[Block]:
         for name in LEG_FIELDS
         if name != "portfolio_fx_rate" and {books.get(name), custody.get(name)} - {None, "0"}
     ]
-    yield SideBySide(leg, "Books", "Custody", pairs)
     if found["causes"] and books and custody:
         steps = [(label(cause["cause"]), Decimal(cause["amount"])) for cause in found["causes"]]
         start, end = ("Books", Decimal(found["nbim_value"])), ("Custody", Decimal(found["custody_value"]))
         yield Waterfall(
             f"{leg}: from the books' net to custody's", found["currency"] or "", start, steps, end
         )
+    yield SideBySide(leg, "Books", "Custody", pairs)
 
 
 def _typed(name: str, stored: str | None) -> Shown:
-    return Decimal(stored) if stored is not None and KINDS[name] == "number" else stored
+    if stored is None or KINDS[name] == "text":
+        return stored
+    return Decimal(stored) if KINDS[name] == "number" else date.fromisoformat(stored)

@@ -66,10 +66,12 @@ def _toml_value(value: object) -> str:
     if isinstance(value, Section):
         return _toml_value(value.model_dump(exclude_none=True))
     if isinstance(value, Mapping):
-        keys = [key if str(key).isidentifier() else json.dumps(key) for key in value]
+        keys = [key if str(key).isidentifier() else _toml_value(key) for key in value]
         return (
             f"{{ {', '.join(f'{k} = {_toml_value(v)}' for k, v in zip(keys, value.values(), strict=True))} }}"
         )
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_toml_value, value))}]"
+    if isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False)
     return str(value) if isinstance(value, Decimal) else to_json(value)

@@ -76,20 +76,9 @@ def _source_rows(workspace: Workspace, delivery: Delivery, sources: Sequence[Row
 def event_line(entry: Row) -> str:
     """An audit entry in words."""
     detail = entry["detail"]
-    told = (
-        "action",
-        "value",
-        "reason",
-        "summary",
-        "verdict",
-        "text",
-        "owner",
-        "kind",
-        "recipient",
-        "subject",
-        "note",
-    )
-    parts = [str(detail[name]) for name in told if detail.get(name)]
+    parts = [str(detail[name]).replace("_", " ") for name in ("verdict", "kind") if detail.get(name)]
+    told = ("action", "value", "reason", "summary", "text", "owner", "recipient", "subject", "note")
+    parts += [str(detail[name]) for name in told if detail.get(name)]
     if detail.get("lapsed_decision"):
         parts.append("The decision has lapsed.")
     return " · ".join([entry["event"].replace("_", " "), *parts])
