@@ -56,10 +56,10 @@ class InputFile:
 def decode(raw: bytes, file_name: str, *, any_bytes: bool = False) -> str:
     # Without the list, short French files are taken for other code pages. The chaos threshold is off
     # because rows of codes and figures look like noise to it.
-    pages = ["utf_8", "utf_16", "latin_1" if any_bytes else "cp1252"]
+    pages = ["utf_8", "utf_16", "cp1252", *["latin_1"] * any_bytes]
     matches = charset_normalizer.from_bytes(raw, cp_isolation=pages, threshold=10)
     # Its own ranking reads a short UTF-8 file with a euro sign as Windows-1252.
-    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+    match = min(matches, key=lambda match: pages.index(match.encoding), default=None)
     if match is None or ("\0" in str(match) and not any_bytes):
         raise InputError(file_name, "this is not a text file", cure="Export it again as UTF-8 text.")
     return str(match).removeprefix("\ufeff")
