@@ -1,11 +1,13 @@
-"""A case on the desk: the mismatch and its route, then the order's lines with their verdicts."""
+"""A case on the desk: the mismatch, the order's lines with their verdicts, then the route."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from recon_dagster.casebook.models import Case
 from recon_dagster.core.money import readable
-from recon_dagster.orders.models import Line, Order
+from recon_dagster.intake.dates import parse_date
+from recon_dagster.orders.labels import Standing, SubType
+from recon_dagster.orders.models import Line, Order, parse_amount
 from recon_dagster.orders.storage import load_order
 from recon_dagster.orders.tables import ACKNOWLEDGEMENTS, MISMATCHES, RECIPE_LOG, STATUSES
 from recon_dagster.pipeline.panels import Block, Facts, Listing, Note, Pair, Shown, SideBySide
@@ -13,6 +15,13 @@ from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Row
 
 _MOST_ROWS = 200
+_COMPARED: dict[str, str] = {
+    SubType.SKU: "Item",
+    SubType.QUANTITY: "Quantity",
+    SubType.UNIT: "Unit",
+    SubType.SHIP_TO: "Ship-to",
+    SubType.PRICE: "Unit price",
+}
 _ROUTE = (
     "sub_type",
     "intent",
@@ -32,14 +41,19 @@ def panel(_: Workspace, db: Connection, case: Case) -> Sequence[Block]:
     if "earlier" in case.detail and (earlier := load_order(db, *case.detail["earlier"])):
         blocks.append(_versions(earlier, order))
     own = {"partition_key": order.source, "order_position": order.position}
-    blocks.append(_facts(order, STATUSES.rows(db, **own), ACKNOWLEDGEMENTS.rows(db, **own)))
+    statuses = STATUSES.rows(db, **own)
+    blocks.append(_facts(order, statuses, ACKNOWLEDGEMENTS.rows(db, **own)))
     if order.lines:
-        blocks.append(_lines(order, RECIPE_LOG.rows(db, **own), case.detail.get("line_position")))
+        is_current = any(row["standing"] == Standing.CURRENT for row in statuses)
+        no_verdict = "No mismatch" if is_current else "Not compared"
+        blocks.append(_lines(order, RECIPE_LOG.rows(db, **own), case.detail.get("line_position"), no_verdict))
     elif events := MISMATCHES.rows(db, **own):
         rows = [
             [row["line"], row["sub_type"], row["expected_value"], row["received_value"]] for row in events
         ]
         blocks.append(Listing("Events", ("Line", "Sub-type", "Expected", "Received"), rows[:_MOST_ROWS]))
+    if "classification" in case.detail:
+        blocks.append(Facts("Route", [(n.replace("_", " ").capitalize(), case.detail[n]) for n in _ROUTE]))
     return blocks
 
 
@@ -48,9 +62,12 @@ def _fault(case: Case) -> Iterator[Block]:
         yield Listing("Problems", ("Problem",), [[message] for message in problems[:_MOST_ROWS]])
     if "classification" not in (detail := case.detail):
         return
-    pair = Pair(detail["sub_type"] or "Value", detail["expected_value"], detail["received_value"], True)
+    expected, received = detail["expected_value"], detail["received_value"]
+    figures = parse_amount(expected), parse_amount(received)
+    if detail["sub_type"] in (SubType.QUANTITY, SubType.PRICE) and None not in figures:
+        expected, received = figures
+    pair = Pair(_COMPARED.get(detail["sub_type"], "Value"), expected, received, True)
     yield SideBySide("Mismatch", "Master", "Order", [pair])
-    yield Facts("Route", [(name.replace("_", " ").capitalize(), detail[name]) for name in _ROUTE])
     if detail["shadow_verdict"] == "RED":
         text = (
             "Any decision leaves this line rejected. To fill it, add the item to items.csv before you "
@@ -63,7 +80,7 @@ def _facts(order: Order, statuses: Sequence[Row], acknowledgements: Sequence[Row
     facts: list[tuple[str, Shown]] = [
         ("PO number", order.po_number),
         ("Sender", order.sender),
-        ("Ordered on", order.ordered_on),
+        ("Ordered on", parse_date(order.ordered_on, "month-first") or order.ordered_on),
         ("Ship to", "; ".join(f"{place.name} {place.code}".strip() for place in order.ship_tos)),
         *(("Status", f"{row['status'].capitalize()}. {row['reason']}") for row in statuses),
         *(("855", row["file_name"]) for row in acknowledgements),
@@ -71,7 +88,7 @@ def _facts(order: Order, statuses: Sequence[Row], acknowledgements: Sequence[Row
     return Facts("Order", [fact for fact in facts if fact[1]])
 
 
-def _lines(order: Order, log: Sequence[Row], own_position: int | None) -> Listing:
+def _lines(order: Order, log: Sequence[Row], own_position: int | None, no_verdict: str) -> Listing:
     """Of a long order, the case's own line and those with a verdict come before any other is shown."""
     verdicts = defaultdict(list)
     for row in log:
@@ -87,7 +104,7 @@ def _lines(order: Order, log: Sequence[Row], own_position: int | None) -> Listin
             line.quantity,
             line.uom,
             line.unit_price,
-            ", ".join(verdicts.get(line.position, ())),
+            ", ".join(verdicts.get(line.position, ())) or no_verdict,
         ]
         for line in shown
     ]

@@ -1,6 +1,8 @@
 import os
 import shutil
 from dataclasses import replace
+from datetime import date
+from decimal import Decimal
 
 import pytest
 
@@ -10,6 +12,7 @@ from recon_dagster.orders.checks import CHECKS
 from recon_dagster.orders.tables import RECIPE_LOG
 from recon_dagster.orders.workflow import WORKFLOW
 from recon_dagster.pipeline.deliveries import withdraw
+from recon_dagster.pipeline.panels import Pair
 from recon_dagster.pipeline.story import tell_story
 from recon_dagster_tests.orders.edi import (
     GOOD,
@@ -82,6 +85,15 @@ def test_an_order_from_its_file_to_its_855(supplier):
     ]
     assert supplier.column("SELECT state FROM messages") == ["written", "written"]
     assert supplier.cases() == [] and supplier.audit_fault() is None
+
+
+def test_the_desk_shows_the_figures_and_every_line(supplier):
+    deliver(supplier, order(GOOD, WRONG_PRICE))
+    mismatch, facts, lines, route = tell_story(supplier.workspace, cases(supplier)["PRICE_MISMATCH"]).panel
+    assert mismatch.pairs == [Pair("Unit price", Decimal(10), Decimal("9.5"), True)]
+    assert dict(facts.facts)["Ordered on"] == date(2025, 3, 3)
+    assert [row[-1] for row in lines.rows] == ["No mismatch", "YELLOW PRICE_MISMATCH"]
+    assert dict(route.facts)["Intent"] == "CONTRACTUAL_CORRECTION"
 
 
 def test_a_wrong_ship_to_sends_nothing_and_its_rejection_can_be_taken_back(supplier):
