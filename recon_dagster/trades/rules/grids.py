@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from recon_dagster.core.errors import quoted
 from recon_dagster.intake.grids import is_blank
@@ -12,9 +13,9 @@ from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.amounts import CURRENCY, currency_in, scale_in, whole_amount
 from recon_dagster.trades.rules.cells import Row, find_tables
 from recon_dagster.trades.rules.headings import CONTEXT, Column, Group, best, groups_of, read_headings
-from recon_dagster.trades.rules.joins import join_pvs
 from recon_dagster.trades.rules.layout import Piece
 from recon_dagster.trades.rules.legs import Figure, Found, Leg
+from recon_dagster.trades.rules.names import find_names
 from recon_dagster.trades.rules.typed import DATE, read_date, read_id, read_value
 
 _MODIFIES = re.compile(r"(?i)|sign|units?|scale|[dc]r ?/ ?[dc]r|\+ ?/ ?-")
@@ -27,7 +28,6 @@ def read_tables(lines: Sequence[Piece]) -> Found:
     found = Found()
     last: list[Column] = []
     filled = [line for line in lines if line.text.strip()]
-    others = []
     for rows in find_tables(lines):
         above = bisect_right(filled, rows[0][0].start, key=lambda line: line.start) - 2
         title = filled[above] if above >= 0 else Piece("", 0)
@@ -38,11 +38,9 @@ def read_tables(lines: Sequence[Piece]) -> Found:
         last = columns if chosen is across and across.legs else last
         if not chosen.legs and not chosen.totals:
             chosen = _stated(rows)
-            others.append((rows, title))
+            chosen.other_tables.append((rows, title))
         for name, items in vars(chosen).items():
             getattr(found, name).extend(items)
-    for rows, title in others:
-        join_pvs(rows, title, found)
     return found
 
 
@@ -83,10 +81,14 @@ def _read(
                 table = _extent([cell for later in (above[-1], *rows[at:]) for cell in later])
         elif fresh and (not found.legs or any(column.key is None and column.rank for column in fresh)):
             columns, groups = [], []  # a table of something else
+        if above and _names_a_client(above[-1]):
+            table = row[0].start, table[1]
         above = []
         for group in groups:
             _read_row(row, group, columns, table, found)
     _refuse_shared_pvs(found.legs)
+    for first, second in pairwise(found.legs):
+        _share(first, second)
     return found, columns
 
 
@@ -102,6 +104,12 @@ def _with_ids(columns: list[Column], rows: Sequence[Row], title: Piece) -> list[
         Column(c.at, c.cells, None, 0) if c.key is Key.TRADE_ID and c.rank and not holds_ids(c) else c
         for c in columns
     ]
+
+
+def _names_a_client(row: Row) -> bool:
+    """A row with only a name in it starts that client's part of the table."""
+    filled = {cell for cell in row if cell.text}
+    return len(filled) == 1 and any(find_names(filled.pop()))
 
 
 def _is_label(cell: Piece, rows: Sequence[Row]) -> bool:
@@ -185,8 +193,12 @@ def _leg(
 def _add_pv(leg: Leg, row: Row, column: Column, cell: Piece) -> None:
     currency, leg.zeros = _heading_says(column)
     beside = row[max(column.at - 1, 0)]
-    if not currency and Key.DISPLAY_CCY not in leg.own and CURRENCY.fullmatch(beside.text):
-        currency = currency_in(beside)
+    # Excel's accounting format puts the sign in a cell of its own. A currency column is no such cell.
+    is_sign = CURRENCY.fullmatch(beside.text.strip("-( ")) and (
+        Key.DISPLAY_CCY not in leg.own or "-" in beside.text
+    )
+    if is_sign and 0 < cell.start - beside.end < 20 and not (currency and beside.text.isalpha()):
+        cell = Piece(beside.text.ljust(cell.start - beside.start) + cell.text, beside.start)
     if currency:
         leg.own[Key.DISPLAY_CCY] = currency
     dated = next((heading for heading in column.cells if DATE.search(heading.text)), None)
@@ -205,6 +217,20 @@ def _heading_says(column: Column) -> tuple[Value | None, Value | None]:
     """The currency and the scale."""
     cells = column.cells[::-1]
     return next(filter(None, map(currency_in, cells)), None), next(filter(None, map(scale_in, cells)), None)
+
+
+def _share(first: Leg, second: Leg) -> None:
+    """People fill in a swap's first leg and leave the same cells of its second one empty."""
+    is_one_swap = first.name and second.name and first.name != second.name and first.swap == second.swap
+    if not is_one_swap or first.table != second.table:
+        return
+    for key in (Key.COUNTERPARTY, Key.VALUEDATE):
+        if key in first.own:
+            second.own.setdefault(key, first.own[key])
+    above, own = first.own.get(Key.BREAKCLAUSE), second.own.get(Key.BREAKCLAUSE)
+    if above and above.value == "Y" and own and own.origin is Origin.DEFAULT:
+        problem = "its cell is empty, but the leg before it has one"
+        second.own[Key.BREAKCLAUSE] = Value(None, above.span, problem, ("Y", "N"))
 
 
 def _refuse_shared_pvs(legs: Sequence[Leg]) -> None:

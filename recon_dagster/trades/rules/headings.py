@@ -17,6 +17,8 @@ _NOT_OURS = re.compile(
     r"|case"
     r"|portfolio|account)\b"
 )
+_WHAT_IF = re.compile(r"(?i)\b(?:post|proposed|pro[ -]?forma|stressed|shocked)\b")
+_VAGUE_ID = re.compile(rf"{words.REFERENCE.pattern}|nb|no|number|identifier", re.I)
 _LEG_ONLY = re.compile(rf"(?:{words.SWAP.pattern}\W*)?(?i:(?:{words.LEG.pattern})(?: leg)?|leg ?\w?|swap|#)")
 
 
@@ -61,7 +63,9 @@ def read_headings(rows: Sequence[Row]) -> list[Column]:
         elif key is Key.PV and words.NOT_PV.search(text):
             key = None
         elif key is Key.PV:
-            rank += 4 * bool(words.EARLIER.search(text)) + 8 * bool(words.TOTAL.search(text))
+            rank += 4 * bool(words.EARLIER.search(text) or _WHAT_IF.search(text)) + 8 * bool(
+                words.TOTAL.search(text)
+            )
         columns.append(Column(at, cells, key, rank))
     return columns
 
@@ -85,7 +89,7 @@ def _role(text: str) -> tuple[Key | None, int] | None:
         return Key.PV, int(pv[0].lower().startswith("valu"))
     if words.MUREX.search(text):
         return Key.TRADE_ID, 0
-    if words.OTHER_ID.search(text) or words.REFERENCE.fullmatch(text.rstrip(":. #")):
+    if words.OTHER_ID.search(text) or _VAGUE_ID.fullmatch(text.rstrip(":. #")):
         return (
             (None, 1) if _NOT_OURS.search(text) else (Key.TRADE_ID, 1 if words.OTHER_ID.search(text) else 2)
         )

@@ -8,10 +8,10 @@ from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.amounts import currency_in, scale_in, whole_amount
 from recon_dagster.trades.rules.cells import Row
 from recon_dagster.trades.rules.layout import Piece
-from recon_dagster.trades.rules.legs import Found
+from recon_dagster.trades.rules.legs import Leg
 
 
-def join_pvs(rows: Sequence[Row], title: Piece, found: Found) -> None:
+def join_pvs(rows: Sequence[Row], title: Piece, all_legs: Sequence[Leg]) -> None:
     """Gives a leg without a PV the one figure whose row and column name the same swap and leg."""
     figures = [
         (_labels(f"{row[0].text} {second.text} {heading.text}"), headings, cell)
@@ -20,7 +20,7 @@ def join_pvs(rows: Sequence[Row], title: Piece, found: Found) -> None:
         for second in [row[0] if whole_amount(row[1]) else row[1]]
         if (headings := _pv_headings(heading, row[0], rows[0][0], title)) and whole_amount(cell)
     ]
-    waiting = [leg for leg in found.legs if not leg.amount and Key.PV not in leg.own]
+    waiting = [leg for leg in all_legs if not leg.amount and Key.PV not in leg.own]
     uses = Counter([*((leg.swap, leg.name) for leg in waiting), *(labels for labels, _, _ in figures)])
     legs = {(leg.swap, leg.name): leg for leg in waiting}
     for labels, headings, cell in figures:
@@ -28,7 +28,6 @@ def join_pvs(rows: Sequence[Row], title: Piece, found: Found) -> None:
             leg.amount, leg.zeros = whole_amount(cell), next(filter(None, map(scale_in, headings)), None)
             if currency := next(filter(None, map(currency_in, headings)), None):
                 leg.own[Key.DISPLAY_CCY] = currency
-            found.used += [cell.span, headings[0].span]
 
 
 def _labels(text: str) -> tuple[str, str]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from recon_dagster.trades.models import Key, Span, Value
 from recon_dagster.trades.rules.amounts import Amount
+from recon_dagster.trades.rules.cells import Row
 from recon_dagster.trades.rules.layout import Piece
 
 
@@ -41,5 +42,6 @@ class Found:
     stray_pvs: list[Figure] = field(default_factory=list)
     stray_numbers: list[Piece] = field(default_factory=list)  # might be Murex ids
     stated: list[tuple[Key, Value]] = field(default_factory=list)  # by a table that has no legs
+    other_tables: list[tuple[list[Row], Piece]] = field(default_factory=list)  # each with the line above
     used: list[Span] = field(default_factory=list)  # cells that the other rules need not look at
     rows: list[Span] = field(default_factory=list)  # cells that hold no further legs

@@ -63,6 +63,10 @@ _NAMED = re.compile(
     re.I,
 )
 _DEALT_WITH = re.compile(r"(?i)\b(?:with|for|vs\.?|versus|against|behalf of)\s+(?:the +)?$")
+_WITH_ANOTHER = re.compile(
+    r"(?i)\b(?!(?:swaps?|trades?|traded|legs?|deals?|hedges?|irs|have|has|is|are|below"
+    r"|portfolio)\b)\w+ with\s+$"
+)
 _TRADES_WITH = re.compile(r"(?i)\b(?:swaps?|trades?|legs|pvs|valuations?)\s+(?:with|for|vs\.?|against)\s+$")
 _THIRD_PARTY = re.compile(
     r"(?i)\b(?:(?:subsidiary|part|member|division|unit|name) of|"
@@ -85,7 +89,8 @@ _SIGN_OFF = re.compile(
 _AFTER_A_CUE = re.compile(r"(?:(?i:client|counterparty|cpty|customer|our|ob|apd|rpi) +|the +|Swap \w +)+")
 # Capitalised words just before a name, which may be its first part: Homes for Scotland Ltd.
 _POSSIBLE_START = re.compile(
-    rf"\b(?:(?:with|for|by|of|is|from) +(?P<cued>(?:{_WORD} +){{0,3}}{_WORD}(?P<joint>,| -| for| in| on| at)"
+    rf"\b(?:(?:with|for|by|of|is|from) +(?P<cued>(?:{_WORD} +){{0,3}}{_WORD}"
+    r"(?P<joint>,| -| for| in| on| at| from| to| by)"
     rf"|[1-9]\d{{0,3}})) +$"
 )
 _BRACKETED = re.compile(rf" \((?:{_WORD} ){{1,8}}(?:{_FORMS})\.?\)")
@@ -95,6 +100,11 @@ LABELLED, CUED, BARE = range(3)
 
 def is_sign_off(line: Piece) -> bool:
     return bool(_SIGN_OFF.match(line.text[:60]))
+
+
+def could_be_a_client(name: str) -> bool:
+    """For a name in passing. A bank is more likely the sender, or a rival."""
+    return bool(_FORM.search(name)) and not re.search(r"(?i)\bban(?:k|que|c[ao])\b", name)
 
 
 def find_names(line: Piece, *, in_signature: bool = False) -> Iterator[tuple[Value, int]]:
@@ -114,7 +124,7 @@ def find_names(line: Piece, *, in_signature: bool = False) -> Iterator[tuple[Val
         is_labelled = label is not None and label.start("name") in (run.start(), start)
         if not (at and text[at:start] in (" and ", " or ")):
             is_named = is_labelled or _NAMED.search(before)
-            rank = LABELLED if is_named else CUED if _DEALT_WITH.search(before) else BARE
+            rank = LABELLED if is_named else CUED if _is_cued(before) else BARE
         at = former.end() if former else end
         if label and is_labelled and not form:
             at = max(at, _end_of_labelled(text, label))
@@ -122,13 +132,18 @@ def find_names(line: Piece, *, in_signature: bool = False) -> Iterator[tuple[Val
         is_likely = " " in text[start:end] and (
             rank == LABELLED
             or _TRADES_WITH.search(before)
-            or (rank == CUED and _KIND.search(text, start, end))
+            or (_DEALT_WITH.search(before) and _KIND.search(text, start, end))
         )
         is_other = _THIRD_PARTY.search(before) or (
             in_signature and rank != LABELLED and not words.DEALING.search(text)
         )
         if (is_certain or is_likely) and not is_other:
             yield _whole_name(line, start, at), rank if is_certain else BARE
+
+
+def _is_cued(before: str) -> bool:
+    """`Swaps with X` says who the client is, but `its loan with X` does not."""
+    return bool(_DEALT_WITH.search(before)) and not _WITH_ANOTHER.search(before)
 
 
 def _start_of_name(text: str, run: re.Match[str]) -> int:

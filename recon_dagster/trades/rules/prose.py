@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import groupby
 
@@ -11,7 +11,7 @@ from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.amounts import Amount, currency_in, find_amounts, scale_in
 from recon_dagster.trades.rules.layout import Piece, blanked, sentences
 from recon_dagster.trades.rules.legs import Figure, Found, Leg
-from recon_dagster.trades.rules.surroundings import in_context, unlabelled
+from recon_dagster.trades.rules.surroundings import in_context, not_called_a_pv, unlabelled
 from recon_dagster.trades.rules.typed import DATE
 
 _NOT_AMOUNTS = re.compile(
@@ -61,10 +61,12 @@ def read_prose(lines: Sequence[Piece], known_ids: Collection[int]) -> Found:
     numbers = list(_numbers(lines, known_ids))
     text = " ".join(line.text for line in lines)
     if words.NOT_PV.search(text) and not words.PV.search(text) and not known_ids:
-        numbers = [n for n in numbers if n.role is not _Role.UNLABELLED]
+        numbers = [_in_doubt(n) if n.role is _Role.UNLABELLED else n for n in numbers]
     legs = {n: _leg(n) for n in numbers if n.role is _Role.ID}
     left = [n for n in numbers if n.role in (_Role.ID, _Role.PV, _Role.UNLABELLED)]
     left = [n for _, run in groupby(left, lambda n: n.sentence) for n in _pair(list(run), legs)]
+    if known_ids and not words.NOT_PV.search(text):
+        left = [replace(n, role=_Role.PV) if _restates_a_leg(n) else n for n in left]
     # Beyond its own sentence, an amount must say that it is a PV, or be all that its line says.
     left = [
         n for n in left if n.role is not _Role.UNLABELLED or len(n.sentence.text) < len(n.amount.text) + 5
@@ -79,6 +81,16 @@ def read_prose(lines: Sequence[Piece], known_ids: Collection[int]) -> Found:
         [Figure(n.amount, n.sentence, scale_in(n.label)) for n in left if n.role is _Role.PV],
         [Piece(n.amount.digits, _id_start(n)) for n in numbers if n.role is _Role.STRAY],
     )
+
+
+def _in_doubt(number: _Number) -> _Number:
+    return replace(number, amount=not_called_a_pv(number.amount))
+
+
+def _restates_a_leg(number: _Number) -> bool:
+    """As in a reply that says only `Coupon leg: £75,000`."""
+    is_plain = number.role is _Role.UNLABELLED and not number.amount.problem
+    return is_plain and bool(words.leg_name(number.label.text))
 
 
 def _numbers(lines: Sequence[Piece], known_ids: Collection[int]) -> Iterator[_Number]:

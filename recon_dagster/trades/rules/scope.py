@@ -12,7 +12,8 @@ from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.layout import Piece
 from recon_dagster.trades.rules.legs import Leg
 from recon_dagster.trades.rules.lookup import normalised
-from recon_dagster.trades.rules.mentions import IN_SUBJECT, PASSING, Mention, Topic
+from recon_dagster.trades.rules.mentions import IN_SUBJECT, LIKELY, PASSING, Mention, Topic
+from recon_dagster.trades.rules.names import could_be_a_client
 
 _ORDINALS = {"first": 0, "1st": 0, "former": 0, "second": 1, "2nd": 1, "third": 2, "3rd": 2, "fourth": 3}
 _ORDINALS |= {"last": -1, "latter": -1}
@@ -248,6 +249,9 @@ def settle(claims: Sequence[Claim], trade_id: int) -> Value | None:
     if tied[0].mention.topic is Key.COUNTERPARTY and best == (Reach.NAMED, PASSING):
         # A name that merely stands in a trade's row may be our own entity.
         tied += [claim for claim in own if claim.trade_ids is None and claim.mention.rank < PASSING]
+    elif tied[0].mention.topic is Key.COUNTERPARTY and best == (Reach.EVERYTHING, LIKELY):
+        passing = (c for c in own if c.mention.rank == PASSING and not c.mention.stands_alone)
+        tied += [claim for claim in passing if could_be_a_client(str(claim.mention.value.value))]
     elif tied[-1].reach is Reach.ONWARD:
         tied = [claim for claim in tied if claim.trade_ids == tied[-1].trade_ids]
     return agreed([claim.mention.value for claim in tied])

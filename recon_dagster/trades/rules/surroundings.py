@@ -16,7 +16,9 @@ _THEIR_SIDE = re.compile(
 _GOES_ON = re.compile(
     r"(?i)[a-z]|\s\d/\d\b|\s*(?:lakhs?|lacs?|crores?|grand|pence|cents|hundred|trillion|tn)\b|[>\]]"
 )
-_ONE_SIDE = re.compile(r"(?i)\b(?:bid|offer|ask|at least|at most|up to|over|under|above|below)\W*$|[<>] ?$")
+_ONE_SIDE = re.compile(
+    r"(?i)\b(?:bid|offer|ask|at least|at most|up to|over|under|above|below)\W*$|[<>▲△▼▽±] ?$"
+)
 # All that may stand between a Murex id and an amount that is not called a PV, but for names.
 _NEUTRAL = re.compile(
     rf"(?i:{words.LEG.pattern}|{words.AMENDS.pattern}|{words.MUREX.pattern}|{CURRENCY.pattern})"
@@ -53,4 +55,8 @@ def unlabelled(amount: Amount, label: str, after: str) -> Amount:
         return amount
     if words.PV.match(after.lstrip(" (")):
         return amount
+    return not_called_a_pv(amount)
+
+
+def not_called_a_pv(amount: Amount) -> Amount:
     return replace(amount, problem=f"nothing says that {quoted(amount.text)} is a PV")

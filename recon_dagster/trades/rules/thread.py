@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from recon_dagster.trades.models import Key, Span
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.grids import read_tables
+from recon_dagster.trades.rules.joins import join_pvs
 from recon_dagster.trades.rules.layout import Piece, blanked, split_thread, unwrapped
 from recon_dagster.trades.rules.legs import Found, Leg
 from recon_dagster.trades.rules.mentions import PASSING, PLAIN, Mention, Topic, find_mentions
@@ -43,7 +44,10 @@ def read_thread(text: str, own_names: Collection[str], pointed: Sequence[Leg] = 
         lines = unwrapped(_without(message.lines, found.used))
         blocks = find_blocks(placed, lines)
         scope = Scope(text, blocks, earlier)
-        for figure in listed.stray_pvs:
+        for rows, title in found.other_tables:
+            join_pvs(rows, title, placed)
+        taken = {leg.amount.span for leg in placed if leg.amount}
+        for figure in (figure for figure in listed.stray_pvs if figure.amount.span not in taken):
             named = scope.named_in(figure.within) or frozenset()
             if len(named) == 1 and sum(f.within == figure.within for f in listed.stray_pvs) == 1:
                 amends = bool(words.AMENDS.search(figure.within.text))
