@@ -1,6 +1,7 @@
 """Words that take a trade back, or change something in a way that no rule has followed."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from recon_dagster.core.text import one_line
@@ -40,12 +41,13 @@ def unread(summary: str, text: str, span: Span) -> Doubt:
 def change_doubts(text: str, reading: Reading, trades: Sequence[Trade]) -> Iterator[Doubt]:
     legs = [leg for own in reading.legs.values() for leg in own]
     followed = [
-        claim.mention.span
+        claim.mention.span[0]
         for topic, own in reading.claims.items()
         for claim in own
         if claim.mention.rank < (PASSING if topic is Key.DISPLAY_CCY else IN_SUBJECT) and topic != SCALE
     ]
-    followed += [leg.amount.span for leg in legs if leg.amount]
+    followed += [leg.amount.span[0] for leg in legs if leg.amount]
+    followed.sort()
     restates = any(leg.amount for leg in legs)
     for leg in legs:
         row = " ".join(text[start:end] for start, end in leg.extent) if leg.table else ""
@@ -53,7 +55,7 @@ def change_doubts(text: str, reading: Reading, trades: Sequence[Trade]) -> Itera
             yield _withdrawn(leg.trade_id, row, leg.span)
     for sentence in (s for line in _above_signature(reading.prose) for s in sentences(line)):
         said = sentence.text
-        is_followed = any(sentence.start <= start < sentence.end for start, _ in followed)
+        is_followed = bisect_left(followed, sentence.start) < bisect_left(followed, sentence.end)
         suspects = _suspects(sentence, reading, trades, is_followed)
         yield from (_withdrawn(trade_id, said, sentence.span) for trade_id in suspects)
         if _COLOURS.search(said):

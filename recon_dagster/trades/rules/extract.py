@@ -63,7 +63,7 @@ def _pv(thread: Sequence[Reading], trade_id: int, mark: DecimalMark | None) -> V
     pv = NOT_GIVEN
     for reading in reversed(thread):
         legs = reading.legs.get(trade_id, [])
-        noted = settle(reading.claims.get(SCALE, ()), trade_id)
+        noted = settle(reading.claims_on(SCALE, trade_id), trade_id)
         values: list[Value | None] = []
         for leg in legs:
             scale = leg.zeros or noted
@@ -100,8 +100,7 @@ def _context(thread: Sequence[Reading], trade_id: int, key: Key) -> Value | None
     first = max(at for at, reading in enumerate(thread) if trade_id in reading.legs)
     for at, reading in enumerate(thread):
         legs = reading.legs.get(trade_id, [])
-        claims = [claim for claim in reading.claims.get(key, ()) if claim.mention.rank < IN_SUBJECT]
-        corrections = [claim for claim in claims if _corrects(claim)]
+        claims = [claim for claim in reading.claims_on(key, trade_id) if claim.mention.rank < IN_SUBJECT]
         if own := _latest(legs, [_own(leg, key) for leg in legs]):
             # A currency column may be the notional's, so a word about all the PVs counts against it.
             is_weak = key is Key.DISPLAY_CCY and all(leg.has_currency_column for leg in legs)
@@ -111,13 +110,7 @@ def _context(thread: Sequence[Reading], trade_id: int, key: Key) -> Value | None
                 return named or own
             return agreed([own, named]) if named and key is not Key.COUNTERPARTY else own
         if at < first and not legs:
-            brings_others = any(thread_legs[0].table for thread_legs in reading.legs.values())
-            general = (
-                []
-                if brings_others
-                else [c for c in claims if c.mention.rank == PLAIN or key is Key.VALUEDATE]
-            )
-            claims = [c for c in claims if c.reach is Reach.NAMED or c in general or c in corrections]
+            claims = [claim for claim in claims if _reaches_back(claim, reading)]
         elif at < first and key is Key.DISPLAY_CCY:
             claims = [claim for claim in claims if claim.mention.rank == PLAIN]
         value = settle(claims, trade_id)
@@ -125,24 +118,27 @@ def _context(thread: Sequence[Reading], trade_id: int, key: Key) -> Value | None
             return _inherited(value, thread[first])
         if value:
             return value
-        if legs and claims and key is not Key.BREAKCLAUSE:
-            # Said once, beside the first leg, and meant for those after it too.
-            only = agreed(
-                [claim.mention.value for claim in claims if claim.reach is not Reach.ONWARD] or [NOT_GIVEN]
-            )
-            fallback = fallback or (only if only.value else None)
-    everywhere = [claim for reading in thread for claim in reading.claims.get(key, ())]
-    subjects = [claim for claim in everywhere if claim.mention.rank == IN_SUBJECT][:1]
-    rivals = [
-        claim for claim in everywhere if subjects and claim.mention.sentence == subjects[0].mention.sentence
-    ]
-    return fallback or settle(rivals, trade_id)
+        if legs and key is not Key.BREAKCLAUSE:
+            fallback = fallback or _said_once(reading.claims.get(key, ()))
+    subjects = ([c for c in r.claims_on(key, trade_id) if c.mention.rank == IN_SUBJECT] for r in thread)
+    return fallback or settle(next(filter(None, subjects), []), trade_id)
 
 
-def _corrects(claim: Claim) -> bool:
-    return (
-        bool(words.AMENDS.search(claim.mention.sentence.text)) and claim.mention.topic is not Key.DISPLAY_CCY
-    )
+def _said_once(claims: Sequence[Claim]) -> Value | None:
+    """Beside the first leg, and meant for those after it too."""
+    values = [c.mention.value for c in claims if c.reach is not Reach.ONWARD and c.mention.rank < IN_SUBJECT]
+    return only if values and (only := agreed(values)).value else None
+
+
+def _reaches_back(claim: Claim, reply: Reading) -> bool:
+    """Whether a reply says this of a quoted trade that it does not list."""
+    mention = claim.mention
+    if claim.reach is Reach.NAMED or (
+        mention.topic is not Key.DISPLAY_CCY and words.amends(mention.sentence.text)
+    ):
+        return True
+    brings_others = any(legs[0].table for legs in reply.legs.values())
+    return not brings_others and (mention.rank == PLAIN or mention.topic is Key.VALUEDATE)
 
 
 def _inherited(value: Value, reading: Reading) -> Value:
@@ -175,7 +171,10 @@ def _currency(text: str, thread: Sequence[Reading], trade_id: int) -> Value:
     if not value.span or text[slice(*value.span)] != "$":
         return value
     claims = [
-        c for r in thread for c in r.claims.get(Key.DISPLAY_CCY, ()) if c.mention.value.value in OTHER_DOLLARS
+        c
+        for r in thread
+        for c in r.claims_on(Key.DISPLAY_CCY, trade_id)
+        if c.mention.value.value in OTHER_DOLLARS
     ]
     if plain := settle([claim for claim in claims if claim.mention.rank == PLAIN], trade_id):
         return plain

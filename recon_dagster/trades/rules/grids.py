@@ -160,7 +160,7 @@ def _leg(
     described = " ".join([group.id.text, *(row[at].text for at in group.positions)])
     leg = Leg(trade_id.value, trade_id.span, [cell.span for cell in row], table=table)
     leg.name = words.leg_name(group.id.text) or words.leg_name(described)
-    leg.amends = bool(words.AMENDS.search(described))
+    leg.amends = words.amends(described)
     numbered = [
         row[c.at].text for c in columns if re.fullmatch(r"(?i)(?:swap|trade|deal)\W*(?:no\.?)?", c.text)
     ]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from recon_dagster.core.text import folded
 from recon_dagster.trades.models import Entity
@@ -18,6 +19,7 @@ _SUGGESTIONS = 5
 _ALIKE = 60
 
 
+@lru_cache(maxsize=1024)
 def normalised(name: str) -> str:
     """Without case, accents, punctuation or a bracketed former name. Ltd is Limited; plc is not."""
     words = re.findall(

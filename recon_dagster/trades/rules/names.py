@@ -54,7 +54,8 @@ _NOT_NAME = re.compile(
     r"(?:the|[A-H](?= +(?:for|with|of)\b)|\d+) +)+"
 )
 _LABEL = re.compile(
-    rf"(?:^|[,;|(.•-] *|  )\s*(?:{words.COUNTERPARTY.pattern})(?: (?:legal )?name)?\s*(?:[:|=\t]|- |  )[\s"
+    rf"(?:^|[,;|(.•-]|(?<=\S)  )\s*+(?:{words.COUNTERPARTY.pattern})(?: (?:legal )?name)?\s*"
+    r"(?:[:|=\t]|- |  )[\s"
     r"|]*(?P<name>[^|;\t]+)",
     re.I,
 )

@@ -199,7 +199,7 @@ def _leg(number: _Number) -> Leg:
         [],
         name=words.leg_name(number.label.text) or words.leg_name(after),
         swap=swap[1] if swap else "",
-        amends=bool(words.AMENDS.search(sentence.text)),
+        amends=words.amends(sentence.text),
     )
 
 
@@ -240,7 +240,7 @@ def _by_name(ids: list[_Number], amounts: list[_Number], legs: dict[_Number, Leg
 def _give(leg: Leg, number: _Number) -> None:
     leg.amount = number.amount
     leg.extent.append(number.amount.span)
-    leg.amends = leg.amends or bool(words.AMENDS.search(number.sentence.text))
+    leg.amends = leg.amends or words.amends(number.sentence.text)
     if pv := words.PV.search(number.label.text):
         heading = number.label.part(pv.start())
         leg.zeros = scale_in(heading)

@@ -1,7 +1,8 @@
 """Which legs a mention is about: those that it names, those that it stands with, or all of them."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -98,6 +99,15 @@ class Scope:
         self._thread = thread
         self._legs = [leg for block in (*blocks, *thread) for leg in block.legs]
         self._ids = {leg.trade_id for leg in self._legs}
+        self._by_line: dict[int, list[Leg]] = {}
+        self._line_ends = [match.start() for match in re.finditer("\n", text)]
+        for leg in (leg for block in blocks for leg in block.legs):
+            spans = (range(self._line(start), self._line(end) + 1) for start, end in leg.extent)
+            for line in {line for lines in spans for line in lines}:
+                self._by_line.setdefault(line, []).append(leg)
+
+    def _line(self, at: int) -> int:
+        return bisect_left(self._line_ends, at)
 
     def named_in(self, piece: Piece) -> frozenset[int] | None:
         """The legs that the words name. None if they name none; empty if those cannot be told."""
@@ -136,10 +146,11 @@ class Scope:
 
     def _claims(self, mentions: Sequence[Mention], several_clients: bool) -> Iterator[Claim]:
         loose = []
+        per_sentence = Counter(mention.sentence.start for mention in mentions)
         for mention in mentions:
             if mention.rank == IN_SUBJECT:
                 yield Claim(mention, Reach.EVERYTHING, None)
-            elif claims := list(self._by_reference(mention, mentions)):
+            elif claims := list(self._by_reference(mention, per_sentence[mention.sentence.start] == 1)):
                 yield from claims
             else:
                 loose.append(mention)
@@ -148,14 +159,14 @@ class Scope:
         for mention in loose:
             yield self._by_position(mention, bisect_right(starts, mention.span[0]), slots, several_clients)
 
-    def _by_reference(self, mention: Mention, others: Sequence[Mention]) -> Iterator[Claim]:
+    def _by_reference(self, mention: Mention, alone: bool) -> Iterator[Claim]:
         is_flag = mention.topic is Key.BREAKCLAUSE
         at = mention.span[0]
-        owners = [leg for leg in self._legs if any(start <= at < end for start, end in leg.extent)]
+        nearby = self._by_line.get(self._line(at), ())
+        owners = [leg for leg in nearby if any(start <= at < end for start, end in leg.extent)]
         named = self._footnoted(mention) or self.named_in(mention.clause)
         if owners and (named is None or owners[0].table or not named & {leg.trade_id for leg in owners}):
             named = frozenset(leg.trade_id for leg in owners)
-        alone = sum(other.sentence == mention.sentence for other in others) == 1
         in_sentence = self.named_in(mention.sentence) if alone and not (owners and owners[0].table) else None
         if named is None and not _ALL.search(mention.clause.text):
             named = in_sentence

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from recon_dagster.trades.models import Key, Span
 from recon_dagster.trades.rules import words
@@ -22,6 +23,21 @@ class Reading:
     claims: dict[Topic, list[Claim]]
     legs: dict[int, list[Leg]]
     quotes_legs: bool  # whether an earlier message has any
+
+    def claims_on(self, topic: Topic, trade_id: int) -> list[Claim]:
+        """Those that reach this trade, in the order of the text."""
+        by_trade = self._by_trade
+        own = by_trade.get((topic, trade_id), [])
+        return sorted([*by_trade.get((topic, None), ()), *own], key=lambda claim: claim.mention.span)
+
+    @cached_property
+    def _by_trade(self) -> dict[tuple[Topic, int | None], list[Claim]]:
+        index: dict[tuple[Topic, int | None], list[Claim]] = {}
+        for topic, claims in self.claims.items():
+            for claim in claims:
+                for trade_id in (None,) if claim.trade_ids is None else claim.trade_ids:
+                    index.setdefault((topic, trade_id), []).append(claim)
+        return index
 
 
 def read_thread(text: str, own_names: Collection[str], pointed: Sequence[Leg] = ()) -> list[Reading]:
@@ -50,7 +66,7 @@ def read_thread(text: str, own_names: Collection[str], pointed: Sequence[Leg] = 
         for figure in (figure for figure in listed.stray_pvs if figure.amount.span not in taken):
             named = scope.named_in(figure.within) or frozenset()
             if len(named) == 1 and sum(f.within == figure.within for f in listed.stray_pvs) == 1:
-                amends = bool(words.AMENDS.search(figure.within.text))
+                amends = words.amends(figure.within.text)
                 placed.append(
                     Leg(min(named), figure.amount.span, [], figure.amount, figure.zeros, amends=amends)
                 )

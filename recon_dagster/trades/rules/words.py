@@ -1,6 +1,7 @@
 """The vocabulary of a sales desk."""
 
 import re
+from functools import lru_cache
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -64,6 +65,11 @@ SUPERSEDED = re.compile(
     r"(?: n?pv| mtm)?[\s:]*$",
     re.I,
 )
+
+
+@lru_cache(maxsize=64)  # asked again for each leg of a sentence
+def amends(text: str) -> bool:
+    return bool(AMENDS.search(text))
 
 
 def leg_name(text: str) -> str:
