@@ -66,6 +66,7 @@ def is_ticker(symbol: str | None) -> bool:
     return bool(symbol and _TICKER.fullmatch(symbol))
 
 
+@lru_cache(maxsize=16_384)
 def is_balance_row(label: str) -> bool:
     return _BALANCE_ROW.fullmatch(_plain(label)) is not None
 

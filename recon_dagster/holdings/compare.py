@@ -1,7 +1,8 @@
 """Reads households from the warehouse, reviews them, and says what to store."""
 
+import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from recon_dagster.casebook.models import Finding, Severity
@@ -28,7 +29,7 @@ from recon_dagster.holdings.report import markdown, position_fields
 from recon_dagster.holdings.rules import review
 from recon_dagster.holdings.settings import HoldingsSettings
 from recon_dagster.intake.models import PARTITIONS
-from recon_dagster.pipeline.contract import Outcome
+from recon_dagster.pipeline.contract import Outcome, Step
 from recon_dagster.pipeline.deliveries import loaded_deliveries
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Table
@@ -36,6 +37,7 @@ from recon_dagster.warehouse.tables import Connection, Table
 Entry = TypeVar("Entry")
 
 _SOURCES_CITED = 50
+_THIS_ROUND = sys.maxsize
 _NO_POSITIONS = Outcome(
     "NO_POSITIONS",
     compared=0,
@@ -62,6 +64,20 @@ def compare(workspace: Workspace, keys: Sequence[str]) -> dict[str, Outcome]:
     return outcomes
 
 
+def note_rounds(step: Step, outcomes: Mapping[str, Outcome]) -> None:
+    """Files that were first reviewed together came together."""
+    step.db.execute(
+        """
+        INSERT OR IGNORE INTO holdings_arrivals
+        SELECT delivery_id, done_version
+        FROM deliveries JOIN partitions USING (workflow)
+        WHERE workflow = 'holdings' AND state = 'loaded' AND partition_key = partition_keys[1]
+            AND partition_key IN (SELECT unnest(?))
+        """,
+        [list(outcomes)],
+    )
+
+
 def _documents(db: Connection, keys: Sequence[str]) -> dict[str, list[Document]]:
     wanted = set(keys)
     deliveries = [d for d in loaded_deliveries(db, "holdings") if wanted.intersection(d.partition_keys)]
@@ -81,7 +97,9 @@ def _documents(db: Connection, keys: Sequence[str]) -> dict[str, list[Document]]
     for delivery in deliveries:
         at, name = delivery.delivery_id, delivery.file_name
         contents = Contents(lines[at], balances[at], sleeves[at], transactions[at], returns[at])
-        document = Document(name, role_of(name), contents, at, delivery.modified_at, rounds[at])
+        document = Document(
+            name, role_of(name), contents, at, delivery.modified_at, rounds.get(at, _THIS_ROUND)
+        )
         documents[delivery.partition_keys[0]].append(document)
     return documents
 

@@ -1,7 +1,6 @@
 """A file in `inbox/holdings/<household>/` as rows of the source tables."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from recon_dagster.core.canonical import slug
 from recon_dagster.holdings import tables
@@ -10,7 +9,7 @@ from recon_dagster.holdings.readers import read_file, role_of
 from recon_dagster.holdings.settings import HoldingsSettings
 from recon_dagster.pipeline.contract import Incoming, Parsed
 from recon_dagster.pipeline.workspace import Workspace
-from recon_dagster.warehouse.tables import Connection, Table
+from recon_dagster.warehouse.tables import Table
 
 
 def read(workspace: Workspace, incoming: Incoming) -> Parsed:
@@ -30,16 +29,4 @@ def read(workspace: Workspace, incoming: Incoming) -> Parsed:
     }
     # The same reported value again is no duplicate: it says that it holds for the positions delivered since.
     period = f"{role}@{incoming.modified_at.isoformat()}" if role is Role.REPORTED_VALUE else role
-    return Parsed({key: folders[0]}, rows, period=period, store=partial(_note_arrival, key))
-
-
-def _note_arrival(key: str, db: Connection, delivery_id: int) -> None:
-    """Kept when the file is read again under new settings."""
-    db.execute(
-        """
-        INSERT OR IGNORE INTO holdings_arrivals
-        SELECT $1, coalesce(max(done_version), 0) FROM partitions
-        WHERE workflow = 'holdings' AND partition_key = $2
-        """,
-        [delivery_id, key],
-    )
+    return Parsed({key: folders[0]}, rows, period=period)

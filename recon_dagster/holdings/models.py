@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 from enum import StrEnum
+from functools import lru_cache
 
 from recon_dagster.casebook.models import Source
 from recon_dagster.core.money import ZERO
+from recon_dagster.core.text import folded
 
 
 class CheckName(StrEnum):
@@ -64,9 +66,10 @@ class Level(StrEnum):
     POSITION = "position"
 
 
+@lru_cache(maxsize=16_384)
 def match_key(text: str | None) -> str:
-    """Symbols, accounts and sleeves match whatever their case and spacing. Fidelity stars its core funds."""
-    return " ".join(text.casefold().rstrip("*").split()) if text else ""
+    """Symbols, accounts and sleeves match whatever their case, accents and spacing. Fidelity stars some."""
+    return " ".join(folded(text).rstrip("*").split()) if text else ""
 
 
 _CONNECTED = re.compile(

@@ -106,7 +106,7 @@ RETURNS = Table(
 ARRIVALS = Table(
     "holdings_arrivals",
     "Which files came together. That ties a reported value without a date to its positions.",
-    (DELIVERY_ID, Column("round", INTEGER, "The household's `done_version` when the file was first read.")),
+    (DELIVERY_ID, Column("round", INTEGER, "The household's `done_version` after the file's first review.")),
     key=("delivery_id",),
 )
 

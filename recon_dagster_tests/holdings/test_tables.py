@@ -163,6 +163,14 @@ def test_a_schwab_account_may_be_named_like_an_asset_class(checked):
     assert result.column("account") == ["Joint ...321"] * 4 + ["Cash"] * 4
 
 
+@pytest.mark.parametrize(
+    ("export", "header"),
+    [(SCHWAB.format(day="03/04/2026"), '"Symbol"'), (ETRADE.format(cash="25.00,"), "Symbol,Last")],
+)
+def test_a_title_typed_above_a_brokers_header_is_no_account(checked, export, header):
+    assert checked(export.replace(header, f"Quarterly review\n{header}")) == checked(export)
+
+
 def test_etrade_with_lots_and_two_accounts(checked):
     export = ETRADE.format(cash="25.00,").replace("5000.00,.00", '1700,.00\n"IRA -0002",25,.00')
     result = checked(export.replace("EXA Jan", "  01/15/2024,100.00,.00,10,80.00,200,1000.00\nEXA Jan"))

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from recon_dagster.holdings.models import Line
 from recon_dagster.intake.grids import Cell, GridRow, cell_text, is_blank
-from recon_dagster.intake.styles import Kind, Unreadable
+from recon_dagster.intake.styles import Kind
 from recon_dagster.intake.tables import Field, Header, Record, header_key, match_header
 
 
@@ -172,26 +172,29 @@ def cell_at(cells: Sequence[Cell], header: Header, name: str) -> Cell:
 
 
 def words(record: Record, name: str) -> str | None:
-    text = record.text(name)
+    text = record.values.get(name)
     # NA and NAN are tickers.
-    if text is None or (is_blank(text) and not (name == "symbol" and text in ("NA", "NAN"))):
+    if not isinstance(text, str) or (is_blank(text) and not (name == "symbol" and text in ("NA", "NAN"))):
         return None
     return html.unescape(text) if ";" in text else text
 
 
 def figure(record: Record, header: Header, name: str) -> Decimal | None:
+    value = record.values.get(name)
+    if value is None or isinstance(value, Decimal):
+        return value
     return None if _says_none(record, header, name) else record.number(name)
 
 
 def day(record: Record, header: Header, name: str) -> date | None:
+    value = record.values.get(name)
+    if value is None or isinstance(value, date):
+        return value
     return None if _says_none(record, header, name) else record.date(name)
 
 
 def _says_none(record: Record, header: Header, name: str) -> bool:
-    value = record.values.get(name)
-    if isinstance(value, Unreadable):
-        return cell_text(cell_at(record.cells, header, name)).casefold() in _NO_FIGURE
-    return value is None
+    return cell_text(cell_at(record.cells, header, name)).casefold() in _NO_FIGURE
 
 
 def line_of(record: Record, header: Header, defaults: Line) -> Line:

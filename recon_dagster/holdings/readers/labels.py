@@ -39,7 +39,11 @@ def label_rows(header: Header, body: Sequence[GridRow], accounts: Container[str]
             or match_key(text) in subtotalled
             or (is_sectioned and row in worded)
         )
-        is_prose = remarks.is_remark(text) or (" " in text and len(row.cells) == 1)
+        is_prose = (
+            not any(map(str.isalnum, text))
+            or remarks.is_remark(text)
+            or (" " in text and len(row.cells) == 1)
+        )
         if is_figure(text) and row.cells[0] == "":
             continue
         if is_heading or is_prose or not is_holding or match_key(text) in accounts or is_statement(header):

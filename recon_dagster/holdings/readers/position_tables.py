@@ -17,7 +17,7 @@ from recon_dagster.holdings.readers.columns import POSITION_FIELDS, cell_at, fig
 from recon_dagster.holdings.readers.sections import Content, Section
 from recon_dagster.holdings.readers.totals import Totals, total_in_words
 from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import Grid, GridRow, cell_text
+from recon_dagster.intake.grids import Grid, GridRow, cell_text, is_blank
 from recon_dagster.intake.tables import Header, Record, read_records
 
 _SUB_ACCOUNTS = frozenset({"cash", "margin", "short", "financing"})
@@ -55,6 +55,8 @@ class _Reader:
         self.above_header = {above.number for above, row in pairwise(grid.rows) if row.number in headers}
         self.stated = list(summaries.stated_figures(self.file, parts, grid.separator))
         self.accounts = {match_key(total.account): total.account for total in self.stated if total.account}
+        titles = (text for text in self.remarks if text.startswith("Positions for"))
+        self.is_by_account = any(not remarks.named_account(title) for title in titles)
         self.signs: set[str] = set()
 
     def read(self) -> Contents:
@@ -115,7 +117,7 @@ class _Reader:
             if body and remarks.stands_alone(body[-1]):
                 rows.require_whole_word(self.file, self.grid, header, body[-1])
                 skipped |= {body[-1].number} & self.above_header
-            held = [row for row in body if row.number not in skipped and sections.filled(row)]
+            held = [row for row in body if row.number not in skipped and not all(map(is_blank, row.cells))]
             bodies.setdefault(tuple(header.row.cells), (header, []))[1].extend(held)
         found: dict[int, tuple[Header, Record]] = {}
         for header, body in bodies.values():
@@ -136,10 +138,10 @@ class _Reader:
         if remarks.is_remark(text) or not remarks.stands_alone(row):
             return around
         heads_table = row.number in self.above_header
-        if heads_table and self.remarks[0].startswith("Positions for"):
+        if heads_table and self.is_by_account:
             return replace(below, account=text)  # Schwab's accounts have any name
-        if part is self.parts[0] and len(self.tables) == 1:
-            return below
+        if part.content is not Content.POSITIONS and len(self.tables) == 1:
+            return below  # a title
         is_inside = not heads_table and labels.heads_rows(part, row)
         is_typed = not (self.is_broker or any(labels.is_statement(header) for header, _ in self.tables))
         if is_class_name(text) and (heads_table or is_inside):

@@ -31,8 +31,10 @@ def is_total_label(text: str) -> bool:
 def total_in_words(row: GridRow, separator: str) -> tuple[str, str] | None:
     """`Reported value: $1,200` as a label and a figure, though the separator may have cut it up."""
     label, colon, start = cell_text(row.cells[0]).partition(":")
+    if not (colon and start and is_total_label(label)):
+        return None
     figure = separator.join([start.strip(), *(cell_text(cell) for cell in row.cells[1:] if cell != "")])
-    return (label, figure) if colon and start and is_total_label(label) and is_figure(figure) else None
+    return (label, figure) if is_figure(figure) else None
 
 
 def subtotal_subject(text: str) -> str | None:

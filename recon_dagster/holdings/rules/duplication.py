@@ -241,10 +241,10 @@ def _repeated_rows(positions: Sequence[Position]) -> Iterator[Flag]:
 
 def _two_days(positions: Sequence[Position]) -> Iterator[Flag]:
     """A table that gains each month's rows holds the same lot once for every month."""
-    dated = (position for position in positions if position.as_of)
+    dated = [position for position in positions if position.as_of]
     lots = grouped(dated, lambda p: (p.account, p.label, p.acquired, p.lot, p.parent, p.source))
     older: list[Position] = []
-    for rows in lots.values():
+    for rows in (rows for rows in lots.values() if rows[1:]):
         latest = max(row.as_of for row in rows if row.as_of)
         older += [row for row in rows if row.as_of != latest]
     for account, rows in grouped(older, lambda position: position.account).items():
