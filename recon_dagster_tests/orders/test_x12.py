@@ -126,8 +126,8 @@ def test_awkward_spellings(text):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_encodings(tmp_path, encoding):
-    content = read_bytes(tmp_path, x12(order("N1*ST*Dépôt", GOOD)).encode(encoding))
-    assert (content.orders[0].ship_tos[0].name, content.orders[0].problems) == ("Dépôt", [])
+    content = read_bytes(tmp_path, x12(order("N1*ST*L’Entrepôt", GOOD)).encode(encoding))
+    assert (content.orders[0].ship_tos[0].name, content.orders[0].problems) == ("L’Entrepôt", [])
 
 
 def test_other_sets_are_passed_over_but_an_order_change_is_reported():
