@@ -25,6 +25,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
     yield Figure("1,000 households of 100 positions", large.seconds, "s", at_most=20)
     yield Figure("their CPU time", large.cpu_seconds, "s")
     yield Figure("their peak memory", large.peak_mb, "MB", at_most=1024)
+    yield Figure("CPU time for ten times the households", large.cpu_seconds / small.cpu_seconds, "×")
     yield Figure("time for ten times the households", large.seconds / small.seconds, "×", at_most=12)
 
 

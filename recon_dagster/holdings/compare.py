@@ -3,12 +3,15 @@
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
 from typing import TypeVar
 
 from recon_dagster.casebook.models import Finding, Severity
-from recon_dagster.core.money import to_cents
+from recon_dagster.core.money import ZERO, to_cents
 from recon_dagster.holdings import tables
 from recon_dagster.holdings.household import assemble
+from recon_dagster.holdings.inbox import household_of
 from recon_dagster.holdings.models import (
     Balance,
     CheckName,
@@ -31,6 +34,7 @@ from recon_dagster.holdings.settings import HoldingsSettings
 from recon_dagster.intake.models import PARTITIONS
 from recon_dagster.pipeline.contract import Outcome, Step
 from recon_dagster.pipeline.deliveries import loaded_deliveries
+from recon_dagster.pipeline.delivery_cases import standing_refusals
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Table
 
@@ -56,10 +60,14 @@ def compare(workspace: Workspace, keys: Sequence[str]) -> dict[str, Outcome]:
     with workspace.warehouse.read() as db:
         partitions = PARTITIONS.rows(db, workflow="holdings", partition_key=list(keys))
         documents = _documents(db, keys)
+        refused = defaultdict(list)
+        for delivery in standing_refusals(db, "holdings"):
+            refused[household_of(delivery.folder)].append(delivery.file_name)
     outcomes = dict.fromkeys(keys, _NO_POSITIONS)
     for partition in partitions:
         household = assemble(documents.pop(partition["partition_key"], []), settings)
         if household.positions:
+            household = replace(household, refused_files=refused[partition["label"]])
             outcomes[partition["partition_key"]] = _outcome(partition["label"], review(household, settings))
     return outcomes
 
@@ -144,7 +152,8 @@ def _cleared(positions: Sequence[Position], flags: Sequence[Flag], verdict: Verd
 
 def _findings(name: str, result: Review) -> Iterator[Finding]:
     seen: Counter[str] = Counter()
-    for flag in result.flags:
+    flags = result.flags
+    for flag, cash in zip(flags, _cash_at_stake(flags), strict=True):
         identity = f"{flag.check}/{flag.identity}"
         seen[identity] += 1  # lots of one security can each be flagged
         is_minor = flag.check in (CheckName.COMPLETENESS, CheckName.STALENESS)
@@ -155,11 +164,34 @@ def _findings(name: str, result: Review) -> Iterator[Finding]:
             severity=Severity.MAJOR if flag.blocking else Severity.MINOR if is_minor else Severity.MODERATE,
             summary=f"{flag.finding} Contaminates {flag.contaminates}.",
             figures=flag.figures,
-            cash=None if flag.cash is None else to_cents(flag.cash),
-            currency=None if flag.cash is None else _currency(flag, result),
-            sources=[position.origin for position in flag.positions[:_SOURCES_CITED]],
+            cash=cash,
+            currency=None if cash is None else _currency(flag, result),
+            sources=[position.origin for position in (flag.suspects or flag.positions)[:_SOURCES_CITED]],
             detail={"scope": flag.scope, "finding": flag.finding},
         )
+
+
+def _cash_at_stake(flags: Sequence[Flag]) -> list[Decimal | None]:
+    """Cases' cash is added up, so of several flags on the same money only the gravest carries it."""
+    cash: list[Decimal | None] = [None] * len(flags)
+    gaps: set[Decimal] = set()
+    claimed: set[Position] = set()
+
+    def gravity(at: int) -> tuple[bool, bool, Decimal]:
+        return flags[at].blocking, flags[at].check is CheckName.RECONCILIATION, abs(flags[at].cash or ZERO)
+
+    for at in sorted(range(len(flags)), key=gravity, reverse=True):
+        flag = flags[at]
+        if flag.cash is None or (amount := to_cents(flag.cash)) in gaps:
+            continue
+        if flag.check is CheckName.RECONCILIATION:
+            gaps.add(amount)
+        elif claimed.issuperset(flag.positions):
+            continue
+        else:
+            claimed.update(flag.positions)
+        cash[at] = amount
+    return cash
 
 
 def _currency(flag: Flag, result: Review) -> str:

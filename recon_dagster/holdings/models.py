@@ -226,6 +226,7 @@ class Household:
     returns: Sequence[Return] = ()
     currencies: Sequence[str] = ()
     value_is_outdated: bool = False
+    refused_files: Sequence[str] = ()
     notes: Sequence[str] = ()  # which files, or parts of them, no longer count
 
 
@@ -242,6 +243,7 @@ class Flag:
     positions: Sequence[Position] = ()  # none, if it bears on them all
     cash: Decimal | None = None
     blocking: bool = False
+    suspects: Sequence[Position] = ()  # rows that would explain it
 
 
 @dataclass(frozen=True)

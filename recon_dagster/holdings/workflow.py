@@ -19,6 +19,7 @@ WORKFLOW = Workflow(
     handover=tables.CLEARED,
     read=inbox.read,
     compare=compare.compare,
+    affected=inbox.affected,
     save=compare.note_rounds,
     check=commands.check,
     checks=CHECKS,

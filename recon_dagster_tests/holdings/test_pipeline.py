@@ -44,6 +44,9 @@ def test_the_samples_have_a_household_for_each_verdict(office):
     story = tell_story(office.workspace, next(c["id"] for c in office.cases() if c["kind"] == "magnitude"))
     assert story.panel[1].marked == {1}
     assert "EXPE3" in story.sources[0].rows[0][1]
+    assert sum(case["cash"] or 0 for case in office.cases()) == 290_000 + 12_500
+    gap = tell_story(office.workspace, next(c["id"] for c in office.cases() if c["kind"] == "reconciliation"))
+    assert "EXMXX" in gap.sources[0].rows[0][1]
     assert office.audit_fault() is None
 
 
@@ -123,8 +126,13 @@ def test_unreadable_and_misplaced_files_open_cases_and_their_neighbours_go_on(of
         100,
         100,
     )
-    assert sorted(c["subject"] for c in office.cases()) == ["holdings/loose.csv", "holdings/maple/broken.csv"]
-    assert office.column("SELECT DISTINCT partition_key FROM cleared_holdings") == ["maple"]
+    subjects = sorted(case["subject"] for case in office.cases())
+    assert subjects == ["holdings/loose.csv", "holdings/maple/broken.csv", "maple"]
+    (cleared,) = office.sql("SELECT partition_key, caveats FROM cleared_holdings")
+    assert cleared["partition_key"] == "maple"
+    assert "broken.csv could not be read" in cleared["caveats"][0]
+    deliver(office, broken=positions(0, "A2"))
+    assert office.column("SELECT verdict FROM holdings_verdicts") == ["CLEAN"]
 
 
 @pytest.mark.pipeline

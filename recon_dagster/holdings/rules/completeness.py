@@ -80,7 +80,7 @@ _OMISSIONS = (
 
 
 def check_completeness(household: Household, settings: CompletenessSettings) -> CheckResult:
-    flags = [*_untagged(household, settings)]
+    flags = [*_untagged(household, settings), *map(_unread, household.refused_files)]
     for omission in _OMISSIONS:
         lacking = filter(omission.applies, household.positions)
         for account, positions in grouped(lacking, lambda position: match_key(position.account)).items():
@@ -112,6 +112,11 @@ def check_completeness(household: Household, settings: CompletenessSettings) -> 
             )
         )
     return CheckResult(CheckName.COMPLETENESS, flags)
+
+
+def _unread(file_name: str) -> Flag:
+    finding = f"{file_name} could not be read, so what it holds is missing or out of date."
+    return Flag(CheckName.COMPLETENESS, f"file/{file_name}", "household", finding, EVERY_WEIGHT, {})
 
 
 def _untagged(household: Household, settings: CompletenessSettings) -> Iterator[Flag]:

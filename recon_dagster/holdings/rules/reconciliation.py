@@ -91,41 +91,46 @@ def _gap(
     scope = listed(map(account_name, stated.accounts)) if accounts else "household"
     share = f" ({percent(abs(gap / reported) * 100)})" if reported else ""
     accruals = [a for a in household.accruals if not accounts or match_key(a.account) in accounts]
-    causes = [
-        name for name, amount in _candidates(positions, accruals) if abs(abs(amount) - abs(gap)) <= CENT
-    ]
+    causes = {
+        name: rows
+        for name, amount, rows in _candidates(positions, accruals)
+        if abs(abs(amount) - abs(gap)) <= CENT
+    }
     yield Flag(
         CheckName.RECONCILIATION,
         f"gap/{','.join(sorted(accounts)) if accounts else '*'}",
         scope,
         f"The holdings add up to {money(total)}, which is {money(abs(gap))}{share} "
         f"{'more' if gap > 0 else 'less'} than the reported {money(reported)}."
-        + (f" The gap equals {' or '.join(list(dict.fromkeys(causes))[:3])}." if causes else ""),
+        + (f" The gap equals {' or '.join(list(causes)[:3])}." if causes else ""),
         f"the value of {scope}, and so every weight in the drift table" if accounts else EVERY_WEIGHT,
         {"holdings_total": total, "reported_value": reported},
         positions if accounts else (),
         gap,
         blocking,
+        [row for rows in causes.values() for row in rows],
     )
 
 
-def _candidates(positions: Sequence[Position], accruals: Sequence[Balance]) -> Iterator[tuple[str, Decimal]]:
+def _candidates(
+    positions: Sequence[Position], accruals: Sequence[Balance]
+) -> Iterator[tuple[str, Decimal, Sequence[Position]]]:
     """What one side may hold and the other not."""
     for accrual in accruals:
-        yield f"the {accrual.label}", accrual.amount
+        yield f"the {accrual.label}", accrual.amount, ()
     if len(accruals) > 1:
         labels = listed((accrual.label for accrual in accruals), 3)
-        yield f"the {labels} together", sum((accrual.amount for accrual in accruals), ZERO)
+        yield f"the {labels} together", sum((accrual.amount for accrual in accruals), ZERO), ()
     for position in positions:
         if position.market_value:
             place = f" in {account_name(position.account)}" if position.account else ""
-            yield f"the row for {position.label}{place}", position.market_value
+            yield f"the row for {position.label}{place}", position.market_value, [position]
     for account, rows in grouped(positions, lambda position: position.account).items():
         if 1 < len(rows) < len(positions):
-            yield f"all of {account_name(account)}", total_value(rows)
+            yield f"all of {account_name(account)}", total_value(rows), rows
     for parent, rows in grouped(positions, lambda position: position.parent).items():
         if parent and len(rows) > 1:
-            yield f"the look-through rows of {parent}", total_value(rows)
+            yield f"the look-through rows of {parent}", total_value(rows), rows
 
 
 def _no_total(household: Household) -> Flag:
