@@ -133,8 +133,9 @@ class Casework:
         else:
             kind, actions = "awaiting_clarification", {ACCEPT: {}, **actions}
             summary = (
-                f"{result.counts[Status.MATCHED]} of {counted(len(result.workers), 'worker')} match, and the "
-                f"client's total differs by {readable(result.totals['difference'], 2)} {result.currency}. "
+                f"{result.counts[Status.MATCHED]} of {counted(len(result.workers), 'worker')} match. "
+                "Where both costs are known, the client's less BoondManager's is "
+                f"{readable(result.totals['difference'], 2)} {result.currency}. "
                 f"The invoice waits for {counted(open_cases, 'case')}."
             )
         return Finding(

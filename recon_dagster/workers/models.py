@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from recon_dagster.core.canonical import digest, slug
 from recon_dagster.core.money import ZERO
-from recon_dagster.workers.names import project_key, words
+from recon_dagster.workers.names import spelling
 
 NAME = "workers"
 
@@ -98,11 +98,9 @@ class Statement:
 
     @property
     def partition_key(self) -> str:
-        key = project_key(self.project)
-        # Readable, yet the same for every spelling that is certain to be this name.
-        readable = "-".join(words(key))
-        safe = f"{self.period}_{readable}"
-        return safe if slug(safe) == safe else slug(f"{self.period} {key}")
+        name = spelling(self.project)
+        readable = f"{self.period}_{name.replace(' ', '-')}"
+        return readable if slug(readable) == readable else slug(f"{self.period} {name}")
 
 
 @dataclass(frozen=True)
@@ -186,6 +184,7 @@ class Snapshot:
     candidates: Mapping[str, str] = field(default_factory=dict)
     error: str = ""
     remarks: Sequence[str] = ()
+    is_partial: bool = False  # a passing fault hid some addresses or leave
 
 
 @dataclass(frozen=True)

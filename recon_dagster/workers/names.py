@@ -19,9 +19,13 @@ def person_key(name: str) -> str:
 
 
 def project_key(name: str) -> str:
-    """As for a person, but numbers keep their order: "Lot 1 Phase 2" is not "Lot 2 Phase 1"."""
-    parts = words(name)
-    return " ".join([*sorted(w for w in parts if not w.isdigit()), *(w for w in parts if w.isdigit())])
+    """As for a person, but a number or letter stays with its word: "Lot 1 Phase 2" is not "Phase 1 Lot 2"."""
+    return " ".join(sorted(re.split(r" (?!(?:\d+|\w)\b)", spelling(name))))
+
+
+def spelling(name: str) -> str:
+    """Equal across accents, case and hyphens, but not word order."""
+    return " ".join(words(name))
 
 
 def ranked(name: str, candidates: Mapping[str, str]) -> list[tuple[str, float]]:

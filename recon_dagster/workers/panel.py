@@ -10,15 +10,16 @@ from recon_dagster.pipeline.panels import Block, Facts, Listing, Note, Pair, Sid
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Row
 from recon_dagster.workers.models import Status
+from recon_dagster.workers.report import left_out
 from recon_dagster.workers.tables import PROJECTS, WORKERS
 
 _COLUMNS = {
     "name": "Worker",
     "status": "Status",
     "client_days": "Client days",
-    "boondmanager_days": "BoondManager days",
+    "boondmanager_days": "Boond days",
     "client_cost": "Client cost",
-    "boondmanager_cost": "BoondManager cost",
+    "boondmanager_cost": "Boond cost",
     "difference": "Difference",
 }
 
@@ -37,7 +38,7 @@ def _worker_blocks(worker: Row, project: Row) -> Iterator[Block]:
     yield _sides("Days and cost", worker, project["currency"])
     facts = [
         ("Status", _words(worker["status"])),
-        ("Confidence", f"{plain(worker['confidence'])} ({worker['band']})"),
+        ("Confidence", f"{plain(worker['confidence'])} (band: {worker['band']})"),
         ("To be written to", ", ".join(worker["notify"]) or "nobody"),
         ("BoondManager id", worker["resource_id"]),
         ("Project", f"{project['project']}, {project['period']}: {_words(project['status'])}"),
@@ -61,10 +62,12 @@ def _project_blocks(project: Row, workers: Sequence[Row]) -> Iterator[Block]:
         ("Confidence", plain(project["confidence"])),
         ("Recommendation", _words(project["recommendation"])),
         ("Workers", counts),
-        (f"Difference ({project['currency']})", project["difference"]),
+        (f"Difference where both costs are known ({project['currency']})", project["difference"]),
     ]
     yield Facts("Project", facts)
     yield _sides("Totals", project, project["currency"])
+    unknown = [(row["client_cost"], row["boondmanager_cost"]) for row in workers if row["difference"] is None]
+    yield from (Note("Not compared", text) for text in left_out(unknown))
     yield from _kinds("Patterns", project["patterns"])
     yield from _explanation(project)
     yield from _kinds("Issues", project["issues"])
@@ -86,8 +89,8 @@ def _sides(title: str, row: Row, currency: str) -> SideBySide:
     pairs = []
     for label, name in (("Days", "days"), (f"Cost ({currency})", "cost"), ("Data quality", "quality")):
         stated, own = row[f"client_{name}"], row[f"boondmanager_{name}"]
-        pairs.append(Pair(label, stated, own, stated != own and name != "quality"))
-    return SideBySide(title, "Client", "BoondManager", pairs)
+        pairs.append(Pair(label, own, stated, stated != own and name != "quality"))
+    return SideBySide(title, "BoondManager", "Client", pairs)
 
 
 def _kinds(title: str, found: Sequence[Row]) -> Iterator[Block]:

@@ -54,7 +54,12 @@ def project_document(result: ProjectResult) -> dict[str, object]:
 
 
 def project_text(result: ProjectResult) -> str:
-    lines = [f"{one_line(result.label)}: {result.status}", _verdict(result), _totals(result)]
+    lines = [
+        f"{one_line(result.label)}: {result.status}",
+        _verdict(result),
+        _totals(result),
+        *_left_out(result),
+    ]
     lines += [one_line(note) for note in _notes(result)]
     lines += [f"  Perhaps project {id_}: {one_line(label)}" for id_, label in result.suggestions.items()]
     if noted := _noted(result):
@@ -80,8 +85,7 @@ def summary_markdown(result: ProjectResult, review: Review, explanations: Mappin
         ["Data quality", *map(plain, result.quality.values()), ""],
     ]
     parts += ["## Totals", markdown_table(["", "Client", "BoondManager", "Difference"], rows)]
-    if unknown := sum(worker.difference is None for worker in result.workers):
-        parts.append(f"The difference in cost leaves out {counted(unknown, 'worker')} with an unknown cost.")
+    parts += _left_out(result)
     parts.append(markdown_table(list(result.counts), [list(map(str, result.counts.values()))]))
     if notes := [*_notes(result), *filter(None, [explanations.get(PROJECT)])]:
         parts += ["## Patterns and remarks", "\n".join(f"- {markdown_text(note)}" for note in notes)]
@@ -115,6 +119,21 @@ def _totals(result: ProjectResult) -> str:
     names = ("client_cost", "boondmanager_cost", "difference")
     stated, own, difference = (readable(result.totals[name], 2) for name in names)
     return f"Client {stated}, BoondManager {own}, difference {difference} {result.currency}."
+
+
+def _left_out(result: ProjectResult) -> list[str]:
+    return left_out([(w.client_cost, w.boondmanager_cost) for w in result.workers if w.difference is None])
+
+
+def left_out(costs: Sequence[tuple[Decimal | None, Decimal | None]]) -> list[str]:
+    """Why the difference is not one total less the other. `costs` are those of the workers it leaves out."""
+    if not costs:
+        return []
+    stated, own = (readable(sum((pair[side] or ZERO for pair in costs), ZERO), 2) for side in (0, 1))
+    return [
+        f"The difference leaves out {counted(len(costs), 'worker')} whose cost is unknown on one side: "
+        f"{stated} of the client's total and {own} of BoondManager's."
+    ]
 
 
 def _notes(result: ProjectResult) -> list[str]:

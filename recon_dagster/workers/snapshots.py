@@ -87,7 +87,8 @@ def current_snapshot(archive: Archive, answers: Sequence[Row]) -> Snapshot:
         snapshot = _adapter().validate_python(
             json.loads(archive.path(answer["sha256"]).read_bytes())["snapshot"]
         )
-        if answer["request"]["watching"] and (snapshot.error or any(c.error for c in snapshot.consultants)):
+        is_faulty = snapshot.error or snapshot.is_partial or any(c.error for c in snapshot.consultants)
+        if answer["request"]["watching"] and is_faulty:
             continue  # an outage is no change, and must not withdraw a hand-over
         later.insert(0, (question, snapshot))
         if not (question.resource_id or snapshot.error):

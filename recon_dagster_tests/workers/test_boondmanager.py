@@ -28,6 +28,7 @@ def paths(boond):
     return [call.path for call in boond.calls]
 
 
+@pytest.mark.filterwarnings("ignore::jwt.InsecureKeyLengthWarning")
 def test_the_token_equals_the_published_vector():
     token = Credentials("", "demo-user", "demo-client", "demo-key").token(1760000000)
     assert token.endswith(".C97cHX5CbeS84cSc0D65dMzHWyMt0r5ji0Ji_Chj9OA")
@@ -42,18 +43,7 @@ def test_the_bulk_chain_reads_fifty_workers_in_ten_calls(boond):
     assert len(boond.calls) == 10
 
 
-@pytest.mark.parametrize(
-    "fault",
-    [
-        Fault.RATE_LIMIT,
-        Fault.RETRY_AFTER,
-        Fault.FLAKY,
-        Fault.ROW_SHIFT,
-        Fault.KEYWORDS_IGNORED,
-        Fault.NO_BULK_PRICES,
-        Fault.NO_BULK_TIMES,
-    ],
-)
+@pytest.mark.parametrize("fault", [fault for fault in Fault if fault not in (Fault.DOWN, Fault.FIREWALL)])
 def test_a_fault_that_can_be_got_round_changes_no_figure(boond, fault):
     boond.tenant, boond.retry_after = demo_tenant(), "0"
     clean = snapshot("Portail Citrouille - Lot 2")
@@ -76,7 +66,7 @@ def test_a_lasting_fault_is_retried_three_times_unless_it_is_a_refusal(boond, fa
 
 
 def test_a_wrong_key_is_named_but_never_shown(boond, monkeypatch):
-    monkeypatch.setenv("BOOND_CLIENT_KEY", "wrong-secret")
+    monkeypatch.setenv("BOOND_CLIENT_KEY", "wrong-secret" * 3)
     error = snapshot().error
     assert "HTTP 422: check BOOND_USER_TOKEN" in error
     assert "wrong-secret" not in error + repr(Credentials.from_environment())

@@ -123,11 +123,13 @@ def test_a_change_after_hand_over_withdraws_it_even_if_both_sides_agree(office, 
 
 def test_a_hand_over_is_watched_for_a_while_and_an_outage_leaves_it_standing(office, boond, travel):
     travel("2025-11-03")
-    deliver(office)
+    deliver(office, {"ORME Zoé": None, "M0003": (10, 4000)})
     boond.faults = {Fault.DOWN}
     refresh(office)
-    assert status(office) == "passed"
-    boond.faults, boond.tenant.deliveries[0].price = set(), 601
+    boond.faults, boond.overrides = set(), {"/resources": Response(500, b"")}  # it has the references
+    refresh(office)
+    assert office.column("SELECT event FROM worker_billing_history") == ["handed_over"]
+    boond.overrides, boond.tenant.deliveries[0].price = {}, 601
     travel("2025-11-30")
     refresh(office)
     assert status(office) == "passed"

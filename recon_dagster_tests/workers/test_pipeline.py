@@ -9,9 +9,9 @@ from recon_dagster.pipeline.story import tell_story
 from recon_dagster.workers.checks import CHECKS
 from recon_dagster.workers.models import Status
 from recon_dagster.workers.standin.demo import demo_tenant
-from recon_dagster.workers.standin.faults import Fault
+from recon_dagster.workers.standin.server import Response
 from recon_dagster_tests.support import ROOT
-from recon_dagster_tests.workers.support import DAYS, billed, case, decide, deliver, status
+from recon_dagster_tests.workers.support import DAYS, QUICK, case, decide, deliver
 
 
 def test_the_demo_shows_every_outcome_and_can_be_handed_over(office, boond):
@@ -25,7 +25,8 @@ def test_the_demo_shows_every_outcome_and_can_be_handed_over(office, boond):
     assert "Status: awaiting_clarification" in report
     assert "| Cost (EUR) | 624,153.50 | 600,298.50 |" in report
     assert all(recipient in report for recipient in office.column("SELECT recipient FROM messages"))
-    for listed in office.cases():
+    assert "leaves out 2 workers whose cost is unknown on one side: 22,525.00" in report
+    for listed in {listed["kind"]: listed for listed in office.cases()}.values():
         assert any(
             isinstance(block, SideBySide) for block in tell_story(office.workspace, listed["id"]).panel
         )
@@ -55,11 +56,11 @@ def test_each_check_can_fail(office):
             db.begin()
 
 
-def follow_sensors(office, instance):
+def follow_sensors(definitions, instance):
     """Runs what the workflow's sensors request until they rest, as the daemon would."""
     import dagster as dg
 
-    definitions, results = office.definitions(), []
+    results = []
     sensors = [definitions.resolve_sensor_def(f"workers_{name}_sensor") for name in ("inbox", "changes")]
     while requests := [
         request
@@ -76,45 +77,43 @@ def follow_sensors(office, instance):
 
 
 @pytest.mark.pipeline
-@pytest.mark.parametrize(
-    ("action", "outcome"), [("accept", "accepted"), ("update", "passed"), ("cancel", "cancelled")]
-)
-def test_each_decision_works_through_dagster_and_the_sensor_resumes(office, boond, action, outcome):
+def test_each_decision_and_the_daily_refresh_work_through_dagster(office, boond):
     import dagster as dg
 
-    deliver(office, {"ORME Zoé": (11, 4400)})
-    boond.tenant.enter(boond.tenant.deliveries[2], DAYS[10:11])
-    form = {
-        "case_id": case(office, "awaiting_clarification"),
-        "action": action,
-        "reason": "Seen.",
-        "decided_by": "ada",
-    }
+    tenant, names = boond.tenant, ("accept", "cancel", "fail", "refresh", "update")
+    deliveries = {n: tenant.assign(tenant.hire("Zoé", n), tenant.add_project(n), 400) for n in names}
+    for delivery in deliveries.values():
+        tenant.enter(delivery, DAYS[:10])
+    rows = "".join(f"{name},Zoé {name},11,4400\n" for name in names)
+    office.drop("workers/2025-10/all.csv", f"project,worker,days,cost\n{rows}")
+    office.settle()
+    for delivery in deliveries.values():
+        tenant.enter(delivery, DAYS[10:11])
+    boond.overrides[f"/projects/{deliveries['fail'].project.id}/information"] = Response(500, b"")
+
+    def statuses():
+        return office.column("SELECT status FROM project_reconciliation ORDER BY project")
+
+    definitions, waiting = office.definitions(), "awaiting_clarification"
     with office.dagster() as instance:
-        job = office.definitions().resolve_job_def("decide_case")
-        job.execute_in_process({"ops": {"record_decision": {"config": form}}}, instance=instance)
-        follow_sensors(office, instance)
+        for action in ("accept", "cancel", "update"):
+            (id_,) = office.column("SELECT case_id FROM cases WHERE subject = ?", f"{action}, 2025-10")
+            form = {"case_id": id_, "action": action, "reason": "Seen.", "decided_by": "ada"}
+            config = {"ops": {"record_decision": {"config": form}}}
+            definitions.resolve_job_def("decide_case").execute_in_process(config, instance=instance)
+        follow_sensors(definitions, instance)
+        assert statuses() == ["accepted", "cancelled", waiting, waiting, "passed"]
         handed_over = instance.get_materialized_partitions(dg.AssetKey("billing_handover"))
-    assert status(office) == outcome
-    assert handed_over == (set() if action == "cancel" else {"2025-10_atlas"})
+        assert handed_over == {"2025-10_accept", "2025-10_update"}
 
-
-@pytest.mark.pipeline
-def test_the_daily_schedule_reads_open_projects_again_and_a_halt_fails_no_run(office, boond):
-    import dagster as dg
-
-    deliver(office, {"ORME Zoé": (11, 4400)})
-    boond.faults = {Fault.DOWN}
-    definitions = office.definitions()
-    with office.dagster() as instance:
+        office.configure(QUICK + "watch_days = 0")
         context = dg.build_schedule_context(
             instance=instance, repository_def=definitions.get_repository_def()
         )
-        (request,) = (
-            definitions.resolve_schedule_def("workers_daily_refresh").evaluate_tick(context).run_requests
-        )
+        schedule = definitions.resolve_schedule_def("workers_daily_refresh")
+        (request,) = schedule.evaluate_tick(context).run_requests
         definitions.resolve_job_def("workers_intake").execute_in_process(
             request.run_config, instance=instance
         )
-        assert all(result.success for result in follow_sensors(office, instance))
-    assert (status(office), billed(office)) == ("halted", {})
+        assert all(result.success for result in follow_sensors(definitions, instance))
+    assert statuses() == ["accepted", "cancelled", "halted", "passed", "passed"]

@@ -179,6 +179,12 @@ def test_daily_rows_with_days_off_revisions_and_dates_that_only_the_month_settle
     rows += ("10/04/2025,,0,OK", "10/06/2025,8,0,Rejetée par le client")
     table = "worker,rate,date,hours,revision,status\n" + "".join(f"Zoé,50,{row}\n" for row in rows)
     assert figures(read("a.csv", table, project="A")) == {"A": [("Zoé", 2.5, 1000)]}
+    assert "gives no hours" in read("a.csv", table.replace(",,", ",n/a,"), project="A")[0].claims[0].problem
+
+
+def test_projects_whose_names_differ_only_in_order_stay_apart(read):
+    statements = read("a.txt", "- AWS vers Azure\nORME Zoé 1j 400\n- Azure vers AWS\nORME Zoé 2j 800")
+    assert [s.partition_key for s in statements] == ["2025-10_aws-vers-azure", "2025-10_azure-vers-aws"]
 
 
 def test_the_month_comes_from_the_user_and_never_from_the_subject(read):

@@ -135,7 +135,8 @@ def test_a_boondmanager_id_that_is_not_on_the_project_may_be_a_namesake():
 
 def test_project_names():
     assert project_key("Socle Données - Lot 2") == project_key("LOT 2 socle-donnees")
-    assert project_key("Lot 1 Phase 2") != project_key("Lot 2 Phase 1")
+    different = ("Lot 1 Phase 2", "Phase 1 Lot 2", "Lot A Phase B", "Lot B Phase A")
+    assert len(set(map(project_key, different))) == len(different)
 
 
 def test_a_worker_without_days_is_listed_only_if_the_client_names_them():

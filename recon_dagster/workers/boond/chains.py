@@ -63,6 +63,7 @@ class _Reading:
     project_id: str
     question: Question
     remarks: list[str] = field(default_factory=list)
+    is_partial: bool = False
 
     def snapshot(self) -> Snapshot:
         information = self.client.get(f"/projects/{self.project_id}/information")
@@ -91,7 +92,7 @@ class _Reading:
                 (address for item in contact.result().items for address in doc.emails(item)), ""
             ),
         )
-        return Snapshot(project, consultants, remarks=sorted(self.remarks))
+        return Snapshot(project, consultants, remarks=sorted(self.remarks), is_partial=self.is_partial)
 
     def _roster(self) -> Roster:
         if self.question.resource_id:
@@ -238,6 +239,7 @@ class _Reading:
     def _optional(self, what: str, call: Callable[[], Document]) -> Document:
         if isinstance(answer := _attempt(call), BoondError):
             self.remarks.append(f"Could not read {what}. {answer}")
+            self.is_partial |= answer.status not in _WITHHELD
             return Document()
         return answer
 

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.grids import read_grids
 from recon_dagster.workers.models import Statement
-from recon_dagster.workers.names import words
+from recon_dagster.workers.names import spelling, words
 from recon_dagster.workers.periods import periods_in
 from recon_dagster.workers.readers.context import Given, no_month
 from recon_dagster.workers.readers.emails import read_email, read_email_statements
@@ -40,7 +40,7 @@ def given_by_folder(folder: str) -> Given:
 def month_of(file: InputFile, given: Given, subject: str = "") -> str:
     stem = PurePosixPath(file.name).stem
     # A mail program names a saved message after its subject, which is often a month off.
-    if given.period or (words(subject) and " ".join(words(subject)) in " ".join(words(stem))):
+    if given.period or (spelling(subject) and spelling(subject) in spelling(stem)):
         return given.period
     if len(months := periods_in(stem)) > 1:
         raise no_month(file, f"its name has the months {' and '.join(sorted(months))}")

@@ -16,7 +16,7 @@ from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.grids import read_grids, text_grid
 from recon_dagster.intake.styles import Unreadable, read_values
 from recon_dagster.workers.models import Claim, Statement
-from recon_dagster.workers.names import project_key
+from recon_dagster.workers.names import spelling
 from recon_dagster.workers.readers.context import Given, no_month
 from recon_dagster.workers.readers.figures import Figure, check_totals, currency_of_amount
 from recon_dagster.workers.readers.lines import (
@@ -101,7 +101,7 @@ def statements_from(
                 source_rows=[line.number],
                 source_text=line.text,
             )
-            claims[names.setdefault(project_key(line.project), one_line(line.project))].append(claim)
+            claims[names.setdefault(spelling(line.project), one_line(line.project))].append(claim)
     return [Statement(name, period, own, remarks, by_model) for name, own in claims.items()]
 
 

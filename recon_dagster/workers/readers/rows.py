@@ -28,12 +28,17 @@ def identity(record: Record) -> tuple[str, ...]:
     return person_key(name_in(record)), *(_text(record, name).lower() for name in _IDS)
 
 
+def is_day_off(header: Header, record: Record) -> bool:
+    """Its figures are empty. "n/a" is not empty: it says that they are unknown."""
+    positions = (header.positions[name] for name in ("days", "hours", "cost") if name in header.positions)
+    return all(record.cells[at] in ("", "-") for at in positions if at < len(record.cells))
+
+
 def claim_of(header: Header, records: Sequence[Record], units_per_day: Decimal, *, is_daily: bool) -> Claim:
     first = records[0]
     worker_id, resource_id, email = (_text(first, name) for name in _IDS)
     unit = "days" if "days" in header.positions else "hours"
-    # A day off is often a row without figures.
-    worked = [r for r in records if not is_daily or r.values[unit] is not None or r.values.get("cost")]
+    worked = [record for record in records if not (is_daily and is_day_off(header, record))]
     days, cost, problem = None, None, ""
     try:
         days = round(sum((_required(record, unit) for record in worked), ZERO) / units_per_day, 4)

@@ -16,13 +16,13 @@ from recon_dagster.intake.grids import Cell, Grid, cell_text
 from recon_dagster.intake.styles import Unreadable
 from recon_dagster.intake.tables import Header, Record, Sheet, find_header, find_table, read_sheet
 from recon_dagster.workers.models import Claim, Statement
-from recon_dagster.workers.names import project_key, words
+from recon_dagster.workers.names import spelling, words
 from recon_dagster.workers.periods import is_mostly_in, period_in_cell, period_of
 from recon_dagster.workers.readers.columns import statement_fields, without_units
 from recon_dagster.workers.readers.context import Given, no_month
 from recon_dagster.workers.readers.figures import Figure, check_totals, includes_tax
 from recon_dagster.workers.readers.lines import heading_in
-from recon_dagster.workers.readers.rows import COST_COLUMNS, claim_of, identity, name_in
+from recon_dagster.workers.readers.rows import COST_COLUMNS, claim_of, identity, is_day_off, name_in
 from recon_dagster.workers.settings import WorkersSettings
 
 _NEEDED = {
@@ -60,10 +60,10 @@ def read_sheet_statements(
     for period, records in by_period.items():
         by_project: dict[str, list[Record]] = defaultdict(list)
         for record in records:
-            if not project_key(projects[record.row]):
+            if not spelling(projects[record.row]):
                 cure = "Add a project column, give --project, or drop it in inbox/workers/<month>/<project>/."
                 raise record.error("nothing says which project this is", cure)
-            by_project[project_key(projects[record.row])].append(record)
+            by_project[spelling(projects[record.row])].append(record)
         for own in by_project.values():
             project, notes = projects[own[0].row], list(remarks)
             hours = Decimal(1)
@@ -71,6 +71,8 @@ def read_sheet_statements(
                 stated = given.hours_per_day or settings.for_project(project).hours_per_day
                 hours = stated or settings.hours_per_day or _usual_day(file, own)
                 notes.append(f"{plain(hours)} hours count as one day.")
+            if days_off := sum(is_daily and is_day_off(sheet.header, record) for record in own):
+                notes.append(f"Took {counted(days_off, 'row')} without figures for time off.")
             claims = []
             for rows in _by_worker(own, adds_up=is_daily or bool(sheet.header.positions.keys() & _PARTS)):
                 claim = claim_of(sheet.header, rows, hours, is_daily=is_daily)
@@ -158,10 +160,10 @@ def _has_figures(record: Record) -> bool:
 
 def _counting(records: Sequence[Record], settings: WorkersSettings) -> tuple[list[Record], list[str]]:
     """Without ignored statuses, and then without the revisions of a timesheet that a later one replaces."""
-    ignored = [f" {' '.join(words(status))}" for status in settings.ignored_statuses if words(status)]
+    ignored = [f" {spelling(status)}" for status in settings.ignored_statuses if words(status)]
 
     def is_live(record: Record) -> bool:
-        status = f" {' '.join(words(record.text('status') or ''))}"
+        status = f" {spelling(record.text('status') or '')}"
         return not any(start in status for start in ignored)
 
     def timesheet(record: Record) -> object:
