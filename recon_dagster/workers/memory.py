@@ -10,9 +10,9 @@ from recon_dagster.core.canonical import digest
 from recon_dagster.intake.pending import mark_pending, request_fetches
 from recon_dagster.pipeline.contract import Step
 from recon_dagster.warehouse.tables import Connection, Row, select
-from recon_dagster.workers.models import NAME, LinkKind, Remembered
+from recon_dagster.workers.models import NAME, LinkKind, Question, Remembered
 from recon_dagster.workers.names import project_key
-from recon_dagster.workers.snapshots import ask_again
+from recon_dagster.workers.snapshots import ask, occasion_now
 from recon_dagster.workers.tables import CORRECTIONS, LINKS, PROJECTS
 
 
@@ -71,4 +71,5 @@ def _apply(db: Connection, link: Row, value: str) -> None:
         return
     stated = select(db, "SELECT DISTINCT partition_key, project, period FROM worker_statements ORDER BY ALL")
     named = {row["partition_key"]: row for row in stated if project_key(row["project"]) == link["key"]}
-    request_fetches(db, NAME, [ask_again(db, row | {"project_id": value}) for row in named.values()])
+    questions = {key: Question(row["project"], row["period"], value) for key, row in named.items()}
+    request_fetches(db, NAME, [ask(key, question, occasion_now(db)) for key, question in questions.items()])

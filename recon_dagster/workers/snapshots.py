@@ -14,7 +14,8 @@ from recon_dagster.core import clock
 from recon_dagster.core.canonical import to_json
 from recon_dagster.core.errors import ReconError
 from recon_dagster.intake.archive import Archive
-from recon_dagster.intake.pending import Fetch
+from recon_dagster.intake.models import FETCHES
+from recon_dagster.intake.pending import Fetch, pending_versions
 from recon_dagster.pipeline.contract import Answer, Step
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Row, scalar, select
@@ -33,9 +34,17 @@ def ask(partition_key: str, question: Question, occasion: str, *, watching: bool
 
 def ask_again(db: Connection, project: Row, resource_id: str = "", *, watching: bool = False) -> Fetch:
     """`project` is a row of `project_reconciliation`."""
-    question = Question(project["project"], project["period"], project["project_id"] or "", resource_id)
-    occasion = f"after request {scalar(db, 'SELECT max(position) FROM fetches')}"
-    return ask(project["partition_key"], question, occasion, watching=watching)
+    key = project["partition_key"]
+    question = Question(project["project"], project["period"], project["project_id"] or "")
+    asked = sorted(FETCHES.rows(db, partition_key=key, kind=BOONDMANAGER), key=lambda row: row["position"])
+    if not asked[-1]["sha256"] or key in pending_versions(db, NAME):
+        # The row is out of date, and a person may just have said that this is another project.
+        question = Question(**asked[-1]["request"]["question"])
+    return ask(key, replace(question, resource_id=resource_id), occasion_now(db), watching=watching)
+
+
+def occasion_now(db: Connection) -> str:
+    return f"after request {scalar(db, 'SELECT max(position) FROM fetches')}"
 
 
 def refresh(step: Step) -> list[Fetch]:

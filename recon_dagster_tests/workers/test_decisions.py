@@ -155,7 +155,8 @@ def test_a_later_statement_replaces_the_month_and_shows_whom_it_drops(office):
 def test_answers_about_names_are_remembered_next_month_and_can_be_forgotten(office, boond):
     misspelt = {"ORME Zoé": None, "ORME Zoey": (10, 4000)}
     deliver(office, misspelt, project="Atlass")
-    decide(office, "unknown_project", "link_project", value="1")
+    office.decide(case(office, "unknown_project"), "link_project", value="1")
+    refresh(office)  # it comes before the answer has been acted on, and must not undo it
     (asked,) = office.column("SELECT case_id FROM cases WHERE subject LIKE 'ORME Zoey%'")
     with pytest.raises(ReconError, match="neither days nor a delivery"):
         office.decide(asked, "link_worker", value="99")
@@ -166,7 +167,7 @@ def test_answers_about_names_are_remembered_next_month_and_can_be_forgotten(offi
     assert office.column("SELECT status FROM project_reconciliation") == ["passed", "passed"]
     (link,) = [link for link in commands.links(office.workspace).document if link["kind"] == "project"]
     commands.forget(office.workspace, link["link_id"], "ada")
-    office.settle()
+    refresh(office)
     assert (kinds(office).count("unknown_project"), billed(office)) == (2, {})
 
 
