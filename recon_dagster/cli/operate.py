@@ -69,6 +69,8 @@ def up(
     workspace.validate()
     lay_out(workspace)
     with _demo_services(workspace) if demo else ExitStack():
+        if demo and not workspace.warehouse.path.exists():
+            _run(workspace)  # so that the desk opens with cases in it
         serve(workspace, port, desk_port)
 
 

@@ -1,4 +1,4 @@
-"""The desk: web pages, a JSON API and reports over the casebook. It knows no particular workflow.
+"""The desk: web pages, a JSON API and reports over the casebook. Only `extraction` knows a workflow.
 
 `app` puts it together. `pages` and `api` hold the routes, and stay thin: `queue`, `overview`, `results`,
 `uploads` and `reports` do the work. `access` and `accounts` say who may do what.

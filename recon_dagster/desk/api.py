@@ -1,19 +1,16 @@
 """The JSON API. A route's docstring is its description in the OpenAPI document."""
 
-import json
-import shutil
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, File, Form, Query, Response, UploadFile
+from fastapi import APIRouter, Depends, File, Form, Query, UploadFile
 from fastapi.security import HTTPBearer
 
 from recon_dagster.core.canonical import to_json
 from recon_dagster.desk import api_models as models
+from recon_dagster.desk import extraction
 from recon_dagster.desk.queue import Filters, find_cases
-from recon_dagster.desk.results import get_workflow, require_case
-from recon_dagster.desk.uploads import Dropped, follow, receive, safe_name
+from recon_dagster.desk.results import require_case, require_workflow
+from recon_dagster.desk.uploads import Dropped, follow, receive
 from recon_dagster.desk.visit import Visiting
 from recon_dagster.pipeline.contract import Step
 from recon_dagster.pipeline.decide import Request, decide_in
@@ -33,6 +30,7 @@ router = APIRouter(
 @router.get("/cases")
 def list_cases(visit: Visiting, filters: Annotated[Filters, Query()]) -> models.CaseList:
     """One page of the queue. It takes the same filters as the queue's own address."""
+    require_workflow(visit.workspace, filters.workflow)
     with visit.workspace.warehouse.read() as db:
         return models.CaseList.model_validate(find_cases(db, filters))
 
@@ -67,7 +65,7 @@ def upload_files(
     """Puts files in the inbox and starts a run."""
     dropped = [Dropped(folder.strip("/"), file.filename or "", file.file, subfolder) for file in files]
     upload_id = receive(visit.workspace, dropped, visit.actor)
-    visit.desk.runner.wake()
+    visit.start_run()
     return get_upload(visit, upload_id)
 
 
@@ -77,15 +75,4 @@ def get_upload(visit: Visiting, upload_id: str) -> models.Upload:
     return models.Upload.model_validate(follow(visit.workspace, upload_id))
 
 
-@router.post("/extract", response_model=models.ExtractionResult)
-def extract_trades(
-    visit: Visiting, file: Annotated[UploadFile, File(description="An .eml, .msg, .html or .txt file.")]
-) -> Response:
-    """The trades in one sales e-mail. Nothing is stored."""
-    workflow = get_workflow(visit.workspace, "trades")
-    with TemporaryDirectory() as folder:
-        path = Path(folder) / safe_name(file.filename or "")
-        with path.open("wb") as written:
-            shutil.copyfileobj(file.file, written)
-        document = json.loads(to_json(workflow.check(visit.workspace, path).document))
-    return Response(json.dumps(document["extraction"]), media_type="application/json")
+router.include_router(extraction.router)

@@ -108,8 +108,3 @@ class Upload(_Model):
     files: list[UploadedFile]
     results: list[Result]
     """One for each partition that the files bear on."""
-
-
-class ExtractionResult(_Model):
-    items: list[dict[str, Any]]
-    """One TradeItem for each trade id, as `recon check trades --json` prints them."""

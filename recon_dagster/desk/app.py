@@ -56,7 +56,7 @@ def create_app(
     app.include_router(limited)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.middleware("http")(_guard)
-    for kind in (ReconError, HTTPException, RequestValidationError):
+    for kind in (ReconError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _refusal)
     return app
 
@@ -108,9 +108,10 @@ def _refusal(request: Request, error: Exception) -> Response:
     elif isinstance(error, RequestValidationError):
         faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors())
         status, message = 422, " ".join(faults)
-    else:
-        assert isinstance(error, ReconError)
+    elif isinstance(error, ReconError):
         status, message = status_of(error), str(error)
+    else:
+        status, message = 500, "This is a fault in recon. The desk's own output has the details."
     if _is_api(request):
         return JSONResponse({"detail": message}, status, headers)
     visit: Visit = request.state.visit

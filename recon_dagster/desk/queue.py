@@ -68,11 +68,13 @@ class Found:
 
 
 def find_cases(db: Connection, filters: Filters) -> Found:
-    where, values = _conditions(filters)
-    total = scalar(db, f"SELECT count(*) FROM cases WHERE {where}", values)
     query, values = matching_cases(filters)
     page = {"size": filters.size, "skipped": (filters.page - 1) * filters.size}
-    return Found(select(db, f"{query} LIMIT $size OFFSET $skipped", values | page), total)
+    cases = select(db, f"{query} LIMIT $size OFFSET $skipped", values | page)
+    if filters.page == 1 and len(cases) < filters.size:
+        return Found(cases, len(cases))  # counting would repeat the search
+    where, values = _conditions(filters)
+    return Found(cases, scalar(db, f"SELECT count(*) FROM cases WHERE {where}", values))
 
 
 def matching_cases(filters: Filters) -> tuple[str, dict[str, object]]:

@@ -20,26 +20,7 @@ from recon_dagster.pipeline.story import event_line
 
 _ACRONYM = re.compile(r"\b(?:fx|isin|nbim|po|pv|sku|uom|upc)\b", re.IGNORECASE)
 # Currencies without a minor unit, by ISO 4217.
-_WHOLE_CURRENCIES = frozenset(
-    (
-        "BIF",
-        "CLP",
-        "DJF",
-        "GNF",
-        "ISK",
-        "JPY",
-        "KMF",
-        "KRW",
-        "PYG",
-        "RWF",
-        "UGX",
-        "VND",
-        "VUV",
-        "XAF",
-        "XOF",
-        "XPF",
-    )
-)
+_WHOLE_CURRENCY = re.compile("BIF|CLP|DJF|GNF|ISK|JPY|KMF|KRW|PYG|RWF|UGX|VND|VUV|XAF|XOF|XPF")
 
 
 @dataclass(frozen=True)
@@ -50,6 +31,7 @@ class Bar:
     amount: Decimal
     left: Decimal
     width: Decimal
+    end: Decimal  # where the next bar starts
     is_total: bool
 
 
@@ -70,7 +52,7 @@ def difference(pair: Pair) -> str:
 
 
 def money(amount: Decimal | None, currency: str | None) -> str:
-    return "" if amount is None else readable(amount, 0 if currency in _WHOLE_CURRENCIES else 2)
+    return "" if amount is None else readable(amount, 0 if _WHOLE_CURRENCY.fullmatch(currency or "") else 2)
 
 
 def text(value: object, places: int = 0) -> str:
@@ -108,8 +90,8 @@ def waterfall_bars(chart: Waterfall) -> list[Bar]:
     low, high = min(*levels, chart.end[1]), max(*levels, chart.end[1])
 
     def bar(label: str, amount: Decimal, before: Decimal, after: Decimal, is_total: bool) -> Bar:
-        left, right = (round(100 * (level - low) / (high - low or 1), 2) for level in sorted((before, after)))
-        return Bar(label, amount, left, right - left, is_total)
+        start, end = (round(100 * (level - low) / (high - low or 1), 2) for level in (before, after))
+        return Bar(label, amount, min(start, end), abs(end - start), end, is_total)
 
     first, last = (bar(label, total, total, total, True) for label, total in (chart.start, chart.end))
     steps = [bar(*step, *span, False) for step, span in zip(chart.steps, pairwise(levels), strict=True)]
@@ -127,8 +109,9 @@ def segments(block: Highlighted) -> Iterator[tuple[str, str]]:
 def markdown(source: str) -> Markup:
     """A workflow's report. Without rules for HTML, links and images, these stay text."""
     parser = MarkdownIt("zero").enable(["heading", "table", "list", "emphasis", "backticks", "escape", "hr"])
+    untitled = re.sub(r"\A#+ .*", "", source)  # the page has the title already
     # The page's policy forbids inline styles.
-    return Markup(parser.render(source).replace(' style="text-align:right">', ' class="figure">'))
+    return Markup(parser.render(untitled).replace(' style="text-align:right">', ' class="figure">'))
 
 
 TEMPLATES = Environment(

@@ -6,6 +6,7 @@ from recon_dagster.casebook.cases import get_case
 from recon_dagster.casebook.models import Case
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.pipeline.contract import Workflow
+from recon_dagster.pipeline.unsorted import UNSORTED
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Row, select
 
@@ -20,6 +21,12 @@ def get_workflow(workspace: Workspace, name: str) -> Workflow:
             f"There is no workflow {quoted(name)}. They are {', '.join(workspace.workflows)}."
         )
     return workspace.workflows[name]
+
+
+def require_workflow(workspace: Workspace, chosen: str) -> None:
+    """For a filter: with a misspelt name, "no cases" would be a wrong answer."""
+    if chosen not in ("", UNSORTED.name):
+        get_workflow(workspace, chosen)
 
 
 def require_case(db: Connection, case_id: str) -> Case:

@@ -53,6 +53,10 @@ class Visit:
             raise HTTPException(403, "Viewers can read but not change anything. Ask for the analyst role.")
         return self.visitor.name
 
+    def start_run(self) -> None:
+        if self.actor:
+            self.desk.runner.wake()
+
     def resume(self) -> None:
         """Runs what waited on a change. Where Dagster's daemon is up, its sensors do that."""
         if not self.desk.settings.dagster_url:

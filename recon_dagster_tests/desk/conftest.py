@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from recon_dagster.workers.standin.demo import demo_service
 from recon_dagster_tests.desk.visitor import HEADER, Visitor
 from recon_dagster_tests.ledger.workflow import WORKFLOW as LEDGER
 from recon_dagster_tests.support import Office
@@ -30,3 +31,9 @@ def desk(books):
 @pytest.fixture
 def ids(books):
     return {case["subject"]: case["id"] for case in books.cases()}
+
+
+@pytest.fixture
+def boondmanager():
+    with demo_service() as stand_in:
+        yield stand_in

@@ -1,4 +1,6 @@
-from recon_dagster_tests.desk.visitor import HEADER, add_account
+from recon_dagster_tests.desk.visitor import HEADER, Visitor, add_account
+
+EMAIL = "Swap with Alder Water plc for value 5 December 2025.\n\nMurex 41200032, PV EUR (27,500.50)\n"
 
 
 def test_cases_are_listed_read_and_decided(desk, ids):
@@ -21,6 +23,7 @@ def test_cases_are_listed_read_and_decided(desk, ids):
 
 def test_a_misspelt_filter_or_id_is_an_error(desk):
     assert desk.get("/api/cases?severty=minor").status_code == 422
+    assert desk.get("/api/cases?workflow=leger").status_code == 404
     assert desk.get("/api/cases/NOPE").status_code == desk.get("/api/uploads/nope").status_code == 404
 
 
@@ -48,3 +51,21 @@ def test_the_reference_names_every_route_and_loads_nothing_from_outside(desk):
     assert page.texts("//h2/code") == list(routes)
     assert "/api/extract" in routes
     assert all(link.startswith(("/", "#")) for link in page.tree.xpath("//@src | //@href"))
+
+
+def test_an_e_mail_is_extracted_from_a_form_or_a_body_and_nothing_is_stored(office):
+    (office.home / "reference" / "counterparties.csv").write_text(
+        "legal_entity,name\nALDER,Alder Water plc\n"
+    )
+    desk = Visitor(office)
+    as_form = desk.post("/api/extract", files={"file": ("../mail.txt", EMAIL)})
+    (item,) = as_form.json()["items"]
+    assert (item["trade_id"], item["pv"], item["legal_entity"]) == (41200032, -27500.5, "ALDER")
+    assert as_form.headers["recon-findings"] == ""
+    text = {"content-type": "text/plain; charset=utf-8"}
+    assert desk.post("/api/extract", content=EMAIL, headers=text).json() == as_form.json()
+    stranger = desk.post("/api/extract", content=EMAIL.replace("Alder", "Birch"), headers=text)
+    assert stranger.headers["recon-findings"] == "unknown_counterparty"
+    assert desk.post("/api/extract", json={"email": EMAIL}).status_code == 415
+    assert "empty" in desk.post("/api/extract", headers=text).json()["detail"]
+    assert not office.workspace.warehouse.path.exists()

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from recon_dagster_tests.desk.visitor import free_port
 from recon_dagster_tests.support import ROOT
 
 pytestmark = pytest.mark.pipeline
@@ -35,8 +35,7 @@ def browser():
 
 @contextmanager
 def desk_page(browser, office):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     address = f"http://127.0.0.1:{port}"
     command = [sys.executable, "-m", "recon_dagster.cli", "desk", "--port", str(port)]
     environment = {**os.environ, "RECON_HOME": str(office.home), "RECON_USER": "ada"}
@@ -57,12 +56,13 @@ def desk_page(browser, office):
             server.terminate()
 
 
-def upload(page, workflow, **files):
+def upload(page, workflow, subfolder="", **files):
     page.get_by_role("link", name="Upload", exact=True).first.click()
     page.get_by_label("Workflow").get_by_role("link", name=workflow).click()
     for zone, (name, text) in files.items():
         chosen = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
         page.locator(".zone", has_text=zone).locator("input").set_input_files(chosen)
+    page.locator("[name=subfolder]").fill(subfolder)
     page.get_by_role("button", name="Upload and compare").click()
     expect(page.locator("h1")).to_contain_text("Compared", timeout=RUN_MS)
 
@@ -92,6 +92,28 @@ def test_a_break_is_accepted_and_a_correction_closes_another(browser, office):
         ("E2", "closed"),
     ]
     assert office.audit_fault() is None
+
+
+def test_a_project_goes_from_awaiting_clarification_to_hand_over(browser, office, boondmanager):
+    statement = (ROOT / "data/samples/inbox/workers/2025-10/portail-citrouille.csv").read_text("utf-8")
+    with desk_page(browser, office) as page:
+        upload(page, "Workers", "2025-10", workers=("statement.csv", statement))
+        page.get_by_role("link", name="Portail Citrouille - Lot 2, 2025-10", exact=True).last.click()
+        project = page.url
+        expect(page.locator("h1")).to_contain_text("Awaiting clarification")
+        expect(page.locator(".strip")).to_contain_text("Nothing handed over")
+
+        page.locator("table.cases tr", has_text="Awaiting clarification").get_by_role("link").click()
+        expect(page.locator(".action > summary")).to_have_count(3)
+        expect(page.locator(".related > a").first).to_be_visible()
+        page.get_by_role("form", name="Accept").get_by_label("Reason").fill("The client agrees.")
+        page.get_by_role("button", name="Accept").click()
+        expect(page.locator("h1")).to_contain_text("Accepted")
+
+        page.goto(project)
+        expect(page.locator(".strip")).to_contain_text("Handed over", timeout=RUN_MS)
+    assert office.column("SELECT count(*) FROM billing_handover") == [50]
+    assert office.cases() == []
 
 
 def test_the_queue_works_from_the_keyboard(browser, office):

@@ -38,6 +38,14 @@ def test_the_overview_keeps_currencies_apart_and_shows_age_trend_and_refusals(le
     assert "empty.csv: the file is empty" in page.text
 
 
+def test_the_overview_says_what_its_figures_lack_and_offers_a_run(desk, books, ids):
+    assert "Not in these figures" not in desk.open("/").text
+    books.drop("ledger/late.csv", HEADER)
+    books.decide(ids["fees"])
+    assert "Not in these figures yet: 1 file in the inbox and 1 result to compare." in desk.submit("/").text
+    assert desk.runner.wakes == 1
+
+
 def test_a_match_rate_is_never_rounded_up_to_all():
     assert match_rate(999_999, 1_000_000) == Decimal("99.9")
 
@@ -81,6 +89,8 @@ def test_links_keep_the_filters(desk):
         ("/results/ledger/x", 404),
         ("/x", 404),
         ("/cases?sort=1", 422),
+        ("/cases?workflow=leger", 404),
+        (f"/deliveries/{10**40}", 422),
     ],
 )
 def test_a_wrong_address_gets_a_page(desk, address, status):
@@ -162,6 +172,7 @@ def test_a_report_keeps_its_tables_but_no_html_link_or_image():
     assert '<td class="figure">&lt;img' in html
     assert "<img" not in html
     assert "<a" not in html
+    assert "Maple" not in html
 
 
 def test_overlapping_highlights_lose_no_text():
@@ -175,6 +186,7 @@ def test_a_waterfall_step_starts_where_the_last_one_ended():
         panels.Waterfall("", "EUR", ("ours", Decimal(100)), steps, ("theirs", Decimal(130)))
     )
     assert [(bar.left, bar.width) for bar in bars] == [(0, 0), (0, 100), (75, 25), (75, 0)]
+    assert [bar.end for bar in bars] == [0, 100, 75, 75]
 
 
 def test_held_messages_are_previewed_approved_and_withdrawn(ledger):

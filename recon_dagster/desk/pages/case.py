@@ -4,13 +4,15 @@ from fastapi import APIRouter, Form, Response
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.accounts import Accounts
+from recon_dagster.desk.queue import Filters, find_cases
 from recon_dagster.desk.results import find_partitions, require_case
 from recon_dagster.desk.visit import Submitting, Visit, Visiting, status_of
 from recon_dagster.pipeline.decide import Request, decide
-from recon_dagster.pipeline.story import tell_story
+from recon_dagster.pipeline.story import Story, tell_story
 
 router = APIRouter()
 Field = Annotated[str, Form()]
+_RELATED_SHOWN = 8
 
 
 @router.get("/cases/{case_id}")
@@ -44,10 +46,21 @@ def _page(visit: Visit, case_id: str, status: int = 200, **context: object) -> R
     with visit.workspace.warehouse.read() as db:
         found = require_case(db, case_id)
         partitions = find_partitions(db, found.workflow, keys=[found.partition_key])
+        beside = Filters(workflow=found.workflow, partition=found.partition_key)
+        related = [other for other in find_cases(db, beside).cases if other["id"] != found.case_id]
+    story = tell_story(visit.workspace, case_id)
     shown = {
-        "story": tell_story(visit.workspace, case_id),
+        "story": story,
+        "likely_action": _likely_action(story),
         "partition": next(iter(partitions), None),
+        "related": related[:_RELATED_SHOWN],
         "people": [account.name for account in Accounts(visit.workspace)],
         "typed": {},
     }
     return visit.page("case.html", status, **(shown | context))
+
+
+def _likely_action(story: Story) -> str | None:
+    """The form to show open. An action that comes with suggestions is the one that the case asks for."""
+    names = [action.name for action in story.actions if action.name != "reopen"]
+    return max(names, key=lambda name: bool(story.case.actions.get(name)), default=None)

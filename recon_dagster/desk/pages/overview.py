@@ -1,7 +1,8 @@
 from fastapi import APIRouter, Response
 
 from recon_dagster.desk.overview import delivery_troubles, open_case_trend, standings
-from recon_dagster.desk.visit import Visiting
+from recon_dagster.desk.visit import Submitting, Visiting
+from recon_dagster.intake.inbox import list_inbox
 
 router = APIRouter()
 _TROUBLES_SHOWN = 8
@@ -13,4 +14,11 @@ def overview(visit: Visiting) -> Response:
         found = standings(visit.workspace, db)
         trends = {name: open_case_trend(db, name) for name in found}
         troubles = delivery_troubles(db, _TROUBLES_SHOWN)
-    return visit.page("overview.html", standings=list(found.values()), trends=trends, troubles=troubles)
+    shown = {"standings": list(found.values()), "trends": trends, "troubles": troubles}
+    return visit.page("overview.html", 200, unread=len(list_inbox(visit.workspace.inbox)), **shown)
+
+
+@router.post("/")
+def run_now(visit: Submitting) -> Response:
+    visit.start_run()
+    return visit.redirect("/")

@@ -1,7 +1,10 @@
+from collections.abc import Sequence
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Query, Response
+from fastapi import APIRouter, Depends, Form, Query, Response
 
+from recon_dagster.casebook.cases import get_case
+from recon_dagster.casebook.models import Case
 from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import counted
@@ -9,13 +12,21 @@ from recon_dagster.desk.accounts import Accounts
 from recon_dagster.desk.pages.downloads import download
 from recon_dagster.desk.queue import Filters, choices, find_cases
 from recon_dagster.desk.reports import write_cases
+from recon_dagster.desk.results import require_workflow
 from recon_dagster.desk.visit import Submitting, Visit, Visiting, status_of
 from recon_dagster.pipeline.contract import Step
 from recon_dagster.pipeline.decide import Request, decide_in
 
 router = APIRouter()
-Filtered = Annotated[Filters, Query()]
 Field = Annotated[str, Form()]
+
+
+async def _filters(visit: Visiting, filters: Annotated[Filters, Query()]) -> Filters:
+    require_workflow(visit.workspace, filters.workflow)
+    return filters
+
+
+Filtered = Annotated[Filters, Depends(_filters)]
 
 
 @router.get("/cases")
@@ -44,7 +55,7 @@ def decide_several(
         if not requests:
             raise ReconError("Select at least one case.")
         with visit.workspace.warehouse.transaction() as db:
-            cases = [decide_in(Step(visit.workspace, db, actor), request) for request in requests]
+            cases = _decide_all(Step(visit.workspace, db, actor), requests)
     except ReconError as error:
         typed = {"selected": selected, "action": action, "reason": reason, "value": value}
         return _page(visit, filters, status_of(error), error=f"Nothing was changed. {error}", typed=typed)
@@ -54,6 +65,17 @@ def decide_several(
     if waiting := sum(case.state == "awaiting_confirmation" for case in cases):
         notice += f" A second person must confirm {waiting:,} of them."
     return visit.redirect(f"/cases{filters.query}", notice)
+
+
+def _decide_all(step: Step, requests: Sequence[Request]) -> list[Case]:
+    """Deciding a whole, such as a project, also decides its parts, which may be selected too."""
+    before = {request.case_id: get_case(step.db, request.case_id) for request in requests}
+    cases = []
+    for request in requests:
+        earlier, case = before[request.case_id], get_case(step.db, request.case_id)
+        went_along = earlier.revision == request.revision and case.state != earlier.state
+        cases.append(case if went_along else decide_in(step, request))
+    return cases
 
 
 def _request(entry: str, action: str, reason: str, value: str) -> Request:

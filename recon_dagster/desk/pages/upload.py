@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form, Query, Request, Response
+from fastapi import APIRouter, Depends, Form, Path, Query, Request, Response
 from fastapi.responses import FileResponse
 from starlette.datastructures import UploadFile
 
@@ -14,6 +14,7 @@ from recon_dagster.warehouse.tables import select
 router = APIRouter()
 _PAGE_SIZE = 25
 _CASES_SHOWN = 100
+DeliveryId = Annotated[int, Path(ge=1, lt=2**63)]
 
 
 async def _dropped(
@@ -47,7 +48,7 @@ def upload(
         upload_id = receive(visit.workspace, files, visit.actor)
     except ReconError as error:
         return _page(visit, workflow, 1, status_of(error), str(error))
-    visit.desk.runner.wake()
+    visit.start_run()
     return visit.redirect(f"/uploads/{upload_id}")
 
 
@@ -78,14 +79,13 @@ def progress(visit: Visiting, upload_id: str) -> Response:
 
 @router.post("/uploads/{upload_id}")
 def run_again(visit: Submitting, upload_id: str) -> Response:
-    _ = visit.actor
     followed = follow(visit.workspace, upload_id)
-    visit.desk.runner.wake()
+    visit.start_run()
     return visit.redirect(f"/uploads/{followed.id}")
 
 
 @router.get("/deliveries/{delivery_id}")
-def delivered_file(visit: Visiting, delivery_id: int) -> Response:
+def delivered_file(visit: Visiting, delivery_id: DeliveryId) -> Response:
     """Always as a download of no known type, so that a delivered e-mail or page is never rendered."""
     with visit.workspace.warehouse.read() as db:
         delivery = deliveries.get_delivery(db, delivery_id)
@@ -96,7 +96,7 @@ def delivered_file(visit: Visiting, delivery_id: int) -> Response:
 
 
 @router.post("/deliveries/{delivery_id}/withdrawal")
-def withdraw(visit: Submitting, delivery_id: int, reason: Annotated[str, Form()] = "") -> Response:
+def withdraw(visit: Submitting, delivery_id: DeliveryId, reason: Annotated[str, Form()] = "") -> Response:
     delivery = deliveries.withdraw(visit.workspace, delivery_id, reason, visit.actor)
     visit.resume()
     return visit.redirect(f"/uploads?workflow={delivery.workflow}", f"Withdrew {delivery.file_name}.")

@@ -1,0 +1,59 @@
+"""`recon up`, as real processes."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+
+import httpx2
+import pytest
+
+from recon_dagster_tests.desk.visitor import free_port
+from recon_dagster_tests.support import ROOT, recon
+
+pytestmark = pytest.mark.pipeline
+ASSET_LINKS = "{ assetNodes { metadataEntries { ... on UrlMetadataEntry { url } } } }"
+
+
+def test_a_busy_port_is_named_with_its_option(office):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        result = recon(office.home, "up", "--port", free_port(), "--desk-port", port)
+    assert result.returncode == 2
+    assert f"Port {port} on 127.0.0.1 cannot be used" in result.stderr
+    assert "--desk-port" in result.stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it looks for leftovers in a process group")
+def test_sensors_take_in_a_file_each_side_links_to_the_other_and_nothing_outlives_it(office):
+    port, desk_port = free_port(), free_port()
+    dagster, desk = f"http://127.0.0.1:{port}", f"http://127.0.0.1:{desk_port}"
+    office.drop("dividends/books/empty.csv", "")
+    command = [sys.executable, "-m", "recon_dagster.cli", "up", f"--port={port}", f"--desk-port={desk_port}"]
+    with (
+        subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, start_new_session=True) as up,
+        httpx2.Client(trust_env=False, timeout=60) as client,
+    ):
+        try:
+            assert any(dagster in line for line in up.stdout)
+            assert f'href="{dagster}"' in client.get(desk).text
+            links = client.post(f"{dagster}/graphql", json={"query": ASSET_LINKS}).text
+            assert f"{desk}/cases?workflow=dividends" in links
+            assert wait_for(lambda: client.get(f"{desk}/api/cases").json()["total"])
+        finally:
+            up.terminate()
+        assert up.wait() == 0
+    assert wait_for(lambda: is_gone(up.pid))
+
+
+def wait_for(condition):
+    return any(condition() or time.sleep(1) for _ in range(180))
+
+
+def is_gone(group):
+    try:
+        os.killpg(group, 0)
+    except ProcessLookupError:
+        return True
+    return False
