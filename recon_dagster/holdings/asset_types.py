@@ -35,7 +35,7 @@ _CLASSES = (
 _QUALIFIERS = _words(
     "and|&|us|u s|domestic|international|intl|global|emerging|developed|market|large|mid|small|cap|corporate"
     "|government|other|asset|investment|securities|equivalent|holding|closed end|exchange traded|product"
-    "|short term|credit"
+    "|public|listed|short term|credit"
 )
 
 # Rows that brokers add for a balance. They have no price of their own.

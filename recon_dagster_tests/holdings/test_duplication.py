@@ -12,6 +12,8 @@ HEADER = "account,symbol,quantity,value,cost,type,parent,source\n"
         ("A,X,7,70,,,,\nB,X,7,71,,,,held_away\n", "same amount of X"),
         ("IRA 1234,X,7,70,,,,custodian\nOld IRA ...1234,Y,,5,,,,manual\n", "end in 1234"),
         ("A,X,7,70,,,,\nA,Y,1,30,,,,\nB,Balance,,100,,,,manual\n", "they are worth"),
+        ("Example 401k,X,7,248,,,,\n401k,Balance,,250,,,,manual\n", "they are worth"),
+        ("A,X,1,9,,,,\nA,SPAXX,500,500,,,,\n,Cash,,500,,,,\n", "with no account"),
         ("A,SPAXX,500,500,,,,\nA,Cash,,500,,,,\n", "Cash seems to be counted twice"),
         ("A,SPAXX,300,300,,,,\nA,FDRXX,200,200,,,,\nA,Cash,,500,,,,\n", "Cash seems"),
         ("A,SPAXX,5000.12,5000.12,,,,\nA,Available cash,,5000,,,,\n", "Cash seems"),

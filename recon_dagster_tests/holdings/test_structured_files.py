@@ -74,6 +74,11 @@ def test_ofx_as_sgml_and_as_xml_read_alike(checked):
     assert checked(f'<?xml version="1.0"?>{xml}') == result
 
 
+def test_ofx_with_zeros_for_a_price_date(checked):
+    position = ofx_position("222", "30", "<DTPRICEASOF>00000000000000")
+    assert checked(ofx(position)).column("as_of") == ["2026-03-04"]
+
+
 def test_ofx_short_foreign_and_margin(checked):
     short = ofx_position("222", "30", "<POSTYPE>SHORT", "POSSTOCK")
     foreign = ofx_position("333", "100", "<CURRENCY><CURRATE>1.25<CURSYM>EUR</CURRENCY>")
@@ -130,6 +135,7 @@ def test_plaid_partial_holdings_block(checked):
     [
         (ofx(ofx_position("111", "100"))[:-40], "ends before </OFX>"),
         (ofx(ofx_position("111", "1x")), "position 1: MKTVAL is '1x'"),
+        ("<OFX><INVSTMTRS><INVTRANLIST></INVTRANLIST></INVSTMTRS></OFX>", "transactions, not positions"),
         ("<OFX><STMTRS></STMTRS></OFX>", "no investment statement"),
         ("<OFX>" + "<A>" * 99 + "</A></OFX>", "nested more than"),
         (flex(flex_statement("U1", 5, ""))[:-30], "XML is broken"),

@@ -51,6 +51,11 @@ def test_a_total_after_the_last_account_may_be_the_households(checked):
     assert (result.reported, result["checks"]["reconciliation"]) == ("150.00", "passed")
 
 
+def test_subtotals_under_an_accounts_other_name(checked):
+    result = checked("Account Name,Account Number,Symbol,Value\nIRA,22,X,10\nIRA Total,,,10\nJoint,11,Y,5\n")
+    assert result.total == "15.00"
+
+
 def test_headings_are_sleeves_as_far_as_their_subtotal(checked):
     result = checked("Symbol,Value\nUS Large Cap,\nX,5\nSatellite,\nY,7\nZ,1\nTotal Satellite,8\nCASH,2\n")
     assert result.column("sleeve") == ["US Large Cap", "Satellite", "Satellite", None]

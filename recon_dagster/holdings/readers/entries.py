@@ -41,7 +41,7 @@ class Entry:
 
     def date(self, *names: str) -> date | None:
         text = self.text(*names)
-        if text is None or is_blank(text):
+        if text is None or is_blank(text) or text.startswith("00000000"):
             return None
         day = re.match(r"\d{8}|\d{4}-\d\d-\d\d|[^;, ]*", text)
         orders = [self.file.settings.date_order] if self.file.settings.date_order else get_args(DateOrder)

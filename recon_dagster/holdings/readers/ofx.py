@@ -48,6 +48,8 @@ def read(file: InputFile) -> Contents:
         raise file.error(
             "it holds no investment statement", cure="Download an investment account's positions."
         )
+    if any(root.find("INVTRANLIST")) and not any(root.find("INVPOSLIST")):
+        raise file.error("it lists transactions, not positions", cure="Download it with the positions.")
     securities: dict[str | None, list[Entry]] = {}
     for info in root.find("SECINFO"):
         entry = Entry(file, "SECLIST", info.flattened())

@@ -125,7 +125,7 @@ class Totals:
         if account and line.market_value is not None:
             self._parts[account] = line.market_value
             self._since_total = len(self.holdings)
-        elif not partial["sure"]:
+        elif not partial["sure"] and (line.symbol or line.name or line.identifier):
             names_group = subject in {match_key(text) for held in above for text in _groups(held)}
             is_sum = _adds_up(above, line) or _adds_up(self.holdings[self._since_total :], line)
             if _FUND_NAME.search(label):

@@ -16,6 +16,12 @@ from recon_dagster.holdings.models import (
     match_key,
     total_value,
 )
+from recon_dagster.holdings.rules.likeness import (
+    held_away_evidence,
+    how_surely_held_away,
+    nearly,
+    two_files_evidence,
+)
 from recon_dagster.holdings.rules.phrases import (
     account_name,
     drift_rows,
@@ -26,14 +32,7 @@ from recon_dagster.holdings.rules.phrases import (
     scope_of,
 )
 
-# Two copies of an account are seldom priced at the same moment.
-_NEARLY = Decimal("0.005")
-# A copy kept by hand also lags behind contributions and prices.
-_ROUGHLY = Decimal("0.05")
 _INTEREST = Decimal("0.001")
-_HELD_AWAY = re.compile(r"away|manual|aggregat|external|outside|plaid|yodlee|^(?:y|yes|true)$")
-_LAST_DIGITS = re.compile(r"(\d{4})\W*$")
-_PLAN_NAME = re.compile(r"40[13]\W?[kb]|457|529")
 
 
 def check_duplication(household: Household) -> CheckResult:
@@ -43,6 +42,7 @@ def check_duplication(household: Household) -> CheckResult:
         *_accounts_twice(positions),
         *_accounts_as_rows(positions),
         *_cash_twice(positions),
+        *_cash_outside_accounts(positions),
         *_repeated_rows(positions),
         *_two_days(positions),
     ]
@@ -73,21 +73,14 @@ def _funds_beside_look_through(positions: Sequence[Position]) -> Iterator[Flag]:
 def _accounts_twice(positions: Sequence[Position]) -> Iterator[Flag]:
     accounts = grouped(positions, lambda p: (p.account, match_key(p.source), p.origin.delivery_id))
     for pair in combinations(accounts.values(), 2):
-        copy, original = sorted(pair, key=lambda rows: -_how_surely_held_away(rows[0].source))
+        copy, original = sorted(pair, key=lambda rows: -how_surely_held_away(rows[0].source))
         one, other = copy[0], original[0]
         names = account_name(one.account), account_name(other.account)
         if is_held_away(one.source) and match_key(one.source) != match_key(other.source):
-            # Where both name a source, such as their custodians, one round lot in common is too little.
-            is_marked = _how_surely_held_away(one.source) > _how_surely_held_away(other.source)
-            evidence = (
-                _same_name(copy, original)
-                or _same_holdings(copy, original, 1 if is_marked else 2)
-                or _same_value(copy, original)
-                or _similar_holdings(copy, original)
-            )
+            evidence = held_away_evidence(copy, original)
             finding = f"Held-away {names[0]} ({one.source}) seems to be connected too, as {names[1]}"
         elif one.origin.delivery_id != other.origin.delivery_id:
-            evidence = _same_holdings(copy, original, 2) or _both_unnamed(copy, original)
+            evidence = two_files_evidence(copy, original)
             finding = f"Two files seem to hold one account, as {names[0]} and {names[1]}"
         else:
             continue
@@ -115,65 +108,6 @@ def _accounts_as_rows(positions: Sequence[Position]) -> Iterator[Flag]:
             )
 
 
-def _how_surely_held_away(source: str | None) -> int:
-    return is_held_away(source) * (2 if _HELD_AWAY.search(match_key(source)) else 1)
-
-
-def _same_name(copy: Sequence[Position], original: Sequence[Position]) -> str:
-    one, other = copy[0].account, original[0].account
-    if one and match_key(one) == match_key(other):
-        return "they have the same name"
-    endings = [
-        _LAST_DIGITS.findall(_PLAN_NAME.sub("", name.casefold()) if " " in name else name)
-        for name in (one, other)
-    ]
-    return f"both numbers end in {endings[0][0]}" if endings[0] and endings[0] == endings[1] else ""
-
-
-def _same_holdings(copy: Sequence[Position], original: Sequence[Position], at_least: int) -> str:
-    """A shared ticker means nothing. The same amount of it, for most of an account, does."""
-    securities = [position for position in copy if not position.is_cash]
-    by_key = {key: position for position in original for key in position.keys}
-    twins = [p for p in securities if any(_same_amount(p, by_key[key]) for key in p.keys if key in by_key)]
-    if len(twins) < at_least or 2 * len(twins) < len(securities):
-        return ""
-    return f"they hold the same amount of {listed(twin.label for twin in twins)}"
-
-
-def _similar_holdings(copy: Sequence[Position], original: Sequence[Position]) -> str:
-    one, other = (
-        {label: total_value(lots) for label, lots in grouped(rows, lambda p: p.label.upper()).items()}
-        for rows in ([p for p in account if not p.is_cash] for account in (copy, original))
-    )
-    if len(one) > 1 and one.keys() == other.keys() and all(_nearly(one[k], other[k], _ROUGHLY) for k in one):
-        return f"both hold just {listed(one)}, in much the same amounts"
-    return ""
-
-
-def _same_amount(one: Position, other: Position) -> bool:
-    if one.quantity and other.quantity:
-        return one.quantity == other.quantity
-    return _nearly(total_value([one]), total_value([other]))
-
-
-def _same_value(copy: Sequence[Position], original: Sequence[Position]) -> str:
-    """A held-away account is often entered as one balance, with no quantity."""
-    is_balance = len(copy) == 1 and (copy[0].is_cash or copy[0].quantity in (None, 1))
-    if is_balance and _nearly(total_value(copy), total_value(original)):
-        return f"they are worth {money(total_value(copy))} and {money(total_value(original))}"
-    return ""
-
-
-def _both_unnamed(copy: Sequence[Position], original: Sequence[Position]) -> str:
-    shared = sorted({p.label for p in copy if not p.is_cash} & {p.label for p in original})
-    unnamed = not (copy[0].account or original[0].account)
-    return f"neither names its account, and both hold {listed(shared)}" if unnamed and shared else ""
-
-
-def _nearly(one: Decimal, other: Decimal, share: Decimal = _NEARLY) -> bool:
-    return abs(one - other) <= abs(other) * share
-
-
 def _cash_twice(positions: Sequence[Position]) -> Iterator[Flag]:
     """A balance beside the sweep fund, or funds, that it is held in."""
     cash = (position for position in positions if position.is_cash and not position.parent)
@@ -191,11 +125,25 @@ def _cash_twice(positions: Sequence[Position]) -> Iterator[Flag]:
             yield _flag(f"cash/{identity_of(first)}", scope_of(group), finding, group, total_value(others))
 
 
+def _cash_outside_accounts(positions: Sequence[Position]) -> Iterator[Flag]:
+    """The household's cash in a row of its own, beside the accounts that hold it."""
+    inside = [position for position in positions if position.is_cash and position.account]
+    for row in (position for position in positions if position.is_cash and not position.account):
+        for rows in (inside, *([held] for held in inside)):
+            if total_value(rows) == row.market_value:
+                finding = (
+                    f"Cash seems to be counted twice: {money(total_value(rows))} stands as {row.label} "
+                    f"with no account, and again as {scope_of(rows)}."
+                )
+                yield _flag(f"cash/{identity_of(row)}", row.label, finding, [row, *rows], total_value(rows))
+                break
+
+
 def _by_amount(rows: Sequence[Position]) -> list[list[Position]]:
     """A sweep fund and its restated balance may differ by a few days' interest."""
     groups: list[list[Position]] = []
     for row in sorted(rows, key=lambda position: total_value([position])):
-        if groups and _nearly(total_value([row]), total_value(groups[-1][:1]), _INTEREST):
+        if groups and nearly(total_value([row]), total_value(groups[-1][:1]), _INTEREST):
             groups[-1].append(row)
         else:
             groups.append([row])
