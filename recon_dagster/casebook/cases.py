@@ -50,8 +50,8 @@ def open_case_figures(db: Connection) -> dict[str, float]:
         f"""
         SELECT count(*) AS open_cases,
                count(*) FILTER (due_on < $2) AS overdue_cases,
-               coalesce(max(epoch($1 - opened_at)) / 86400, 0) AS oldest_age_days,
-               coalesce(avg(epoch($1 - opened_at)) / 86400, 0) AS mean_age_days
+               coalesce(round(max(epoch($1 - opened_at)) / 86400, 2), 0) AS oldest_age_days,
+               coalesce(round(avg(epoch($1 - opened_at)) / 86400, 2), 0) AS mean_age_days
         {still_open}
         """,
         [clock.now(), clock.today()],

@@ -66,7 +66,9 @@ def read(workspace: Workspace, incoming: Incoming) -> Parsed:
 
 def affected(db: Connection, delivery: Delivery) -> Iterable[str]:
     """The events that a delivery changes without holding their key."""
-    (own,) = VALIDATION_RESULTS.rows(db, delivery_id=delivery.delivery_id)
+    own = next(iter(VALIDATION_RESULTS.rows(db, delivery_id=delivery.delivery_id)), None)
+    if own is None:
+        return []  # it was refused
     keys = _find_stand_ins(db, own["side"], delivery.delivery_id)
     if own["mode"] == Mode.SNAPSHOT:
         keys |= _event_keys(

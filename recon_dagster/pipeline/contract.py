@@ -147,7 +147,7 @@ class Workflow:
     fetchers: Mapping[str, Callable[[Workspace, Sequence[Mapping[str, Any]]], Iterable[Answer]]] = field(
         default_factory=dict
     )
-    # Partitions beyond its own that a delivery changes when it is loaded or withdrawn.
+    # Partitions beyond its own that a delivery changes when it is loaded, refused or withdrawn.
     affected: Callable[[Connection, Delivery], Iterable[str]] | None = None
     # Further writes in the transaction that stores these outcomes, after the cases.
     save: Callable[[Step, Mapping[str, Outcome]], None] | None = None

@@ -17,7 +17,7 @@ from recon_dagster.core.errors import InputError, ReconError
 from recon_dagster.core.files import write_whole
 from recon_dagster.intake.files import MEGABYTE, InputFile
 from recon_dagster.intake.inbox import Arrival, list_inbox
-from recon_dagster.intake.models import DELIVERIES, FETCHES, FINGERPRINTS, Delivery, DeliveryState
+from recon_dagster.intake.models import FETCHES, FINGERPRINTS, Delivery, DeliveryState
 from recon_dagster.intake.pending import mark_pending, request_fetches, unanswered
 from recon_dagster.intake.settings import ReadingSettings
 from recon_dagster.pipeline import deliveries
@@ -30,16 +30,15 @@ from recon_dagster.pipeline.delivery_cases import (
     standing_refusals,
 )
 from recon_dagster.pipeline.publish import publish_staged
+from recon_dagster.pipeline.register import NEW, Register, registering
 from recon_dagster.pipeline.replies import Reply, attach, read_reply
 from recon_dagster.pipeline.workspace import Workspace
-from recon_dagster.warehouse.tables import scalar
 
 log = logging.getLogger(__name__)
 
 # One commit takes this many files or bytes: opening the warehouse costs more than reading a small file.
 _BATCH_FILES = 200
 _BATCH_BYTES = 32 * MEGABYTE
-_NEW = 0
 
 
 @dataclass(frozen=True)
@@ -105,7 +104,7 @@ def _follow_configuration(workspace: Workspace, workflow: Workflow) -> list[Deli
 
 def _read_arrival(workspace: Workspace, workflow: Workflow, arrival: Arrival) -> _Reading | None:
     delivery = Delivery(
-        delivery_id=_NEW,
+        delivery_id=NEW,
         workflow=workflow.name,
         folder=arrival.folder,
         file_name=arrival.name,
@@ -165,7 +164,8 @@ def _commit(workspace: Workspace, workflow: Workflow, readings: Iterable[_Readin
     for batch in _batches(readings):
         with workspace.warehouse.transaction() as db:
             step = Step(workspace, db, audit.SYSTEM)
-            recorded = [_record(step, workflow, reading) for reading in batch]
+            with registering(step, workflow, [reading.delivery for reading in batch]) as register:
+                recorded = [_record(register, reading) for reading in batch]
             file_findings(
                 step, workflow.name, DELIVERY_CASES, delivery_findings(workspace, db, workflow.name)
             )
@@ -187,30 +187,16 @@ def _batches(readings: Iterable[_Reading]) -> Iterator[Sequence[_Reading]]:
         yield batch
 
 
-def _record(step: Step, workflow: Workflow, reading: _Reading) -> Delivery:
-    delivery, content = _as_stored(step, reading.delivery), reading.content
+def _record(register: Register, reading: _Reading) -> Delivery:
+    delivery, content = register.identified(reading.delivery), reading.content
     done_before = reading.arrival and delivery.state not in ("", DeliveryState.REFUSED)
     if done_before or delivery.state == DeliveryState.WITHDRAWN:
         return delivery
     if isinstance(content, Parsed):
-        return deliveries.load(step, workflow, delivery, content)
+        return register.load(delivery, content)
     if isinstance(content, Reply):
-        return attach(step, workflow, delivery, content)
-    return deliveries.set_state(step, workflow, delivery, DeliveryState.REFUSED, str(content))
-
-
-def _as_stored(step: Step, delivery: Delivery) -> Delivery:
-    """The delivery's present row if this very file was committed before, else the delivery with a new id."""
-    if delivery.delivery_id != _NEW:
-        return deliveries.get_delivery(step.db, delivery.delivery_id)
-    same_name = DELIVERIES.rows(step.db, folder=delivery.folder, file_name=delivery.file_name)
-    if same_name and (last := Delivery(**same_name[-1])).state != DeliveryState.WITHDRAWN:
-        same_file = (last.sha256, last.modified_at) == (delivery.sha256, delivery.modified_at)
-        if same_file:
-            return last
-    return replace(
-        delivery, delivery_id=scalar(step.db, "SELECT coalesce(max(delivery_id), 0) + 1 FROM deliveries")
-    )
+        return attach(register, delivery, content)
+    return register.set_state(delivery, DeliveryState.REFUSED, str(content))
 
 
 def _clear_from_inbox(workspace: Workspace, arrival: Arrival, delivery: Delivery) -> None:

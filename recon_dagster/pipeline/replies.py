@@ -10,8 +10,7 @@ from recon_dagster.core.text import one_line, printable
 from recon_dagster.intake.emails import body_text, read_message
 from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.models import Delivery, DeliveryState
-from recon_dagster.pipeline import deliveries
-from recon_dagster.pipeline.contract import Step, Workflow
+from recon_dagster.pipeline.register import Register
 from recon_dagster.warehouse.tables import scalar
 
 _LONGEST_REPLY = 20_000
@@ -34,14 +33,14 @@ def read_reply(file: InputFile) -> Reply | None:
     return Reply(message_ids, one_line(str(email.get("From", "unknown sender")), 200), printable(text))
 
 
-def attach(step: Step, workflow: Workflow, delivery: Delivery, reply: Reply) -> Delivery:
-    messages = MESSAGES.rows(step.db, message_id=reply.message_ids)
+def attach(register: Register, delivery: Delivery, reply: Reply) -> Delivery:
+    db = register.step.db
+    messages = MESSAGES.rows(db, message_id=reply.message_ids)
     case_ids = sorted({message["case_id"] for message in messages if message["case_id"]})
     if not case_ids:
         note = f"{delivery.file_name}: it answers a message that belongs to no case here. Read it yourself."
-        return deliveries.set_state(step, workflow, delivery, DeliveryState.REFUSED, note)
-    if not scalar(step.db, "SELECT count(*) FROM comments WHERE reply_sha256 = ?", [delivery.sha256]):
+        return register.set_state(delivery, DeliveryState.REFUSED, note)
+    if not scalar(db, "SELECT count(*) FROM comments WHERE reply_sha256 = ?", [delivery.sha256]):
         for case_id in case_ids:
-            decisions.comment(step.db, get_case(step.db, case_id), reply.text, reply.author, delivery.sha256)
-    note = f"Attached to case {', '.join(case_ids)}."
-    return deliveries.set_state(step, workflow, delivery, DeliveryState.REPLY, note)
+            decisions.comment(db, get_case(db, case_id), reply.text, reply.author, delivery.sha256)
+    return register.set_state(delivery, DeliveryState.REPLY, f"Attached to case {', '.join(case_ids)}.")

@@ -2,9 +2,10 @@
 
 import builtins
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
@@ -23,6 +24,11 @@ TIMESTAMP = "TIMESTAMP"
 JSON = "JSON"
 
 Row = dict[str, Any]
+_ENCODERS: dict[str, Callable[[Any], object]] = {
+    JSON: to_json,
+    TEXTS: lambda items: [str(item) for item in items],
+    TEXT: lambda text: text.value if isinstance(text, Enum) else text,
+}
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ class Table:
     columns: tuple[Column, ...]
     key: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
@@ -65,7 +71,7 @@ class Table:
         with db.appender(self.name, columns=self.names) as appender:
             appender.append_rows(self._values(row, shared) for row in rows)
 
-    def insert_groups(self, db: Connection, column: str, groups: Mapping[str, Iterable[object]]) -> None:
+    def insert_groups(self, db: Connection, column: str, groups: Mapping[Any, Iterable[object]]) -> None:
         """Appends each group of rows with its key in `column`."""
         with db.appender(self.name, columns=self.names) as appender:
             for key, rows in groups.items():
@@ -114,17 +120,15 @@ class Table:
 
     def _values(self, row: object, shared: Mapping[str, object]) -> list[object]:
         read = row.__getitem__ if isinstance(row, Mapping) else row.__getattribute__
-        values = []
-        for column in self.columns:
-            value: Any = shared[column.name] if column.name in shared else read(column.name)
-            if column.type == JSON and value is not None:
-                value = to_json(value)
-            elif column.type == TEXTS and value is not None:
-                value = [str(item) for item in value]
-            elif isinstance(value, Enum):
-                value = value.value
-            values.append(value)
+        values: list[Any] = [shared[name] if name in shared else read(name) for name in self.names]
+        for at, encode in self._encoders:
+            if values[at] is not None:
+                values[at] = encode(values[at])
         return values
+
+    @cached_property
+    def _encoders(self) -> list[tuple[int, Callable[[Any], object]]]:
+        return [(at, _ENCODERS[c.type]) for at, c in enumerate(self.columns) if c.type in _ENCODERS]
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ def workflow_assets(workflow: Workflow) -> dict[Stage, dg.AssetsDefinition]:
 
 
 def _fetch_asset(workflow: Workflow) -> dg.AssetsDefinition:
-    description = "Asks the outside world what the workflow needs to know, and archives the answers."
+    description = "Archives the answers of an outside system or a model. Runs only when there is a question."
 
     @dg.multi_asset(
         name=op_name(workflow.name, Stage.FETCH),

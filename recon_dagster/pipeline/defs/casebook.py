@@ -45,7 +45,13 @@ def record_decision(
     context.log_event(open_cases)
 
 
-@dg.job(description="Decides one case. A sensor then runs whatever waited on the decision.")
+_BLANK_FORM = {"case_id": "", "action": "accept", "decided_by": "", "reason": ""}
+
+
+@dg.job(
+    description="Decides one case. A sensor then runs whatever waited on the decision.",
+    config={"ops": {"record_decision": {"config": _BLANK_FORM}}},
+)
 def decide_case() -> None:
     record_decision()
 

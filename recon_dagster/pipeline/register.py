@@ -1,0 +1,118 @@
+"""Recording what became of deliveries, with their rows, pending partitions and audit entries.
+
+A statement costs about as much as reading a small file, so the writes for many files go in together.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from recon_dagster.casebook import audit
+from recon_dagster.intake.models import DELIVERIES, Delivery, DeliveryState
+from recon_dagster.intake.pending import add_partitions, mark_pending, request_fetches
+from recon_dagster.pipeline.contract import Parsed, Step, Workflow
+from recon_dagster.warehouse.tables import scalar, select
+
+NEW = 0  # the id of a delivery that has not been recorded
+_BEARING_ON_RESULTS = {DeliveryState.LOADED, DeliveryState.REFUSED}
+
+
+@contextmanager
+def registering(step: Step, workflow: Workflow, deliveries: Sequence[Delivery]) -> Iterator["Register"]:
+    """For changes to these deliveries, which are written when the block ends."""
+    register = Register(step, workflow, deliveries)
+    yield register
+    register.write()
+
+
+class Register:
+    def __init__(self, step: Step, workflow: Workflow, deliveries: Sequence[Delivery]) -> None:
+        self.step = step
+        self._workflow = workflow
+        self._last_id: int = scalar(step.db, "SELECT coalesce(max(delivery_id), 0) FROM deliveries")
+        self._by_folder: defaultdict[str, dict[int, Delivery]] = defaultdict(dict)
+        self._changes: list[tuple[Delivery, Delivery]] = []
+        self._contents: dict[int, Parsed] = {}
+        neighbours = select(
+            step.db,
+            # The lists of partitions are long, and only those of the files in hand are needed.
+            "SELECT * REPLACE (if(file_name IN (SELECT unnest($2)), partition_keys, []) AS partition_keys) "
+            "FROM deliveries WHERE folder IN (SELECT unnest($1)) ORDER BY delivery_id",
+            [[d.folder for d in deliveries], [d.file_name for d in deliveries]],
+        )
+        for row in neighbours:
+            self._by_folder[row["folder"]][row["delivery_id"]] = Delivery(**row)
+
+    def identified(self, delivery: Delivery) -> Delivery:
+        """Its present row if this very file was committed before, else the delivery with a new id."""
+        neighbours = self._by_folder[delivery.folder]
+        if delivery.delivery_id != NEW:
+            return neighbours[delivery.delivery_id]
+        last = next((d for d in reversed(neighbours.values()) if d.file_name == delivery.file_name), None)
+        is_same_file = last and (last.sha256, last.modified_at) == (delivery.sha256, delivery.modified_at)
+        if last and is_same_file and last.state != DeliveryState.WITHDRAWN:
+            return last
+        self._last_id += 1
+        return replace(delivery, delivery_id=self._last_id)
+
+    def load(self, delivery: Delivery, parsed: Parsed) -> Delivery:
+        """Stores a file's rows, in place of any from an earlier reading of it."""
+        delivery = replace(delivery, scope=f"{delivery.folder}:{parsed.period}")
+        if delivery.state != DeliveryState.LOADED and (original := self._original(delivery, parsed.adds_up)):
+            note = f"The same bytes as delivery {original.delivery_id} ({original.file_name})."
+            return self.set_state(delivery, DeliveryState.DUPLICATE, note)
+        self._contents[delivery.delivery_id] = parsed
+        delivery = replace(delivery, partition_keys=list(parsed.partitions))
+        return self.set_state(delivery, DeliveryState.LOADED, parsed.warning)
+
+    def set_state(self, delivery: Delivery, state: DeliveryState, note: str) -> Delivery:
+        changed = replace(delivery, state=state, note=note)
+        self._by_folder[changed.folder][changed.delivery_id] = changed
+        self._changes.append((delivery, changed))
+        return changed
+
+    def write(self) -> None:
+        db, workflow = self.step.db, self._workflow
+        self._write_contents()
+        DELIVERIES.upsert(db, [new for _, new in self._changes])
+        stale: set[str] = set()
+        entries = []
+        for old, new in self._changes:
+            if old.state == DeliveryState.LOADED != new.state:
+                stale.update(old.partition_keys)
+            if workflow.affected and _BEARING_ON_RESULTS & {old.state, new.state}:
+                stale.update(workflow.affected(db, new))
+            if (old.state, old.note) != (new.state, new.note):
+                detail = {"delivery_id": new.delivery_id, "sha256": new.sha256, "note": new.note}
+                event, subject = f"delivery_{new.state}", f"{new.folder}/{new.file_name}"
+                entries.append(audit.Entry(event, workflow.name, subject, detail, self.step.actor))
+        mark_pending(db, workflow.name, stale)
+        audit.record(db, entries)
+
+    def _write_contents(self) -> None:
+        db, name, contents = self.step.db, self._workflow.name, self._contents
+        read_before = [
+            old.delivery_id for old, _ in self._changes if old.state and old.delivery_id in contents
+        ]
+        for table in self._workflow.sources:
+            table.delete(db, "delivery_id", read_before)
+            table.insert_groups(
+                db, "delivery_id", {id_: p.rows.get(table, ()) for id_, p in contents.items()}
+            )
+        for delivery_id, parsed in contents.items():
+            if parsed.store:
+                parsed.store(db, delivery_id)
+        # The first file to name a partition gives it its label.
+        labels = {
+            key: label for parsed in reversed(contents.values()) for key, label in parsed.partitions.items()
+        }
+        add_partitions(db, name, labels)
+        request_fetches(db, name, [fetch for parsed in contents.values() for fetch in parsed.fetches])
+
+    def _original(self, delivery: Delivery, adds_up: bool) -> Delivery | None:
+        neighbours = self._by_folder[delivery.folder].values()
+        counting = [d for d in neighbours if d.scope == delivery.scope and d.state == DeliveryState.LOADED]
+        if counting and not adds_up:
+            counting = [max(counting, key=lambda d: d.order)]
+        return next((d for d in counting if d.sha256 == delivery.sha256), None)
