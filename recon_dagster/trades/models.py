@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from recon_dagster.core.money import readable
 
 Span = tuple[int, int]
+PICTURE = "[It has a picture.]"  # the last line of such an e-mail's text
 Plain = date | Decimal | int | str
 
 

@@ -24,7 +24,10 @@ def panel(_: Workspace, db: Connection, case: Case) -> list[Block]:
             Listing("Legal entities with a similar name", ("Code", "Name"), list(suggested.items()))
         )
     if items := ITEMS.rows(db, partition_key=key):
-        rows = [[i[name] if name == "pv" else written(i[name]) for name in ITEMS.names[1:]] for i in items]
+        rows = [
+            [i[name] if name in ("pv", "valuedate") else written(i[name]) for name in ITEMS.names[1:]]
+            for i in items
+        ]
         marked = frozenset(at for at, item in enumerate(items) if item["trade_id"] in own_ids)
         blocks.append(Listing("Trades in this e-mail", _HEADINGS, rows, marked))
     for email in EMAILS.rows(db, partition_key=key)[:1]:

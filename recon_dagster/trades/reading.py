@@ -79,4 +79,6 @@ class Reader:
 
     @cached_property
     def _examples(self) -> list[Example]:
-        return load_examples(self._workspace.reference, QUOTE_TRADES)
+        """The users' own come first, so they win a tie with those that ship with recon."""
+        folders = (self._workspace.reference, Path(__file__).parent)
+        return [example for folder in folders for example in load_examples(folder, QUOTE_TRADES)]

@@ -7,7 +7,7 @@ from email.message import EmailMessage
 from recon_dagster.core.text import one_line, printable
 from recon_dagster.intake.emails import leaves, part_text, read_message
 from recon_dagster.intake.files import InputFile
-from recon_dagster.trades.models import Email
+from recon_dagster.trades.models import PICTURE, Email
 from recon_dagster.trades.readers.html import html_text
 from recon_dagster.trades.readers.outlook import SIGNATURE, Part, outlook_parts
 
@@ -37,12 +37,18 @@ def read_email(file: InputFile) -> Email:
     if len(text) > MOST_CHARACTERS:
         problem = f"its text is longer than {MOST_CHARACTERS:,} characters"
         raise file.error(problem, cure="Forward the part that has the trades.")
+    if any(_has_picture(part) for part in parts):
+        text = f"{text}\n\n{PICTURE}".lstrip()
     attachments = [
         one_line(name, 100) for p in parts for name in p.attachments if _MAY_HOLD_TRADES.search(name)
     ]
     if not text and not attachments:
         raise file.error("it holds no text", cure=_CURE)
     return Email(one_line(parts[0].subject, 200), text, attachments)
+
+
+def _has_picture(part: Part) -> bool:
+    return bool(re.search(r"(?im)<img\b|\.(?:png|jpe?g|gif|bmp)$", "\n".join([part.body, *part.attachments])))
 
 
 def _parts(file: InputFile, raw: bytes) -> list[Part]:

@@ -70,7 +70,8 @@ def _golden_copy_rows(file: InputFile, wanted: Collection[str]) -> list[dict[str
         )
         FROM golden_copy
         WHERE regexp_matches(
-            regexp_replace(lower(strip_accents(concat(*COLUMNS('^name$|Name\.\d$')))), '[.''’]', '', 'g'),
+            concat(*COLUMNS('^name$|Name\.\d$'))
+                .strip_accents().lower().replace('ß', 'ss').regexp_replace('[.''’]', '', 'g'),
             $words
         )
     """

@@ -1,12 +1,13 @@
 """What a person must look at: values that were not read, and whatever the reading leaves unexplained."""
 
+import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import ZERO, readable
 from recon_dagster.intake.settings import DecimalMark
-from recon_dagster.trades.models import Doubt, DoubtKind, Email, Key, Trade, written
+from recon_dagster.trades.models import PICTURE, Doubt, DoubtKind, Email, Key, Trade, written
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.amounts import find_amounts
 from recon_dagster.trades.rules.changes import change_doubts, unread
@@ -15,6 +16,8 @@ from recon_dagster.trades.rules.legs import Figure, Leg
 from recon_dagster.trades.rules.mentions import SCALE
 from recon_dagster.trades.rules.scope import settle
 from recon_dagster.trades.rules.thread import Reading
+
+_PRICING = re.compile(rf"{words.MUREX.pattern}|{words.VALUE_DATE.pattern}|\b(?:n?pvs?|mtms?|legs?)\b", re.I)
 
 
 def listed(trade_ids: Sequence[int]) -> str:
@@ -58,8 +61,22 @@ def leftover_doubts(
     return list({(doubt.kind, doubt.about): doubt for doubt in doubts}.values())
 
 
+def other_mail_doubts(email: Email, thread: Sequence[Reading]) -> list[Doubt]:
+    """Without a word about dealing, only a company, a long number and money together suggest a trade."""
+    spans = [leg.span for reading in thread for leg in reading.found.legs]
+    spans += [n.span for reading in thread for n in reading.found.stray_numbers if len(n.text) > 5]
+    is_named = any(Key.COUNTERPARTY in reading.claims for reading in thread)
+    if spans and is_named and any(amount.currency for amount in find_amounts(Piece(email.text, 0))):
+        return [unread("This may be a Murex id", email.text[slice(*spans[0])], spans[0])]
+    return leftover_doubts(email, [], [], None)
+
+
 def _missed_trades(text: str) -> Iterator[Doubt]:
     murex = words.MUREX.search(text)
+    if text.endswith(PICTURE) and (text == PICTURE or _PRICING.search(text)):
+        yield unread(
+            "The trades may be in a picture, which is not read", "", (len(text) - len(PICTURE), len(text))
+        )
     amounts = find_amounts(Piece(text, 0))
     if murex and words.PV.search(text) and any(a.looks_like_money and len(a.digits) > 2 for a in amounts):
         yield unread("It speaks of Murex and has amounts, but no trade was read", "", murex.span())

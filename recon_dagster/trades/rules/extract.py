@@ -9,7 +9,7 @@ from recon_dagster.intake.settings import DecimalMark
 from recon_dagster.trades.models import Email, Extraction, Key, Origin, Trade, Value
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.amounts import OTHER_DOLLARS, decimal_mark
-from recon_dagster.trades.rules.doubts import leftover_doubts, value_doubts
+from recon_dagster.trades.rules.doubts import leftover_doubts, other_mail_doubts, value_doubts
 from recon_dagster.trades.rules.legs import Leg
 from recon_dagster.trades.rules.lookup import normalised
 from recon_dagster.trades.rules.mentions import IN_SUBJECT, PLAIN, SCALE
@@ -30,8 +30,9 @@ def extract(
     pointed: Sequence[Leg] = (),
 ) -> Extraction:
     """`mark` is the decimal mark to assume where the e-mail shows none."""
-    own = {normalised(name) for name in own_names}
-    thread = read_thread(email.text, own, pointed) if words.DEALING.search(email.text) else []
+    thread = read_thread(email.text, {normalised(name) for name in own_names}, pointed)
+    if not (pointed or words.DEALING.search(email.text)):
+        return Extraction([], other_mail_doubts(email, thread))
     legs = [leg for reading in reversed(thread) for named in reading.legs.values() for leg in named]
     mark = decimal_mark(leg.amount for leg in legs if leg.amount) or mark
     trades = []

@@ -1,10 +1,12 @@
 """Doubts and breaks as the casebook wants them."""
 
+from datetime import date
+
 from recon_dagster.casebook.models import ACCEPT, Finding, Severity
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.money import readable
 from recon_dagster.trades.actions import CHOOSE_ENTITY, DROP_TRADE, ENTER_TRADES, ENTER_VALUE
-from recon_dagster.trades.models import Booking, Break, BreakKind, Doubt, DoubtKind, Trade, written
+from recon_dagster.trades.models import Booking, Break, BreakKind, Doubt, DoubtKind, Plain, Trade, written
 from recon_dagster.trades.rules.breaks import KEYS
 from recon_dagster.trades.rules.doubts import listed
 
@@ -49,9 +51,14 @@ def break_summary(found: Break, trade: Trade, booking: Booking | None) -> str:
     return f"{summary}."
 
 
+def _shown(value: Plain | None) -> str:
+    """The desk's other dates are ISO."""
+    return value.isoformat() if isinstance(value, date) else written(value)
+
+
 def break_finding(found: Break, trade: Trade, booking: Booking | None, label: str) -> Finding:
     pairs = [
-        [key.label, written(trade[key]), written(booking.values[key]), kind.value]
+        [key.label, _shown(trade[key]), _shown(booking.values[key]), kind.value]
         for kind, key in KEYS.items()
         if booking
     ]

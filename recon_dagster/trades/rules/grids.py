@@ -44,7 +44,7 @@ def read_tables(lines: Sequence[Piece]) -> Found:
     return found
 
 
-def _value_dates(lines: Sequence[Piece]) -> set[object]:
+def _value_dates(lines: Sequence[Piece]) -> Collection[object]:
     cued = (
         line.part(cue.end(), cue.end() + 30) for line in lines for cue in words.VALUE_DATE.finditer(line.text)
     )

@@ -15,6 +15,7 @@ _SHORTENED = {
     "limited liability company": "llc",
     "designated activity company": "dac",
 }
+_COMMON = {*_SPELT_OUT.values(), *_SHORTENED.values()}
 _SUGGESTIONS = 5
 _ALIKE = 60
 
@@ -39,9 +40,13 @@ def choice_key(name: str) -> str:
 def search_words(name: str) -> list[str]:
     """Words of which any spelling of the name, or of its former name, has one."""
     names = (normalised(each).split() for each in (name, *FORMER_NAME.findall(name)))
-    common = {*_SPELT_OUT.values(), *_SHORTENED.values()}
-    distinctive = ([word for word in words if word not in common] or words for words in names)
+    distinctive = ([word for word in words if word not in _COMMON] or words for words in names)
     return [next((word for word in words if len(word) > 3), words[0]) for words in distinctive if words]
+
+
+def _stem(name: str) -> str:
+    """A normalised name without its legal form, which people often get wrong."""
+    return " ".join(word for word in name.split() if word not in _COMMON)
 
 
 class Directory:
@@ -64,8 +69,8 @@ class Directory:
         alike = process.extract(
             wanted, list(self._by_name), scorer=fuzz.token_set_ratio, score_cutoff=_ALIKE, limit=50
         )
-        # That score is 100 for a parent and its subsidiary alike, so the whole spelling breaks ties.
-        alike.sort(key=lambda hit: (-hit[1], -fuzz.ratio(wanted, hit[0]), hit[0]))
+        # That score is 100 for a parent and its subsidiary alike, so the whole spelling decides the order.
+        alike.sort(key=lambda hit: (-fuzz.ratio(_stem(wanted), _stem(hit[0])), hit[0]))
         ranked = [
             *sorted(self._exact(name)),
             *(code for hit in alike for code in sorted(self._by_name[hit[0]])),

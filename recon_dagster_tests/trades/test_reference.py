@@ -1,0 +1,117 @@
+"""The lookup of counterparties, and the comparison with the booked trades."""
+
+import csv
+from decimal import Decimal
+
+import pytest
+
+from recon_dagster.core.errors import InputError
+from recon_dagster.intake.files import InputFile
+from recon_dagster.trades.models import Entity
+from recon_dagster.trades.readers.reference import read_bookings, read_entities
+from recon_dagster.trades.rules.lookup import Directory
+from recon_dagster.trades.rules.review import Reference, review
+from recon_dagster_tests.trades.reading import HEAD, read
+
+DIRECTORY = Directory(
+    [
+        Entity("WATER", "Acme Water Limited", ("Acme Utilities Limited",)),
+        Entity("FINANCE", "Acme Water Finance plc"),
+        Entity("SONS", "Béta & Sons Company Ltd."),
+        Entity("TWIN_1", "Twin Ltd"),
+        Entity("TWIN_2", "Other Ltd", ("Twin Limited",)),
+    ]
+)
+BOOKED = "trade_id,counterparty,currency,pv,valuedate,breakclause\n"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text):
+        (tmp_path / "a.csv").write_text(text, "utf-8")
+        return InputFile.at(tmp_path / "a.csv")
+
+    return save
+
+
+@pytest.mark.parametrize(
+    ("name", "entity"),
+    [
+        ("ACME WATER LTD.", "WATER"),
+        ("Acme Utilities Ltd", "WATER"),
+        ("Acme Water Ltd (formerly Acme Utilities Ltd)", "WATER"),
+        ("Acme Water Finance Public Limited Company", "FINANCE"),
+        ("Beta and Sons Co. Limited", "SONS"),
+        *((name, None) for name in ("Acme Water plc", "Acme Water", "Acme Water Finance Ltd", "Twin Ltd")),
+        ("Acme Water Ltd (formerly Other Ltd)", None),
+    ],
+)
+def test_only_a_unique_exact_name_settles_the_entity(name, entity):
+    assert DIRECTORY.match(name) == entity
+
+
+def test_likeness_only_ranks_suggestions():
+    result = review(read("Swap with Acme Water Finance Ltd.\nMurex 41200011"), Reference(DIRECTORY), "a.txt")
+    assert result.trades[0].legal_entity is None
+    assert [code for code, _ in result.open_doubts[-1].options][:2] == ["FINANCE", "WATER"]
+
+
+def test_a_table_lists_former_names(saved):
+    file = saved("Legal_Entity;Name;Former_Names\nWATER;Acme Water Ltd;Old Ltd | Older, Jones & Co\n")
+    assert read_entities(file, ()) == [Entity("WATER", "Acme Water Ltd", ("Old Ltd", "Older, Jones & Co"))]
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_ALL, csv.QUOTE_MINIMAL], ids=["as published", "saved again"])
+def test_a_golden_copy(tmp_path, quoting):
+    other = "Entity.OtherEntityNames.OtherEntityName.1"
+    rows = [
+        ("LEI", "Entity.LegalName", other, f"{other}.type", "Registration.RegistrationStatus"),
+        ("LEI1", "ACME WATER LIMITED", "Inkwell Ltd", "PREVIOUS_LEGAL_NAME", "ISSUED"),
+        ("LEI2", "Acme Water Limited", "", "", "DUPLICATE"),
+        ("LEI3", "Großmühle Süd GmbH", "Millers Ltd", "TRADING_OR_OPERATING_NAME", "LAPSED"),
+    ]
+    with (tmp_path / "gleif.csv").open("w", encoding="utf-8", newline="") as stream:
+        csv.writer(stream, quoting=quoting).writerows(rows)
+    wanted = {
+        "Acme Water Ltd": "LEI1",
+        "Inkwell Ltd": "LEI1",
+        "Großmühle Süd GmbH": "LEI3",
+        "Millers Ltd": None,
+    }
+    for name, entity in wanted.items():
+        assert Directory(read_entities(InputFile.at(tmp_path / "gleif.csv"), [name])).match(name) == entity
+
+
+@pytest.mark.parametrize(
+    ("rows", "breaks"),
+    [
+        ('41200011,ACME WATER LIMITED,gbp,"1,000.01",2025-11-27,No', []),
+        ("41200011,WATER,GBP,1000,27/11/2025,", []),
+        ("41200011,Acme Utilities Ltd,GBP,1000,27/11/2025,N", []),
+        ("41200011,WATER,GBP,5,26/11/2025,N\n41200011,WATER,GBP,1000,27/11/2025,N", []),
+        ("41200019,WATER,GBP,1000,27/11/2025,N", ["unknown_trade"]),
+        ("41200011,WATER,GBP,1000.02,27/11/2025,N", ["pv_mismatch"]),
+        ("41200011,WATER,GBP,,27/11/2025,N", ["pv_mismatch"]),
+        (
+            "41200011,Acme Water Finance plc,EUR,-1000,04/12/2025,Y",
+            [f"{name}_mismatch" for name in ("counterparty", "currency", "pv", "valuedate", "breakclause")],
+        ),
+    ],
+)
+def test_each_differing_field_is_a_break(saved, rows, breaks):
+    reference = Reference(DIRECTORY, read_bookings(saved(BOOKED + rows)), Decimal("0.01"))
+    result = review(read(f"{HEAD}Murex 41200011 PV £1,000"), reference, "a.txt")
+    assert [found.kind for found in result.breaks] == breaks
+
+
+@pytest.mark.parametrize(
+    ("rows", "fault"),
+    [
+        ("4.12E+07,A,GBP,1,27/11/2025,N", "not a Murex id"),
+        ("41200011,A,GBP,1,27/11/2025,maybe", "not a break clause"),
+        ("41200011,A,GBP,1,27/11/2025,N\n41200011,A,GBP,2,27/11/2025,N", "differs from row 2"),
+    ],
+)
+def test_a_faulty_booking_is_named(saved, rows, fault):
+    with pytest.raises(InputError, match=fault):
+        read_bookings(saved(BOOKED + rows))
