@@ -18,6 +18,8 @@ def read_message(file: InputFile) -> EmailMessage:
     raw = file.read_bytes()
     if not raw[:1].isalpha() or b"\0" in raw[:4]:  # saved again by an editor, with a byte order mark
         raw = file.read_text().lstrip().encode()
+    # Gateways pad lines, and a padded soft line break would cut a figure in two.
+    raw = re.sub(rb"(?<==)[ \t]+(?=\r?\n)", b"", raw)
     try:
         message = message_from_bytes(raw, policy=policy.default)
         defects = [defect for part in message.walk() for defect in part.defects]

@@ -12,7 +12,6 @@ from recon_dagster.intake.excerpts import excerpt
 from recon_dagster.intake.models import Delivery
 from recon_dagster.pipeline.contract import Action
 from recon_dagster.pipeline.decide import available_actions
-from recon_dagster.pipeline.deliveries import get_delivery
 from recon_dagster.pipeline.panels import Block
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Row, select
@@ -52,11 +51,15 @@ def tell_story(workspace: Workspace, case_id: str) -> Story:
             t.rows(db, case_id=case.case_id) for t in (DECISIONS, COMMENTS, MESSAGES)
         )
         sources = sorted(case.sources, key=lambda source: (source["delivery_id"], source["row"]))
-        cited = [
-            (get_delivery(db, key), list(group))
-            for key, group in groupby(sources, lambda s: s["delivery_id"])
-        ]
-    rows = [_source_rows(workspace, delivery, group) for delivery, group in cited]
+        cited = {key: list(group) for key, group in groupby(sources, lambda source: source["delivery_id"])}
+        files = select(
+            db,
+            # A delivery may list tens of thousands of partitions, which the story does not need.
+            "SELECT * REPLACE ([] AS partition_keys) FROM deliveries "
+            "WHERE delivery_id IN (SELECT unnest(?::BIGINT[])) ORDER BY delivery_id",
+            [list(cited)],
+        )
+    rows = [_source_rows(workspace, Delivery(**file), cited[file["delivery_id"]]) for file in files]
     return Story(
         case, available_actions(workspace, case), panel, rows, history, decisions, comments, messages
     )

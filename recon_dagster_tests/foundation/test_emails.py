@@ -17,6 +17,7 @@ def text_of(tmp_path, raw):
         "Subject: x\nContent-Type: text/plain; charset=iso-8859-1\n\nZoé, 5 €".encode("cp1252"),
         "Subject: x\n\nZoé, 5 €".encode("utf-8-sig"),
         "Subject: x\n\nZoé, 5 €".encode("utf-16"),
+        b"Subject: x\nContent-Transfer-Encoding: quoted-printable\n\nZo=C3= \n=A9, 5 \xe2\x82\xac",
         b"Subject: x\nContent-Type: text/html\n\n<title>No</title>Zo&eacute;, <b>5</b> &euro;",
     ],
 )
