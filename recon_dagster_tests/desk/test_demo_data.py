@@ -37,6 +37,12 @@ def test_each_kind_of_case_has_its_page_and_each_workflow_its_workbook(demo, wor
     assert {row[0] for row in findings} == {case["id"] for case in cases}
 
 
+def test_a_wide_source_row_shows_each_cell_under_its_heading(demo):
+    case_id = demo.column("SELECT case_id FROM cases WHERE subject = 'DIV-1003'")[0]
+    fields = Visitor(demo).open(f"/cases/{case_id}").texts("//dl[@class='fields']/div")
+    assert {"NET_AMOUNT_QUOTATION 15600000", "Net Amount 17,000,000"} <= set(fields)
+
+
 def test_a_case_that_suggests_values_opens_on_that_choice(demo):
     (case_id,) = demo.column("SELECT case_id FROM cases WHERE kind = 'unknown_counterparty'")
     page = Visitor(demo).open(f"/cases/{case_id}")

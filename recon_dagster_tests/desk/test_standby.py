@@ -15,11 +15,11 @@ def test_pages_answer_with_the_last_commit_while_a_run_is_writing(books, desk, i
             db.execute("UPDATE cases SET subject = subject || ' (half written)'")
             page = desk.open("/cases?sort=cash")
             assert page.subjects == left
-            assert "is being written to" in page.text
+            assert "as last saved" in page.text
             for address in ("/", f"/cases/{ids['fees']}", "/outbox", "/api/cases", "/reports/ledger.xlsx"):
                 assert desk.get(address).status_code == 200
             db.execute("UPDATE cases SET subject = replace(subject, ' (half written)', '')")
-    assert "is being written to" not in desk.open("/cases").text
+    assert "as last saved" not in desk.open("/cases").text
 
 
 def test_a_decision_never_goes_to_the_copy(books, desk, ids):

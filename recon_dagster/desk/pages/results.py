@@ -4,6 +4,7 @@ from fastapi import APIRouter, Query, Response
 
 from recon_dagster.desk.pages.downloads import download
 from recon_dagster.desk.queue import Filters, find_cases
+from recon_dagster.desk.rendering import words
 from recon_dagster.desk.reports import Format, report_name, report_parts, write_report
 from recon_dagster.desk.results import find_partitions, get_partition, get_workflow
 from recon_dagster.desk.visit import Visiting
@@ -73,5 +74,7 @@ def _listing(db: Connection, table: Table, key: str) -> tuple[Listing, int]:
     )
     flat = (column.name for column in table.columns if column.type != JSON)
     names = [name for name in flat if any(row.get(name) not in (None, "", [], {}) for row in rows)]
-    listing = Listing(table.name, names, [[row[name] for name in names] for row in rows])
+    labels = {column.name for column in table.columns if column.allowed}
+    cells = [[words(row[name]) if name in labels else row[name] for name in names] for row in rows]
+    listing = Listing(table.name, names, cells)
     return listing, rows[0]["_total"] if rows else 0
