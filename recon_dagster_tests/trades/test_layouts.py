@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from recon_dagster.intake.files import InputFile
 from recon_dagster.trades.models import extraction_result
+from recon_dagster.trades.readers.emails import read_email
 from recon_dagster_tests.support import recon, recon_json
 from recon_dagster_tests.trades.reading import HEAD, LABELLED, LEGS, kinds, read, values
 
@@ -138,6 +140,33 @@ def test_other_mail_has_no_trades_and_no_doubts(text):
 def test_a_trade_without_the_usual_words_is_questioned():
     extraction = read("Beta Ports plc want 41200021 struck today. It comes out near £77,300.")
     assert (extraction.trades, kinds(extraction)) == ([], ["unread_text"])
+
+
+SMALL_PRINT = (
+    "\n\nRegards\nJo\nExample Markets Ltd\n\nThis was prepared by Example Markets Ltd (no. 19876543) and "
+    "does not constitute an offer to trade. If you are not the addressee, disregard the above.\n"
+)
+PASSED_ON = {
+    "quoted": lambda text: "FYI.\n\nOn 1 May 2026, Sam wrote:\n> " + text.replace("\n", "\n> "),
+    "forwarded": lambda text: (
+        f"Yours?{SMALL_PRINT}\nFrom: Sam\n\nSent: 1 May 2026\n\nSubject: Pricing\n\n{text}"
+    ),
+    "signed": lambda text: text + SMALL_PRINT,
+}
+
+
+@pytest.mark.parametrize("way", PASSED_ON)
+def test_passing_an_email_on_changes_none_of_its_trades(way):
+    texts = (read_email(InputFile.at(path)).text for path in sorted(LABELLED.glob("*/*.[th]*")))
+    for text in (text for text in texts if not text.startswith("Subject")):
+        assert extraction_result(read(PASSED_ON[way](text)).trades) == extraction_result(read(text).trades), (
+            text
+        )
+
+
+def test_an_amount_never_reaches_past_another_id():
+    extraction = read(f"{HEAD}PV £1,000 for\nMurex 41200011, PV £2,000 for\nMurex 41200012")
+    assert values(extraction, "pv")[1] is None
 
 
 FRAGMENTS = (

@@ -11,7 +11,7 @@ from recon_dagster.trades.rules.amounts import find_amounts
 from recon_dagster.trades.rules.layout import Piece, blanked, sentences
 from recon_dagster.trades.rules.lookup import normalised
 from recon_dagster.trades.rules.mentions import IN_SUBJECT, PASSING, SCALE
-from recon_dagster.trades.rules.names import is_sign_off
+from recon_dagster.trades.rules.signatures import signed
 from recon_dagster.trades.rules.thread import Reading
 from recon_dagster.trades.rules.typed import DATE, read_date
 
@@ -28,6 +28,7 @@ _COLOURS = re.compile(
 _BYGONE = re.compile(
     r"(?i)\b(?:last (?:time|week|month|year)|for (?:reference|comparison)|matured|terminated)\b"
 )
+_POSTSCRIPT = re.compile(r"(?i)^\W*(?:p\.?s|n\.?b)\b|\d{6}|\b(?:legs?|pv)\b")
 _DEADLINE = re.compile(r"(?i)\b(?:by|before|until|back|call|meeting|matur\w+|holiday|office)\b")
 
 
@@ -72,12 +73,8 @@ def change_doubts(text: str, reading: Reading, trades: Sequence[Trade]) -> Itera
 
 
 def _above_signature(lines: Sequence[Piece]) -> Iterator[Piece]:
-    """And any postscript. A disclaimer has words such as `cancel`, but is about no trade."""
-    is_signed = False
-    for at, line in enumerate(line for line in lines if line.text.strip()):
-        if not is_signed or re.search(r"(?i)^\W*(?:p\.?s|n\.?b)\b|\d{6}|\b(?:legs?|pv)\b", line.text):
-            yield line
-        is_signed = is_signed or (at > 0 and is_sign_off(line))
+    """And any postscript."""
+    return (line for line, in_signature in signed(lines) if not in_signature or _POSTSCRIPT.search(line.text))
 
 
 def _withdrawn(trade_id: int, text: str, span: Span) -> Doubt:

@@ -72,21 +72,23 @@ def split_thread(text: str) -> list[Message]:
     dividers: dict[int, int] = {}
     lines = plainer(text).split("\n")
     start, in_headers = 0, False
-    for raw, following in zip(lines, [*lines[1:], ""], strict=True):
+    for at, raw in enumerate(lines):
         marks = _QUOTE_MARKS.match(raw)
         depth, indent = (marks[0].count(">"), marks.end()) if marks else (0, 0)
         line = Piece(raw[indent:], start + indent)
         start += len(raw) + 1
         header = _HEADER.match(line.text)
         name = header[1].lower() if header else ""
-        opens = name in ("from", "von", "de") and (bool(_HEADER.match(following.lstrip("> "))) or "@" in raw)
+        following = (later.lstrip("> ") for later in lines[at + 1 : at + 3])
+        opens = name in ("from", "von", "de") and ("@" in raw or any(map(_HEADER.match, following)))
         divider = _DIVIDER.match(line.text[:400])
         # Below a quotation in `>` marks, the unmarked text is still the newest message.
         quotes_next = divider and ">" in text[start : start + 2 * depth + 4].replace(">", "", depth)
         if (opens and not in_headers) or (divider and not quotes_next):
             dividers[depth] = dividers.get(depth, 0) + 1
-        in_headers = bool(opens or divider or (in_headers and header))
         message = messages.setdefault((depth, dividers.get(depth, 0)), Message())
+        is_gap = not line.text.strip() and not message.subject and not message.lines  # between two headers
+        in_headers = bool(opens or divider or (in_headers and (header or is_gap)))
         if header and name == "subject" and message.subject is None:
             message.subject = line.part(header.end())
         elif not in_headers:
@@ -123,7 +125,7 @@ def _runs_on(line: Piece, following: Piece) -> bool:
     if any(mark in piece.text.strip() for piece in (line, following) for mark in ("|", "\t", "   ")):
         return False
     if _LONG_NUMBER.search(line.text) and _LONG_NUMBER.search(following.text):
-        return rest[0].islower() and line.text[-1].isalpha()
+        return (rest[0].islower() or rest[0].startswith("(")) and line.text[-1].isalpha()
     return len(line.text) + len(rest[0]) >= _WRAPS_AT[0] or (rest[0].islower() and len(line.text) > 45)
 
 

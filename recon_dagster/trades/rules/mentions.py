@@ -12,7 +12,8 @@ from recon_dagster.trades.rules.amounts import CURRENCY, currency_code, scale_in
 from recon_dagster.trades.rules.break_clauses import break_clauses
 from recon_dagster.trades.rules.layout import Piece, blanked, clause_of, sentences
 from recon_dagster.trades.rules.lookup import normalised
-from recon_dagster.trades.rules.names import find_names, is_sign_off
+from recon_dagster.trades.rules.names import find_names
+from recon_dagster.trades.rules.signatures import signed
 from recon_dagster.trades.rules.typed import DATE, read_date
 
 SCALE: Final = "scale"
@@ -67,12 +68,8 @@ def find_mentions(lines: Sequence[Piece], subject: Piece | None, own_names: Coll
         Mention(m.topic, m.value, IN_SUBJECT, m.sentence)
         for m in (_in_line(subject, False, own_names) if subject else ())
     ]
-    signed = started = False
-    for line in lines:
-        if line.text.strip():
-            mentions += _in_line(line, signed, own_names)
-            signed = signed or (started and is_sign_off(line))
-            started = True
+    for line, in_signature in signed(lines):
+        mentions += _in_line(line, in_signature, own_names)
     return mentions
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from recon_dagster.trades.models import Value
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.layout import Piece
+from recon_dagster.trades.rules.signatures import SMALL_PRINT
 
 _FORMS = (
     r"(?i:limited|ltd|p\.?l\.?c|llp|l\.?l\.?c|inc|incorporated|corp|corporation|gmbh|dac|icav|sicav|oyj?|ulc"
@@ -78,15 +79,6 @@ _THIRD_PARTY = re.compile(
     r"|booked (?:in|on|at)|formerly(?: known as)?|not|instead of|rather than|booking entity|our entity"
     r"|cc)\W*$"
 )
-_DISCLAIMER = re.compile(
-    r"(?i)regulated|authori[sz]ed by|registered (?:in|office)|confidential|intended recipient|©"
-)
-_SIGN_OFF = re.compile(
-    r"(?i)\s*(?:(?:(?:kind|best|warm|many)(?:est)? )?(?:regards|thanks|wishes|rgds)|thank you|cheers|best"
-    r"|thx|br|kr"
-    r"|(?:yours )?sincerely|--)\s*(?:[,.!]\s*(?:[\w.]+ ?){0,2})?$"
-)
-
 _AFTER_A_CUE = re.compile(r"(?:(?i:client|counterparty|cpty|customer|our|ob|apd|rpi) +|the +|Swap \w +)+")
 # Capitalised words just before a name, which may be its first part: Homes for Scotland Ltd.
 _POSSIBLE_START = re.compile(
@@ -99,10 +91,6 @@ _BRACKETED = re.compile(rf" \((?:{_WORD} ){{1,8}}(?:{_FORMS})\.?\)")
 LABELLED, CUED, BARE = range(3)
 
 
-def is_sign_off(line: Piece) -> bool:
-    return bool(_SIGN_OFF.match(line.text[:60]))
-
-
 def could_be_a_client(name: str) -> bool:
     """For a name in passing. A bank is more likely the sender, or a rival."""
     return bool(_FORM.search(name)) and not re.search(r"(?i)\bban(?:k|que|c[ao])\b", name)
@@ -111,7 +99,7 @@ def could_be_a_client(name: str) -> bool:
 def find_names(line: Piece, *, in_signature: bool = False) -> Iterator[tuple[Value, int]]:
     """Each name, with how plainly it is said to be the counterparty's."""
     text = line.text
-    if _DISCLAIMER.search(text):
+    if SMALL_PRINT.search(text):
         return
     label = _LABEL.search(text)
     at, rank = 0, BARE

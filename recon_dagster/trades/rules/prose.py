@@ -218,7 +218,8 @@ def _pair(numbers: list[_Number], legs: dict[_Number, Leg]) -> list[_Number]:
         if len(own_ids) > len(amounts) and own_ids[-1].sentence != own_ids[0].sentence:
             left += [n for n in own_ids if n.sentence != own_ids[-1].sentence]
             own_ids = [n for n in own_ids if n.sentence == own_ids[-1].sentence]
-        if len(own_ids) == len(amounts) and (own_ids[0].sentence == own_ids[-1].sentence):
+        is_in_step = len(own_ids) == len(amounts) and own_ids[0].sentence == own_ids[-1].sentence
+        if is_in_step and not _is_crossed(amounts[-1], own_ids[0], legs):
             for number, amount in zip(_by_name(own_ids, amounts, legs), amounts, strict=True):
                 _give(legs[number], amount)
             continue
@@ -228,6 +229,16 @@ def _pair(numbers: list[_Number], legs: dict[_Number, Leg]) -> list[_Number]:
                 None, amounts[0].amount.span, "it is unclear which amount is its own", options
             )
     return left + (runs[-1] if len(runs) % 2 else [])
+
+
+def _is_crossed(amount: _Number, number: _Number, legs: dict[_Number, Leg]) -> bool:
+    """Whether an amount would have to reach forward, past another id, to this one."""
+    start, end = amount.amount.span[0], number.amount.span[0]
+    return (
+        start < end
+        and amount.sentence != number.sentence
+        and any(start < leg.span[0] < end for leg in legs.values())
+    )
 
 
 def _by_name(ids: list[_Number], amounts: list[_Number], legs: dict[_Number, Leg]) -> list[_Number]:

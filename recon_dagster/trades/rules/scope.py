@@ -29,6 +29,7 @@ _THIS = re.compile(r"(?i)\b(?:this (?:swap|trade|one|deal|structure)|above)\b")
 _SOME = re.compile(
     r"(?i)\bonly\b|\bthe (?!same|above|below|following|rpi|inflation|apd|client)[\w-]+ (?:swap|trade|one)\b"
 )
+_GAP = re.compile(r"\n[> ]*\n")  # an empty line, quoted or not
 _HEADING = re.compile(
     rf"[\W\d]{{0,6}}(?:{words.SWAP.pattern}|(?i:(?:the )?(first|second|third|fourth) (?:swap|trade)))"
 )
@@ -206,7 +207,7 @@ class Scope:
             return everything
         previous = blocks[slot - 1]
         behind = Claim(mention, Reach.BLOCK, previous.trade_ids)
-        follows = "\n\n" not in self._text[previous.end : sentence.start]
+        follows = not _GAP.search(self._text, previous.end, sentence.start)
         if mention.span[0] < previous.end:
             return behind
         if _ALL.search(mention.clause.text) and not self._introduces(
@@ -221,7 +222,7 @@ class Scope:
         following = blocks[slot]
         later = [following] if is_flag else blocks[slot:]
         ahead = Claim(mention, Reach.ONWARD, frozenset().union(*(block.trade_ids for block in later)))
-        leads = "\n\n" not in self._text[sentence.end : following.start]
+        leads = not _GAP.search(self._text, sentence.end, following.start)
         if self._introduces(sentence, following) or (leads and not follows):
             return ahead
         if following.headed or (follows and not leads) or re.search(r"(?i)\babove\b", sentence.text):
@@ -231,7 +232,7 @@ class Scope:
         return Claim(_unsure(mention), Reach.BLOCK, previous.trade_ids | following.trade_ids)
 
     def _introduces(self, sentence: Piece, block: Block) -> bool:
-        rest_of_line = self._text[sentence.start : max(block.start, sentence.start)].split("\n\n")[0].strip()
+        rest_of_line = _GAP.split(self._text[sentence.start : block.start], 1)[0].strip("> \n")
         return rest_of_line.endswith(":") or (bool(rest_of_line) and "below" in sentence.text)
 
 

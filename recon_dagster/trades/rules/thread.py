@@ -13,6 +13,7 @@ from recon_dagster.trades.rules.legs import Found, Leg
 from recon_dagster.trades.rules.mentions import PASSING, PLAIN, Mention, Topic, find_mentions
 from recon_dagster.trades.rules.prose import read_prose
 from recon_dagster.trades.rules.scope import Block, Claim, Scope, find_blocks
+from recon_dagster.trades.rules.signatures import without_small_print
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ def read_thread(text: str, own_names: Collection[str], pointed: Sequence[Leg] = 
     readings: list[Reading] = []
     earlier: list[Block] = []
     for message in reversed(split_thread(text)):
+        message.lines = without_small_print(message.lines)
         found = read_tables(message.lines)
         known = {leg.trade_id for block in earlier for leg in block.legs} | {
             leg.trade_id for leg in found.legs
