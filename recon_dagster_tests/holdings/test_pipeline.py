@@ -133,6 +133,8 @@ def test_unreadable_and_misplaced_files_open_cases_and_their_neighbours_go_on(of
     assert "broken.csv could not be read" in cleared["caveats"][0]
     deliver(office, broken=positions(0, "A2"))
     assert office.column("SELECT verdict FROM holdings_verdicts") == ["CLEAN"]
+    deliver(office, later="symbol,value\nX,abc\n")
+    assert office.column("SELECT verdict FROM holdings_verdicts") == ["FLAGS"]
 
 
 @pytest.mark.pipeline
