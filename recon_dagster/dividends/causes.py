@@ -26,6 +26,8 @@ def split_difference(books: Leg, custody: Leg, difference: Decimal) -> list[Caus
                 Cause(name, gross * kept, why) for name, gross, why in _gross_causes(books, custody, unit)
             ]
         causes += _tax_causes(books, custody, unit)
+    else:
+        causes += _net_causes(books, custody, unit)
     if fee := (books.fee or ZERO) - (custody.fee or ZERO):
         causes.append(Cause(CauseName.FEE, fee))
     causes = [Cause(name, cents, why) for name, amount, why in causes if (cents := to_cents(amount))]
@@ -66,17 +68,36 @@ def _gross_causes(books: Leg, custody: Leg, unit: Decimal) -> list[Cause]:
         return []
     (our_shares, our_rate), (their_shares, their_rate) = ours, theirs
     more = their_shares - our_shares
-    causes = []
-    if more:
-        on_loan = abs(more) in (books.loan_quantity, custody.loan_quantity)
-        evidence = f"{readable(round(abs(more), 4))} {'more' if more > 0 else 'fewer'} shares"
-        causes.append(
-            Cause(CauseName.SHARES_ON_LOAN if on_loan else CauseName.QUANTITY, more * our_rate, evidence)
-        )
+    causes = [_by_shares(books, custody, more, our_rate)] if more else []
     if abs(by_rate := their_shares * (their_rate - our_rate)) > unit:
-        evidence = f"{plain(round(our_rate, 8))} against {plain(round(their_rate, 8))}"
-        causes.append(Cause(CauseName.DIVIDEND_RATE, by_rate, evidence))
+        causes.append(_by_rate(by_rate, our_rate, their_rate))
     return causes
+
+
+def _net_causes(books: Leg, custody: Leg, unit: Decimal) -> list[Cause]:
+    """Without gross and tax, shares and rate are causes only if net grew in their proportion."""
+    if not books.net or custody.net is None:
+        return []
+    causes = []
+    if books.quantity and custody.quantity is not None and (more := custody.quantity - books.quantity):
+        causes.append(_by_shares(books, custody, more, books.net / books.quantity))
+    expected = books.net + sum(cause.amount for cause in causes)
+    if (ours := books.dividend_rate) and (theirs := custody.dividend_rate) and ours != theirs:
+        causes.append(_by_rate(expected * (theirs / ours - 1), ours, theirs))
+        expected += causes[-1].amount
+    return causes if abs(expected - custody.net) <= 2 * unit else []
+
+
+def _by_shares(books: Leg, custody: Leg, more: Decimal, per_share: Decimal) -> Cause:
+    on_loan = abs(more) in (books.loan_quantity, custody.loan_quantity)
+    evidence = f"{readable(round(abs(more), 4))} {'more' if more > 0 else 'fewer'} shares"
+    return Cause(CauseName.SHARES_ON_LOAN if on_loan else CauseName.QUANTITY, more * per_share, evidence)
+
+
+def _by_rate(amount: Decimal, ours: Decimal, theirs: Decimal) -> Cause:
+    return Cause(
+        CauseName.DIVIDEND_RATE, amount, f"{plain(round(ours, 8))} against {plain(round(theirs, 8))}"
+    )
 
 
 def _paid_on(leg: Leg, other: Leg, unit: Decimal) -> tuple[Decimal, Decimal] | None:

@@ -1,5 +1,6 @@
 """A break in one short line: both figures, the currency and the likely cause. Books come first."""
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -18,6 +19,8 @@ from recon_dagster.dividends.models import (
 )
 
 LABELS = {"net_settlement": "settled net", "ex_date": "ex-date", "isin": "ISIN", "fx": "FX"}
+# What a spreadsheet makes of a numeric key: 950123456.0, 950,123,456 or 9.50123E+08.
+_FORMATTED_NUMBER = re.compile(r"\d+[.,]0+|\d{1,3}(?:[.,'\s]\d{3})+(?:[.,]0+)?|\d[.,]\d+E\+\d+")
 
 
 def label(name: str) -> str:
@@ -41,6 +44,8 @@ def missing(pair: Pair, leg: Leg, twin: Pair | None) -> str:
     )
     if twin:
         return f"{net} {where}: it differs only in account from the leg on {twin.account or 'no account'}."
+    if _FORMATTED_NUMBER.fullmatch(pair.event_key):
+        return f"{net} {where}: a spreadsheet may have formatted the key as a number. Save it as text."
     return f"{net} {where}: {'not paid yet, or not reported' if pair.books else 'not booked'}."
 
 

@@ -33,7 +33,8 @@ from recon_dagster.warehouse.tables import Connection, Row, literal
 T = TypeVar("T")
 _LEG_COUNTS = """
 SELECT partition_key, event_key,
-       count(DISTINCT (if(event_key IN (FROM whole_events), '', upper(account)))) FILTER (side IS NOT NULL)
+       count(DISTINCT (if(event_key IN (FROM whole_events), '', coalesce(upper(account), ''))))
+           FILTER (side IS NOT NULL)
 FROM events LEFT JOIN current_rows USING (event_key) GROUP BY ALL
 """
 

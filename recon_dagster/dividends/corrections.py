@@ -104,8 +104,8 @@ def write_batch(corrections: Sequence[Row], target: Path) -> None:
 
 
 def _proposals(found: Row) -> Iterator[Row]:
-    for account in found["accounts"] or [None]:
-        for difference in found["fields"]:
+    for difference in found["fields"]:
+        for account in difference.get("accounts") or found["accounts"] or [None]:
             field, old, new = difference["field"], difference["nbim_value"], difference["custody_value"]
             yield {
                 "correction_id": digest(found["coac_event_key"], account, field, old, new)[:12],

@@ -54,7 +54,9 @@ def make_plan(db: Connection, loaded: Loaded, layout: Layout, usable: list[str])
     unusable = set(layout.formulas) - set(usable)
     garbled = {name for name in unusable if any(loaded.unreadable[f"c{at}"] for at in layout.positions(name))}
     plan = Plan(terms)
-    _settle_amounts(db, loaded.view, plan, garbled)
+    _settle_amounts(db, loaded.view, plan, garbled, _spare_terms(db, loaded, layout))
+    if "settlement_currency" not in terms:
+        terms.pop("net_settlement", None)  # an amount in an unknown currency cannot be compared
     return plan
 
 
@@ -77,6 +79,15 @@ def _term(loaded: Loaded, layout: Layout, name: str) -> Term:
 
     headings = tuple(layout.headings[position] for position in layout.positions(name))
     return Term(formulas.to_sql(formula, column), layout.rules.get(name) or _written(headings[0]), headings)
+
+
+def _spare_terms(db: Connection, loaded: Loaded, layout: Layout) -> dict[str, Term]:
+    """Further taxes and fees that charge something, named such as `fee 7`."""
+    return {
+        f"{name} {at}": Term(f"coalesce(c{at}, 0)", _written(layout.headings[at]), (layout.headings[at],))
+        for at, name in layout.spare_deductions.items()
+        if not loaded.unreadable[f"c{at}"] and scalar(db, f"SELECT bool_or(c{at} != 0) FROM {loaded.view}")
+    }
 
 
 def _written(heading: str) -> str:
@@ -116,7 +127,9 @@ def _settle_quantity(terms: dict[str, Term]) -> None:
         terms.setdefault("quantity", terms["nominal"])
 
 
-def _settle_amounts(db: Connection, view: str, plan: Plan, garbled: set[str]) -> None:
+def _settle_amounts(
+    db: Connection, view: str, plan: Plan, garbled: set[str], spare: Mapping[str, Term]
+) -> None:
     terms = plan.terms
     deductions = {name: terms[name] for name in _DEDUCTIONS if name in terms}
     gross, net = terms.get("gross"), terms.get("net")
@@ -131,15 +144,19 @@ def _settle_amounts(db: Connection, view: str, plan: Plan, garbled: set[str]) ->
             terms["tax"] = _sum([(1, gross), (-1, net), *([(-1, terms["fee"])] if "fee" in terms else [])])
         return
     if gross and net:
+        deductions |= spare
         signs, plan.imbalance = _best_signs(db, view, plan, deductions)
     else:
         signs = {name: _charging_sign(db, view, term, gross or net) for name, term in deductions.items()}
     charged = [(signs[name], term) for name, term in deductions.items() if signs[name]]
-    terms["tax"] = _sum([(signs[name], deductions[name]) for name in ("tax", "local_tax") if signs.get(name)])
+    fees = [(sign, deductions[name]) for name, sign in signs.items() if sign and name.startswith("fee")]
+    terms["tax"] = _sum([charge for charge in charged if charge not in fees])
     if "local_tax" in terms:
         terms["local_tax"] = _sum([(signs["local_tax"] or signs["tax"], terms["local_tax"])])
     # A fee that the arithmetic leaves out was billed apart from the dividend.
-    terms["fee"] = _sum([(signs["fee"], terms["fee"])]) if signs.get("fee") else Term("0", "0", ())
+    terms["fee"] = _sum(fees) if fees else Term("0", "0", ())
+    if spare:
+        return  # without both gross and net, nothing shows whether these were deducted too
     if gross and not net and "net" not in garbled:
         terms["net"] = _sum([(1, gross), *((-sign, term) for sign, term in charged)])
     if net and not gross and "gross" not in garbled:
@@ -150,7 +167,8 @@ def _best_signs(
     db: Connection, view: str, plan: Plan, deductions: Mapping[str, Term]
 ) -> tuple[dict[str, int], str]:
     """A file may write deductions as negatives, or show a local tax that its tax column already holds."""
-    choices = [(1, -1) if name == "tax" else (1, -1, 0) for name in deductions]
+    usual = {"tax": (1, -1), "local_tax": (1, -1, 0), "fee": (1, -1, 0)}
+    choices = [usual.get(name, (0, 1, -1)) for name in deductions]
     tried = []
     for combination in product(*choices):
         signs = dict(zip(deductions, combination, strict=True))

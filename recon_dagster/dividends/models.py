@@ -1,6 +1,6 @@
 """Legs, and what is found when two are compared. A difference is always custody less books."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
@@ -124,6 +124,8 @@ class Break:
     category: Category
     comment: str
     pairs: list[Pair]
+    # After a merge, the accounts of each difference that only some of the legs have.
+    partial: dict[Difference, list[str]] = field(default_factory=dict)
 
     @property
     def event_key(self) -> str:

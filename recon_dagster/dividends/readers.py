@@ -124,7 +124,8 @@ def _usable_fields(
                 {"side": result.side, "column": cells[cell], "field": name, "reason": reason}
             )
         is_empty = bool(result.rows_read and cells) and not any(filled[cell] for cell in cells)
-        if not garbled and not is_empty:
+        # With no net to say otherwise, an empty tax column means that no tax was withheld.
+        if not garbled and (not is_empty or (name == "tax" and "net" not in layout.formulas)):
             usable.append(name)
     return usable
 

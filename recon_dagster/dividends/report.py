@@ -7,6 +7,7 @@ from decimal import Decimal
 from recon_dagster.core.money import plain
 from recon_dagster.core.text import counted, text_table
 from recon_dagster.dividends.comments import figure
+from recon_dagster.dividends.fields import COMPARED_AMOUNTS, COMPARED_DATES
 from recon_dagster.dividends.models import Break, Figure, Observation
 from recon_dagster.dividends.readers import Validation
 from recon_dagster.dividends.rules import priorities
@@ -43,8 +44,9 @@ def break_record(found: Break) -> Row:
         "accounts": found.accounts,
         "critical": found.is_critical,
         "fields": [
-            {"field": name, "nbim_value": value_text(ours), "custody_value": value_text(theirs)}
-            for name, ours, theirs in found.differences
+            {"field": d.field, "nbim_value": value_text(d.books), "custody_value": value_text(d.custody)}
+            | ({"accounts": found.partial[d]} if d in found.partial else {})
+            for d in found.differences
         ],
         "causes": [{"cause": cause.cause, "amount": plain(cause.amount)} for cause in found.causes],
     }
@@ -118,6 +120,8 @@ def _lines(result: Result) -> Iterator[str]:
         yield f"{validation.side.capitalize()}: {name}, {counted(validation.rows_read, 'row')}, {state}"
         yield from plan_lines(validation)
         yield ""
+    if one_sided := _one_sided_fields([validation for _, validation in result.files]):
+        yield f"Not compared, because a file lacks it: {', '.join(one_sided)}."
     for row in result.faulty_rows[:_LINES_SHOWN]:
         effect = f"; event {row['event_key']} is critical" if row["is_critical"] else ""
         yield f"{result.files[row['delivery_id']][0]}, row {row['row']}: {row['fault']}{effect}."
@@ -134,6 +138,12 @@ def _lines(result: Result) -> Iterator[str]:
         yield f"\nEach list stops at {_LINES_SHOWN}. --json has them all."
 
 
+def _one_sided_fields(validations: Sequence[Validation]) -> list[str]:
+    given = [{entry["target"] for entry in validation.mapped_columns} for validation in validations]
+    compared = ("account", "currency", "settlement_currency", *COMPARED_AMOUNTS, *COMPARED_DATES)
+    return [name for name in compared if 0 < sum(name in names for names in given) < len(given)]
+
+
 def plan_lines(validation: Validation) -> Iterator[str]:
     rows = [
         [
@@ -146,6 +156,8 @@ def plan_lines(validation: Validation) -> Iterator[str]:
     yield from (f"  {line}" for line in text_table(("Field", "Mapping", "From"), rows).splitlines())
     if validation.unmapped_columns:
         yield f"  Not used: {', '.join(validation.unmapped_columns)}"
+    if validation.total_rows:
+        yield f"  Left out as a total: {counted(validation.total_rows, 'row')}"
     yield from (f"  Warning: {warning}." for warning in validation.warnings)
 
 

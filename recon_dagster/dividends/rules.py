@@ -244,7 +244,12 @@ def _merged(breaks: Iterable[Break]) -> list[Break]:
 
 def _merge(group: Sequence[Break]) -> Break:
     lead = min(group, key=lambda found: SEVERITY_RANK[found.severity])
-    lead.differences = list(dict.fromkeys(d for found in (lead, *group) for d in found.differences))
+    accounts: dict[Difference, list[str]] = {difference: [] for difference in lead.differences}
+    for found in group:
+        for difference in found.differences:
+            accounts.setdefault(difference, []).extend(found.accounts)
+    lead.differences = list(accounts)
+    lead.partial = {d: own for d, own in accounts.items() if own and len(own) < len(group)}
     if any([c[:2] for c in found.causes] != [c[:2] for c in lead.causes] for found in group):
         # Equal values for different reasons: no one leg's causes may be given as all of theirs.
         lead.causes = [Cause(CauseName.UNEXPLAINED, lead.cash)]

@@ -21,6 +21,7 @@ Cell = str | Decimal | date
 SEPARATORS = ",;\t|"
 PLACEHOLDERS = frozenset(
     {"", "-", "--", "–", "—", "n/a", "#n/a", "n.a.", "na", "nan", "null", "(null)", "none"}
+    | {"undefined", "<null>", "<na>", "(blank)"}
 )
 MAX_SHEET_CELLS = 50_000_000
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

@@ -4,11 +4,11 @@
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from functools import cached_property
+from functools import cache, cached_property
 
 from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.text import folded
@@ -17,7 +17,10 @@ from recon_dagster.intake.grids import Cell, Grid, GridRow, cell_text, is_blank,
 from recon_dagster.intake.styles import Kind, Unreadable, Value, read_values
 
 HEADER_SEARCH_ROWS = 50
-_TOTAL_LABEL = re.compile(r"\W*(?:(?:grand|sub|sous)\W*)?(?:totals?|totalt|totaux|sum|summe|somme|gesamt)\b")
+_TOTAL_LABEL = re.compile(
+    r"\W*(?:(?:grand|sub|sous)\W*)?(?:totals?|totalt|totaux|sum|summe|somme|gesamt)\b"
+    r"(?![-/.]\S*\d)"  # TOTAL-2025-Q1 is an identifier
+)
 
 
 def header_key(header: str) -> str:
@@ -33,10 +36,11 @@ class Field:
     kind: Kind = "text"
     synonyms: tuple[str, ...] = ()
     required: bool = False
+    key_of: Callable[[str], str] = header_key  # headings with equal keys are one heading
 
     @cached_property
     def keys(self) -> list[str]:
-        return [header_key(header) for header in (self.name, *self.synonyms)]
+        return [self.key_of(header) for header in (self.name, *self.synonyms)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,8 +131,9 @@ def find_table(file: InputFile, grids: Sequence[Grid], fields: Sequence[Field]) 
             f"the sheets {' and '.join(quoted(rival.sheet) for rival in rivals)} each look like the table",
             cure="Keep one, or name it with sheet under [reading] in recon.toml.",
         )
-    keys = [header_key(heading) for heading in header.headings]
-    for position in header.positions.values():
+    key_of = {wanted.name: wanted.key_of for wanted in fields}
+    for name, position in header.positions.items():
+        keys = list(map(key_of[name], header.headings))
         if keys.count(keys[position]) > 1:
             problem = f"two columns are named {quoted(header.headings[position])}"
             raise file.error(problem, place=f"row {header.row.number}", cure="Rename or remove one.")
@@ -143,13 +148,18 @@ def find_header(rows: Sequence[GridRow], fields: Sequence[Field]) -> Header | No
 
 def match_header(row: GridRow, fields: Iterable[Field]) -> Header:
     """A column serves one field, the first that asks for it."""
-    free: dict[str, int] = {}
-    for position, cell in enumerate(row.cells):
-        free.setdefault(header_key(cell_text(cell)), position)
-    positions = {}
+
+    @cache
+    def columns(key_of: Callable[[str], str]) -> dict[str, int]:
+        return {key_of(cell_text(cell)): at for at, cell in reversed(list(enumerate(row.cells)))}
+
+    positions: dict[str, int] = {}
     for wanted in fields:
-        if key := next((key for key in wanted.keys if key in free), None):
-            positions[wanted.name] = free.pop(key)
+        known = columns(wanted.key_of)
+        if free := [
+            known[key] for key in wanted.keys if key in known and known[key] not in positions.values()
+        ]:
+            positions[wanted.name] = free[0]
     return Header(row, positions)
 
 

@@ -26,12 +26,57 @@ def entry(result, target):
         ([leg(LocalTax=50, NetAmount=850)], "tax", ("direct", None)),
         ([leg(gross=600, tax=90), leg(gross=400, tax=60)], "net", ("aggregated", "sum(NetAmount)")),
         ([leg(account=None, Portfolio="A1")], "account", ("direct", None)),
+        ([leg(tax=100, Surcharge=50, NetAmount=850)], "tax", ("derived", "WithholdingTax + Surcharge")),
+        ([leg(tax=100, TotalTax=150, NetAmount=850)], "tax", ("direct", None)),
+        ([leg(**{"Annual Fee": 9})], "tax", ("direct", None)),
+        ([leg(tax=None, NetAmount=850, **{"Tax %": 15})], "tax", ("derived", "GrossAmount - NetAmount")),
+        ([leg(tax=None, NetAmount=850, **{"Tax %": 15, "Tax": 150})], "tax_rate", ("direct", None)),
+        ([leg(Currency=None, PaymentCcy="USD")], "currency", ("direct", None)),
     ],
 )
 def test_the_plan_is_worked_out_and_tested_by_arithmetic(tmp_path, custody, target, mapping):
     result = checked(tmp_path, [leg()], custody)
     assert result["agrees"]
     assert entry(result, target) == mapping
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        "Corporate Action Reference;Safekeeping Account No.;Ccy;Pay Dt;Gross Income;Foreign Tax;Net Payment",
+        "CA ID;Fund Code;Div Currency;Date paid;Gross (local);WHT Amt;Amount received",
+    ],
+)
+def test_headings_are_known_in_their_usual_spellings(tmp_path, headings):
+    result = checked(tmp_path, [leg()], f"{headings}\nE1;A1;USD;2025-03-14;1000;150;850\n")
+    assert result["agrees"]
+    assert result["validation_results"]["mapping_plan"]["unmapped_columns"] == []
+
+
+def test_net_is_not_derived_past_a_deduction_that_nothing_tests(tmp_path):
+    result = checked(tmp_path, [leg()], [leg(NetAmount=None, OtherTax=30)])
+    assert result["validation_results"]["critical"] is True
+    assert checked(tmp_path, [leg(tax=0)], [leg(tax="", NetAmount=None)])["agrees"]
+
+
+def test_a_blank_account_among_others_hides_no_difference(tmp_path):
+    books = [leg(), leg(account="A2", tax=100), leg(account="A3", gross=500)]
+    custody = [leg(tax=100), leg(account="A2"), leg(account="", gross=500)]
+    assert [found["accounts"] for found in checked(tmp_path, books, custody)["breaks_found"]] == [
+        [],
+        ["A1"],
+        ["A2"],
+        ["A3"],
+    ]
+    restated = checked(tmp_path, books, books, [leg(), leg(account="", gross=200)])
+    assert brief(restated) == [("missing_record", "major", None, "50")]
+
+
+def test_a_key_is_text_even_if_it_looks_like_a_total_or_a_number(tmp_path):
+    header = "EventKey;Currency;Net\n"
+    result = checked(tmp_path, f"{header}TOTAL-2025-Q1;EUR;5\n", f"{header}950123456.0;EUR;5\n")
+    assert [found["coac_event_key"] for found in result["breaks_found"]] == ["950123456.0", "TOTAL-2025-Q1"]
+    assert "formatted the key" in result["breaks_found"][0]["comment"]
 
 
 @pytest.mark.parametrize(

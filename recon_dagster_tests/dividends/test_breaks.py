@@ -155,3 +155,26 @@ def test_what_moves_no_cash_is_an_observation(tmp_path):
         ("nominal", "20"),
         ("reclaimable_tax", "50"),
     ]
+
+
+def test_a_later_reversal_does_not_move_the_payment_date(tmp_path):
+    custody = [leg(tax=300), leg(gross=-1000, tax=-300, PaymentDate="2025-03-20"), leg()]
+    assert checked(tmp_path, [leg()], custody)["agrees"]
+
+
+NET_ONLY = {"gross": None, "tax": None, "NetAmount": 850, "Shares": 1000, "DPS": 1}
+
+
+@pytest.mark.parametrize(
+    ("books", "custody", "causes"),
+    [
+        ([leg(**NET_ONLY)], [leg(**NET_ONLY | {"NetAmount": 1020, "Shares": 1200})], {"quantity": "170"}),
+        ([leg(**NET_ONLY)], [leg(**NET_ONLY | {"NetAmount": 1700, "DPS": 2})], {"dividend_rate": "850"}),
+        ([leg(**NET_ONLY)], [leg(**NET_ONLY | {"NetAmount": 900, "Shares": 1200})], {"unexplained": "50"}),
+        ([leg()], [leg(Fee=20, HandlingCharge=30, NetAmount=800)], {"fee": "-50"}),
+        ([leg(), leg(account="A2")], [leg(account=None)], {"unexplained": "-850"}),
+    ],
+)
+def test_a_cause_in_a_sparse_file_is_named_only_where_shown(tmp_path, books, custody, causes):
+    (found,) = checked(tmp_path, books, custody)["breaks_found"]
+    assert {cause["cause"]: cause["amount"] for cause in found["causes"]} == causes

@@ -120,6 +120,21 @@ def test_corrections_are_approved_and_exported_once(office):
     assert len(commands.export(office.workspace, batch=1).document["corrections"]) == 2
 
 
+def test_a_merged_break_corrects_only_the_fields_that_differ_on_each_account(office):
+    books = [leg(ExDate="2025-03-03"), leg(account="A2", ExDate="2025-03-03")]
+    deliver(office, books, [books[0] | LATE, books[1] | LATE | {"ExDate": "2025-03-04"}])
+    assert office.column("SELECT account || ' ' || field FROM dividend_corrections ORDER BY 1") == [
+        "A1 payment_date",
+        "A2 ex_date",
+        "A2 payment_date",
+    ]
+
+
+def test_a_leg_without_an_account_is_accounted_for(office):
+    cases, _ = deliver(office, [leg(), leg(account="A2")], [leg(), leg(account="")])
+    assert list(cases) == [("E1", "missing_record")]
+
+
 def test_a_setting_approves_corrections_unattended(office):
     office.configure("[dividends]\nauto_approve_corrections = true")
     deliver(office, [leg()], [leg(**LATE)])

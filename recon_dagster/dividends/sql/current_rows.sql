@@ -19,8 +19,9 @@ last_for_account AS (
 ),
 last_for_event AS (
     SELECT side, source, event_key, max(position) AS position,
-           max(position) FILTER (leg IS NULL) AS accountless_position
-    FROM restating GROUP BY ALL
+           max(position) FILTER (accounts = 0) AS accountless_position
+    FROM (SELECT side, source, event_key, position, count(leg) AS accounts FROM restating GROUP BY ALL)
+    GROUP BY ALL
 )
 -- An account has one custodian, so any source restates it.
 SELECT delivery_id, event_key, leg
@@ -44,9 +45,14 @@ ANTI JOIN replaced_legs AS replaced
     ON replaced.delivery_id = delivered_rows.delivery_id AND replaced.event_key = delivered_rows.event_key
     AND replaced.leg IS NOT DISTINCT FROM upper(account);
 
--- Where a side gives no account, the event is compared whole.
-CREATE OR REPLACE TEMP TABLE whole_events AS
+-- Where a file gives no account for an event, the event is compared whole. One blank cell among accounts
+-- is a leg of its own, or it would let the differences of the others offset each other.
+CREATE OR REPLACE TEMP TABLE accountless_events AS
 SELECT DISTINCT event_key FROM current_rows WHERE account IS NULL;
+
+CREATE OR REPLACE TEMP TABLE whole_events AS
+SELECT DISTINCT event_key FROM current_rows SEMI JOIN accountless_events USING (event_key)
+GROUP BY event_key, delivery_id HAVING count(account) = 0;
 
 -- Sums the rows of each leg. Rows in different currencies never add up.
 CREATE OR REPLACE TEMP MACRO total(amount) AS CASE WHEN count(amount) = count(*) THEN sum(amount) END;
@@ -54,14 +60,15 @@ CREATE OR REPLACE TEMP MACRO sole(value) AS CASE WHEN min(value) = max(value) TH
 
 CREATE OR REPLACE TEMP MACRO legs_of(rows_name) AS TABLE
 WITH placed AS (
-    SELECT * REPLACE (CASE WHEN event_key NOT IN (FROM whole_events) THEN account END AS account)
+    SELECT * REPLACE (CASE WHEN event_key NOT IN (FROM whole_events) THEN account END AS account),
+           upper(account) AS own_account
     FROM query_table(rows_name)
 ),
 marked AS (
     SELECT *, upper(account) AS leg,
            -- A booking and its reversal cancel, and their dates and rates with them.
            sum(net) OVER (same_terms) IS DISTINCT FROM 0 AS stands,
-           row_number() OVER (PARTITION BY side, event_key, upper(account), currency, gross, net, payment_date) > 1 AS is_copy,
+           row_number() OVER (PARTITION BY side, event_key, own_account, currency, gross, net, payment_date) > 1 AS is_copy,
            -- A reversal may carry its shares without a sign.
            if(net < 0, -1, 1) AS direction
     FROM placed
@@ -75,7 +82,8 @@ SELECT side, event_key, leg, min(account) AS account, count(*) AS row_count,
        array_to_string(list_sort(list_distinct(list(settlement_currency))), '+').nullif('') AS settlement_currency,
        coalesce(max(ex_date) FILTER (stands), max(ex_date)) AS ex_date,
        coalesce(max(record_date) FILTER (stands), max(record_date)) AS record_date,
-       coalesce(max(payment_date) FILTER (stands), max(payment_date)) AS payment_date,
+       -- Cash is paid when its last part is. A later reversal is no payment.
+       coalesce(max(payment_date) FILTER (stands AND direction = 1), max(payment_date) FILTER (stands), max(payment_date)) AS payment_date,
        total(gross) AS gross, total(tax) AS tax, total(local_tax) AS local_tax, total(fee) AS fee, total(net) AS net,
        CASE WHEN sole(settlement_currency) IS NOT NULL THEN total(net_settlement) END AS net_settlement,
        total(abs(quantity) * direction) AS quantity,
