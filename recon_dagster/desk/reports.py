@@ -1,5 +1,6 @@
 """What a report holds: a summary, the findings, and each of a workflow's result and source tables."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -67,8 +68,10 @@ def _source_query(table: Table) -> str:
     """
 
 
-def report_name(workflow: str, partition_key: str | None, table: str | None, kind: Format) -> str:
-    return f"{'-'.join(filter(None, (workflow, partition_key, table, str(clock.today()))))}.{kind}"
+def report_name(workflow: str, partition: str | None, table: str | None, kind: Format) -> str:
+    """A partition may be named by its label, which is any text."""
+    named = "-".join(filter(None, (workflow, partition, table)))
+    return "-".join([*re.findall(r"\w+", named[:120]), f"{clock.today()}.{kind}"])
 
 
 def write_report(

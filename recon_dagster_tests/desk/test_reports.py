@@ -11,6 +11,7 @@ from python_calamine import CalamineWorkbook
 from recon_dagster.desk import spreadsheets
 from recon_dagster.desk.defs import with_desk
 from recon_dagster.desk.digest import queue_digest
+from recon_dagster.desk.reports import report_name
 from recon_dagster.desk.spreadsheets import Sheet, write_workbook
 from recon_dagster_tests.desk.visitor import HEADER, Visitor
 
@@ -82,6 +83,11 @@ def test_a_workbook_loses_neither_rows_nor_digits(tmp_path, monkeypatch):
     sheets = sheets_of((tmp_path / "report.xlsx").read_bytes())
     assert sheets["Legs"] == [["net"], [0.1], ["12345678901234567.89"]]
     assert sheets["Legs (2)"] == [["net"], [3]]
+
+
+def test_a_report_s_name_is_never_a_path(travel):
+    travel("2026-03-02 12:00")
+    assert report_name("workers", "../R&D / Lot 2", None, "csv") == "workers-R-D-Lot-2-2026-03-02.csv"
 
 
 def test_the_digest_goes_out_once_a_day(books, travel):
