@@ -79,6 +79,11 @@ def test_a_row_without_an_id_is_never_a_trade(row, doubts):
     assert (values(extraction, "pv"), kinds(extraction)) == ([100, 5], doubts)
 
 
+def test_a_scale_does_not_carry_over_to_a_table_in_another_currency():
+    first, second = "| Murex | PV |\n| 41200011 | 410 |\n", "| Murex | PV |\n| 41200012 | 275 |\n"
+    assert values(read(f"Sterling (£000s):\n{first}\nIn USD:\n{second}"), "pv") == [410_000, None]
+
+
 def test_a_cancelled_row_is_questioned():
     (doubt,) = read(table("Murex|PV (£)|Status", "41200011|100|Cancelled", "41200012|5|Live")).doubts
     assert (doubt.kind, doubt.trade_ids) == ("possibly_withdrawn", (41200011,))

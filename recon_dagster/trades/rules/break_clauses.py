@@ -27,7 +27,8 @@ _NEGATION = re.compile(
 _DENIAL = re.compile(
     rf"(?:{_NEGATION.pattern}|\b(?:removed|dropped|waived))"
     r"(?:[\s-]|\b(?:\w+ (?:or|nor)|an?|any|the|these|those"
-    r"|of|them|which|two|is|are|be|been|has|have|got|there|it|they|to|with|subject|contains?|includes?|carry"
+    r"|comes?|of|them|which|two|is|are|be|been|has|have|got|there|it|they|to|with|subject|contains?"
+    r"|includes?|carry"
     r"|carries"
     r"|features?|see|find|believe|think|aware|legs?|swaps?|trades?|deals?|one|longer|such|other|mutual"
     r"|mandatory"

@@ -9,6 +9,7 @@ from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.amounts import CURRENCY
 from recon_dagster.trades.rules.cells import Row
 from recon_dagster.trades.rules.layout import Piece
+from recon_dagster.trades.rules.typed import DATE
 
 CONTEXT = (Key.VALUEDATE, Key.COUNTERPARTY, Key.DISPLAY_CCY, Key.BREAKCLAUSE)
 _OTHER_DATE = re.compile(r"(?i)\b(?:trade|start|end|effective|maturity|settlement|payment) ?date|maturity")
@@ -77,6 +78,8 @@ def _is_statement(row: Row) -> bool:
 
 
 def _role(text: str) -> tuple[Key | None, int] | None:
+    if DATE.search(text) and not words.PV.search(text):
+        return None  # `OB 27/11/2025` states a date, and heads no column of them
     if words.NOT_PV.search(text) or _OTHER_DATE.search(text):
         return None, 1
     if words.BREAK.search(text) and not re.search(r"(?i)cost|fee", text):

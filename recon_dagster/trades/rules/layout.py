@@ -17,7 +17,9 @@ _DIVIDER = re.compile(
 )
 _STARTS_AFRESH = re.compile(r"\s*(?:[-•·o] |\d{1,2}[.)] |[\w /]{2,25}:|(?:swap|trade) \w\b)", re.I)
 _LONG_NUMBER = re.compile(r"\d{6}")
-_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\bNo)(?<!\bSt)(?<!\bCo)(?<!\bvs)(?<!\.)[.!?] +(?=[A-Z])")
+_SENTENCE_END = re.compile(
+    r"(?<!\b[A-Z])(?<!\bNo)(?<!\bSt)(?<!\bCo)(?<!\bvs)(?<!\.)[.!?] +(?!(?:Yes|No)\W*$)(?=[A-Z])"
+)
 _CLAUSE_END = re.compile(
     r"(?i)[;,|]| - |\b(?:but|while|whereas|however)\b"
     r"|\band (?=(?:swap|trade|the|no|a|there|it|has|have|is|are|includes?|contains?)\b)"

@@ -24,7 +24,7 @@ _DATE_CUE = re.compile(
     rf"(?P<plain>{words.VALUE_DATE.pattern})|{words.AS_OF.pattern}|\bvalu(?:ed?|ation)\b", re.I
 )
 _UP_TO_DATE = re.compile(
-    r"(?i)(?:[\s:|=,(-]|\b(?:is|of|on|for|as|at|the|to|be|been|should|read|now|has|moved|changed|will"
+    r"(?i)(?:[\s:|=,(?-]|\b(?:use|is|of|on|for|as|at|the|to|be|been|should|read|now|has|moved|changed|will"
     r"|remains|was|from|cob"
     r"|close|date|both|all|each|swaps?|trades?|legs?|today|tomorrow|actually|corrected|amended|still|here"
     r"|below|\w"
@@ -70,7 +70,18 @@ def find_mentions(lines: Sequence[Piece], subject: Piece | None, own_names: Coll
     ]
     for line, in_signature in signed(lines):
         mentions += _in_line(line, in_signature, own_names)
-    return mentions
+    return [*mentions, *_ends_of_scale(mentions)]
+
+
+def _ends_of_scale(mentions: Sequence[Mention]) -> Iterator[Mention]:
+    """After `Sterling (£000s):`, a later `Dollars:` introduces figures that need not be in thousands."""
+    scaled = {mention.sentence.start for mention in mentions if mention.topic == SCALE}
+    for mention in mentions if scaled else ():
+        sentence = mention.sentence
+        is_heading = mention.topic is Key.DISPLAY_CCY and sentence.text.endswith(":")
+        if is_heading and sentence.start > min(scaled) and sentence.start not in scaled:
+            zeros = 0 if re.search(r"(?i)\bin (?:full|units)\b", sentence.text) else None
+            yield Mention(SCALE, Value(zeros, mention.span), PLAIN, sentence)
 
 
 def _in_line(line: Piece, in_signature: bool, own_names: Collection[str]) -> Iterator[Mention]:

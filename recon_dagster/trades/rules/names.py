@@ -50,7 +50,8 @@ _NOT_NAME = re.compile(
     r"|following"
     r"|details|pvs?|npv|mtm|ob|cob|fyi|apd|irs|murex|note|subject|correction|sorry|thanks|then|next|finally"
     r"|separately"
-    r"|monday|tuesday|wednesday|thursday|friday|gbp|eur|usd|rpi|sonia|quote|value|unwinding|attn|team|desk"
+    r"|monday|tuesday|wednesday|thursday|friday|gbp|eur|usd|rpi|sonia|quote|value|"
+    r"(?:unwind|valu|repric|novat|runn|check|quot)ing|attn|team|desk"
     r"|need|using|use|per|by|further|xva|cva|fva|if|when|can|could|is|has|\d+y) +|"
     r"(?:the|[A-H](?= +(?:for|with|of)\b)|\d+) +)+"
 )

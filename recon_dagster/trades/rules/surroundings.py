@@ -24,7 +24,8 @@ _NEUTRAL = re.compile(
     rf"(?i:{words.LEG.pattern}|{words.AMENDS.pattern}|{words.MUREX.pattern}|{CURRENCY.pattern})"
     r"|\b(?i:legs?|swaps?|trades?|deals?|ids?|the|an?|is|are|at|of|on|for|to|and|be|it|its|has|have|with"
     r"|figure"
-    r"|number|amount|stands|comes|in|out|shows|currently|respectively|pay(?:er)?|rec(?:eiver?)?|mid|plc)\b"
+    r"|been|unchanged|remains|stays|still|number|amount|stands|comes|in|out|shows|currently|respectively|pay"
+    r"(?:er)?|rec(?:eiver?)?|mid|plc)\b"
     r"|\b[A-Z\d]\w*|\W"
 )
 _DESCRIBES_A_SWAP = re.compile(r"(?i)\s*(?:\d+ ?-?(?:y|yrs?|years?)\b|irs\b|amortis|\w+ swap\b)")
