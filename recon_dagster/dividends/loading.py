@@ -44,13 +44,15 @@ def read(workspace: Workspace, incoming: Incoming) -> Parsed:
             "SELECT DISTINCT event_key FROM file WHERE event_key IS NOT NULL ORDER BY 1"
         ).fetchall()
 
-    def store(db: Connection, delivery_id: int) -> None:
+    def store(db: Connection, delivery_id: int) -> list[str]:
         with scratch:
             rows = "SELECT ? AS delivery_id, * FROM read_parquet(?)"
             db.execute(
                 f"INSERT INTO {DIVIDEND_ROWS.name} BY NAME {rows}",
                 [delivery_id, f"{scratch.name}/rows.parquet"],
             )
+        query = f"WITH delivered AS ({_DELIVERED}) FROM ({matching.script('unchanged_events')})"
+        return [slug(key) for (key,) in db.execute(query, {"id": delivery_id}).fetchall()]
 
     warning = "; ".join(validation.warnings)
     return Parsed(
@@ -65,7 +67,7 @@ def read(workspace: Workspace, incoming: Incoming) -> Parsed:
 
 
 def affected(db: Connection, delivery: Delivery) -> Iterable[str]:
-    """The events that a delivery changes without holding their key."""
+    """The events that a delivery changes without holding their legs."""
     own = next(iter(VALIDATION_RESULTS.rows(db, delivery_id=delivery.delivery_id)), None)
     if own is None:
         return []  # it was refused
@@ -75,8 +77,10 @@ def affected(db: Connection, delivery: Delivery) -> Iterable[str]:
             db,
             "delivery_id IN (SELECT delivery_id FROM validation_results "
             "WHERE side = $side AND source = $source) AND ($first_day::DATE IS NULL "
-            "OR coalesce(payment_date, ex_date) BETWEEN $first_day AND $last_day)",
-            {name: own[name] for name in ("side", "source", "first_day", "last_day")},
+            "OR coalesce(payment_date, ex_date) BETWEEN $first_day AND $last_day) "
+            "AND hash(event_key, upper(account)) NOT IN "
+            "(SELECT hash(event_key, upper(account)) FROM dividend_rows WHERE delivery_id = $delivery_id)",
+            {name: own[name] for name in ("delivery_id", "side", "source", "first_day", "last_day")},
         )
     # A source's latest file being critical makes the legs that it might lack critical.
     missing = db.execute(

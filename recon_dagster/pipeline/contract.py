@@ -52,8 +52,9 @@ class Parsed:
     adds_up: bool = False
     # A fault that does not stop the file from being read. It opens a case.
     warning: str = ""
-    # Writes rows too many for Python, given the delivery's id.
-    store: Callable[[Connection, int], None] | None = None
+    # Writes rows too many for Python, given the delivery's id. Returns the partitions that they leave as
+    # they were, which need no run.
+    store: Callable[[Connection, int], Iterable[str]] | None = None
 
 
 @dataclass(frozen=True)

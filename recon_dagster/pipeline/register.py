@@ -100,13 +100,12 @@ class Register:
             table.insert_groups(
                 db, "delivery_id", {id_: p.rows.get(table, ()) for id_, p in contents.items()}
             )
+        labels: dict[str, str] = {}
         for delivery_id, parsed in contents.items():
-            if parsed.store:
-                parsed.store(db, delivery_id)
-        # The first file to name a partition gives it its label.
-        labels = {
-            key: label for parsed in reversed(contents.values()) for key, label in parsed.partitions.items()
-        }
+            unchanged = set(parsed.store(db, delivery_id) if parsed.store else ())
+            for key, label in parsed.partitions.items():
+                if key not in unchanged:
+                    labels.setdefault(key, label)  # the first file to name a partition gives it its label
         add_partitions(db, name, labels)
         request_fetches(db, name, [fetch for parsed in contents.values() for fetch in parsed.fetches])
 

@@ -38,6 +38,28 @@ def test_no_breaks_is_an_empty_table_and_any_key_has_a_partition(office):
     assert len(set(office.column("SELECT partition_key FROM aligned_custody"))) == 6
 
 
+@pytest.mark.parametrize("mode", ["restate", "snapshot"])
+def test_a_whole_file_sent_again_reruns_only_the_events_that_it_changes(office, mode):
+    office.configure(f'[dividends]\ncustody_mode = "{mode}"')
+    legs = [leg(), leg("E2"), leg("E3")]
+    deliver(office, legs, [leg(tax=100), *legs[1:]])
+    cases, compared = deliver(office, custody=legs[::-1], name="corrected.csv")
+    assert (cases, len(compared)) == ([], 1)
+    assert deliver(office, custody=[leg("E2", tax=100)], name="other/file.csv")[0] != []
+    cases, compared = deliver(office, custody=legs, name="third.csv")
+    assert (cases, len(compared)) == ([], 1)
+
+
+def test_a_wider_snapshot_withdraws_a_leg_of_an_event_that_it_repeats(office):
+    office.configure('[dividends]\ncustody_mode = "snapshot"')
+    early = {"PaymentDate": "2025-03-03"}
+    deliver(office, [leg(), leg(account="A2", **early), leg("E2", **early)], [leg(account="A2", **early)])
+    deliver(office, custody=[leg()], name="narrow.csv")
+    assert deliver(office, custody=[leg(), leg("E2", **early)], name="wide.csv")[0] == [
+        ("E1", "missing_record")
+    ]
+
+
 def test_a_books_only_leg_opens_its_case_after_the_grace_period_though_no_file_comes(office, travel):
     travel("2025-03-14T12:00")  # a Friday, and the first leg's payment date
     assert deliver(office, [leg(), leg(account="A2", PaymentDate="2025-03-20")])[0] == []
