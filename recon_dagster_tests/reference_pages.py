@@ -8,8 +8,8 @@ from recon_dagster_tests.support import ROOT
 SETTINGS = """\
 # Settings
 
-`recon init` writes this file as `recon.toml` in the workspace. A misspelt setting is an error. After a change to
-a workflow's section or to `[reading]`, the next run reads that workflow's archived files again and compares them.
+`recon init` writes this file as `recon.toml` in the workspace. A misspelt setting is an error. After a change
+to a workflow's section or to `[reading]`, the next run reads its archived files again and compares them.
 [Operating](operating.md#environment) lists the environment variables. `make docs` rewrites this page.
 
 ```toml
