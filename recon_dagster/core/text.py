@@ -29,6 +29,14 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def listed(names: Iterable[object], limit: int = 8) -> str:
+    """Each once, as `a, b and c`, or past the limit as `a, b and 5 more`."""
+    distinct = list(dict.fromkeys(map(str, names)))
+    if len(distinct) > limit:
+        distinct[limit:] = [f"{len(distinct) - limit:,} more"]
+    return " and ".join(filter(None, (", ".join(distinct[:-1]), *distinct[-1:])))
+
+
 def markdown_text(text: str) -> str:
     return _MARKDOWN.sub(lambda mark: "\\" + mark[0], one_line(text))
 

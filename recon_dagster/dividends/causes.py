@@ -2,15 +2,16 @@
 
 from decimal import Decimal
 
+from recon_dagster.core.currencies import WHOLE_UNIT
 from recon_dagster.core.money import CENT, ZERO, plain, readable, to_cents
-from recon_dagster.dividends.models import WHOLE_UNIT_CURRENCIES, Cause, CauseName, Leg
+from recon_dagster.dividends.models import Cause, CauseName, Leg
 
 _ONE = Decimal(1)
 _SCALED = ("gross", "tax", "local_tax", "fee", "net", "quantity", "loan_quantity", "nominal")
 
 
 def rounding_unit(currency: str | None) -> Decimal:
-    return _ONE if currency in WHOLE_UNIT_CURRENCIES else CENT
+    return _ONE if currency in WHOLE_UNIT else CENT
 
 
 def split_difference(books: Leg, custody: Leg, difference: Decimal) -> list[Cause]:

@@ -1,13 +1,12 @@
 """Compares events from the warehouse: reads their legs, calls the rules, and hands back the outcomes."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 from recon_dagster.casebook.models import Finding
 from recon_dagster.core import clock
 from recon_dagster.core.canonical import digest
+from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO, plain
 from recon_dagster.dividends import corrections, matching
 from recon_dagster.dividends.findings import event_findings
@@ -30,7 +29,6 @@ from recon_dagster.pipeline.contract import Outcome, Step
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Row, literal
 
-T = TypeVar("T")
 _LEG_COUNTS = """
 SELECT partition_key, event_key,
        count(DISTINCT (if(event_key IN (FROM whole_events), '', coalesce(upper(account), ''))))
@@ -44,11 +42,11 @@ def compare(workspace: Workspace, partition_keys: Sequence[str]) -> Mapping[str,
     with workspace.warehouse.read() as db:
         define_inputs(db, partition_keys)
         events = db.execute(_LEG_COUNTS).fetchall()
-        faulty_rows = _grouped((row["event_key"], row) for row in matching.faulty_rows(db))
+        faulty_rows = grouped(matching.faulty_rows(db), lambda row: row["event_key"])
         pairs = list(matching.unequal_pairs(db))
     all_breaks, all_observations = judge(pairs, settings)
-    breaks = _grouped((found.event_key, found) for found in all_breaks)
-    observations = _grouped((seen.coac_event_key, seen) for seen in all_observations)
+    breaks = grouped(all_breaks, lambda found: found.event_key)
+    observations = grouped(all_observations, lambda seen: seen.coac_event_key)
     outcomes = {}
     for partition_key, key, legs in events:
         findings = list(event_findings(key, breaks[key], faulty_rows[key], settings, clock.today()))
@@ -150,10 +148,3 @@ def _define_tolerance(db: Connection, settings: DividendSettings) -> None:
     usual = plain(settings.tolerance)
     tolerance = f"CASE code{own} ELSE {usual} END" if own else usual
     db.execute(f"CREATE OR REPLACE TEMP MACRO tolerance_for(code) AS {tolerance}")
-
-
-def _grouped(items: Iterable[tuple[str, T]]) -> defaultdict[str, list[T]]:
-    groups = defaultdict(list)
-    for key, item in items:
-        groups[key].append(item)
-    return groups

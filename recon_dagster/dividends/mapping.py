@@ -6,17 +6,16 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import product
 
+from recon_dagster.core.currencies import SIGNS, WHOLE_UNIT
 from recon_dagster.dividends import formulas
 from recon_dagster.dividends.formulas import Name
 from recon_dagster.dividends.layout import Layout
-from recon_dagster.dividends.models import WHOLE_UNIT_CURRENCIES
 from recon_dagster.intake.bulk import Loaded
 from recon_dagster.warehouse.tables import Connection, literal, scalar
 
 # A blank among these means nothing was charged or lent. Any other blank means that the file does not say.
 _ZERO_IF_BLANK = ("tax", "local_tax", "fee", "loan_quantity", "reclaimable_tax")
 _DEDUCTIONS = ("tax", "local_tax", "fee")
-_CURRENCY_SIGNS = {"€": "EUR", "£": "GBP", "US$": "USD", "₩": "KRW", "GBp": "GBX"}
 
 
 class MappingType(StrEnum):
@@ -62,7 +61,7 @@ def make_plan(db: Connection, loaded: Loaded, layout: Layout, usable: list[str])
 
 def currency_codes(text: str) -> list[str]:
     """`KRW USD` is the quotation currency, then the settlement currency. Empty if it is neither."""
-    codes = [_CURRENCY_SIGNS.get(word, word).upper() for word in re.split(r"[\s/,;|>-]+", text.strip())]
+    codes = [SIGNS.get(word, word).upper() for word in re.split(r"[\s/,;|>-]+", text.strip())]
     return codes if len(codes) <= 2 and all(re.fullmatch(r"[A-Z]{3}", code) for code in codes) else []
 
 
@@ -175,7 +174,7 @@ def _best_signs(
         charged = [(-sign, deductions[name]) for name, sign in signs.items() if sign]
         gap = f"abs({_sum([(1, plan.terms['gross']), *charged, (-1, plan.terms['net'])]).sql})"
         # Each figure is rounded on its own.
-        has_cents = f"({plan.sql('currency')} NOT IN {WHOLE_UNIT_CURRENCIES}) IS NOT FALSE"
+        has_cents = f"({plan.sql('currency')} NOT IN {WHOLE_UNIT}) IS NOT FALSE"
         imbalance = f"({gap} > 0.02 AND ({gap} > 1 OR {has_cents}))"
         failing = scalar(db, f"SELECT count(*) FROM {view} WHERE {imbalance}")
         if not failing:

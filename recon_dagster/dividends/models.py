@@ -10,8 +10,6 @@ from recon_dagster.casebook.models import Severity
 
 CRITICAL_NOTICE = "Upstream mapping flagged critical; downstream auto-fix should pause."
 MAX_COMMENT_LENGTH = 240
-# Currencies without cents, in which each side may round to a whole unit.
-WHOLE_UNIT_CURRENCIES = ("CLP", "HUF", "IDR", "ISK", "JPY", "KRW", "TWD", "VND")
 
 Figure = Decimal | date | str | None
 

@@ -5,6 +5,7 @@ from datetime import date
 from decimal import Decimal
 
 from recon_dagster.casebook.models import Case
+from recon_dagster.core.text import listed
 from recon_dagster.dividends.comments import label
 from recon_dagster.dividends.fields import KINDS
 from recon_dagster.dividends.findings import APPROVE
@@ -40,9 +41,7 @@ def panel(_: Workspace, db: Connection, case: Case) -> list[Block]:
 
 
 def _break_blocks(found: Row) -> Iterator[Block]:
-    accounts = found["accounts"]
-    more = f" and {len(accounts) - 1} more" if len(accounts) > 1 else ""
-    leg = f"Account {accounts[0]}{more}" if accounts else "Whole event"
+    leg = f"Account {listed(found['accounts'], 1)}" if found["accounts"] else "Whole event"
     books, custody = found["books"], found["custody"]
     pairs = [
         Pair(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from recon_dagster.core.money import plain
-from recon_dagster.core.text import counted, text_table
+from recon_dagster.core.text import counted, listed, text_table
 from recon_dagster.dividends.comments import figure
 from recon_dagster.dividends.fields import COMPARED_AMOUNTS, COMPARED_DATES
 from recon_dagster.dividends.models import Break, Figure, Observation
@@ -162,5 +162,4 @@ def plan_lines(validation: Validation) -> Iterator[str]:
 
 
 def _leg_name(event_key: str, accounts: Sequence[str]) -> str:
-    more = f" and {len(accounts) - 3} more" if len(accounts) > 3 else ""
-    return f"Event {event_key}" + (f", account {', '.join(accounts[:3])}{more}" if accounts else "")
+    return f"Event {event_key}" + (f", account {listed(accounts, 3)}" if accounts else "")

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, timedelta
+from functools import lru_cache
 
 from recon_dagster.core.text import folded
 from recon_dagster.intake.settings import DateOrder
@@ -46,6 +47,7 @@ def month_number(word: str) -> int | None:
     return months[0] if len(start) >= 3 and len(months) == 1 else None
 
 
+@lru_cache(maxsize=16_384)  # the same few dates fill every file
 def parse_date(text: str, order: DateOrder) -> date | None:
     """None unless the whole text is a date, with or without a time of day."""
     if len(text) > 80:

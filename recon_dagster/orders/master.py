@@ -1,13 +1,13 @@
 """The supplier's own record of items, ship-tos and agreed quantities, indexed for look-up."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
 from functools import lru_cache
 
+from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import folded
 from recon_dagster.orders.models import ShipTo
@@ -103,9 +103,7 @@ class Master:
         expected: Mapping[tuple[str, str], Decimal],
     ) -> None:
         """`ship_tos` is by the customer's `code_key`; `expected` by the PO's, and the SKU."""
-        rows_by_sku: dict[str, list[ItemRow]] = defaultdict(list)
-        for row in items:
-            rows_by_sku[row.sku.upper()].append(row)
+        rows_by_sku = grouped(items, lambda row: row.sku.upper())
         self.items: dict[IdKey, list[Item]] = {}
         for item in map(Item, rows_by_sku.values()):
             for key in item.keys:

@@ -158,8 +158,8 @@ def test_other_ways_to_state_the_same(read, name, content):
 
 
 def test_an_unknown_currency_is_not_the_default_one(read):
-    (statement,) = read("a.txt", "- A\nORME Zoé 1j 400 HUF\nPIN Léa 1j ₹400\nBUIS Éloi 1j 400 HT")
-    assert [claim.currency for claim in statement.claims] == ["HUF", "₹", ""]
+    (statement,) = read("a.txt", "- A\nORME Zoé 1j 400 HUF\nPIN Léa 1j ₽400\nBUIS Éloi 1j 400 HT")
+    assert [claim.currency for claim in statement.claims] == ["HUF", "₽", ""]
 
 
 def test_an_attached_table_counts_unless_the_message_itself_lists_workers(read):

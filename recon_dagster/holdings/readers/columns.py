@@ -7,6 +7,7 @@ from datetime import date
 from decimal import Decimal
 from functools import lru_cache
 
+from recon_dagster.core.currencies import SIGNS
 from recon_dagster.holdings.models import Line
 from recon_dagster.intake.grids import Cell, GridRow, cell_text, is_blank
 from recon_dagster.intake.styles import Kind
@@ -114,7 +115,6 @@ _KNOWN = frozenset(key for wanted in POSITION_FIELDS for key in wanted.keys)
 _CURRENCY_SUFFIX = re.compile(
     r"(.+?)[\s_(\[]+(?:in )?(USD|EUR|GBP|CHF|CAD|AUD|JPY|NOK|SEK|DKK|SGD|HKD)[)\]]?", re.I
 )
-_CURRENCY_SIGNS = {"$": None, "US$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "GBp": "GBX"}
 _NO_FIGURE = frozenset(
     {
         "incomplete",
@@ -163,7 +163,7 @@ def heading_currency(header: Header) -> str | None:
 
 def currency_code(text: str | None) -> str | None:
     """A bare $ names no currency, and GBp is pence."""
-    return _CURRENCY_SIGNS.get(text, text.upper()) if text else None
+    return SIGNS.get(text, text.upper()) if text and text != "$" else None
 
 
 def cell_at(cells: Sequence[Cell], header: Header, name: str) -> Cell:

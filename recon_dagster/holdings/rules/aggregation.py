@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 
 from recon_dagster.core.money import ZERO
+from recon_dagster.core.text import listed
 from recon_dagster.holdings.models import (
     CheckName,
     CheckResult,
@@ -18,7 +19,7 @@ from recon_dagster.holdings.models import (
     match_key,
     total_value,
 )
-from recon_dagster.holdings.rules.phrases import listed, money, percent
+from recon_dagster.holdings.rules.phrases import money, percent
 from recon_dagster.holdings.settings import AggregationSettings
 
 # Start values are often rounded, so parts that reach this much of the whole are all of it.

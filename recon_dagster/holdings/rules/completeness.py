@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
+from recon_dagster.core.text import listed
 from recon_dagster.holdings.models import (
     AssetType,
     CheckName,
@@ -18,8 +20,6 @@ from recon_dagster.holdings.rules.phrases import (
     EVERY_WEIGHT,
     drift_rows,
     gain_estimate,
-    grouped,
-    listed,
     money,
     percent,
     scope_of,

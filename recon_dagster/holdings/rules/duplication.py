@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import combinations
 
-from recon_dagster.core.text import counted
+from recon_dagster.core.groups import grouped
+from recon_dagster.core.text import counted, listed
 from recon_dagster.holdings.models import (
     CheckName,
     CheckResult,
@@ -22,15 +23,7 @@ from recon_dagster.holdings.rules.likeness import (
     nearly,
     two_files_evidence,
 )
-from recon_dagster.holdings.rules.phrases import (
-    account_name,
-    drift_rows,
-    grouped,
-    identity_of,
-    listed,
-    money,
-    scope_of,
-)
+from recon_dagster.holdings.rules.phrases import account_name, drift_rows, identity_of, money, scope_of
 
 _INTEREST = Decimal("0.001")
 

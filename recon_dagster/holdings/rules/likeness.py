@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
+from recon_dagster.core.groups import grouped
+from recon_dagster.core.text import listed
 from recon_dagster.holdings.models import Position, is_held_away, match_key, total_value
-from recon_dagster.holdings.rules.phrases import grouped, listed, money
+from recon_dagster.holdings.rules.phrases import money
 
 # Two copies of an account are seldom priced at the same moment.
 _NEARLY = Decimal("0.005")

@@ -1,13 +1,11 @@
 """How flags name positions, figures, and the downstream numbers that they spoil."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from decimal import MAX_PREC, Decimal, localcontext
-from typing import TypeVar
 
 from recon_dagster.core.money import readable, to_cents
+from recon_dagster.core.text import listed
 from recon_dagster.holdings.models import Position, match_key
-
-Key = TypeVar("Key", bound=Hashable)
 
 EVERY_WEIGHT = "the household total and every weight in the drift table"
 
@@ -20,13 +18,6 @@ def money(amount: Decimal) -> str:
 
 def percent(value: Decimal) -> str:
     return f"{money(value)}%"
-
-
-def listed(names: Iterable[str], limit: int = 8) -> str:
-    *others, last = distinct = list(dict.fromkeys(names))
-    if len(distinct) > limit:
-        return f"{', '.join(distinct[:limit])} and {len(distinct) - limit:,} more"
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def account_name(account: str) -> str:
@@ -60,10 +51,3 @@ def share_lacking(missing: int, positions: int, lacked: str) -> str:
     if missing in (0, positions):
         return lacked if missing else ""
     return f"{lacked} for {missing:,} of {positions:,} positions"
-
-
-def grouped(positions: Iterable[Position], key: Callable[[Position], Key]) -> dict[Key, list[Position]]:
-    groups: dict[Key, list[Position]] = {}
-    for position in positions:
-        groups.setdefault(key(position), []).append(position)
-    return groups

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
+from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import CENT, ZERO, to_cents
+from recon_dagster.core.text import listed
 from recon_dagster.holdings.models import (
     Balance,
     CheckName,
@@ -16,7 +18,7 @@ from recon_dagster.holdings.models import (
     match_key,
     total_value,
 )
-from recon_dagster.holdings.rules.phrases import EVERY_WEIGHT, account_name, grouped, listed, money, percent
+from recon_dagster.holdings.rules.phrases import EVERY_WEIGHT, account_name, money, percent
 from recon_dagster.holdings.settings import ReconciliationSettings
 
 

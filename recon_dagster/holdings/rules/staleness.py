@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 
+from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import counted
 from recon_dagster.holdings.models import (
     AssetType,
@@ -14,7 +15,7 @@ from recon_dagster.holdings.models import (
     match_key,
     total_value,
 )
-from recon_dagster.holdings.rules.phrases import drift_rows, grouped, scope_of, share_lacking
+from recon_dagster.holdings.rules.phrases import drift_rows, scope_of, share_lacking
 from recon_dagster.holdings.settings import StalenessSettings
 from recon_dagster.intake.calendars import business_days_between
 

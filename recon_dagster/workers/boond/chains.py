@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from functools import cache, partial
 
+from recon_dagster.core.currencies import SIGNS
 from recon_dagster.workers.boond import documents as doc
 from recon_dagster.workers.boond.client import Client, UnsteadyListError, concurrently
 from recon_dagster.workers.boond.documents import BoondError, Document, Item
@@ -18,7 +19,6 @@ from recon_dagster.workers.periods import bounds
 _IDS_PER_CALL = 50
 _SUGGESTIONS = 8
 _WITHHELD = (403, 404)  # from this user, for good; any other fault may pass
-_SYMBOLS = {"€": "EUR", "£": "GBP"}
 # What an answer in a shape that nobody has documented raises.
 _MISSHAPEN = (AttributeError, TypeError, LookupError, ValueError)
 
@@ -233,7 +233,7 @@ class _Reading:
         key = str(doc.attributes(project).get("currency"))
         for currency in (currency for currency in listed if str(currency.get("id")) == key):
             label = re.match(r"[A-Z]{3}\b", str(currency.get("value")))
-            return _SYMBOLS.get(currency.get("symbol")) or (label[0] if label else "")
+            return SIGNS.get(currency.get("symbol")) or (label[0] if label else "")
         return ""
 
     def _optional(self, what: str, call: Callable[[], Document]) -> Document:

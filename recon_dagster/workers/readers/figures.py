@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from recon_dagster.core.currencies import SIGNS
 from recon_dagster.core.money import ZERO, readable, to_cents
 from recon_dagster.core.text import folded
 from recon_dagster.intake.files import InputFile
 
-_SIGNS = {"€": "EUR", "£": "GBP", "$": "USD", "¥": "JPY"}
+_SIGNS = SIGNS | {"$": "USD"}
 _CODE = re.compile(
     r"(?<![A-Z])(EUR|USD|GBP|CHF|CAD|AUD|JPY|SEK|NOK|DKK|PLN|CZK|RON|MAD|TND|INR|SGD)(?:OS?)?(?![A-Z])"
 )

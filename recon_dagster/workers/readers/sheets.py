@@ -8,6 +8,7 @@ from datetime import date
 from decimal import Decimal
 
 from recon_dagster.core.errors import quoted
+from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO, plain
 from recon_dagster.core.text import counted, one_line
 from recon_dagster.intake.dates import month_number
@@ -186,9 +187,7 @@ def _counting(records: Sequence[Record], settings: WorkersSettings) -> tuple[lis
 def _by_period(
     file: InputFile, records: Sequence[Record], given: str, *, is_daily: bool
 ) -> dict[str, list[Record]]:
-    by_period: dict[str, list[Record]] = defaultdict(list)
-    for record in records:
-        by_period[_day_period(record) if is_daily else _stated_period(file, record, given)].append(record)
+    by_period = grouped(records, lambda r: _day_period(r) if is_daily else _stated_period(file, r, given))
     if not records:
         raise file.error("every row has an ignored status", cure="See ignored_statuses under [workers].")
     if "" in by_period:
@@ -256,7 +255,4 @@ def _usual_day(file: InputFile, records: Iterable[Record]) -> Decimal:
 
 def _by_worker(records: Sequence[Record], *, adds_up: bool) -> Iterable[list[Record]]:
     """Monthly rows stay apart even under one name, since they may be namesakes."""
-    groups: dict[object, list[Record]] = defaultdict(list)
-    for record in records:
-        groups[identity(record) if adds_up else record.row].append(record)
-    return groups.values()
+    return grouped(records, lambda record: identity(record) if adds_up else record.row).values()

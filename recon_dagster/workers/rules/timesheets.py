@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
+from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO, plain, readable, to_cents
 from recon_dagster.core.text import counted
 from recon_dagster.workers.models import Assignment, Consultant, Entry, Issue, Side
@@ -40,9 +41,8 @@ def days_of(consultant: Consultant, entries: Sequence[Entry], settings: WorkersS
 
 
 def priced_days(consultant: Consultant, settings: WorkersSettings) -> list[tuple[Assignment, Decimal]]:
-    by_delivery: dict[str, list[Entry]] = defaultdict(list)
-    for entry in sorted(consultant.production, key=lambda entry: (entry.day, entry.delivery_id)):
-        by_delivery[entry.delivery_id].append(entry)
+    in_order = sorted(consultant.production, key=lambda entry: (entry.day, entry.delivery_id))
+    by_delivery = grouped(in_order, lambda entry: entry.delivery_id)
     return [
         (consultant.assignments.get(id_, Assignment(id_)), days_of(consultant, entries, settings))
         for id_, entries in by_delivery.items()
