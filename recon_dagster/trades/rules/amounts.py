@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
+from recon_dagster.core.currencies import SIGNS
 from recon_dagster.core.errors import quoted
 from recon_dagster.intake.numbers import LARGEST, parse_number
 from recon_dagster.intake.settings import DecimalMark
@@ -16,8 +17,7 @@ _CODES = (
     "AED|ARS|AUD|BGN|BHD|BRL|CAD|CHF|CLP|CNH|CNY|COP|CZK|DKK|EGP|EUR|GBP|HKD|HUF|IDR|ILS|INR|ISK|JPY|KES|KRW|KWD|"
     "KZT|MAD|MXN|MYR|NGN|NOK|NZD|OMR|PEN|PHP|PKR|PLN|QAR|RON|RUB|SAR|SEK|SGD|THB|TRY|TWD|UAH|USD|VND|ZAR"
 )
-_SIGNS = {"£": "GBP", "€": "EUR", "¥": "JPY", "₹": "INR", "₩": "KRW", "$": "USD", "US$": "USD", "R$": "BRL"}
-_SIGNS |= {"A$": "AUD", "AU$": "AUD", "C$": "CAD", "CA$": "CAD", "NZ$": "NZD", "HK$": "HKD", "S$": "SGD"}
+_SIGNS = SIGNS | {"$": "USD"}
 _NAMES = {
     "sterling": "GBP",
     "pound": "GBP",

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.text import listed
 from recon_dagster.intake.settings import DecimalMark
 from recon_dagster.trades.models import PICTURE, Doubt, DoubtKind, Email, Key, Trade, written
 from recon_dagster.trades.rules import words
@@ -18,11 +19,6 @@ from recon_dagster.trades.rules.scope import settle
 from recon_dagster.trades.rules.thread import Reading
 
 _PRICING = re.compile(rf"{words.MUREX.pattern}|{words.VALUE_DATE.pattern}|\b(?:n?pvs?|mtms?|legs?)\b", re.I)
-
-
-def listed(trade_ids: Sequence[int]) -> str:
-    shown = ", ".join(map(str, trade_ids[:4]))
-    return f"{shown} and {len(trade_ids) - 4} more" if len(trade_ids) > 4 else shown
 
 
 def value_doubts(trades: Sequence[Trade]) -> list[Doubt]:

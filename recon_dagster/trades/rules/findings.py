@@ -5,10 +5,10 @@ from datetime import date
 from recon_dagster.casebook.models import ACCEPT, Finding, Severity
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.money import readable
+from recon_dagster.core.text import listed
 from recon_dagster.trades.actions import CHOOSE_ENTITY, DROP_TRADE, ENTER_TRADES, ENTER_VALUE
 from recon_dagster.trades.models import Booking, Break, BreakKind, Doubt, DoubtKind, Plain, Trade, written
 from recon_dagster.trades.rules.breaks import KEYS
-from recon_dagster.trades.rules.doubts import listed
 
 _ACTIONS = {
     DoubtKind.UNREADABLE_VALUE: (ENTER_VALUE, ENTER_TRADES, DROP_TRADE, ACCEPT),
