@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote, unquote
 
-from fastapi import Depends, Form, HTTPException, Request
+from fastapi import Depends, Form, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from recon_dagster.casebook.decisions import ConflictError
@@ -104,6 +104,7 @@ async def _current(request: Request) -> Visit:
 
 
 Visiting = Annotated[Visit, Depends(_current)]
+PageNumber = Annotated[int, Query(ge=1, le=10_000_000)]
 
 
 async def _submitted(visit: Visiting, form_token: Annotated[str, Form()] = "") -> Visit:

@@ -1,6 +1,6 @@
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Form, Query, Response
+from fastapi import APIRouter, Form, Response
 
 from recon_dagster.casebook import outbox as messages
 from recon_dagster.casebook.models import MessageState
@@ -9,7 +9,7 @@ from recon_dagster.casebook.tables import MESSAGES
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import counted
-from recon_dagster.desk.visit import Submitting, Visit, Visiting, status_of
+from recon_dagster.desk.visit import PageNumber, Submitting, Visit, Visiting, status_of
 from recon_dagster.warehouse.tables import Row, select
 
 router = APIRouter()
@@ -25,9 +25,7 @@ _DONE = {"approve": "Approved", "withdraw": "Withdrew", "resend": "Queued again:
 
 
 @router.get("/outbox")
-def outbox(
-    visit: Visiting, view: View = "waiting", page: Annotated[int, Query(ge=1, le=10_000_000)] = 1
-) -> Response:
+def outbox(visit: Visiting, view: View = "waiting", page: PageNumber = 1) -> Response:
     return _page(visit, view, page)
 
 

@@ -1,13 +1,11 @@
-from typing import Annotated
-
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 
 from recon_dagster.desk.pages.downloads import download
 from recon_dagster.desk.queue import Filters, find_cases
 from recon_dagster.desk.rendering import words
 from recon_dagster.desk.reports import Format, report_name, report_parts, write_report
 from recon_dagster.desk.results import find_partitions, get_partition, get_workflow
-from recon_dagster.desk.visit import Visiting
+from recon_dagster.desk.visit import PageNumber, Visiting
 from recon_dagster.pipeline.panels import Listing
 from recon_dagster.warehouse.tables import JSON, Connection, Table, select
 
@@ -17,9 +15,7 @@ _ROWS_SHOWN = 200
 
 
 @router.get("/results/{name}")
-def results(
-    visit: Visiting, name: str, q: str = "", page: Annotated[int, Query(ge=1, le=10_000_000)] = 1
-) -> Response:
+def results(visit: Visiting, name: str, q: str = "", page: PageNumber = 1) -> Response:
     workflow = get_workflow(visit.workspace, name)
     with visit.workspace.warehouse.read() as db:
         found = find_partitions(db, name, text=q.strip(), limit=_PAGE_SIZE, skip=(page - 1) * _PAGE_SIZE)

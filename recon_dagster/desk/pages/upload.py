@@ -1,13 +1,13 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form, Path, Query, Request, Response
+from fastapi import APIRouter, Depends, Form, Path, Request, Response
 from fastapi.responses import FileResponse
 from starlette.datastructures import UploadFile
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.results import NotFoundError
 from recon_dagster.desk.uploads import Dropped, follow, receive
-from recon_dagster.desk.visit import Submitting, Visit, Visiting, status_of
+from recon_dagster.desk.visit import PageNumber, Submitting, Visit, Visiting, status_of
 from recon_dagster.pipeline import deliveries
 from recon_dagster.warehouse.tables import select
 
@@ -32,9 +32,7 @@ async def _dropped(
 
 
 @router.get("/uploads")
-def uploads(
-    visit: Visiting, workflow: str = "", page: Annotated[int, Query(ge=1, le=10_000_000)] = 1
-) -> Response:
+def uploads(visit: Visiting, workflow: str = "", page: PageNumber = 1) -> Response:
     return _page(visit, workflow, page)
 
 
