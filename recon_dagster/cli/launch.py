@@ -1,11 +1,14 @@
 """Runs the plan through Dagster in this process, until nothing is left."""
 
+import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import dagster as dg
 
-from recon_dagster.core.text import counted
+from recon_dagster.core.errors import ReconError
+from recon_dagster.core.text import counted, one_line
 from recon_dagster.intake.inbox import list_inbox
 from recon_dagster.intake.settings import ReadingSettings
 from recon_dagster.pipeline.contract import Workflow
@@ -22,7 +25,7 @@ def run_pending(workspace: Workspace, say: Callable[[str], None], *, refresh: bo
     """True unless a run failed. A failed job is not tried again, and the other workflows go on."""
     _let_files_settle(workspace)
     # The lock keeps two of these from each doing the other's work again.
-    with workspace.lock("run"), dg.DagsterInstance.from_config(str(workspace.home / "dagster")) as instance:
+    with workspace.lock("run"), _instance(workspace) as instance:
         fail_dead_runs(instance, workspace)
         runner = _Runner(workspace, instance, say)
         for workflow in (*workspace.workflows.values(), UNSORTED):
@@ -30,6 +33,24 @@ def run_pending(workspace: Workspace, say: Callable[[str], None], *, refresh: bo
                 runner.execute(refresh_request(workflow.name), "refresh")
             runner.finish(workflow)
     return not runner.failed_jobs
+
+
+@contextmanager
+def _instance(workspace: Workspace) -> Iterator[dg.DagsterInstance]:
+    folder = workspace.home / "dagster"
+    try:
+        with dg.DagsterInstance.from_config(str(folder)) as instance:
+            yield instance
+    except dg.DagsterInvalidConfigError as error:
+        fault = one_line(error.errors[0].message.partition("Stack Trace:")[0], 400)
+        raise ReconError(f"Dagster's settings in {folder} cannot be used: {fault}") from error
+    except Exception as error:
+        if not isinstance(error.__cause__, sqlite3.OperationalError):
+            raise
+        raise ReconError(
+            f"Dagster cannot write its run history in {folder} ({error.__cause__}). "
+            "Check that the disk has room, then run again; the work stays pending."
+        ) from error
 
 
 class _Runner:

@@ -95,11 +95,15 @@ class Warehouse:
         """Swaps a copy in. The present file stays beside it, even if it no longer opens."""
         with self._locked(), replacing(self.path) as draft:
             shutil.copyfile(source, draft)
-            for suffix in ("", ".wal"):
-                replaced = self.path.with_name(f"replaced-{self.path.name}{suffix}")
-                replaced.unlink(missing_ok=True)
-                if (present := self.path.with_name(self.path.name + suffix)).exists():
-                    present.replace(replaced)
+            kept = self.path.with_name(f"replaced-{self.path.name}")
+            log, kept_log = Path(f"{self.path}.wal"), Path(f"{kept}.wal")
+            kept_log.unlink(missing_ok=True)
+            if self.path.exists():
+                # Not moved: after a kill, a missing warehouse would be made anew and pass for an empty one.
+                with replacing(kept) as kept_draft:
+                    shutil.copyfile(self.path, kept_draft)
+            if log.exists():
+                log.replace(kept_log)
 
     @contextmanager
     def _migrated(self) -> Iterator[Connection]:
@@ -153,4 +157,6 @@ def _explain(duckdb_message: str) -> str:
             f"The warehouse is held by {holder[1]}. Close it there; the work stays pending. "
             "Point other tools at the snapshot that `recon backup` writes."
         )
+    if "No space left on device" in duckdb_message:
+        return "The warehouse's disk has no room left. Free some, then try again; the work stays pending."
     return f"The warehouse could not be used: {duckdb_message}"
