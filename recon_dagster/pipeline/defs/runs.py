@@ -14,6 +14,9 @@ from recon_dagster.pipeline.plan import Stage, Work, job_name, key_ranges
 from recon_dagster.pipeline.workspace import Workspace
 
 WORK_TAG = "recon/work"
+QUEUE_TAG = "dagster-celery/queue"
+# Any worker may fetch. Each answer is archived as it comes, so a fetch that is cut short loses little.
+_FETCH_TAGS = {QUEUE_TAG: "fetch", "dagster/max_runtime": "900"}
 MAX_ATTEMPTS = 5
 _FIRST_PAUSE_SECONDS = 15
 _SECONDS_TO_TAKE_LOCK = 120
@@ -34,10 +37,10 @@ def run_requests(instance: dg.DagsterInstance, work: Work) -> list[dg.RunRequest
             dg.RunRequest(job_name=work.job_name, tags={**tags, start: first, end: last})
             for first, last in key_ranges(all_keys, set(work.keys))
         ]
-    config = {op_name(work.workflow, work.stage): {"config": {"fetches": to_json(work.fetches)}}}
-    return [
-        dg.RunRequest(job_name=work.job_name, tags=tags, run_config={"ops": config} if work.fetches else {})
-    ]
+    if work.stage == Stage.FETCH:
+        config = {op_name(work.workflow, work.stage): {"config": {"fetches": to_json(work.fetches)}}}
+        return [dg.RunRequest(job_name=work.job_name, tags=tags | _FETCH_TAGS, run_config={"ops": config})]
+    return [dg.RunRequest(job_name=work.job_name, tags=tags)]
 
 
 def refresh_request(workflow: str) -> dg.RunRequest:
@@ -65,9 +68,7 @@ def fail_dead_runs(instance: dg.DagsterInstance, workspace: Workspace) -> None:
         lock = workspace.lock(run_lock_name(run.run_id))
         lock_file = Path(lock.lock_file)
         is_young = time.time() - (record.start_time or 0) < _SECONDS_TO_TAKE_LOCK
-        # A run on another machine holds no lock here. Its `dagster/max_runtime` ends it.
-        is_local = type(instance.run_launcher) is dg.DefaultRunLauncher
-        if not is_local or not _is_ours(run, workspace) or (is_young and not lock_file.exists()):
+        if not lock_file.exists() and (is_young or _may_be_elsewhere(run) or not _is_ours(run, workspace)):
             continue
         try:
             with lock.acquire(timeout=0):
@@ -76,6 +77,11 @@ def fail_dead_runs(instance: dg.DagsterInstance, workspace: Workspace) -> None:
         except Timeout:
             continue
         lock_file.unlink(missing_ok=True)
+
+
+def _may_be_elsewhere(run: dg.DagsterRun) -> bool:
+    """A run on another machine holds no lock here. Its `dagster/max_runtime` ends it."""
+    return QUEUE_TAG in run.tags and "dagster-celery/task_id" in run.tags
 
 
 def _is_ours(run: dg.DagsterRun, workspace: Workspace) -> bool:

@@ -1,0 +1,1 @@
+"""Configuration for several machines, and the drill that proves it: `python -m deploy.drill`."""
