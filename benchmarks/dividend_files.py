@@ -9,7 +9,7 @@ _LEGS = """
 CREATE VIEW legs AS
 WITH numbered AS (
     SELECT range // $accounts AS event, range % $accounts AS account, hash(range) AS noise,
-           CASE WHEN hash(range, 'broken') % 40 = 0 THEN hash(range, 'how') % 4 END AS fault
+           CASE WHEN hash(noise) % 40 = 0 THEN hash(noise) // 40 % 4 END AS fault
     FROM range($events * $accounts)
 )
 SELECT 900000000 + event AS event_key, 700000000 + account AS account, fault,

@@ -27,7 +27,7 @@ def write_whole(target: Path, content: bytes) -> None:
 
 
 def shipped(name: str) -> Path:
-    """A YAML file or `data/samples`: inside the package in a wheel, beside it in a checkout."""
+    """`dagster.yaml` or `data/samples`: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).parents[1]
     in_wheel = package / "_shipped" / name
     return in_wheel if in_wheel.exists() else package.parent / name
