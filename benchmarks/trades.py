@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.harness import RECON, Figure, Run, median_run
 
-LABELLED = Path(__file__).parents[1] / "recon_dagster_tests" / "trades" / "emails"
+LABELLED = Path(__file__).parents[1] / "recon_dagster_tests" / "trades" / "emails" / "development"
 COPIES = 10
 LEGS = 5_000
 FIRST_ID = 41_200_000

@@ -36,7 +36,10 @@ def review_partitions(workspace: Workspace, keys: Sequence[str]) -> dict[str, Re
         standing = standing_decisions(db, "trades", keys)
         choices = {row["name"]: row["legal_entity"] for row in CHOICES.rows(db)}
     reader = Reader(workspace)
-    emails = {row["partition_key"]: Email(row["subject"], row["text"], row["attachments"]) for row in rows}
+    emails = {
+        row["partition_key"]: Email(row["subject"], row["text"], row["attachments"], row["red_offsets"])
+        for row in rows
+    }
     labels = {row["partition_key"]: row["file_name"] for row in rows}
     extractions, fetches = {}, {}
     for key, email in emails.items():

@@ -62,6 +62,7 @@ class Email:
     subject: str
     text: str
     attachments: Sequence[str] = ()  # the names of those that may hold trades; none is read
+    red_offsets: Sequence[int] = ()  # ascending, and at least one within each figure that is shown in red
 
 
 @dataclass(frozen=True, slots=True)

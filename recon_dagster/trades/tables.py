@@ -24,6 +24,7 @@ EMAILS = Table(
         Column("subject", TEXT, "Its subject, if the file has one."),
         Column("text", TEXT, "Its subject and body, with each table as `| a | b |` lines."),
         Column("attachments", TEXTS, "The names of attached documents, which are not read."),
+        Column("red_offsets", f"{INTEGER}[]", "The places in `text` where digits in red end."),
     ),
 )
 

@@ -1,5 +1,7 @@
 """Tables, threads and what is left over. The labelled e-mails hold the shapes that read cleanly."""
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,8 +9,8 @@ from hypothesis import strategies as st
 from recon_dagster.intake.files import InputFile
 from recon_dagster.trades.models import extraction_result
 from recon_dagster.trades.readers.emails import read_email
-from recon_dagster_tests.support import recon, recon_json
-from recon_dagster_tests.trades.reading import HEAD, LABELLED, LEGS, kinds, read, values
+from recon_dagster_tests.support import recon
+from recon_dagster_tests.trades.reading import DEVELOPMENT, HEAD, HELD_OUT, LEGS, kinds, read, values
 
 
 def table(*rows):
@@ -19,12 +21,14 @@ def reply(text):
     return read(f"{text}\n\nFrom: sales@bank.example\nSent: Thursday\n\n{HEAD}{LEGS}")
 
 
-def test_the_labelled_emails_score_95_percent_with_every_miss_flagged(tmp_path):
-    score = recon_json(tmp_path, "trades", "score", LABELLED)
-    assert score["emails"] >= 40
-    assert score["right"] / score["fields"] >= 0.95
-    assert score["unflagged"] == 0
-    assert score["emails_flagged_needlessly"] <= 2
+@pytest.mark.parametrize(
+    ("folder", "documented"), [(DEVELOPMENT, (193, 2745, 2772, 0, 1)), (HELD_OUT, (25, 344, 354, 3, 1))]
+)
+def test_the_labelled_emails_score_as_the_docs_say(tmp_path, folder, documented):
+    """Change no rule for a held-out e-mail while it is held out: its score would no longer mean anything."""
+    score = json.loads(recon(tmp_path, "trades", "score", folder, "--json").stdout)
+    keys = ("emails", "right", "fields", "unflagged", "emails_flagged_needlessly")
+    assert tuple(score[key] for key in keys) == documented
 
 
 def test_the_score_shows_a_wrong_value_and_a_missed_trade(tmp_path):
@@ -121,12 +125,8 @@ def test_a_reply_amends_only_what_it_speaks_of(text, key, expected):
     "text",
     [
         *("Make that £1,500 on the coupon leg.", "Please use 28/11/2025.", "Those were in thousands."),
-        *(
-            "The APD leg is positive.",
-            "It's Beta Water Ltd by the way.",
-            "The deal is off.",
-            "Signs are wrong.",
-        ),
+        *("The APD leg is positive.", "It's Beta Water Ltd by the way.", "The deal is off."),
+        *("Signs are wrong.", "Scrap that.", "Those are euros.", "The APD leg is nil now."),
     ],
 )
 def test_a_reply_that_no_rule_follows_is_questioned(text):
@@ -162,7 +162,7 @@ PASSED_ON = {
 
 @pytest.mark.parametrize("way", PASSED_ON)
 def test_passing_an_email_on_changes_none_of_its_trades(way):
-    texts = (read_email(InputFile.at(path)).text for path in sorted(LABELLED.glob("*/*.[th]*")))
+    texts = (read_email(InputFile.at(path)).text for path in sorted(DEVELOPMENT.glob("*/*.[th]*")))
     for text in (text for text in texts if not text.startswith("Subject")):
         assert extraction_result(read(PASSED_ON[way](text)).trades) == extraction_result(read(text).trades), (
             text

@@ -71,6 +71,24 @@ def test_every_kind_of_file_gives_the_same_trades(saved, name):
     assert not extraction.doubts
 
 
+@pytest.mark.parametrize(
+    ("cell", "pv"),
+    [
+        ('<td><font color="red">1,000</font>', None),
+        ('<td style="COLOR: #C00000"><b>£</b>1,000', None),
+        ('<td><span style="color:rgb(255, 0, 0)"><b>1.5m</b></span>', None),
+        ("<td class=xl65>1,000", None),
+        ("<td class=xl65>(1,000)", -1000),
+        ('<td class=xl65><span style="color:windowtext">1,000</span>', 1000),
+        ('<td style="color:#1F497D;border-color:red">1,000', 1000),
+    ],
+)
+def test_a_red_pv_without_a_minus_is_left_to_a_person(saved, cell, pv):
+    sheet = "<html><style><!-- td {color:black} .xl65 {color:#f00;} --></style>"
+    html = HTML.replace("<html>", sheet).replace("<td>1,000", cell).replace("<td>412", "<td class=xl65>412")
+    assert values(extract(saved("red.html", html)), "pv") == [pv, -2000]
+
+
 def test_compressed_rtf_is_unpacked():
     """The first example in MS-OXRTFCP."""
     packed = bytes.fromhex(

@@ -91,16 +91,19 @@ BREAKS = {
         *("Break clause: Yes, not exercisable before 2030", "Mandatory break 2030.", "Break clause\nYes"),
         *("It is not collateralised and has a break clause.", "There's a right to break at year 5."),
         *("It has a break clause which is not exercisable until 2030.", "No CSA, break clause in 2030."),
+        *("There is a mutual termination right at year 10.", "Break clause included.", "5y break."),
     ],
     "N": [
         *("", "No break clause.", "Break clause:\nNone", "The swap lacks a break clause.", "Non-breakable."),
         *("There is no CSA or break clause.", "I cannot see a break clause.", "Break clause does not apply."),
         *("Enjoy the break!", "Break costs are theirs.", "The break clause has been removed."),
+        *("The client declined a break clause.", "The break clause was rejected."),
     ],
     None: [
         *("Is there a break clause?", "Break clause: TBC", "Break clause: Y/N", "They want a break clause."),
         *("Please price with and without a break clause.", "There used to be a break clause."),
-        "We are removing the break clause.",
+        *("We are removing the break clause.", "The break clause fell away.", "The loan has a break clause."),
+        *("A break clause was proposed but not agreed.", "They asked about a break clause but we said no."),
     ],
 }
 
@@ -116,6 +119,7 @@ def test_a_break_clause(text, flag):
         *("Acme Water Ltd (formerly Acme Utilities Ltd)", "Acme Ltd [f/k/a Old plc]", "Acme (No. 2) Limited"),
         *("Marks and Sparks plc", "3i Water plc", "easyWater plc", "E.ON Water SE", "Acme Co., Ltd."),
         *("Trade Winds Ltd", "Société d'Eau S.A.", "Acme GmbH & Co. KG", "The Ash Trust for Schools Limited"),
+        *("Acme Public Limited Company", "Acme Ltd (renamed from Old Ltd)", "Overnight Parcels Ltd"),
     ],
 )
 def test_a_name_is_kept_as_it_is_written(name):
@@ -127,8 +131,19 @@ NAMES = {
         "Example Bank plc has swaps with Acme Ltd.\n\n{}",
         "Acme Ltd, a subsidiary of Acme Group plc, asks.\n\n{}",
         "Acme Ltd asks.\n\n{}\nThanks\nJo\nFor and on behalf of Example Markets plc",
+        "Good morning Jo\n\nAcme Ltd asks.\n\n{}",
+        "New Swap Acme Ltd\n\n{}",
+        "Price for Acme\n\nLtd today.\n\n{}",
+    ],
+    "Acme Ltd (formerly Old Water Ltd)": [
+        "Price for Acme Ltd\n\n(formerly Old Water Ltd) today.\n\n{}",
+        "Price for Acme Ltd (formerly Old\n\nWater Ltd) today.\n\n{}",
     ],
     None: [
+        "Apparently Acme Ltd has dealt.\n\n{}",
+        "Overnight Acme Ltd dealt.\n\n{}",
+        "We hear that Acme Vale\n\nWater Ltd has dealt.\n\n{}",
+        "Price for Acme &\nSons Ltd.\n\n{}",
         "Price for Energy from Waste Ltd.\n\n{}",
         "Price for Acme Ltd and Beta Ltd.\n\n{}",
         "Acme Ltd has asked us to step in for Beta AG.\n\n{}",

@@ -50,6 +50,13 @@ def test_the_samples_give_their_items_breaks_and_cases(demo):
     assert demo.audit_fault() is None
 
 
+def test_a_red_figure_is_still_red_when_read_from_the_warehouse(trades):
+    trades.drop("trades/red.html", f"<p>{HEAD}Murex 41200011 PV <font color=red>£1,000</font></p>".encode())
+    trades.settle()
+    assert pvs(trades) == {41200011: None}
+    assert [case["kind"] for case in trades.cases()] == ["unreadable_value"]
+
+
 def test_the_panel_marks_each_value_in_the_email(demo):
     demo.settle()
     case_id = case_of(demo, "pv_mismatch")

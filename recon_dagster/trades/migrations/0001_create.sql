@@ -4,7 +4,8 @@ CREATE TABLE trade_emails (
     "file_name" VARCHAR NOT NULL,
     "subject" VARCHAR NOT NULL,
     "text" VARCHAR NOT NULL,
-    "attachments" VARCHAR[] NOT NULL
+    "attachments" VARCHAR[] NOT NULL,
+    "red_offsets" BIGINT[] NOT NULL
 );
 
 CREATE TABLE trade_items (

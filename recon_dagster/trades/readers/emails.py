@@ -8,6 +8,7 @@ from recon_dagster.core.text import one_line, printable
 from recon_dagster.intake.emails import leaves, part_text, read_message
 from recon_dagster.intake.files import InputFile
 from recon_dagster.trades.models import PICTURE, Email
+from recon_dagster.trades.readers.colours import without_marks
 from recon_dagster.trades.readers.html import html_text
 from recon_dagster.trades.readers.outlook import SIGNATURE, Part, outlook_parts
 
@@ -33,7 +34,7 @@ def read_email(file: InputFile) -> Email:
         f"Subject: {one_line(part.subject)}\n\n{body}" if part.subject else body
         for part, body in zip(parts, bodies, strict=True)
     ]
-    text = _tidied("\n\n----- Forwarded message -----\n".join(texts))
+    text, red = without_marks(_tidied("\n\n----- Forwarded message -----\n".join(texts)))
     if len(text) > MOST_CHARACTERS:
         problem = f"its text is longer than {MOST_CHARACTERS:,} characters"
         raise file.error(problem, cure="Forward the part that has the trades.")
@@ -44,7 +45,7 @@ def read_email(file: InputFile) -> Email:
     ]
     if not text and not attachments:
         raise file.error("it holds no text", cure=_CURE)
-    return Email(one_line(parts[0].subject, 200), text, attachments)
+    return Email(one_line(parts[0].subject, 200), text, attachments, red)
 
 
 def _has_picture(part: Part) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from recon_dagster.intake.files import InputFile
+from recon_dagster.trades.readers.colours import mark_red
 
 FROM_LEFT, FROM_ABOVE = "←", "↑"
 _MOST_COLUMNS = 200
@@ -33,7 +34,10 @@ def html_text(file: InputFile, html: str) -> str:
     for tag in ("table", "html"):
         if len(re.findall(rf"<{tag}\b", html, re.I)) > len(re.findall(rf"</{tag}\b", html, re.I)):
             raise file.error(f"it ends inside <{tag}>, so a part is missing", cure="Save or copy it again.")
-    return "" if root is None else _lines(_render(file, root))
+    if root is None:
+        return ""
+    mark_red(root)
+    return _lines(_render(file, root))
 
 
 def _lines(rendered: str) -> str:

@@ -30,7 +30,7 @@ _NAMES = {
 }
 OTHER_DOLLARS = frozenset(("AUD", "CAD", "HKD", "NZD", "SGD", "MXN", "TWD"))
 _SCALES = {"k": 3, "thousand": 3, "m": 6, "mm": 6, "mn": 6, "mio": 6, "mln": 6, "mil": 6, "million": 6}
-_SCALES |= {"b": 9, "bn": 9, "bln": 9, "billion": 9}
+_SCALES |= {"thou": 3, "ths": 3, "tsd": 3, "mill": 6, "b": 9, "bn": 9, "bln": 9, "billion": 9}
 _SCALE = rf"(?i:{'|'.join(sorted(_SCALES, key=len, reverse=True))})"
 _CURRENCY = (
     rf"(?:(?<![A-Za-z])(?:US|AU?|CA?|NZ|HK|S|R))?\$|[£€¥₹₩]|(?<![A-Za-z])(?:{_CODES}|(?i:gbp|eur|usd|chf|jpy|"

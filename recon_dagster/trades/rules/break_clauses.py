@@ -23,9 +23,10 @@ _NEGATION = re.compile(
     r"|n['’]t|w/o",
     re.I,
 )
+_REFUSED = "removed|dropped|waived|deleted|declined|refused|rejected"
 # A negation denies the clause only if nothing but such words stands between the two.
 _DENIAL = re.compile(
-    rf"(?:{_NEGATION.pattern}|\b(?:removed|dropped|waived))"
+    rf"(?:{_NEGATION.pattern}|\b(?:{_REFUSED}|decided against))"
     r"(?:[\s-]|\b(?:\w+ (?:or|nor)|an?|any|the|these|those"
     r"|comes?|of|them|which|two|is|are|be|been|has|have|got|there|it|they|to|with|subject|contains?"
     r"|includes?|carry"
@@ -39,7 +40,7 @@ _DENIAL_AFTER = re.compile(
     r"(?i)(?:[\s(]|\b(?:is|are|was|were|has|have|do|does|been|now|on|for|in|the|this|these|both|swaps?"
     r"|trades?"
     r"|legs?|\d+|[A-H])\b)*(?:(?:not|\w+n['’]t) (?:appl|present|incl|exist|there|in\b|part|requ)"
-    r"|(?:none|no|neither|n/a)\W*$|(?:removed|waived|dropped|deleted|lapsed|expired|absent)\b)"
+    rf"|(?:none|no|neither|n/a)\W*$|(?:{_REFUSED}|lapsed|expired|absent)\b)"
 )
 _UNSURE = re.compile(
     r"(?i)\?|\b(?:tb[cda]|whether|if|might|may(?! \d)|could|would|possibl\w+|consider\w*|discuss\w*|unsure"
@@ -48,6 +49,19 @@ _UNSURE = re.compile(
     r"|remov(?:e|ing|al)|add(?:ing)?|drop(?:ping)?|waive|ignor\w+|excl\w*|ex|y/n)\b"
     r"|^(?:do|does|is|are) (?:they|it|there|the)\b"
 )
+# To mention a break clause is not to grant one: the words before or after it must say so.
+_GRANT = re.compile(
+    r"(?i)(?:\b(?:has|have|having|with|includ\w+|incl|contain\w*|carr(?:y|ies)|features?|subject to"
+    r"|added|agreed|there(?: is| are|['’]s)|is|are|forgot|note)\b(?:\W+[\w-]+){0,4}"
+    r"|\b(?:mutual|mandatory|optional|bilateral|annual|\d+[ -]?(?:y|yr|year)))\W*$"
+)
+_GRANT_AFTER = re.compile(
+    r"(?i)(?:\W|\b(?:is|are|was|has|been|does|now|also|still|clause)\b)*"
+    r"(?:appl(?:y|ies|icable)|included|added|agreed|present|exists?|exercisable"
+    r"|at|in|on|for|from|after|every|\d)"
+    r"(?![a-z])"
+)
+_OF_ANOTHER_DEAL = re.compile(r"(?i)\b(?:old|previous|earlier|loan|bond|lease|facility)\b(?: \w+){1,3} $")
 _EXCEPTION = re.compile(r"(?i)except|other than|apart from")
 _DETAIL = re.compile(r"(?i)\b(?:which|that|with)\b.*")
 
@@ -69,6 +83,8 @@ def _said_of(sentence: Piece, match: re.Match[str]) -> Value:
     if not (_UNSURE.search(clause.text) or _EXCEPTION.search(sentence.text)):
         if _DENIAL.search(before) or _DENIAL_AFTER.match(after):
             return Value("N", clause.span)
-        if not _NEGATION.search(f"{before} {_DETAIL.sub('', after)}"):
+        is_granted = _GRANT.search(before) or _GRANT_AFTER.match(after)
+        is_negated = _NEGATION.search(f"{before} {_DETAIL.sub('', after)}")
+        if is_granted and not is_negated and not _OF_ANOTHER_DEAL.search(before):
             return Value("Y", (start, end))
     return Value(None, (start, end), f"{quoted(sentence.text)} leaves the break clause open", ("Y", "N"))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from recon_dagster.core.text import one_line
 from recon_dagster.trades.models import Doubt, DoubtKind, Key, Span, Trade
 from recon_dagster.trades.rules import words
-from recon_dagster.trades.rules.amounts import find_amounts
+from recon_dagster.trades.rules.amounts import CURRENCY, currency_code, find_amounts
 from recon_dagster.trades.rules.layout import Piece, blanked, sentences
 from recon_dagster.trades.rules.lookup import normalised
 from recon_dagster.trades.rules.mentions import IN_SUBJECT, PASSING, SCALE
@@ -22,6 +22,7 @@ _CHANGES = re.compile(
 _SIGN_OR_SCALE = re.compile(
     r"(?i)\b(?:positive|negative|minus|signs?|thousands|millions|roll\w*|double|halve)\b"
 )
+_MOVES = re.compile(r"(?i)%|\b(?:up|down|higher|lower|nil|zero)\b")
 _COLOURS = re.compile(
     r"(?i)\b(?:(?:figures|numbers|negatives|shown) in red|red (?:=|is|means|figures|denotes))"
 )
@@ -91,13 +92,14 @@ def _suspects(sentence: Piece, reading: Reading, trades: Sequence[Trade], is_fol
     named = reading.scope.named_in(sentence) or frozenset()
     if named and (withdraws or not changes or len(named) > 1):
         return sorted(named)
-    if withdraws and reading.quotes_legs and words.TRADES.search(text):
+    is_about_trades = words.TRADES.search(text) or re.search(r"(?i)\b(?:that|these|those|them)\b", text)
+    if withdraws and reading.quotes_legs and is_about_trades:
         return [trade.trade_id for trade in trades if trade.trade_id not in reading.legs]
     return []
 
 
 def _is_news(sentence: Piece, reading: Reading, trades: Sequence[Trade], is_followed: bool) -> bool:
-    """Whether a reply has a name, a date or an amount that the trades lack, or speaks of sign or scale."""
+    """Whether a reply has a value that the trades lack, or speaks of sign, scale or a leg's change."""
     clients = {normalised(str(trade[Key.COUNTERPARTY])) for trade in trades}
     for claim in reading.claims.get(Key.COUNTERPARTY, ()):
         name = claim.mention.value.value
@@ -110,8 +112,11 @@ def _is_news(sentence: Piece, reading: Reading, trades: Sequence[Trade], is_foll
     days = {read_date(day).value for day in dates} - {trade[Key.VALUEDATE] for trade in trades}
     amounts = find_amounts(blanked(sentence, [day.span for day in dates]))
     sizes = {a.value(None).value for a in amounts if a.currency or a.zeros or "," in a.digits}
+    currencies = {currency_code(match[0]) for match in CURRENCY.finditer(sentence.text)}
     return bool(
-        _SIGN_OR_SCALE.search(sentence.text)
+        currencies - {trade[Key.DISPLAY_CCY] for trade in trades}
+        or (_MOVES.search(sentence.text) and reading.scope.named_in(sentence))
+        or _SIGN_OR_SCALE.search(sentence.text)
         or (days and not _DEADLINE.search(sentence.text))
         or (sizes - {trade[Key.PV] for trade in trades} and not words.TOTAL.search(sentence.text))
     )

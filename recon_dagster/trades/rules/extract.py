@@ -1,6 +1,7 @@
 """One trade for each Murex id in a thread. For each value, the newest message that gives it counts."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -43,7 +44,7 @@ def extract(
             Key.COUNTERPARTY: _counterparty(email.text, thread, trade_id),
             Key.TRADE_ID: Value(trade_id, span),
             Key.DISPLAY_CCY: _currency(email.text, thread, trade_id),
-            Key.PV: _pv(thread, trade_id, mark),
+            Key.PV: _unless_red(email, _pv(thread, trade_id, mark)),
             Key.BREAKCLAUSE: _context(thread, trade_id, Key.BREAKCLAUSE) or Value("N", origin=Origin.DEFAULT),
         }
         trades.append(Trade(trade_id, values))
@@ -82,6 +83,14 @@ def _pv(thread: Sequence[Reading], trade_id: int, mark: DecimalMark | None) -> V
                 values.append(leg.amount.value(mark))
         pv = _latest(legs, values) or pv
     return replace(pv, value=pv.value + 0) if isinstance(pv.value, Decimal) else pv
+
+
+def _unless_red(email: Email, pv: Value) -> Value:
+    """Red may stand for a minus, or only draw the eye."""
+    first, beyond = (bisect_left(email.red_offsets, at) for at in pv.span or (0, 0))
+    if first < beyond and isinstance(pv.value, Decimal) and pv.value > 0:
+        return Value(None, pv.span, "it is in red, but has no minus", (pv.value, -pv.value))
+    return pv
 
 
 def _own(leg: Leg, key: Key) -> Value | None:

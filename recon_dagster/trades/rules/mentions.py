@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final, Literal
 
 from recon_dagster.core.errors import quoted
@@ -12,7 +12,7 @@ from recon_dagster.trades.rules.amounts import CURRENCY, currency_code, scale_in
 from recon_dagster.trades.rules.break_clauses import break_clauses
 from recon_dagster.trades.rules.layout import Piece, blanked, clause_of, sentences
 from recon_dagster.trades.rules.lookup import normalised
-from recon_dagster.trades.rules.names import find_names
+from recon_dagster.trades.rules.names import find_names, name_across
 from recon_dagster.trades.rules.signatures import signed
 from recon_dagster.trades.rules.typed import DATE, read_date
 
@@ -64,12 +64,21 @@ class Mention:
 
 def find_mentions(lines: Sequence[Piece], subject: Piece | None, own_names: Collection[str]) -> list[Mention]:
     """`own_names` are normalised."""
-    mentions = [
-        Mention(m.topic, m.value, IN_SUBJECT, m.sentence)
-        for m in (_in_line(subject, False, own_names) if subject else ())
-    ]
+    mentions = [replace(m, rank=IN_SUBJECT) for m in (_in_line(subject, False) if subject else ())]
+    above = None
     for line, in_signature in signed(lines):
-        mentions += _in_line(line, in_signature, own_names)
+        mentions += _in_line(line, in_signature)
+        if above and not in_signature and (across := name_across(above, line)):
+            whole = Mention(Key.COUNTERPARTY, *across, sentences(above)[-1])
+            start, end = whole.span
+            mentions = [m for m in mentions if m.topic is not whole.topic or not start <= m.span[0] < end]
+            mentions.append(whole)
+        above = line
+    mentions = [
+        m
+        for m in mentions
+        if m.topic is not Key.COUNTERPARTY or normalised(str(m.value.value)) not in own_names
+    ]
     return [*mentions, *_ends_of_scale(mentions)]
 
 
@@ -84,10 +93,10 @@ def _ends_of_scale(mentions: Sequence[Mention]) -> Iterator[Mention]:
             yield Mention(SCALE, Value(zeros, mention.span), PLAIN, sentence)
 
 
-def _in_line(line: Piece, in_signature: bool, own_names: Collection[str]) -> Iterator[Mention]:
+def _in_line(line: Piece, in_signature: bool) -> Iterator[Mention]:
     parts = sentences(line)
     for name, rank in find_names(line, in_signature=in_signature):
-        if name.span and normalised(str(name.value)) not in own_names:
+        if name.span:
             sentence = next(part for part in parts if part.end >= name.span[0])
             yield Mention(Key.COUNTERPARTY, name, rank, sentence)
     for sentence in parts:

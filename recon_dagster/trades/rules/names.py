@@ -9,8 +9,8 @@ from recon_dagster.trades.rules.layout import Piece
 from recon_dagster.trades.rules.signatures import SMALL_PRINT
 
 _FORMS = (
-    r"(?i:limited|ltd|p\.?l\.?c|llp|l\.?l\.?c|inc|incorporated|corp|corporation|gmbh|dac|icav|sicav|oyj?|ulc"
-    r"|kgaa"
+    r"(?i:limited(?: (?:liability )?(?-i:Company))?"
+    r"|ltd|p\.?l\.?c|llp|l\.?l\.?c|inc|incorporated|corp|corporation|gmbh|dac|icav|sicav|oyj?|ulc|kgaa"
     r"|s\.?[àa]\.? ?r\.?l|s\.a\. de c\.v|sp\. z o\.o|bhd|berhad|p?jsc|k\.k|s\.p\.a|s\.r\.l|a/s|aps|cic)"
     r"|L\.?P|A\.?G|S\.?A\.?S|S\.?A\.?U|S\.?A|N\.?V|B\.?V"
     r"|N\.A|SpA|AB|ASA|AS"
@@ -35,7 +35,7 @@ _FORM = re.compile(
     rf"(?<= )(?:{_FORMS})(?![\w-])(?:\.? +(?:& Co\.? KG|\(publ\)|(?:{_FORMS}|Partnership)(?!\w)))*"
 )
 _KIND = re.compile(rf"\b(?:{_KINDS})\b")
-_FORMERLY = r"(?i:formerly|previously|f/?k/?a|f\.k\.a\.?|ex|prev\.?|was|née|originally)\b"
+_FORMERLY = r"(?i:formerly|previously|f/?k/?a|f\.k\.a\.?|ex|prev\.?|was|née|originally|renamed from)\b"
 FORMER_NAME = re.compile(
     rf"\.?\s*[(\[]\s*{_FORMERLY}(?i:\W*(?:known as|called|named))?\W*((?:[^()\[\]]|\([^()]*\)){{1,150}})[)\]]"
 )
@@ -52,7 +52,8 @@ _NOT_NAME = re.compile(
     r"|separately"
     r"|monday|tuesday|wednesday|thursday|friday|gbp|eur|usd|rpi|sonia|quote|value|"
     r"(?:unwind|valu|repric|novat|runn|check|quot)ing|attn|team|desk"
-    r"|need|using|use|per|by|further|xva|cva|fva|if|when|can|could|is|has|\d+y) +|"
+    r"|new(?= (?:swap|trade|deal|irs|rpi))|need"
+    r"|using|use|per|by|further|xva|cva|fva|if|when|can|could|is|has|\d+y) +|"
     r"(?:the|[A-H](?= +(?:for|with|of)\b)|\d+) +)+"
 )
 _LABEL = re.compile(
@@ -87,7 +88,21 @@ _POSSIBLE_START = re.compile(
     r"(?P<joint>,| -| for| in| on| at| from| to| by)"
     rf"|[1-9]\d{{0,3}})) +$"
 )
+# Capitalised at the start of a sentence, these may or may not belong to the name that follows.
+_MAY_OPEN_A_SENTENCE = re.compile(
+    r"(?!United|Associated|Allied|Consolidated|Sterling)"
+    r"(?:[A-Z][a-z]{2,}(?:(?:al|nt|te|ve|us|ul|ng|ed|st|nd|i)ly|ing|ed|day)"
+    r"|Overnight|Overall|Tonight|Tomorrow|Earlier|Later|Late|Last|Now|Soon|Again|Already|Just|Still|Meanwhile"
+    r"|However|Otherwise|Anyway|Therefore|Hence|Instead|Perhaps|Maybe|So|But|Plus|Because|Since|While|Whilst"
+    r"|Although|Though|Once|After|Before|Until|Unless|Given|About|Against|Here|This|That|Only|Yes|OK|Hey|Good"
+    r"|Afternoon|All|Urgent|Reminder|Re-?(?:run|value|book|check|fresh|view)|Run|Check|Book|Confirm|Send|Add"
+    r"|Done|Dealt|Sold|Think|Seems|Hope|Will|Would|Should|Does|Did|Have|Are|Was|January|February|March|April"
+    r"|May|June|July|August|September|October|November|December) +(?=[A-Z\d])"
+)
 _BRACKETED = re.compile(rf" \((?:{_WORD} ){{1,8}}(?:{_FORMS})\.?\)")
+
+_MID_SENTENCE = re.compile(r"(?<![Gg]ood )\b(?!thanks)[a-z]+ +$")
+_UNCLEAR_START = "it is unclear where the name starts"
 
 LABELLED, CUED, BARE = range(3)
 
@@ -128,7 +143,24 @@ def find_names(line: Piece, *, in_signature: bool = False) -> Iterator[tuple[Val
             in_signature and rank != LABELLED and not words.DEALING.search(text)
         )
         if (is_certain or is_likely) and not is_other:
-            yield _whole_name(line, start, at), rank if is_certain else BARE
+            yield _whole_name(line, start, at, rank), rank if is_certain else BARE
+
+
+def name_across(above: Piece, line: Piece) -> tuple[Value, int] | None:
+    """A name that starts on one line and ends on the next one with text, although the two were not joined."""
+    end = FORMER_NAME.match(line.text) or _FORM.search(f" {line.text[:100]}")
+    if not end or not re.search(r"[\w&)]$", above.text):
+        return None
+    both = Piece(above.text.ljust(line.start - above.start) + line.text, above.start)
+    for name, rank in find_names(both):
+        if name.span and name.span[0] < above.end < line.start + end.start() < name.span[1]:
+            # A legal form, a former name or the rest of its bracket cannot start another name.
+            if end.start() <= 1 or above.text.count("(") > above.text.count(")"):
+                return name, rank
+            if rank != BARE or _MID_SENTENCE.search(above.text[: name.span[0] - above.start][-30:]):
+                options = name.options or (str(name.value), line.part(0, name.span[1] - line.start).text)
+                return Value(None, name.span, _UNCLEAR_START, options), rank
+    return None
 
 
 def _is_cued(before: str) -> bool:
@@ -144,8 +176,11 @@ def _start_of_name(text: str, run: re.Match[str]) -> int:
     return filler.end() if filler else run.start()
 
 
-def _whole_name(line: Piece, start: int, end: int) -> Value:
+def _whole_name(line: Piece, start: int, end: int, rank: int) -> Value:
     name = line.part(start, end)
+    opener = _MAY_OPEN_A_SENTENCE.match(name.text) if rank == BARE else None
+    if opener and _FORM.search(rest := name.text[opener.end() :]):
+        return Value(None, name.span, _UNCLEAR_START, (name.text, rest))
     head = _POSSIBLE_START.search(line.text, max(start - 80, 0), start)
     is_jargon = head and head["joint"] and _NOT_NAME.fullmatch(f"{head['cued'].removesuffix(head['joint'])} ")
     if not head or is_jargon or _FORM.search(head["cued"]):
@@ -153,7 +188,7 @@ def _whole_name(line: Piece, start: int, end: int) -> Value:
     longer = line.part(head.start("cued"), end)
     if head["joint"] == " for" and _KIND.search(head["cued"]):
         return Value(" ".join(longer.text.split()), longer.span)
-    return Value(None, longer.span, "it is unclear where the name starts", (longer.text, name.text))
+    return Value(None, longer.span, _UNCLEAR_START, (longer.text, name.text))
 
 
 def _end_of_labelled(text: str, label: re.Match[str]) -> int:

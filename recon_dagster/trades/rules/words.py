@@ -35,8 +35,9 @@ AS_OF = _words(
 COUNTERPARTY = _words(r"counter-?part(?:y|ies)|cpty|ctpy|c/p|cp|client|customer|borrower|facing")
 CURRENCY = _words(r"ccy|currency|curr?")
 BREAK = _words(
-    r"break[ _-]?(?:clause|option|right|date)s?|breaks?|breakable|(?:optional|mandatory) early termination"
-    r"|early termination (?:option|right|clause)s?|mutual puts?|(?-i:ETO|OET|BC(?=:))"
+    r"break[ _-]?(?:clause|option|right|date)s?|breaks?|breakable"
+    r"|(?:optional|mandatory) (?:early )?termination|(?:early )?termination (?:option|right|clause)s?"
+    r"|mutual puts?|(?-i:ETO|OET|BC(?=:))"
 )
 TRADES = _words(r"swaps?|trades?|legs?|deals?|below|above|previous|earlier|last|table")
 # An e-mail without any of these is about something else, whatever numbers it has.
@@ -56,7 +57,8 @@ AMENDS = _words(
 WITHDRAWS = _words(
     r"cancel+ed|cancel|ignore|disregard|withdrawn?|drop(?:ped)?|remove[d]?|replace[sd]?|exclude[d]?"
     r"|superseded?s?"
-    r"|rebooked|scratch|pulled|no longer|void|(?:is|are) off|dead"
+    r"|rebooked|scratch|pulled|no longer|void|(?:is|are) off|dead|scrap(?:ped)?|fell through|hold off"
+    r"|did(?: not|n['’]t) (?:trade|deal)"
 )
 # Just before a figure, these show that it is the one being replaced.
 SUPERSEDED = re.compile(
