@@ -22,7 +22,7 @@ def reply(text):
 
 
 @pytest.mark.parametrize(
-    ("folder", "documented"), [(DEVELOPMENT, (193, 2745, 2772, 0, 1)), (HELD_OUT, (25, 344, 354, 3, 1))]
+    ("folder", "documented"), [(DEVELOPMENT, (218, 3091, 3126, 0, 2)), (HELD_OUT, (40, 590, 594, 0, 2))]
 )
 def test_the_labelled_emails_score_as_the_docs_say(tmp_path, folder, documented):
     """Change no rule for a held-out e-mail while it is held out: its score would no longer mean anything."""
@@ -162,7 +162,7 @@ PASSED_ON = {
 
 @pytest.mark.parametrize("way", PASSED_ON)
 def test_passing_an_email_on_changes_none_of_its_trades(way):
-    texts = (read_email(InputFile.at(path)).text for path in sorted(DEVELOPMENT.glob("*/*.[th]*")))
+    texts = (read_email(InputFile.at(path)).text for path in sorted(DEVELOPMENT.glob("*.[th]*")))
     for text in (text for text in texts if not text.startswith("Subject")):
         assert extraction_result(read(PASSED_ON[way](text)).trades) == extraction_result(read(text).trades), (
             text

@@ -92,18 +92,23 @@ BREAKS = {
         *("It is not collateralised and has a break clause.", "There's a right to break at year 5."),
         *("It has a break clause which is not exercisable until 2030.", "No CSA, break clause in 2030."),
         *("There is a mutual termination right at year 10.", "Break clause included.", "5y break."),
+        "It has a break clause. Either side can terminate in 2030.",
     ],
     "N": [
         *("", "No break clause.", "Break clause:\nNone", "The swap lacks a break clause.", "Non-breakable."),
         *("There is no CSA or break clause.", "I cannot see a break clause.", "Break clause does not apply."),
         *("Enjoy the break!", "Break costs are theirs.", "The break clause has been removed."),
         *("The client declined a break clause.", "The break clause was rejected."),
+        *("Neither party can terminate early.", "It is non-callable.", "There is no right to cancel."),
+        *("It cannot be broken.", "Early termination costs are theirs."),
     ],
     None: [
         *("Is there a break clause?", "Break clause: TBC", "Break clause: Y/N", "They want a break clause."),
         *("Please price with and without a break clause.", "There used to be a break clause."),
         *("We are removing the break clause.", "The break clause fell away.", "The loan has a break clause."),
         *("A break clause was proposed but not agreed.", "They asked about a break clause but we said no."),
+        *("It can be broken by either side in 2031.", "The bank has the right to terminate at year 5."),
+        *("Either party may cancel in 2030.", "It is callable from 2028.", "There is an exit option."),
     ],
 }
 

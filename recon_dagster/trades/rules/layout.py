@@ -15,7 +15,9 @@ _DIVIDER = re.compile(
     r"(?:wrote|écrit|schrieb.{0,80}) ?:\s*$",
     re.I,
 )
-_STARTS_AFRESH = re.compile(r"\s*(?:[-•·o] |\d{1,2}[.)] |[\w /]{2,25}:|(?:swap|trade) \w\b)", re.I)
+_STARTS_AFRESH = re.compile(
+    r"\s*(?:[-•·o] |\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)] |[\w /]{2,25}:|(?:swap|trade) \w\b)", re.I
+)
 _LONG_NUMBER = re.compile(r"\d{6}")
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\bNo)(?<!\bSt)(?<!\bCo)(?<!\bvs)(?<!\.)[.!?] +(?!(?:Yes|No)\W*$)(?=[A-Z])"
