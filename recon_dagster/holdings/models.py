@@ -81,7 +81,8 @@ def is_held_away(source: str | None) -> bool:
     return not _CONNECTED.fullmatch(match_key(source).replace("_", " "))
 
 
-@dataclass(frozen=True, slots=True)
+# This and `Position` are made for every row, and frozen ones take four times as long to make.
+@dataclass(slots=True)
 class Line:
     """A position as its file states it. With `fx_rate`, the amounts are local and `currency` is the base."""
 
@@ -167,7 +168,7 @@ class Document:
     round: int = 0
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Position:
     """Value and basis are totals in the household's currency. Equal rows stay distinct."""
 

@@ -95,7 +95,8 @@ def _separator(text: str) -> str:
     lines = [line[:20_000] for line in text[:200_000].splitlines() if line.strip()][:60]
 
     def fit(separator: str) -> int:
-        rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
+        marked = (line for line in lines if separator in line)
+        rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in marked]
         widths = [len(row) for row in rows]
         return max(
             (

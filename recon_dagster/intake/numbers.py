@@ -14,7 +14,7 @@ _NUMBER = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?[.,]?)(?P<exponent>[eE][-+]?[0-9]{1,2})?"
     rf"(?P<after>[-)\s]*(?:{_UNIT}[-)\s]*){{0,2}})"
 )
-_PLAIN = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]+)?")
+_PLAIN = re.compile(r"-?[0-9]{1,18}(?:\.([0-9]+))?")
 
 
 def _spelling(mark: str, group_mark: str) -> re.Pattern[str]:
@@ -29,8 +29,11 @@ _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 
 def parse_number(text: str, mark: DecimalMark) -> Decimal | None:
     """None unless the whole text is a number under this decimal mark. `15%` is 15."""
-    if mark == "." and _PLAIN.fullmatch(text):
-        return Decimal(text)
+    if plain := _PLAIN.fullmatch(text):
+        if mark == "." or not plain[1]:
+            return Decimal(text)
+        if len(plain[1]) != 3:
+            return None  # the point is no thousands mark either
     if len(text) > 80 or not (number := _NUMBER.fullmatch(text.strip().translate(_MINUS_SIGNS))):
         return None
     if not (digits := _SPELLINGS[mark].fullmatch(number["digits"])):

@@ -26,6 +26,7 @@ JSON = "JSON"
 Row = dict[str, Any]
 _ENCODERS: dict[str, Callable[[Any], object]] = {
     JSON: to_json,
+    DECIMAL: str,  # DuckDB takes text more than twice as fast
     TEXTS: lambda items: [str(item) for item in items],
     TEXT: lambda text: text.value if isinstance(text, Enum) else text,
 }
