@@ -49,6 +49,8 @@ def run(command: Sequence[object], output: Path, environment: Mapping[str, str] 
 def median_run(
     command: Sequence[object], output: Path, environment: Mapping[str, str] | None = None, times: int = 3
 ) -> Run:
-    return sorted((run(command, output, environment) for _ in range(times)), key=lambda r: r.seconds)[
-        times // 2
-    ]
+    return median_of([run(command, output, environment) for _ in range(times)])
+
+
+def median_of(runs: Sequence[Run]) -> Run:
+    return sorted(runs, key=lambda one: one.seconds)[len(runs) // 2]

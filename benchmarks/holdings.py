@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import Figure, Run, run
+from benchmarks.harness import Figure, Run, median_of, run
 from recon_dagster.holdings.workflow import WORKFLOW
 from recon_dagster.pipeline.compare import compare_partitions
 from recon_dagster.pipeline.intake import take_in
@@ -21,11 +21,13 @@ VERDICTS = ("FLAGS", "BLOCKING", *["CLEAN"] * 8)
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
-    small, large = (_timed(scratch / str(households), households) for households in (100, 1000))
+    small, large = (
+        median_of([_timed(scratch / f"{households}-{turn}", households) for turn in range(3)])
+        for households in (100, 1000)
+    )
     yield Figure("1,000 households of 100 positions", large.seconds, "s", at_most=20)
     yield Figure("their CPU time", large.cpu_seconds, "s")
     yield Figure("their peak memory", large.peak_mb, "MB", at_most=1024)
-    yield Figure("CPU time for ten times the households", large.cpu_seconds / small.cpu_seconds, "×")
     yield Figure("time for ten times the households", large.seconds / small.seconds, "×", at_most=12)
 
 

@@ -24,10 +24,10 @@ FAULTS: dict[str, dict[str, object]] = {
 def measure(scratch: Path) -> Iterator[Figure]:
     _write_master(scratch)
     small, large = _check(scratch, LINES // 10), _check(scratch, LINES)
-    yield Figure(f"orders: read and classify {LINES:,} lines", large.seconds, "s", at_most=6)
-    yield Figure("orders: its CPU time", large.cpu_seconds, "s")
-    yield Figure("orders: its peak memory", large.peak_mb, "MB", at_most=600)
-    yield Figure("orders: time for ten times the lines", large.seconds / small.seconds, "×", at_most=12)
+    yield Figure(f"read and classify {LINES:,} lines", large.seconds, "s", at_most=6)
+    yield Figure("its CPU time", large.cpu_seconds, "s")
+    yield Figure("its peak memory", large.peak_mb, "MB", at_most=600)
+    yield Figure("time for ten times the lines", large.seconds / small.seconds, "×", at_most=12)
 
 
 def _check(scratch: Path, lines: int) -> Run:

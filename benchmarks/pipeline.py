@@ -1,6 +1,7 @@
 """What Dagster and the pipeline add: a delivery beside empty assets, one restated event, an idle tick."""
 
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
@@ -18,6 +19,7 @@ _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
+    warnings.simplefilter("ignore", dg.BetaWarning)
     _delivery(scratch / "warm", 1)
     ours = median(_delivery(scratch / f"ours-{n}", EVENTS) for n in range(3))
     empty = median(_empty_assets(scratch / f"empty-{n}") for n in range(3))

@@ -16,16 +16,16 @@ FIRST_ID = 41_200_000
 def measure(scratch: Path) -> Iterator[Figure]:
     few, _ = _score(scratch, 1)
     many, score = _score(scratch, COPIES)
-    name = f"trades: read and score {score['emails']:,} e-mails, start-up included"
+    name = f"read and score {score['emails']:,} e-mails, start-up included"
     yield Figure(name, score["emails"] / many.seconds, "e-mails/s", at_least=100)
-    yield Figure("trades: its CPU time", many.cpu_seconds, "s")
-    yield Figure("trades: time for ten times the e-mails", many.seconds / few.seconds, "×", at_most=12)
+    yield Figure("its CPU time", many.cpu_seconds, "s")
+    yield Figure("time for ten times the e-mails", many.seconds / few.seconds, "×", at_most=12)
     right = 100 * score["right"] / score["fields"]
-    yield Figure("trades: fields right, on the e-mails used in development", right, "%", at_least=95)
-    yield Figure("trades: wrong values without a flag", score["unflagged"], "values", at_most=0)
+    yield Figure("fields right, on the e-mails used in development", right, "%", at_least=95)
+    yield Figure("wrong values without a flag", score["unflagged"], "values", at_most=0)
     short, long = _check(scratch, LEGS // 10), _check(scratch, LEGS)
-    yield Figure(f"trades: check one e-mail of {LEGS:,} legs against their bookings", long.seconds, "s")
-    yield Figure("trades: time for ten times the legs", long.seconds / short.seconds, "×", at_most=12)
+    yield Figure(f"check one e-mail of {LEGS:,} legs against their bookings", long.seconds, "s")
+    yield Figure("time for ten times the legs", long.seconds / short.seconds, "×", at_most=12)
 
 
 def _timed(scratch: Path, *arguments: object) -> tuple[Run, dict]:

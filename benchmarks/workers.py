@@ -23,12 +23,12 @@ def measure(scratch: Path) -> Iterator[Figure]:
     for workers, (most_calls, most_seconds) in TARGETS.items():
         run, calls = _check(scratch, workers)
         runs.append(run)
-        yield Figure(f"workers: calls for {workers} workers", calls, "calls", at_most=most_calls)
-        yield Figure(f"workers: reconcile {workers} workers", run.seconds, "s", at_most=most_seconds)
+        yield Figure(f"calls for {workers} workers", calls, "calls", at_most=most_calls)
+        yield Figure(f"reconcile {workers} workers", run.seconds, "s", at_most=most_seconds)
     small, large = runs
-    yield Figure("workers: CPU time for 500", large.cpu_seconds, "s")
-    yield Figure("workers: peak memory for 500", large.peak_mb, "MB", at_most=400)
-    yield Figure("workers: time for ten times the workers", large.seconds / small.seconds, "×", at_most=12)
+    yield Figure("CPU time for 500", large.cpu_seconds, "s")
+    yield Figure("peak memory for 500", large.peak_mb, "MB", at_most=400)
+    yield Figure("time for ten times the workers", large.seconds / small.seconds, "×", at_most=12)
 
 
 def _check(scratch: Path, workers: int) -> tuple[Run, float]:
