@@ -2,7 +2,6 @@
 
 import os
 import random
-import socket
 import statistics
 import subprocess
 import time
@@ -18,6 +17,7 @@ from recon_dagster.pipeline.intake import take_in
 from recon_dagster.pipeline.layout import lay_out
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.registry import WORKFLOWS
+from recon_dagster_tests.ports import free_port
 
 CASES = 100_000
 REQUESTS = 60
@@ -86,8 +86,7 @@ def open_cases(home: Path, cases: int) -> list[str]:
 
 @contextmanager
 def desk(home: Path) -> Iterator[httpx2.Client]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     command, environment = [*RECON, "desk", "--port", str(port)], {**os.environ, "RECON_HOME": str(home)}
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as server:
         try:

@@ -4,7 +4,6 @@ import os
 import secrets
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -12,6 +11,8 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
+
+from recon_dagster_tests.ports import free_port
 
 T = TypeVar("T")
 LOOPBACK = "127.0.0.1"
@@ -114,9 +115,3 @@ class Cluster:
             self._processes[name] = subprocess.Popen(
                 list(map(str, command)), stdout=log, stderr=log, start_new_session=True, **options
             )
-
-
-def free_port() -> int:
-    with socket.create_server((LOOPBACK, 0)) as probe:
-        port: int = probe.getsockname()[1]
-    return port

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from recon_dagster_tests.desk.visitor import free_port
+from recon_dagster_tests.ports import free_port
 from recon_dagster_tests.support import ROOT
 
 pytestmark = pytest.mark.pipeline

@@ -9,7 +9,7 @@ import time
 import httpx2
 import pytest
 
-from recon_dagster_tests.desk.visitor import free_port
+from recon_dagster_tests.ports import free_port
 from recon_dagster_tests.support import ROOT, recon
 
 pytestmark = pytest.mark.pipeline

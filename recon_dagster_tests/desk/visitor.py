@@ -1,7 +1,5 @@
 """Uses the desk's pages as a browser would, in this process."""
 
-import socket
-
 import lxml.html
 from fastapi.testclient import TestClient
 
@@ -68,11 +66,6 @@ class Visitor(TestClient):
 
     def sign_in(self, name, password=PASSWORD, **fields):
         return self.submit("/sign-in", name=name, password=password, **fields)
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def add_account(office, name, role="analyst", password=PASSWORD):

@@ -1,6 +1,5 @@
 """A real SMTP server on loopback, with a certificate from a throwaway authority."""
 
-import socket
 import ssl
 from contextlib import contextmanager
 from email import message_from_bytes, policy
@@ -8,6 +7,8 @@ from email import message_from_bytes, policy
 import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
+
+from recon_dagster_tests.ports import free_port
 
 HANG_UP = "take the message and hang up"
 
@@ -43,8 +44,7 @@ def mail_server(folder, security="starttls", name="127.0.0.1"):
     authority.cert_pem.write_to_path(folder / "ca.pem")
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert(name).configure_cert(context)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     mailbox = Mailbox()
     mailbox.settings = (
         f'[mail]\nhost = "127.0.0.1"\nport = {port}\nsecurity = "{security or "starttls"}"\n'
