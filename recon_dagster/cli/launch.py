@@ -39,7 +39,9 @@ def run_pending(workspace: Workspace, say: Callable[[str], None], *, refresh: bo
 def _instance(workspace: Workspace) -> Iterator[dg.DagsterInstance]:
     folder = workspace.home / "dagster"
     try:
-        with dg.DagsterInstance.from_config(str(folder)) as instance:
+        with workspace.lock("dagster"):  # `recon up` may be creating the tables
+            instance = dg.DagsterInstance.from_config(str(folder))
+        with instance:
             yield instance
     except dg.DagsterInvalidConfigError as error:
         fault = one_line(error.errors[0].message.partition("Stack Trace:")[0], 400)

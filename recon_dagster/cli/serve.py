@@ -70,6 +70,9 @@ def serve(workspace: Workspace, port: int, desk_port: int | None) -> None:
         say(f"Starting. Ctrl+C stops it.\nInbox:   {workspace.inbox}")
         desk = ("recon_dagster.cli", "desk", "--port", settings.port)
         children.start("The desk", *desk, "--dagster-url", settings.dagster_url or url, logged=False)
+        # Each of Dagster's processes creates its tables if they are absent, and two at once spoil them.
+        with workspace.lock("dagster"):
+            children.finish("Dagster's storage", "dagster", "instance", "info")
         _start_dagster(children, workspace.home / "dagster" / "up.yaml", port, code_port)
         say(f"Dagster: {url}")
         children.watch(until=lambda: False)
@@ -81,8 +84,6 @@ def _start_dagster(children: "_Children", locations: Path, port: int, code_port:
     locations.write_text(json.dumps({"load_from": [{"grpc_server": location}]}))
     code = ("--module-name", "recon_dagster.definitions", "--host", LOOPBACK, "--port", code_port)
     children.start("Dagster's code server", "dagster", "api", "grpc", *code)
-    # This creates Dagster's tables, which the web server and the daemon would otherwise race to do.
-    children.finish("Dagster's storage", "dagster", "instance", "info")
     children.watch(until=lambda: _answers(code_port))
     shared = ("--workspace", locations, "--log-level", "warning")
     children.start("Dagster's daemon", "dagster._daemon", "run", *shared)
@@ -132,6 +133,7 @@ class _Children:
         self.start(name, *words)
         if self._running[name].wait() == 0:
             del self._running[name]
+        self.watch(until=lambda: True)
 
     def watch(self, until: Callable[[], bool]) -> None:
         while not (ended := [name for name, child in self._running.items() if child.poll() is not None]):
