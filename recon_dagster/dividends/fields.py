@@ -121,5 +121,7 @@ FIELDS = (
         "{restitution,reclaimable,reclaimable_tax,tax_reclaim,tax_reclaimable,reclaim}_{amount,amt,}",
     ),
     _field("portfolio_fx_rate", "number", "avg_fx_rate_quotation_to_portfolio"),
+    _field("status", "text", "{payment,pay,transaction,booking,settlement,event}_status state"),
+    _field("direction", "text", "{dr_cr,cr_dr,d_c,c_d,debit_credit,credit_debit}_{,indicator,ind,flag,mark}"),
 )
 KINDS = {field.name: field.kind for field in FIELDS}

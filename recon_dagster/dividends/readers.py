@@ -7,6 +7,7 @@ from decimal import Decimal
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import readable
 from recon_dagster.core.text import counted
+from recon_dagster.dividends.contradictions import contradictions
 from recon_dagster.dividends.fields import COMPARED_AMOUNTS, COMPARED_DATES, KINDS, REQUIRED
 from recon_dagster.dividends.layout import Layout, header_fields, lay_out
 from recon_dagster.dividends.mapping import MappingType, Plan, make_plan
@@ -142,6 +143,7 @@ def _row_faults(
         if name in plan.terms
     }
     tests["gross less taxes and fees is not net"] = plan.imbalance or "false"
+    tests |= contradictions(db, loaded, layout, plan, result.side)
     keyed = f"FROM {loaded.view} WHERE {_event_key(plan, layout.event_fields)} IS NOT NULL"
     counts = ", ".join(f"count(*) FILTER ({test})" for test in tests.values())
     ((rows, *failing),) = db.execute(f"SELECT count(*), {counts} {keyed}").fetchall()

@@ -125,7 +125,8 @@ def _lines(result: Result) -> Iterator[str]:
     for row in result.faulty_rows[:_LINES_SHOWN]:
         effect = f"; event {row['event_key']} is critical" if row["is_critical"] else ""
         yield f"{result.files[row['delivery_id']][0]}, row {row['row']}: {row['fault']}{effect}."
-    yield counted(len(result.breaks), "break") if result.breaks else "No breaks."
+    no_breaks = "No breaks." if result.agrees else "No breaks, but the faults above leave that in doubt."
+    yield counted(len(result.breaks), "break") if result.breaks else no_breaks
     ranked = sorted(zip(priorities(result.breaks), result.breaks, strict=True), key=lambda pair: pair[0])
     for priority, found in ranked[:_LINES_SHOWN]:
         kind = f"{found.severity} {found.break_type}, {found.category}, {found.recommended_action}"

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 from functools import cached_property
 
+from recon_dagster.core.currencies import can_mean
 from recon_dagster.holdings.asset_types import is_balance_row
 from recon_dagster.holdings.models import (
     Balance,
@@ -188,8 +189,11 @@ def _with_reported(household: Household, balances: Sequence[Balance]) -> Househo
         (names.get(match_key(b.account), b.account),): b.amount for b in balances if b.account is not None
     }
     totals = [total for total in household.totals if total.accounts not in given]
+    stated = next((position.currency for position in household.positions if position.currency), None)
+    foreign = {b.currency for b in balances if b.currency and stated and not can_mean(b.currency, stated)}
     return replace(
         household,
+        currencies=sorted({*household.currencies, *foreign}),
         given_value=next((balance.amount for balance in balances if balance.account is None), None),
         totals=[*(StatedTotal(accounts, amount) for accounts, amount in given.items()), *totals],
     )

@@ -119,6 +119,7 @@ class Balance:
     label: str
     amount: Decimal
     as_of: date | None = None
+    currency: str | None = None  # a sign or a code
 
 
 @dataclass(frozen=True, slots=True)

@@ -66,6 +66,7 @@ BALANCES = Table(
         Column("label", TEXT, "Its name."),
         Column("amount", DECIMAL, "The figure."),
         _optional("as_of", DATE, "The date given with a reported value."),
+        _optional("currency", TEXT, "The sign or code given with a reported value."),
     ),
 )
 SLEEVES = Table(

@@ -29,6 +29,7 @@ class Loaded:
     view: str
     unreadable: Mapping[str, Sequence[tuple[int, Unreadable]]]
     totals: Sequence[Record]
+    parsed: Sequence[Record]  # all rows that are not plainly spelt, with their cells
 
 
 class BulkTable:
@@ -58,7 +59,7 @@ class BulkTable:
             name: [(r.row, value) for r in sheet.records if isinstance(value := r.values[name], Unreadable)]
             for name in wanted
         }
-        return Loaded(view, unreadable, sheet.totals)
+        return Loaded(view, unreadable, sheet.totals, sheet.records)
 
     def _read(self, grid: Grid, wanted: Mapping[str, Wanted]) -> Sheet:
         header = Header(self.header.row, {name: int(name[1:]) for name in wanted})

@@ -11,6 +11,7 @@ from recon_dagster.orders.assessment import assess
 from recon_dagster.orders.disposition import dispose
 from recon_dagster.orders.history import place_orders
 from recon_dagster.orders.identify import Catalogue
+from recon_dagster.orders.master import Master
 from recon_dagster.orders.readers import read_orders
 from recon_dagster.orders.readers.master import read_master
 from recon_dagster.orders.report import Checked, document, text_report
@@ -28,7 +29,8 @@ def check(
 ) -> Report:
     """Read purchase orders (X12 850), and route each line that disagrees with the master."""
     settings = workspace.settings(OrdersSettings)
-    catalogue = _catalogue(master, workspace.settings(ReadingSettings)) if master else None
+    own = _master(master, workspace.settings(ReadingSettings), settings.currency) if master else None
+    catalogue = Catalogue(own) if own else None
     contents = {str(path): read_orders(workspace.input_file(path)) for path in dict.fromkeys(files)}
     for source, content in contents.items():
         for order in content.orders:
@@ -36,12 +38,13 @@ def check(
     orders = [order for content in contents.values() for order in content.orders]
     places = place_orders(orders)
     assessments = [assess(order, places[order.address], catalogue, settings) for order in orders]
-    checked = Checked(contents, [(assessment, dispose(assessment, {})) for assessment in assessments])
+    judged = [(assessment, dispose(assessment, {})) for assessment in assessments]
+    checked = Checked(contents, judged, own.remarks if own else ())
     return Report(document(checked), lambda: text_report(checked), checked.agrees)
 
 
-def _catalogue(folder: Path, settings: ReadingSettings) -> Catalogue:
-    if master := read_master(folder, settings):
-        return Catalogue(master)
+def _master(folder: Path, settings: ReadingSettings, currency: str) -> Master:
+    if master := read_master(folder, settings, currency):
+        return master
     problem = "there is no items.csv in this folder" if folder.is_dir() else "this is not a folder"
     raise InputError(str(folder), problem, cure="Give --master the folder that holds items.csv.")

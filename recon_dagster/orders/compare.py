@@ -36,7 +36,7 @@ def compare(workspace: Workspace, keys: Sequence[str]) -> Mapping[str, Outcome]:
 class _Run:
     def __init__(self, workspace: Workspace, keys: Sequence[str]) -> None:
         self._settings, reading = workspace.settings(OrdersSettings), workspace.settings(ReadingSettings)
-        master = read_master(workspace.reference, reading)
+        master = read_master(workspace.reference, reading, self._settings.currency)
         self._catalogue = Catalogue(master) if master else None
         self._addresses = read_addresses(workspace.reference, reading)
         with workspace.warehouse.read() as db:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 
 from recon_dagster.casebook.models import ACCEPT, Finding, Severity, Source
-from recon_dagster.core.money import ZERO, to_cents
+from recon_dagster.core.money import ZERO, readable, to_cents
 from recon_dagster.core.text import one_line
 from recon_dagster.intake.numbers import LARGEST
 from recon_dagster.orders.actions import CHANGE, REJECT, REPLACE
@@ -138,7 +138,11 @@ def _changes(line: Line | None, routed: Routed) -> dict[str, dict[str, str]]:
         routed.sub_type is SubType.QUANTITY and parse_amount(mismatch.received_value) == line.quantity
     )
     suggested = mismatch.expected_value if is_own_figure else None
-    return {CHANGE: {suggested: f"{suggested}, as the master has it"} if suggested else {}}
+    if not suggested:
+        return {CHANGE: {}}
+    figure = parse_amount(suggested)
+    label = suggested if figure is None else readable(figure, 2 * (routed.sub_type is SubType.PRICE))
+    return {CHANGE: {suggested: f"{label}, as the master has it"}}
 
 
 def _at_stake(order: Order, line: Line | None, routed: Routed) -> Decimal | None:

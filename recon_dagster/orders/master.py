@@ -101,8 +101,10 @@ class Master:
         items: Iterable[ItemRow],
         ship_tos: Mapping[str, Sequence[ShipTo]],
         expected: Mapping[tuple[str, str], Decimal],
+        remarks: Sequence[str] = (),
     ) -> None:
         """`ship_tos` is by the customer's `code_key`; `expected` by the PO's, and the SKU."""
+        self.remarks = remarks
         rows_by_sku = grouped(items, lambda row: row.sku.upper())
         self.items: dict[IdKey, list[Item]] = {}
         for item in map(Item, rows_by_sku.values()):

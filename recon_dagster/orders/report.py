@@ -26,6 +26,7 @@ class Checked:
 
     files: Mapping[str, OrderFile]
     judged: Judged
+    master_remarks: Sequence[str]
 
     def problems(self) -> Iterator[tuple[str, Order | None, Problem]]:
         for assessment, _ in self.judged:
@@ -60,6 +61,7 @@ def document(checked: Checked) -> Row:
             for source, order, problem in checked.problems()
         ],
         "other_sets": checked.other_sets,
+        "master_remarks": list(checked.master_remarks),
     }
 
 
@@ -87,6 +89,7 @@ def text_report(checked: Checked) -> str:
         judged and text_table(_ORDER_HEADINGS, _order_rows(judged), right=("Lines",)),
         mismatches and text_table(_MISMATCH_HEADINGS, mismatches),
         "\n".join(problems),
+        "\n".join(map(one_line, checked.master_remarks)),
         " ".join(summary),
     ]
     return "\n\n".join(str(section) for section in sections if section)

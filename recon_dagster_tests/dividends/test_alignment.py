@@ -192,3 +192,32 @@ def test_a_snapshot_withdraws_only_its_own_sources_legs(tmp_path):
 def test_a_header_alone_is_a_file_of_no_legs(tmp_path):
     assert brief(checked(tmp_path, [leg()], table())) == [("missing_record", "major", "850", None)]
     assert checked(tmp_path, table(), table())["agrees"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "fault"),
+    [
+        ({"Status": "Cancelled"}, "the status calls off a positive net"),
+        ({"Dr/Cr": "DR"}, "a positive net is marked as a debit"),
+        ({"NetAmount": "€850.00"}, "an amount is written in another currency than its row"),
+        ({"GrossAmount": "1000 CAD"}, "an amount is written in another currency than its row"),
+    ],
+)
+def test_a_row_that_denies_its_own_figures_never_agrees(tmp_path, cells, fault):
+    result = checked(tmp_path, THREE, [leg("E1"), leg("E2") | cells, leg("E3")])
+    validation = result["validation_results"]
+    assert not result["agrees"] and validation["critical_events"] == ["E2"]
+    assert [row["fault"] for row in validation["faulty_rows"]] == [fault]
+
+
+def test_words_and_signs_that_fit_their_rows_change_nothing(tmp_path):
+    books = [leg(key, Currency=code, **{"Dr/Cr": "D"}) for key, code in (("E1", "USD"), ("E2", "CHF"))]
+    paid = [row | {"Dr/Cr": "C", "Status": "Paid", "NetAmount": "850.00 €"} for row in books]
+    assert checked(tmp_path, books, paid)["agrees"]
+    reversal = leg(gross=-1000, tax=-150, Status="Reversal", **{"Dr/Cr": "DR"})
+    assert checked(tmp_path, [leg()], [leg(NetAmount="US$850"), reversal, leg()])["agrees"]
+
+
+def test_the_rarer_direction_in_the_books_is_in_doubt(tmp_path):
+    books = [row | {"D/C": mark} for row, mark in zip(THREE, "DCD", strict=True)]
+    assert checked(tmp_path, books, THREE)["validation_results"]["critical_events"] == ["E2"]

@@ -212,3 +212,22 @@ def test_a_holding_without_a_value_is_kept_and_flagged(checked, row):
     result = checked(f"name,value\nX,5\n{row}\nY,7\n")
     assert result.column("market_value") == ["5", None, "7"]
     assert any("No market value" in flag["finding"] for flag in result["flags"])
+
+
+IN_EUROS = "Symbol,Market Value (EUR),Sleeve\nEXA,27000,Equities\n"
+
+
+@pytest.mark.parametrize(
+    ("reported", "blocks"), [("$27,000", True), ("27000 GBP", True), ("€27,000", False), ("27000", False)]
+)
+def test_a_reported_value_is_never_compared_across_currencies(checked, reported, blocks):
+    result = checked(IN_EUROS, reported=reported)
+    assert (result["verdict"] == "BLOCKING", result.reported) == (blocks, None if blocks else "27000.00")
+
+
+@pytest.mark.parametrize("reported", ["reported_value,currency\n27000,usd\n", "Value,Account\n£27000,\n"])
+def test_a_reported_file_in_another_currency_blocks(office, reported):
+    office.drop("holdings/elm/positions.csv", IN_EUROS)
+    office.drop("holdings/elm/reported.csv", reported)
+    office.settle()
+    assert office.column("SELECT verdict FROM holdings_verdicts") == ["BLOCKING"]

@@ -11,7 +11,7 @@ from recon_dagster_tests.orders.edi import GOOD, ITEMS, only_order, write_master
 @pytest.fixture
 def compare(tmp_path):
     def run(*body, **files):
-        master = read_master(write_master(tmp_path, **files), ReadingSettings())
+        master = read_master(write_master(tmp_path, **files), ReadingSettings(), "USD")
         detection = detect(only_order(*body), Catalogue(master), "USD")
         found = [(m.line, m.stated_type, m.expected_value, m.received_value) for m in detection.mismatches]
         return found + [problem.kind for problem in detection.problems]
@@ -123,7 +123,7 @@ def test_leading_zeros_count_only_where_they_tell_items_apart(compare):
 @pytest.mark.parametrize("name", ["Ship-Tos.CSV", "shiptos.txt", "ship_to.csv"])
 def test_a_master_file_is_found_and_watched_however_its_name_is_spelt(tmp_path, name):
     path = (write_master(tmp_path) / "ship_tos.csv").rename(tmp_path / name)
-    assert read_master(tmp_path, ReadingSettings()).ship_tos("BUYER").places
+    assert read_master(tmp_path, ReadingSettings(), "USD").ship_tos("BUYER").places
     assert any(path in tmp_path.glob(pattern) for pattern in FILE_PATTERNS)
 
 
@@ -167,3 +167,23 @@ def test_an_unsound_master_is_refused(compare, files, cause):
 def test_an_unsound_address_is_refused(tmp_path, rows):
     with pytest.raises(InputError, match="address"):
         read_addresses(write_master(tmp_path, customers=f"customer,email\n{rows}"), ReadingSettings())
+
+
+@pytest.mark.parametrize(
+    ("items", "problem"),
+    [
+        ("sku,wholesale\nA,4.25\n", "no price column, but .wholesale"),
+        ("sku,price,currency\nA,4.25,gbp\n", "the price is in .GBP"),
+        ("sku,price\nA,€4.25\n", "the price is in .€"),
+    ],
+)
+def test_prices_that_would_be_skipped_or_taken_in_the_wrong_currency_are_refused(tmp_path, items, problem):
+    (tmp_path / "items.csv").write_text(items, "utf-8")
+    with pytest.raises(InputError, match=problem):
+        read_master(tmp_path, ReadingSettings(), "USD")
+
+
+def test_the_master_says_what_it_cannot_compare_and_what_it_does_not_use(tmp_path):
+    (tmp_path / "items.csv").write_text("sku,uom,price,currency,min,max,case pack\nA,EA,$4.25,CAD,1,9,3\n")
+    skipped, unused = read_master(tmp_path, ReadingSettings(), "CAD").remarks
+    assert skipped.endswith(": order_multiple.") and unused.endswith(": case pack.")

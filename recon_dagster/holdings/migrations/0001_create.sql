@@ -30,7 +30,8 @@ CREATE TABLE holdings_balances (
     "account" VARCHAR,
     "label" VARCHAR NOT NULL,
     "amount" DECIMAL(38,10) NOT NULL,
-    "as_of" DATE
+    "as_of" DATE,
+    "currency" VARCHAR
 );
 
 CREATE TABLE holdings_sleeves (

@@ -6,6 +6,7 @@ from datetime import date
 from decimal import Decimal
 from statistics import median_low
 
+from recon_dagster.core.currencies import mark_in
 from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.holdings.models import (
     Balance,
@@ -16,7 +17,15 @@ from recon_dagster.holdings.models import (
     Transaction,
     match_key,
 )
-from recon_dagster.holdings.readers.columns import ACCOUNTS, NAMES, SLEEVES, SYMBOLS, cell_at, field, words
+from recon_dagster.holdings.readers.columns import (
+    ACCOUNTS,
+    NAMES,
+    SLEEVES,
+    SYMBOLS,
+    cell_at,
+    field,
+    words,
+)
 from recon_dagster.holdings.readers.totals import is_total_label
 from recon_dagster.holdings.settings import AggregationSettings
 from recon_dagster.intake.files import InputFile
@@ -36,6 +45,7 @@ _REPORTED = (
     ),
     _ACCOUNT,
     field("as_of", "as of date, date, valuation date, statement date", "date"),
+    field("currency", "ccy, currency code"),
 )
 _SLEEVES = (_SECURITY, field("sleeve", f"{SLEEVES}, asset class, category, class, allocation", required=True))
 _TRANSACTIONS = (
@@ -74,7 +84,7 @@ def typed_value(text: str, origin: str, settings: ReadingSettings) -> Balance:
         settings = settings.model_copy(update={"decimal_mark": "."})
     value = read_values({"value": ("number", [text])}, settings, ",")["value"][text]
     if isinstance(value, Decimal):
-        return Balance(BalanceKind.TOTAL, None, "reported value", value)
+        return Balance(BalanceKind.TOTAL, None, "reported value", value, None, mark_in(text) or None)
     problem = value.problem if isinstance(value, Unreadable) else f"{quoted(text)} is not a number"
     raise InputError(origin, problem, cure="Write it like 1250000.00.")
 
@@ -96,7 +106,9 @@ def read_reported_values(file: InputFile) -> list[Balance]:
             account = None
         if amount is None:
             raise record.error("the row has no reported value")
-        balance = Balance(BalanceKind.TOTAL, account, "reported value", amount, record.date("as_of"))
+        written = mark_in(cell_text(cell_at(record.cells, sheet.header, "reported_value")))
+        mark = (words(record, "currency") or "").upper() or written or None
+        balance = Balance(BalanceKind.TOTAL, account, "reported value", amount, record.date("as_of"), mark)
         earlier = latest.get(match_key(account))
         if earlier and earlier.as_of == balance.as_of and earlier.amount != amount:
             raise record.error("it is a second value for the same account and date", "Keep one.")

@@ -45,9 +45,8 @@ def check_magnitude(household: Household, fundings: Fundings, settings: Magnitud
             judged += 1
         elif not position.is_cash:
             missing += 1
-            needed["holding periods (as_of, with acquired or transactions)" if has_gain else "cost basis"] = (
-                None
-            )
+            lack = "market values" if value is None else "cost basis"
+            needed["holding periods (as_of, with acquired or transactions)" if has_gain else lack] = None
         limit = _highest_multiple(position.asset_type, years, settings)
         if value and basis and limit and value > basis * limit > 0:
             flags.append(_flag(position, value, basis, limit, funded_on))

@@ -140,7 +140,7 @@ def _no_total(household: Household) -> Flag:
         CheckName.RECONCILIATION,
         "currencies",
         "household",
-        f"The files are in {listed(household.currencies)}, with no rate between them, so they have no total. "
+        f"The figures are in {listed(household.currencies)}, with no rate between them, so no total holds. "
         "Deliver them in one currency. A file that states none is in the currency set under [holdings].",
         EVERY_WEIGHT,
         {"currencies": list(household.currencies)},

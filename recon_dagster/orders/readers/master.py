@@ -2,17 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import product
 from pathlib import Path
 
 from recon_dagster.casebook.outbox import is_address
+from recon_dagster.core.currencies import can_mean, mark_in
 from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.money import ZERO, plain
 from recon_dagster.intake.files import InputFile
+from recon_dagster.intake.grids import cell_text, is_blank
 from recon_dagster.intake.settings import ReadingSettings
-from recon_dagster.intake.tables import Field, Header, Record, header_key, read_table
+from recon_dagster.intake.tables import Field, Header, Record, Sheet, header_key, read_table
 from recon_dagster.orders.master import IdKind, ItemRow, Master, Terms, code_key, unit_code
 from recon_dagster.orders.models import ShipTo, parse_amount
 
@@ -28,6 +30,7 @@ _FIELDS = {
         Field("min_qty", "number", ("min quantity", "minimum quantity", "minimum", "min", "moq")),
         Field("max_qty", "number", ("max quantity", "maximum quantity", "maximum", "max")),
         Field("order_multiple", "number", ("multiple", "order increment")),
+        Field("currency", synonyms=("ccy", "currency code", "price currency")),
     ),
     "ship_tos": (
         _CUSTOMER,
@@ -44,7 +47,7 @@ _FIELDS = {
 # Without one of these columns every line passes its rule, so a heading that may mean it is never passed over.
 _RESEMBLANCES = {
     "uom": "uom|measure",
-    "price": "price",
+    "price": "price|prix|preis|tarif|wholesale|^(unit)?(cost|rate|amount)$",
     "min_qty": "^min.*(qty|quant|order)",
     "max_qty": "^max.*(qty|quant|order)",
     "order_multiple": "multiple",
@@ -58,23 +61,25 @@ FILE_PATTERNS = tuple(
 )
 
 
-def read_master(folder: Path, settings: ReadingSettings) -> Master | None:
-    """None if the folder has no items."""
-    items = _records(folder, "items", settings)
+def read_master(folder: Path, settings: ReadingSettings, currency: str) -> Master | None:
+    """None if the folder has no items. Their prices are to be in `currency`."""
+    items = _sheet(folder, "items", settings)
     if items is None:
         return None
-    if not items:
+    if not items.records:
         raise InputError("items.csv", "it lists no items", cure="Export it again.")
+    _require_currency(items, currency)
     return Master(
-        _item_rows(items),
-        _ship_tos(_records(folder, "ship_tos", settings) or ()),
-        _expected(_records(folder, "expected_lines", settings) or ()),
+        _item_rows(items.records),
+        _ship_tos(_records(folder, "ship_tos", settings)),
+        _expected(_records(folder, "expected_lines", settings)),
+        list(_remarks(items.header)),
     )
 
 
 def read_addresses(folder: Path, settings: ReadingSettings) -> dict[str, str]:
     addresses: dict[str, str] = {}
-    for record in _records(folder, "customers", settings) or ():
+    for record in _records(folder, "customers", settings):
         if not (address := record.text("email")):
             continue
         if not is_address(address):
@@ -84,7 +89,12 @@ def read_addresses(folder: Path, settings: ReadingSettings) -> dict[str, str]:
     return addresses
 
 
-def _records(folder: Path, name: str, settings: ReadingSettings) -> list[Record] | None:
+def _records(folder: Path, name: str, settings: ReadingSettings) -> list[Record]:
+    sheet = _sheet(folder, name, settings)
+    return sheet.records if sheet else []
+
+
+def _sheet(folder: Path, name: str, settings: ReadingSettings) -> Sheet | None:
     spelling = re.compile(name.replace("_", "[-_ ]?") + "?", re.IGNORECASE)  # Ship-To.csv is ship_tos.csv
     paths = sorted(
         p for p in folder.glob("*") if spelling.fullmatch(p.stem) and p.suffix.lower() in _SUFFIXES
@@ -96,7 +106,26 @@ def _records(folder: Path, name: str, settings: ReadingSettings) -> list[Record]
     file = InputFile.at(paths[0], settings)
     sheet = read_table(file, _FIELDS[name])
     _require_clear_headings(file, sheet.header, _FIELDS[name])
-    return sheet.records
+    return sheet
+
+
+def _require_currency(items: Sheet, currency: str) -> None:
+    at = items.header.positions.get("price")
+    for record in (record for record in items.records if record.values.get("price") is not None):
+        assert at is not None
+        for mark in ((record.text("currency") or "").upper(), mark_in(cell_text(record.cells[at]))):
+            if not is_blank(mark) and not can_mean(mark, currency):
+                cure = "Set currency under [orders] in recon.toml, and give every price in it."
+                raise record.error(
+                    f"the price is in {quoted(mark)}, and prices are taken as {currency}", cure
+                )
+
+
+def _remarks(header: Header) -> Iterator[str]:
+    if absent := [f.name for f in _FIELDS["items"] if f.name in _RESEMBLANCES.keys() - header.positions]:
+        yield f"Not compared, because the items have no such column: {', '.join(absent)}."
+    if header.unmapped:
+        yield f"Columns of the items that are not used: {', '.join(header.unmapped)}."
 
 
 def _require_clear_headings(file: InputFile, header: Header, fields: Sequence[Field]) -> None:
