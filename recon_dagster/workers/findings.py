@@ -7,6 +7,7 @@ from decimal import Decimal
 from recon_dagster.casebook.models import ACCEPT, Draft, Finding, Severity, Source
 from recon_dagster.casebook.outbox import is_address
 from recon_dagster.core.canonical import digest
+from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import readable
 from recon_dagster.core.text import counted
 from recon_dagster.warehouse.tables import Row
@@ -120,6 +121,15 @@ class Casework:
             sources=[Source(self.delivery_id, row, c.source_text) for c in claims for row in c.source_rows],
         )
 
+    def prose_finding(self) -> Finding:
+        doubts = self.result.statement.doubts
+        summary = (
+            f"This may change the figures, and was not applied: {quoted(' '.join(doubts), 300)} "
+            "Drop a corrected statement, or accept the figures as they are."
+        )
+        label, figures = self.result.label, {"sentences": list(doubts)}
+        return Finding("prose", "unread_text", label, Severity.MODERATE, summary, figures)
+
     def project_finding(self, open_cases: int) -> Finding:
         """It has no cash of its own, which would count its workers' twice."""
         result = self.result
@@ -161,7 +171,7 @@ class Casework:
             subject,
             body,
             once_per=digest(project_id, result.statement.period, worker.worker_key, party, about),
-            needs_approval=is_unsound or result.statement.read_by_model,
+            needs_approval=is_unsound or result.statement.needs_reading,
         )
 
 

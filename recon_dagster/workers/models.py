@@ -95,6 +95,11 @@ class Statement:
     claims: Sequence[Claim]
     remarks: Sequence[str] = ()
     read_by_model: bool = False
+    doubts: Sequence[str] = ()  # sentences that may change the figures
+
+    @property
+    def needs_reading(self) -> bool:
+        return self.read_by_model or bool(self.doubts)
 
     @property
     def partition_key(self) -> str:

@@ -31,6 +31,8 @@ def review_project(
     findings = list(by_worker.values())
     if result.statement.read_by_model:
         findings.append(work.reading_finding())
+    if result.statement.doubts:
+        findings.append(work.prose_finding())
     if closing and (
         closing["event"] == BillingEvent.CANCELLED or closing["figures_digest"] != result.figures_digest
     ):

@@ -57,7 +57,8 @@ def stored(db: Connection, keys: Sequence[str], delivery_ids: Sequence[int]) -> 
     found = []
     for row in STATEMENTS.rows(db, **where):
         own = claims[row["partition_key"], row["delivery_id"]]
-        statement = Statement(row["project"], row["period"], own, row["remarks"], row["read_by_model"])
+        stated = (row[name] for name in ("remarks", "read_by_model", "doubts"))
+        statement = Statement(row["project"], row["period"], own, *stated)
         found.append((row["delivery_id"], statement))
     return found
 

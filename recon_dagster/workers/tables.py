@@ -56,6 +56,7 @@ STATEMENTS = Table(
         _PERIOD,
         Column("remarks", TEXTS, "What the reader left out or took as given."),
         Column("read_by_model", BOOLEAN, "Whether a language model pointed out the figures."),
+        Column("doubts", TEXTS, "The e-mail's sentences that may change the figures."),
     ),
 )
 

@@ -10,6 +10,7 @@ from recon_dagster.workers import commands
 from recon_dagster.workers.standin.faults import Fault
 from recon_dagster.workers.standin.server import Response
 from recon_dagster_tests.workers.support import (
+    AGREED,
     DAYS,
     PERIOD,
     QUICK,
@@ -40,6 +41,15 @@ def test_a_project_that_agrees_is_handed_over_with_its_ids_and_its_evidence(offi
     assert len(responses) == 8
     assert any(b"regular_1" in response for response in responses)
     assert not any(b"stand-in" in path.read_bytes() for path in archive.root.rglob("*") if path.is_file())
+
+
+def test_a_correction_in_words_holds_the_invoice_until_a_person_has_read_it(office):
+    lines = "".join(f"{name}  {days}j  {cost}\n" for name, (days, cost) in AGREED.items())
+    office.drop(f"workers/{PERIOD}/statement.txt", f"- Atlas\n{lines}\nCorrection: Zoé did 9 days.\n")
+    office.settle()
+    assert (kinds(office), billed(office)) == ([PROJECT, "unread_text"], {})
+    decide(office, "unread_text", reason="That was about September.")
+    assert (kinds(office), billed(office)["Zoé Orme"]) == ([], 4000)
 
 
 def test_accepting_the_project_accepts_its_cases_and_reopening_takes_that_back(office, boond):

@@ -252,3 +252,45 @@ def test_one_unreadable_cell_costs_only_its_own_worker(read):
 def test_a_statements_own_date_is_not_the_month_worked(read):
     table = "project,date,worker,days,TJM\nA,2025-11-03,Zoé,20,500\n"
     assert figures(read("a.csv", table)) == {"A": [("Zoé", 20, 10000)]}
+
+
+@pytest.mark.parametrize(("heading", "figure"), [("Total due", 3900), ("Betrag", 3900), ("Discount", 100)])
+def test_the_rate_does_not_stand_in_for_an_amount_under_an_unknown_heading(read, heading, figure):
+    table = f"Project,Name,Days,Rate,{heading}\nAtlas,Zoé Orme,10,400,{figure}\n"
+    with pytest.raises(InputError, match=f"no cost column, but .{heading}"):
+        read("a.csv", table)
+    (statement,) = read("a.csv", table, columns={"cost": [heading]})
+    assert statement.claims[0].cost == figure
+
+
+def test_other_columns_of_figures_leave_the_rate_to_count(read):
+    (statement,) = read("a.csv", "Project,Name,Days,Rate,Cost Center,Floor\nAtlas,Zoé Orme,10,400,71002,3\n")
+    assert statement.claims[0].cost == 4000
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Correction: Zoé did 9 days, not 10.",
+        "Zoé was off on the 31st.",
+        "Mme Orme était absente vendredi.",
+        "Please deduct one day for the strike.",
+    ],
+)
+@pytest.mark.parametrize(
+    "layout",
+    [
+        ZOE + "\n{}\n",
+        "{}\n\n" + "".join(f"> {line}\n" for line in ZOE.splitlines()),
+        "{}\n\nProject;Name;Days;Cost\nAtlas;Zoé Orme;10;4000\n",
+    ],
+)
+def test_a_sentence_that_may_change_the_figures_is_put_to_a_person(read, layout, sentence):
+    (statement,) = read("a.txt", layout.format(sentence))
+    assert (statement.doubts, statement.claims[0].days) == ([sentence], 10)
+
+
+def test_ordinary_sentences_and_other_projects_are_not_in_doubt(read):
+    text = f"Hello Zoé,\nHere are the days for October.\n\n{ZOE}- Borée\nCORMIER Anselme  2j  1000\n\n"
+    statements = read("a.txt", f"{text}Anselme was sick once.\nPayment at 30 days.\nZoé Martin\n")
+    assert [statement.doubts for statement in statements] == [[], ["Anselme was sick once."]]

@@ -4,7 +4,8 @@ CREATE TABLE worker_statements (
     "project" VARCHAR NOT NULL,
     "period" VARCHAR NOT NULL,
     "remarks" VARCHAR[] NOT NULL,
-    "read_by_model" BOOLEAN NOT NULL
+    "read_by_model" BOOLEAN NOT NULL,
+    "doubts" VARCHAR[] NOT NULL
 );
 
 CREATE TABLE worker_claims (

@@ -47,7 +47,9 @@ _COLUMNS: dict[str, tuple[Kind, str]] = {
         "number",
         _priced("total cost|cost|client cost|amount|total amount|billable amount|coût total|coût|montant")
         + "|"
-        + _priced("montant total|total"),
+        + _priced("montant total|total|invoice amount|amount invoiced|invoiced amount|amount billed")
+        + "|"
+        + _priced("billed amount|net amount|line total|montant facturé|montant à facturer"),
     ),
     "daily_rate": ("number", _priced("daily rate|day rate|daily price|TJM|taux journalier|tarif journalier")),
     "hourly_rate": ("number", _priced("hourly rate|taux horaire|tarif horaire")),

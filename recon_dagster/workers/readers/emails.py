@@ -29,6 +29,7 @@ from recon_dagster.workers.readers.lines import (
     read_lines,
     unknown_layout,
 )
+from recon_dagster.workers.readers.prose import with_doubts
 from recon_dagster.workers.readers.sheets import is_statement, read_sheet_statements
 from recon_dagster.workers.settings import WorkersSettings
 
@@ -61,7 +62,20 @@ def read_email_statements(
 ) -> list[Statement]:
     thread = messages(email.body)
     if email.tables and not any(map(has_figures, thread[:1])):
-        return _attached(file, email, given, settings)
+        return with_doubts(_attached(file, email, given, settings), thread[0] if thread else [])
+    statements = _in_text(file, email, thread, given, settings)
+    first_row = min(claim.source_rows[0] for statement in statements for claim in statement.claims)
+    read = next(at for at, texts in enumerate(thread) if first_row in dict(texts))
+    return with_doubts(statements, [line for texts in thread[: read + 1] for line in texts])
+
+
+def _in_text(
+    file: InputFile,
+    email: Email,
+    thread: Sequence[Sequence[Numbered]],
+    given: Given,
+    settings: WorkersSettings,
+) -> list[Statement]:
     listings = list(filter(has_figures, thread))
     try:
         if not listings:

@@ -73,6 +73,12 @@ def has_figures(texts: Sequence[Numbered]) -> bool:
     return any((worker := _worker(text)) and worker["cost"] for _, text in texts)
 
 
+def is_prose(text: str) -> bool:
+    """Neither a worker, a total nor a row of a table."""
+    has_columns = len(re.split(rf"{_COLUMN}|,(?! )", text)) > 2
+    return not (has_columns or has_figures([(0, text)]) or _total(0, text))
+
+
 def heading_in(text: str) -> str:
     match = _HEADING.fullmatch(text)
     return match["name"] if match and project_key(match["name"]) not in ("projet", "project") else ""

@@ -1,5 +1,6 @@
 """One worker's claim, from their rows of a table."""
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -7,6 +8,7 @@ from recon_dagster.core.errors import InputError
 from recon_dagster.core.money import ZERO, to_cents
 from recon_dagster.core.text import one_line
 from recon_dagster.intake.grids import Cell, cell_text, is_blank
+from recon_dagster.intake.numbers import parse_number
 from recon_dagster.intake.tables import Header, Record
 from recon_dagster.workers.models import Claim
 from recon_dagster.workers.names import person_key, words
@@ -14,6 +16,10 @@ from recon_dagster.workers.readers.figures import currency_in, currency_of_amoun
 
 COST_COLUMNS = ("cost", "daily_rate", "hourly_rate", "rate")
 _IDS = ("worker_id", "resource_id", "email")
+_MONEY = re.compile(r"\b(?:amount|total|cost|fees?|billed|invoiced|due|pay|discount|montant|cout|remise)\b")
+_NO_AMOUNT = re.compile(
+    r"\b(?:rate|taux|hours|heures|days|jours|units|id|code|number|no|cent(?:er|re)|date)\b"
+)
 _PREMIUM_RATES = {"ot": "overtime_rate", "dt": "double_time_rate"}
 
 
@@ -53,6 +59,31 @@ def claim_of(header: Header, records: Sequence[Record], units_per_day: Decimal, 
         name, problem = f"Row {first.row}", f"The statement names no worker at row {first.row}."
     rows = [record.row for record in records]
     return Claim(name, days, cost, "+".join(currencies), worker_id, resource_id, email, problem, rows)
+
+
+def likely_cost_heading(header: Header, records: Sequence[Record]) -> str | None:
+    """An unknown column that may be the client's amount, which days × rate must not stand in for."""
+    if "cost" in header.positions:
+        return None
+    for at, heading in enumerate(header.headings):
+        if at in header.positions.values():
+            continue
+        cells = [(record, cell_text(record.cells[at])) for record in records if at < len(record.cells)]
+        figures = [(r, n) for r, text in cells if (n := parse_number(text, ".") or parse_number(text, ","))]
+        name = " ".join(words(heading))
+        is_named = figures and _MONEY.search(name) and not _NO_AMOUNT.search(name)
+        if is_named or 2 * sum(_is_near_cost(record, figure) for record, figure in figures) > len(records):
+            return heading
+    return None
+
+
+def _is_near_cost(record: Record, figure: Decimal) -> bool:
+    units, rates = (
+        [value for name in names if isinstance(value := record.values.get(name), Decimal)]
+        for names in (("days", "hours"), COST_COLUMNS)
+    )
+    # For a single unit, any other rate would be near too.
+    return any(n > 2 and abs(figure - n * rate) <= n * rate / 4 for n in units for rate in rates)
 
 
 def _text(record: Record, name: str) -> str:

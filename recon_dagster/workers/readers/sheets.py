@@ -23,7 +23,14 @@ from recon_dagster.workers.readers.columns import statement_fields, without_unit
 from recon_dagster.workers.readers.context import Given, no_month
 from recon_dagster.workers.readers.figures import Figure, check_totals, includes_tax
 from recon_dagster.workers.readers.lines import heading_in
-from recon_dagster.workers.readers.rows import COST_COLUMNS, claim_of, identity, is_day_off, name_in
+from recon_dagster.workers.readers.rows import (
+    COST_COLUMNS,
+    claim_of,
+    identity,
+    is_day_off,
+    likely_cost_heading,
+    name_in,
+)
 from recon_dagster.workers.settings import WorkersSettings
 
 _NEEDED = {
@@ -138,6 +145,13 @@ def _require_readable(file: InputFile, sheet: Sheet) -> None:
             )
     if not sheet.records:
         raise file.error("there is no row below the header", cure="Export it again.")
+    if (heading := likely_cost_heading(sheet.header, sheet.records)) is not None:
+        raise file.error(
+            f"there is no cost column, but {quoted(heading)} may be it or change it",
+            place=f"row {sheet.header.row.number}",
+            cure="Map it to cost with columns under [workers]. If it is not the cost, add a cost column; "
+            "where that is empty, the rate counts.",
+        )
     for record in sheet.records:
         for name, value in record.values.items():
             # One setting settles every ambiguous cell, so that is a fault of the file and not of a worker.

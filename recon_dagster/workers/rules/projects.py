@@ -53,7 +53,7 @@ def judge_project(
         status = ProjectStatus.HALTED
         workers = [replace(worker, notify=[]) for worker in workers]
     else:
-        is_clear = confidence == 1 and not statement.read_by_model
+        is_clear = confidence == 1 and not statement.needs_reading
         status = ProjectStatus.PASSED if is_clear else ProjectStatus.AWAITING_CLARIFICATION
         if not project:
             problem = f"No single project in BoondManager is certain to be {quoted(statement.project)}."
@@ -107,6 +107,7 @@ def _project_issues(statement: Statement, snapshot: Snapshot, settings: WorkersS
         fields = {"state": project.state, "billing mode": project.mode, "client": project.company_id or None}
         if missing := [name for name, value in fields.items() if value is None]:
             yield Issue("missing_field", f"The project has no {' or '.join(missing)}.", Side.BOONDMANAGER)
+    yield from (Issue("unread_text", f"This may change the figures: {text}") for text in statement.doubts)
     yield from (Issue("statement_remark", remark) for remark in statement.remarks)
     yield from (Issue("boondmanager_remark", remark) for remark in snapshot.remarks)
 
