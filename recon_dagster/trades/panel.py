@@ -1,10 +1,11 @@
 """A case's page: the e-mail with each value marked, its trades, and what the case is about."""
 
 from recon_dagster.casebook.models import Case
-from recon_dagster.pipeline.panels import Block, Highlighted, Listing, Note, Pair, SideBySide
+from recon_dagster.intake.numbers import parse_number
+from recon_dagster.pipeline.panels import Block, Highlighted, Listing, Note, Pair, Shown, SideBySide
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.trades.actions import CHOOSE_ENTITY
-from recon_dagster.trades.models import Key, Origin, written
+from recon_dagster.trades.models import BreakKind, Key, Origin, written
 from recon_dagster.trades.tables import BREAKS, EMAILS, ITEMS, SPANS, WARNINGS
 from recon_dagster.warehouse.tables import Connection, Row
 
@@ -17,8 +18,11 @@ def panel(_: Workspace, db: Connection, case: Case) -> list[Block]:
     blocks: list[Block] = [Note("Warning", row["warning"]) for row in WARNINGS.rows(db, partition_key=key)]
     if compared := case.detail.get("pairs"):
         differing = {row["kind"] for row in BREAKS.rows(db, partition_key=key, trade_id=own_ids)}
-        pairs = [Pair(label, ours, booked, kind in differing) for label, ours, booked, kind in compared]
-        blocks.append(SideBySide(f"Trade {own_ids[0]}", "E-mail", "Booked", pairs))
+        pairs = [
+            Pair(label[0].upper() + label[1:], _typed(booked, kind), _typed(stated, kind), kind in differing)
+            for label, stated, booked, kind in compared
+        ]
+        blocks.append(SideBySide(f"Trade {own_ids[0]}", "Booked", "E-mail", pairs))
     if suggested := case.actions.get(CHOOSE_ENTITY):
         blocks.append(
             Listing("Legal entities with a similar name", ("Code", "Name"), list(suggested.items()))
@@ -35,6 +39,11 @@ def panel(_: Workspace, db: Connection, case: Case) -> list[Block]:
             Highlighted(email["file_name"], email["text"], _marks(case, SPANS.rows(db, partition_key=key)))
         )
     return blocks
+
+
+def _typed(value: str | None, kind: str) -> Shown:
+    figure = parse_number(value, ".") if value and kind == BreakKind.PV else None
+    return value if figure is None else figure
 
 
 def _marks(case: Case, spans: list[Row]) -> list[tuple[int, int, str]]:

@@ -167,3 +167,14 @@ def test_our_own_names_are_never_the_counterparty():
         f"Swaps between Example Markets plc and Acme Ltd.\n{LEGS}", own_names=["EXAMPLE MARKETS PLC"]
     )
     assert values(extraction, "counterparty") == ["Acme Ltd", "Acme Ltd"]
+
+
+@pytest.mark.parametrize("which", ["the first leg only", "leg 2", "the £1,000 leg", "the larger one only"])
+def test_a_break_clause_on_one_leg_is_not_given_to_all(which):
+    flags = values(read(f"{HEAD}{LEGS}\nBreak clause applies to {which}."), "breakclause")
+    assert flags == [None, None]
+
+
+def test_a_dash_on_another_line_does_not_settle_a_sign():
+    legs = "Murex 41200031 PV EUR 500,000 - fixed leg\nMurex 41200032 PV - EUR 27,500\n"
+    assert values(read(HEAD + legs), "pv") == [500000, None]

@@ -23,7 +23,7 @@ _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\bNo)(?<!\bSt)(?<!\bCo)(?<!\bvs)(?<!\.)[.!?] +(?!(?:Yes|No)\W*$)(?=[A-Z])"
 )
 _CLAUSE_END = re.compile(
-    r"(?i)[;,|]| - |\b(?:but|while|whereas|however)\b"
+    r"(?i)[;|]|,(?!\d{3})| - |\b(?:but|while|whereas|however)\b"
     r"|\band (?=(?:swap|trade|the|no|a|there|it|has|have|is|are|includes?|contains?)\b)"
 )
 _LABEL_ALONE = re.compile(

@@ -29,6 +29,10 @@ _THIS = re.compile(r"(?i)\b(?:this (?:swap|trade|one|deal|structure)|above)\b")
 _SOME = re.compile(
     r"(?i)\bonly\b|\bthe (?!same|above|below|following|rpi|inflation|apd|client)[\w-]+ (?:swap|trade|one)\b"
 )
+_ONE_LEG = re.compile(
+    r"(?i)(?<!each )(?<!every )(?<!either )(?<!per )(?<!two-)\bleg\b|\blegs \d"
+    r"|\b(?:one|trade|id)s? only\b|\bonly (?:on|to|for)\b"
+)
 _GAP = re.compile(r"\n[> ]*\n")  # an empty line, quoted or not
 _HEADING = re.compile(
     rf"[\W\d]{{0,6}}(?:{words.SWAP.pattern}|(?i:(?:the )?(first|second|third|fourth) (?:swap|trade)))"
@@ -189,6 +193,8 @@ class Scope:
         return frozenset(leg.trade_id for leg, end in ends if self._text.startswith("*", end))
 
     def _is_about_some(self, mention: Mention) -> bool:
+        if len(self._ids) > 1 and _ONE_LEG.search(mention.clause.text):
+            return True
         return len(self._ids) > 2 and len(self._blocks) < 2 and bool(_SOME.search(mention.clause.text))
 
     def _by_position(self, mention: Mention, slot: int, slots: set[int], several_clients: bool) -> Claim:
