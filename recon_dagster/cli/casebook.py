@@ -6,6 +6,7 @@ import typer
 
 from recon_dagster.cli.common import AsJson, existing_workspace, say, say_json
 from recon_dagster.core.errors import ReconError
+from recon_dagster.core.money import readable
 from recon_dagster.core.text import counted, one_line, text_table
 from recon_dagster.pipeline.options import Person, Reason, person
 from recon_dagster.pipeline.panels import shown
@@ -53,6 +54,9 @@ def cases(
         "owner",
         "subject",
     )
+    for case in listed:
+        cash = case["cash"]
+        case |= {"currency": ""} if cash is None else {"cash": readable(cash, 2)}
     rows = [[one_line(shown(case[column]), 60) for column in columns] for case in listed]
     headings = [column.replace("_", " ").capitalize() for column in columns]
     return say(text_table(headings, rows, right=["Cash"]) if rows else "No case is open.")
@@ -74,7 +78,7 @@ def decide(
 
     request = deciding.Request(case_id, action, reason, value, revision)
     case = deciding.decide(existing_workspace(), request, person(by))
-    say(f"Case {case.case_id} is {case.state.replace('_', ' ')}.")
+    say(f"Recorded. Case {case.case_id} is {case.state.replace('_', ' ')}.")
 
 
 @outbox_app.callback()

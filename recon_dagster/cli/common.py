@@ -26,7 +26,11 @@ def existing_workspace() -> "Workspace":
     """In the wrong folder, "no open cases" would be a wrong answer."""
     workspace = open_workspace()
     if not workspace.settings_file.exists() and not workspace.warehouse.path.exists():
-        raise ReconError(f"There is no workspace at {workspace.home}. Set RECON_HOME, or run `recon init`.")
+        demo = workspace.home / "demo"
+        hint = f" For the demo's, run `recon --home {demo} …`." if demo.is_dir() else ""
+        raise ReconError(
+            f"There is no workspace at {workspace.home}. Set RECON_HOME, or run `recon init`.{hint}"
+        )
     return workspace
 
 

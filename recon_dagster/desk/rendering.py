@@ -37,7 +37,8 @@ class Bar:
 
 def words(label: object) -> str:
     """A stored label, such as `amount_mismatch` or `SKU_MISMATCH`, as people write it."""
-    sentence = str(label or "").replace("_", " ").capitalize()
+    sentence = str(label or "").replace("_", " ")
+    sentence = re.sub("(break|value)(clause|date)", r"\1 \2", sentence).capitalize()
     return _ACRONYM.sub(lambda found: found[0].upper(), sentence)
 
 

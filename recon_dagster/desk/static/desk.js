@@ -90,7 +90,8 @@ function decide() {
   const action = one(".action[open]") ?? one(".action");
   if (!action) return;
   action.open = true;
-  action.querySelector("input:not([type=hidden]), textarea").focus();
+  // Never a choice: the first space typed would pick it.
+  action.querySelector("[name=reason], button").focus();
 }
 
 function comment() {
