@@ -1,5 +1,6 @@
-"""Households of 100 positions, from the inbox to stored verdicts, cases and reports, without Dagster."""
+"""Households of 100 positions, without Dagster: read and checked, and also stored with their cases."""
 
+import json
 import random
 import sys
 from collections import Counter
@@ -7,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import Figure, Run, median_of, run
+from recon_dagster.holdings.commands import check
 from recon_dagster.holdings.workflow import WORKFLOW
 from recon_dagster.pipeline.compare import compare_partitions
 from recon_dagster.pipeline.intake import take_in
@@ -25,13 +27,15 @@ def measure(scratch: Path) -> Iterator[Figure]:
         median_of([_timed(scratch / f"{households}-{turn}", households) for turn in range(3)])
         for households in (100, 1000)
     )
-    yield Figure("1,000 households of 100 positions", large.seconds, "s", at_most=20)
+    checked = median_of([_timed(scratch / f"checked-{turn}", 1000, storing=False) for turn in range(3)])
+    yield Figure("1,000 households of 100 positions, read and checked", checked.seconds, "s", at_most=20)
+    yield Figure("the same, from the inbox to stored verdicts", large.seconds, "s", at_most=20)
     yield Figure("their CPU time", large.cpu_seconds, "s")
     yield Figure("their peak memory", large.peak_mb, "MB", at_most=1024)
     yield Figure("time for ten times the households", large.seconds / small.seconds, "×", at_most=12)
 
 
-def _timed(home: Path, households: int) -> Run:
+def _timed(home: Path, households: int, *, storing: bool = True) -> Run:
     workspace = Workspace(home, {"holdings": WORKFLOW})
     lay_out(workspace)
     workspace.settings_file.write_text("[reading]\nsettle_seconds = 0\n")
@@ -39,7 +43,11 @@ def _timed(home: Path, households: int) -> Run:
     for name, verdict in expected.items():
         (workspace.inbox / "holdings" / name).mkdir()
         (workspace.inbox / "holdings" / name / "positions.csv").write_text(_positions(name, verdict))
-    measured = run([sys.executable, "-m", "benchmarks.holdings", home], home / "output.txt")
+    command = [sys.executable, "-m", "benchmarks.holdings", home, *["--store"] * storing]
+    measured = run(command, home / "output.txt")
+    if not storing:
+        assert json.loads((home / "output.txt").read_bytes()) == expected
+        return measured
     with workspace.warehouse.read() as db:
         assert dict(db.execute("SELECT household, verdict FROM holdings_verdicts").fetchall()) == expected
         cleared = Counter(
@@ -67,12 +75,16 @@ def _positions(name: str, verdict: str) -> str:
     return "\n".join([*rows, f"Total,,,,,{reported / 100:.2f},,,,,\n"])
 
 
-def _read_and_check(home: Path) -> None:
-    workspace = Workspace(home, {"holdings": WORKFLOW})
+def _check(workspace: Workspace) -> None:
+    files = workspace.inbox.glob("holdings/*/positions.csv")
+    print(json.dumps({file.parent.name: check(workspace, [file]).document["verdict"] for file in files}))
+
+
+def _store(workspace: Workspace) -> None:
     take_in(workspace, WORKFLOW)
     for work in plan(workspace, [WORKFLOW]):
         compare_partitions(workspace, WORKFLOW, work.keys)
 
 
 if __name__ == "__main__":
-    _read_and_check(Path(sys.argv[1]))
+    (_store if "--store" in sys.argv else _check)(Workspace(Path(sys.argv[1]), {"holdings": WORKFLOW}))

@@ -44,8 +44,10 @@ def position_of(line: Line, delivery_id: int, sleeves: Mapping[str, str]) -> Pos
 
 def _sleeve(line: Line, sleeves: Mapping[str, str]) -> str | None:
     """A broker's asset class must not hide a gap in the household's own sleeves file."""
+    if line.sleeve and match_key(line.sleeve) not in _NO_SLEEVE:
+        return line.sleeve
     listed = (sleeves.get(match_key(text)) for text in (line.symbol, line.identifier, line.name) if text)
-    candidates = (line.sleeve, *listed) if sleeves else (line.sleeve, line.asset_class)
+    candidates = listed if sleeves else [line.asset_class]
     return next((name for name in candidates if name and match_key(name) not in _NO_SLEEVE), None)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from decimal import Decimal
+from operator import attrgetter
 
 from recon_dagster.core.text import counted, markdown_table, markdown_text
 from recon_dagster.holdings.models import Position, Review, Status, Verdict
@@ -13,6 +14,7 @@ _POSITION_KEYS = (
     *("account", "symbol", "name", "quantity", "price", "market_value", "cost_basis", "sleeve", "asset_type"),
     *("as_of", "acquired", "parent", "source", "currency", "identifier", "fx_rate", "lot"),
 )
+_position_values = attrgetter(*_POSITION_KEYS)
 _ADVICE = {
     Verdict.CLEAN: "nothing was found.",
     Verdict.FLAGS: "the positions can be used, with {} attached.",
@@ -21,7 +23,7 @@ _ADVICE = {
 
 
 def position_fields(position: Position) -> dict[str, object]:
-    return {key: getattr(position, key) for key in _POSITION_KEYS}
+    return dict(zip(_POSITION_KEYS, _position_values(position), strict=True))
 
 
 def document(review: Review) -> dict[str, object]:

@@ -43,7 +43,7 @@ class Field:
         return [self.key_of(header) for header in (self.name, *self.synonyms)]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Record:
     """One row. A field that is blank or has no column is None. Asking for an unreadable one raises."""
 

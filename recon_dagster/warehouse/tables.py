@@ -28,7 +28,6 @@ _ENCODERS: dict[str, Callable[[Any], object]] = {
     JSON: to_json,
     DECIMAL: str,  # DuckDB takes text more than twice as fast
     TEXTS: lambda items: [str(item) for item in items],
-    TEXT: lambda text: text.value if isinstance(text, Enum) else text,
 }
 
 
@@ -69,18 +68,14 @@ class Table:
 
     def insert(self, db: Connection, rows: Iterable[object], **shared: object) -> None:
         """Appends mappings or objects that have every column, except those that `shared` gives for all."""
-        with db.appender(self.name, columns=self.names) as appender:
-            appender.append_rows(self._values(row, shared) for row in rows)
+        self._append(db, [(tuple(shared.values()), rows)], list(shared))
 
     def insert_groups(self, db: Connection, column: str, groups: Mapping[Any, Iterable[object]]) -> None:
         """Appends each group of rows with its key in `column`."""
-        with db.appender(self.name, columns=self.names) as appender:
-            for key, rows in groups.items():
-                appender.append_rows(self._values(row, {column: key}) for row in rows)
+        self._append(db, (((key,), rows) for key, rows in groups.items()), [column])
 
     def upsert(self, db: Connection, rows: Iterable[object], **shared: object) -> None:
-        with db.appender(self.name, columns=self.names, action="upsert") as appender:
-            appender.append_rows(self._values(row, shared) for row in rows)
+        self._append(db, [(tuple(shared.values()), rows)], list(shared), action="upsert")
 
     def delete(self, db: Connection, column: str, values: Collection[object]) -> None:
         if values:
@@ -119,17 +114,28 @@ class Table:
             if item is not None and item not in column.allowed
         ]
 
-    def _values(self, row: object, shared: Mapping[str, object]) -> list[object]:
-        read = row.__getitem__ if isinstance(row, Mapping) else row.__getattribute__
-        values: list[Any] = [shared[name] if name in shared else read(name) for name in self.names]
-        for at, encode in self._encoders:
-            if values[at] is not None:
-                values[at] = encode(values[at])
-        return values
+    def _append(
+        self,
+        db: Connection,
+        groups: Iterable[tuple[Sequence[object], Iterable[Any]]],
+        shared: Sequence[str],
+        **options: Any,
+    ) -> None:
+        """Each group is the values of the `shared` columns, and its rows."""
+        own = [name for name in self.names if name not in shared]
+        names, types = [*own, *shared], {column.name: column.type for column in self.columns}
+        encoders = [(at, _ENCODERS[types[name]]) for at, name in enumerate(names) if types[name] in _ENCODERS]
 
-    @cached_property
-    def _encoders(self) -> list[tuple[int, Callable[[Any], object]]]:
-        return [(at, _ENCODERS[c.type]) for at, c in enumerate(self.columns) if c.type in _ENCODERS]
+        def encoded(row: Any, shared_values: Sequence[object]) -> list[object]:
+            read = row.__getitem__ if isinstance(row, Mapping) else row.__getattribute__
+            values = [*map(read, own), *shared_values]
+            for at, encode in encoders:
+                if values[at] is not None:
+                    values[at] = encode(values[at])
+            return values
+
+        with db.appender(self.name, columns=names, **options) as appender:
+            appender.append_rows(encoded(row, values) for values, rows in groups for row in rows)
 
 
 @dataclass(frozen=True)
