@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test lint check-install docs bench
 
 demo: $(INSTALLED)
 	$(BIN)/recon demo
@@ -15,6 +15,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+check-install: $(INSTALLED)
+	$(BIN)/python .ci/check_install.py
 
 # Rewrites the pages that are made from the table and settings definitions.
 docs: $(INSTALLED)
