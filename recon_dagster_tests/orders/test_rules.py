@@ -175,6 +175,7 @@ def test_an_unsound_address_is_refused(tmp_path, rows):
         ("sku,wholesale\nA,4.25\n", "no price column, but .wholesale"),
         ("sku,price,currency\nA,4.25,gbp\n", "the price is in .GBP"),
         ("sku,price\nA,€4.25\n", "the price is in .€"),
+        ("sku,price\nA,#DIV/0!\n", "is not a number"),
     ],
 )
 def test_prices_that_would_be_skipped_or_taken_in_the_wrong_currency_are_refused(tmp_path, items, problem):

@@ -111,7 +111,7 @@ def _sheet(folder: Path, name: str, settings: ReadingSettings) -> Sheet | None:
 
 def _require_currency(items: Sheet, currency: str) -> None:
     at = items.header.positions.get("price")
-    for record in (record for record in items.records if record.values.get("price") is not None):
+    for record in (record for record in items.records if record.number("price") is not None):
         assert at is not None
         for mark in ((record.text("currency") or "").upper(), mark_in(cell_text(record.cells[at]))):
             if not is_blank(mark) and not can_mean(mark, currency):
