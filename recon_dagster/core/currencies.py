@@ -6,6 +6,11 @@ SIGNS = {
     "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "₩": "KRW", "GBp": "GBX", "US$": "USD", "AU$": "AUD",
     "CA$": "CAD", "NZ$": "NZD", "HK$": "HKD", "A$": "AUD", "C$": "CAD", "R$": "BRL", "S$": "SGD",
 }  # fmt: skip
+# By ISO 4217, and so shown without decimals.
+NO_MINOR_UNIT = (
+    "BIF", "CLP", "DJF", "GNF", "ISK", "JPY", "KMF", "KRW",
+    "PYG", "RWF", "UGX", "VND", "VUV", "XAF", "XOF", "XPF",
+)  # fmt: skip
 # Paid without cents, whatever ISO 4217 says, so each side may round to a whole unit.
 WHOLE_UNIT = ("CLP", "HUF", "IDR", "ISK", "JPY", "KRW", "PYG", "TWD", "UGX", "VND", "XAF", "XOF")
 _SHARED_SIGNS = {

@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from recon_dagster.core import clock
+from recon_dagster.core.currencies import NO_MINOR_UNIT
 from recon_dagster.core.money import readable
 from recon_dagster.core.text import counted, printable
 from recon_dagster.desk.overview import match_rate
@@ -19,8 +20,6 @@ from recon_dagster.pipeline.panels import Highlighted, Pair, Waterfall, shown
 from recon_dagster.pipeline.story import event_line
 
 _ACRONYM = re.compile(r"\b(?:fx|isin|nbim|po|pv|sku|uom|upc)\b", re.IGNORECASE)
-# Currencies without a minor unit, by ISO 4217.
-_WHOLE_CURRENCY = re.compile("BIF|CLP|DJF|GNF|ISK|JPY|KMF|KRW|PYG|RWF|UGX|VND|VUV|XAF|XOF|XPF")
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ def difference(pair: Pair) -> str:
 
 
 def money(amount: Decimal | None, currency: str | None) -> str:
-    return "" if amount is None else readable(amount, 0 if _WHOLE_CURRENCY.fullmatch(currency or "") else 2)
+    return "" if amount is None else readable(amount, 0 if currency in NO_MINOR_UNIT else 2)
 
 
 def text(value: object, places: int = 0) -> str:

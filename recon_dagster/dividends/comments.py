@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from recon_dagster.core.money import readable
-from recon_dagster.core.text import counted, one_line
+from recon_dagster.core.text import capitalised, counted, one_line
 from recon_dagster.dividends.models import (
     CRITICAL_NOTICE,
     MAX_COMMENT_LENGTH,
@@ -34,7 +34,7 @@ def figure(value: Figure) -> str:
 def contrast(difference: Difference, currency: str | None = None) -> str:
     name = label(difference.field)
     both = f"{figure(difference.books)} in the books against {figure(difference.custody)}"
-    return f"{name[0].upper()}{name[1:]} {both}{f' {currency}' if currency else ''}"
+    return f"{capitalised(name)} {both}{f' {currency}' if currency else ''}"
 
 
 def missing(pair: Pair, leg: Leg, twin: Pair | None) -> str:

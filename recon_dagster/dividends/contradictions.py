@@ -46,7 +46,8 @@ def _marked_with_another_currency(db: Connection, loaded: Loaded, layout: Layout
             continue
         currency = plan.sql("settlement_currency" if name == "net_settlement" else "currency")
         stated = f'SELECT "row", {currency} FROM {loaded.view} WHERE {currency} IS NOT NULL'
-        currencies = dict(db.execute(stated).fetchall())
+        own_rows = f'{stated} AND "row" IN (SELECT unnest(?))'
+        currencies = dict(db.execute(own_rows, [[row for row, _ in marked]]).fetchall())
         by_mark = grouped((pair for pair in marked if pair[0] in currencies), lambda pair: pair[1])
         for mark, own in by_mark.items():
             is_format = len(by_mark) == 1 and len({currencies[row] for row, _ in own}) > 1

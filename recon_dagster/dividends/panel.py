@@ -5,7 +5,7 @@ from datetime import date
 from decimal import Decimal
 
 from recon_dagster.casebook.models import Case
-from recon_dagster.core.text import listed
+from recon_dagster.core.text import capitalised, listed
 from recon_dagster.dividends.comments import label
 from recon_dagster.dividends.fields import KINDS
 from recon_dagster.dividends.findings import APPROVE
@@ -45,7 +45,7 @@ def _break_blocks(found: Row) -> Iterator[Block]:
     books, custody = found["books"], found["custody"]
     pairs = [
         Pair(
-            label(name)[0].upper() + label(name)[1:],
+            capitalised(label(name)),
             _typed(name, books.get(name)),
             _typed(name, custody.get(name)),
             name in books and name in custody and books[name] != custody[name],

@@ -108,8 +108,8 @@ def _separator(text: str) -> str:
             default=0,
         )
 
-    rivals = [separator for separator in SEPARATORS[1:] if any(separator in line for line in lines)]
-    return max([SEPARATORS[0], *rivals], key=fit) if rivals else SEPARATORS[0]
+    has_rival = any(separator in line for separator in SEPARATORS[1:] for line in lines)
+    return max(SEPARATORS, key=fit) if has_rival else SEPARATORS[0]
 
 
 def _split(file: InputFile, text: str, separator: str) -> Iterator[GridRow]:

@@ -104,6 +104,12 @@ class Sheet:
     name: str = ""
 
 
+def cell_at(cells: Sequence[Cell], header: Header, name: str) -> Cell:
+    """A field's cell as it was written. Empty if the table has no such column, or the row is short."""
+    at = header.positions.get(name, len(cells))
+    return cells[at] if at < len(cells) else ""
+
+
 def read_table(file: InputFile, fields: Sequence[Field]) -> Sheet:
     grid, header = find_table(file, read_grids(file), fields)
     if missing := [f for f in fields if f.required and f.name not in header.positions]:

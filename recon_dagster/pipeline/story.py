@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
 from recon_dagster.casebook.cases import get_case
 from recon_dagster.casebook.models import Case
 from recon_dagster.casebook.tables import COMMENTS, DECISIONS, MESSAGES
 from recon_dagster.core.errors import InputError
+from recon_dagster.core.groups import grouped
 from recon_dagster.intake.excerpts import excerpt
 from recon_dagster.intake.models import Delivery
 from recon_dagster.pipeline.contract import Action
@@ -51,7 +51,7 @@ def tell_story(workspace: Workspace, case_id: str) -> Story:
             t.rows(db, case_id=case.case_id) for t in (DECISIONS, COMMENTS, MESSAGES)
         )
         sources = sorted(case.sources, key=lambda source: (source["delivery_id"], source["row"]))
-        cited = {key: list(group) for key, group in groupby(sources, lambda source: source["delivery_id"])}
+        cited = grouped(sources, lambda source: source["delivery_id"])
         files = select(
             db,
             # A delivery may list tens of thousands of partitions, which the story does not need.

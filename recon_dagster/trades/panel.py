@@ -1,6 +1,7 @@
 """A case's page: the e-mail with each value marked, its trades, and what the case is about."""
 
 from recon_dagster.casebook.models import Case
+from recon_dagster.core.text import capitalised
 from recon_dagster.intake.numbers import parse_number
 from recon_dagster.pipeline.panels import Block, Highlighted, Listing, Note, Pair, Shown, SideBySide
 from recon_dagster.pipeline.workspace import Workspace
@@ -19,7 +20,7 @@ def panel(_: Workspace, db: Connection, case: Case) -> list[Block]:
     if compared := case.detail.get("pairs"):
         differing = {row["kind"] for row in BREAKS.rows(db, partition_key=key, trade_id=own_ids)}
         pairs = [
-            Pair(label[0].upper() + label[1:], _typed(booked, kind), _typed(stated, kind), kind in differing)
+            Pair(capitalised(label), _typed(booked, kind), _typed(stated, kind), kind in differing)
             for label, stated, booked, kind in compared
         ]
         blocks.append(SideBySide(f"Trade {own_ids[0]}", "Booked", "E-mail", pairs))

@@ -2,7 +2,6 @@
 
 import html
 import re
-from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
@@ -11,7 +10,7 @@ from recon_dagster.core.currencies import SIGNS
 from recon_dagster.holdings.models import Line
 from recon_dagster.intake.grids import Cell, GridRow, cell_text, is_blank
 from recon_dagster.intake.styles import Kind
-from recon_dagster.intake.tables import Field, Header, Record, header_key, match_header
+from recon_dagster.intake.tables import Field, Header, Record, cell_at, header_key, match_header
 
 
 def field(name: str, synonyms: str = "", kind: Kind = "text", *, required: bool = False) -> Field:
@@ -164,11 +163,6 @@ def heading_currency(header: Header) -> str | None:
 def currency_code(text: str | None) -> str | None:
     """A bare $ names no currency, and GBp is pence."""
     return SIGNS.get(text, text.upper()) if text and text != "$" else None
-
-
-def cell_at(cells: Sequence[Cell], header: Header, name: str) -> Cell:
-    at = header.positions.get(name, len(cells))
-    return cells[at] if at < len(cells) else ""
 
 
 def words(record: Record, name: str) -> str | None:

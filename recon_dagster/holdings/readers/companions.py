@@ -17,22 +17,14 @@ from recon_dagster.holdings.models import (
     Transaction,
     match_key,
 )
-from recon_dagster.holdings.readers.columns import (
-    ACCOUNTS,
-    NAMES,
-    SLEEVES,
-    SYMBOLS,
-    cell_at,
-    field,
-    words,
-)
+from recon_dagster.holdings.readers.columns import ACCOUNTS, NAMES, SLEEVES, SYMBOLS, field, words
 from recon_dagster.holdings.readers.totals import is_total_label
 from recon_dagster.holdings.settings import AggregationSettings
 from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.grids import cell_text, read_grids
 from recon_dagster.intake.settings import ReadingSettings
 from recon_dagster.intake.styles import Unreadable, read_values
-from recon_dagster.intake.tables import Record, Sheet, read_table
+from recon_dagster.intake.tables import Record, Sheet, cell_at, read_table
 
 _SECURITY = field("symbol", f"{SYMBOLS}, cusip, isin, name, position, {NAMES}", required=True)
 _ACCOUNT = field("account", f"{ACCOUNTS}, account name")

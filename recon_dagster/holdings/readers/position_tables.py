@@ -13,12 +13,12 @@ from recon_dagster.core.errors import quoted
 from recon_dagster.holdings.asset_types import is_class_name
 from recon_dagster.holdings.models import Balance, BalanceKind, Contents, Line, match_key
 from recon_dagster.holdings.readers import columns, labels, remarks, rows, sections, summaries
-from recon_dagster.holdings.readers.columns import POSITION_FIELDS, cell_at, figure, words
+from recon_dagster.holdings.readers.columns import POSITION_FIELDS, figure, words
 from recon_dagster.holdings.readers.sections import Content, Section
 from recon_dagster.holdings.readers.totals import Totals, total_in_words
 from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.grids import Grid, GridRow, cell_text, is_blank
-from recon_dagster.intake.tables import Header, Record, read_records
+from recon_dagster.intake.tables import Header, Record, cell_at, read_records
 
 _SUB_ACCOUNTS = frozenset({"cash", "margin", "short", "financing"})
 _CURRENCY_SIGN = re.compile(r"[$€£¥]|\b[A-Z]{3}\b")

@@ -14,7 +14,7 @@ from recon_dagster.core.money import ZERO, plain
 from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.grids import cell_text, is_blank
 from recon_dagster.intake.settings import ReadingSettings
-from recon_dagster.intake.tables import Field, Header, Record, Sheet, header_key, read_table
+from recon_dagster.intake.tables import Field, Header, Record, Sheet, cell_at, header_key, read_table
 from recon_dagster.orders.master import IdKind, ItemRow, Master, Terms, code_key, unit_code
 from recon_dagster.orders.models import ShipTo, parse_amount
 
@@ -110,10 +110,9 @@ def _sheet(folder: Path, name: str, settings: ReadingSettings) -> Sheet | None:
 
 
 def _require_currency(items: Sheet, currency: str) -> None:
-    at = items.header.positions.get("price")
     for record in (record for record in items.records if record.number("price") is not None):
-        assert at is not None
-        for mark in ((record.text("currency") or "").upper(), mark_in(cell_text(record.cells[at]))):
+        price = cell_text(cell_at(record.cells, items.header, "price"))
+        for mark in ((record.text("currency") or "").upper(), mark_in(price)):
             if not is_blank(mark) and not can_mean(mark, currency):
                 cure = "Set currency under [orders] in recon.toml, and give every price in it."
                 raise record.error(

@@ -95,8 +95,7 @@ def _restates_a_leg(number: _Number) -> bool:
 
 def _numbers(lines: Sequence[Piece], known_ids: Collection[int]) -> Iterator[_Number]:
     paragraph = 0
-    # Where dashes part labels from ids, or the words before an amount, the one next to it is no minus either.
-    ids_are_dashed = any(re.search(r"\S +- +\d{6}", line.text) for line in lines)
+    dashed = any(re.search(r"\S +- +\d{6}", line.text) for line in lines)
     for line in lines:
         paragraph += not line.text.strip()
         for sentence in sentences(line) if re.search(r"\d", line.text) else ():
@@ -113,7 +112,6 @@ def _numbers(lines: Sequence[Piece], known_ids: Collection[int]) -> Iterator[_Nu
                     at, last = end, role
                 if role is not _Role.ID:
                     before = sentence.text[max(start - 200, 0) : start]
-                    dashed = ids_are_dashed or bool(re.search(r"\S +- +[A-Za-z]{2}(?![A-Z] ?\d)", before))
                     amount = in_context(amount, before, label.text[-200:], after, dashed=dashed)
                 if role is _Role.UNLABELLED:
                     amount = unlabelled(amount, label.text[-200:], after)

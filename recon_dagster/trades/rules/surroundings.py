@@ -28,14 +28,16 @@ _NEUTRAL = re.compile(
     r"(?:er)?|rec(?:eiver?)?|mid|plc)\b"
     r"|\b[A-Z\d]\w*|\W"
 )
+_DASHED_WORDS = re.compile(r"\S +- +[A-Za-z]{2}(?![A-Z] ?\d)")
 _DESCRIBES_A_SWAP = re.compile(r"(?i)\s*(?:\d+ ?-?(?:y|yrs?|years?)\b|irs\b|amortis|\w+ swap\b)")
 
 
 def in_context(amount: Amount, before: str, label: str, after: str, *, dashed: bool) -> Amount:
-    """`label` is the end of `before`, since the last number. `dashed`: dashes serve as punctuation here."""
+    """`label` is the end of `before`, since the last number. `dashed`: dashes part labels from ids here."""
     unclear = f"the dash before {quoted(amount.text.lstrip('- '))} may or may not be a minus"
     if amount.text.startswith("- ") and not re.search(r"(?:[:=]|\bis|\bof|-)\s*$", before):
-        if not dashed and before.strip():
+        # Where dashes part labels from ids, or the words before it, this one is no minus either.
+        if before.strip() and not (dashed or _DASHED_WORDS.search(before)):
             return replace(amount, problem=unclear)
         amount = next(find_amounts(Piece(amount.text[2:], amount.span[0] + 2)))
     elif amount.text.startswith("-") and before[-1:].isdigit():

@@ -9,7 +9,7 @@ from recon_dagster.core.money import ZERO, to_cents
 from recon_dagster.core.text import one_line
 from recon_dagster.intake.grids import Cell, cell_text, is_blank
 from recon_dagster.intake.numbers import parse_number
-from recon_dagster.intake.tables import Header, Record
+from recon_dagster.intake.tables import Header, Record, cell_at
 from recon_dagster.workers.models import Claim
 from recon_dagster.workers.names import person_key, words
 from recon_dagster.workers.readers.figures import currency_in, currency_of_amount
@@ -36,8 +36,7 @@ def identity(record: Record) -> tuple[str, ...]:
 
 def is_day_off(header: Header, record: Record) -> bool:
     """Its figures are empty. "n/a" is not empty: it says that they are unknown."""
-    positions = (header.positions[name] for name in ("days", "hours", "cost") if name in header.positions)
-    return all(record.cells[at] in ("", "-") for at in positions if at < len(record.cells))
+    return all(cell_at(record.cells, header, name) in ("", "-") for name in ("days", "hours", "cost"))
 
 
 def claim_of(header: Header, records: Sequence[Record], units_per_day: Decimal, *, is_daily: bool) -> Claim:
@@ -118,8 +117,7 @@ def _cost(record: Record, unit: str, units_per_day: Decimal) -> Decimal:
 
 def _currency(header: Header, record: Record) -> str:
     def money(cells: Sequence[Cell]) -> list[str]:
-        positions = (header.positions[name] for name in COST_COLUMNS if name in header.positions)
-        return [cell_text(cells[at]) for at in positions if at < len(cells)]
+        return [cell_text(cell_at(cells, header, name)) for name in COST_COLUMNS]
 
     if stated := _text(record, "currency"):
         return currency_in(stated) or stated.upper()
