@@ -120,7 +120,8 @@ def _usable_fields(
                 if value.ambiguous and (name in _COMPARED or name in layout.event_fields):
                     raise file.error(value.problem, place=f"row {row}, {heading}", cure=value.cure)
         for cell in garbled:
-            reason = f"row {loaded.unreadable[cell][0][0]}: {loaded.unreadable[cell][0][1].problem}"
+            row, value = loaded.unreadable[cell][0]
+            reason = f"row {row}: {value.problem}" + f". {value.cure.rstrip('.')}" * value.ambiguous
             result.unusable_columns.append(
                 {"side": result.side, "column": cells[cell], "field": name, "reason": reason}
             )

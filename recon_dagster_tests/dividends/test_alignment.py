@@ -221,3 +221,11 @@ def test_words_and_signs_that_fit_their_rows_change_nothing(tmp_path):
 def test_the_rarer_direction_in_the_books_is_in_doubt(tmp_path):
     books = [row | {"D/C": mark} for row, mark in zip(THREE, "DCD", strict=True)]
     assert checked(tmp_path, books, THREE)["validation_results"]["critical_events"] == ["E2"]
+
+
+def test_an_ambiguous_optional_column_names_the_setting_that_settles_it(tmp_path):
+    custody = [leg(NetAmount="850.00", GrossAmount="1000,00", Shares="4.000")]
+    (column,) = checked(tmp_path, [leg()], custody)["validation_results"]["unusable_columns"]
+    assert column["column"] == "Shares" and "Set decimal_mark" in column["reason"]
+    write_setting(tmp_path, "recon.toml", '[reading]\ndecimal_mark = ","\n')
+    assert checked(tmp_path, [leg()], custody)["agrees"]
