@@ -1,8 +1,7 @@
 """Keeps the cases in step with the findings: opens, updates, closes and reopens them."""
 
-import base64
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -11,13 +10,13 @@ from recon_dagster.casebook.models import OPEN_STATES, Case, CaseState, Decision
 from recon_dagster.casebook.settings import CasebookSettings, MailSettings
 from recon_dagster.casebook.tables import CASES
 from recon_dagster.core import clock
-from recon_dagster.core.canonical import digest, to_json
+from recon_dagster.core.canonical import short_id, to_json
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.warehouse.tables import Connection, Row, select
 
 
 def case_id_for(workflow: str, partition_key: str, identity: str) -> str:
-    return base64.b32encode(bytes.fromhex(digest(workflow, partition_key, identity)))[:10].decode()
+    return short_id(workflow, partition_key, identity)
 
 
 def get_case(db: Connection, case_id: str) -> Case:
@@ -77,8 +76,13 @@ def sync_cases(
     findings_by_partition: Mapping[str, Sequence[Finding]],
     settings: CasebookSettings,
     mail: MailSettings,
+    *,
+    staying: Collection[str] = (),
 ) -> None:
-    """Call it in the transaction that stores the results, with all the findings of each partition given."""
+    """Call it in the transaction that stores the results, with all the findings of each partition given.
+
+    A decided case in `staying` does not close when its finding is gone.
+    """
     rows = CASES.rows(db, workflow=workflow, partition_key=list(findings_by_partition))
     before = {row["case_id"]: Case(**row) for row in rows}
     found: dict[str, Finding] = {}
@@ -98,7 +102,8 @@ def sync_cases(
                 )
     for case_id, case in before.items():
         if case_id not in after:
-            after[case_id] = case if case.state == CaseState.CLOSED else _closed(case)
+            stays = case.state == CaseState.CLOSED or (case.state == CaseState.DECIDED and case_id in staying)
+            after[case_id] = case if stays else _closed(case)
 
     changed = [(before.get(case_id), case) for case_id, case in after.items() if case != before.get(case_id)]
     CASES.insert(db, [case for old, case in changed if old is None])

@@ -1,15 +1,18 @@
 """What people do to cases. The warehouse lock lets one decision through at a time; the next one is told."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 
 from recon_dagster.casebook import audit, outbox
 from recon_dagster.casebook.cases import due_date
 from recon_dagster.casebook.models import ACCEPT, Case, CaseState, Decision, DecisionState, Finding
+from recon_dagster.casebook.questions import QUESTION_CASES
 from recon_dagster.casebook.settings import CasebookSettings
 from recon_dagster.casebook.tables import CASES, COMMENTS, DECISIONS
 from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError
+from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import folded
 from recon_dagster.warehouse.tables import Connection, scalar, select
 
@@ -51,11 +54,23 @@ def current_decision(db: Connection, case: Case) -> Decision | None:
 
 
 def needs_second_person(case: Case, settings: CasebookSettings) -> bool:
+    if case.partition_key == QUESTION_CASES:
+        # A question's rows may be in several currencies, and the case shows only one.
+        cash = {currency: Decimal(amount) for currency, amount in case.figures["cash"].items()}
+        return is_above_threshold(cash, settings)
+    return is_above_threshold({case.currency or "": case.cash or ZERO}, settings)
+
+
+def is_above_threshold(cash: Mapping[str, Decimal], settings: CasebookSettings) -> bool:
+    """Whether this cash, by currency, needs a second person. Any in a currency without a rate does."""
     rule = settings.second_person
-    if rule is None or not case.cash:
+    if rule is None:
         return False
-    rate = 1 if case.currency == rule.currency else rule.rates.get(case.currency or "")
-    return rate is None or case.cash * rate > rule.above
+    rates = {**rule.rates, rule.currency: Decimal(1)}
+    at_stake = {currency: abs(amount) for currency, amount in cash.items() if amount}
+    if at_stake.keys() - rates.keys():
+        return True
+    return sum(amount * rates[currency] for currency, amount in at_stake.items()) > rule.above
 
 
 def require_open(db: Connection, case: Case) -> None:

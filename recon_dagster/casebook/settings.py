@@ -3,11 +3,19 @@ from decimal import Decimal
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
+from recon_dagster.core.currencies import is_currency
 from recon_dagster.core.settings import Section
 
-CurrencyCode = Annotated[str, Field(pattern=r"^[A-Z]{3}$")]
+
+def _known_currency(code: str) -> str:
+    if not is_currency(code):
+        raise ValueError(f"{code!r} is not a currency. Write its ISO code in capitals.")
+    return code
+
+
+CurrencyCode = Annotated[str, AfterValidator(_known_currency)]
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 
 

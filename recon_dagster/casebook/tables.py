@@ -7,6 +7,7 @@ from recon_dagster.warehouse.tables import (
     JSON,
     PARTITION_KEY,
     TEXT,
+    TEXTS,
     TIMESTAMP,
     Column,
     Schema,
@@ -116,4 +117,37 @@ AUDIT_HEAD = Table(
     (Column("position", INTEGER, "Its position."), Column("hash", TEXT, "Its hash.")),
 )
 
-SCHEMA = Schema("recon_dagster.casebook", (CASES, DECISIONS, COMMENTS, MESSAGES, AUDIT_LOG, AUDIT_HEAD))
+RAISED_QUESTIONS = Table(
+    "raised_questions",
+    "Where each question comes from. A partition that is listed here is held by the question.",
+    (
+        Column("workflow", TEXT, "The workflow that asks."),
+        Column("place", TEXT, "A partition's key or, after a tilde, a delivery or the like."),
+        _CASE_ID,
+        Column("question", JSON, "The question, with this place's rows and cash."),
+    ),
+)
+
+ANSWERS = Table(
+    "answers",
+    "What people have answered. Each answer holds for its source until it is forgotten.",
+    (
+        Column("answer_id", TEXT, "For `recon answers forget`."),
+        Column("workflow", TEXT, "The workflow that asked."),
+        Column("source", TEXT, "The sender that it holds for; empty for every sender."),
+        Column("kind", TEXT, "What kind of question it was."),
+        Column("thing", TEXT, "What was asked about; `*` for everything of that kind."),
+        Column("parts", TEXTS, "What it covers, where the question listed several things."),
+        Column("answer", TEXT, "What was chosen or typed."),
+        Column("text", TEXT, "The question, or the answer in words."),
+        Column("case_id", TEXT, "The case in which it was given. Reopening that forgets it.", nullable=True),
+        Column("answered_by", TEXT, "Who answered."),
+        Column("answered_at", TIMESTAMP, "When (UTC), if that is known.", nullable=True),
+    ),
+    key=("answer_id",),
+)
+
+SCHEMA = Schema(
+    "recon_dagster.casebook",
+    (CASES, DECISIONS, COMMENTS, MESSAGES, AUDIT_LOG, AUDIT_HEAD, RAISED_QUESTIONS, ANSWERS),
+)

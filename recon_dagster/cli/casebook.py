@@ -14,6 +14,8 @@ from recon_dagster.pipeline.panels import shown
 app = typer.Typer()
 outbox_app = typer.Typer(invoke_without_command=True)
 audit_app = typer.Typer(no_args_is_help=True, help="The audit trail.")
+answers_app = typer.Typer(invoke_without_command=True)
+app.add_typer(answers_app, name="answers")
 app.add_typer(outbox_app, name="outbox")
 app.add_typer(audit_app, name="audit")
 
@@ -79,6 +81,38 @@ def decide(
     request = deciding.Request(case_id, action, reason, value, revision)
     case = deciding.decide(existing_workspace(), request, person(by))
     say(f"Recorded. Case {case.case_id} is {case.state.replace('_', ' ')}.")
+
+
+@answers_app.callback()
+def remembered_answers(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the remembered answers to questions, or forget one."""
+    from recon_dagster.casebook.answers import list_answers
+
+    if context.invoked_subcommand:
+        return None
+    with existing_workspace().warehouse.read() as db:
+        answers = list_answers(db)
+    if as_json:
+        return say_json(answers)
+    columns = ("id", "workflow", "source", "kind", "thing", "answer", "answered_by")
+    shown_answers = (answer | {"thing": answer["parts"] or answer["thing"]} for answer in answers)
+    rows = [[one_line(shown(answer[column]), 60) for column in columns] for answer in shown_answers]
+    headings = ("Id", "Workflow", "Source", "Kind", "About", "Answer", "By")
+    return say(text_table(headings, rows) if rows else "No answer is remembered.")
+
+
+@answers_app.command()
+def forget(
+    answer_id: Annotated[str, typer.Argument(help="As `recon answers` lists them.")], by: Person = None
+) -> None:
+    """Take an answer back. The next run asks again."""
+    from recon_dagster.pipeline import answering
+    from recon_dagster.pipeline.contract import Step
+
+    workspace, actor = existing_workspace(), person(by)
+    with workspace.warehouse.transaction() as db:
+        answer = answering.forget(Step(workspace, db, actor), answer_id)
+    say(f"Forgotten: {one_line(answer.text)}")
 
 
 @outbox_app.callback()

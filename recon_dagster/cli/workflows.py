@@ -23,7 +23,7 @@ class CheckGroup(TyperGroup):
         # A check builds millions of objects and then exits. Looking for cycles among them doubles its time.
         gc.disable()
         app = typer.Typer(add_completion=False, rich_markup_mode=None)
-        app.command(cmd_name)(_command(WORKFLOWS[cmd_name].check))
+        app.command(cmd_name)(_command(WORKFLOWS[cmd_name].check, checks=cmd_name))
         return typer.main.get_command(app)
 
 
@@ -46,11 +46,17 @@ class RootGroup(TyperGroup):
         )
 
 
-def _command(function: Callable[..., Report]) -> Callable[..., None]:
-    """The function as Typer should see it: without its workspace, and with `--json`."""
+def _command(function: Callable[..., Report], checks: str = "") -> Callable[..., None]:
+    """The function as Typer should see it: without its workspace, and with `--json`.
+
+    `checks` names the workflow if the function is its check.
+    """
 
     def command(as_json: bool, **arguments: object) -> None:
+        from recon_dagster.pipeline.answering import with_questions
+
         report = function(open_workspace(), **arguments)
+        report = with_questions(checks, report) if checks else report
         if as_json:
             say_json(report.document)
         else:

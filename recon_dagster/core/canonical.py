@@ -1,5 +1,6 @@
 """JSON with money as decimal strings and dates as ISO, and the hashes and slugs made from it."""
 
+import base64
 import dataclasses
 import hashlib
 import json
@@ -22,6 +23,11 @@ def to_json(value: object, *, indent: int | None = None, sort_keys: bool = False
 def digest(*values: object) -> str:
     """Equal for equal values, however a decimal is padded or a mapping ordered."""
     return hashlib.sha256(to_json(values, sort_keys=True).encode()).hexdigest()
+
+
+def short_id(*values: object) -> str:
+    """Ten letters and digits, for people to read and type."""
+    return base64.b32encode(bytes.fromhex(digest(*values)))[:10].decode()
 
 
 def slug(name: str) -> str:

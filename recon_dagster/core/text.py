@@ -1,5 +1,6 @@
 """Keeping users' text harmless where it is shown, and comparable where it is matched."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -40,6 +41,10 @@ def listed(names: Iterable[object], limit: int = 8) -> str:
     if len(distinct) > limit:
         distinct[limit:] = [f"{len(distinct) - limit:,} more"]
     return " and ".join(filter(None, (", ".join(distinct[:-1]), *distinct[-1:])))
+
+
+def toml_text(text: str) -> str:
+    return json.dumps(printable(text), ensure_ascii=False)
 
 
 def markdown_text(text: str) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, File, Form, Query, UploadFile
 from fastapi.security import HTTPBearer
 
+from recon_dagster.casebook import answers
 from recon_dagster.core.canonical import to_json
 from recon_dagster.desk import api_models as models
 from recon_dagster.desk import extraction
@@ -12,6 +13,7 @@ from recon_dagster.desk.queue import Filters, find_cases
 from recon_dagster.desk.results import require_case, require_workflow
 from recon_dagster.desk.uploads import Dropped, follow, receive
 from recon_dagster.desk.visit import Visiting
+from recon_dagster.pipeline import answering
 from recon_dagster.pipeline.contract import Step
 from recon_dagster.pipeline.decide import Request, decide_in
 from recon_dagster.pipeline.story import story_document, tell_story
@@ -53,6 +55,23 @@ def decide_case(visit: Visiting, case_id: str, decision: models.Decision) -> mod
     if decision.action not in ("assign", "comment"):
         visit.resume()
     return models.Case.model_validate({"id": case.case_id, "age_days": case.age_days, **vars(case)})
+
+
+@router.get("/answers")
+def list_answers(visit: Visiting) -> list[models.Answer]:
+    """The remembered answers. A question is a case: answer it with the decision `answer` and a value."""
+    with visit.workspace.warehouse.read() as db:
+        return [models.Answer.model_validate(answer) for answer in answers.list_answers(db)]
+
+
+@router.delete("/answers/{answer_id}")
+def forget_answer(visit: Visiting, answer_id: str) -> models.Answer:
+    """Takes an answer back, so that its question is asked again."""
+    actor = visit.actor
+    with visit.workspace.warehouse.transaction() as db:
+        answer = answering.forget(Step(visit.workspace, db, actor), answer_id)
+    visit.resume()
+    return models.Answer.model_validate({"id": answer.answer_id, **vars(answer)})
 
 
 @router.post("/uploads", status_code=202)

@@ -57,6 +57,8 @@ class CaseStory(Case):
     """What a decision binds to."""
     actions: list[str]
     """What can be decided now."""
+    choices: dict[str, str]
+    """For a question: each value that `answer` takes, with its meaning, the likeliest first."""
     sources: list[dict[str, Any]]
     """The delivered rows behind it."""
     history: list[dict[str, Any]]
@@ -76,6 +78,22 @@ class Decision(_Model):
     """For actions that take one. For `assign`, the owner."""
     revision: int | None = None
     """The case's revision as you saw it. If it has changed since, the answer is 409."""
+
+
+class Answer(_Model):
+    id: str
+    workflow: str
+    source: str
+    """The sender that it holds for."""
+    kind: str
+    thing: str
+    """What was asked about; `*` for everything of its kind."""
+    parts: list[str]
+    """What it covers, where the question listed several things."""
+    answer: str
+    text: str
+    """The question in words."""
+    answered_by: str
 
 
 class UploadedFile(_Model):

@@ -101,7 +101,7 @@ def delivery_troubles(db: Connection, limit: int) -> list[Row]:
         db,
         """
         SELECT case_id AS id, kind, severity, subject, summary, opened_at, count(*) OVER () AS total
-        FROM cases WHERE closed_at IS NULL AND starts_with(partition_key, '~')
+        FROM cases WHERE closed_at IS NULL AND partition_key IN ('~deliveries', '~reference')
         ORDER BY opened_at DESC, subject LIMIT ?
         """,
         [limit],

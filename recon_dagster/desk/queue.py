@@ -103,7 +103,6 @@ def choices(db: Connection, workflow: str) -> Row:
 def _conditions(filters: Filters) -> tuple[str, dict[str, object]]:
     equal = {
         "workflow": filters.workflow,
-        "partition_key": filters.partition,
         "kind": filters.kind,
         "severity": filters.severity and filters.severity.value,
         "currency": filters.currency,
@@ -112,6 +111,10 @@ def _conditions(filters: Filters) -> tuple[str, dict[str, object]]:
     }
     values: dict[str, object] = {name: value for name, value in equal.items() if value}
     tests = [f"{name} = ${name}" for name in values]
+    if filters.partition:
+        questions = "SELECT case_id FROM raised_questions WHERE place = $partition"
+        tests.append(f"(partition_key = $partition OR case_id IN ({questions}))")
+        values["partition"] = filters.partition
     if filters.state == "open" or filters.overdue:
         tests.append("closed_at IS NULL")
     if filters.owner == NOBODY:

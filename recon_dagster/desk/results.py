@@ -50,8 +50,9 @@ def find_partitions(
         db,
         """
         WITH open_cases AS (
-            SELECT partition_key, count(*) AS open_cases FROM cases
-            WHERE workflow = $workflow AND closed_at IS NULL GROUP BY partition_key
+            SELECT coalesce(place, partition_key) AS partition_key, count(*) AS open_cases
+            FROM cases LEFT JOIN raised_questions USING (workflow, case_id)
+            WHERE workflow = $workflow AND closed_at IS NULL GROUP BY ALL
         )
         SELECT workflow, partition_key, label, verdict, compared, matched, compared_at,
                coalesce(open_cases, 0) AS open_cases,

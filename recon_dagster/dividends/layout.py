@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.dividends import formulas
 from recon_dagster.dividends.fields import FIELDS, IDENTIFYING, KINDS, RATES, deduction_named, heading_key
-from recon_dagster.dividends.formulas import Formula, FormulaError, Name
 from recon_dagster.dividends.profiles import Profile
+from recon_dagster.intake import formulas
 from recon_dagster.intake.files import InputFile
+from recon_dagster.intake.formulas import Formula, FormulaError, Name
 from recon_dagster.intake.scans import Wanted
 from recon_dagster.intake.tables import Field, Header
 

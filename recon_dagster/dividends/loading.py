@@ -20,7 +20,7 @@ from recon_dagster.warehouse.tables import Connection
 
 NAME = "dividends"
 _DELIVERED = """
-SELECT delivery_id, row_number() OVER (ORDER BY modified_at, file_name, delivery_id) AS position,
+SELECT delivery_id, position,
        side, source, mode, critical, rows_read, skipped_rows, first_day, last_day, event_fields
 FROM validation_results JOIN deliveries USING (delivery_id) WHERE state = 'loaded'
 """

@@ -7,10 +7,10 @@ from enum import StrEnum
 from itertools import product
 
 from recon_dagster.core.currencies import SIGNS, WHOLE_UNIT
-from recon_dagster.dividends import formulas
-from recon_dagster.dividends.formulas import Name
 from recon_dagster.dividends.layout import Layout
+from recon_dagster.intake import formulas
 from recon_dagster.intake.bulk import Loaded
+from recon_dagster.intake.formulas import Name
 from recon_dagster.warehouse.tables import Connection, literal, scalar
 
 # A blank among these means nothing was charged or lent. Any other blank means that the file does not say.

@@ -6,13 +6,12 @@ from pathlib import Path
 
 from pydantic import Field, ValidationError, field_validator
 
-from recon_dagster.core.errors import InputError, ReconError
-from recon_dagster.core.settings import Section
+from recon_dagster.core.errors import InputError
+from recon_dagster.core.settings import Section, describe_faults, read_toml
 from recon_dagster.dividends.fields import KINDS
 from recon_dagster.dividends.models import Side
 from recon_dagster.dividends.settings import DividendSettings, Mode
 from recon_dagster.intake.settings import DateOrder, DecimalMark
-from recon_dagster.pipeline.workspace import describe_faults, read_toml
 
 PATTERN = "dividends/*.toml"
 
@@ -52,7 +51,7 @@ def read_profiles(reference: Path) -> dict[str, Profile]:
         try:
             profiles[path.stem] = Profile.model_validate(read_toml(path))
         except ValidationError as error:
-            raise ReconError(describe_faults(path.name, error)) from error
+            raise describe_faults(path.name, error) from error
     return profiles
 
 

@@ -40,7 +40,7 @@ class Arrival:
 
 
 def list_inbox(inbox: Path) -> list[Arrival]:
-    """Every file, in the order that deliveries apply: by modification time, then name."""
+    """Every file, in the order in which files found together are taken: by modification time, then name."""
     arrivals = []
     for directory, subfolders, names in os.walk(inbox):
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]

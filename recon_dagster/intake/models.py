@@ -40,11 +40,7 @@ class Delivery:
     state: str
     note: str
     partition_keys: list[str]
-
-    @property
-    def order(self) -> tuple[datetime, str, int]:
-        """Deliveries apply in this order, whenever they arrive."""
-        return self.modified_at, self.file_name, self.delivery_id
+    position: int
 
 
 WORKFLOW = Column("workflow", TEXT, "The workflow's name.")
@@ -60,11 +56,12 @@ DELIVERIES = Table(
         Column("scope", TEXT, "The folder and period within which equal bytes change nothing."),
         Column("sha256", TEXT, "Its name in the archive; null if too large to keep there.", nullable=True),
         Column("size_bytes", INTEGER, "Its size."),
-        Column("modified_at", TIMESTAMP, "The file's own time (UTC). Deliveries apply in this order."),
+        Column("modified_at", TIMESTAMP, "The file's own time (UTC)."),
         Column("received_at", TIMESTAMP, "When it was taken in (UTC)."),
         Column("state", TEXT, "Only loaded deliveries count in results.", values=DeliveryState),
         Column("note", TEXT, "What is wrong with it, or why it was ignored or withdrawn."),
         Column("partition_keys", TEXTS, "The partitions that it bears on."),
+        Column("position", INTEGER, "Deliveries apply in this order, which is that of their arrival."),
     ),
     key=("delivery_id",),
 )

@@ -112,16 +112,22 @@ def cell_at(cells: Sequence[Cell], header: Header, name: str) -> Cell:
 
 def read_table(file: InputFile, fields: Sequence[Field]) -> Sheet:
     grid, header = find_table(file, read_grids(file), fields)
+    require_columns(file, header, fields)
+    return read_sheet(file, grid, header, fields)
+
+
+def require_columns(file: InputFile, header: Header, fields: Sequence[Field]) -> None:
     if missing := [f for f in fields if f.required and f.name not in header.positions]:
         raise file.error(
             f"there is no column for {', '.join(f.name for f in missing)}",
             place=f"row {header.row.number}",
             cure=f"Name a column {' or '.join((missing[0].name, *missing[0].synonyms[:3]))}.",
         )
-    return read_sheet(file, grid, header, fields)
 
 
-def find_table(file: InputFile, grids: Sequence[Grid], fields: Sequence[Field]) -> tuple[Grid, Header]:
+def find_table(
+    file: InputFile, grids: Sequence[Grid], fields: Sequence[Field], *, repeats_allowed: bool = False
+) -> tuple[Grid, Header]:
     """The sheet and the row that name the most fields."""
     chosen = [grid for grid in grids if grid.sheet == file.settings.sheet] or grids
     found = [(grid, header) for grid in chosen if (header := find_header(grid.rows, fields))]
@@ -140,7 +146,7 @@ def find_table(file: InputFile, grids: Sequence[Grid], fields: Sequence[Field]) 
     key_of = {wanted.name: wanted.key_of for wanted in fields}
     for name, position in header.positions.items():
         keys = list(map(key_of[name], header.headings))
-        if keys.count(keys[position]) > 1:
+        if keys.count(keys[position]) > 1 and not repeats_allowed:
             problem = f"two columns are named {quoted(header.headings[position])}"
             raise file.error(problem, place=f"row {header.row.number}", cure="Rename or remove one.")
     return grid, header

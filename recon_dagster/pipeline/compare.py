@@ -12,6 +12,7 @@ from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import InputError, ReconError
 from recon_dagster.intake.models import PARTITIONS
 from recon_dagster.intake.pending import request_fetches
+from recon_dagster.pipeline.answering import ask
 from recon_dagster.pipeline.configuration import Configuration, stored_fingerprint
 from recon_dagster.pipeline.contract import Check, Outcome, Step, Workflow
 from recon_dagster.pipeline.delivery_cases import REFERENCE_CASES, file_findings
@@ -111,6 +112,7 @@ def _store(
     findings = {REFERENCE_CASES: (), **{key: outcome.findings for key, outcome in outcomes.items()}}
     settings, mail = step.workspace.settings(CasebookSettings), step.workspace.settings(MailSettings)
     sync_cases(db, workflow.name, findings, settings, mail)
+    ask(step, workflow.name, {key: outcome.questions for key, outcome in outcomes.items()})
     request_fetches(db, workflow.name, [fetch for outcome in outcomes.values() for fetch in outcome.fetches])
     if workflow.save:
         workflow.save(step, outcomes)

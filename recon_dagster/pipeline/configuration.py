@@ -2,6 +2,7 @@
 
 from recon_dagster.core.canonical import digest
 from recon_dagster.intake.archive import hash_file
+from recon_dagster.intake.models import FINGERPRINTS
 from recon_dagster.intake.settings import ReadingSettings
 from recon_dagster.llm.tasks import MODEL
 from recon_dagster.pipeline.contract import Workflow
@@ -28,6 +29,11 @@ class Configuration:
                 mode="json", exclude={"timeout_seconds", "retries", "concurrency", "run_token_budget"}
             )
         self.fingerprint = digest(self.description)
+
+
+def read_again(db: Connection, workflow: str) -> None:
+    """Has the next intake read every archived file again, as a change of settings does."""
+    FINGERPRINTS.upsert(db, [{"workflow": workflow, "fingerprint": "outdated"}])
 
 
 def stored_fingerprint(db: Connection, workflow: str) -> str | None:

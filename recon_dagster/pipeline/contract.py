@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from recon_dagster.casebook.answers import Answers, RememberedAnswer
     from recon_dagster.casebook.models import Case, Decision, Finding
+    from recon_dagster.casebook.questions import Question
     from recon_dagster.core.settings import Section
     from recon_dagster.intake.files import InputFile
     from recon_dagster.intake.models import Delivery
@@ -37,6 +39,7 @@ class Incoming:
     folder: str
     sha256: str
     modified_at: datetime
+    answers: Answers
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class Parsed:
     adds_up: bool = False
     # A fault that does not stop the file from being read. It opens a case.
     warning: str = ""
+    # Questions about the file that hold no partition. Their rows get `delivery_id` filled in.
+    questions: Sequence[Question] = ()
     # Writes rows too many for Python, given the delivery's id. Returns the partitions that they leave as
     # they were, which need no run.
     store: Callable[[Connection, int], Iterable[str]] | None = None
@@ -69,6 +74,7 @@ class Outcome:
     fetches: Sequence[Fetch] = ()
     withheld: str = ""  # why the hand-over table gets no rows; empty if the partition passes
     report: str = ""  # Markdown, for Dagster's UI and reports/WORKFLOW/PARTITION.md
+    questions: Sequence[Question] = ()  # those that hold it; `verdict` and `withheld` must allow for them
 
 
 @dataclass(frozen=True)
@@ -117,6 +123,7 @@ class Report:
     document: object
     text: Callable[[], str]
     agrees: bool = True
+    questions: Sequence[Question] = ()  # `recon check` lists them, and does not agree while there is one
 
 
 @dataclass(frozen=True)
@@ -144,6 +151,10 @@ class Workflow:
     # Archived files are read again when this number, the settings or a matching file in reference/ changes.
     rules_version: int = 1
     reference: tuple[str, ...] = ()
+    # The kinds of question whose answers `read` uses. Archived files are read again when one changes.
+    reads_with: tuple[str, ...] = ()
+    # Further writes when an answer is remembered or forgotten.
+    answered: Callable[[Step, RememberedAnswer], None] | None = None
     # By kind. Each answers its requests in order and never opens the warehouse.
     fetchers: Mapping[str, Callable[[Workspace, Sequence[Mapping[str, Any]]], Iterable[Answer]]] = field(
         default_factory=dict

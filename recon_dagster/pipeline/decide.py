@@ -10,6 +10,7 @@ from recon_dagster.casebook.settings import CasebookSettings
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.text import one_line, printable
 from recon_dagster.intake.pending import mark_pending
+from recon_dagster.pipeline.answering import ANSWER_ACTION
 from recon_dagster.pipeline.contract import Action, Step
 from recon_dagster.pipeline.workspace import Workspace
 
@@ -109,4 +110,6 @@ def _carry_out(step: Step, case: Case, decision: Decision) -> None:
 def _deciding(workspace: Workspace, case: Case) -> dict[str, Action]:
     """A workflow may define its own `accept`, to give it an effect."""
     workflow = workspace.workflows.get(case.workflow)
-    return {action.name: action for action in (_ACCEPT, *(workflow.actions if workflow else ()))}
+    return {
+        action.name: action for action in (_ACCEPT, ANSWER_ACTION, *(workflow.actions if workflow else ()))
+    }

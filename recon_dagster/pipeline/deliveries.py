@@ -40,4 +40,4 @@ def get_delivery(db: Connection, delivery_id: int) -> Delivery:
 def loaded_deliveries(db: Connection, workflow: str) -> list[Delivery]:
     """Those that count, in the order in which they apply."""
     rows = DELIVERIES.rows(db, workflow=workflow, state=DeliveryState.LOADED.value)
-    return sorted((Delivery(**row) for row in rows), key=lambda delivery: delivery.order)
+    return sorted((Delivery(**row) for row in rows), key=lambda delivery: delivery.position)

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 import duckdb
 
 from recon_dagster.casebook import audit
+from recon_dagster.casebook.answers import Answers
 from recon_dagster.core import clock
 from recon_dagster.core.errors import InputError, ReconError
 from recon_dagster.core.files import write_whole
@@ -64,7 +65,8 @@ def take_in(workspace: Workspace, workflow: Workflow, *, refresh: bool = False) 
     with workspace.lock(f"intake-{workflow.name}"):
         taken = _follow_configuration(workspace, workflow)
         arrivals = waiting_files(workspace, workflow)
-        readings = (reading for a in arrivals if (reading := _read_arrival(workspace, workflow, a)))
+        answers = workspace.answers(workflow.name) if arrivals else Answers()
+        readings = (r for a in arrivals if (r := _read_arrival(workspace, workflow, a, answers)))
         taken += _commit(workspace, workflow, readings)
         with workspace.warehouse.transaction() as db:
             step = Step(workspace, db, audit.SYSTEM)
@@ -88,21 +90,27 @@ def _follow_configuration(workspace: Workspace, workflow: Workflow) -> list[Deli
     for path in configuration.files:
         workspace.archive.put_file(path)
     archived = sorted(
-        (delivery for delivery in known if delivery.sha256), key=lambda delivery: delivery.order
+        (delivery for delivery in known if delivery.sha256), key=lambda delivery: delivery.position
     )
     with workspace.warehouse.transaction() as db:
         # Else, after a kill, settings changed back would pass for those that every file was read with.
         FINGERPRINTS.delete(db, "workflow", [workflow.name])
-    taken = _commit(workspace, workflow, (_Reading(d, _read(workspace, workflow, d)) for d in archived))
+        answers = Answers.load(db, workflow.name)
+    readings = (_Reading(d, _read(workspace, workflow, d, answers)) for d in archived)
+    taken = _commit(workspace, workflow, readings)
     with workspace.warehouse.transaction() as db:
         mark_pending(db, workflow.name)
-        FINGERPRINTS.insert(db, [{"workflow": workflow.name, "fingerprint": configuration.fingerprint}])
+        # An answer that came meanwhile has marked the reading as outdated, and that mark stays.
+        if stored_fingerprint(db, workflow.name) is None:
+            FINGERPRINTS.insert(db, [{"workflow": workflow.name, "fingerprint": configuration.fingerprint}])
         entry = audit.Entry("configured", workflow.name, configuration.fingerprint, configuration.description)
         audit.record(db, [entry])
     return taken
 
 
-def _read_arrival(workspace: Workspace, workflow: Workflow, arrival: Arrival) -> _Reading | None:
+def _read_arrival(
+    workspace: Workspace, workflow: Workflow, arrival: Arrival, answers: Answers
+) -> _Reading | None:
     delivery = Delivery(
         delivery_id=NEW,
         workflow=workflow.name,
@@ -116,12 +124,13 @@ def _read_arrival(workspace: Workspace, workflow: Workflow, arrival: Arrival) ->
         state="",
         note="",
         partition_keys=[],
+        position=NEW,
     )
     file = InputFile(arrival.path, arrival.name, workspace.settings(ReadingSettings))
     try:
         file.require_size()
         delivery = replace(delivery, sha256=workspace.archive.put_file(arrival.path))
-        reading = _Reading(delivery, _read(workspace, workflow, delivery), arrival)
+        reading = _Reading(delivery, _read(workspace, workflow, delivery, answers), arrival)
     except InputError as error:
         reading = _Reading(delivery, error, arrival)
     except PermissionError as error:
@@ -133,7 +142,9 @@ def _read_arrival(workspace: Workspace, workflow: Workflow, arrival: Arrival) ->
     return reading if arrival.is_unchanged() else None
 
 
-def _read(workspace: Workspace, workflow: Workflow, delivery: Delivery) -> Parsed | Reply | InputError:
+def _read(
+    workspace: Workspace, workflow: Workflow, delivery: Delivery, answers: Answers
+) -> Parsed | Reply | InputError:
     file = workspace.delivered_file(delivery)
     if not file.path.exists():
         raise ReconError(
@@ -146,7 +157,8 @@ def _read(workspace: Workspace, workflow: Workflow, delivery: Delivery) -> Parse
             folders = workflow.folders or [f for w in workspace.workflows.values() for f in w.folders]
             cure = f"Drop it in {' or '.join(f'inbox/{folder}/' for folder in folders)}."
             raise file.error("it is in no workflow's folder, and answers no message of ours", cure=cure)
-        return workflow.read(workspace, Incoming(file, delivery.folder, file.path.name, delivery.modified_at))
+        incoming = Incoming(file, delivery.folder, file.path.name, delivery.modified_at, answers)
+        return workflow.read(workspace, incoming)
     except InputError as error:
         return error
     except (ReconError, OSError, MemoryError, duckdb.OperationalError):

@@ -9,8 +9,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from recon_dagster.casebook import audit
+from recon_dagster.casebook.questions import Question
 from recon_dagster.intake.models import DELIVERIES, Delivery, DeliveryState
 from recon_dagster.intake.pending import add_partitions, mark_pending, request_fetches
+from recon_dagster.pipeline.answering import ask, delivery_place
 from recon_dagster.pipeline.contract import Parsed, Step, Workflow
 from recon_dagster.warehouse.tables import scalar, select
 
@@ -54,7 +56,7 @@ class Register:
         if last and is_same_file and last.state != DeliveryState.WITHDRAWN:
             return last
         self._last_id += 1
-        return replace(delivery, delivery_id=self._last_id)
+        return replace(delivery, delivery_id=self._last_id, position=self._last_id)
 
     def load(self, delivery: Delivery, parsed: Parsed) -> Delivery:
         """Stores a file's rows, in place of any from an earlier reading of it."""
@@ -88,7 +90,19 @@ class Register:
                 event, subject = f"delivery_{new.state}", f"{new.folder}/{new.file_name}"
                 entries.append(audit.Entry(event, workflow.name, subject, detail, self.step.actor))
         mark_pending(db, workflow.name, stale)
+        ask(
+            self.step,
+            workflow.name,
+            {delivery_place(d.delivery_id): self._questions(d) for _, d in self._changes},
+        )
         audit.record(db, entries)
+
+    def _questions(self, delivery: Delivery) -> list[Question]:
+        parsed = self._contents.get(delivery.delivery_id)
+        return [
+            replace(question, rows=[replace(row, delivery_id=delivery.delivery_id) for row in question.rows])
+            for question in (parsed.questions if parsed else ())
+        ]
 
     def _write_contents(self) -> None:
         db, name, contents = self.step.db, self._workflow.name, self._contents
@@ -113,5 +127,5 @@ class Register:
         neighbours = self._by_folder[delivery.folder].values()
         counting = [d for d in neighbours if d.scope == delivery.scope and d.state == DeliveryState.LOADED]
         if counting and not adds_up:
-            counting = [max(counting, key=lambda d: d.order)]
+            counting = [max(counting, key=lambda d: d.position)]
         return next((d for d in counting if d.sha256 == delivery.sha256), None)

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from recon_dagster.casebook.cases import get_case
 from recon_dagster.casebook.models import Case
+from recon_dagster.casebook.questions import ANSWER, QUESTION_CASES
 from recon_dagster.casebook.tables import COMMENTS, DECISIONS, MESSAGES
 from recon_dagster.core.errors import InputError
 from recon_dagster.core.groups import grouped
 from recon_dagster.intake.excerpts import excerpt
 from recon_dagster.intake.models import Delivery
+from recon_dagster.pipeline.answering import question_panel
 from recon_dagster.pipeline.contract import Action
 from recon_dagster.pipeline.decide import available_actions
 from recon_dagster.pipeline.panels import Block
@@ -42,6 +44,7 @@ def tell_story(workspace: Workspace, case_id: str) -> Story:
         workflow = workspace.workflows.get(case.workflow)
         is_own = not case.partition_key.startswith("~")
         panel = workflow.panel(workspace, db, case) if workflow and workflow.panel and is_own else []
+        panel = question_panel(db, case) if case.partition_key == QUESTION_CASES else panel
         history = select(
             db,
             "FROM audit_log WHERE subject IN ($1, $2) AND workflow = $3 ORDER BY position",
@@ -93,6 +96,7 @@ def story_document(story: Story) -> dict[str, object]:
         **vars(story.case),
         "age_days": story.case.age_days,
         "actions": [action.name for action in story.actions],
+        "choices": story.case.actions.get(ANSWER, {}),
         "sources": [
             {
                 "file": s.delivery.file_name,

@@ -1,9 +1,7 @@
 """`RECON_HOME`: its folders, its settings and its warehouse. Opening one writes nothing."""
 
 import os
-import tomllib
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,10 +10,11 @@ from filelock import BaseFileLock, FileLock
 from pydantic import ValidationError
 
 from recon_dagster.casebook import tables as casebook_tables
+from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.settings import CasebookSettings, MailSettings
 from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError
-from recon_dagster.core.settings import Section
+from recon_dagster.core.settings import Section, describe_faults, read_toml
 from recon_dagster.intake import models as intake_models
 from recon_dagster.intake.archive import Archive
 from recon_dagster.intake.files import InputFile
@@ -69,7 +68,7 @@ class Workspace:
             try:
                 self._sections[section] = section.model_validate(self._toml.get(name, {}))
             except ValidationError as error:
-                raise ReconError(describe_faults("recon.toml", error, name)) from error
+                raise describe_faults("recon.toml", error, name) from error
         settings: S = self._sections[section]
         return settings
 
@@ -118,6 +117,13 @@ class Workspace:
             if self.model.is_worth_asking_again(row["request"])
         ]
 
+    def answers(self, workflow: str) -> Answers:
+        """What is remembered now. Where there is no warehouse, as for a bare `recon check`, nothing is."""
+        if not self.warehouse.path.exists():
+            return Answers()
+        with self.warehouse.read() as db:
+            return Answers.load(db, workflow)
+
     def input_file(self, path: Path) -> InputFile:
         return InputFile.at(path, self.settings(ReadingSettings))
 
@@ -145,22 +151,3 @@ class Workspace:
         if unknown := [name for name in content if name not in names]:
             raise ReconError(f"recon.toml: {unknown[0]!r} is not a section. They are {', '.join(names)}.")
         return content
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"), parse_float=Decimal)
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise ReconError(f"{path.name} is not valid TOML in UTF-8: {error}.") from error
-
-
-def describe_faults(file_name: str, error: ValidationError, *within: str) -> str:
-    return "\n".join(
-        f"{file_name}: {'.'.join(map(str, (*within, *fault['loc'])))}: "
-        + (
-            "there is no such setting. Check its spelling."
-            if fault["type"] == "extra_forbidden"
-            else fault["msg"]
-        )
-        for fault in error.errors()
-    )

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
+from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.models import Finding, Severity
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import InputError
@@ -91,7 +92,7 @@ def load_read_emails(step: Step, verdicts: dict[str, str]) -> None:
 
 def _incoming(workspace: Workspace, delivery: Delivery) -> Incoming:
     file = workspace.delivered_file(delivery)
-    return Incoming(file, delivery.folder, file.path.name, delivery.modified_at)
+    return Incoming(file, delivery.folder, file.path.name, delivery.modified_at, Answers())
 
 
 def _waiting_key(incoming: Incoming) -> str:

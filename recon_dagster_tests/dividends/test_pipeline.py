@@ -78,9 +78,10 @@ def test_a_withdrawn_delivery_stops_counting_and_stays_queryable(office):
     assert office.column("SELECT net FROM dividend_rows WHERE delivery_id = 3") == [999]
 
 
-def test_deliveries_apply_by_modification_time_whenever_they_arrive(office):
-    deliver(office, [leg()], [leg()])
-    office.drop("dividends/custody/old.csv", table(leg(tax=1)), modified=1_600_000_000)
+def test_deliveries_apply_in_order_of_arrival_whatever_their_modification_time(office):
+    office.configure('[dividends]\ncustody_mode = "restate"')
+    deliver(office, [leg()], [leg(tax=1)])
+    office.drop("dividends/custody/old.csv", table(leg()), modified=1_600_000_000)
     assert deliver(office)[0] == []
 
 

@@ -52,13 +52,14 @@ def test_the_current_bytes_again_change_nothing_but_earlier_ones_do(ledger):
     assert (states(ledger), gap(ledger)) == (["loaded", "duplicate", "loaded", "loaded"], [1])
 
 
-def test_deliveries_apply_by_modification_time_then_name(ledger):
-    ledger.drop("ledger/b.csv", HEADER + "cash,1,4\n", modified=1_700_000_000)
+def test_deliveries_apply_by_arrival_and_those_found_together_by_time_then_name(ledger):
+    ledger.drop("ledger/b.csv", HEADER + "cash,1,4\n", modified=1_800_000_000)
     ledger.settle()
     ledger.drop("ledger/z.csv", HEADER + "cash,1,2\n", modified=1_600_000_000)
+    ledger.drop("ledger/c.csv", HEADER + "cash,1,6\n", modified=1_700_000_000)
     ledger.drop("ledger/a.csv", HEADER + "cash,1,3\n", modified=1_700_000_000)
     ledger.settle()
-    assert gap(ledger) == [3]
+    assert gap(ledger) == [5]
 
 
 def test_a_withdrawn_delivery_stops_counting_and_stays_queryable(ledger):

@@ -3,12 +3,15 @@
 from decimal import Decimal
 from pathlib import Path
 
+from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.decisions import standing_decisions
 from recon_dagster.casebook.models import ACCEPT, Draft, Finding, Severity, Source
+from recon_dagster.casebook.questions import Question
 from recon_dagster.core.canonical import slug
 from recon_dagster.core.settings import Section
 from recon_dagster.intake.pending import Fetch, answered
 from recon_dagster.intake.tables import Field, read_table
+from recon_dagster.pipeline.asking import UNUSED_COLUMNS, unused_columns_question
 from recon_dagster.pipeline.checks import IN_RUN, sql_check
 from recon_dagster.pipeline.contract import Action, Answer, Outcome, Parsed, Report, Workflow
 from recon_dagster.pipeline.deliveries import loaded_deliveries
@@ -52,7 +55,7 @@ CLEARED = Table("ledger_cleared", "Accounts that agree.", (PARTITION_KEY, Column
 FIELDS = (Field("account", required=True), Field("ours", "number"), Field("theirs", "number"))
 
 
-def entries_of(file):
+def entries_of(sheet):
     return [
         {
             "partition_key": slug(record.text("account")),
@@ -61,16 +64,18 @@ def entries_of(file):
             "ours": record.number("ours"),
             "theirs": record.number("theirs"),
         }
-        for record in read_table(file, FIELDS).records
+        for record in sheet.records
     ]
 
 
 def read(workspace, incoming):
-    entries = entries_of(incoming.file)
+    sheet = read_table(incoming.file, FIELDS)
+    entries = entries_of(sheet)
     labels = {entry["partition_key"]: entry["account"] for entry in entries}
     asks = workspace.settings(LedgerSettings).ask
     fetches = [Fetch(key, "title", {"account": label}) for key, label in labels.items() if asks]
-    return Parsed(labels, {ENTRIES: entries}, fetches)
+    unused = unused_columns_question(incoming.folder, sheet.header.unmapped, incoming.answers)
+    return Parsed(labels, {ENTRIES: entries}, fetches, questions=[unused] if unused else [])
 
 
 def compare(workspace, keys):
@@ -78,11 +83,15 @@ def compare(workspace, keys):
         order = [delivery.delivery_id for delivery in loaded_deliveries(db, "ledger")]
         entries = ENTRIES.rows(db, partition_key=list(keys), delivery_id=order)
         standing = standing_decisions(db, "ledger", keys)
+        remembered = Answers.load(db, "ledger")
         answers = {row["partition_key"]: row["sha256"] for row in answered(db, "ledger", keys, "title")}
     latest = {e["partition_key"]: e for e in sorted(entries, key=lambda e: order.index(e["delivery_id"]))}
     outcomes = dict.fromkeys(keys, Outcome("empty", 0, 0, withheld="Nothing is delivered."))
     for key, entry in latest.items():
         gap = entry["theirs"] - entry["ours"]
+        if entry["account"].endswith("?") and not (asked := doubt(entry)).is_answered(remembered):
+            outcomes[key] = Outcome("in_doubt", 1, 0, withheld="A question is open.", questions=[asked])
+            continue
         findings = [finding(entry, gap)] if abs(gap) > workspace.settings(LedgerSettings).tolerance else []
         cleared = all(standing.on(key, found) for found in findings)
         title = workspace.archive.path(answers[key]).read_text() if key in answers else ""
@@ -92,6 +101,20 @@ def compare(workspace, keys):
             "gap" if findings else "agrees", 1, int(not findings), rows, findings, withheld=withheld
         )
     return outcomes
+
+
+def doubt(entry):
+    """An account such as `fees/march?` raises a question about `fees`."""
+    return Question(
+        "ledger",
+        "doubtful_account",
+        entry["account"].partition("/")[0],
+        "Is this account ours?",
+        {"ours": "It is ours.", "theirs": "It is not."},
+        lasting=True,
+        rows=[Source(entry["delivery_id"], entry["row"])],
+        cash={"EUR": entry["ours"]},
+    )
 
 
 def finding(entry, gap):
@@ -112,7 +135,8 @@ def finding(entry, gap):
 
 def check(workspace, file: Path):
     """Lists the accounts whose figures differ."""
-    differing = [e["account"] for e in entries_of(workspace.input_file(file)) if e["ours"] != e["theirs"]]
+    entries = entries_of(read_table(workspace.input_file(file), FIELDS))
+    differing = [e["account"] for e in entries if e["ours"] != e["theirs"]]
     return Report({"differing": differing}, lambda: "\n".join(differing), agrees=not differing)
 
 
@@ -130,6 +154,7 @@ WORKFLOW = Workflow(
     read=read,
     compare=compare,
     check=check,
+    reads_with=(UNUSED_COLUMNS,),
     checks=(
         sql_check(
             "sane", GAPS, "No gap is absurd.", f"SELECT gap FROM ledger_gaps WHERE {IN_RUN} AND gap > 1e9"

@@ -1,16 +1,18 @@
 """A mapping rule, such as `GROSS - [Tax paid] * 0.5`. It is parsed into a tree, and never run as text."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from operator import add, mul, sub
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.core.money import plain
+from recon_dagster.core.money import ZERO, plain
 from recon_dagster.warehouse.tables import DECIMAL
 
-_TOKEN = re.compile(r"\s*(\[[^\]]+\]|\d+(?:\.\d+)?(?!\w)|\w+|\S)")
+_TOKEN = re.compile(r"\s*(\[[^\]]+\]|\d+(?:\.\d+)?(?!\w)|#?\w+|\S)")
 _LONGEST = 300
+_OPERATORS: dict[str, Callable[..., Decimal]] = {"+": add, "-": sub, "*": mul, "abs": abs}
 
 
 class FormulaError(ValueError):
@@ -48,6 +50,16 @@ def headings(formula: Formula) -> Iterator[str]:
     elif isinstance(formula, Operation):
         for operand in formula.operands:
             yield from headings(operand)
+
+
+def evaluate(formula: Formula, numbers: Mapping[str, Decimal]) -> Decimal:
+    """`numbers` are a row's cells by heading. One that is missing counts as zero."""
+    if isinstance(formula, Name):
+        return numbers.get(formula.heading, ZERO)
+    if isinstance(formula, Decimal):
+        return formula
+    result: Decimal = _OPERATORS[formula.operator](*(evaluate(part, numbers) for part in formula.operands))
+    return result
 
 
 def to_sql(formula: Formula, column: Callable[[str], str]) -> str:
@@ -99,6 +111,6 @@ def _term(tokens: list[str]) -> Formula:
         return formula
     if re.fullmatch(r"[0-9]+(?:\.[0-9]+)?", token):
         return Decimal(token)
-    if re.fullmatch(r"\[.+\]|\w+", token):
+    if re.fullmatch(r"\[.+\]|#\d+|\w+", token):
         return Name(token.strip("[]"))
     raise FormulaError(f"{quoted(token)} is out of place")
