@@ -87,7 +87,7 @@ def section_of(file: InputFile, grids: Sequence[Grid], name: str | None) -> Sequ
         titles = {
             row.number
             for row, below in pairwise(grid.rows)
-            if not any(row.cells[1:]) and not any(re.match(r"\W*\d", cell_text(c)) for c in below.cells)
+            if not any(row.cells[1:]) and _looks_like_a_header(below)
         }
         named = {row.number for row in grid.rows if header_key(cell_text(row.cells[0])) == header_key(name)}
         rows, is_inside = [], False
@@ -173,6 +173,11 @@ def read_with_profile(
     filled = {at for record in sheet.records for at, cell in enumerate(record.cells) if not is_blank(cell)}
     unused = [columns.name_of(at) for at in sorted(filled - used)]
     return replace(sheet, header=columns.header), [n for n in unused if not profile.ignores_column(n)]
+
+
+def _looks_like_a_header(row: GridRow) -> bool:
+    texts = [cell_text(cell) for cell in row.cells if cell != ""]
+    return len(texts) > 1 and not any(re.match(r"\W*\d", text) for text in texts)
 
 
 def _computed(formula: Formula, record: Record, position: Callable[[str], int]) -> Value:
