@@ -93,7 +93,12 @@ class Office:
                 case Stage.COMPARE:
                     compare_partitions(workspace, workflow, work.keys)
                 case Stage.SEND:
-                    send_due(workspace.warehouse, workspace.settings(MailSettings), workspace.outbox)
+                    send_due(
+                        workspace.warehouse,
+                        workspace.journal,
+                        workspace.settings(MailSettings),
+                        workspace.outbox,
+                    )
             done.append(work)
         return done
 

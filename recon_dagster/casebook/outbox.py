@@ -54,6 +54,13 @@ def queue_notice(db: Connection, once_per: str, draft: Draft, mail: MailSettings
     _queue(db, {row["message_id"]: row})
 
 
+def hold_file(db: Connection, file_name: str, recipient: str, title: str, content: str, doubt: str) -> None:
+    """A file that may have left before waits here, until a person has it written or withdraws it."""
+    row = _row(file_name, None, Draft(recipient, title, ""), MailSettings())
+    row |= {"body": content, "file_name": file_name, "state": MessageState.UNCERTAIN, "note": doubt}
+    _queue(db, {row["message_id"]: row})
+
+
 def withdraw_unsent(db: Connection, case: Case) -> None:
     unsent = MESSAGES.rows(db, case_id=case.case_id, state=list(map(str, _UNSENT)))
     change(db, unsent, MessageState.WITHDRAWN, note="Its case was decided.")
@@ -89,7 +96,11 @@ def change(
         case_ids = [row["case_id"] for row in rows if row["case_id"]]
         owners = select(db, "SELECT case_id, workflow FROM cases WHERE case_id IN ?", [case_ids or [""]])
         workflows = {owner["case_id"]: owner["workflow"] for owner in owners}
-        audit.record(db, [_entry(row, workflows.get(row["case_id"], ""), actor) for row in rows])
+        entries = [
+            _entry(row, old["state"], workflows.get(row["case_id"], ""), actor)
+            for old, row in zip(messages, rows, strict=True)
+        ]
+        audit.record(db, entries)
     return rows
 
 
@@ -121,11 +132,12 @@ def _row(discrepancy: object, case_id: str | None, draft: Draft, mail: MailSetti
         "next_attempt_at": clock.now(),
         "sent_at": None,
         "note": "" if addressed else "The recipient is not an e-mail address.",
+        "file_name": None,
     }
 
 
-def _entry(message: Row, workflow: str, actor: str) -> audit.Entry:
+def _entry(message: Row, was: str, workflow: str, actor: str) -> audit.Entry:
     detail = {name: message[name] for name in ("message_id", "recipient", "subject", "note")}
-    detail["body_digest"] = digest(message["body"])
+    detail |= {"was": was, "body_digest": digest(message["body"])}
     subject = message["case_id"] or message["message_id"]
     return audit.Entry(f"message_{message['state']}", workflow, subject, detail, actor)

@@ -4,13 +4,15 @@ import os
 import smtplib
 import ssl
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import closing
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from recon_dagster.casebook import audit, outbox
+from recon_dagster.casebook.journal import DOUBT, Journal
 from recon_dagster.casebook.mail import compose
 from recon_dagster.casebook.models import MessageState
 from recon_dagster.casebook.settings import MailSettings
@@ -36,23 +38,56 @@ def due_messages(db: Connection) -> list[Row]:
     )
 
 
-def send_due(warehouse: Warehouse, mail: MailSettings, folder: Path) -> Counter[str]:
+def send_due(warehouse: Warehouse, journal: Journal, mail: MailSettings, folder: Path) -> Counter[str]:
     """The caller is the only sender, so a message still marked as sending was left by one that died."""
     with warehouse.transaction() as db:
         due = due_messages(db)
         abandoned = [message for message in due if message["state"] == MessageState.SENDING]
         note = "The sender stopped before it could record the server's answer."
         done = outbox.change(db, abandoned, MessageState.UNCERTAIN, note=note)
-        queued = [message for message in due if message["state"] == MessageState.QUEUED]
+        done += stop_repeats(db, journal, [m for m in due if m["state"] == MessageState.QUEUED])
+        stopped = {message["message_id"] for message in done}
+        queued = [message for message in due if message["message_id"] not in stopped]
+        files, emails = [m for m in queued if m["file_name"]], [m for m in queued if not m["file_name"]]
         if mail.host is None:
             # Writing the same file again is harmless, so this needs no sending state.
-            for message in queued:
+            for message in emails:
                 _write_file(message, mail, folder)
-            done += outbox.change(db, queued, MessageState.WRITTEN, sent_at=clock.now(), note="")
-            queued = []
-    for message in queued:
+            done += outbox.change(db, emails, MessageState.WRITTEN, sent_at=clock.now(), note="")
+            emails = []
+    for message in files:
+        done += _hand_over(warehouse, message["message_id"], folder)
+    for message in emails:
         done += _send(warehouse, message, mail)
     return Counter(str(message["state"]) for message in done)
+
+
+def stop_repeats(db: Connection, journal: Journal, unsent: Sequence[Row]) -> list[Row]:
+    """Takes out the messages that left, or may have left, without this warehouse's knowledge."""
+    if not unsent:
+        return []
+    fates, has_gap = journal.fates(), journal.open_gap() is not None
+    left, doubtful, unknown = [], [], []
+    for message in unsent:
+        fate = fates.get(message["message_id"])
+        if fate is None:
+            unknown.append(message)
+        elif fate["state"] in (MessageState.SENT, MessageState.WRITTEN):
+            left.append(message | {"state": fate["state"], "sent_at": datetime.fromisoformat(fate["at"])})
+        elif fate["state"] != MessageState.QUEUED:
+            doubtful.append(message)
+    return [
+        *outbox.change(db, left, None, note="The journal shows that it has left already."),
+        *outbox.change(db, doubtful, MessageState.UNCERTAIN, note="The journal shows that it may have left."),
+        *outbox.change(db, unknown if has_gap else [], MessageState.UNCERTAIN, note=DOUBT),
+    ]
+
+
+def _hand_over(warehouse: Warehouse, message_id: str, folder: Path) -> list[Row]:
+    """A gateway may take the file at once, so it is claimed first, as a message for a server is."""
+    for message in _move(warehouse, message_id, MessageState.QUEUED, MessageState.SENDING):
+        write_whole(folder / message["file_name"], message["body"].encode())
+    return _move(warehouse, message_id, MessageState.SENDING, MessageState.WRITTEN, sent_at=clock.now())
 
 
 def _write_file(message: Row, mail: MailSettings, folder: Path) -> None:

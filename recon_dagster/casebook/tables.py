@@ -92,6 +92,7 @@ MESSAGES = Table(
         Column("next_attempt_at", TIMESTAMP, "It is not tried before this (UTC)."),
         Column("sent_at", TIMESTAMP, "When it was sent or written (UTC).", nullable=True),
         Column("note", TEXT, "The last error, or why it was withdrawn."),
+        Column("file_name", TEXT, "For a held file, such as an 855: its path in outbox/.", nullable=True),
     ),
     key=("message_id",),
 )

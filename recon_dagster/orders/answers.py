@@ -1,20 +1,14 @@
-"""Numbers, records and hands over the 855s, so that each leaves exactly once whenever the process dies.
-
-An 855 is recorded and written to a staging folder in the transaction that stores its order's results. Only
-after the commit is it renamed into the outbox. A staged file that was never committed is never moved, and
-is overwritten when its number is next given out.
-"""
+"""Records the 855s: one for each answer that the buyer has not had yet."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
-from pathlib import Path
 
 from recon_dagster.casebook import audit
 from recon_dagster.core import clock
 from recon_dagster.core.canonical import digest
-from recon_dagster.core.errors import ReconError
-from recon_dagster.core.files import write_whole
 from recon_dagster.orders.acknowledgement import write_855
 from recon_dagster.orders.assessment import Basis
 from recon_dagster.orders.disposition import LineAnswer, LineCode
@@ -22,13 +16,13 @@ from recon_dagster.orders.labels import ProblemKind
 from recon_dagster.orders.models import Mismatch, Order, Problem
 from recon_dagster.orders.routing.models import Policy
 from recon_dagster.orders.rules import Detection
-from recon_dagster.orders.settings import LAST_CONTROL_NUMBER, OrdersSettings
+from recon_dagster.orders.settings import OrdersSettings
 from recon_dagster.orders.tables import ACKNOWLEDGEMENTS, NAME
 from recon_dagster.pipeline.contract import Outcome, Step
-from recon_dagster.pipeline.workspace import Workspace
-from recon_dagster.warehouse.tables import Connection, Row, scalar, select
+from recon_dagster.pipeline.series import Document, Issued, Series
+from recon_dagster.warehouse.tables import Connection, Row, select
 
-_FILES = f"855-{'[0-9]' * 9}.edi"
+SERIES = Series("855", ACKNOWLEDGEMENTS)
 
 
 @dataclass(frozen=True)
@@ -69,33 +63,37 @@ def save_answers(step: Step, outcomes: Mapping[str, Outcome]) -> None:
     answers = [
         a for outcome in outcomes.values() if isinstance(outcome, OrdersOutcome) for a in outcome.answers
     ]
-    latest = {row["order_key"]: row["answer_digest"] for row in _earlier(step.db, (a.order for a in answers))}
-    new = [(a, own) for a in answers if (own := a.digest) != latest.get(a.order.key)]
-    if not new:
-        return
-    rows = []
-    for number, (answer, answer_digest) in enumerate(new, _next_control_number(step)):
-        if number > LAST_CONTROL_NUMBER:
-            raise ReconError("Every nine-digit control number is used, so no further 855 can be written.")
-        rows.append(_row(answer, answer_digest, number, replaces=answer.order.key in latest))
-        write_whole(_staging(step.workspace) / rows[-1]["file_name"], rows[-1]["content"].encode())
+    latest = {row["order_key"]: row for row in _earlier(step.db, (a.order for a in answers))}
+    documents = [_document(answer, latest.get(answer.order.key)) for answer in answers]
+    due = [(answer, document) for answer, document in zip(answers, documents, strict=True) if document]
+    first_number = step.workspace.settings(OrdersSettings).first_control_number
+    issued = SERIES.issue(step, [document for _, document in due], first_number)
+    rows = [_row(answer, document, file) for (answer, document), file in zip(due, issued, strict=True)]
     ACKNOWLEDGEMENTS.insert(step.db, rows)
     audit.record(step.db, map(_entry, rows))
 
 
-def staged_files(workspace: Workspace, db: Connection) -> dict[Path, Path]:
-    names = [path.name for path in _staging(workspace).glob(_FILES)]
-    query = "SELECT file_name FROM order_acknowledgements WHERE file_name IN (SELECT unnest(?)) ORDER BY 1"
-    committed = db.execute(query, [names]).fetchall() if names else []
-    return {_staging(workspace) / name: _outbox(workspace) / name for (name,) in committed}
+def _document(answer: Answer, latest: Row | None) -> Document | None:
+    order, answer_digest = answer.order, answer.digest
+    if latest and latest["answer_digest"] == answer_digest:
+        return None
+    return Document(
+        about=order.key,
+        digest=answer_digest,
+        recipient=order.sender,
+        title=f"855 for PO {order.po_number}",
+        write=lambda number, at, replaces: write_855(order, answer.lines, number, at, replaces=replaces),
+        follows=latest["control_number"] if latest else 0,
+        not_before=_ordered_on(order),
+    )
 
 
-def _next_control_number(step: Step) -> int:
-    """The outbox counts too, because a restored warehouse has forgotten its latest numbers."""
-    recorded = scalar(step.db, "SELECT coalesce(max(control_number), 0) FROM order_acknowledgements")
-    written = (int(path.stem.removeprefix("855-")) for path in _outbox(step.workspace).glob(_FILES))
-    first = step.workspace.settings(OrdersSettings).first_control_number
-    return int(max(recorded, first - 1, *written)) + 1
+def _ordered_on(order: Order) -> date | None:
+    """None for a date that is still to come, which says nothing of when the order was sent."""
+    with suppress(ValueError):
+        day = date.fromisoformat(order.ordered_on)
+        return day if day <= clock.today() else None
+    return None
 
 
 def _earlier(db: Connection, orders: Iterable[Order]) -> list[Row]:
@@ -107,22 +105,19 @@ def _earlier(db: Connection, orders: Iterable[Order]) -> list[Row]:
     )
 
 
-def _row(answer: Answer, answer_digest: str, number: int, *, replaces: bool) -> Row:
-    order, now = answer.order, clock.now()
+def _row(answer: Answer, document: Document, issued: Issued) -> Row:
+    order = answer.order
     return {
-        "control_number": number,
+        **vars(issued),
         "partition_key": order.source,
         "order_position": order.position,
         "sender": order.sender,
         "po_number": order.po_number,
         "order_key": order.key,
         "version": order.version,
-        "answer_digest": answer_digest,
+        "answer_digest": document.digest,
         "basis": answer.basis,
         "releases": any(line.code is not LineCode.REJECTED for line in answer.lines),
-        "written_at": now,
-        "file_name": f"855-{number:09}.edi",
-        "content": write_855(order, answer.lines, number, now, replaces=replaces),
     }
 
 
@@ -140,11 +135,3 @@ def _entry(row: Row) -> audit.Entry:
         "digest": digest(row["content"]),
     }
     return audit.Entry("acknowledged", NAME, row["partition_key"], detail)
-
-
-def _staging(workspace: Workspace) -> Path:
-    return workspace.outbox / ".855-staged"
-
-
-def _outbox(workspace: Workspace) -> Path:
-    return workspace.outbox / "855"

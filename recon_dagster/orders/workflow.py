@@ -29,5 +29,5 @@ WORKFLOW = Workflow(
     reference=FILE_PATTERNS,
     affected=storage.affected_partitions,
     save=answers.save_answers,
-    staged=answers.staged_files,
+    staged=answers.SERIES.staged,
 )

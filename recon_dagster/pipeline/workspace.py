@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from recon_dagster.casebook import tables as casebook_tables
 from recon_dagster.casebook.answers import Answers
+from recon_dagster.casebook.journal import Journal
 from recon_dagster.casebook.settings import CasebookSettings, MailSettings
 from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError
@@ -60,6 +61,7 @@ class Workspace:
         self.reports = home / "reports"
         self.backups = home / "backups"
         self.archive = Archive(home / "archive")
+        self.journal = Journal(home / "journal.jsonl")
         self._sections: dict[type[Section], Any] = {}
 
     def settings(self, section: type[S]) -> S:
@@ -98,7 +100,8 @@ class Workspace:
 
     @cached_property
     def warehouse(self) -> Warehouse:
-        return Warehouse(self.home / "warehouse.duckdb", self.schemas, self.settings(WarehouseSettings))
+        settings = self.settings(WarehouseSettings)
+        return Warehouse(self.home / "warehouse.duckdb", self.schemas, settings, self.journal.following)
 
     @cached_property
     def model(self) -> Model:

@@ -5,8 +5,8 @@ Never hold it over a network call or while a file is being parsed.
 
 import re
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
 
@@ -49,10 +49,18 @@ _engine = lru_cache(maxsize=4)(connect)
 
 
 class Warehouse:
-    def __init__(self, path: Path, schemas: Sequence[Schema], settings: WarehouseSettings) -> None:
+    def __init__(
+        self,
+        path: Path,
+        schemas: Sequence[Schema],
+        settings: WarehouseSettings,
+        witness: Callable[[Connection], AbstractContextManager[object]] = nullcontext,
+    ) -> None:
+        """`witness` is entered when a transaction begins, and left just before it commits."""
         self.path = path
         self.schemas = schemas
         self._settings = settings
+        self._witness = witness
         self._spill_to = path.with_name(f"{path.name}.spill")
 
     @contextmanager
@@ -60,7 +68,8 @@ class Warehouse:
         """Everything in the block commits together, or not at all."""
         with self._locked(), self._migrated() as db:
             db.begin()
-            yield db
+            with self._witness(db):
+                yield db
             db.commit()
 
     @contextmanager

@@ -99,6 +99,21 @@ def test_a_refused_or_unconfirmed_message_waits_for_a_person(ledger, mailbox, an
     assert (states(ledger), len(mailbox.received)) == (["sent"], copies + 1)
 
 
+@pytest.mark.parametrize(
+    ("answer", "state", "copies"), [("250 OK", "sent", 1), (HANG_UP, "uncertain", 1), ("554 No", "sent", 1)]
+)
+def test_a_warehouse_that_has_forgotten_a_message_does_not_send_it_again(
+    ledger, mailbox, answer, state, copies
+):
+    deliver(ledger, theirs=5)
+    warehouse, mailbox.answers = ledger.workspace.warehouse.path, [answer]
+    earlier = warehouse.read_bytes()
+    deliver(ledger)
+    warehouse.write_bytes(earlier)
+    deliver(ledger)
+    assert (states(ledger), len(mailbox.received)) == ([state], copies)
+
+
 def test_a_message_that_a_dead_sender_left_is_uncertain(ledger, mailbox):
     deliver(ledger, send=False)
     ledger.execute("UPDATE messages SET state = 'sending'")

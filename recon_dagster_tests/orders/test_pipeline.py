@@ -7,6 +7,7 @@ from decimal import Decimal
 import pytest
 
 from recon_dagster.casebook import outbox
+from recon_dagster.casebook.tables import MESSAGES
 from recon_dagster.core.errors import ReconError
 from recon_dagster.orders.checks import CHECKS
 from recon_dagster.orders.tables import RECIPE_LOG
@@ -252,6 +253,28 @@ def test_a_number_in_the_outbox_is_not_used_again_after_a_restore(supplier):
     supplier.execute("DELETE FROM order_acknowledgements")
     deliver(supplier, order(GOOD, po="P2"))
     assert answers(supplier, "IEA") == [["IEA*1*000000001"], ["IEA*1*000000002"]]
+
+
+@pytest.mark.parametrize(("action", "held"), [("accept", []), ("reject", ["BAK*05*RD*P1*20250303"])])
+def test_a_buyer_is_not_answered_again_by_a_warehouse_that_has_forgotten(supplier, action, held):
+    deliver(supplier, order(WRONG_PRICE))
+    warehouse, case_id = supplier.workspace.warehouse.path, cases(supplier)["PRICE_MISMATCH"]
+    earlier = warehouse.read_bytes()
+    supplier.decide(case_id)
+    supplier.settle()
+    (first,) = files(supplier).values()
+    shutil.rmtree(supplier.home / "outbox" / "855")  # as a gateway would
+    warehouse.write_bytes(earlier)
+    supplier.decide(case_id, action)
+    supplier.settle()
+    assert files(supplier) == {}
+    assert (supplier.column("SELECT content FROM order_acknowledgements") == [first]) == (not held)
+    with supplier.workspace.warehouse.transaction() as db:
+        for message in MESSAGES.rows(db, state="uncertain"):
+            outbox.request(db, message["message_id"], "resend", "ada")
+    deliver(supplier, order(GOOD, po="P2"))
+    assert answers(supplier, "BAK") == [[segment] for segment in (*held, "BAK*00*AD*P2*20250303")]
+    assert min(files(supplier)) == "855-000000002.edi"
 
 
 def test_each_check_fails_on_what_it_guards(supplier):

@@ -60,7 +60,9 @@ def decide_case() -> None:
 def send_messages(warehouse: WarehouseResource) -> dg.MaterializeResult[None]:
     workspace = warehouse.workspace()
     with plain_failures(), workspace.lock("outbox"):
-        done = send_due(workspace.warehouse, workspace.settings(MailSettings), workspace.outbox)
+        done = send_due(
+            workspace.warehouse, workspace.journal, workspace.settings(MailSettings), workspace.outbox
+        )
     return dg.MaterializeResult(metadata=dict(done))
 
 

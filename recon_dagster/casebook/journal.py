@@ -1,0 +1,97 @@
+"""An append-only file beside the warehouse: what has left, what has come and what people did.
+
+A restore takes the warehouse back in time and leaves this file alone, so it can still tell what must not
+leave again. A line reaches the disk before its transaction commits, and the warehouse's lock orders writers.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from recon_dagster.casebook import audit
+from recon_dagster.casebook.models import MessageState
+from recon_dagster.core import clock
+from recon_dagster.core.canonical import to_json
+from recon_dagster.warehouse.tables import Connection, Row, scalar, select
+
+# A restore could not vouch for the journal, so things may have left that it does not list.
+GAP = "gap_opened"
+CAUGHT_UP = "gap_closed"
+DOUBT = (
+    "It may have left before the restore. Once all that came before the restore has been dropped again, "
+    "`recon outbox caught-up` lets new ones go."
+)
+
+_MAY_HAVE_LEFT = (MessageState.SENDING, MessageState.UNCERTAIN)
+_FOLLOWED_ENTRIES = """
+    SELECT event, recorded_at AS "at", actor, entry.workflow, subject, detail, hash,
+           if(delivery_id IS NOT NULL, to_json({
+               folder: folder, file_name: file_name, sha256: sha256, size_bytes: size_bytes,
+               modified_at: modified_at, received_at: received_at
+           }), NULL) AS delivery
+    FROM audit_log AS entry
+    LEFT JOIN deliveries ON delivery_id = if(event ^@ 'delivery_', (detail ->> 'delivery_id')::BIGINT, NULL)
+    WHERE entry.position > ? AND (event ^@ 'delivery_' OR event ^@ 'message_' OR actor != ?)
+    ORDER BY entry.position
+"""
+
+
+@dataclass(frozen=True)
+class Journal:
+    path: Path
+
+    def append(self, lines: Iterable[Row]) -> None:
+        """Each line has an `event`. Call it while the warehouse is held."""
+        text = "".join(
+            to_json({"event": line["event"], "at": clock.now(), **line}) + "\n" for line in lines
+        ).encode()
+        if not text:
+            return
+        with self.path.open("ab+") as file:
+            # A kill or a full disk may have cut the last line short.
+            file.seek(max(file.tell() - 1, 0))
+            file.write(text if file.read(1) in (b"", b"\n") else b"\n" + text)
+            file.flush()
+            os.fsync(file.fileno())
+
+    def lines(self, *events: str) -> Iterator[Row]:
+        """Oldest first: those whose event starts with one of these, or all."""
+        starts = tuple(f'{{"event": "{event}'.encode() for event in events or [""])
+        with suppress(FileNotFoundError), self.path.open("rb") as file:
+            for line in file:
+                # A line that was cut short never committed, so nothing came of it.
+                if line.startswith(starts):
+                    with suppress(ValueError):
+                        yield json.loads(line)
+
+    @contextmanager
+    def following(self, db: Connection) -> Iterator[None]:
+        """Around a transaction: copies its deliveries, messages and people's acts from the audit trail."""
+        before = scalar(db, "SELECT position FROM audit_head") if self.path.exists() else None
+        yield
+        self.append(followed_entries(db, after=before or 0))
+
+    def open_gap(self) -> Row | None:
+        """The last gap, until a person says that the workspace has caught up."""
+        last = next(reversed(list(self.lines(GAP, CAUGHT_UP))), None)
+        return last if last and last["event"] == GAP else None
+
+    def fates(self) -> dict[str, Row]:
+        """By message id, the line which shows that it left, may have left, or is free to go after all."""
+        fates: dict[str, Row] = {}
+        for line in self.lines("message_", GAP):
+            if line["event"] == GAP:
+                fates = {key: fate for key, fate in fates.items() if fate["state"] != MessageState.QUEUED}
+                continue
+            state, detail = line["event"].removeprefix("message_"), line["detail"]
+            is_freed = state == MessageState.QUEUED and detail.get("was") in _MAY_HAVE_LEFT
+            if is_freed or state in (MessageState.SENT, MessageState.WRITTEN, *_MAY_HAVE_LEFT):
+                fates[detail["message_id"]] = {"state": state, "at": line["at"]}
+        return fates
+
+
+def followed_entries(db: Connection, after: int = 0) -> list[Row]:
+    return select(db, _FOLLOWED_ENTRIES, [after, audit.SYSTEM])
