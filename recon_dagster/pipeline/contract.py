@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
+from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -111,6 +112,8 @@ class Action:
     needs_reason: bool = True
     settles: bool = True  # if not, the effect is carried out and the case stays open
     needs_second_person: bool = True  # above the cash threshold
+    # By currency, what the action with this value moves or forgives, where that can exceed the case's cash.
+    cash: Callable[[Connection, Case, str], Mapping[str, Decimal]] | None = None
     validate: Callable[[Case, str], object] | None = None  # raises ReconError for a bad value
     effect: Callable[[Step, Case, Decision], None] | None = None
     undo: Callable[[Step, Case, Decision], None] | None = None  # when a person reopens the case

@@ -73,9 +73,17 @@ def decide_in(step: Step, request: Request) -> Case:
         mark_pending(db, case.workflow, [case.partition_key])
     else:
         decision = decisions.propose(db, case, action.name, value, reason, actor)
-        if not (action.needs_second_person and decisions.needs_second_person(case, settings)):
+        if not _needs_second_person(step, case, action, value):
             _carry_out(step, case, decision)
     return get_case(db, case.case_id)
+
+
+def _needs_second_person(step: Step, case: Case, action: Action, value: str) -> bool:
+    settings = step.workspace.settings(CasebookSettings)
+    return action.needs_second_person and (
+        decisions.needs_second_person(case, settings)
+        or decisions.is_above_threshold(action.cash(step.db, case, value) if action.cash else {}, settings)
+    )
 
 
 def _checked_action(step: Step, case: Case, name: str, reason: str, value: str) -> Action:

@@ -8,10 +8,11 @@ from recon_dagster.casebook.models import ACCEPT, Case, CaseState, Decision
 from recon_dagster.casebook.outbox import is_address
 from recon_dagster.casebook.tables import CASES
 from recon_dagster.core.errors import ReconError, quoted
+from recon_dagster.core.money import ZERO
 from recon_dagster.intake.pending import answered, request_fetches
 from recon_dagster.pipeline.contract import Action, Step
 from recon_dagster.pipeline.decide import Request, decide_in
-from recon_dagster.warehouse.tables import Row
+from recon_dagster.warehouse.tables import Connection, Row
 from recon_dagster.workers import findings
 from recon_dagster.workers.memory import remember
 from recon_dagster.workers.models import NAME, BillingEvent, LinkKind
@@ -36,6 +37,19 @@ def _parts(step: Step, case: Case) -> list[Case]:
     return [
         Case(**row) for row in rows if row["case_id"] != case.case_id and row["kind"] != "missing_address"
     ]
+
+
+def _invoice(db: Connection, case: Case, _: str) -> dict[str, Decimal]:
+    """The project's month, at the higher of the two sides' totals."""
+    return {
+        row["currency"]: max(abs(row[side] or ZERO) for side in ("client_cost", "boondmanager_cost"))
+        for row in PROJECTS.rows(db, partition_key=case.partition_key)
+    }
+
+
+def _invoice_released(db: Connection, case: Case, value: str) -> dict[str, Decimal]:
+    """Accepting a change after a hand-over or a cancellation hands the whole invoice over."""
+    return _invoice(db, case, value) if case.kind.startswith("changed_after_") else {}
 
 
 def _accept_parts(step: Step, case: Case, decision: Decision) -> None:
@@ -122,6 +136,7 @@ ACTIONS = (
         "Accept",
         "Invoice BoondManager's figures, or the client's where it has no cost. On a project, this accepts "
         "all of its open cases.",
+        cash=_invoice_released,
         effect=_accept_parts,
         undo=_reopen_parts,
     ),
@@ -149,7 +164,11 @@ ACTIONS = (
         effect=_correct,
     ),
     Action(
-        findings.CANCEL, "Cancel the invoice", "Nothing is invoiced for this project's month.", undo=_revive
+        findings.CANCEL,
+        "Cancel the invoice",
+        "Nothing is invoiced for this project's month.",
+        cash=_invoice,
+        undo=_revive,
     ),
     Action(
         findings.LINK_WORKER,

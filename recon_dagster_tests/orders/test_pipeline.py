@@ -277,6 +277,21 @@ def test_a_buyer_is_not_answered_again_by_a_warehouse_that_has_forgotten(supplie
     assert min(files(supplier)) == "855-000000002.edi"
 
 
+@pytest.mark.parametrize(
+    ("action", "value", "state"),
+    [
+        ("accept", "", "accepted"),
+        ("change", "10", "decided"),
+        ("change", "0.5", "awaiting_confirmation"),
+        ("reject", "", "awaiting_confirmation"),
+    ],
+)
+def test_the_threshold_is_held_against_what_the_action_moves(supplier, action, value, state):
+    supplier.configure('[casebook]\nsecond_person = { above = 20, currency = "USD" }')
+    deliver(supplier, order(WRONG_PRICE))  # 1.50 too little on a line of 28.50
+    assert supplier.decide(cases(supplier)["PRICE_MISMATCH"], action, value=value).state == state
+
+
 def test_each_check_fails_on_what_it_guards(supplier):
     deliver(supplier, order(WRONG_PRICE))
     keys = supplier.column("SELECT partition_key FROM order_statuses")

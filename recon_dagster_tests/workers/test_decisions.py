@@ -82,6 +82,26 @@ def test_accepting_a_project_does_not_get_round_the_second_person(office):
     assert office.column("SELECT confirmed_by FROM billing_handover WHERE name = 'Zoé Orme'") == ["bo"]
 
 
+@pytest.mark.parametrize(("above", "then"), [(21_000, "awaiting_clarification"), (22_000, "cancelled")])
+def test_cancelling_an_invoice_needs_a_second_person_for_its_whole_amount(office, above, then):
+    office.configure(QUICK + f'[casebook]\nsecond_person = {{ above = {above}, currency = "EUR" }}')
+    deliver(office, ONE_MORE_DAY)
+    decide(office, PROJECT, "cancel")
+    assert status(office) == then
+
+
+def test_handing_an_invoice_over_again_needs_a_second_person(office):
+    office.configure(QUICK + '[casebook]\nsecond_person = { above = 21000, currency = "EUR" }')
+    deliver(office, ONE_MORE_DAY)
+    decide(office, PROJECT, "cancel")
+    decide(office, PROJECT, "confirm", by="bo")
+    deliver(office)
+    decide(office, "changed_after_cancellation")
+    assert billed(office) == {}
+    decide(office, "changed_after_cancellation", "confirm", by="bo")
+    assert len(billed(office)) == 3
+
+
 def test_updating_one_worker_reads_that_timesheet_alone(office, boond):
     deliver(office, ONE_MORE_DAY)
     boond.tenant.enter(boond.tenant.deliveries[2], DAYS[10:11])
