@@ -1,0 +1,44 @@
+import shutil
+
+from recon_dagster.casebook import audit
+from recon_dagster.workers.standin.demo import demo_service
+from recon_dagster_tests.released.workspace import LAST_USED, stored_rows, unpack
+
+KEPT = (
+    "SELECT case_id, workflow, kind, state, owner FROM cases WHERE partition_key != '~questions'",
+    "SELECT decision_id, case_id, action, value, reason, decided_by, confirmed_by, state FROM decisions",
+    "SELECT case_id, author, text FROM comments",
+    "SELECT message_id, recipient, state FROM messages",
+    "SELECT control_number, content FROM order_acknowledgements",
+    "SELECT delivery_id, file_name, sha256, state FROM deliveries",
+)
+
+
+def test_the_first_releases_workspace_keeps_its_cases_and_sends_nothing_again(tmp_path, travel):
+    travel(LAST_USED)
+    office = unpack(tmp_path)
+    warehouse = tmp_path / "warehouse.duckdb"
+    before = stored_rows(warehouse, *KEPT)
+    (((head,),),) = stored_rows(warehouse, "SELECT hash FROM audit_head")
+    assert all(before)
+    assert {case[1] for case in before[0]} == {"dividends", "workers", "holdings", "orders", "trades"}
+    assert {case[3] for case in before[0]} == {
+        "open",
+        "awaiting_confirmation",
+        "accepted",
+        "decided",
+        "closed",
+    }
+    shutil.rmtree(tmp_path / "outbox")  # as a gateway and a mail program would
+
+    # Whether or not the rules have changed, today's read every file and judge every partition.
+    office.execute("DELETE FROM fingerprints")
+    with demo_service():
+        compared = {work.workflow for work in office.settle() if work.keys}
+
+    assert compared >= {case[1] for case in before[0]}
+    for query, old, new in zip(KEPT, before, stored_rows(warehouse, *KEPT), strict=True):
+        assert (old - new, new - old) == (set(), set()), query
+    assert [path.name for path in (tmp_path / "outbox").rglob("*") if path.is_file()] == []
+    with office.workspace.warehouse.read() as db:
+        assert audit.verify(db, anchor=head).fault is None
