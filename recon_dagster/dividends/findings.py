@@ -10,7 +10,7 @@ from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import counted
 from recon_dagster.dividends.models import Break, BreakType, Leg, Pair, RecommendedAction
 from recon_dagster.dividends.report import break_record
-from recon_dagster.dividends.rules import SEVERITY_RANK, market_of
+from recon_dagster.dividends.rules import SEVERITY_RANK, calendar_of
 from recon_dagster.dividends.settings import DividendSettings
 from recon_dagster.intake.calendars import add_business_days
 from recon_dagster.warehouse.tables import Row
@@ -63,7 +63,9 @@ def _due_on(pair: Pair, settings: DividendSettings) -> date:
     """Books arrive before custody pays."""
     if pair.custody or not pair.books or not pair.books.payment_date:
         return date.min
-    return add_business_days(pair.books.payment_date, settings.grace_business_days, market_of(pair))
+    return add_business_days(
+        pair.books.payment_date, settings.grace_business_days, calendar_of(pair, settings)
+    )
 
 
 def _finding(event_key: str, breaks: Sequence[Break], settings: DividendSettings) -> Finding:

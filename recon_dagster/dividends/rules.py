@@ -22,7 +22,7 @@ from recon_dagster.dividends.models import (
 )
 from recon_dagster.dividends.observations import observe
 from recon_dagster.dividends.settings import DividendSettings
-from recon_dagster.intake.calendars import business_days_between
+from recon_dagster.intake.calendars import business_days_between, calendar_for
 
 SEVERITY_RANK = {severity: rank for rank, severity in enumerate(Severity)}
 _CATEGORIES = {
@@ -56,9 +56,12 @@ def priorities(breaks: Sequence[Break]) -> list[int]:
     return [ranks[urgency] for urgency in urgencies]
 
 
-def market_of(pair: Pair) -> str:
-    isin = (pair.books and pair.books.isin) or (pair.custody and pair.custody.isin) or ""
-    return isin[:2].upper()
+def calendar_of(pair: Pair, settings: DividendSettings) -> str:
+    legs = [leg for leg in (pair.books, pair.custody) if leg]
+    isins = [leg.isin for leg in legs]
+    currencies = [leg.settlement_currency for leg in legs] + [leg.currency for leg in legs]
+    isin, currency = (next(filter(None, stated), None) for stated in (isins, currencies))
+    return calendar_for(isin, currency, settings.calendars)
 
 
 def _breaks_of(pair: Pair, event: Sequence[Pair], settings: DividendSettings) -> Iterator[Break]:
@@ -195,7 +198,9 @@ def _dates(pair: Pair, books: Leg, custody: Leg, settings: DividendSettings) -> 
     differences = _differing(books, custody, COMPARED_DATES[::-1])
     if not differences:
         return None
-    gaps = [business_days_between(ours, theirs, market_of(pair)) for _, ours, theirs in differences]
+    gaps = [
+        business_days_between(ours, theirs, calendar_of(pair, settings)) for _, ours, theirs in differences
+    ]
     widest = differences.pop(gaps.index(max(gaps)))
     differences.insert(0, widest)
     severity = Severity.MINOR if max(gaps) <= settings.minor_business_days else Severity.MODERATE

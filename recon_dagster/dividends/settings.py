@@ -6,6 +6,7 @@ from pydantic import Field
 
 from recon_dagster.casebook.settings import CurrencyCode
 from recon_dagster.core.settings import Section
+from recon_dagster.intake.calendars import ChosenCalendars
 
 
 class Mode(StrEnum):
@@ -23,6 +24,8 @@ class DividendSettings(Section):
     """Dates at most this many business days apart are a minor break."""
     grace_business_days: int = Field(1, ge=0)
     """A leg that only the books have opens no case until this long after its payment date."""
+    calendars: ChosenCalendars = Field({}, examples=[{"USD": "XNYS", "KY": "HK"}])
+    """The calendar of business days for a currency, or for an ISIN's country, instead of the usual one."""
     books_mode: Mode = Mode.RESTATE
     """What a books file does to earlier ones: "restate", "incremental" or "snapshot"."""
     custody_mode: Mode = Mode.RESTATE

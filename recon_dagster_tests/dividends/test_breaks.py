@@ -39,9 +39,10 @@ def test_what_is_a_break(tmp_path, books, custody, expected):
     assert result["validation_results"]["critical"] is False
 
 
-@pytest.mark.parametrize(("isin", "severity"), [("GB0000000044", "minor"), ("XS0000000044", "moderate")])
-def test_business_days_follow_the_isins_market(tmp_path, isin, severity):
-    friday, tuesday = ([leg(ISIN=isin, PaymentDate=day)] for day in ("2025-05-23", "2025-05-27"))
+@pytest.mark.parametrize(("settled_in", "severity"), [("GBP", "minor"), ("EUR", "moderate")])
+def test_business_days_follow_the_settlement_currency(tmp_path, settled_in, severity):
+    days = ("2025-05-23", "2025-05-27")
+    friday, tuesday = ([leg(SettlementCurrency=settled_in, PaymentDate=day)] for day in days)
     result = checked(tmp_path, friday, tuesday)
     assert result["breaks_found"][0]["severity"] == severity
     assert (result["classified_breaks"][0]["recommended_action"] == "auto_fix") == (severity == "minor")

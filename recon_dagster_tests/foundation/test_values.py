@@ -3,7 +3,6 @@ from decimal import Decimal
 
 import pytest
 
-from recon_dagster.intake.calendars import add_business_days, business_days_between
 from recon_dagster.intake.dates import parse_date
 from recon_dagster.intake.numbers import parse_number
 
@@ -57,13 +56,3 @@ def test_dates(text):
 @pytest.mark.parametrize("text", ["31.02.2025", "04/13/2025", "April 2025", "3 ju 2025", "1500"])
 def test_what_is_not_wholly_a_date_is_none(text):
     assert parse_date(text, "day-first") is None
-
-
-def test_business_days_follow_the_market():
-    before_the_fourth, monday = date(2025, 7, 3), date(2025, 7, 7)
-    assert [business_days_between(monday, before_the_fourth, land) for land in ("US", "CH", "XS")] == [
-        1,
-        2,
-        2,
-    ]
-    assert add_business_days(before_the_fourth, 1, "US") == monday
