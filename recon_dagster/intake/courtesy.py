@@ -1,0 +1,158 @@
+"""Whether an e-mail's text is wholly greeting, courtesy, signature or disclaimer, by `courtesy.toml`."""
+
+import re
+import tomllib
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.resources import files
+
+from recon_dagster.core.text import folded
+
+_LISTS = tomllib.loads((files(__package__) / "courtesy.toml").read_text(encoding="utf-8"))
+_DISCLAIMER_WORDS = frozenset(_LISTS["disclaimer"]["words"].split())
+_ROLES, _PLACES, _LINKS, _TITLES, _PARTICLES = (
+    frozenset(_LISTS["signature"][name].split())
+    for name in ("roles", "places", "links", "titles", "particles")
+)
+_NEVER_NAMES = _ROLES.union(_LISTS["names"]["never"].split())
+_LIKE_PARTICIPLES = frozenset(_LISTS["names"]["like_participles"].split())
+_DETAIL = re.compile("|".join(f"(?:{detail})" for detail in _LISTS["signature"]["details"]))
+
+# Any other sign, such as € or a warning triangle, is a word that nothing lists.
+_WORD = re.compile(r"[^\W_]+|[^\w\s.,;:!?'’‘\"“”«»()\[\]<>/&*=~|•·…#–—🙂😊-]")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+_SIGNATURE_PARTS = re.compile(r"\s*[|•·\t]\s*|\s[-–—/]\s|\s{2,}|(?<=\D),\s")
+_POSTCODE = re.compile(r"\d{1,5}|[A-Z]{1,2}\d[A-Z\d]?|\d[A-Z]{2}")
+_PARTICIPLE = re.compile(r"(?:ed|ée?s?|due?s?)$")
+_LONGEST_NAME = 4  # words
+_LONGEST_PARAGRAPH = 15  # lines
+_SHORTEST_WRAPPED = 40  # characters
+_LONGEST_TEXT = 3000  # characters
+
+
+@dataclass(frozen=True)
+class Courtesy:
+    """`names` are people known to write or be written to. `phrases` add to the courtesies, in their form."""
+
+    names: Collection[str] = ()
+    phrases: Sequence[str] = ()
+
+    def covers(self, text: str) -> bool:
+        """Whether a sentence, line or paragraph is all greeting, courtesy or disclaimer."""
+        if len(text) > _LONGEST_TEXT:
+            return False
+        others = [sentence for sentence in _SENTENCE_END.split(text) if not _is_disclaimer(sentence)]
+        words = _WORD.findall(" ".join(others))
+        return len(words) in self._reach(words)
+
+    def unread(self, lines: Sequence[str | None]) -> list[int]:
+        """The positions of one message's lines that are none of the four. None is a line read otherwise."""
+        unread, at, is_signed = [], 0, False
+        while at < len(lines):
+            line, length = lines[at], 1
+            if line is None:
+                is_signed = False
+            elif length := self._covered_lines(lines[at : at + _LONGEST_PARAGRAPH]):
+                is_signed = is_signed or line.strip() == "--" or _has_closing(line)
+            elif (is_signed or self._starts_signature(line, lines[at + 1 : at + 3])) and self._signs(line):
+                is_signed = True
+            else:
+                unread.append(at)
+            at += length or 1
+        return unread
+
+    def _covered_lines(self, lines: Sequence[str | None]) -> int:
+        """How many of these lines make up courtesies, since mail programs wrap a long sentence."""
+        paragraph = [lines[0] or ""]
+        for line in lines[1:]:
+            if not line or len(paragraph[-1]) < _SHORTEST_WRAPPED:
+                break
+            paragraph.append(line)
+        return next((n for n in range(len(paragraph), 0, -1) if self.covers(" ".join(paragraph[:n]))), 0)
+
+    def _reach(self, words: Sequence[str]) -> set[int]:
+        """Each number of words from the start that listed phrases, one after another, account for."""
+        plain, reached = [folded(word) for word in words], {0}
+        for start in range(len(words)):
+            if start in reached:
+                rest = " ".join(plain[start:]) + " "
+                addressing = _ends(_LISTS["greetings"] + _LISTS["closings"], rest, start)
+                reached |= addressing | _ends([*_LISTS["courtesies"], *self.phrases], rest, start)
+                reached |= {
+                    end
+                    for first in addressing
+                    for end in range(first + 1, min(first + _LONGEST_NAME, len(words)) + 1)
+                    if self._is_name(words[first:end])
+                }
+        return reached
+
+    def _is_known(self, words: Sequence[str]) -> bool:
+        known = {word for name in self.names for word in _WORD.findall(folded(name))}
+        return bool(words) and known.issuperset(map(folded, words))
+
+    def _is_name(self, words: Sequence[str]) -> bool:
+        own = [word for word in words if folded(word) not in _TITLES | _PARTICLES | {"and", "et"}]
+        if self._is_known(own):
+            return True
+        is_shouted = all(word.isupper() for word in words) and len("".join(own)) > 3 and len(own) == 1
+        is_participle = len(own) == 1 and re.search(_PARTICIPLE, own[0].lower())
+        if is_shouted or (is_participle and folded(own[0]) not in _LIKE_PARTICIPLES):
+            return False
+        return 0 < len(own) <= _LONGEST_NAME and all(map(_is_proper, own))
+
+    def _starts_signature(self, line: str, below: Sequence[str | None]) -> bool:
+        """Without a closing above it, it takes a known name, or a name above a post or an address."""
+        words, following = _WORD.findall(line), next(filter(None, below), "")
+        has_post = _ROLES.intersection(_WORD.findall(folded(following))) or "@" in following
+        return self._is_known(words) or bool(has_post and self._is_name(words) and self._signs(following))
+
+    def _signs(self, line: str) -> bool:
+        parts = _SIGNATURE_PARTS.split(line.strip(" *_")) if len(line) <= _LONGEST_TEXT else [""]
+        return any(parts) and all(
+            _DETAIL.fullmatch(folded(part)) or self._is_name(words) or _is_post_or_place(words)
+            for part in parts
+            if (words := _WORD.findall(part))
+        )
+
+
+def _is_proper(word: str) -> bool:
+    return word.isalpha() and word[0].isupper() and folded(word) not in _NEVER_NAMES
+
+
+def _is_post_or_place(words: Sequence[str]) -> bool:
+    """Such as "Responsable achats chez Navet", "12 Marlowe Street" or "75002 Paris"."""
+    plain = set(map(folded, words))
+    rest = [word for word in words if folded(word) not in _ROLES | _PLACES | _LINKS]
+    is_place = plain & _PLACES or re.search(
+        r"\b\d{5} [A-Z]|[A-Z] \d{5}$|\d[A-Z]? \d[A-Z]{2}\b", " ".join(words)
+    )
+    rest = [word for word in rest if not (is_place and _POSTCODE.fullmatch(word))]
+    is_participle = rest and re.search(_PARTICIPLE, rest[-1].lower()) and not is_place
+    return bool(is_place or plain & _ROLES) and not is_participle and all(map(_is_proper, rest))
+
+
+def _is_disclaimer(sentence: str) -> bool:
+    rest, marks = _plain(sentence), 0
+    for mark in _LISTS["disclaimer"]["marks"]:
+        rest, found = _phrase(mark).subn(lambda match: match.groupdict().get("gap") or "", rest)
+        marks += found
+    return marks > 0 and _DISCLAIMER_WORDS.issuperset(rest.split())
+
+
+def _plain(text: str) -> str:
+    return " ".join(_WORD.findall(folded(text))) + " "
+
+
+def _has_closing(line: str) -> bool:
+    return any(_phrase(closing).search(_plain(line)) for closing in _LISTS["closings"])
+
+
+def _ends(phrases: Sequence[str], rest: str, start: int) -> set[int]:
+    return {start + match[0].count(" ") for phrase in phrases if (match := _phrase(phrase).match(rest))}
+
+
+@lru_cache(maxsize=1024)
+def _phrase(phrase: str) -> re.Pattern[str]:
+    spelt_out = re.sub(r"\{([a-z_]+)\}", lambda term: f"(?:{_LISTS['terms'][term[1]]})", phrase)
+    return re.compile(rf"\b(?:{spelt_out}) ")
