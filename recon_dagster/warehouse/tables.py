@@ -55,12 +55,15 @@ class Table:
     description: str
     columns: tuple[Column, ...]
     key: tuple[str, ...] = ()
+    view: str = ""  # the query, for a view that only reads other tables
 
     @cached_property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
     def ddl(self) -> str:
+        if self.view:
+            return f"CREATE VIEW {self.name} AS\n{self.view};\n"
         lines = [f'"{c.name}" {c.type}{"" if c.nullable else " NOT NULL"}' for c in self.columns]
         if self.key:
             lines.append(f"PRIMARY KEY ({_identifiers(self.key)})")

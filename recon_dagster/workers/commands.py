@@ -8,18 +8,19 @@ from typing import Annotated
 
 import typer
 
-from recon_dagster.casebook import audit
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.text import counted, text_table
 from recon_dagster.intake.numbers import parse_number
 from recon_dagster.intake.pending import request_fetches
-from recon_dagster.pipeline.contract import Report
+from recon_dagster.pipeline import answering
+from recon_dagster.pipeline.contract import Report, Step
 from recon_dagster.pipeline.options import Person, person
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.workers import memory, report
-from recon_dagster.workers.models import NAME, ProjectStatus, Question
+from recon_dagster.workers.models import NAME, Lookup, ProjectStatus
 from recon_dagster.workers.names import person_key, project_key
 from recon_dagster.workers.periods import periods_in
+from recon_dagster.workers.questions import open_questions
 from recon_dagster.workers.readers import read_statements
 from recon_dagster.workers.readers.context import Given
 from recon_dagster.workers.rules.projects import judge_project
@@ -52,7 +53,7 @@ def check(
     results = []
     with closing(Client(Credentials.from_environment(), settings)) as client:
         for statement in statements:
-            question = Question(statement.project, statement.period, known.project_id(statement.project))
+            question = Lookup(statement.project, statement.period, known.project_id(statement.project))
             snapshot = read_snapshot(client, question)
             remembered = known.about("", snapshot.project.project_id if snapshot.project else "")
             results.append(judge_project(statement, snapshot, settings, remembered))
@@ -60,6 +61,7 @@ def check(
         {"projects": [report.project_document(result) for result in results]},
         lambda: "\n\n".join(map(report.project_text, results)),
         agrees=all(result.status == ProjectStatus.PASSED for result in results),
+        questions=[question for result in results for question in open_questions(result)],
     )
 
 
@@ -114,10 +116,9 @@ def forget(
     """Take a remembered answer back. The next run asks again."""
     _require_warehouse(workspace)
     with workspace.warehouse.transaction() as db:
-        if not (rows := LINKS.rows(db, link_id=link_id.strip().lower())):
+        if not (rows := LINKS.rows(db, link_id=[link_id.strip().lower(), link_id.strip().upper()])):
             raise ReconError(f"There is no link {quoted(link_id)}. `recon workers links` lists them.")
-        memory.forget(db, rows[0])
-        audit.record(db, [audit.Entry("link_forgotten", NAME, rows[0]["link_id"], rows[0], person(by))])
+        answering.forget(Step(workspace, db, person(by)), rows[0]["link_id"])
     return Report(rows[0], lambda: f"Forgotten: {rows[0]['label']}.")
 
 

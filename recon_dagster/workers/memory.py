@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from recon_dagster.casebook.answers import RememberedAnswer
 from recon_dagster.casebook.models import Decision
 from recon_dagster.casebook.tables import DECISIONS
-from recon_dagster.core.canonical import digest
-from recon_dagster.intake.pending import mark_pending, request_fetches
+from recon_dagster.intake.pending import request_fetches
+from recon_dagster.pipeline import answering
 from recon_dagster.pipeline.contract import Step
 from recon_dagster.warehouse.tables import Connection, Row, select
-from recon_dagster.workers.models import NAME, LinkKind, Question, Remembered
+from recon_dagster.workers.models import NAME, LinkKind, Lookup, Remembered
 from recon_dagster.workers.names import project_key
 from recon_dagster.workers.snapshots import ask, occasion_now
-from recon_dagster.workers.tables import CORRECTIONS, LINKS, PROJECTS
+from recon_dagster.workers.tables import CORRECTIONS, LINKS
 
 
 @dataclass(frozen=True)
@@ -52,24 +53,20 @@ class Memory:
 
 
 def remember(step: Step, kind: LinkKind, project_id: str, key: str, value: str, label: str) -> None:
-    link = {"kind": kind, "project_id": project_id, "key": key, "value": value, "label": label}
-    LINKS.upsert(step.db, [link], link_id=digest(kind, project_id, key)[:8], decided_by=step.actor)
-    _apply(step.db, link, value)
+    source = f"project {project_id}" if project_id else "statements"
+    answering.remember(step, RememberedAnswer(NAME, source, f"{kind}_link", key, value, label, step.actor))
 
 
-def forget(db: Connection, link: Row) -> None:
-    LINKS.delete(db, "link_id", [link["link_id"]])
-    _apply(db, link, "")
-
-
-def _apply(db: Connection, link: Row, value: str) -> None:
-    """Runs every month again that the answer bears on."""
-    if link["kind"] != LinkKind.PROJECT:
-        mark_pending(
-            db, NAME, [row["partition_key"] for row in PROJECTS.rows(db, project_id=link["project_id"])]
-        )
+def follow_answer(step: Step, answer: RememberedAnswer) -> None:
+    """When a project's name is linked or unlinked, reads BoondManager again for each month that has it."""
+    if answer.kind != f"{LinkKind.PROJECT}_link":
         return
+    db = step.db
+    memory = Memory.load(db)
     stated = select(db, "SELECT DISTINCT partition_key, project, period FROM worker_statements ORDER BY ALL")
-    named = {row["partition_key"]: row for row in stated if project_key(row["project"]) == link["key"]}
-    questions = {key: Question(row["project"], row["period"], value) for key, row in named.items()}
-    request_fetches(db, NAME, [ask(key, question, occasion_now(db)) for key, question in questions.items()])
+    named = {row["partition_key"]: row for row in stated if project_key(row["project"]) == answer.thing}
+    lookups = {
+        key: Lookup(row["project"], row["period"], memory.project_id(row["project"]))
+        for key, row in named.items()
+    }
+    request_fetches(db, NAME, [ask(key, lookup, occasion_now(db)) for key, lookup in lookups.items()])

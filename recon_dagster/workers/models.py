@@ -109,7 +109,7 @@ class Statement:
 
 
 @dataclass(frozen=True)
-class Question:
+class Lookup:
     """`project_id` is set once the name is settled, and `resource_id` to read one worker again."""
 
     project: str

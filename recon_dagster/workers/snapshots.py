@@ -19,14 +19,14 @@ from recon_dagster.intake.pending import Fetch, pending_versions
 from recon_dagster.pipeline.contract import Answer, Step
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Row, scalar, select
-from recon_dagster.workers.models import NAME, ProjectStatus, Question, Snapshot
+from recon_dagster.workers.models import NAME, Lookup, ProjectStatus, Snapshot
 from recon_dagster.workers.settings import WorkersSettings
 
 BOONDMANAGER = "boondmanager"
 _OPEN = (ProjectStatus.AWAITING_CLARIFICATION, ProjectStatus.HALTED)
 
 
-def ask(partition_key: str, question: Question, occasion: str, *, watching: bool = False) -> Fetch:
+def ask(partition_key: str, question: Lookup, occasion: str, *, watching: bool = False) -> Fetch:
     """`occasion` makes it a new question, since an equal one is never asked twice."""
     request = {"question": asdict(question), "occasion": occasion, "watching": watching}
     return Fetch(partition_key, BOONDMANAGER, request)
@@ -35,11 +35,11 @@ def ask(partition_key: str, question: Question, occasion: str, *, watching: bool
 def ask_again(db: Connection, project: Row, resource_id: str = "", *, watching: bool = False) -> Fetch:
     """`project` is a row of `project_reconciliation`."""
     key = project["partition_key"]
-    question = Question(project["project"], project["period"], project["project_id"] or "")
+    question = Lookup(project["project"], project["period"], project["project_id"] or "")
     asked = sorted(FETCHES.rows(db, partition_key=key, kind=BOONDMANAGER), key=lambda row: row["position"])
     if not asked[-1]["sha256"] or key in pending_versions(db, NAME):
         # The row is out of date, and a person may just have said that this is another project.
-        question = Question(**asked[-1]["request"]["question"])
+        question = Lookup(**asked[-1]["request"]["question"])
     return ask(key, replace(question, resource_id=resource_id), occasion_now(db), watching=watching)
 
 
@@ -79,7 +79,7 @@ def fetch_snapshots(workspace: Workspace, requests: Sequence[Mapping[str, Any]])
     with closing(Client(credentials, workspace.settings(WorkersSettings))) as client:
         for request in requests:
             client.calls, client.exchanges = 0, []
-            snapshot = read_snapshot(client, Question(**request["question"]))
+            snapshot = read_snapshot(client, Lookup(**request["question"]))
             responses = [
                 {"path": call.path, "query": call.query, "sha256": workspace.archive.put(call.body)}
                 for call in client.exchanges
@@ -90,9 +90,9 @@ def fetch_snapshots(workspace: Workspace, requests: Sequence[Mapping[str, Any]])
 
 def current_snapshot(archive: Archive, answers: Sequence[Row]) -> Snapshot:
     """From a partition's answered fetches, oldest first: the last whole reading, and what came after it."""
-    later: list[tuple[Question, Snapshot]] = []
+    later: list[tuple[Lookup, Snapshot]] = []
     for answer in reversed(answers):
-        question = Question(**answer["request"]["question"])
+        question = Lookup(**answer["request"]["question"])
         snapshot = _adapter().validate_python(
             json.loads(archive.path(answer["sha256"]).read_bytes())["snapshot"]
         )
@@ -108,7 +108,7 @@ def current_snapshot(archive: Archive, answers: Sequence[Row]) -> Snapshot:
     return current
 
 
-def _followed_by(current: Snapshot, question: Question, new: Snapshot) -> Snapshot:
+def _followed_by(current: Snapshot, question: Lookup, new: Snapshot) -> Snapshot:
     if not current.project or question.project_id not in ("", current.project.project_id):
         return current if question.resource_id else new
     if not question.resource_id:

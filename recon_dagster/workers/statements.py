@@ -19,7 +19,7 @@ from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection
 from recon_dagster.workers.assistance import READ_STATEMENT, grounded_statements
 from recon_dagster.workers.memory import Memory
-from recon_dagster.workers.models import NAME, Claim, Question, Statement
+from recon_dagster.workers.models import NAME, Claim, Lookup, Statement
 from recon_dagster.workers.readers import given_by_folder, month_of, read_statements
 from recon_dagster.workers.readers.context import no_month
 from recon_dagster.workers.readers.emails import read_email
@@ -140,7 +140,7 @@ def _parsed(statements: Sequence[Statement], incoming: Incoming, memory: Memory)
             CLAIMS: [vars(c) | {"partition_key": key} for key, s in by_key.items() for c in s.claims],
         },
         fetches=[
-            ask(key, Question(s.project, s.period, memory.project_id(s.project)), occasion)
+            ask(key, Lookup(s.project, s.period, memory.project_id(s.project)), occasion)
             for key, s in by_key.items()
         ],
         period=",".join(sorted({statement.period for statement in statements})),

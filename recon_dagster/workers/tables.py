@@ -176,9 +176,9 @@ HISTORY = Table(
 
 LINKS = Table(
     "worker_links",
-    "What people have answered about names and addresses. It holds for later months too.",
+    "A view of `answers`: those about names and addresses. They hold for later months too.",
     (
-        Column("link_id", TEXT, "For `recon workers forget`."),
+        Column("link_id", TEXT, "The answer's id, for `recon answers forget`."),
         Column("kind", TEXT, "What was asked.", values=LinkKind),
         Column("project_id", TEXT, "The project within which it holds; empty for a project's own name."),
         Column("key", TEXT, "The client's name in its plain form, or whose address it is."),
@@ -187,6 +187,10 @@ LINKS = Table(
         Column("decided_by", TEXT, "Who answered."),
     ),
     key=("link_id",),
+    view="""SELECT answer_id AS link_id, replace(kind, '_link', '') AS kind,
+       regexp_extract(source, '^project (.*)', 1) AS project_id, thing AS "key", answer AS "value",
+       "text" AS "label", answered_by AS decided_by
+FROM answers WHERE workflow = 'workers' AND ends_with(kind, '_link')""",
 )
 
 CORRECTIONS = Table(

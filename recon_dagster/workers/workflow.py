@@ -4,7 +4,7 @@ from recon_dagster.llm.examples import examples_pattern
 from recon_dagster.llm.tasks import MODEL
 from recon_dagster.pipeline.contract import Workflow
 from recon_dagster.pipeline.workspace import Workspace
-from recon_dagster.workers import commands, compare, messages, snapshots, statements, tables
+from recon_dagster.workers import commands, compare, memory, messages, snapshots, statements, tables
 from recon_dagster.workers.actions import ACTIONS
 from recon_dagster.workers.assistance import READ_STATEMENT
 from recon_dagster.workers.checks import CHECKS
@@ -47,6 +47,7 @@ WORKFLOW = Workflow(
     checks=CHECKS,
     actions=ACTIONS,
     panel=panel,
+    answered=memory.follow_answer,
     reference=(f"{messages.FOLDER}/*.txt", examples_pattern(READ_STATEMENT)),
     fetchers={snapshots.BOONDMANAGER: snapshots.fetch_snapshots, MODEL: Workspace.ask_model},
     refresh=snapshots.refresh,

@@ -9,6 +9,7 @@ from recon_dagster.pipeline.deliveries import withdraw
 from recon_dagster.workers import commands
 from recon_dagster.workers.standin.faults import Fault
 from recon_dagster.workers.standin.server import Response
+from recon_dagster_tests.released.workspace import stored_rows, unpack
 from recon_dagster_tests.workers.support import (
     AGREED,
     DAYS,
@@ -199,6 +200,24 @@ def test_answers_about_names_are_remembered_next_month_and_can_be_forgotten(offi
     commands.forget(office.workspace, link["link_id"], "ada")
     refresh(office)
     assert (kinds(office).count("unknown_project"), billed(office)) == (2, {})
+
+
+def test_a_check_asks_about_an_unknown_name_under_its_cases_id_until_it_is_linked(office):
+    deliver(office, {"ORME Zoé": None, "ORME Zoey": (10, 4000)})
+    file = office.home / "statement.csv"
+    file.write_text(statement({"ORME Zoé": None, "ORME Zoey": (10, 4000)}))
+    (asked,) = commands.check(office.workspace, file, PERIOD).questions
+    office.decide(asked.case_id("workers"), "link_worker", value="3")
+    assert commands.check(office.workspace, file, PERIOD).agrees
+    (link,) = office.sql("FROM worker_links JOIN answers ON link_id = answer_id")
+    assert (link["project_id"], link["value"], link["label"]) == ("1", "3", "ORME Zoey is Zoé Orme")
+
+
+def test_a_link_of_the_first_release_keeps_its_id(tmp_path):
+    office = unpack(tmp_path)
+    (before,) = stored_rows(tmp_path / "warehouse.duckdb", "FROM worker_links")
+    assert {tuple(link.values()) for link in commands.links(office.workspace).document} == before
+    assert office.column("SELECT answer_id FROM answers WHERE workflow = 'workers'") == [min(before)[0]]
 
 
 def test_a_project_under_two_names_is_handed_over_once(office):

@@ -12,7 +12,7 @@ from recon_dagster.workers.boond import documents as doc
 from recon_dagster.workers.boond.client import Client, UnsteadyListError, concurrently
 from recon_dagster.workers.boond.documents import BoondError, Document, Item
 from recon_dagster.workers.boond.roster import PRICE, Roster, assignment_of
-from recon_dagster.workers.models import Assignment, Consultant, Project, Question, Snapshot
+from recon_dagster.workers.models import Assignment, Consultant, Lookup, Project, Snapshot
 from recon_dagster.workers.names import project_key, ranked, words
 from recon_dagster.workers.periods import bounds
 
@@ -23,7 +23,7 @@ _WITHHELD = (403, 404)  # from this user, for good; any other fault may pass
 _MISSHAPEN = (AttributeError, TypeError, LookupError, ValueError)
 
 
-def read_snapshot(client: Client, question: Question) -> Snapshot:
+def read_snapshot(client: Client, question: Lookup) -> Snapshot:
     """Never raises: what went wrong is part of the snapshot."""
     try:
         project_id = question.project_id
@@ -61,7 +61,7 @@ def _find_project(client: Client, name: str) -> tuple[str, dict[str, str]]:
 class _Reading:
     client: Client
     project_id: str
-    question: Question
+    question: Lookup
     remarks: list[str] = field(default_factory=list)
     is_partial: bool = False
 
