@@ -53,7 +53,10 @@ def upgraded(home, package):
 
 
 def test_every_migrated_table_equals_its_definition(office):
-    listing = "SELECT table_name, sql FROM duckdb_tables() WHERE database_name = current_database()"
+    listing = (
+        "SELECT table_name, sql FROM duckdb_tables() WHERE database_name = current_database() "
+        "UNION ALL SELECT view_name, sql FROM duckdb_views() WHERE NOT internal"
+    )
     with office.workspace.warehouse.read() as migrated, duckdb.connect() as defined:
         defined.execute(
             "".join(table.ddl() for schema in office.workspace.schemas for table in schema.tables)
