@@ -1,11 +1,11 @@
 """How a person settles a case. Typed values are applied from the standing decisions at each comparison."""
 
+from recon_dagster.casebook.answers import RememberedAnswer
 from recon_dagster.casebook.models import Case, Decision
 from recon_dagster.core.text import one_line
-from recon_dagster.intake.pending import mark_pending
+from recon_dagster.pipeline.answering import remember, take_back
 from recon_dagster.pipeline.contract import Action, Step
-from recon_dagster.trades.models import Key
-from recon_dagster.trades.tables import CHOICES
+from recon_dagster.trades.models import ANY_SENDER, Key
 
 ENTER_VALUE, ENTER_TRADES, DROP_TRADE, CHOOSE_ENTITY = (
     "enter_value",
@@ -30,14 +30,9 @@ def _check_trades(_: Case, text: str) -> object:
 def _remember(step: Step, case: Case, decision: Decision) -> None:
     from recon_dagster.trades.rules.lookup import choice_key
 
-    choice = {"name": choice_key(case.figures["about"]), "legal_entity": one_line(decision.value)}
-    CHOICES.upsert(step.db, [choice], case_id=case.case_id)
-    mark_pending(step.db, case.workflow)
-
-
-def _forget(step: Step, case: Case, _: Decision) -> None:
-    CHOICES.delete(step.db, "case_id", [case.case_id])
-    mark_pending(step.db, case.workflow)
+    name, entity = choice_key(case.figures["about"]), one_line(decision.value)
+    about = (case.workflow, ANY_SENDER, case.kind, name)
+    remember(step, RememberedAnswer(*about, entity, case.summary, decision.decided_by, case_id=case.case_id))
 
 
 ACTIONS = (
@@ -62,6 +57,6 @@ ACTIONS = (
         "The choice is remembered for every e-mail with this name.",
         value_label="Legal entity",
         effect=_remember,
-        undo=_forget,
+        undo=take_back,
     ),
 )

@@ -1,5 +1,6 @@
 """`recon check trades` and `recon trades …`. Each imports the rules only when it runs."""
 
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from recon_dagster.llm.examples import save_example
 from recon_dagster.pipeline.contract import Report
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.trades import scoring
-from recon_dagster.trades.models import DoubtKind, ExtractionResult
+from recon_dagster.trades.models import DoubtKind, ExtractionResult, partition_key
 from recon_dagster.trades.readers.emails import SUFFIXES, read_email
 from recon_dagster.trades.task import QUOTE_TRADES
 
@@ -31,13 +32,20 @@ def check(
     """Extracts the trades from a sales e-mail, and compares them with the booked ones."""
     from recon_dagster.trades import report
     from recon_dagster.trades.reading import Reader
+    from recon_dagster.trades.rules.findings import questions_in
     from recon_dagster.trades.rules.review import review
 
     _require_model(workspace, ask_model)
     reader, read = Reader(workspace), read_email(workspace.input_file(email))
     (extraction,) = reader.at_once([read], ask_model=ask_model)
-    result = review(extraction, reader.reference([extraction], counterparties, booked, {}), email.name)
-    return Report(report.document(result, read.text), lambda: report.as_text(result), not result.findings)
+    reference = reader.reference([extraction], counterparties, booked, workspace.answers("trades"))
+    result = review(extraction, reference, email.name)
+    asked = questions_in(
+        result.open_doubts, partition_key(email.name, sha256(email.read_bytes()).hexdigest())
+    )
+    return Report(
+        report.document(result, read.text), lambda: report.as_text(result), not result.findings, asked
+    )
 
 
 def score(

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.decisions import standing_decisions
 from recon_dagster.intake.pending import Fetch
 from recon_dagster.llm.tasks import MODEL
@@ -15,7 +16,7 @@ from recon_dagster.trades.reading import Reader
 from recon_dagster.trades.report import as_markdown
 from recon_dagster.trades.rules.review import Review, review, with_corrections
 from recon_dagster.trades.settings import BOOKED_FILE, COUNTERPARTIES_FILE
-from recon_dagster.trades.tables import BREAKS, CHOICES, EMAILS, ITEMS, SPANS, WARNINGS
+from recon_dagster.trades.tables import BREAKS, EMAILS, ITEMS, SPANS, WARNINGS
 from recon_dagster.trades.task import QUOTE_TRADES
 from recon_dagster.warehouse.tables import Row
 
@@ -34,7 +35,7 @@ def review_partitions(workspace: Workspace, keys: Sequence[str]) -> dict[str, Re
         loaded = {delivery.delivery_id for delivery in loaded_deliveries(db, "trades")}
         rows = [row for row in EMAILS.rows(db, partition_key=list(keys)) if row["delivery_id"] in loaded]
         standing = standing_decisions(db, "trades", keys)
-        choices = {row["name"]: row["legal_entity"] for row in CHOICES.rows(db)}
+        answers = Answers.load(db, "trades")
     reader = Reader(workspace)
     emails = {
         row["partition_key"]: Email(row["subject"], row["text"], row["attachments"], row["red_offsets"])
@@ -51,7 +52,7 @@ def review_partitions(workspace: Workspace, keys: Sequence[str]) -> dict[str, Re
             reader.with_reply(email, extraction, reply), partial(standing.on, key)
         )
     files = reader.reference_file(COUNTERPARTIES_FILE), reader.reference_file(BOOKED_FILE)
-    reference = reader.reference(extractions.values(), *files, choices)
+    reference = reader.reference(extractions.values(), *files, answers)
     return {
         key: Reviewed(
             emails[key],

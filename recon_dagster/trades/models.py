@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
+from pathlib import PurePath
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from recon_dagster.core.canonical import slug
 from recon_dagster.core.money import readable
 
 Span = tuple[int, int]
 PICTURE = "[It has a picture.]"  # the last line of such an e-mail's text
+ANY_SENDER = "trades"  # the source of an answer that holds for the whole inbox
 Plain = date | Decimal | int | str
 
 
@@ -148,6 +151,11 @@ class ExtractionResult(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     items: list[TradeItem]
+
+
+def partition_key(file_name: str, sha256: str) -> str:
+    """Mail programs name a file after its subject, which different e-mails share."""
+    return f"{slug(PurePath(file_name).stem).partition('--')[0][:48].rstrip('-_.')}-{sha256[:10]}"
 
 
 def extraction_result(trades: Sequence[Trade]) -> ExtractionResult:

@@ -1,10 +1,11 @@
 """Brings the settings, the reference files and the model to the rules, for the pipeline and commands."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from recon_dagster.casebook.answers import Answers
 from recon_dagster.core.errors import InputError
 from recon_dagster.intake.settings import ReadingSettings
 from recon_dagster.llm.client import Model
@@ -59,7 +60,7 @@ class Reader:
         extractions: Iterable[Extraction],
         counterparties: Path | None,
         booked: Path | None,
-        choices: Mapping[str, str],
+        answers: Answers,
     ) -> Reference:
         bookings = read_bookings(self._workspace.input_file(booked)) if booked else None
         trades = [trade for extraction in extractions for trade in extraction.trades]
@@ -69,7 +70,7 @@ class Reader:
         if counterparties:
             wanted = {str(name) for name in names if name}
             directory = Directory(read_entities(self._workspace.input_file(counterparties), wanted))
-        return Reference(directory, bookings, self._settings.pv_tolerance, choices)
+        return Reference(directory, bookings, self._settings.pv_tolerance, answers)
 
     def reference_file(self, pattern: str) -> Path | None:
         paths = sorted(self._workspace.reference.glob(pattern))

@@ -1,7 +1,10 @@
 """A review as JSON, as text for a terminal, and as Markdown."""
 
+from collections.abc import Collection
+
 from recon_dagster.core.text import counted, markdown_table, markdown_text, one_line, text_table
-from recon_dagster.trades.models import Key, extraction_result, written
+from recon_dagster.trades.models import DoubtKind, Key, extraction_result, written
+from recon_dagster.trades.rules.findings import QUESTIONS
 from recon_dagster.trades.rules.review import Review
 
 _SHOWN = (Key.TRADE_ID, Key.COUNTERPARTY, Key.VALUEDATE, Key.DISPLAY_CCY, Key.PV, Key.BREAKCLAUSE)
@@ -32,8 +35,9 @@ def document(review: Review, text: str) -> dict[str, object]:
 
 
 def as_text(review: Review) -> str:
+    """Without the questions, which `recon check` lists after it."""
     table = [text_table(_HEADINGS, _rows(review), right=["PV"])] if review.trades else []
-    remarks = "\n".join(f"- {one_line(remark)}" for remark in _remarks(review))
+    remarks = "\n".join(f"- {one_line(remark)}" for remark in _remarks(review, QUESTIONS))
     return "\n\n".join(filter(None, [_headline(review), *table, remarks]))
 
 
@@ -54,6 +58,7 @@ def _rows(review: Review) -> list[list[str]]:
     return [[*(written(t[key]) or "?" for key in _SHOWN), t.legal_entity or ""] for t in review.trades]
 
 
-def _remarks(review: Review) -> list[str]:
+def _remarks(review: Review, without: Collection[DoubtKind] = ()) -> list[str]:
     breaks = review.findings[len(review.findings) - len(review.breaks) :]
-    return [*(doubt.summary for doubt in review.open_doubts), *(f.summary for f in breaks), *review.warnings]
+    doubts = [doubt.summary for doubt in review.open_doubts if doubt.kind not in without]
+    return [*doubts, *(f.summary for f in breaks), *review.warnings]

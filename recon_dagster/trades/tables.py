@@ -79,13 +79,15 @@ WARNINGS = Table(
 
 CHOICES = Table(
     "trade_counterparty_choices",
-    "The legal entity that a person chose for a name. It holds for every e-mail.",
+    "The legal entity that a person chose for a name. It holds for every e-mail. A view of `answers`.",
     (
         Column("name", TEXT, "The name, normalised."),
         Column("legal_entity", TEXT, "The chosen code."),
         Column("case_id", TEXT, "The case in which it was chosen. Reopening that takes it back."),
     ),
     key=("name",),
+    view="SELECT thing AS name, answer AS legal_entity, case_id "
+    "FROM answers WHERE workflow = 'trades' AND kind = 'unknown_counterparty'",
 )
 
 SCHEMA = Schema("recon_dagster.trades", (EMAILS, ITEMS, SPANS, BREAKS, WARNINGS, CHOICES))

@@ -1,9 +1,7 @@
 """The trades workflow. Every command imports this, so the rules and their patterns load only when used."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import PurePath
 
-from recon_dagster.core.canonical import slug
 from recon_dagster.llm.examples import examples_pattern
 from recon_dagster.llm.tasks import MODEL
 from recon_dagster.pipeline.contract import Incoming, Outcome, Parsed, Workflow
@@ -11,6 +9,7 @@ from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.trades import commands, tables
 from recon_dagster.trades.actions import ACTIONS
 from recon_dagster.trades.checks import CHECKS
+from recon_dagster.trades.models import partition_key
 from recon_dagster.trades.panel import panel
 from recon_dagster.trades.readers.emails import read_email
 from recon_dagster.trades.settings import BOOKED_FILE, COUNTERPARTIES_FILE, TradesSettings
@@ -19,8 +18,7 @@ from recon_dagster.trades.task import QUOTE_TRADES
 
 def _read(_: Workspace, incoming: Incoming) -> Parsed:
     name = incoming.file.name
-    # Mail programs name a file after its subject, which different e-mails share.
-    key = f"{slug(PurePath(name).stem).partition('--')[0][:48].rstrip('-_.')}-{incoming.sha256[:10]}"
+    key = partition_key(name, incoming.sha256)
     row = {**vars(read_email(incoming.file)), "partition_key": key, "file_name": name}
     return Parsed({key: name}, {tables.EMAILS: [row]}, adds_up=True)
 

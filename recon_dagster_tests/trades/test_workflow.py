@@ -7,8 +7,10 @@ from recon_dagster.core.errors import ReconError
 from recon_dagster.pipeline.compare import all_checks
 from recon_dagster.pipeline.deliveries import withdraw
 from recon_dagster.pipeline.panels import Highlighted, SideBySide
+from recon_dagster.registry import WORKFLOWS
 from recon_dagster.trades.workflow import WORKFLOW
-from recon_dagster_tests.support import ROOT, recon
+from recon_dagster_tests.released.workspace import unpack
+from recon_dagster_tests.support import ROOT, recon, recon_json
 
 SAMPLES = ROOT / "data" / "samples"
 HEAD = "Swap with Larkspur Hydro Ltd, OB 27/11/2025.\n"
@@ -94,6 +96,30 @@ def test_a_chosen_entity_holds_for_other_emails_until_it_is_taken_back(demo):
     demo.decide(case_id, "reopen")
     demo.settle()
     assert demo.column(entities) == [None]
+
+
+def test_a_choice_is_an_answer_that_check_uses_until_it_is_forgotten(demo):
+    demo.workflows = WORKFLOWS  # as the command has them
+    demo.settle()
+    case_id = case_of(demo, "unknown_counterparty")
+    email = SAMPLES / "inbox" / "trades" / "larkspur-amended.txt"
+    check = ("check", "trades", email, "--counterparties", SAMPLES / "reference" / "counterparties.csv")
+    demo.decide(case_id, "choose_entity", value="LARKSPUR_FIN")
+    assert demo.sql("FROM trade_counterparty_choices") == [
+        {"name": "larkspur hydro limited", "legal_entity": "LARKSPUR_FIN", "case_id": case_id}
+    ]
+    assert recon_json(demo.home, *check)["questions"] == []
+    (answer,) = recon_json(demo.home, "answers")
+    assert recon(demo.home, "answers", "forget", answer["id"]).returncode == 0
+    assert [question["id"] for question in recon_json(demo.home, *check)["questions"]] == [case_id]
+    demo.settle()
+    assert case_of(demo, "unknown_counterparty") == case_id
+
+
+def test_the_first_releases_choice_becomes_an_answer(tmp_path):
+    (answer,) = unpack(tmp_path).sql("FROM answers WHERE workflow = 'trades'")
+    stored = [answer[name] for name in ("source", "thing", "answer", "answered_by")]
+    assert stored == ["trades", "larkspur hydro limited", "Larkspur Example Ltd", "ada"]
 
 
 def test_a_person_enters_trades_that_were_not_read_and_then_what_they_lack(trades):

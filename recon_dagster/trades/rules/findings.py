@@ -1,13 +1,27 @@
 """Doubts and breaks as the casebook wants them."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 
+from recon_dagster.casebook.cases import case_id_for
 from recon_dagster.casebook.models import ACCEPT, Finding, Severity
+from recon_dagster.casebook.questions import Question
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.money import readable
 from recon_dagster.core.text import listed
 from recon_dagster.trades.actions import CHOOSE_ENTITY, DROP_TRADE, ENTER_TRADES, ENTER_VALUE
-from recon_dagster.trades.models import Booking, Break, BreakKind, Doubt, DoubtKind, Plain, Trade, written
+from recon_dagster.trades.models import (
+    ANY_SENDER,
+    Booking,
+    Break,
+    BreakKind,
+    Doubt,
+    DoubtKind,
+    Plain,
+    Trade,
+    written,
+)
 from recon_dagster.trades.rules.breaks import KEYS
 
 _ACTIONS = {
@@ -18,6 +32,7 @@ _ACTIONS = {
     DoubtKind.READ_BY_MODEL: (ACCEPT, ENTER_TRADES, DROP_TRADE),
     DoubtKind.UNKNOWN_COUNTERPARTY: (CHOOSE_ENTITY, ACCEPT),
 }
+QUESTIONS = (DoubtKind.UNREAD_TEXT, DoubtKind.UNKNOWN_COUNTERPARTY)
 _MODERATE = (BreakKind.VALUEDATE, BreakKind.BREAKCLAUSE)
 
 
@@ -35,6 +50,27 @@ def doubt_finding(doubt: Doubt, label: str) -> Finding:
         detail={"trade_ids": doubt.trade_ids, "field": doubt.key, "span": doubt.span},
         actions={first: dict(doubt.options)} | {name: {} for name in others},
     )
+
+
+@dataclass(frozen=True)
+class _QuestionOfAnEmail(Question):
+    """Its case is the e-mail's own, because what a person does about it may correct that e-mail's trades."""
+
+    partition_key: str = ""
+
+    def case_id(self, workflow: str) -> str:
+        return case_id_for(workflow, self.partition_key, self.thing)
+
+
+def questions_in(doubts: Sequence[Doubt], partition_key: str) -> list[Question]:
+    """For `recon check`. Each has the id of the case that the same file opens in the inbox."""
+    findings = (doubt_finding(doubt, "") for doubt in doubts if doubt.kind in QUESTIONS)
+    return [
+        _QuestionOfAnEmail(
+            ANY_SENDER, found.kind, found.identity, found.summary, {}, partition_key=partition_key
+        )
+        for found in findings
+    ]
 
 
 def break_summary(found: Break, trade: Trade, booking: Booking | None) -> str:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
+from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.models import Decision, Finding
 from recon_dagster.core.errors import quoted
 from recon_dagster.trades.actions import DROP_TRADE, ENTER_TRADES, ENTER_VALUE
-from recon_dagster.trades.models import Booking, Break, Doubt, DoubtKind, Extraction, Key, Trade
+from recon_dagster.trades.models import ANY_SENDER, Booking, Break, Doubt, DoubtKind, Extraction, Key, Trade
 from recon_dagster.trades.rules.breaks import booking_of, find_breaks
 from recon_dagster.trades.rules.corrections import corrected, entered_trades, entered_value
 from recon_dagster.trades.rules.doubts import value_doubts
@@ -22,7 +23,7 @@ class Reference:
     directory: Directory | None = None
     bookings: Mapping[int, Sequence[Booking]] | None = None
     tolerance: Decimal = Decimal(0)
-    choices: Mapping[str, str] = field(default_factory=dict)  # people's, by `choice_key`
+    answers: Answers = field(default_factory=Answers)
 
 
 @dataclass(frozen=True)
@@ -125,4 +126,4 @@ def _lookups(trades: Sequence[Trade], reference: Reference) -> Iterator[tuple[st
             tuple((entity.legal_entity, entity.name) for entity in reference.directory.suggestions(name)),
             about=name,
         )
-        yield name, doubt, reference.choices.get(choice_key(name))
+        yield name, doubt, reference.answers.to(ANY_SENDER, doubt.kind, choice_key(name))
