@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import os
 import threading
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -25,6 +26,9 @@ if TYPE_CHECKING:
 ATTEMPT = "attempt"  # a key that makes a question new to the pipeline, but not to the cache
 _CHARACTERS_PER_TOKEN = 2  # low on purpose: figures take more tokens than prose
 _ABOUT_THE_QUESTION = (400, 413, 422)
+_CUT_OFF = "The model's reply was cut off. Raise reasoning_tokens under [model] to give it more room."
+# Not given from the start, since a small local server refuses a limit that its context cannot hold.
+_ROOM_TO_REASON = 8000
 
 
 class Cache(Protocol):
@@ -65,6 +69,7 @@ class Model:
         self._cache = cache
         self._budget = Budget(settings.run_token_budget)
         self._outage = ""
+        self._room_to_reason = 0
         self._connecting = threading.Lock()
         self._client: OpenAI | None = None
 
@@ -105,10 +110,22 @@ class Model:
     def _answer(self, question: Question) -> Said:
         if (said := self._remembered(question)) and not said.temporary:
             return said
-        said = self._within_budget(question)
+        said = self._with_room_to_reason(question)
         if self._cache:
             self._cache.put_answer(_cache_key(question), said.content)
         return said
+
+    def _with_room_to_reason(self, question: Question) -> Said:
+        """Reasoning counts against a reply's limit, and only a reply shows whether the model reasons."""
+        room = self._room_to_reason
+        first = self._within_budget({**question, "max_tokens": question["max_tokens"] + room})
+        ran_out_reasoning = first.warning == _CUT_OFF and "model_reasoning_tokens" in first.usage
+        if not ran_out_reasoning or room or self.settings.reasoning_tokens:
+            return first
+        self._room_to_reason = _ROOM_TO_REASON
+        second = self._with_room_to_reason(question)
+        usage = Counter(first.usage) - Counter(model_failures=1) + Counter(second.usage)
+        return replace(second, usage=dict(usage))
 
     def _within_budget(self, question: Question) -> Said:
         if (question["model"], question["base_url"]) != (self.settings.name, self.settings.base_url):
@@ -179,11 +196,13 @@ def _said_in(completion: ChatCompletion) -> Said:
     if completion.usage:
         usage["model_input_tokens"] = int(completion.usage.prompt_tokens or 0)
         usage["model_output_tokens"] = int(completion.usage.completion_tokens or 0)
+        if (details := completion.usage.completion_tokens_details) and details.reasoning_tokens:
+            usage["model_reasoning_tokens"] = int(details.reasoning_tokens)
     choice = completion.choices[0]
     if choice.message.refusal or choice.finish_reason == "content_filter":
         return Said(warning="The model refused to answer.", usage=usage | {"model_failures": 1})
     if choice.finish_reason == "length":
-        return Said(warning="The model's reply was cut off.", usage=usage | {"model_failures": 1})
+        return Said(warning=_CUT_OFF, usage=usage | {"model_failures": 1})
     return Said(str(choice.message.content or ""), usage=usage)
 
 

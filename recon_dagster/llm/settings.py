@@ -17,7 +17,8 @@ class ModelSettings(Section):
     run_token_budget: int = Field(200_000, ge=0)
     """The most tokens that one run may spend. Questions beyond it wait for the next refresh."""
     reasoning_tokens: int = Field(0, ge=0)
-    """Room added to each reply's limit, for a model that thinks before it answers."""
+    """Room added to each reply's limit, for a model that thinks before it answers. At 0, a model that
+    reports spending its limit on thinking is asked again with 8,000 more."""
     max_examples: int = Field(3, ge=0)
     """How many of the examples in reference/examples/ go with a question. The most similar are chosen."""
     max_document_characters: int = Field(24_000, gt=0)

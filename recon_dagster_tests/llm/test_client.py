@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 import threading
@@ -13,7 +14,15 @@ from recon_dagster.llm.examples import load_examples, save_example
 from recon_dagster.llm.explain import EXPLAIN, LABEL, Explanation, labelled
 from recon_dagster.llm.grounding import locate
 from recon_dagster.llm.settings import ModelSettings
-from recon_dagster_tests.llm.server import CUT_OFF, NOT_JSON, REFUSAL, Http, ModelServer, document_of
+from recon_dagster_tests.llm.server import (
+    CUT_OFF,
+    NOT_JSON,
+    REFUSAL,
+    Http,
+    ModelServer,
+    completion,
+    document_of,
+)
 
 GOOD = {"explanation": "A day was left out.", "severity_view": "minor"}
 
@@ -83,6 +92,46 @@ def test_a_failure_is_a_warning_and_only_a_passing_one_is_asked_again(ask, respo
         assert reply.value is None
         assert warning in labelled(reply)
         assert bool(ask(server)[0][0].value) == asked_again
+
+
+def reasoning(tokens):
+    def reply(request):
+        limit = request["max_completion_tokens"]
+        answer = completion(json.dumps(GOOD)) if limit > tokens else completion("", finish_reason="length")
+        answer.body["usage"]["completion_tokens_details"] = {"reasoning_tokens": min(tokens, limit)}
+        return answer
+
+    return reply
+
+
+def limits(server):
+    return [request["max_completion_tokens"] for request in server.requests]
+
+
+def test_a_model_that_reasons_gets_room_for_it_without_a_setting(ask):
+    with ModelServer(reasoning(900)) as server:
+        replies, usage = ask(server, "a", "b", concurrency=1)
+        assert ask(server, "a", "b")[0] == replies
+    assert all(reply.value for reply in replies)
+    assert limits(server) == [200, 8200, 8200]
+    assert (usage["model_calls"], usage["model_failures"]) == (3, 0)
+
+
+@pytest.mark.parametrize(
+    ("reply", "settings", "tried", "named"),
+    [
+        (reasoning(9000), {}, [200, 8200], "reasoning_tokens"),
+        (reasoning(900), {"reasoning_tokens": 500}, [700], "reasoning_tokens"),
+        (CUT_OFF, {}, [200], "reasoning_tokens"),
+        (reasoning(900), {"run_token_budget": 5000}, [200], "run_token_budget"),
+    ],
+)
+def test_a_reply_that_lacks_room_names_the_setting_that_gives_it(ask, reply, settings, tried, named):
+    with ModelServer(reply) as server:
+        assert named in ask(server, **settings)[0][0].warning
+        assert limits(server) == tried
+        server.replies = [reasoning(9000)]
+        assert ask(server, reasoning_tokens=20_000)[0][0].value
 
 
 def test_a_slow_server_times_out_and_the_rest_of_the_run_does_not_wait(ask):
