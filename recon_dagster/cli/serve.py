@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import uvicorn
@@ -68,11 +69,11 @@ def serve(workspace: Workspace, port: int, desk_port: int | None) -> None:
             code_port = spare.getsockname()[1]
         url = f"http://{LOOPBACK}:{port}"
         say(f"Starting. Ctrl+C stops it.\nInbox:   {workspace.inbox}")
-        desk = ("recon_dagster.cli", "desk", "--port", settings.port)
+        desk = ("-m", "recon_dagster.cli", "desk", "--port", settings.port)
         children.start("The desk", *desk, "--dagster-url", settings.dagster_url or url, logged=False)
         # Each of Dagster's processes creates its tables if they are absent, and two at once spoil them.
         with workspace.lock("dagster"):
-            children.finish("Dagster's storage", "dagster", "instance", "info")
+            children.finish("Dagster's storage", *_command("dagster"), "instance", "info")
         _start_dagster(children, workspace.home / "dagster" / "up.yaml", port, code_port)
         say(f"Dagster: {url}")
         children.watch(until=lambda: False)
@@ -83,16 +84,24 @@ def _start_dagster(children: "_Children", locations: Path, port: int, code_port:
     location = {"host": LOOPBACK, "port": code_port, "location_name": "recon"}
     locations.write_text(json.dumps({"load_from": [{"grpc_server": location}]}))
     code = ("--module-name", "recon_dagster.definitions", "--host", LOOPBACK, "--port", code_port)
-    children.start("Dagster's code server", "dagster", "api", "grpc", *code)
+    children.start("Dagster's code server", *_command("dagster"), "api", "grpc", *code)
     children.watch(until=lambda: _answers(code_port))
     shared = ("--workspace", locations, "--log-level", "warning")
-    children.start("Dagster's daemon", "dagster._daemon", "run", *shared)
-    children.start("Dagster's UI", "dagster_webserver", *shared, "--host", LOOPBACK, "--port", port)
+    children.start("Dagster's daemon", *_command("dagster-daemon"), "run", *shared)
+    children.start(
+        "Dagster's UI", *_command("dagster-webserver"), *shared, "--host", LOOPBACK, "--port", port
+    )
     children.watch(until=lambda: _answers(port))
 
 
+def _command(name: str) -> tuple[str, str]:
+    """Python's arguments for an installed command. The path may lack it, or have another environment's."""
+    entry = entry_points(group="console_scripts")[name]
+    return "-c", f"import sys, {entry.module}; sys.exit({entry.module}.{entry.attr}())"
+
+
 class _Children:
-    """Python modules, each in its own process. If one stops, or a signal comes, all are stopped."""
+    """Python programs, each in its own process. If one stops, or a signal comes, all are stopped."""
 
     def __init__(self, environment: Mapping[str, str], log: Path) -> None:
         self._environment = environment
@@ -122,7 +131,7 @@ class _Children:
     def start(self, name: str, *words: object, logged: bool = True) -> None:
         with self._log.open("ab") as log:
             self._running[name] = subprocess.Popen(
-                [sys.executable, "-m", *map(str, words)],
+                [sys.executable, *map(str, words)],
                 env=self._environment,
                 stdin=subprocess.DEVNULL,
                 stdout=log if logged else None,

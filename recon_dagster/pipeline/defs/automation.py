@@ -1,9 +1,9 @@
 """A workflow's sensors and schedules. They only plan; reading happens in runs."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import dagster as dg
-from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition
 
 from recon_dagster.pipeline.contract import Workflow
 from recon_dagster.pipeline.defs.runs import refresh_request, requests_for
@@ -11,7 +11,7 @@ from recon_dagster.pipeline.plan import Stage, plan
 from recon_dagster.pipeline.workspace import Workspace
 
 Requests = list[dg.RunRequest] | dg.SkipReason
-Jobs = dict[Stage, dg.JobDefinition | UnresolvedAssetJobDefinition]
+Jobs = dict[Stage, Any]  # Dagster does not export the type that define_asset_job returns
 _TICK_SECONDS = 5
 DAILY = "0 6 * * *"
 
