@@ -1,11 +1,15 @@
 """Drives a workspace as a user would, with and without Dagster."""
 
+import gc
+import io
 import itertools
 import json
 import os
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -13,6 +17,7 @@ from recon_dagster.casebook import audit
 from recon_dagster.casebook.cases import list_cases
 from recon_dagster.casebook.sending import send_due
 from recon_dagster.casebook.settings import MailSettings
+from recon_dagster.cli.main import main
 from recon_dagster.pipeline.compare import compare_partitions
 from recon_dagster.pipeline.decide import Request, decide
 from recon_dagster.pipeline.fetch import fetch_answers
@@ -35,6 +40,23 @@ def public_sample(*parts):
 
 
 def recon(home, *arguments, **environment):
+    """Runs the real command in this process, which spares it seconds of imports."""
+    if any(name.startswith("PYTHON") for name in environment):
+        return recon_process(home, *arguments, **environment)  # only a new interpreter reads these
+    words, stdout, stderr = ["recon", *map(str, arguments)], io.StringIO(), io.StringIO()
+    with (
+        patch.dict(os.environ, RECON_HOME=str(home), **environment),
+        patch.multiple(sys, argv=words, stdin=io.StringIO()),
+        redirect_stdout(stdout),
+        redirect_stderr(stderr),
+        pytest.raises(SystemExit) as ending,
+    ):
+        main()
+    gc.enable()  # `recon check` turns it off
+    return subprocess.CompletedProcess(words, ending.value.code or 0, stdout.getvalue(), stderr.getvalue())
+
+
+def recon_process(home, *arguments, **environment):
     """Runs the real command in a process of its own."""
     return subprocess.run(
         [sys.executable, "-m", "recon_dagster.cli", *map(str, arguments)],
@@ -108,6 +130,11 @@ class Office:
 
         said = []
         return run_pending(self.workspace, said.append, refresh=refresh), "\n".join(said)
+
+    def recon(self, *arguments, **environment):
+        """The command line, knowing this office's workflows."""
+        with patch("recon_dagster.registry.WORKFLOWS", self.workflows):
+            return recon(self.home, *arguments, **environment)
 
     def dagster(self):
         import dagster as dg

@@ -14,6 +14,12 @@ from recon_dagster.warehouse.tables import Connection
 SYSTEM = "recon"
 
 
+class Verified(str):
+    """A person's name that a password, a token or a trusted proxy has proved. Any other is only a claim."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class Entry:
     event: str
@@ -37,9 +43,12 @@ def record(db: Connection, entries: Iterable[Entry]) -> None:
     rows = []
     for entry in entries:
         position += 1
-        fields = (entry.actor, entry.event, entry.workflow, entry.subject, to_json(entry.detail))
+        detail = entry.detail
+        if entry.actor != SYSTEM:
+            detail = {**detail, "identity": "verified" if isinstance(entry.actor, Verified) else "unverified"}
+        fields = (entry.actor, entry.event, entry.workflow, entry.subject, to_json(detail))
         previous = _hash(previous, position, now, *fields)
-        rows.append({**vars(entry), "position": position, "hash": previous})
+        rows.append({**vars(entry), "detail": detail, "position": position, "hash": previous})
     if rows:
         AUDIT_LOG.insert(db, rows, recorded_at=now)
         db.execute("DELETE FROM audit_head")

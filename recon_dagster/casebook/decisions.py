@@ -14,7 +14,7 @@ from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import folded
-from recon_dagster.warehouse.tables import Connection, scalar, select
+from recon_dagster.warehouse.tables import Connection, Row, scalar, select
 
 
 class ConflictError(ReconError):
@@ -85,8 +85,13 @@ def require_open(db: Connection, case: Case) -> None:
     )
 
 
-def propose(db: Connection, case: Case, action: str, value: str, reason: str, actor: str) -> Decision:
-    """Records a decision that has no effect until `enact` is called on it."""
+def propose(
+    db: Connection, case: Case, action: str, value: str, reason: str, actor: str, *, unsigned: bool = False
+) -> Decision:
+    """Records a decision that has no effect until `enact` is called on it.
+
+    An `unsigned` one came without proof where accounts exist, so its author counts as nobody.
+    """
     require_open(db, case)
     decision = Decision(
         decision_id=scalar(db, "SELECT coalesce(max(decision_id), 0) + 1 FROM decisions"),
@@ -102,7 +107,8 @@ def propose(db: Connection, case: Case, action: str, value: str, reason: str, ac
     )
     DECISIONS.insert(db, [decision])
     _store(db, case, state=CaseState.AWAITING_CONFIRMATION, decision_id=decision.decision_id)
-    detail = {"action": action, "value": value, "reason": reason, "figures": case.figures}
+    detail: dict[str, object] = {"action": action, "value": value, "reason": reason, "figures": case.figures}
+    detail |= {"unsigned": True} if unsigned else {}
     audit.record(db, [audit.Entry("decided", case.workflow, case.case_id, detail, actor)])
     return decision
 
@@ -111,11 +117,27 @@ def confirm(db: Connection, case: Case, reason: str, actor: str) -> Decision:
     decision = current_decision(db, case)
     if decision is None or decision.state != DecisionState.PROPOSED:
         raise ConflictError(f"Case {case.case_id} is {case.state}, so there is nothing to confirm.")
-    if folded(actor).split() == folded(decision.decided_by).split():
+    told = _as_told(db, case)
+    if not told.get("unsigned") and folded(actor).split() == folded(decision.decided_by).split():
         raise ReconError(f"{decision.decided_by} made this decision, so a different person must confirm it.")
     detail = {"action": decision.action, "reason": reason}
     audit.record(db, [audit.Entry("confirmed", case.workflow, case.case_id, detail, actor)])
-    return replace(decision, confirmed_by=actor)
+    author = (
+        audit.Verified(decision.decided_by) if told.get("identity") == "verified" else decision.decided_by
+    )
+    return replace(decision, decided_by=author, confirmed_by=actor)
+
+
+def is_unsigned(db: Connection, case: Case) -> bool:
+    """Of the decision that awaits confirming."""
+    return bool(_as_told(db, case).get("unsigned"))
+
+
+def _as_told(db: Connection, case: Case) -> Row:
+    query = (
+        "SELECT detail FROM audit_log WHERE event = 'decided' AND subject = ? ORDER BY position DESC LIMIT 1"
+    )
+    return next((row["detail"] for row in select(db, query, [case.case_id])), {})
 
 
 def enact(db: Connection, case: Case, decision: Decision, *, settles: bool) -> Decision:

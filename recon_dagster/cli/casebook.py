@@ -79,7 +79,8 @@ def decide(
     from recon_dagster.pipeline import decide as deciding
 
     request = deciding.Request(case_id, action, reason, value, revision)
-    case = deciding.decide(existing_workspace(), request, person(by))
+    workspace = existing_workspace()
+    case = deciding.decide(workspace, request, person(workspace, by))
     say(f"Recorded. Case {case.case_id} is {case.state.replace('_', ' ')}.")
 
 
@@ -109,7 +110,8 @@ def forget(
     from recon_dagster.pipeline import answering
     from recon_dagster.pipeline.contract import Step
 
-    workspace, actor = existing_workspace(), person(by)
+    workspace = existing_workspace()
+    actor = person(workspace, by)
     with workspace.warehouse.transaction() as db:
         answer = answering.forget(Step(workspace, db, actor), answer_id)
     say(f"Forgotten: {one_line(answer.text)}")
@@ -179,7 +181,9 @@ def verify(
 def _request(what: str, message_ids: list[str], by: str | None) -> None:
     from recon_dagster.casebook import outbox
 
-    with existing_workspace().warehouse.transaction() as db:
-        messages = [outbox.request(db, message_id, what, person(by)) for message_id in message_ids]
+    workspace = existing_workspace()
+    actor = person(workspace, by)
+    with workspace.warehouse.transaction() as db:
+        messages = [outbox.request(db, message_id, what, actor) for message_id in message_ids]
     for message in messages:
         say(f"Message {message['message_id']} is {message['state']}.")

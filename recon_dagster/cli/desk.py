@@ -8,19 +8,20 @@ import typer
 
 from recon_dagster.cli.common import existing_workspace, open_workspace, say
 from recon_dagster.core.text import text_table
-from recon_dagster.pipeline.options import Person, person
+from recon_dagster.pipeline.options import Person, operator
 
 if TYPE_CHECKING:
-    from recon_dagster.desk.accounts import Accounts
+    from recon_dagster.pipeline.accounts import Accounts
 
 app = typer.Typer()
 user_app = typer.Typer(invoke_without_command=True)
-token_app = typer.Typer(no_args_is_help=True, help="Issue and revoke tokens for the desk's API.")
+token_app = typer.Typer(no_args_is_help=True, help="Issue and revoke tokens for the API and RECON_TOKEN.")
 app.add_typer(user_app, name="user")
 app.add_typer(token_app, name="token")
 
 Role = Literal["analyst", "viewer"]
 Label = Annotated[str, typer.Option(help="Tells an account's tokens apart.")]
+_LOCKED_OUT = "There are no accounts, and sign-in stays on. Add one, or run `recon user sign-in-off`."
 
 
 @app.command()
@@ -70,6 +71,7 @@ def list_users(context: typer.Context) -> None:
     if not context.invoked_subcommand:
         rows = [[a.name, a.role, "yes" if a.password else "no", ", ".join(a.tokens)] for a in _accounts()]
         nobody = "There are no accounts, so the desk serves the local user alone."
+        nobody = _LOCKED_OUT if _accounts().sign_in_is_on else nobody
         say(text_table(("Name", "Role", "Password", "Tokens"), rows) if rows else nobody)
 
 
@@ -80,8 +82,8 @@ def add_user(
     password: Annotated[bool, typer.Option(help="Leave it out for a program or behind a proxy.")] = True,
     by: Person = None,
 ) -> None:
-    """Add an account. From the first one on, the desk asks everybody to sign in."""
-    _accounts().add(name, role, _ask_password() if password else None, person(by))
+    """Add an account. From the first one on, everybody signs in, and commands that decide need a token."""
+    _accounts().add(name, role, _ask_password() if password else None, _operator(by))
     say(f"Added {name} as {role}.")
 
 
@@ -95,34 +97,45 @@ def set_user(
     """Change an account's role or password."""
     if not role and not password:
         raise typer.BadParameter("Give --role or --password.")
-    _accounts().update(name, role, _ask_password() if password else None, person(by))
+    _accounts().update(name, role, _ask_password() if password else None, _operator(by))
     say(f"Changed {name}.")
 
 
 @user_app.command("remove")
 def remove_user(name: str, by: Person = None) -> None:
     """Remove an account, with its sessions and tokens."""
-    _accounts().remove(name, person(by))
-    say(f"Removed {name}.")
+    _accounts().remove(name, _operator(by))
+    say(f"Removed {name}." + ("" if list(_accounts()) else f" {_LOCKED_OUT}"))
+
+
+@user_app.command("sign-in-off")
+def turn_sign_in_off(by: Person = None) -> None:
+    """Take names on trust again, once every account is removed."""
+    _accounts().turn_sign_in_off(_operator(by))
+    say("Sign-in is off. The desk serves its own machine only, and names are taken on trust.")
 
 
 @token_app.command("add")
 def add_token(name: str, label: Label = "default", by: Person = None) -> None:
     """Print a new token that acts as this account. It cannot be shown again."""
-    say(_accounts().issue_token(name, label, person(by)))
+    say(_accounts().issue_token(name, label, _operator(by)))
 
 
 @token_app.command("revoke")
 def revoke_token(name: str, label: Label = "default", by: Person = None) -> None:
     """Make a token stop working."""
-    _accounts().revoke_token(name, label, person(by))
+    _accounts().revoke_token(name, label, _operator(by))
     say(f"Revoked {name}'s token {label}.")
 
 
 def _accounts() -> "Accounts":
-    from recon_dagster.desk.accounts import Accounts
+    from recon_dagster.pipeline.accounts import Accounts
 
     return Accounts(existing_workspace())
+
+
+def _operator(by: str | None) -> str:
+    return operator(existing_workspace(), by)
 
 
 def _ask_password() -> str:

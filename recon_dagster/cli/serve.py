@@ -21,8 +21,8 @@ from filelock import Timeout
 from recon_dagster.cli.common import say
 from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.access import is_loopback, require_safe_start
-from recon_dagster.desk.accounts import Accounts
 from recon_dagster.desk.app import create_app
+from recon_dagster.pipeline.accounts import Accounts
 from recon_dagster.pipeline.desk_settings import DeskSettings
 from recon_dagster.pipeline.workspace import Workspace
 

@@ -7,7 +7,7 @@ import typer
 from recon_dagster.cli.common import AsJson, existing_workspace, open_workspace, say, say_json
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import one_line, text_table
-from recon_dagster.pipeline.options import Person, Reason, person
+from recon_dagster.pipeline.options import Person, Reason, claimed_name, person
 from recon_dagster.pipeline.panels import shown
 
 app = typer.Typer()
@@ -49,7 +49,7 @@ def restore(snapshot: Path, by: Person = None) -> None:
     """Put a snapshot in the warehouse's place. The present one is kept as replaced-warehouse.duckdb."""
     from recon_dagster.pipeline import backup as backups
 
-    backups.restore(open_workspace(), snapshot, person(by))
+    backups.restore(open_workspace(), snapshot, claimed_name(by))
     say(f"Restored {snapshot.name}. Drop again any file that was delivered after it was taken.")
 
 
@@ -82,10 +82,10 @@ def list_deliveries(context: typer.Context, as_json: AsJson = False) -> None:
 @deliveries_app.command()
 def withdraw(delivery_id: int, reason: Reason = "", by: Person = None) -> None:
     """Stop a delivery from counting. The next run compares without it."""
-    from recon_dagster.pipeline import deliveries
+    from recon_dagster.pipeline import withdrawals
 
-    delivery = deliveries.withdraw(existing_workspace(), delivery_id, reason, person(by))
-    say(f"Withdrew {delivery.folder}/{delivery.file_name}.")
+    workspace = existing_workspace()
+    say(withdrawals.withdraw(workspace, delivery_id, reason, person(workspace, by)))
 
 
 @deliveries_app.command()

@@ -13,12 +13,13 @@ from urllib.parse import urlsplit
 
 from fastapi import HTTPException, Request
 
+from recon_dagster.casebook.audit import Verified
 from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import one_line
-from recon_dagster.desk.accounts import Accounts, name_key
+from recon_dagster.pipeline.accounts import Accounts, name_key
 from recon_dagster.pipeline.desk_settings import DeskSettings, Role
-from recon_dagster.pipeline.options import person
+from recon_dagster.pipeline.options import claimed_name
 
 COOKIE = "recon_session"
 _MOST_FAILURES = 5
@@ -49,7 +50,7 @@ def is_loopback(host: str) -> bool:
 
 
 def has_sign_in(settings: DeskSettings, accounts: Accounts) -> bool:
-    return bool(accounts or settings.proxy_header)
+    return accounts.sign_in_is_on or bool(settings.proxy_header)
 
 
 def require_safe_start(settings: DeskSettings, accounts: Accounts) -> None:
@@ -92,19 +93,21 @@ class Gate:
             forwarded = "x-forwarded-for" in request.headers or "forwarded" in request.headers
             if forwarded or not is_loopback(peer) or not is_loopback(_host_name(request.headers["host"])):
                 raise HTTPException(403, "Without sign-in, the desk serves its own machine only.")
-            return Visitor(person(), "analyst")
+            return Visitor(claimed_name(), "analyst")
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and (account := accounts.with_token(token.strip())):
-            return Visitor(account.name, account.role)
+            return Visitor(account.verified_name, account.role)
         if name := self._named_by_proxy(request, peer):
             account = accounts.named(name)
             return (
-                Visitor(account.name, account.role) if account else Visitor(name, self._settings.proxy_role)
+                Visitor(account.verified_name, account.role)
+                if account
+                else Visitor(Verified(name), self._settings.proxy_role)
             )
         session = self._sessions.get(request.cookies.get(COOKIE, ""))
         account = accounts.named(session.name) if session else None
         if session and account and session.password == account.password and session.ends_at > clock.now():
-            return Visitor(account.name, account.role, has_session=True)
+            return Visitor(account.verified_name, account.role, has_session=True)
         return None
 
     def sign_in(self, accounts: Accounts, name: str, password: str) -> str:

@@ -43,7 +43,7 @@ def approve(
         if unknown := [key for key in correction_ids or () if key not in proposed]:
             raise ReconError(f"No correction {quoted(unknown[0])} awaits approval. Nothing was approved.")
         chosen = [proposed[key] for key in dict.fromkeys(correction_ids or proposed)]
-        return _listed(corrections.approve(Step(workspace, db, person(by)), chosen))
+        return _listed(corrections.approve(Step(workspace, db, person(workspace, by)), chosen))
 
 
 def export(
@@ -53,7 +53,7 @@ def export(
 ) -> Report:
     """Write the approved corrections as a CSV file for the booking system. Each goes out in one batch."""
     with workspace.warehouse.transaction() as db:
-        batch = batch or corrections.assign_batch(Step(workspace, db, person(by)))
+        batch = batch or corrections.assign_batch(Step(workspace, db, person(workspace, by)))
         rows = CORRECTIONS.rows(db, batch=batch) if batch else []
     if not rows:
         return Report(
@@ -87,7 +87,7 @@ def propose_profile(
         ["Proposed by a language model. Gross less deductions is net on every row.", *plan_lines(validation)]
     )
     if confirm:
-        write_whole(target, proposal.profile_toml(profile, person(by)).encode())
+        write_whole(target, proposal.profile_toml(profile, person(workspace, by)).encode())
     ending = (
         f"Saved as {target}."
         if confirm

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from recon_dagster.casebook import decisions
+from recon_dagster.casebook.audit import Verified
 from recon_dagster.casebook.cases import get_case
 from recon_dagster.casebook.decisions import ConflictError
 from recon_dagster.casebook.models import ACCEPT, Case, CaseState, Decision, DecisionState
@@ -12,6 +13,7 @@ from recon_dagster.core.text import one_line, printable
 from recon_dagster.intake.pending import mark_pending
 from recon_dagster.pipeline.answering import ANSWER_ACTION
 from recon_dagster.pipeline.contract import Action, Step
+from recon_dagster.pipeline.withdrawals import WITHDRAW, close_request
 from recon_dagster.pipeline.workspace import Workspace
 
 _ACCEPT = Action(ACCEPT, "Accept", "The difference is understood, and may stand.")
@@ -32,6 +34,7 @@ class Request:
     reason: str = ""
     value: str = ""
     revision: int | None = None
+    unsigned: bool = False  # it comes without proof of its name although accounts exist, so only proposes
 
 
 def available_actions(workspace: Workspace, case: Case) -> list[Action]:
@@ -52,11 +55,13 @@ def decide(workspace: Workspace, request: Request, actor: str) -> Case:
 
 def decide_in(step: Step, request: Request) -> Case:
     """For several decisions in one transaction. Returns the case as it then stands."""
-    db, actor = step.db, one_line(step.actor)
+    db, actor = step.db, step.actor if isinstance(step.actor, Verified) else one_line(step.actor)
     reason, value = printable(request.reason).strip(), printable(request.value).strip()
     case = get_case(db, request.case_id)
     action = _checked_action(step, case, request.action.strip().lower(), reason, value)
     settings = step.workspace.settings(CasebookSettings)
+    if request.unsigned and action in (_COMMENT, _ASSIGN, _CONFIRM, _REOPEN):
+        raise ReconError(f"Sign-in is on, so {action.name} needs an analyst: on the desk, or with a token.")
     if action is _COMMENT:
         decisions.comment(db, case, reason, actor)
     elif action is _ASSIGN:
@@ -64,18 +69,32 @@ def decide_in(step: Step, request: Request) -> Case:
     elif request.revision not in (None, case.revision):
         raise ConflictError(f"Case {case.case_id} has changed since you opened it. Look at it again.")
     elif action is _CONFIRM:
-        _carry_out(step, case, decisions.confirm(db, case, reason, actor))
+        _confirm(step, case, reason, actor)
     elif action is _REOPEN:
         revoked = decisions.reopen(db, case, reason, actor, settings)
         undo = _deciding(step.workspace, case)[revoked.action].undo
         if undo and revoked.state == DecisionState.STANDING:
             undo(step, case, revoked)
+        if revoked.action == WITHDRAW.name:
+            close_request(step, case)
         mark_pending(db, case.workflow, [case.partition_key])
     else:
-        decision = decisions.propose(db, case, action.name, value, reason, actor)
-        if not _needs_second_person(step, case, action, value):
+        decision = decisions.propose(db, case, action.name, value, reason, actor, unsigned=request.unsigned)
+        if not request.unsigned and not _needs_second_person(step, case, action, value):
             _carry_out(step, case, decision)
     return get_case(db, case.case_id)
+
+
+def _confirm(step: Step, case: Case, reason: str, actor: str) -> None:
+    db, proposal = step.db, decisions.current_decision(step.db, case)
+    assert proposal is not None
+    action = _deciding(step.workspace, case)[proposal.action]
+    if not (decisions.is_unsigned(db, case) and _needs_second_person(step, case, action, proposal.value)):
+        _carry_out(step, case, decisions.confirm(db, case, reason, actor))
+        return
+    # Whoever confirms may also have typed the proposal, so it becomes theirs and still needs a second person.
+    decisions.reopen(db, case, "Taken over by an analyst.", actor, step.workspace.settings(CasebookSettings))
+    decisions.propose(db, get_case(db, case.case_id), action.name, proposal.value, proposal.reason, actor)
 
 
 def _needs_second_person(step: Step, case: Case, action: Action, value: str) -> bool:
@@ -119,5 +138,6 @@ def _deciding(workspace: Workspace, case: Case) -> dict[str, Action]:
     """A workflow may define its own `accept`, to give it an effect."""
     workflow = workspace.workflows.get(case.workflow)
     return {
-        action.name: action for action in (_ACCEPT, ANSWER_ACTION, *(workflow.actions if workflow else ()))
+        action.name: action
+        for action in (_ACCEPT, ANSWER_ACTION, WITHDRAW, *(workflow.actions if workflow else ()))
     }

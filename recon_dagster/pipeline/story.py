@@ -87,6 +87,8 @@ def event_line(entry: Row) -> str:
     parts += [str(detail[name]) for name in told if detail.get(name)]
     if detail.get("lapsed_decision"):
         parts.append("The decision has lapsed.")
+    if detail.get("identity") == "unverified":
+        parts.append("unverified name")
     return " · ".join([entry["event"].replace("_", " "), *parts])
 
 

@@ -118,7 +118,7 @@ def forget(
     with workspace.warehouse.transaction() as db:
         if not (rows := LINKS.rows(db, link_id=[link_id.strip().lower(), link_id.strip().upper()])):
             raise ReconError(f"There is no link {quoted(link_id)}. `recon workers links` lists them.")
-        answering.forget(Step(workspace, db, person(by)), rows[0]["link_id"])
+        answering.forget(Step(workspace, db, person(workspace, by)), rows[0]["link_id"])
     return Report(rows[0], lambda: f"Forgotten: {rows[0]['label']}.")
 
 

@@ -10,7 +10,7 @@ import httpx2
 import pytest
 
 from recon_dagster_tests.ports import free_port
-from recon_dagster_tests.support import ROOT, recon
+from recon_dagster_tests.support import ROOT, recon_process
 
 pytestmark = pytest.mark.pipeline
 ASSET_LINKS = "{ assetNodes { metadataEntries { ... on UrlMetadataEntry { url } } } }"
@@ -19,7 +19,7 @@ ASSET_LINKS = "{ assetNodes { metadataEntries { ... on UrlMetadataEntry { url } 
 def test_a_busy_port_is_named_with_its_option(office):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        result = recon(office.home, "up", "--port", free_port(), "--desk-port", port)
+        result = recon_process(office.home, "up", "--port", free_port(), "--desk-port", port)
     assert result.returncode == 2
     assert f"Port {port} on 127.0.0.1 cannot be used" in result.stderr
     assert "--desk-port" in result.stderr

@@ -3,9 +3,9 @@
 import lxml.html
 from fastapi.testclient import TestClient
 
-from recon_dagster.desk.accounts import Accounts
 from recon_dagster.desk.app import create_app
 from recon_dagster.desk.runner import Runner
+from recon_dagster.pipeline.accounts import Accounts
 from recon_dagster.pipeline.desk_settings import DeskSettings
 
 HEADER = "account,ours,theirs\n"

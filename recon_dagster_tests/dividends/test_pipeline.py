@@ -8,9 +8,9 @@ from recon_dagster.dividends import commands
 from recon_dagster.dividends.workflow import WORKFLOW
 from recon_dagster.intake.pending import mark_pending
 from recon_dagster.pipeline.compare import BlockedError, all_checks, compare_partitions
-from recon_dagster.pipeline.deliveries import withdraw
 from recon_dagster.pipeline.plan import Stage
 from recon_dagster.pipeline.story import tell_story
+from recon_dagster.pipeline.withdrawals import withdraw
 from recon_dagster_tests.dividends.files import leg, table
 from recon_dagster_tests.llm.server import Http, ModelServer
 from recon_dagster_tests.support import Office

@@ -4,8 +4,8 @@ from recon_dagster.casebook.answers import list_answers
 from recon_dagster.core.errors import ReconError
 from recon_dagster.pipeline import answering
 from recon_dagster.pipeline.contract import Step
-from recon_dagster.pipeline.deliveries import withdraw
 from recon_dagster.pipeline.plan import Stage
+from recon_dagster.pipeline.withdrawals import withdraw
 from recon_dagster_tests.desk.visitor import Visitor
 
 HEADER = "account,ours,theirs\n"

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from recon_dagster.holdings.models import CheckName
-from recon_dagster.pipeline.deliveries import withdraw
 from recon_dagster.pipeline.story import tell_story
+from recon_dagster.pipeline.withdrawals import withdraw
 from recon_dagster_tests.support import ROOT, recon, recon_json
 
 SAMPLES = ROOT / "data" / "samples" / "inbox" / "holdings"

@@ -12,9 +12,9 @@ from recon_dagster.core.errors import ReconError
 from recon_dagster.orders.checks import CHECKS
 from recon_dagster.orders.tables import RECIPE_LOG
 from recon_dagster.orders.workflow import WORKFLOW
-from recon_dagster.pipeline.deliveries import withdraw
 from recon_dagster.pipeline.panels import Pair
 from recon_dagster.pipeline.story import tell_story
+from recon_dagster.pipeline.withdrawals import withdraw
 from recon_dagster_tests.orders.edi import (
     GOOD,
     ITEMS,

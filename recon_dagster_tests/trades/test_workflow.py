@@ -5,8 +5,8 @@ import pytest
 from recon_dagster.casebook.cases import get_case
 from recon_dagster.core.errors import ReconError
 from recon_dagster.pipeline.compare import all_checks
-from recon_dagster.pipeline.deliveries import withdraw
 from recon_dagster.pipeline.panels import Highlighted, SideBySide
+from recon_dagster.pipeline.withdrawals import withdraw
 from recon_dagster.registry import WORKFLOWS
 from recon_dagster.trades.workflow import WORKFLOW
 from recon_dagster_tests.released.workspace import unpack

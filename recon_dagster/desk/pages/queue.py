@@ -8,12 +8,12 @@ from recon_dagster.casebook.models import Case
 from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import counted
-from recon_dagster.desk.accounts import Accounts
 from recon_dagster.desk.pages.downloads import download
 from recon_dagster.desk.queue import Filters, choices, find_cases
 from recon_dagster.desk.reports import write_cases
 from recon_dagster.desk.results import require_workflow
 from recon_dagster.desk.visit import Submitting, Visit, Visiting, status_of
+from recon_dagster.pipeline.accounts import Accounts
 from recon_dagster.pipeline.contract import Step
 from recon_dagster.pipeline.decide import Request, decide_in
 

@@ -4,8 +4,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, HTTPException, Response
 
 from recon_dagster.desk.access import new_session_id
-from recon_dagster.desk.accounts import Accounts
 from recon_dagster.desk.visit import Submitting, Visiting
+from recon_dagster.pipeline.accounts import Accounts
 
 router = APIRouter()
 PATH = "/sign-in"

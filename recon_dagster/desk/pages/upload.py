@@ -8,7 +8,7 @@ from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.results import NotFoundError
 from recon_dagster.desk.uploads import Dropped, follow, receive
 from recon_dagster.desk.visit import PageNumber, Submitting, Visit, Visiting, status_of
-from recon_dagster.pipeline import deliveries
+from recon_dagster.pipeline import deliveries, withdrawals
 from recon_dagster.warehouse.tables import select
 
 router = APIRouter()
@@ -95,9 +95,11 @@ def delivered_file(visit: Visiting, delivery_id: DeliveryId) -> Response:
 
 @router.post("/deliveries/{delivery_id}/withdrawal")
 def withdraw(visit: Submitting, delivery_id: DeliveryId, reason: Annotated[str, Form()] = "") -> Response:
-    delivery = deliveries.withdraw(visit.workspace, delivery_id, reason, visit.actor)
+    outcome = withdrawals.withdraw(visit.workspace, delivery_id, reason, visit.actor)
+    with visit.workspace.warehouse.read() as db:
+        workflow = deliveries.get_delivery(db, delivery_id).workflow
     visit.resume()
-    return visit.redirect(f"/uploads?workflow={delivery.workflow}", f"Withdrew {delivery.file_name}.")
+    return visit.redirect(f"/uploads?workflow={workflow}", outcome)
 
 
 def _page(visit: Visit, name: str, page: int, status: int = 200, error: str = "") -> Response:

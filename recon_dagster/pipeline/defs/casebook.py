@@ -9,6 +9,7 @@ from recon_dagster.casebook.cases import open_case_figures
 from recon_dagster.casebook.sending import send_due
 from recon_dagster.casebook.settings import MailSettings
 from recon_dagster.casebook.tables import COMMENTS, MESSAGES
+from recon_dagster.pipeline.accounts import Accounts
 from recon_dagster.pipeline.backup import back_up
 from recon_dagster.pipeline.contract import Workflow
 from recon_dagster.pipeline.decide import Request, decide
@@ -16,6 +17,7 @@ from recon_dagster.pipeline.defs.automation import Jobs, planning_sensor
 from recon_dagster.pipeline.defs.metadata import OPEN_CASES, open_cases_event, table_spec
 from recon_dagster.pipeline.defs.resource import WarehouseResource, plain_failures
 from recon_dagster.pipeline.intake import take_in
+from recon_dagster.pipeline.options import claimed_name
 from recon_dagster.pipeline.plan import Stage, job_name
 from recon_dagster.pipeline.unsorted import UNSORTED
 from recon_dagster.pipeline.workspace import Workspace
@@ -37,8 +39,9 @@ def record_decision(
 ) -> None:
     workspace = warehouse.workspace()
     with plain_failures():
-        request = Request(config.case_id, config.action, config.reason, config.value)
-        case = decide(workspace, request, config.decided_by)
+        unsigned = Accounts(workspace).sign_in_is_on  # Dagster's UI has no sign-in
+        request = Request(config.case_id, config.action, config.reason, config.value, unsigned=unsigned)
+        case = decide(workspace, request, config.decided_by.strip() and claimed_name(config.decided_by))
         with workspace.warehouse.read() as db:
             open_cases = open_cases_event(db)
     context.log.info(f"Case {case.case_id} is {case.state}.")
@@ -49,7 +52,7 @@ _BLANK_FORM = {"case_id": "", "action": "accept", "decided_by": "", "reason": ""
 
 
 @dg.job(
-    description="Decides one case. A sensor then runs whatever waited on the decision.",
+    description="Decides one case or, once accounts exist, proposes a decision for an analyst to confirm.",
     config={"ops": {"record_decision": {"config": _BLANK_FORM}}},
 )
 def decide_case() -> None:

@@ -26,6 +26,11 @@ class Account:
     password: str | None = None  # "salt:hash"; None for someone who comes by proxy or token only
     tokens: dict[str, str] = field(default_factory=dict)  # label to hash
 
+    @property
+    def verified_name(self) -> str:
+        """For someone who has just proved that this account is theirs."""
+        return audit.Verified(self.name)
+
 
 def name_key(name: str) -> str:
     """Names that the second-person rule takes for one person are one account."""
@@ -41,8 +46,10 @@ class Accounts:
     def __iter__(self) -> Iterator[Account]:
         return iter(self._by_key.values())
 
-    def __len__(self) -> int:
-        return len(self._by_key)
+    @property
+    def sign_in_is_on(self) -> bool:
+        """From the first account until `turn_sign_in_off`, even while there is none."""
+        return self._path.exists()
 
     def named(self, name: str) -> Account | None:
         return self._by_key.get(name_key(name))
@@ -76,6 +83,18 @@ class Accounts:
     def remove(self, name: str, actor: str) -> None:
         with self._changing("account_removed", name, actor):
             del self._by_key[name_key(self._existing(name).name)]
+
+    def turn_sign_in_off(self, actor: str) -> None:
+        with self._workspace.warehouse.transaction() as db:
+            if not self.sign_in_is_on:
+                raise ReconError("Sign-in is off already.")
+            if names := [account.name for account in self._load().values()]:
+                raise ReconError(f"Remove every account first: {', '.join(names)}.")
+            audit.record(db, [audit.Entry("sign_in_turned_off", "", self._path.name, {}, actor)])
+        # After the commit, so that sign-in is never off without its entry.
+        with self._workspace.warehouse.transaction():
+            if not self._load():
+                self._path.unlink(missing_ok=True)
 
     def issue_token(self, name: str, label: str, actor: str) -> str:
         token = f"recon_{secrets.token_urlsafe(32)}"
