@@ -13,7 +13,7 @@ _OUR_ID = re.compile(r"<recon\.([0-9a-f]{16})@")
 
 
 def compose(message: Row, mail: MailSettings) -> EmailMessage:
-    email = EmailMessage(policy=policy.SMTP.clone(cte_type="7bit"))
+    email = EmailMessage(policy=policy.SMTP.clone(cte_type="7bit", utf8=not mail.sender.isascii()))
     email["From"] = mail.sender
     email["To"] = message["recipient"]
     # The mail library would decode =?…?= in a name, and that can hide a line break.

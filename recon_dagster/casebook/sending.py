@@ -1,11 +1,7 @@
 """Empties the outbox, by SMTP or into `.eml` files. No message goes out twice unasked."""
 
-import os
-import smtplib
-import ssl
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -16,16 +12,14 @@ from recon_dagster.casebook.journal import DOUBT, Journal
 from recon_dagster.casebook.mail import compose
 from recon_dagster.casebook.models import MessageState
 from recon_dagster.casebook.settings import MailSettings
+from recon_dagster.casebook.smtp import Cause, MailServer, NoAnswerError, NotSentError
 from recon_dagster.casebook.tables import MESSAGES
 from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.files import write_whole
+from recon_dagster.core.text import counted
 from recon_dagster.warehouse.store import Warehouse
 from recon_dagster.warehouse.tables import Connection, Row, select
-
-
-class _NoAnswerError(Exception):
-    """The server was given the message and never said whether it took it."""
 
 
 def due_messages(db: Connection) -> list[Row]:
@@ -57,8 +51,7 @@ def send_due(warehouse: Warehouse, journal: Journal, mail: MailSettings, folder:
             emails = []
     for message in files:
         done += _hand_over(warehouse, message["message_id"], folder)
-    for message in emails:
-        done += _send(warehouse, message, mail)
+    done += _send_all(warehouse, emails, MailServer(mail))
     return Counter(str(message["state"]) for message in done)
 
 
@@ -96,91 +89,62 @@ def _write_file(message: Row, mail: MailSettings, folder: Path) -> None:
     write_whole(folder / f"{message['message_id']}.eml", email.as_bytes())
 
 
-def _send(warehouse: Warehouse, message: Row, mail: MailSettings) -> list[Row]:
+def _send_all(warehouse: Warehouse, messages: Sequence[Row], server: MailServer) -> list[Row]:
     retrying = Retrying(
         stop=stop_after_attempt(3),
-        wait=wait_exponential(multiplier=mail.retry_seconds),
-        retry=retry_if_exception(lambda error: isinstance(error, OSError) and not _is_final(error)),
+        wait=wait_exponential(multiplier=server.settings.retry_seconds),
+        retry=retry_if_exception(lambda error: isinstance(error, NotSentError) and error.may_pass),
         reraise=True,
     )
-    try:
-        return retrying(_try_once, warehouse, message["message_id"], mail)
-    except OSError as error:
-        note = f"{type(error).__name__}: {error}"
-        if _is_final(error):
-            return _move(
-                warehouse, message["message_id"], MessageState.QUEUED, MessageState.FAILED, note=note
-            )
-        later = clock.now() + timedelta(minutes=min(2 ** message["attempts"], 60))
-        values = {"note": note, "attempts": message["attempts"] + 1, "next_attempt_at": later}
-        postponed = _move(
-            warehouse, message["message_id"], MessageState.QUEUED, MessageState.QUEUED, **values
-        )
-        if isinstance(error, smtplib.SMTPRecipientsRefused | smtplib.SMTPDataError):
-            return postponed
+    host, done, unexplained = server.settings.host, [], []
+    for message in messages:
+        try:
+            done += retrying(_try_once, warehouse, message["message_id"], server)
+        except NotSentError as error:
+            done += (moved := _fail_or_postpone(warehouse, message, error))
+            if error.cause == Cause.SERVER:
+                raise ReconError(
+                    f"The mail server {host} cannot be used ({error}). Messages stay queued."
+                ) from error
+            if error.cause == Cause.UNKNOWN:
+                unexplained += moved  # the next may go through, so this one must not stop it
+    if unexplained:
+        first = unexplained[0]
         raise ReconError(
-            f"The mail server {mail.host} cannot be used ({note}). Messages stay queued."
-        ) from error
+            f"The mail server {host} refused {counted(len(unexplained), 'message')}, such as the one to "
+            f"{first['recipient']} ({first['note']}). Messages stay queued for a later run. "
+            "Check the login and the quota. If that message itself is at fault, run "
+            f"`recon outbox withdraw {first['message_id']}`."
+        )
+    return done
 
 
-def _try_once(warehouse: Warehouse, message_id: str, mail: MailSettings) -> list[Row]:
-    with closing(_connect(mail)) as server:
+def _fail_or_postpone(warehouse: Warehouse, message: Row, error: NotSentError) -> list[Row]:
+    message_id, note = message["message_id"], str(error)
+    if error.cause == Cause.MESSAGE:
+        return _move(warehouse, message_id, MessageState.QUEUED, MessageState.FAILED, note=note)
+    later = clock.now() + timedelta(minutes=min(2 ** message["attempts"], 60))
+    values = {"note": note, "attempts": message["attempts"] + 1, "next_attempt_at": later}
+    return _move(warehouse, message_id, MessageState.QUEUED, MessageState.QUEUED, **values)
+
+
+def _try_once(warehouse: Warehouse, message_id: str, server: MailServer) -> list[Row]:
+    with server.connection() as connection:
         claimed = _move(warehouse, message_id, MessageState.QUEUED, MessageState.SENDING)
         if not claimed:
             return []  # withdrawn in the meantime
         try:
-            _transmit(server, claimed[0], mail)
-        except _NoAnswerError as error:
+            if not outbox.is_address(recipient := claimed[0]["recipient"]):
+                raise NotSentError("The recipient is not an e-mail address.", Cause.MESSAGE)
+            server.transmit(connection, recipient, compose(claimed[0], server.settings).as_bytes())
+        except NoAnswerError as error:
             return _move(warehouse, message_id, MessageState.SENDING, MessageState.UNCERTAIN, note=str(error))
-        except OSError:
+        except NotSentError:
             _move(warehouse, message_id, MessageState.SENDING, MessageState.QUEUED)
             raise
         return _move(
             warehouse, message_id, MessageState.SENDING, MessageState.SENT, sent_at=clock.now(), note=""
         )
-
-
-def _connect(mail: MailSettings) -> smtplib.SMTP:
-    context = ssl.create_default_context(cafile=mail.ca_file)
-    host, server = mail.host or "", smtplib.SMTP()
-    try:
-        if mail.security == "tls":
-            server = smtplib.SMTP_SSL(host, mail.port, timeout=mail.timeout_seconds, context=context)
-        else:
-            server = smtplib.SMTP(host, mail.port, timeout=mail.timeout_seconds)
-            server.starttls(context=context)
-        server.ehlo()
-        if user := os.environ.get("RECON_SMTP_USER"):
-            server.login(user, os.environ.get("RECON_SMTP_PASSWORD", ""))
-    except BaseException:
-        server.close()
-        raise
-    return server
-
-
-def _transmit(server: smtplib.SMTP, message: Row, mail: MailSettings) -> None:
-    """Step by step, because a connection lost before the text is sent is safe to retry, and after is not."""
-    code, answer = server.mail(mail.sender)
-    if code != 250:
-        raise smtplib.SMTPSenderRefused(code, answer, mail.sender)
-    code, answer = (
-        server.rcpt(message["recipient"]) if outbox.is_address(message["recipient"]) else (553, b"")
-    )
-    if code not in (250, 251):
-        raise smtplib.SMTPRecipientsRefused({message["recipient"]: (code, answer)})
-    try:
-        code, answer = server.data(compose(message, mail).as_bytes())
-    except smtplib.SMTPServerDisconnected as error:
-        raise _NoAnswerError(f"The server did not answer after the message was sent ({error}).") from error
-    if code != 250:
-        raise smtplib.SMTPDataError(code, answer)
-
-
-def _is_final(error: BaseException) -> bool:
-    """The server refuses this message for good. A fault of the server or the login is not the message's."""
-    if isinstance(error, smtplib.SMTPRecipientsRefused):
-        return all(code >= 500 for code, _ in error.recipients.values())
-    return isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500
 
 
 def _move(

@@ -60,6 +60,13 @@ class CasebookSettings(Section):
     due_days: DueDays = Field(default_factory=DueDays)
 
 
+class OAuthSettings(Section):
+    token_url: str = Field(pattern=r"^https://[^@\s]+$")
+    client_id: str = Field(min_length=1)
+    grant: Literal["client_credentials", "refresh_token"]
+    scope: str = ""
+
+
 class MailSettings(Section):
     sender: str = Field("recon@localhost.invalid", pattern=r"^[^@\s<>]+@[A-Za-z0-9.-]+$")
     """The address that messages come from."""
@@ -68,10 +75,18 @@ class MailSettings(Section):
     host: str | None = Field(None, examples=["smtp.example.com"])
     """The SMTP server. Without one, messages are written to outbox/. The login comes from RECON_SMTP_USER
     and RECON_SMTP_PASSWORD."""
-    port: int = 587
+    port: int = Field(587, ge=1, le=65535)
     """The server's port."""
     security: Literal["starttls", "tls"] = "starttls"
     """How the connection is encrypted: "starttls" or "tls". The certificate is always verified."""
+    oauth: OAuthSettings | None = Field(
+        None,
+        examples=[
+            {"token_url": "https://login.example.com/token", "client_id": "ID", "grant": "client_credentials"}
+        ],
+    )
+    """Log in with an OAuth token instead of a password. The grant is "client_credentials" or "refresh_token",
+    and scope is an optional key. Secrets come from RECON_SMTP_CLIENT_SECRET and RECON_SMTP_REFRESH_TOKEN."""
     ca_file: str | None = Field(None, examples=["company-ca.pem"])
     """A certificate authority to trust instead of the system's."""
     timeout_seconds: float = Field(30, gt=0)
