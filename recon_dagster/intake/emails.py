@@ -2,32 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from email import errors, message_from_bytes, policy
 from email.message import EmailMessage
 from html.parser import HTMLParser
 from typing import cast
 
-from recon_dagster.intake.files import InputFile, decode
+from recon_dagster.intake.files import InputFile
+from recon_dagster.intake.mail.mime import part_text
+from recon_dagster.intake.mail.mime import read_message as read_message
 
-_CUT_SHORT = (errors.CloseBoundaryNotFoundDefect, errors.StartBoundaryNotFoundDefect)
 _BLOCKS = frozenset({"br", "div", "h1", "h2", "h3", "h4", "h5", "h6", "li", "p", "table", "tr"})
 _UNSEEN = frozenset({"script", "style", "title"})
-
-
-def read_message(file: InputFile) -> EmailMessage:
-    raw = file.read_bytes()
-    if not raw[:1].isalpha() or b"\0" in raw[:4]:  # saved again by an editor, with a byte order mark
-        raw = file.read_text().lstrip().encode()
-    # Gateways pad lines, and a padded soft line break would cut a figure in two.
-    raw = re.sub(rb"(?<==)[ \t]+(?=\r?\n)", b"", raw)
-    try:
-        message = message_from_bytes(raw, policy=policy.default)
-        defects = [defect for part in message.walk() for defect in part.defects]
-    except RecursionError as error:
-        raise file.error("it is nested too deeply", cure="Forward the part that matters.") from error
-    if any(isinstance(defect, _CUT_SHORT) for defect in defects):
-        raise file.error("it ends before its last part", cure="Save or copy it again.")
-    return message
 
 
 def leaves(part: EmailMessage) -> Iterator[EmailMessage]:
@@ -37,19 +21,6 @@ def leaves(part: EmailMessage) -> Iterator[EmailMessage]:
         return
     for child in part.iter_parts():
         yield from leaves(cast(EmailMessage, child))
-
-
-def part_text(file: InputFile, part: EmailMessage) -> str:
-    raw = cast(bytes, part.get_payload(decode=True))
-    if any(isinstance(defect, errors.InvalidBase64LengthDefect) for defect in part.defects):
-        raise file.error("its body is cut short", cure="Save or copy it again.")
-    # Mail programs call Windows-1252 Latin-1, in which the euro sign and the dashes would be lost.
-    if (part.get_content_charset() or "utf-8") in ("utf-8", "us-ascii", "iso-8859-1"):
-        return decode(raw, file.name) if raw else ""
-    try:
-        return str(part.get_content())
-    except LookupError as error:
-        raise file.error("its character set is unknown", cure="Save it as .html or .txt.") from error
 
 
 def body_text(file: InputFile, message: EmailMessage) -> str:

@@ -14,7 +14,6 @@ from recon_dagster.core.canonical import slug
 from recon_dagster.core.money import readable
 
 Span = tuple[int, int]
-PICTURE = "[It has a picture.]"  # the last line of such an e-mail's text
 ANY_SENDER = "trades"  # the source of an answer that holds for the whole inbox
 Plain = date | Decimal | int | str
 
@@ -64,7 +63,7 @@ class BreakKind(StrEnum):
 class Email:
     subject: str
     text: str
-    attachments: Sequence[str] = ()  # the names of those that may hold trades; none is read
+    attachments: Sequence[str] = ()  # their names; none is read
     red_offsets: Sequence[int] = ()  # ascending, and at least one within each figure that is shown in red
 
 

@@ -5,10 +5,10 @@ import pytest
 
 from recon_dagster.core.errors import InputError
 from recon_dagster.intake.files import InputFile
-from recon_dagster.trades.readers.emails import MOST_CHARACTERS, read_email
-from recon_dagster.trades.readers.outlook import _unpacked
+from recon_dagster.intake.mail.reading import MOST_CHARACTERS
+from recon_dagster.trades.readers.emails import read_email
 from recon_dagster.trades.rules.extract import extract
-from recon_dagster_tests.trades.outlook import msg, text_property
+from recon_dagster_tests.outlook import msg, text_property
 from recon_dagster_tests.trades.reading import HEAD, LEGS, kinds, values
 
 HTML = (
@@ -87,14 +87,6 @@ def test_a_red_pv_without_a_minus_is_left_to_a_person(saved, cell, pv):
     sheet = "<html><style><!-- td {color:black} .xl65 {color:#f00;} --></style>"
     html = HTML.replace("<html>", sheet).replace("<td>1,000", cell).replace("<td>412", "<td class=xl65>412")
     assert values(extract(saved("red.html", html)), "pv") == [pv, -2000]
-
-
-def test_compressed_rtf_is_unpacked():
-    """The first example in MS-OXRTFCP."""
-    packed = bytes.fromhex(
-        "2d0000002b0000004c5a4675f1c5c7a703000a007263706731323542320af32068656c0900206277 05b06c647d0a800fa0"
-    )
-    assert _unpacked(packed) == b"{\\rtf1\\ansi\\ansicpg1252\\pard hello world}\r\n"
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,9 @@ from decimal import Decimal
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import ZERO, readable
 from recon_dagster.core.text import listed
+from recon_dagster.intake.mail.parts import PICTURE
 from recon_dagster.intake.settings import DecimalMark
-from recon_dagster.trades.models import PICTURE, Doubt, DoubtKind, Email, Key, Trade, written
+from recon_dagster.trades.models import Doubt, DoubtKind, Email, Key, Trade, written
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.amounts import find_amounts
 from recon_dagster.trades.rules.changes import change_doubts, unread
@@ -69,9 +70,11 @@ def other_mail_doubts(email: Email, thread: Sequence[Reading]) -> list[Doubt]:
 
 def _missed_trades(text: str) -> Iterator[Doubt]:
     murex = words.MUREX.search(text)
-    if text.endswith(PICTURE) and (text == PICTURE or _PRICING.search(text)):
+    if PICTURE in text and (text.strip() == PICTURE or _PRICING.search(text)):
         yield unread(
-            "The trades may be in a picture, which is not read", "", (len(text) - len(PICTURE), len(text))
+            "The trades may be in a picture, which is not read",
+            "",
+            (at := text.index(PICTURE), at + len(PICTURE)),
         )
     amounts = find_amounts(Piece(text, 0))
     if murex and words.PV.search(text) and any(a.looks_like_money and len(a.digits) > 2 for a in amounts):

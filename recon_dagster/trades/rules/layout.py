@@ -4,17 +4,11 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from recon_dagster.intake.mail.threads import split_thread
 from recon_dagster.trades.models import Span
 from recon_dagster.trades.rules import words
 
 _PLAINER = str.maketrans(dict.fromkeys("−‐‑‒–—―﹣－˗⁻₋➖", "-") | {"*": " ", "（": "(", "）": ")", "│": "|"})
-_QUOTE_MARKS = re.compile(r"(?: {0,3}>)+ ?")
-_HEADER = re.compile(r"\W{0,4}(from|sent|date|to|cc|bcc|subject|importance|von|de|gesendet|envoyé)\s*:", re.I)
-_DIVIDER = re.compile(
-    r"\W*(?:original message|(?:begin )?forwarded (?:message|by .*))\W*$|\s*(?:On|Le|Am) .{5,200}"
-    r"(?:wrote|écrit|schrieb.{0,80}) ?:\s*$",
-    re.I,
-)
 _STARTS_AFRESH = re.compile(
     r"\s*(?:[-•·o] |\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)] |[\w /]{2,25}:|(?:swap|trade) \w\b)", re.I
 )
@@ -70,34 +64,15 @@ def plainer(text: str) -> str:
     return text.translate(_PLAINER)
 
 
-def split_thread(text: str) -> list[Message]:
+def messages_of(text: str) -> list[Message]:
     """Newest first, without headers and quotation marks."""
-    messages: dict[tuple[int, int], Message] = {}
-    dividers: dict[int, int] = {}
-    lines = plainer(text).split("\n")
-    start, in_headers = 0, False
-    for at, raw in enumerate(lines):
-        marks = _QUOTE_MARKS.match(raw)
-        depth, indent = (marks[0].count(">"), marks.end()) if marks else (0, 0)
-        line = Piece(raw[indent:], start + indent)
-        start += len(raw) + 1
-        header = _HEADER.match(line.text)
-        name = header[1].lower() if header else ""
-        following = (later.lstrip("> ") for later in lines[at + 1 : at + 3])
-        opens = name in ("from", "von", "de") and ("@" in raw or any(map(_HEADER.match, following)))
-        divider = _DIVIDER.match(line.text[:400])
-        # Below a quotation in `>` marks, the unmarked text is still the newest message.
-        quotes_next = divider and ">" in text[start : start + 2 * depth + 4].replace(">", "", depth)
-        if (opens and not in_headers) or (divider and not quotes_next):
-            dividers[depth] = dividers.get(depth, 0) + 1
-        message = messages.setdefault((depth, dividers.get(depth, 0)), Message())
-        is_gap = not line.text.strip() and not message.subject and not message.lines  # between two headers
-        in_headers = bool(opens or divider or (in_headers and (header or is_gap)))
-        if header and name == "subject" and message.subject is None:
-            message.subject = line.part(header.end())
-        elif not in_headers:
-            message.lines.append(line)
-    return [messages[age] for age in sorted(messages)]
+    return [
+        Message(
+            Piece(message.subject.text, message.subject.start) if message.subject else None,
+            [Piece(line.text, line.start) for line in message.lines],
+        )
+        for message in split_thread(plainer(text))
+    ]
 
 
 def unwrapped(lines: Iterable[Piece]) -> list[Piece]:

@@ -8,7 +8,7 @@ from recon_dagster.trades.models import Key, Span
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.grids import read_tables
 from recon_dagster.trades.rules.joins import join_pvs
-from recon_dagster.trades.rules.layout import Piece, blanked, split_thread, unwrapped
+from recon_dagster.trades.rules.layout import Piece, blanked, messages_of, unwrapped
 from recon_dagster.trades.rules.legs import Found, Leg
 from recon_dagster.trades.rules.mentions import PASSING, PLAIN, Mention, Topic, find_mentions
 from recon_dagster.trades.rules.prose import read_prose
@@ -45,7 +45,7 @@ def read_thread(text: str, own_names: Collection[str], pointed: Sequence[Leg] = 
     """Newest first. `pointed` are legs that the rules did not find themselves."""
     readings: list[Reading] = []
     earlier: list[Block] = []
-    for message in reversed(split_thread(text)):
+    for message in reversed(messages_of(text)):
         message.lines = without_small_print(message.lines)
         found = read_tables(message.lines)
         known = {leg.trade_id for block in earlier for leg in block.legs} | {

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-_MARK = "\ufdd0"  # a noncharacter, which follows red digits until the text has its final offsets
+RED_MARK = "\ufdd0"  # a noncharacter, which follows red digits until the text has its final offsets
 _COLOUR = re.compile(r"(?<![\w-])color\s*:([^;!]*)", re.I)
 _REDS = frozenset(("red", "darkred", "indianred", "orangered", "crimson", "firebrick", "maroon", "tomato"))
 
@@ -21,7 +21,7 @@ def mark_red(root: Any) -> None:
         ]
         colour = next(filter(None, reversed(colours)), None)
         in_red = element.getparent() in red
-        if _is_red(colour) if colour else in_red:
+        if is_red(colour) if colour else in_red:
             red.add(element)
             element.text = _marked(element.text)
         if in_red:
@@ -30,14 +30,14 @@ def mark_red(root: Any) -> None:
 
 def without_marks(text: str) -> tuple[str, list[int]]:
     """The text, and the offset of the last digit of each red run."""
-    ends = [match.start() - earlier - 1 for earlier, match in enumerate(re.finditer(_MARK, text))]
-    return text.replace(_MARK, ""), ends
+    ends = [match.start() - earlier - 1 for earlier, match in enumerate(re.finditer(RED_MARK, text))]
+    return text.replace(RED_MARK, ""), ends
 
 
 def _marked(text: str | None) -> str:
     # Only what XML allows can be put back into the tree.
     return re.sub(
-        r"\d+", rf"\g<0>{_MARK}", re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", text or "")
+        r"\d+", rf"\g<0>{RED_MARK}", re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", text or "")
     )
 
 
@@ -52,7 +52,7 @@ def _style_sheet(css: str) -> dict[str, str]:
     }
 
 
-def _is_red(colour: str) -> bool:
+def is_red(colour: str) -> bool:
     colour = colour.strip().lower()
     if match := re.fullmatch(r"#?([\da-f]{6}|[\da-f]{3})", colour):
         red, green, blue = bytes.fromhex(match[1] if len(match[1]) == 6 else re.sub("(.)", r"\1\1", match[1]))

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from recon_dagster.intake.files import InputFile
-from recon_dagster.trades.readers.colours import mark_red
+from recon_dagster.intake.mail.colours import mark_red
+from recon_dagster.intake.mail.parts import PICTURE
 
 FROM_LEFT, FROM_ABOVE = "←", "↑"
 _MOST_COLUMNS = 200
@@ -16,6 +17,8 @@ _BLOCKS = frozenset(
 # Struck-out text is how people amend a figure, so it is left out like hidden text.
 _UNSEEN = frozenset(("head", "style", "script", "title", "template", "s", "strike", "del"))
 _UNSEEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|line-through", re.I)
+_FOOTNOTE_MARK = re.compile(r"[\d\W]{0,4}|\W?[a-e]\W?|st|nd|rd|th|er|e")
+_LARGEST_LOGO = {"width": 200, "height": 100}  # pixels
 _SPACE = re.compile(r"[ \t\r\n]+")
 _EDGE = "\x00"  # of a block: a line ends here, but several in a row make no empty line
 _EDGES = re.compile(r"\n? *\x00[ \x00]*")
@@ -30,7 +33,7 @@ def html_text(file: InputFile, html: str) -> str:
     root = etree.fromstring(html.replace(_EDGE, "").encode(errors="replace"), parser)
     log: Any = parser.error_log
     if any("depth" in entry.message.lower() for entry in log):
-        raise file.error("its HTML is nested too deeply", cure="Forward the part that has the trades.")
+        raise file.error("its HTML is nested too deeply", cure="Forward the part that matters.")
     for tag in ("table", "html"):
         if len(re.findall(rf"<{tag}\b", html, re.I)) > len(re.findall(rf"</{tag}\b", html, re.I)):
             raise file.error(f"it ends inside <{tag}>, so a part is missing", cure="Save or copy it again.")
@@ -41,7 +44,7 @@ def html_text(file: InputFile, html: str) -> str:
 
 
 def _lines(rendered: str) -> str:
-    return _EDGES.sub("\n", rendered).strip("\n")
+    return re.sub(r"\n(?:[ \xa0]*\n){2,}", "\n\n", _EDGES.sub("\n", rendered)).strip("\n")
 
 
 def _is_seen(element: Element) -> bool:
@@ -54,8 +57,10 @@ def _render(file: InputFile, element: Element, verbatim: bool = False) -> str:
         return ""
     if tag == "br":
         return "\n"
-    if tag == "sup":
-        return " "  # a footnote mark would become one more digit
+    if tag == "sup" and _FOOTNOTE_MARK.fullmatch("".join(element.itertext()).strip()):
+        return " "  # it would become one more digit
+    if tag == "img":
+        return "" if _is_logo(element) else f" {PICTURE} "
     if tag == "table" and (rows := _data_rows(element)):
         captions = "".join(_render(file, caption) for caption in element.findall("caption"))
         return f"{captions}{_EDGE}{_EDGE.join(_table_lines(file, rows))}{_EDGE}"
@@ -69,6 +74,14 @@ def _render(file: InputFile, element: Element, verbatim: bool = False) -> str:
     if tag == "p" and not element.get("class", "").lower().startswith(("mso", "x_mso")):
         return f"{_EDGE}{inner}{_EDGE}\xa0{_EDGE}"  # only Outlook's paragraphs have no gap between them
     return f"{_EDGE}{'• ' * (tag == 'li')}{inner}{_EDGE}" if tag in _BLOCKS else inner
+
+
+def _is_logo(image: Element) -> bool:
+    """Too small, by the size that it is given, to show a table."""
+    style = image.get("style", "")
+    sizes = dict(re.findall(r"(?<![\w-])(width|height) *: *(\d+)px", style))
+    given = [(image.get(name) or sizes.get(name, ""), most) for name, most in _LARGEST_LOGO.items()]
+    return all(pixels.isdecimal() and int(pixels[:9]) <= most for pixels, most in given)
 
 
 def _spaced(text: str | None, verbatim: bool) -> str:
@@ -95,7 +108,7 @@ def _table_lines(file: InputFile, rows: list[list[Element]]) -> Iterator[str]:
             cells += across * down
             if cells > _MOST_CELLS or left + across > _MOST_COLUMNS:
                 limits = f"{_MOST_COLUMNS} columns or {_MOST_CELLS:,} cells"
-                raise file.error(f"a table has more than {limits}", cure="Send the trades in smaller tables.")
+                raise file.error(f"a table has more than {limits}", cure="Send smaller tables.")
             for line in range(top, top + down):
                 grid[line] |= dict.fromkeys(
                     range(left, left + across), FROM_ABOVE if line > top else FROM_LEFT
