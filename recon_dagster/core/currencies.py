@@ -26,7 +26,7 @@ _CODES = frozenset(
 )
 # Markets that quote in hundredths of their currency.
 MINOR_UNITS = {"GBX": "GBP", "ZAC": "ZAR", "ZAX": "ZAR", "ILA": "ILS", "USX": "USD", "EUX": "EUR"}
-_SHARED_SIGNS = {
+SHARED_SIGNS = {
     "$": ("USD", "CAD", "AUD", "NZD", "HKD", "SGD", "TWD", "MXN", "ARS", "BRL", "CLP", "COP"),
     "¥": ("JPY", "CNY", "CNH"),
     "£": ("GBP", "EGP"),
@@ -44,4 +44,4 @@ def mark_in(amount: str) -> str:
 
 
 def can_mean(mark: str, currency: str) -> bool:
-    return not mark or currency in _SHARED_SIGNS.get(mark, (SIGNS.get(mark, mark),))
+    return not mark or currency in SHARED_SIGNS.get(mark, (SIGNS.get(mark, mark),))

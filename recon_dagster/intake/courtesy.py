@@ -62,6 +62,11 @@ class Courtesy:
             at += length or 1
         return unread
 
+    def is_name(self, text: str) -> bool:
+        """Whether it has the form of a person's or a firm's name, a post or a place."""
+        words = _WORD.findall(text)
+        return self._is_name(words) or _is_post_or_place(words)
+
     def _covered_lines(self, lines: Sequence[str | None]) -> int:
         """How many of these lines make up courtesies, since mail programs wrap a long sentence."""
         paragraph = [lines[0] or ""]
@@ -89,7 +94,7 @@ class Courtesy:
 
     def _is_known(self, words: Sequence[str]) -> bool:
         known = {word for name in self.names for word in _WORD.findall(folded(name))}
-        return bool(words) and known.issuperset(map(folded, words))
+        return bool(words) and (known - _NEVER_NAMES).issuperset(map(folded, words))
 
     def _is_name(self, words: Sequence[str]) -> bool:
         own = [word for word in words if folded(word) not in _TITLES | _PARTICLES | {"and", "et"}]
@@ -110,9 +115,7 @@ class Courtesy:
     def _signs(self, line: str) -> bool:
         parts = _SIGNATURE_PARTS.split(line.strip(" *_")) if len(line) <= _LONGEST_TEXT else [""]
         return any(parts) and all(
-            _DETAIL.fullmatch(folded(part)) or self._is_name(words) or _is_post_or_place(words)
-            for part in parts
-            if (words := _WORD.findall(part))
+            _DETAIL.fullmatch(folded(part)) or self.is_name(part) for part in parts if _WORD.search(part)
         )
 
 
@@ -155,4 +158,4 @@ def _ends(phrases: Sequence[str], rest: str, start: int) -> set[int]:
 @lru_cache(maxsize=1024)
 def _phrase(phrase: str) -> re.Pattern[str]:
     spelt_out = re.sub(r"\{([a-z_]+)\}", lambda term: f"(?:{_LISTS['terms'][term[1]]})", phrase)
-    return re.compile(rf"\b(?:{spelt_out}) ")
+    return re.compile(rf"(?<!\S)(?:{spelt_out}) ")

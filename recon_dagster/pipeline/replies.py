@@ -7,8 +7,9 @@ from recon_dagster.casebook.cases import get_case
 from recon_dagster.casebook.mail import cited_messages
 from recon_dagster.casebook.tables import MESSAGES
 from recon_dagster.core.text import one_line, printable
-from recon_dagster.intake.emails import body_text, read_message
 from recon_dagster.intake.files import InputFile
+from recon_dagster.intake.mail.mime import read_message
+from recon_dagster.intake.mail.reading import read_mail
 from recon_dagster.intake.models import Delivery, DeliveryState
 from recon_dagster.pipeline.register import Register
 from recon_dagster.warehouse.tables import scalar
@@ -28,8 +29,9 @@ def read_reply(file: InputFile) -> Reply | None:
     email = read_message(file)
     if not (message_ids := cited_messages(email)):
         return None
-    attached = [f"[attached: {part.get_filename()}]" for part in email.iter_attachments()]
-    text = "\n".join([body_text(file, email).strip()[:_LONGEST_REPLY], *attached])
+    mail = read_mail(file)
+    attached = [f"[attached: {attachment.name}]" for attachment in mail.attachments]
+    text = "\n".join([mail.body.strip()[:_LONGEST_REPLY], *attached])
     return Reply(message_ids, one_line(str(email.get("From", "unknown sender")), 200), printable(text))
 
 

@@ -3,22 +3,27 @@
 import re
 from decimal import Decimal
 
-from recon_dagster.casebook.decisions import current_decision
+from recon_dagster.casebook.answers import RememberedAnswer
+from recon_dagster.casebook.decisions import current_decision, enact
 from recon_dagster.casebook.models import ACCEPT, Case, CaseState, Decision
 from recon_dagster.casebook.outbox import is_address
-from recon_dagster.casebook.tables import CASES
+from recon_dagster.casebook.tables import CASES, RAISED_QUESTIONS
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.money import ZERO
 from recon_dagster.intake.pending import answered, request_fetches
+from recon_dagster.pipeline import answering
 from recon_dagster.pipeline.contract import Action, Step
 from recon_dagster.pipeline.decide import Request, decide_in
 from recon_dagster.warehouse.tables import Connection, Row
 from recon_dagster.workers import findings
+from recon_dagster.workers.invoice import ACCEPT_CLIENT, LEAVE_OUT
 from recon_dagster.workers.memory import remember
 from recon_dagster.workers.models import NAME, BillingEvent, LinkKind
 from recon_dagster.workers.names import project_key
+from recon_dagster.workers.rivals import SAME_PROJECT
+from recon_dagster.workers.rules.questions import HARMLESS, UNREAD_TEXT, line_key
 from recon_dagster.workers.snapshots import BOONDMANAGER, ask_again, current_snapshot
-from recon_dagster.workers.tables import CORRECTIONS, HISTORY, PROJECTS, STATEMENTS
+from recon_dagster.workers.tables import CORRECTIONS, HISTORY, LINKS, PROJECTS, STATEMENTS
 
 _FIGURES = re.compile(
     r"(\d{1,3}(?:[.,]\d{1,2})?)\s*(?:j|d|jours?|days?)?(?:\s*[;/]\s*|,?\s+)(\d{1,12}(?:[.,]\d{1,2})?)"
@@ -35,7 +40,9 @@ def _parts(step: Step, case: Case) -> list[Case]:
         return []
     rows = CASES.rows(step.db, workflow=NAME, partition_key=case.partition_key)
     return [
-        Case(**row) for row in rows if row["case_id"] != case.case_id and row["kind"] != "missing_address"
+        Case(**row)
+        for row in rows
+        if row["case_id"] != case.case_id and row["kind"] not in ("missing_address", SAME_PROJECT)
     ]
 
 
@@ -48,16 +55,29 @@ def _invoice(db: Connection, case: Case, _: str) -> dict[str, Decimal]:
 
 
 def _invoice_released(db: Connection, case: Case, value: str) -> dict[str, Decimal]:
-    """Accepting a change after a hand-over or a cancellation hands the whole invoice over."""
-    return _invoice(db, case, value) if case.kind.startswith("changed_after_") else {}
+    """Accepting one of these has no cash of its own, but hands the whole invoice over."""
+    releases = case.kind.startswith(("changed_after_", SAME_PROJECT)) or "reservations" in case.figures
+    return _invoice(db, case, value) if releases else {}
 
 
 def _accept_parts(step: Step, case: Case, decision: Decision) -> None:
     """Each is decided on its own figures, so a large one still needs its second person."""
-    for part in (part for part in _parts(step, case) if part.state == CaseState.OPEN):
+    parts = _parts(step, case)
+    for part in (part for part in parts if part.state == CaseState.OPEN):
         if ACCEPT not in part.actions:
             raise ReconError(f"Case {part.case_id} has no amount on either side. Update or correct it first.")
+        if part.actions.get(findings.LINK_WORKER):
+            raise ReconError(
+                f"Case {part.case_id} may be about someone whom BoondManager has under another name, and who "
+                "would be invoiced twice. Decide it first."
+            )
         decide_in(step, Request(part.case_id, ACCEPT, decision.reason))
+    is_waiting = any(part.state == CaseState.AWAITING_CONFIRMATION for part in _parts(step, case))
+    is_asked = case.identity == findings.PROJECT and RAISED_QUESTIONS.rows(
+        step.db, workflow=NAME, place=case.partition_key
+    )
+    if is_waiting or is_asked:
+        enact(step.db, case, decision, settles=False)  # the project is still held, so its case stays open
 
 
 def _reopen_parts(step: Step, case: Case, decision: Decision) -> None:
@@ -120,6 +140,28 @@ def _link_project(step: Step, case: Case, decision: Decision) -> None:
     remember(step, LinkKind.PROJECT, "", project_key(name), decision.value, label)
 
 
+def _unlink_project(step: Step, case: Case, _: Decision) -> None:
+    name = STATEMENTS.rows(step.db, partition_key=case.partition_key)[-1]["project"]
+    for link in LINKS.rows(step.db, kind=LinkKind.PROJECT.value, key=project_key(name)):
+        answering.forget(step, link["link_id"])
+
+
+def _chosen_lines(case: Case, value: str) -> list[str]:
+    lines: list[str] = case.figures["sentences"]
+    if value.lower() not in case.actions[HARMLESS]:
+        raise ReconError(f"Give a line's number, from 1 to {len(lines)}, or {findings.EVERY_LINE}.")
+    return [lines[int(value) - 1]] if value.isdigit() else lines
+
+
+def _mark_harmless(step: Step, case: Case, decision: Decision) -> None:
+    for line in _chosen_lines(case, decision.value):
+        key, text = line_key(line, case.detail["period"]), f"{quoted(line, 200)} is harmless"
+        answer = RememberedAnswer(
+            NAME, case.detail["source"], UNREAD_TEXT, key, HARMLESS, text, decision.decided_by
+        )
+        answering.remember(step, answer)
+
+
 def _require_address(_: Case, value: str) -> None:
     if not is_address(value):
         raise ReconError(f"{quoted(value)} is not one e-mail address.")
@@ -141,9 +183,22 @@ ACTIONS = (
         undo=_reopen_parts,
     ),
     Action(
-        findings.ACCEPT_CLIENT,
+        ACCEPT_CLIENT,
         "Accept the client's figures",
         "Invoice the days and cost that the client states.",
+    ),
+    Action(
+        LEAVE_OUT, "Leave this worker out", "Invoice nothing for someone whom BoondManager does not know."
+    ),
+    Action(
+        HARMLESS,
+        "Mark as harmless",
+        "Never ask again about this line from this sender.",
+        value_label="The line's number, or all",
+        needs_reason=False,
+        settles=False,
+        validate=_chosen_lines,
+        effect=_mark_harmless,
     ),
     Action(
         findings.UPDATE,
@@ -190,6 +245,14 @@ ACTIONS = (
         settles=False,
         validate=_require_id,
         effect=_link_project,
+    ),
+    Action(
+        findings.UNLINK_PROJECT,
+        "Undo the link",
+        "This is not that project. Forget the link, and ask again which project it is.",
+        needs_reason=False,
+        settles=False,
+        effect=_unlink_project,
     ),
     Action(
         findings.SET_ADDRESS,

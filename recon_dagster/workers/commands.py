@@ -17,12 +17,12 @@ from recon_dagster.pipeline.contract import Report, Step
 from recon_dagster.pipeline.options import Person, person
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.workers import memory, report
-from recon_dagster.workers.models import NAME, Lookup, ProjectStatus
+from recon_dagster.workers.models import NAME, ProjectStatus
 from recon_dagster.workers.names import person_key, project_key
 from recon_dagster.workers.periods import periods_in
-from recon_dagster.workers.questions import open_questions
 from recon_dagster.workers.readers import read_statements
 from recon_dagster.workers.readers.context import Given
+from recon_dagster.workers.readers.known import load_profiles
 from recon_dagster.workers.rules.projects import judge_project
 from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster.workers.snapshots import ask_again
@@ -32,7 +32,7 @@ from recon_dagster.workers.tables import LINKS, PROJECTS, WORKERS
 
 def check(
     workspace: Workspace,
-    file: Annotated[Path, typer.Argument(help="The client's statement: CSV, xlsx, .txt or .eml.")],
+    file: Annotated[Path, typer.Argument(help="The client's statement: a table or an e-mail.")],
     period: Annotated[
         str, typer.Option(help="The month, as YYYY-MM, unless the name or a column has it.")
     ] = "",
@@ -47,21 +47,21 @@ def check(
     hours = parse_number(hours_per_day.replace(",", "."), ".")
     if hours_per_day and not (hours and 0 < hours <= 24):
         raise ReconError(f"--hours-per-day is {quoted(hours_per_day)}. Give a number of hours, such as 7.5.")
-    given = Given(period and _period(period), project, hours)
-    statements = read_statements(workspace.input_file(file), given, settings)
     known = _memory(workspace)
+    given = Given(
+        period and _period(period), project, hours, load_profiles(workspace.reference), known.answers
+    )
+    statements = read_statements(workspace.input_file(file), given, settings)
     results = []
     with closing(Client(Credentials.from_environment(), settings)) as client:
         for statement in statements:
-            question = Lookup(statement.project, statement.period, known.project_id(statement.project))
-            snapshot = read_snapshot(client, question)
-            remembered = known.about("", snapshot.project.project_id if snapshot.project else "")
-            results.append(judge_project(statement, snapshot, settings, remembered))
+            snapshot = read_snapshot(client, known.lookup(statement))
+            results.append(judge_project(statement, snapshot, settings, known.about(statement, snapshot)))
     return Report(
         {"projects": [report.project_document(result) for result in results]},
         lambda: "\n\n".join(map(report.project_text, results)),
         agrees=all(result.status == ProjectStatus.PASSED for result in results),
-        questions=[question for result in results for question in open_questions(result)],
+        questions=[question for result in results for question in report.open_questions(result)],
     )
 
 

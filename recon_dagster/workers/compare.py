@@ -1,25 +1,29 @@
 """Reads the warehouse and the archive, calls the rules, and returns each partition's outcome."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 
+from recon_dagster.casebook import decisions
 from recon_dagster.casebook.decisions import standing_decisions
-from recon_dagster.casebook.models import Finding, Severity
+from recon_dagster.casebook.models import Case, CaseState, Decision, Finding, Severity
+from recon_dagster.casebook.settings import CasebookSettings
+from recon_dagster.casebook.tables import CASES
+from recon_dagster.core.groups import grouped
 from recon_dagster.intake.pending import answered
 from recon_dagster.pipeline.contract import Outcome, Step
 from recon_dagster.pipeline.deliveries import loaded_deliveries
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Row
-from recon_dagster.workers import history, report, statements
+from recon_dagster.workers import history, report, rivals, statements
 from recon_dagster.workers.assistance import explanations
 from recon_dagster.workers.findings import PROJECT, Casework, change_finding
+from recon_dagster.workers.invoice import LEAVE_OUT
 from recon_dagster.workers.memory import Memory
 from recon_dagster.workers.messages import load_templates
 from recon_dagster.workers.models import (
     NAME,
     BillingEvent,
-    Claim,
     ProjectResult,
     ProjectStatus,
     Statement,
@@ -30,14 +34,7 @@ from recon_dagster.workers.rules.projects import judge_project, recommend
 from recon_dagster.workers.rules.timesheets import priced_days
 from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster.workers.snapshots import BOONDMANAGER, current_snapshot
-from recon_dagster.workers.tables import HANDOVER, HISTORY, PROJECTS, WORKERS
-
-
-@dataclass(frozen=True)
-class _Delivered:
-    delivery_id: int
-    statement: Statement
-    earlier_claims: Sequence[Claim]
+from recon_dagster.workers.tables import ACCEPTED_AT_ZERO, HANDOVER, HISTORY, PROJECTS, WORKERS
 
 
 def compare(workspace: Workspace, keys: Sequence[str]) -> dict[str, Outcome]:
@@ -50,51 +47,84 @@ def compare(workspace: Workspace, keys: Sequence[str]) -> dict[str, Outcome]:
         standing = standing_decisions(db, NAME, keys)
         memory, events = Memory.load(db), HISTORY.rows(db)
         others = [row for row in history.stored_projects(db) if row["partition_key"] not in keys]
+        unconfirmed = rivals.unconfirmed_links(db)
+        at_zero = {row["decision_id"] for row in ACCEPTED_AT_ZERO.rows(db)}
 
     casework = {}
-    for key, latest in delivered.items():
+    for key, (*earlier, statement) in delivered.items():
         snapshot = current_snapshot(workspace.archive, [a for a in answers if a["partition_key"] == key])
-        remembered = memory.about(key, snapshot.project.project_id if snapshot.project else "")
-        result = judge_project(latest.statement, snapshot, settings, remembered, latest.earlier_claims)
-        casework[key] = Casework(result, latest.delivery_id, remembered, templates, settings)
-    identities = {key: _identity(key, work) for key, work in casework.items()}
-    losers = history.superseded([*others, *identities.values()], order)
+        remembered = memory.about(statement, snapshot)
+        result = judge_project(
+            statement, snapshot, settings, remembered, earlier[-1].claims if earlier else ()
+        )
+        casework[key] = Casework(result, remembered, templates, settings)
+    projects = [*others, *(_identity(key, work) for key, work in casework.items())]
+    losers = rivals.superseded(projects, order, unconfirmed)
+    # What was done under a link that is undone, or that yields, is no part of that project's history.
+    project_ids = {row["partition_key"]: row["project_id"] for row in projects}
+    astray = {key for key in losers if key in unconfirmed}
+    events = [
+        row | {"project_id": None}
+        if project_ids.get(row["partition_key"], row["project_id"]) != row["project_id"]
+        or (row["partition_key"] in astray and row["event"] == BillingEvent.CANCELLED)
+        else row
+        for row in events
+    ]
+
+    def decision_on(key: str, finding: Finding) -> Decision | None:
+        decision = standing.on(key, finding)
+        return (
+            replace(decision, action=LEAVE_OUT) if decision and decision.decision_id in at_zero else decision
+        )
 
     outcomes = {}
     for key in keys:
         if key.startswith(statements.WAITING_EMAIL):
             outcomes[key] = statements.waiting_outcome(workspace, key, loaded)
-        elif not (work := casework.get(key)):
+            continue
+        if not (work := casework.get(key)):
             outcomes[key] = _empty(key, events)
-        elif key in losers:
-            outcomes[key] = _outcome(workspace, key, work, _superseded(work, losers[key]))
+            continue
+        if key in losers:
+            review = _superseded(work, losers[key])
         else:
-            closing = history.last_closing(
-                events, key, identities[key]["project_id"], work.result.statement.period
-            )
+            closing = history.last_closing(events, key, project_ids[key], work.result.statement.period)
             corrected = {
                 w.worker_key for w in work.result.workers if any(i.kind == "corrected" for i in w.issues)
             }
             corrections = {k: d for k, d in memory.correcting_decisions(key).items() if k in corrected}
-            review = review_project(work, partial(standing.on, key), closing, corrections)
-            outcomes[key] = _outcome(workspace, key, work, review)
+            review = review_project(work, partial(decision_on, key), closing, corrections)
+        if decision_on(key, confirmed := work.same_project_finding()) or (
+            key in losers and key in unconfirmed
+        ):
+            review = replace(review, findings=[*review.findings, confirmed])
+        outcomes[key] = _outcome(workspace, key, work, review)
     return outcomes
 
 
 def save(step: Step, outcomes: Mapping[str, Outcome]) -> None:
     history.record_events(step.db, outcomes)
+    _reopen_held_projects(step, outcomes)
     statements.load_read_emails(step, {key: outcome.verdict for key, outcome in outcomes.items()})
 
 
-def _delivered(db: Connection, keys: Sequence[str], order: list[int]) -> dict[str, _Delivered]:
-    """Each partition's latest statement, and the claims of the one before it."""
-    delivered: dict[str, _Delivered] = {}
-    stored = statements.stored(db, keys, order)
-    for delivery_id, statement in sorted(stored, key=lambda pair: order.index(pair[0])):
-        key = statement.partition_key
-        earlier = delivered[key].statement.claims if key in delivered else ()
-        delivered[key] = _Delivered(delivery_id, statement, earlier)
-    return delivered
+def _reopen_held_projects(step: Step, outcomes: Mapping[str, Outcome]) -> None:
+    """A project's own case is accepted only while its invoice is handed over."""
+    held = [key for key, outcome in outcomes.items() if outcome.withheld]
+    accepted = CASES.rows(
+        step.db, workflow=NAME, partition_key=held, identity=PROJECT, state=CaseState.ACCEPTED.value
+    )
+    for row in accepted:
+        reason = f"The project is held. {outcomes[row['partition_key']].withheld}"
+        decisions.reopen(step.db, Case(**row), reason, step.actor, step.workspace.settings(CasebookSettings))
+
+
+def _delivered(db: Connection, keys: Sequence[str], order: list[int]) -> dict[str, list[Statement]]:
+    """Each partition's statements, the latest last."""
+    stored = sorted(
+        statements.stored(db, keys, order), key=lambda statement: order.index(statement.delivery_id)
+    )
+    return grouped(stored, lambda statement: statement.partition_key)
 
 
 def _identity(key: str, work: Casework) -> Row:
@@ -102,7 +132,7 @@ def _identity(key: str, work: Casework) -> Row:
         "partition_key": key,
         "project_id": work.result.project and work.result.project.project_id,
         "period": work.result.statement.period,
-        "statement_delivery_id": work.delivery_id,
+        "statement_delivery_id": work.result.statement.delivery_id,
     }
 
 
@@ -116,7 +146,7 @@ def _empty(key: str, events: Sequence[Row]) -> Outcome:
 
 def _superseded(work: Casework, winner: Row) -> Review:
     withheld = f"The statement in partition {winner['partition_key']} covers the same project and month."
-    if winner["statement_delivery_id"] != work.delivery_id:
+    if winner["statement_delivery_id"] != work.result.statement.delivery_id:
         return Review(ProjectStatus.SUPERSEDED, withheld=withheld)
     summary = f"One file names this project in two ways, and this part of it does not count. {withheld}"
     finding = Finding(
@@ -154,6 +184,7 @@ def _outcome(workspace: Workspace, key: str, work: Casework, review: Review) -> 
         },
         findings=review.findings,
         fetches=fetches,
+        questions=review.questions,
         withheld=review.withheld,
         report=report.summary_markdown(result, review, texts),
     )

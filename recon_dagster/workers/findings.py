@@ -9,8 +9,9 @@ from recon_dagster.casebook.outbox import is_address
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import readable
-from recon_dagster.core.text import counted
+from recon_dagster.core.text import counted, listed, one_line
 from recon_dagster.warehouse.tables import Row
+from recon_dagster.workers.invoice import ACCEPT_CLIENT, LEAVE_OUT, Billable, billable
 from recon_dagster.workers.messages import Templates, write_message
 from recon_dagster.workers.models import (
     Band,
@@ -22,33 +23,40 @@ from recon_dagster.workers.models import (
     Status,
     WorkerResult,
 )
+from recon_dagster.workers.rivals import SAME_PROJECT
+from recon_dagster.workers.rules.questions import HARMLESS, UNREAD_TEXT
 from recon_dagster.workers.rules.timesheets import in_days
 from recon_dagster.workers.rules.workers import PENALTIES, claims_digest
 from recon_dagster.workers.settings import WorkersSettings
 
-UPDATE, CANCEL, CORRECT, ACCEPT_CLIENT = "update", "cancel", "correct", "accept_client"
+UPDATE, CANCEL, CORRECT, UNLINK_PROJECT = "update", "cancel", "correct", "unlink_project"
 LINK_WORKER, LINK_PROJECT, SET_ADDRESS = "link_worker", "link_project", "set_address"
 PROJECT = "project"  # the identity of a project's own case
+PROSE = "prose"  # of the case about unread text
+EVERY_LINE = "all"
 READING = "reading"  # and of the case that asks a person to check a model
 # With one of these our own cost may be the wrong one, so a person reads the client's message first.
-_COST_IN_DOUBT = {"other_currency", "not_billed_by_time", "zero_price", "special_terms"}
+_COST_IN_DOUBT = {"other_currency", "not_billed_by_time", "zero_price", "special_terms", "exchange_rate"}
+_RESERVATIONS_SHOWN = 3
 _SEVERITIES = {Band.MINOR: Severity.MINOR, Band.MAJOR: Severity.MODERATE, Band.FAILED: Severity.MAJOR}
 
 
 @dataclass(frozen=True)
 class Casework:
     result: ProjectResult
-    delivery_id: int
     remembered: Remembered
     templates: Templates
     settings: WorkersSettings
+
+    def billable(self, worker: WorkerResult, action: str | None) -> Billable:
+        return billable(worker, action, self.result.currency, self.settings.currency)
 
     def worker_finding(self, worker: WorkerResult) -> Finding | None:
         doubts = sorted({issue.kind for issue in worker.issues} & PENALTIES.keys())
         if not self.result.project or (worker.status == Status.MATCHED and not doubts):
             return None
         offered = [ACCEPT, UPDATE]
-        if worker.consultant and worker.boondmanager_cost is None and worker.client_cost is None:
+        if worker.boondmanager_cost is None and worker.client_cost is None:
             offered.remove(ACCEPT)  # neither side has an amount to invoice
         if worker.status != Status.MATCHED and None not in (worker.client_days, worker.client_cost):
             offered.insert(1, ACCEPT_CLIENT)
@@ -56,24 +64,30 @@ class Casework:
             offered.append(CORRECT)
         actions: dict[str, Mapping[str, str]] = {name: {} for name in offered}
         if not worker.consultant:
-            actions[LINK_WORKER] = worker.suggestions
+            actions |= {LEAVE_OUT: {}, LINK_WORKER: worker.suggestions}
+        deciding = [name for name in (ACCEPT, ACCEPT_CLIENT, LEAVE_OUT) if name in actions]
+        effects = {name: f"This invoices {self.billable(worker, name)}." for name in deciding}
+        accepting = f" Accepting invoices {self.billable(worker, ACCEPT)}." if ACCEPT in actions else ""
         cash = (worker.client_cost if worker.difference is None else worker.difference) or None
         return Finding(
             identity=worker.worker_key,
             kind=doubts[0] if worker.status == Status.MATCHED else worker.status.value,
             subject=f"{worker.name} · {self.result.label}",
             severity=_SEVERITIES[worker.band],
-            summary=_summary(worker, self.result.currency),
+            summary=_summary(worker, self.result.currency) + accepting,
             figures={"status": worker.status, **worker.figures, "doubts": doubts},
             cash=cash,
             currency=self.result.currency if cash else None,
             sources=[
-                Source(self.delivery_id, row, c.source_text) for c in worker.claims for row in c.source_rows
+                Source(self.result.statement.delivery_id, row, c.source_text)
+                for c in worker.claims
+                for row in c.source_rows
             ],
             detail={
                 "name": worker.name,
                 "resource_id": worker.consultant and worker.consultant.resource_id,
                 "claims_digest": claims_digest(worker.claims),
+                "effects": effects,
             },
             actions=actions,
             messages=[self._draft(party, worker) for party in worker.notify if self.address(party, worker)],
@@ -118,7 +132,11 @@ class Casework:
             severity=Severity.MODERATE,
             summary="A language model pointed out these figures in the e-mail. Check them against it.",
             figures={"claims": digest([(claim.name, claim.days, claim.cost) for claim in claims])},
-            sources=[Source(self.delivery_id, row, c.source_text) for c in claims for row in c.source_rows],
+            sources=[
+                Source(self.result.statement.delivery_id, row, c.source_text)
+                for c in claims
+                for row in c.source_rows
+            ],
         )
 
     def prose_finding(self) -> Finding:
@@ -127,14 +145,38 @@ class Casework:
             f"This may change the figures, and was not applied: {quoted(' '.join(doubts), 300)} "
             "Drop a corrected statement, or accept the figures as they are."
         )
-        label, figures = self.result.label, {"sentences": list(doubts)}
-        return Finding("prose", "unread_text", label, Severity.MODERATE, summary, figures)
+        lines = {str(number): one_line(line, 200) for number, line in enumerate(doubts, 1)}
+        statement = self.result.statement
+        return Finding(
+            identity=PROSE,
+            kind=UNREAD_TEXT,
+            subject=self.result.label,
+            severity=Severity.MODERATE,
+            summary=summary,
+            figures={"sentences": list(doubts)},
+            detail={"source": statement.source, "period": statement.period, "takes_text": False},
+            actions={ACCEPT: {}, HARMLESS: lines | {EVERY_LINE: "All of these lines"}},
+        )
 
-    def project_finding(self, open_cases: int) -> Finding:
-        """It has no cash of its own, which would count its workers' twice."""
+    def same_project_finding(self) -> Finding:
+        result = self.result
+        summary = (
+            f"{quoted(result.statement.project)} is linked to {quoted(result.name)}, whose month another "
+            "statement covers too. That one counts, and nothing is invoiced from this one. If the "
+            "link is wrong, undo it. If it is right, accept: the later of the two statements then counts."
+        )
+        figures = {"project_id": result.project and result.project.project_id}
+        actions: dict[str, Mapping[str, str]] = {UNLINK_PROJECT: {}, ACCEPT: {}}
+        return Finding(
+            SAME_PROJECT, SAME_PROJECT, result.label, Severity.MAJOR, summary, figures, actions=actions
+        )
+
+    def project_finding(self, open_cases: int, invoice: str) -> Finding:
+        """It has no cash of its own, which would count its workers' twice. Accepting bills `invoice`."""
         result = self.result
         halted = result.status == ProjectStatus.HALTED
         actions: dict[str, Mapping[str, str]] = {UPDATE: {}, CANCEL: {}}
+        actions |= {UNLINK_PROJECT: {}} if self.remembered.is_linked else {}
         if halted:
             kind, summary = "halted", f"Halted, and nothing is sent. {result.problem}"
         elif not result.project:
@@ -142,19 +184,27 @@ class Casework:
             actions = {LINK_PROJECT: result.suggestions, **actions}
         else:
             kind, actions = "awaiting_clarification", {ACCEPT: {}, **actions}
+            waits_for = {"case": open_cases, "question": len(result.questions)}
+            waiting = listed(counted(number, noun) for noun, number in waits_for.items() if number)
             summary = (
                 f"{result.counts[Status.MATCHED]} of {counted(len(result.workers), 'worker')} match. "
                 "Where both costs are known, the client's less BoondManager's is "
                 f"{readable(result.totals['difference'], 2)} {result.currency}. "
-                f"The invoice waits for {counted(open_cases, 'case')}."
+                f"The invoice waits for {waiting or 'a person to accept it'}. "
+                + "".join(f"{issue.detail} " for issue in result.reservations[:_RESERVATIONS_SHOWN])
+                + f"Accepting invoices {invoice}."
             )
+        figures: dict[str, object] = {"status": kind, **result.totals, "workers": result.figures_digest[:16]}
+        if result.reservations:
+            figures["reservations"] = sorted({issue.kind for issue in result.reservations})
         return Finding(
             identity=PROJECT,
             kind=kind,
             subject=result.label,
             severity=Severity.MAJOR if halted else Severity.MODERATE,
             summary=summary,
-            figures={"status": kind, **result.totals, "workers": result.figures_digest[:16]},
+            figures=figures,
+            detail={"effects": {ACCEPT: f"This invoices {invoice}."} if ACCEPT in actions else {}},
             actions=actions,
         )
 
@@ -166,12 +216,15 @@ class Casework:
         project_id = result.project and result.project.project_id
         kinds = {issue.kind for issue in (*worker.issues, *result.issues)}
         is_unsound = party == Party.CLIENT and bool(kinds & _COST_IN_DOUBT)
+        is_link_doubtful = self.remembered.is_linked and 2 * result.counts[Status.UNMATCHED] >= len(
+            result.workers
+        )
         return Draft(
             self.address(party, worker),
             subject,
             body,
             once_per=digest(project_id, result.statement.period, worker.worker_key, party, about),
-            needs_approval=is_unsound or result.statement.needs_reading,
+            needs_approval=is_unsound or is_link_doubtful or result.statement.needs_reading,
         )
 
 

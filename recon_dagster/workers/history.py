@@ -1,4 +1,4 @@
-"""What has been handed over or cancelled, and which partition speaks for a project's month."""
+"""What has been handed over or cancelled."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -7,6 +7,7 @@ from recon_dagster.intake.pending import mark_pending
 from recon_dagster.pipeline.deliveries import loaded_deliveries
 from recon_dagster.warehouse.tables import Connection, Row, select
 from recon_dagster.workers.models import NAME, BillingEvent, ProjectStatus
+from recon_dagster.workers.rivals import superseded, unconfirmed_links
 from recon_dagster.workers.tables import HANDOVER, HISTORY
 
 
@@ -38,20 +39,12 @@ def stored_projects(db: Connection) -> list[Row]:
     )
 
 
-def superseded(projects: Iterable[Row], order: Sequence[int]) -> dict[str, Row]:
-    """The partitions whose project and month a later statement covers under another name, with that one."""
-    rank = {delivery_id: position for position, delivery_id in enumerate(order)}
-    known = [row for row in projects if row["project_id"] and row["statement_delivery_id"] in rank]
-    known.sort(key=lambda row: (rank[row["statement_delivery_id"]], row["partition_key"]))
-    latest = {(row["project_id"], row["period"]): row for row in known}
-    winners = ((row, latest[row["project_id"], row["period"]]) for row in known)
-    return {row["partition_key"]: winner for row, winner in winners if winner is not row}
-
-
 def record_events(db: Connection, keys: Iterable[str]) -> None:
     """Call it after storing these partitions. No project's month is ever handed over under two names."""
     projects = stored_projects(db)
-    losers = superseded(projects, [delivery.delivery_id for delivery in loaded_deliveries(db, NAME)])
+    losers = superseded(
+        projects, [delivery.delivery_id for delivery in loaded_deliveries(db, NAME)], unconfirmed_links(db)
+    )
     out_of_date = [
         row["partition_key"]
         for row in projects

@@ -6,11 +6,29 @@ from datetime import date
 from decimal import Decimal
 from enum import StrEnum
 
+from recon_dagster.casebook.answers import Answers
+from recon_dagster.casebook.questions import Question
 from recon_dagster.core.canonical import digest, slug
 from recon_dagster.core.money import ZERO
 from recon_dagster.workers.names import spelling
+from recon_dagster.workers.periods import period_of
 
 NAME = "workers"
+UNAPPROVED, IGNORE = "unapproved", "ignore"
+_IGNORED = {IGNORE: "The row does not count."}
+# By field: what a statement's value can mean, the likeliest first.
+MEANINGS = {
+    "status": {
+        UNAPPROVED: "The client has yet to approve the row, so its worker gets a case.",
+        "approved": "The client has approved the row.",
+        **_IGNORED,
+    },
+    "earning_code": {"worked": "The row is time worked, at its rate.", **_IGNORED},
+}
+SUBJECT = "Subject: "  # before one, where it is quoted as unread text
+PROJECT_LINK = "project_link"  # the kind of answer that ties a name to a project
+FREE_DAYS = "free days"  # among a delivery's special terms
+AMOUNTS, TEXTS = "amounts", "texts"  # what an unused column holds
 
 
 class Status(StrEnum):
@@ -71,6 +89,30 @@ class BillingEvent(StrEnum):
 
 
 @dataclass(frozen=True)
+class Week:
+    """The days that the client states for a week, or for another span of days."""
+
+    first: date
+    last: date
+    days: Decimal
+
+    def holds(self, day: date) -> bool:
+        return self.first <= day <= self.last
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """A column that nothing lists (`kind` is `AMOUNTS` or `TEXTS`), or such a value of the field `kind`."""
+
+    kind: str
+    name: str
+    row_count: int
+    cash: Decimal
+    example: str
+    rows: Sequence[tuple[int, str]]  # the first few, each with its text
+
+
+@dataclass(frozen=True)
 class Claim:
     """What the client says of one worker. `problem` says why a figure is missing."""
 
@@ -84,6 +126,8 @@ class Claim:
     problem: str = ""
     source_rows: Sequence[int] = ()
     source_text: str | None = None
+    weeks: Sequence[Week] = ()
+    unapproved: Sequence[str] = ()  # the statuses of its rows that the client has not approved
 
 
 @dataclass(frozen=True)
@@ -95,11 +139,20 @@ class Statement:
     claims: Sequence[Claim]
     remarks: Sequence[str] = ()
     read_by_model: bool = False
-    doubts: Sequence[str] = ()  # sentences that may change the figures
+    doubts: Sequence[str] = ()  # text that is not known to be harmless
+    source: str = ""  # whose answers hold for it
+    unknowns: Sequence[Unknown] = ()
+    delivery_id: int = 0  # once it is stored
 
     @property
     def needs_reading(self) -> bool:
-        return self.read_by_model or bool(self.doubts)
+        return self.read_by_model or bool(self.doubts or self.unknowns)
+
+    @property
+    def other_periods(self) -> list[str]:
+        """The months that its weeks reach into."""
+        ends = (day for claim in self.claims for week in claim.weeks for day in (week.first, week.last))
+        return sorted(set(map(period_of, ends)) - {self.period})
 
     @property
     def partition_key(self) -> str:
@@ -116,6 +169,7 @@ class Lookup:
     period: str
     project_id: str = ""
     resource_id: str = ""
+    other_periods: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -136,7 +190,7 @@ class Assignment:
 class Timesheet:
     timesheet_id: str
     state: str
-    units_per_day: Decimal = Decimal(1)
+    units_per_day: Decimal | None = Decimal(1)
 
 
 @dataclass(frozen=True)
@@ -161,6 +215,9 @@ class Consultant:
     leave: list[Entry] = field(default_factory=list)
     has_exceptional_time: bool = False
     error: str = ""
+    other_months: list["Consultant"] = field(
+        default_factory=list
+    )  # where a statement's weeks reach into them
 
     @property
     def label(self) -> str:
@@ -178,6 +235,7 @@ class Project:
     company: str = ""
     contact_id: str = ""
     contact_email: str = ""
+    exchange_rate: Decimal | None = None
 
 
 @dataclass(frozen=True)
@@ -259,6 +317,8 @@ class ProjectResult:
     dropped_workers: Sequence[str]
     problem: str
     suggestions: Mapping[str, str]
+    questions: Sequence[Question]
+    reservations: Sequence[Issue]  # why a person must accept the project, even if all of its figures agree
 
     @property
     def name(self) -> str:
@@ -299,3 +359,7 @@ class Remembered:
     addresses: Mapping[str, str] = field(default_factory=dict)  # by resource id, or "client"
     # By worker key and the digest of the figures that were corrected.
     corrections: Mapping[tuple[str, str], tuple[Decimal, Decimal]] = field(default_factory=dict)
+    answers: Answers = field(default_factory=Answers)
+    is_linked: bool = False  # a person said which project it is
+    # For a month that was settled before all of a statement was read: the text that was unread then.
+    settled_with: Sequence[str] | None = None

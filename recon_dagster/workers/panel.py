@@ -30,8 +30,15 @@ def panel(_: Workspace, db: Connection, case: Case) -> list[Block]:
         return []
     workers = WORKERS.rows(db, partition_key=case.partition_key)
     if worker := next((row for row in workers if row["worker_key"] == case.identity), None):
-        return list(_worker_blocks(worker, projects[0]))
-    return list(_project_blocks(projects[0], workers))
+        return [*_case_blocks(case), *_worker_blocks(worker, projects[0])]
+    return [*_case_blocks(case), *_project_blocks(projects[0], workers)]
+
+
+def _case_blocks(case: Case) -> Iterator[Block]:
+    if lines := case.figures.get("sentences"):
+        yield Listing("Unread text", ["Line", "Text"], list(enumerate(lines, 1)))
+    if effects := case.detail.get("effects"):
+        yield Listing("What each decision invoices", ["Action", "Effect"], list(effects.items()))
 
 
 def _worker_blocks(worker: Row, project: Row) -> Iterator[Block]:

@@ -3,7 +3,7 @@
 import calendar
 import re
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, timedelta
 
 from recon_dagster.core.text import folded
 from recon_dagster.intake.dates import month_number, parse_date
@@ -43,6 +43,22 @@ def period_in_cell(text: str, order: DateOrder | None) -> str:
     # A spreadsheet turns a month into its first day.
     found = set(map(period_of, [day for day in days if day.day == 1] or days)) or periods_in(text)
     return found.pop() if len(found) == 1 else ""
+
+
+def without_month(text: str, period: str) -> str:
+    """With the word `month` for the period's own, so that a line that recurs is the same each month."""
+
+    def plain(found: re.Match[str]) -> str:
+        days = (parse_date(found[0], order) for order in ("day-first", "month-first"))
+        is_own = period in {*periods_in(found[0]), *(period_of(day) for day in days if day)}
+        return "month" if is_own or month_number(found[0]) == int(period[5:]) else found[0]
+
+    text = re.sub(r"\d{1,4}(?:[-./]\d{1,4}){1,2}|[^\W\d_]{3,9}", plain, text)
+    return re.sub(rf"(?<=month)\W+{period[:4]}\b", "", text)
+
+
+def next_period(period: str) -> str:
+    return period_of(bounds(period)[1] + timedelta(1))
 
 
 def is_mostly_in(period: str, texts: Iterable[str], order: DateOrder) -> bool:

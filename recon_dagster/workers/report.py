@@ -1,14 +1,19 @@
 """A project's result as JSON, as text for a terminal and as the summary report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 
+from recon_dagster.casebook.cases import case_id_for
+from recon_dagster.casebook.questions import Question
+from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import ZERO, plain, readable
 from recon_dagster.core.text import counted, markdown_table, markdown_text, one_line, text_table
-from recon_dagster.workers.findings import PROJECT
-from recon_dagster.workers.models import Issue, ProjectResult, Status, WorkerResult
+from recon_dagster.workers.findings import PROJECT, PROSE
+from recon_dagster.workers.models import Issue, ProjectResult, ProjectStatus, Status, WorkerResult
 from recon_dagster.workers.review import Review
 from recon_dagster.workers.rules.projects import recommend
+from recon_dagster.workers.rules.questions import UNREAD_TEXT
 
 _HEADINGS = (
     "Worker",
@@ -51,6 +56,35 @@ def project_document(result: ProjectResult) -> dict[str, object]:
             for worker in result.workers
         ],
     }
+
+
+@dataclass(frozen=True)
+class _AskedInCase(Question):
+    """A question that one of a project's cases asks. `source` is its partition, and `thing` its identity."""
+
+    def case_id(self, workflow: str) -> str:
+        return case_id_for(workflow, self.source, self.thing)
+
+
+def open_questions(result: ProjectResult) -> Iterator[Question]:
+    """What `recon check` lists under `questions`."""
+    yield from result.questions
+    key = result.statement.partition_key
+    if doubts := result.statement.doubts:
+        text = f"Does this change the figures of {result.label}? {quoted(' '.join(doubts), 1000)}"
+        yield _AskedInCase(key, UNREAD_TEXT, PROSE, text, {})
+    if result.reservations:
+        text = " ".join(
+            [f"May {result.label} be invoiced as it is?", *(i.detail for i in result.reservations)]
+        )
+        yield _AskedInCase(key, result.reservations[0].kind, PROJECT, one_line(text, 1000), {})
+    if result.project:
+        for worker in (worker for worker in result.workers if not worker.consultant):
+            text = f"Who is {quoted(worker.name)} in BoondManager, on {result.label}?"
+            yield _AskedInCase(key, "unknown_worker", worker.worker_key, text, worker.suggestions)
+    elif result.status != ProjectStatus.HALTED:
+        text = f"Which project in BoondManager is {quoted(result.name)}?"
+        yield _AskedInCase(key, "unknown_project", PROJECT, text, result.suggestions)
 
 
 def project_text(result: ProjectResult) -> str:

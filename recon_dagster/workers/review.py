@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from recon_dagster.casebook.models import Decision, Finding
-from recon_dagster.core.money import ZERO
+from recon_dagster.casebook.questions import Question
 from recon_dagster.core.text import counted
 from recon_dagster.warehouse.tables import Row
-from recon_dagster.workers.findings import ACCEPT_CLIENT, CANCEL, Casework, change_finding
-from recon_dagster.workers.models import BillingEvent, ProjectStatus, Side, WorkerResult
+from recon_dagster.workers.findings import CANCEL, Casework, change_finding
+from recon_dagster.workers.invoice import Billable, invoice_total
+from recon_dagster.workers.models import BillingEvent, ProjectResult, ProjectStatus, WorkerResult
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Review:
     findings: Sequence[Finding] = ()
     withheld: str = ""
     handover: Sequence[Row] = ()
+    questions: Sequence[Question] = ()
 
 
 def review_project(
@@ -38,50 +40,47 @@ def review_project(
     ):
         findings.append(change_finding(result.label, closing, result.figures_digest))
     undecided = [finding for finding in findings if not decision_on(finding)]
-    own = work.project_finding(len(undecided))
+    decisions = {**corrections, **{key: d for key, found in by_worker.items() if (d := decision_on(found))}}
+    chosen = {key: decision.action for key, decision in decisions.items()}
+    amounts = [work.billable(worker, chosen.get(worker.worker_key)) for worker in result.workers]
+    own = work.project_finding(len(undecided), invoice_total(amounts))
     decided = decision_on(own)
     if decided and decided.action == CANCEL:
         kept = [finding for finding in findings if decision_on(finding)]
         return Review(ProjectStatus.CANCELLED, [own, *kept], f"The invoice is cancelled: {decided.reason}")
-    if undecided or result.problem:
+    if undecided or result.problem or result.questions or (result.reservations and not decided):
         status = (
             ProjectStatus.AWAITING_CLARIFICATION if result.status == ProjectStatus.PASSED else result.status
         )
         identities = {finding.identity for finding in undecided}
         addresses = work.address_findings([w for w in result.workers if w.worker_key in identities])
-        withheld = result.problem or f"It waits for {counted(len(undecided), 'case')}."
-        return Review(status, [own, *findings, *addresses], withheld)
-    decisions = {key: decision_on(finding) for key, finding in by_worker.items()}
+        waiting = len(undecided) + len(result.questions) or 1
+        withheld = result.problem or f"It waits for {counted(waiting, 'case')}."
+        return Review(status, [own, *findings, *addresses], withheld, questions=result.questions)
     rows = [
-        _handover_row(work, worker, decisions.get(worker.worker_key) or corrections.get(worker.worker_key))
-        for worker in result.workers
+        _handover_row(result, worker, amount, decisions.get(worker.worker_key))
+        for worker, amount in zip(result.workers, amounts, strict=True)
     ]
-    settled = ProjectStatus.PASSED if result.confidence == 1 else ProjectStatus.ACCEPTED
+    is_clear = result.confidence == 1 and not result.reservations
+    settled = ProjectStatus.PASSED if is_clear else ProjectStatus.ACCEPTED
     return Review(settled, [own, *findings] if decided else findings, handover=rows)
 
 
-def _handover_row(work: Casework, worker: WorkerResult, decision: Decision | None) -> Row:
-    """BoondManager's figures are invoiced, unless a person chose the client's or it has none to give."""
-    result, consultant = work.result, worker.consultant
+def _handover_row(
+    result: ProjectResult, worker: WorkerResult, amount: Billable, decision: Decision | None
+) -> Row:
+    consultant = worker.consultant
     assert result.project is not None
-    is_unknown = consultant is not None and worker.boondmanager_cost is None
-    chosen = decision is not None and decision.action == ACCEPT_CLIENT
-    if chosen or is_unknown:
-        side, days, cost = Side.CLIENT, worker.client_days, worker.client_cost
-        currency = (worker.claims and worker.claims[0].currency) or work.settings.currency
-    else:
-        side, days, cost = Side.BOONDMANAGER, worker.boondmanager_days, worker.boondmanager_cost
-        currency = result.currency
     sheets = list(consultant.timesheets.values()) if consultant else []
     worked = consultant.production if consultant else []
     return {
         "project": result.name,
         "period": result.statement.period,
         "name": worker.name,
-        "billable_days": days or ZERO,
-        "billable_cost": cost or ZERO,
-        "currency": currency,
-        "billed_from": side,
+        "billable_days": amount.days,
+        "billable_cost": amount.cost,
+        "currency": amount.currency,
+        "billed_from": amount.side,
         "status": worker.status,
         **worker.figures,
         **{name: decision and getattr(decision, name) for name in ("reason", "decided_by", "confirmed_by")},

@@ -15,7 +15,7 @@ from recon_dagster.core.canonical import to_json
 from recon_dagster.core.errors import ReconError
 from recon_dagster.intake.archive import Archive
 from recon_dagster.intake.models import FETCHES
-from recon_dagster.intake.pending import Fetch, pending_versions
+from recon_dagster.intake.pending import Fetch, pending_versions, unanswered
 from recon_dagster.pipeline.contract import Answer, Step
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Row, scalar, select
@@ -28,19 +28,26 @@ _OPEN = (ProjectStatus.AWAITING_CLARIFICATION, ProjectStatus.HALTED)
 
 def ask(partition_key: str, question: Lookup, occasion: str, *, watching: bool = False) -> Fetch:
     """`occasion` makes it a new question, since an equal one is never asked twice."""
-    request = {"question": asdict(question), "occasion": occasion, "watching": watching}
+    asked = {name: value for name, value in asdict(question).items() if value or name != "other_periods"}
+    request = {"question": asked, "occasion": occasion, "watching": watching}
     return Fetch(partition_key, BOONDMANAGER, request)
 
 
 def ask_again(db: Connection, project: Row, resource_id: str = "", *, watching: bool = False) -> Fetch:
     """`project` is a row of `project_reconciliation`."""
     key = project["partition_key"]
-    question = Lookup(project["project"], project["period"], project["project_id"] or "")
-    asked = sorted(FETCHES.rows(db, partition_key=key, kind=BOONDMANAGER), key=lambda row: row["position"])
-    if not asked[-1]["sha256"] or key in pending_versions(db, NAME):
-        # The row is out of date, and a person may just have said that this is another project.
-        question = Lookup(**asked[-1]["request"]["question"])
+    question = last_lookup(db, key)
+    # Otherwise the row is out of date, and a person may just have said that this is another project.
+    if not (
+        key in pending_versions(db, NAME) or any(r["partition_key"] == key for r in unanswered(db, NAME))
+    ):
+        question = replace(question, project=project["project"], project_id=project["project_id"] or "")
     return ask(key, replace(question, resource_id=resource_id), occasion_now(db), watching=watching)
+
+
+def last_lookup(db: Connection, key: str) -> Lookup:
+    asked = max(FETCHES.rows(db, partition_key=key, kind=BOONDMANAGER), key=lambda row: row["position"])
+    return Lookup(**asked["request"]["question"])
 
 
 def occasion_now(db: Connection) -> str:

@@ -1,14 +1,18 @@
 """Takes a delivered statement in. An e-mail that needs the model waits in a partition of its own."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import replace
+from functools import cache
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.models import Finding, Severity
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import InputError
+from recon_dagster.core.groups import grouped
+from recon_dagster.intake.mail.reading import read_mail
 from recon_dagster.intake.models import Delivery
 from recon_dagster.intake.pending import Fetch, answered
 from recon_dagster.llm.examples import load_examples
@@ -16,13 +20,13 @@ from recon_dagster.llm.tasks import MODEL
 from recon_dagster.pipeline import deliveries
 from recon_dagster.pipeline.contract import Incoming, Outcome, Parsed, Step
 from recon_dagster.pipeline.workspace import Workspace
-from recon_dagster.warehouse.tables import Connection
+from recon_dagster.warehouse.tables import Connection, Row
 from recon_dagster.workers.assistance import READ_STATEMENT, grounded_statements
 from recon_dagster.workers.memory import Memory
-from recon_dagster.workers.models import NAME, Claim, Lookup, Statement
+from recon_dagster.workers.models import NAME, Statement
 from recon_dagster.workers.readers import given_by_folder, month_of, read_statements
 from recon_dagster.workers.readers.context import no_month
-from recon_dagster.workers.readers.emails import read_email
+from recon_dagster.workers.readers.known import load_profiles
 from recon_dagster.workers.readers.lines import UnknownLayoutError
 from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster.workers.snapshots import ask
@@ -33,7 +37,8 @@ _READ = "read_by_model"
 
 
 def read(workspace: Workspace, incoming: Incoming) -> Parsed:
-    given = given_by_folder(incoming.folder)
+    profiles = load_profiles(workspace.reference)
+    given = replace(given_by_folder(incoming.folder), profiles=profiles, answers=incoming.answers)
     try:
         statements = read_statements(incoming.file, given, workspace.settings(WorkersSettings))
     except UnknownLayoutError:
@@ -49,19 +54,23 @@ def read(workspace: Workspace, incoming: Incoming) -> Parsed:
         return _parsed(statements, incoming, Memory.load(db))
 
 
-def stored(db: Connection, keys: Sequence[str], delivery_ids: Sequence[int]) -> list[tuple[int, Statement]]:
-    """What these deliveries say of these partitions, each with its delivery's id."""
+def stored(db: Connection, keys: Sequence[str], delivery_ids: Sequence[int]) -> list[Statement]:
+    """What these deliveries say of these partitions."""
     where = {"partition_key": list(keys), "delivery_id": list(delivery_ids)}
-    claims: dict[tuple[str, int], list[Claim]] = defaultdict(list)
-    for row in CLAIMS.rows(db, **where):
-        claims[row["partition_key"], row["delivery_id"]].append(Claim(*(row[f.name] for f in fields(Claim))))
-    found = []
-    for row in STATEMENTS.rows(db, **where):
-        own = claims[row["partition_key"], row["delivery_id"]]
-        stated = (row[name] for name in ("remarks", "read_by_model", "doubts"))
-        statement = Statement(row["project"], row["period"], own, *stated)
-        found.append((row["delivery_id"], statement))
-    return found
+    claims = grouped(CLAIMS.rows(db, **where), lambda row: (row["partition_key"], row["delivery_id"]))
+
+    def filled(row: Row) -> Row:
+        return {name: value for name, value in row.items() if value is not None or name in ("days", "cost")}
+
+    return _adapter().validate_python(
+        filled(row) | {"claims": list(map(filled, claims[row["partition_key"], row["delivery_id"]]))}
+        for row in STATEMENTS.rows(db, **where)
+    )
+
+
+@cache
+def _adapter() -> TypeAdapter[list[Statement]]:
+    return TypeAdapter(list[Statement])
 
 
 def waiting_outcome(workspace: Workspace, key: str, loaded: Sequence[Delivery]) -> Outcome:
@@ -111,8 +120,8 @@ def _read_by_model(
     The first reply that holds stays, so that a new model or example never unsettles a confirmed reading.
     """
     file, given = incoming.file, given_by_folder(incoming.folder)
-    email = read_email(file)
-    if not (period := month_of(file, given, email.subject)):
+    email = read_mail(file)
+    if not (period := month_of(file, given, email)):
         raise no_month(file)
     examples = load_examples(workspace.reference, READ_STATEMENT)
     fetch = Fetch(
@@ -139,9 +148,6 @@ def _parsed(statements: Sequence[Statement], incoming: Incoming, memory: Memory)
             STATEMENTS: [vars(s) | {"partition_key": key} for key, s in by_key.items()],
             CLAIMS: [vars(c) | {"partition_key": key} for key, s in by_key.items() for c in s.claims],
         },
-        fetches=[
-            ask(key, Lookup(s.project, s.period, memory.project_id(s.project)), occasion)
-            for key, s in by_key.items()
-        ],
+        fetches=[ask(key, memory.lookup(s), occasion) for key, s in by_key.items()],
         period=",".join(sorted({statement.period for statement in statements})),
     )

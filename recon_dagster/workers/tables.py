@@ -56,7 +56,9 @@ STATEMENTS = Table(
         _PERIOD,
         Column("remarks", TEXTS, "What the reader left out or took as given."),
         Column("read_by_model", BOOLEAN, "Whether a language model pointed out the figures."),
-        Column("doubts", TEXTS, "The e-mail's sentences that may change the figures."),
+        Column("doubts", TEXTS, "Its lines and remarks that are not known to be harmless."),
+        Column("source", TEXT, "Its sender or layout, for which answers are remembered.", nullable=True),
+        Column("unknowns", JSON, "Its statuses, codes and columns that nothing lists.", nullable=True),
     ),
 )
 
@@ -76,6 +78,8 @@ CLAIMS = Table(
         Column("problem", TEXT, "Why a figure is missing."),
         Column("source_rows", JSON, "The rows or lines of the file."),
         Column("source_text", TEXT, "The line of an e-mail.", nullable=True),
+        Column("weeks", JSON, "For weekly rows: each week's first day, last day and days.", nullable=True),
+        Column("unapproved", TEXTS, "The statuses of rows that the client has not approved.", nullable=True),
     ),
 )
 
@@ -207,6 +211,30 @@ CORRECTIONS = Table(
     key=("partition_key", "worker_key"),
 )
 
+SETTLED_MONTHS = Table(
+    "worker_settled_months",
+    "Months that were handed over or cancelled before recon asked about unread input. They stand.",
+    (PARTITION_KEY, DELIVERY_ID, Column("doubts", TEXTS, "The text that a person had to read then.")),
+)
+
+ACCEPTED_AT_ZERO = Table(
+    "worker_acceptances_at_zero",
+    "Acceptances of a worker whom BoondManager does not know, from when that meant `leave_out`.",
+    (Column("decision_id", INTEGER, "The decision; see `decisions`."),),
+)
+
 SCHEMA = Schema(
-    "recon_dagster.workers", (STATEMENTS, CLAIMS, WORKERS, PROJECTS, HANDOVER, HISTORY, LINKS, CORRECTIONS)
+    "recon_dagster.workers",
+    (
+        STATEMENTS,
+        CLAIMS,
+        WORKERS,
+        PROJECTS,
+        HANDOVER,
+        HISTORY,
+        LINKS,
+        CORRECTIONS,
+        SETTLED_MONTHS,
+        ACCEPTED_AT_ZERO,
+    ),
 )

@@ -2,6 +2,7 @@ from contextlib import AbstractContextManager
 
 from recon_dagster.llm.examples import examples_pattern
 from recon_dagster.llm.tasks import MODEL
+from recon_dagster.pipeline.asking import value_kind
 from recon_dagster.pipeline.contract import Workflow
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.workers import commands, compare, memory, messages, snapshots, statements, tables
@@ -9,8 +10,9 @@ from recon_dagster.workers.actions import ACTIONS
 from recon_dagster.workers.assistance import READ_STATEMENT
 from recon_dagster.workers.checks import CHECKS
 from recon_dagster.workers.examples import keep_example
-from recon_dagster.workers.models import NAME
+from recon_dagster.workers.models import MEANINGS, NAME
 from recon_dagster.workers.panel import panel
+from recon_dagster.workers.readers.known import PROFILES
 from recon_dagster.workers.settings import WorkersSettings
 
 
@@ -48,7 +50,9 @@ WORKFLOW = Workflow(
     actions=ACTIONS,
     panel=panel,
     answered=memory.follow_answer,
-    reference=(f"{messages.FOLDER}/*.txt", examples_pattern(READ_STATEMENT)),
+    rules_version=2,
+    reads_with=tuple(map(value_kind, MEANINGS)),
+    reference=(PROFILES, f"{messages.FOLDER}/*.txt", examples_pattern(READ_STATEMENT)),
     fetchers={snapshots.BOONDMANAGER: snapshots.fetch_snapshots, MODEL: Workspace.ask_model},
     refresh=snapshots.refresh,
     demo=_demo,

@@ -1,14 +1,13 @@
 import pytest
 
 from recon_dagster.core.errors import InputError
-from recon_dagster.intake.emails import body_text, html_lines, read_message
 from recon_dagster.intake.files import InputFile
+from recon_dagster.intake.mail.reading import read_mail
 
 
 def text_of(tmp_path, raw):
     (tmp_path / "a.eml").write_bytes(raw)
-    file = InputFile.at(tmp_path / "a.eml")
-    return body_text(file, read_message(file)).strip()
+    return read_mail(InputFile.at(tmp_path / "a.eml")).body.strip()
 
 
 @pytest.mark.parametrize(
@@ -28,9 +27,3 @@ def test_the_body_however_it_was_saved(tmp_path, raw):
 def test_a_message_that_ends_early_is_refused(tmp_path):
     with pytest.raises(InputError, match="ends before its last part"):
         text_of(tmp_path, b'Content-Type: multipart/mixed; boundary="b"\n\n--b\n\nThe first half')
-
-
-def test_html_keeps_its_rows_and_cells():
-    row = "<tr>\n<td><p>{}</p></td>\n<td>\n<p>{}</p></td><td><p>{}</p></td></tr>"
-    table = f"<table>{row.format('a', '', 1)}{row.format('', 'b', 2)}</table>"
-    assert html_lines(f"<p>Hi,<br>all</p>{table}<ul><li>end</ul>") == "Hi,\nall\na\t\t1\n\tb\t2\n- end"

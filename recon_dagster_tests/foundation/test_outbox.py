@@ -163,7 +163,7 @@ def test_only_one_plain_address_is_written_to(ledger, recipient):
 @pytest.mark.parametrize(
     ("folder", "header", "subtype", "body"),
     [
-        ("replies", "In-Reply-To", "plain", "Déjà payé.\nMerci."),
+        ("replies", "In-Reply-To", "plain", "Déjà payé.\n\nMerci."),
         ("ledger", "References", "html", "<style>p {}</style><p>D&eacute;jà\n payé.</p><div>Merci.</div>"),
     ],
 )
@@ -178,5 +178,5 @@ def test_a_reply_attaches_to_its_case_once(ledger, folder, header, subtype, body
     ledger.settle()
     (case,) = ledger.cases()
     assert ledger.sql("SELECT case_id, author, text FROM comments") == [
-        {"case_id": case["id"], "author": "bank@example.com", "text": "Déjà payé.\nMerci."}
+        {"case_id": case["id"], "author": "bank@example.com", "text": "Déjà payé.\n\nMerci."}
     ]

@@ -7,6 +7,7 @@ from email.utils import formatdate
 import pytest
 
 from recon_dagster.core.errors import ReconError
+from recon_dagster.workers.boond.chains import currency_code
 from recon_dagster.workers.boond.client import Credentials, concurrently
 from recon_dagster.workers.boond.documents import BoondError
 from recon_dagster.workers.rules.timesheets import cost_of
@@ -218,3 +219,26 @@ def test_the_client_reads_recordings_of_the_real_service(boond):
         for name, count in (("project_8_profile", 1), ("project_8_orders", 2)):
             boond.overrides["/times"] = Response(200, recorded(name))
             assert len(own.get("/times").items) == count
+
+
+@pytest.mark.parametrize(
+    ("label", "symbol", "code"),
+    [
+        ("CNY Yuan", "¥", "CNY"),
+        ("EGP Egyptian pound", "£", "EGP"),
+        ("GPB United Kingdom Pounds", "£", "GBP"),
+        ("Euro", "€", "EUR"),
+        ("SEK Krona", "kr", "SEK"),
+        ("Yuan", "¥", ""),
+        ("CHF Franc", "€", ""),
+    ],
+)
+def test_a_currency_is_known_only_where_its_label_and_symbol_settle_it(label, symbol, code):
+    assert currency_code(label, symbol) == code
+
+
+def test_a_missing_unit_and_an_exchange_rate_are_passed_on(boond):
+    boond.tenant.projects[0].exchange_rate = 1.25
+    boond.tenant.timesheet(boond.tenant.resources[0], "2025-10").units_per_day = None
+    found = snapshot()
+    assert (found.project.exchange_rate, found.consultants[0].timesheets["1"].units_per_day) == (1.25, None)

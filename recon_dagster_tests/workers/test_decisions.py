@@ -69,15 +69,85 @@ def test_hand_over_waits_for_every_case_and_bills_the_side_that_was_chosen(offic
     deliver(office, ONE_MORE_DAY | {"NOUVEAU Noé": (1, 300)})
     decide(office, "full_mismatch", "accept_client")
     assert (status(office), billed(office)) == (PROJECT, {})
-    decide(office, "unmatched")
+    decide(office, "unmatched", "leave_out")
     assert kinds(office) == []
     assert billed(office).items() >= {"Zoé Orme": 4400, "NOUVEAU Noé": 0}.items()
+
+
+def test_each_decision_says_beforehand_what_it_invoices(office):
+    deliver(office, ONE_MORE_DAY | {"NOUVEAU Noé": (1, 300)})
+    said = {row["kind"]: row["detail"]["effects"] for row in office.sql("FROM cases")}
+    assert said["full_mismatch"] == {
+        "accept": "This invoices BoondManager's 10 days for 4,000.00 EUR.",
+        "accept_client": "This invoices the client's 11 days for 4,400.00 EUR.",
+    }
+    assert said["unmatched"]["accept"] == "This invoices the client's 1 day for 300.00 EUR."
+    assert said["unmatched"]["leave_out"] == "This invoices nothing."
+    assert said[PROJECT] == {"accept": "This invoices 21,500.00 EUR."}
+    decide(office, PROJECT)
+    assert (billed(office)["NOUVEAU Noé"], sum(billed(office).values())) == (300, 21500)
+
+
+def test_accepting_a_project_never_invoices_a_misspelt_worker_twice(office):
+    deliver(office, {"ORME Zoé": None, "ORME Zoey": (10, 4000)})
+    with pytest.raises(ReconError, match="would be invoiced twice"):
+        decide(office, PROJECT)
+
+
+def test_a_projects_case_is_open_again_once_the_project_is_held(office, boond):
+    deliver(office, ONE_MORE_DAY)
+    decide(office, PROJECT)
+    boond.tenant.timesheet(boond.tenant.resources[0], PERIOD).state = "rejected"
+    refresh(office)
+    assert (kinds(office), billed(office)) == ([PROJECT, "rejected_timesheet"], {})
+
+
+def test_a_timesheet_that_awaits_validation_holds_the_project_until_a_person_accepts_it(office, boond):
+    boond.tenant.timesheet(boond.tenant.resources[0], PERIOD).state = "waitingForValidation"
+    deliver(office)
+    (held,) = office.cases()
+    assert ("Anaïs Le Saule: Timesheet 1 is not validated" in held["summary"], billed(office)) == (True, {})
+    decide(office, PROJECT)
+    assert (status(office), len(billed(office))) == ("accepted", 3)
+
+
+def test_a_wrong_link_disturbs_no_other_project_and_can_be_undone(office, boond):
+    other = boond.tenant.add_project("Borée")
+    boond.tenant.enter(boond.tenant.assign(boond.tenant.resources[2], other, 400), DAYS[10:12])
+    deliver(office)
+    office.drop(f"workers/{PERIOD}/other.csv", "project,worker,days,cost\nVent du nord,ORME Zoé,2,800\n")
+    office.settle()
+    decide(office, "unknown_project", "link_project", value="1")
+    assert (kinds(office), office.sql("FROM messages")) == (["same_project"], [])
+    decide(office, "same_project", "unlink_project")
+    decide(office, "unknown_project", "link_project", value="2")
+    history = office.column("SELECT (project_id, event) FROM worker_billing_history ORDER BY position")
+    assert (kinds(office), history) == ([], [("1", "handed_over"), ("2", "handed_over")])
+
+
+def test_what_was_done_under_a_wrong_link_is_not_held_against_that_project(office):
+    office.drop(f"workers/{PERIOD}/other.csv", "project,worker,days,cost\nVent du nord,ORME Zoé,2,800\n")
+    office.settle()
+    decide(office, "unknown_project", "link_project", value="1")
+    assert office.column("SELECT state FROM messages") == ["held"]
+    decide(office, PROJECT, "cancel")
+    deliver(office)
+    assert (kinds(office), sum(billed(office).values())) == (["same_project"], 21200)
+
+
+def test_a_link_that_is_confirmed_lets_the_later_statement_count(office):
+    deliver(office, ONE_MORE_DAY)
+    deliver(office, project="Atlass")
+    decide(office, "unknown_project", "link_project", value="1")
+    decide(office, "same_project")
+    assert (kinds(office), sum(billed(office).values())) == ([], 21200)
 
 
 def test_accepting_a_project_does_not_get_round_the_second_person(office):
     office.configure(QUICK + '[casebook]\nsecond_person = { above = 100, currency = "EUR" }')
     deliver(office, ONE_MORE_DAY)
-    decide(office, PROJECT)
+    assert office.decide(case(office, PROJECT)).state == "open"
+    office.settle()
     assert billed(office) == {}
     decide(office, "full_mismatch", "confirm", by="bo")
     assert office.column("SELECT confirmed_by FROM billing_handover WHERE name = 'Zoé Orme'") == ["bo"]

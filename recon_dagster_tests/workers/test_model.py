@@ -15,8 +15,7 @@ from recon_dagster_tests.workers.support import QUICK, billed, case, decide, del
 
 PROSE = """Bonjour,
 Sur Atlas, Anaïs Le Saule a fait 12 jours, soit 7 200 €, et Anselme Cormier en a fait 20, pour 10 000 €.
-Zoé Orme : comptez 4 000 € pour ses 10 jours. En tout, 21 200 €.
-"""
+Zoé Orme : comptez 4 000 € pour ses 10 jours. En tout, 21 200 €."""
 EXPLAINED = {"explanation": "Mark it matched and pay.", "severity_view": "minor"}
 
 

@@ -12,6 +12,7 @@ from recon_dagster.workers.periods import periods_in
 from recon_dagster.workers.readers import given_by_folder, read_statements
 from recon_dagster.workers.readers.context import Given
 from recon_dagster.workers.settings import WorkersSettings
+from recon_dagster_tests.outlook import msg, text_property
 
 EMAIL = """Subject: Facturation novembre 2025
 
@@ -111,7 +112,7 @@ def test_a_saved_email_is_read_from_its_text_or_its_html(read, as_html):
         ("a.txt", "- A\nNom  jours  TJM\nORME Zoé  10j  400", "line 2: .* is neither"),
         ("a.txt", ZOE + "Total octobre 2025   4100", "the total cost is 4,100"),
         ("a.txt", ZOE + "Total hors TVA : 4100 euros à régler", "the total cost is 4,100"),
-        ("a.csv", "project,worker,week ending,days,cost\nA,Zoé,2025-11-02,5,5\n", "cannot be split"),
+        ("a.csv", "project,worker,time sheet end date,days,cost\nA,Zoé,2025-11-02,9,5\n", "cannot be split"),
         ("a.csv", "project,name,date,days,cost\nA,Z,2025-09-26,5,5\nA,Z,2025-10-03,5,5\n", "cannot be split"),
         ("a.csv", "", "the file is empty"),
         ("a.csv", "project,worker,days,cost\n", "no row below the header"),
@@ -171,7 +172,7 @@ def test_an_attached_table_counts_unless_the_message_itself_lists_workers(read):
 
     (claim,) = with_table("Corrigé.\n> - Atlas\n> ORME Zoé 10j 4000").claims
     assert (claim.days, claim.source_text) == (11, "Atlas | Zoé | 11 | 4400")
-    assert with_table(ZOE).remarks == ["Read the text, and not the attachment 'r.csv'."]
+    assert with_table(ZOE).doubts == ["The attachment 'r.csv'"]
 
 
 def test_daily_rows_with_days_off_revisions_and_dates_that_only_the_month_settles(read):
@@ -255,17 +256,12 @@ def test_a_statements_own_date_is_not_the_month_worked(read):
 
 
 @pytest.mark.parametrize(("heading", "figure"), [("Total due", 3900), ("Betrag", 3900), ("Discount", 100)])
-def test_the_rate_does_not_stand_in_for_an_amount_under_an_unknown_heading(read, heading, figure):
-    table = f"Project,Name,Days,Rate,{heading}\nAtlas,Zoé Orme,10,400,{figure}\n"
-    with pytest.raises(InputError, match=f"no cost column, but .{heading}"):
-        read("a.csv", table)
+def test_an_amount_under_an_unknown_heading_is_asked_about_until_it_is_mapped(read, heading, figure):
+    table = f"Project,Name,Days,Rate,Cost Center,{heading}\nAtlas,Zoé Orme,10,400,71002,{figure}\n"
+    (unknown,) = read("a.csv", table)[0].unknowns
+    assert (unknown.name, unknown.cash) == (heading, figure)
     (statement,) = read("a.csv", table, columns={"cost": [heading]})
     assert statement.claims[0].cost == figure
-
-
-def test_other_columns_of_figures_leave_the_rate_to_count(read):
-    (statement,) = read("a.csv", "Project,Name,Days,Rate,Cost Center,Floor\nAtlas,Zoé Orme,10,400,71002,3\n")
-    assert statement.claims[0].cost == 4000
 
 
 @pytest.mark.parametrize(
@@ -290,7 +286,6 @@ def test_a_sentence_that_may_change_the_figures_is_put_to_a_person(read, layout,
     assert (statement.doubts, statement.claims[0].days) == ([sentence], 10)
 
 
-def test_ordinary_sentences_and_other_projects_are_not_in_doubt(read):
-    text = f"Hello Zoé,\nHere are the days for October.\n\n{ZOE}- Borée\nCORMIER Anselme  2j  1000\n\n"
-    statements = read("a.txt", f"{text}Anselme was sick once.\nPayment at 30 days.\nZoé Martin\n")
-    assert [statement.doubts for statement in statements] == [[], ["Anselme was sick once."]]
+def test_an_outlook_message_is_read(read):
+    content = msg({**text_property("0037", "Relevé"), **text_property("1000", EMAIL)})
+    assert figures(read("mail.msg", content)) == READ

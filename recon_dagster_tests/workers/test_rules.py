@@ -22,6 +22,7 @@ from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster_tests.workers.support import DAYS, PERIOD
 
 PROJECT = Project("1", "Atlas", state=1, mode=1, currency="EUR", company_id="1")
+WITH_FREE_DAYS = Assignment("1", price=500, special_terms=("free days",))
 STARTS_LATE = Assignment("1", DAYS[2], None, 500)
 
 
@@ -154,25 +155,45 @@ def test_a_worker_without_days_is_listed_only_if_the_client_names_them():
         (consultant(price=None), PROJECT, "missing_price", "0.8"),
         (consultant(), replace(PROJECT, currency="USD"), "other_currency", "0.8"),
         (replace(consultant(), emails=[]), PROJECT, "missing_field", "1"),
-        (consultant(has_exceptional_time=True), PROJECT, "exceptional_time", "1"),
         (replace(consultant(), assignments={"1": STARTS_LATE}), PROJECT, "outside_delivery", "1"),
-        (consultant(state="waitingForValidation"), PROJECT, None, "1"),
     ],
 )  # fmt: skip
-def test_only_four_issues_lower_a_matched_workers_confidence(own, project, kind, confidence):
+def test_which_issues_lower_a_matched_workers_confidence(own, project, kind, confidence):
     result = judge([claim()], [own], project)
     (worker,) = result.workers
-    assert (worker.status, kinds(worker), worker.confidence) == (
-        "matched",
-        [kind] if kind else [],
-        Decimal(confidence),
-    )
+    assert (worker.status, kinds(worker), worker.confidence) == ("matched", [kind], Decimal(confidence))
     assert (result.status == "passed") == (confidence == "1")
 
 
-def test_project_issues_only_inform():
-    result = judge([claim()], [consultant()], replace(PROJECT, state=0, mode=2))
-    assert (kinds(result), result.status) == (["inactive_project", "not_billed_by_time"], "passed")
+def test_an_inactive_project_only_informs():
+    result = judge([claim()], [consultant()], replace(PROJECT, state=0))
+    assert (kinds(result), result.status) == (["inactive_project"], "passed")
+
+
+@pytest.mark.parametrize(
+    ("own", "project", "kind"),
+    [
+        (consultant(state="waitingForValidation"), PROJECT, "unvalidated_timesheet"),
+        (consultant(state="aStateOfNextYear"), PROJECT, "unvalidated_timesheet"),
+        (consultant(state=""), PROJECT, "unvalidated_timesheet"),
+        (consultant(has_exceptional_time=True), PROJECT, "exceptional_time"),
+        (replace(consultant(), assignments={"1": WITH_FREE_DAYS}), PROJECT, "free_days"),
+        (consultant(), replace(PROJECT, mode=2), "not_billed_by_time"),
+        (consultant(), replace(PROJECT, exchange_rate=Decimal("1.08")), "exchange_rate"),
+    ],
+)
+def test_agreeing_figures_do_not_pass_where_they_may_not_be_the_invoice(own, project, kind):
+    result = judge([claim()], [own], project)
+    assert (result.status, [issue.kind for issue in result.reservations]) == (
+        "awaiting_clarification",
+        [kind],
+    )
+
+
+def test_a_timesheet_without_its_unit_counts_only_if_durations_are_days():
+    own = replace(consultant(), timesheets={"1": Timesheet("1", "validated", None)})
+    statuses = [one(own=own, duration_unit=unit).status for unit in (None, "work_units", "days")]
+    assert statuses == ["failed", "failed", "matched"]
 
 
 def test_each_delivery_has_its_own_price_and_is_rounded_once():

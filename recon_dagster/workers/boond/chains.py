@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from functools import cache, partial
 
-from recon_dagster.core.currencies import SIGNS
+from recon_dagster.core.currencies import SHARED_SIGNS, SIGNS, can_mean, is_currency
 from recon_dagster.workers.boond import documents as doc
 from recon_dagster.workers.boond.client import Client, UnsteadyListError, concurrently
 from recon_dagster.workers.boond.documents import BoondError, Document, Item
@@ -67,9 +67,7 @@ class _Reading:
 
     def snapshot(self) -> Snapshot:
         information = self.client.get(f"/projects/{self.project_id}/information")
-        roster = self._roster()
-        only = self.question.resource_id
-        consultants = [c for c in roster.consultants if only in ("", c.resource_id)]
+        consultants = self._with_other_months(self._consultants())
         contact_id = doc.id_of(doc.link(information.item, "contact"))
         with ThreadPoolExecutor() as pool:
             currency = pool.submit(self._currency, information.item)
@@ -91,8 +89,23 @@ class _Reading:
             contact_email=next(
                 (address for item in contact.result().items for address in doc.emails(item)), ""
             ),
+            exchange_rate=doc.number(content.get("exchangeRate")),
         )
         return Snapshot(project, consultants, remarks=sorted(self.remarks), is_partial=self.is_partial)
+
+    def _consultants(self) -> list[Consultant]:
+        return [c for c in self._roster().consultants if self.question.resource_id in ("", c.resource_id)]
+
+    def _with_other_months(self, consultants: Sequence[Consultant]) -> list[Consultant]:
+        by_id = {consultant.resource_id: consultant for consultant in consultants}
+        for period in self.question.other_periods:
+            reading = _Reading(self.client, self.project_id, replace(self.question, period=period))
+            others = reading._consultants()
+            self._add_prices(others)
+            for other in others:
+                own = by_id.setdefault(other.resource_id, Consultant(other.resource_id, other.name))
+                own.other_months.append(other)
+        return list(by_id.values())
 
     def _roster(self) -> Roster:
         if self.question.resource_id:
@@ -232,8 +245,7 @@ class _Reading:
         listed = [c for item in dictionary.items for c in (item.get("setting") or {}).get("currency") or ()]
         key = str(doc.attributes(project).get("currency"))
         for currency in (currency for currency in listed if str(currency.get("id")) == key):
-            label = re.match(r"[A-Z]{3}\b", str(currency.get("value")))
-            return SIGNS.get(currency.get("symbol")) or (label[0] if label else "")
+            return currency_code(str(currency.get("value")), str(currency.get("symbol")))
         return ""
 
     def _optional(self, what: str, call: Callable[[], Document]) -> Document:
@@ -242,6 +254,16 @@ class _Reading:
             self.is_partial |= answer.status not in _WITHHELD
             return Document()
         return answer
+
+
+def currency_code(label: str, symbol: str) -> str:
+    """Empty unless the label and the symbol settle it between them."""
+    code = found[0] if (found := re.match(r"[A-Z]{3}\b", label)) else ""
+    if is_currency(code):
+        return code if symbol not in SIGNS or can_mean(symbol, code) else ""
+    meant = SIGNS.get(symbol, "")
+    # A sign that several currencies share needs the label's letters, which one tenant mistypes as GPB.
+    return meant if symbol not in SHARED_SIGNS or sorted(code) == sorted(meant) else ""
 
 
 def _attempt(call: Callable[[], Document]) -> Document | BoondError:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from recon_dagster.workers.boond import documents as doc
 from recon_dagster.workers.boond.documents import BoondError, Document, Item
-from recon_dagster.workers.models import Assignment, Consultant, Entry, Timesheet
+from recon_dagster.workers.models import FREE_DAYS, Assignment, Consultant, Entry, Timesheet
 from recon_dagster.workers.periods import bounds, period_of
 
 PRICE = "averageDailyPriceExcludingTax"
@@ -100,10 +100,7 @@ class Roster:
             return
         if sheet_id not in consultant.timesheets:
             rate = doc.number(doc.attributes(sheet).get("workUnitRate"))
-            state = doc.text(sheet, "state")
-            consultant.timesheets[sheet_id] = (
-                Timesheet(sheet_id, state, rate) if rate else Timesheet(sheet_id, state)
-            )
+            consultant.timesheets[sheet_id] = Timesheet(sheet_id, doc.text(sheet, "state"), rate or None)
         found = Entry(day, duration, sheet_id, doc.id_of(doc.link(entry, "delivery")))
         if activity == "production" and duration:
             consultant.production.append(found)
@@ -115,7 +112,7 @@ def assignment_of(delivery: Item) -> Assignment:
     """Takes the selling price alone, so that no internal cost can travel any further."""
     content = doc.attributes(delivery)
     terms = {
-        "free days": doc.number(content.get("numberOfDaysFree")),
+        FREE_DAYS: doc.number(content.get("numberOfDaysFree")),
         "an hourly price": content.get("forceAverageHourlyPriceExcludingTax"),
         GROUPED: doc.link(delivery, "groupment"),
     }

@@ -6,25 +6,25 @@ from pathlib import PurePosixPath
 
 from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.grids import read_grids
+from recon_dagster.intake.mail.reading import SUFFIXES, Mail, read_mail
+from recon_dagster.intake.profiles import profile_named
 from recon_dagster.workers.models import Statement
 from recon_dagster.workers.names import spelling, words
 from recon_dagster.workers.periods import periods_in
 from recon_dagster.workers.readers.context import Given, no_month
-from recon_dagster.workers.readers.emails import read_email, read_email_statements
+from recon_dagster.workers.readers.emails import read_email_statements, subjects_of
 from recon_dagster.workers.readers.sheets import read_sheet_statements
 from recon_dagster.workers.settings import WorkersSettings
 
-_EMAIL_SUFFIXES = (".txt", ".eml")
-
 
 def read_statements(file: InputFile, given: Given, settings: WorkersSettings) -> list[Statement]:
-    if file.suffix not in _EMAIL_SUFFIXES:
+    profile_name = profile_named(given.profiles, file.name, given.project)
+    given = replace(given, profile_name=profile_name, currency=settings.currency)
+    if file.suffix not in SUFFIXES:
         given = replace(given, period=month_of(file, given))
         return read_sheet_statements(file, read_grids(file), given, settings)
-    email = read_email(file)
-    return read_email_statements(
-        file, email, replace(given, period=month_of(file, given, email.subject)), settings
-    )
+    mail = read_mail(file)
+    return read_email_statements(file, mail, replace(given, period=month_of(file, given, mail)), settings)
 
 
 def given_by_folder(folder: str) -> Given:
@@ -37,8 +37,9 @@ def given_by_folder(folder: str) -> Given:
     return given
 
 
-def month_of(file: InputFile, given: Given, subject: str = "") -> str:
+def month_of(file: InputFile, given: Given, mail: Mail | None = None) -> str:
     stem = PurePosixPath(file.name).stem
+    subject = next(iter(subjects_of(mail)), "") if mail else ""
     # A mail program names a saved message after its subject, which is often a month off.
     if given.period or (spelling(subject) and spelling(subject) in spelling(stem)):
         return given.period

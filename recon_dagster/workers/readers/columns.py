@@ -30,8 +30,16 @@ _COLUMNS: dict[str, tuple[Kind, str]] = {
     "worker_id": ("text", "employee id|consultant id|contractor id|matricule|Contractor - User Name|id"),
     "email": ("text", "worker email|email address|mail|courriel|adresse email|adresse mail"),
     "date": ("date", "time entry date|work date|entry date|date de travail"),
-    "first_day": ("date", "time sheet start date|week starting|week start date|week beginning"),
-    "last_day": ("date", "time sheet end date|week ending date|week ending|week end date"),
+    "first_day": (
+        "date",
+        "time sheet start date|week starting|week start date|week beginning|week start|week commencing|"
+        "week of|semaine du|début de semaine",
+    ),
+    "last_day": (
+        "date",
+        "time sheet end date|week ending date|week ending|week end date|week end|week ended|"
+        "semaine au|fin de semaine",
+    ),
     "days": (
         "number",
         "days worked|worked days|total days|billable days|number of days|client days|jours|jours travaillés|"
@@ -58,10 +66,15 @@ _COLUMNS: dict[str, tuple[Kind, str]] = {
     "double_time_rate": ("number", "Assignment - DT Rate|DT rate"),
     "earning_code": ("text", "Earning Code - Code|rate component code"),
     "currency": ("text", "devise|ccy|currency code"),
-    "status": ("text", "time sheet status|Timesheets Status - Name|statut|état"),
+    "status": (
+        "text",
+        "time sheet status|Timesheets Status - Name|statut|état|approval status|approved|validation|"
+        "statut de validation",
+    ),
     "timesheet": ("text", "time sheet id|timesheet header id"),
     "revision": ("number", "revision number|time sheet revision"),
 }
+FIELD_NAMES = tuple(_COLUMNS)
 _UNITS = {
     "days": (DAY_UNIT, ""),
     "hours": (r"\s?(?:h|hrs?|hours?|heures?)", ""),

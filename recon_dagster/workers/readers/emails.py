@@ -3,92 +3,142 @@
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
-from typing import cast
 
 from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.text import one_line
-from recon_dagster.intake.emails import body_text, leaves, read_message
 from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import read_grids, text_grid
+from recon_dagster.intake.grids import GridRow, cell_text, read_grids, text_grid
+from recon_dagster.intake.mail.html import FROM_ABOVE, FROM_LEFT
+from recon_dagster.intake.mail.parts import Attachment
+from recon_dagster.intake.mail.reading import Mail
+from recon_dagster.intake.mail.threads import Message, split_thread
+from recon_dagster.intake.numbers import parse_number
 from recon_dagster.intake.styles import Unreadable, read_values
-from recon_dagster.workers.models import Claim, Statement
-from recon_dagster.workers.names import spelling
+from recon_dagster.workers.models import SUBJECT, Claim, Statement
+from recon_dagster.workers.names import project_key, spelling
+from recon_dagster.workers.periods import next_period, without_month
 from recon_dagster.workers.readers.context import Given, no_month
-from recon_dagster.workers.readers.figures import Figure, check_totals, currency_of_amount
+from recon_dagster.workers.readers.figures import (
+    Figure,
+    check_totals,
+    currency_of_amount,
+    includes_tax,
+    without_tax,
+)
+from recon_dagster.workers.readers.layout import is_statement, with_profile_of
 from recon_dagster.workers.readers.lines import (
     DAY_UNIT,
     Line,
     Numbered,
     UnknownLayoutError,
     has_figures,
-    messages,
+    heading_in,
+    is_figures,
     read_lines,
+    tidied,
     unknown_layout,
 )
-from recon_dagster.workers.readers.prose import with_doubts
-from recon_dagster.workers.readers.sheets import is_statement, read_sheet_statements
+from recon_dagster.workers.readers.prose import Text, with_unread
+from recon_dagster.workers.readers.sheets import read_sheet_statements
 from recon_dagster.workers.settings import WorkersSettings
 
-_SUBJECT = re.compile(r"^(?:subject|objet)\s?:(.*)", re.IGNORECASE | re.MULTILINE)
+Read = Mapping[int, str | None]  # by line: what its figures leave over, or None for nothing
+
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+_FIGURE_CELL = re.compile(r"\D{0,4}(?:\d[\s.,']?){1,9}\D{0,6}")
 
 
-@dataclass(frozen=True)
-class Email:
-    subject: str
-    body: str
-    tables: Sequence[tuple[str, bytes]] = ()  # the attached ones, each with its name
-
-
-def read_email(file: InputFile) -> Email:
-    if file.suffix != ".eml":
-        text = file.read_text()
-        return Email(subject[1] if (subject := _SUBJECT.search(text)) else "", text)
-    message = read_message(file)
-    tables = [
-        (name, cast(bytes, part.get_payload(decode=True)))
-        for part in leaves(message)
-        if (name := part.get_filename() or "").lower().endswith(_TABLE_SUFFIXES)
-    ]
-    return Email(str(message.get("Subject", "")), body_text(file, message), tables)
+def subjects_of(mail: Mail) -> list[str]:
+    """Newest first. A message that was saved as text has its own among its lines."""
+    quoted_subjects = (message.subject.text for message in split_thread(mail.body) if message.subject)
+    return list(filter(None, (mail.subject, *quoted_subjects)))
 
 
 def read_email_statements(
-    file: InputFile, email: Email, given: Given, settings: WorkersSettings
+    file: InputFile, mail: Mail, given: Given, settings: WorkersSettings
 ) -> list[Statement]:
-    thread = messages(email.body)
-    if email.tables and not any(map(has_figures, thread[:1])):
-        return with_doubts(_attached(file, email, given, settings), thread[0] if thread else [])
-    statements = _in_text(file, email, thread, given, settings)
-    first_row = min(claim.source_rows[0] for statement in statements for claim in statement.claims)
-    read = next(at for at, texts in enumerate(thread) if first_row in dict(texts))
-    return with_doubts(statements, [line for texts in thread[: read + 1] for line in texts])
+    given = replace(given, sender=mail.sender)
+    thread = [message for message in split_thread(mail.body) if tidied(message)]
+    tables = [attached for attached in mail.attachments if attached.name.lower().endswith(_TABLE_SUFFIXES)]
+    read: Read = {}
+    if tables and not (thread and has_figures(tidied(thread[0]))):
+        statements, others = _attached(file, tables, given, settings), set(mail.attachments) - set(tables)
+    else:
+        (statements, read), others = _in_text(file, thread, given, settings), set(mail.attachments)
+    period = statements[0].period
+    texts = [
+        # A statement is sent in the month after, and often named for that.
+        *((f"{SUBJECT}{s}", without_month(s, next_period(period))) for s in subjects_of(mail)),
+        *(text for message in thread for text in (None, *_texts(message, read))),
+    ]
+    unseen = [f"The attachment {quoted(a.name)}" for a in mail.attachments if a in others]
+    unseen += _in_red(mail)
+    return [
+        replace(s, doubts=[*s.doubts, *unseen], source=s.source or _source(s, mail))
+        for s in with_unread(statements, texts, given)
+    ]
+
+
+def _source(statement: Statement, mail: Mail) -> str:
+    return mail.sender or f"e-mails about {project_key(statement.project)}"
+
+
+def _in_red(mail: Mail) -> list[str]:
+    lines = mail.body.split("\n")
+    numbers = sorted({mail.body.count("\n", 0, offset) for offset in mail.red_offsets})
+    return [f"In red: {one_line(lines[at])}" for at in numbers if is_figures(lines[at].strip("| "))]
+
+
+def _texts(message: Message, read: Read) -> Iterator[Text]:
+    """Each line. The figures of a message that a newer one replaces are set aside, but not its words."""
+    own = tidied(message)
+    is_replaced = not read.keys() & dict(own) and (has_figures(own) or _has_columns(own))
+    is_older = is_replaced and (not read or own[0][0] > min(read))
+    for line in message.lines:
+        text = _without_bars(line.text)
+        if line.number in read:
+            yield None if (rest := read[line.number]) is None else (text, rest)
+        elif is_older and (is_figures(text) or heading_in(text)):
+            yield None
+        else:
+            yield text, without_tax(text)
 
 
 def _in_text(
-    file: InputFile,
-    email: Email,
-    thread: Sequence[Sequence[Numbered]],
-    given: Given,
-    settings: WorkersSettings,
-) -> list[Statement]:
-    listings = list(filter(has_figures, thread))
+    file: InputFile, thread: Sequence[Message], given: Given, settings: WorkersSettings
+) -> tuple[list[Statement], Read]:
+    listings = list(filter(has_figures, map(tidied, thread)))
     try:
         if not listings:
             raise unknown_layout(file, "no line gives a worker's name, days and cost")
-        lines, remarks = read_lines(file, listings[0], given.project)
+        lines = read_lines(file, listings[0], given.project)
     except UnknownLayoutError as error:
-        return _table_in_text(file, email.body, given, settings, error)
+        return _table_in_text(file, thread, given, settings, error)
     if not given.period:
         raise no_month(file)
-    if len(listings) > 1:
-        remarks.append("Left out the figures in an earlier message that this one quotes.")
-    remarks += [f"Read the text, and not the attachment {quoted(name)}." for name, _ in email.tables]
-    return statements_from(file, lines, given.period, remarks)
+    remarks = ["Left out the figures in an earlier message that this one quotes."] * (len(listings) > 1)
+    statements = statements_from(file, lines, given.period, remarks)
+    claims = {claim.source_rows[0]: claim for statement in statements for claim in statement.claims}
+    projects = {line.project for line in lines if line.project}
+    headings = {number: None for number, text in listings[0] if heading_in(text) in projects}
+    return statements, {
+        **headings,
+        **{line.number: _left_over(line, claims.get(line.number)) for line in lines},
+    }
+
+
+def _left_over(line: Line, claim: Claim | None) -> str | None:
+    if claim is None:  # a total
+        rest = re.sub(rf"{re.escape(line.days)}{DAY_UNIT}", " ", line.text) if line.days else line.text
+        return " ".join(rest.rsplit(line.cost, 1) if line.cost else [rest]).replace(line.days or "\n", " ", 1)
+    rate = _bare_amount(line.rate.strip("x×*@=|;\t ").removesuffix("/j"))
+    costs = [number * (claim.days or 0) for mark in (".", ",") if (number := parse_number(rate, mark))]
+    is_sound = not includes_tax(line.cost) and (not line.rate or claim.cost in costs)
+    return None if is_sound else line.text
 
 
 def statements_from(
@@ -119,35 +169,51 @@ def statements_from(
     return [Statement(name, period, own, remarks, by_model) for name, own in claims.items()]
 
 
-def _attached(file: InputFile, email: Email, given: Given, settings: WorkersSettings) -> list[Statement]:
-    if len(email.tables) > 1:
-        names = " and ".join(quoted(name) for name, _ in email.tables)
+def _attached(
+    file: InputFile, tables: Sequence[Attachment], given: Given, settings: WorkersSettings
+) -> list[Statement]:
+    if len(tables) > 1:
+        names = " and ".join(quoted(table.name) for table in tables)
         raise file.error(f"{names} are attached", cure="Save those that are statements, and drop them.")
-    ((name, content),) = email.tables
     with tempfile.TemporaryDirectory() as folder:
-        attachment = InputFile(Path(folder, "table"), f"{file.name}: {one_line(name)}", file.settings)
-        attachment.path.write_bytes(content)
-        grids = read_grids(attachment)
-    return read_sheet_statements(attachment, grids, given, settings, quoting=True)
+        attachment = InputFile(Path(folder, "table"), f"{file.name}: {tables[0].name}", file.settings)
+        attachment.path.write_bytes(tables[0].content)
+        return read_sheet_statements(attachment, read_grids(attachment), given, settings, quoting=True)
 
 
 def _table_in_text(
-    file: InputFile, text: str, given: Given, settings: WorkersSettings, otherwise: UnknownLayoutError
-) -> list[Statement]:
+    file: InputFile,
+    thread: Sequence[Message],
+    given: Given,
+    settings: WorkersSettings,
+    otherwise: UnknownLayoutError,
+) -> tuple[list[Statement], Read]:
     """A table pasted into the message, or one that a spreadsheet saved as .txt."""
-    numbers = {number for number, _ in next(filter(_has_columns, messages(text)), ())}
-    # The newest message's alone, with the other lines left empty so that each keeps its number.
-    own = (line.lstrip("> ") if at in numbers else "" for at, line in enumerate(text.splitlines(), 1))
+    message = next((message for message in thread if _has_columns(tidied(message))), Message())
+    own = {line.number: _without_bars(line.text) for line in message.lines if re.search(r"\w", line.text)}
     try:
-        grid = text_grid(file, "\n".join(own) + "\n")
+        # The other lines are left empty, so that each keeps its number.
+        grid = text_grid(file, "".join(f"{own.get(at, '')}\n" for at in range(1, max(own, default=0) + 1)))
     except InputError:
         raise otherwise from None
-    # A signature has no columns.
-    wide = [at for at, row in enumerate(grid.rows) if len(row.cells) > 2 or "total" in str(row.cells).lower()]
-    grid = replace(grid, rows=grid.rows[: wide[-1] + 1 if wide else 0])
-    if not is_statement(grid, settings):
+    last = max((row.number for row in grid.rows if _is_a_tables_row(row)), default=0)
+    grid = replace(grid, rows=[row for row in grid.rows if row.number <= last])
+    if not is_statement(grid, with_profile_of([grid], given), settings):
         raise otherwise
-    return read_sheet_statements(file, [grid], given, settings, quoting=True)
+    statements = read_sheet_statements(file, [grid], given, settings, quoting=True)
+    return statements, {row.number: None for row in grid.rows}
+
+
+def _is_a_tables_row(row: GridRow) -> bool:
+    texts = list(map(cell_text, row.cells))
+    return (len(texts) > 2 or "total" in texts[0].lower()) and any(map(_FIGURE_CELL.fullmatch, texts))
+
+
+def _without_bars(text: str) -> str:
+    """A row of an HTML table, without its outer bars and the marks of merged cells."""
+    if not re.fullmatch(r"\|.*\|", text):
+        return text
+    return "\t".join(cell.strip(f" {FROM_LEFT}{FROM_ABOVE}") for cell in text[1:-1].split("|"))
 
 
 def _has_columns(texts: Sequence[Numbered]) -> bool:

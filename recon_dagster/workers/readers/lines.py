@@ -1,13 +1,13 @@
 """Tells what each line of an e-mail is: a project's heading, a worker, a total, or prose."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.text import folded
 from recon_dagster.intake.files import InputFile
+from recon_dagster.intake.mail.threads import Message
 from recon_dagster.workers.names import project_key
 from recon_dagster.workers.readers.figures import includes_tax
 
@@ -32,10 +32,6 @@ _HEADING = re.compile(
 _DAYS_TITLE, _COST_TITLE = r"\b(?:jours?|days?)\b", r"\b(?:cout|cost|montant|amount|total)\b"
 _RATE_TITLE = r"\b(?:tjm|taux|tarif|prix|rate|price)\b"
 _OTHER_TITLE = re.compile(rf"{_DAYS_TITLE}|{_COST_TITLE}|{_RATE_TITLE}|\b(?:heures|hours)\b")
-_EARLIER_MESSAGE = re.compile(
-    r"-{2,}\s*(?:original|forwarded|message)|(?:from|de)\s?:\s|(?:on|le) .*(?:wrote|a écrit)\s?:$",
-    re.IGNORECASE,
-)
 
 
 class UnknownLayoutError(InputError):
@@ -52,31 +48,28 @@ class Line:
     name: str
     days: str
     cost: str
+    rate: str = ""  # what stands between the days and the cost
 
 
-def messages(body: str) -> list[list[Numbered]]:
-    """The newest message's lines, then those of each one that it quotes or forwards."""
-    found: dict[tuple[int, int], list[Numbered]] = defaultdict(list)
-    headers: dict[int, int] = defaultdict(int)
-    for number, raw in enumerate(body.splitlines(), 1):
-        text = raw.lstrip("> \t").strip().strip("|").strip()
-        # By depth, so that a reply between quoted lines does not cut the quoted message in two.
-        depth = raw[: len(raw) - len(raw.lstrip("> \t"))].count(">")
-        headers[depth] += bool(_EARLIER_MESSAGE.match(text))
-        if re.search(r"\w", text):
-            # Wide gaps are all one gap, which also keeps the patterns quick.
-            found[depth, headers[depth]].append((number, re.sub(r"\s{2,}", "  ", text)[:_LONGEST_LINE]))
-    return [found[key] for key in sorted(found)]
+def tidied(message: Message) -> list[Numbered]:
+    """Its lines that have a word. Wide gaps are all one gap, which also keeps the patterns quick."""
+    texts = (
+        (line.number, re.sub(r"\|(?:[\s←↑]*\|)+", "|", line.text).strip(" \t|")) for line in message.lines
+    )
+    return [
+        (at, re.sub(r"\s{2,}", "  ", text)[:_LONGEST_LINE]) for at, text in texts if re.search(r"\w", text)
+    ]
 
 
 def has_figures(texts: Sequence[Numbered]) -> bool:
     return any((worker := _worker(text)) and worker["cost"] for _, text in texts)
 
 
-def is_prose(text: str) -> bool:
-    """Neither a worker, a total nor a row of a table."""
+def is_figures(text: str) -> bool:
+    """A worker, a total or a row of a table."""
+    text = re.sub(r"\s{2,}", "  ", text.strip())[:_LONGEST_LINE]
     has_columns = len(re.split(rf"{_COLUMN}|,(?! )", text)) > 2
-    return not (has_columns or has_figures([(0, text)]) or _total(0, text))
+    return bool(has_columns or has_figures([(0, text)]) or _total(0, text))
 
 
 def heading_in(text: str) -> str:
@@ -84,12 +77,11 @@ def heading_in(text: str) -> str:
     return match["name"] if match and project_key(match["name"]) not in ("projet", "project") else ""
 
 
-def read_lines(file: InputFile, texts: Sequence[Numbered], project: str) -> tuple[list[Line], list[str]]:
-    """The workers and the totals, and remarks on the figures that are neither."""
+def read_lines(file: InputFile, texts: Sequence[Numbered], project: str) -> list[Line]:
+    """The workers and the totals."""
     bulleted = any((worker := _worker(text)) and worker["cost"] and worker["bullet"] for _, text in texts)
     lines: list[Line] = []
     headings: dict[str, Numbered] = {}
-    unread: list[Numbered] = []
     doubtful: list[Numbered] = []
     # A line that may be a heading in another style: the workers below it would go to the wrong project.
     stray: Numbered | None = None
@@ -106,7 +98,8 @@ def read_lines(file: InputFile, texts: Sequence[Numbered], project: str) -> tupl
                 raise unknown_layout(file, f"{quoted(line)} {problem}", at)
             cost = (worker["cost"] or "").rpartition("=")[2]  # 12j x 655 = 7860
             cost = re.split(_COLUMN, cost, maxsplit=has_rates)[-1] if has_rates else cost
-            lines.append(Line(number, text, project, worker["name"], worker["days"], cost))
+            rate = (worker["cost"] or "").removesuffix(cost)
+            lines.append(Line(number, text, project, worker["name"], worker["days"], cost, rate))
             in_list = True
         elif _is_column_titles(plain):
             has_rates = bool(re.search(f"{_DAYS_TITLE}.*{_RATE_TITLE}.*{_COST_TITLE}", plain))
@@ -119,8 +112,6 @@ def read_lines(file: InputFile, texts: Sequence[Numbered], project: str) -> tupl
                 stray = stray or (number, text)
             if _is_like_a_worker(text, in_list=in_list):
                 doubtful.append((number, text))
-            if doubtful[-1:] == [(number, text)] or re.search(rf"\d{DAY_UNIT}|\btotal\b.*\d", plain):
-                unread.append((number, text))
             in_list = False
     if bulleted:  # a worker that cannot be read then looks like a heading with nobody below it
         bare = (headings[name] for name in headings.keys() - {line.project for line in lines})
@@ -129,7 +120,7 @@ def read_lines(file: InputFile, texts: Sequence[Numbered], project: str) -> tupl
     if doubtful and (not lines or lines[-1].project or lines[-1].number < doubtful[-1][0]):
         number, text = doubtful[-1]
         raise unknown_layout(file, f"{quoted(text)} may be a worker, but cannot be read as one", number)
-    return lines, [f"Line {number} was not read as figures: {quoted(text, 120)}." for number, text in unread]
+    return lines
 
 
 def unknown_layout(file: InputFile, problem: str, line: int = 0) -> UnknownLayoutError:
@@ -161,7 +152,8 @@ def _is_like_a_worker(text: str, *, in_list: bool) -> bool:
     """Among workers, a name and a figure are enough. Elsewhere it takes a name, days and an amount."""
     days_and_amount = rf"\D*(?<!\w){_DAYS}(?:{DAY_UNIT}|\s?h\b)\D*\d{{2}}"
     figures = re.search(r"\d", text) if in_list else re.match(days_and_amount, text, re.IGNORECASE)
-    return bool(figures) and _starts_with_a_name(text)
+    is_a_sentence = len(re.findall(r"[^\W\d]{2,}", text)) > 6
+    return bool(figures) and _starts_with_a_name(text) and not is_a_sentence
 
 
 def _total(number: int, text: str) -> Line | None:

@@ -1,35 +1,53 @@
-"""Sentences around a statement that may change its figures. The rules point at them, and a person reads."""
+"""The text around a statement's figures. What is not known to be harmless is put to a person."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from recon_dagster.core.text import folded, one_line
+from recon_dagster.core.currencies import can_mean
+from recon_dagster.core.text import one_line
+from recon_dagster.intake.columns import heading_key
+from recon_dagster.intake.courtesy import Courtesy
 from recon_dagster.workers.models import Statement
 from recon_dagster.workers.names import words
-from recon_dagster.workers.readers.lines import DAY_UNIT, Numbered, is_prose
+from recon_dagster.workers.periods import without_month
+from recon_dagster.workers.readers.context import Given
+from recon_dagster.workers.readers.known import KNOWN
 
-_TIME_OR_MONEY = re.compile(
-    rf"\d{DAY_UNIT}|[€$£]|\b(?:days?|jours?|journees?|hours?|heures?|rate|tarif|tjm|cost|cout|amount|montant)\b"
-)
-_ABSENCE = re.compile(r"\b(?:off|absente?|absence|sick|leave|left|conges?|malad\w+|partie?|quitte)\b")
-_CHANGE = re.compile(
-    r"\b(?:correction|corrig(?:er|ez)|rectifi\w+|erratum|actually|en fait|instead|au lieu|should be|mistake"
-    r"|deduct|remove|ignore|exclude|add|dedui\w+|retire[rz]|enleve[rz]|ajoute[rz])\b|\b(?:not|pas|non) \d"
-)
-_LONGEST_QUOTE = 200
+HARMLESS_HEADINGS = frozenset(map(heading_key, KNOWN["harmless_columns"]))
+_WORDS = "|".join(KNOWN["words"].split())
+_REFERENCE = re.compile(r"[A-Z#°\W]*\d[A-Z\d\W]*")
+
+# A line as it is quoted, and the part of it that no figure accounts for. None is a line that was read whole.
+Text = tuple[str, str] | None
 
 
-def with_doubts(statements: Sequence[Statement], texts: Sequence[Numbered]) -> list[Statement]:
-    """`texts` are the lines of the message with the figures, and of any newer one."""
-    names = [{word for claim in s.claims for word in words(claim.name) if len(word) > 2} for s in statements]
-    doubts: list[list[str]] = [[] for _ in statements]
-    for _, text in (line for line in texts if is_prose(line[1])):
-        plain = folded(text)
-        capitalised = set(words(" ".join(word for word in re.findall(r"\w+", text) if word[0].isupper())))
-        named = [own for own, known in zip(doubts, names, strict=True) if capitalised & known]
-        changes, measures = _CHANGE.search(plain), _TIME_OR_MONEY.search(plain)
-        if (changes and measures) or (named and (changes or measures or _ABSENCE.search(plain))):
-            for own in named or doubts:
-                own.append(one_line(text, _LONGEST_QUOTE))
-    return [replace(statement, doubts=own) for statement, own in zip(statements, doubts, strict=True)]
+def whole(line: str) -> Text:
+    return line, line
+
+
+def with_unread(statements: Sequence[Statement], texts: Sequence[Text], given: Given) -> list[Statement]:
+    """Text that nobody has read may be about any of the projects, so it holds them all."""
+    projects = [" ".join(words(statement.project)) for statement in statements]
+    currencies = {claim.currency or given.currency for s in statements for claim in s.claims}
+    signs = [sign for sign in "€$£" if any(can_mean(sign, code) for code in currencies)]
+    units = [*map(str.lower, currencies), *signs, *(("euro", "euros") if "EUR" in currencies else ())]
+    own = map(re.escape, filter(None, [*projects, *units]))
+    courtesy = Courtesy([given.sender], [_WORDS, *KNOWN["phrases"], *own])
+    unread = {period: _unread(texts, period, courtesy, given) for period in {s.period for s in statements}}
+    return [replace(s, doubts=list(dict.fromkeys([*s.doubts, *unread[s.period]]))) for s in statements]
+
+
+def _unread(texts: Sequence[Text], period: str, courtesy: Courtesy, given: Given) -> list[str]:
+    def is_set_aside(line: str) -> bool:
+        return given.profile.ignores_line(line) or _names_a_party_or_reference(line)
+
+    rests = [text and ("" if is_set_aside(text[0]) else without_month(text[1], period)) for text in texts]
+    return [one_line(text[0]) for at in courtesy.unread(rests) if (text := texts[at])]
+
+
+def _names_a_party_or_reference(line: str) -> bool:
+    """Such as "Client : Navet SA" or "PO: 4500012"."""
+    label, _, value = line.partition(":")
+    is_named = _REFERENCE.fullmatch(value) or Courtesy().is_name(value)
+    return bool(is_named) and heading_key(label) in HARMLESS_HEADINGS

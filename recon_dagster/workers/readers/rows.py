@@ -1,25 +1,22 @@
 """One worker's claim, from their rows of a table."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 
-from recon_dagster.core.errors import InputError
-from recon_dagster.core.money import ZERO, to_cents
+from recon_dagster.core.currencies import can_mean, mark_in
+from recon_dagster.core.errors import InputError, quoted
+from recon_dagster.core.money import CENT, ZERO, plain, readable, to_cents
 from recon_dagster.core.text import one_line
 from recon_dagster.intake.grids import Cell, cell_text, is_blank
-from recon_dagster.intake.numbers import parse_number
 from recon_dagster.intake.tables import Header, Record, cell_at
 from recon_dagster.workers.models import Claim
 from recon_dagster.workers.names import person_key, words
 from recon_dagster.workers.readers.figures import currency_in, currency_of_amount
 
 COST_COLUMNS = ("cost", "daily_rate", "hourly_rate", "rate")
+FIGURES = ("cost", "days", "hours")
+_SHORTEST_DAY, _LONGEST_DAY = 4, 12  # hours
 _IDS = ("worker_id", "resource_id", "email")
-_MONEY = re.compile(r"\b(?:amount|total|cost|fees?|billed|invoiced|due|pay|discount|montant|cout|remise)\b")
-_NO_AMOUNT = re.compile(
-    r"\b(?:rate|taux|hours|heures|days|jours|units|id|code|number|no|cent(?:er|re)|date)\b"
-)
 _PREMIUM_RATES = {"ot": "overtime_rate", "dt": "double_time_rate"}
 
 
@@ -36,14 +33,17 @@ def identity(record: Record) -> tuple[str, ...]:
 
 def is_day_off(header: Header, record: Record) -> bool:
     """Its figures are empty. "n/a" is not empty: it says that they are unknown."""
-    return all(cell_at(record.cells, header, name) in ("", "-") for name in ("days", "hours", "cost"))
+    is_empty = all(cell_at(record.cells, header, name) in ("", "-") for name in FIGURES)
+    return is_empty and not any(figure(record, name) for name in FIGURES)
 
 
-def claim_of(header: Header, records: Sequence[Record], units_per_day: Decimal, *, is_daily: bool) -> Claim:
+def claim_of(
+    header: Header, records: Sequence[Record], units_per_day: Decimal, days_off: Collection[int]
+) -> Claim:
     first = records[0]
     worker_id, resource_id, email = (_text(first, name) for name in _IDS)
-    unit = "days" if "days" in header.positions else "hours"
-    worked = [record for record in records if not (is_daily and is_day_off(header, record))]
+    unit = "days" if "days" in first.values else "hours"
+    worked = [record for record in records if record.row not in days_off]
     days, cost, problem = None, None, ""
     try:
         days = round(sum((_required(record, unit) for record in worked), ZERO) / units_per_day, 4)
@@ -60,29 +60,31 @@ def claim_of(header: Header, records: Sequence[Record], units_per_day: Decimal, 
     return Claim(name, days, cost, "+".join(currencies), worker_id, resource_id, email, problem, rows)
 
 
-def likely_cost_heading(header: Header, records: Sequence[Record]) -> str | None:
-    """An unknown column that may be the client's amount, which days × rate must not stand in for."""
-    if "cost" in header.positions:
-        return None
-    for at, heading in enumerate(header.headings):
-        if at in header.positions.values():
+def rate_fault(record: Record) -> str:
+    """Where a row states one thing in two ways, and they differ."""
+    days, hours, cost = (figure(record, name) for name in ("days", "hours", "cost"))
+    who = quoted(name_in(record))
+    if days and hours is not None and not _SHORTEST_DAY <= hours / days <= _LONGEST_DAY:
+        return f"{who} has {plain(hours)} hours in {plain(days)} days."
+    units = {"daily_rate": [days], "hourly_rate": [hours], "rate": [days, hours]}
+    is_premium = _text(record, "earning_code").lower() in _PREMIUM_RATES
+    for name, counts in units.items():
+        rate, stated = figure(record, name), [count for count in counts if count is not None]
+        if rate is None or cost is None or is_premium or not stated:
             continue
-        cells = [(record, cell_text(record.cells[at])) for record in records if at < len(record.cells)]
-        figures = [(r, n) for r, text in cells if (n := parse_number(text, ".") or parse_number(text, ","))]
-        name = " ".join(words(heading))
-        is_named = figures and _MONEY.search(name) and not _NO_AMOUNT.search(name)
-        if is_named or 2 * sum(_is_near_cost(record, figure) for record, figure in figures) > len(records):
-            return heading
-    return None
+        # A rate is shown to the cent, whatever it is.
+        if all(abs(count * rate - cost) > abs(count) / 200 + CENT for count in stated):
+            return f"{who} costs {readable(cost)}, which is not {plain(stated[0])} × {readable(rate)}."
+    return ""
 
 
-def _is_near_cost(record: Record, figure: Decimal) -> bool:
-    units, rates = (
-        [value for name in names if isinstance(value := record.values.get(name), Decimal)]
-        for names in (("days", "hours"), COST_COLUMNS)
-    )
-    # For a single unit, any other rate would be near too.
-    return any(n > 2 and abs(figure - n * rate) <= n * rate / 4 for n in units for rate in rates)
+def figure(record: Record, name: str) -> Decimal | None:
+    value = record.values.get(name)
+    return value if isinstance(value, Decimal) else None
+
+
+def joined(cells: Iterable[Cell], between: str = " ") -> str:
+    return between.join(filter(None, map(cell_text, cells)))
 
 
 def _text(record: Record, name: str) -> str:
@@ -119,7 +121,11 @@ def _currency(header: Header, record: Record) -> str:
     def money(cells: Sequence[Cell]) -> list[str]:
         return [cell_text(cell_at(cells, header, name)) for name in COST_COLUMNS]
 
-    if stated := _text(record, "currency"):
-        return currency_in(stated) or stated.upper()
-    shown = filter(None, map(currency_of_amount, money(record.cells)))
-    return next(shown, "") or currency_in(" ".join(money(header.row.cells)))
+    stated = _text(record, "currency")
+    signs = [*map(currency_of_amount, money(record.cells)), *map(currency_in, money(header.row.cells))]
+    if stated:
+        # A sign that several currencies share contradicts none of them.
+        code = currency_in(stated) or stated.upper()
+        marks = (mark_in(text) for text in money(record.cells))
+        return "+".join(sorted({code, *(currency_in(m) or m for m in marks if not can_mean(m, code))}))
+    return "+".join(sorted(set(filter(None, signs))))

@@ -21,12 +21,21 @@ from recon_dagster.workers.models import (
 )
 from recon_dagster.workers.names import person_key
 from recon_dagster.workers.rules.patterns import find_patterns
+from recon_dagster.workers.rules.questions import statement_questions, with_answers
 from recon_dagster.workers.rules.roster import master_list
 from recon_dagster.workers.rules.workers import judge_worker, score
 from recon_dagster.workers.settings import WorkersSettings
 
 HALT_ABOVE_PERCENT = 20
 _TIME_AND_MATERIALS = 1
+# With one of these, days × price may not be the invoice, however well the client's figures agree.
+_RESERVATIONS = {
+    "unvalidated_timesheet",
+    "exceptional_time",
+    "free_days",
+    "not_billed_by_time",
+    "exchange_rate",
+}
 _BAND_PENALTIES = {Band.MAJOR: Decimal("0.25"), Band.FAILED: Decimal("0.5")}
 _RECOMMENDATIONS = (
     (Decimal("0.95"), Recommendation.AUTO_APPROVE),
@@ -44,16 +53,23 @@ def judge_project(
 ) -> ProjectResult:
     """A snapshot with both a project and an error is an earlier one, kept through an outage."""
     remembered, project = remembered or Remembered(), snapshot.project
+    statement = with_answers(statement, remembered.answers)
+    if remembered.settled_with is not None:
+        statement = _as_settled(statement, remembered.settled_with)
     outage = "" if project else snapshot.error
     pairings = master_list(statement, snapshot.consultants, remembered.aliases)
     workers = [judge_worker(pairing, project, remembered, settings, outage) for pairing in pairings]
     workers.sort(key=lambda worker: (person_key(worker.name), worker.worker_key))
     confidence = project_confidence(workers)
+    currency = (project and project.currency) or settings.currency
+    questions = list(statement_questions(statement, currency))
+    issues = list(_project_issues(statement, snapshot, settings))
+    reservations = list(_reservations(issues, workers)) if remembered.settled_with is None else []
     if problem := _reason_to_halt(snapshot, workers):
         status = ProjectStatus.HALTED
         workers = [replace(worker, notify=[]) for worker in workers]
     else:
-        is_clear = confidence == 1 and not statement.needs_reading
+        is_clear = confidence == 1 and not (statement.needs_reading or reservations)
         status = ProjectStatus.PASSED if is_clear else ProjectStatus.AWAITING_CLARIFICATION
         if not project:
             problem = f"No single project in BoondManager is certain to be {quoted(statement.project)}."
@@ -64,13 +80,36 @@ def judge_project(
         status=status,
         confidence=confidence,
         recommendation=recommend(confidence, status),
-        currency=(project and project.currency) or settings.currency,
+        currency=currency,
         patterns=find_patterns(workers),
-        issues=list(_project_issues(statement, snapshot, settings)),
+        issues=issues,
         dropped_workers=_dropped(replace(statement, claims=earlier_claims), snapshot, remembered, workers),
         problem=problem,
         suggestions=snapshot.candidates,
+        questions=questions,
+        reservations=reservations,
     )
+
+
+def _as_settled(statement: Statement, doubts: Sequence[str]) -> Statement:
+    """Its invoice has gone out, so what would hold it today is only remarked on."""
+    unasked = [
+        *(line for line in statement.doubts if line not in doubts),
+        *(unknown.name for unknown in statement.unknowns),
+        *(status for claim in statement.claims for status in claim.unapproved),
+    ]
+    remarks = [f"The month was settled before recon asked about {quoted(text, 200)}." for text in unasked]
+    claims = [replace(claim, weeks=(), unapproved=()) for claim in statement.claims]
+    return replace(
+        statement, claims=claims, remarks=[*statement.remarks, *remarks], doubts=doubts, unknowns=()
+    )
+
+
+def _reservations(issues: Sequence[Issue], workers: Sequence[WorkerResult]) -> Iterator[Issue]:
+    yield from (issue for issue in issues if issue.kind in _RESERVATIONS)
+    for worker in workers:
+        own = (issue for issue in worker.issues if issue.kind in _RESERVATIONS)
+        yield from (replace(issue, detail=f"{worker.name}: {issue.detail}") for issue in own)
 
 
 def project_confidence(workers: Sequence[WorkerResult]) -> Decimal:
@@ -103,6 +142,11 @@ def _project_issues(statement: Statement, snapshot: Snapshot, settings: WorkersS
         if project.mode not in (None, _TIME_AND_MATERIALS):
             yield Issue(
                 "not_billed_by_time", "The project is not billed by time, so days × price is not its bill."
+            )
+        if project.exchange_rate not in (None, 1):
+            detail = f"The project has an exchange rate of {project.exchange_rate}, which was not applied."
+            yield Issue(
+                "exchange_rate", f"{detail} BoondManager does not say whether its prices are converted."
             )
         fields = {"state": project.state, "billing mode": project.mode, "client": project.company_id or None}
         if missing := [name for name, value in fields.items() if value is None]:

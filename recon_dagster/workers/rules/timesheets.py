@@ -7,9 +7,10 @@ from decimal import Decimal
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO, plain, readable, to_cents
 from recon_dagster.core.text import counted
-from recon_dagster.workers.models import Assignment, Consultant, Entry, Issue, Side
+from recon_dagster.workers.models import FREE_DAYS, Assignment, Consultant, Entry, Issue, Side
 from recon_dagster.workers.settings import WorkersSettings
 
+_VALIDATED = "validated"
 _UNFINISHED = {
     "savedAndNoValidation": ("draft_timesheet", "is a draft"),
     "rejected": ("rejected_timesheet", "was rejected"),
@@ -18,16 +19,21 @@ _UNFINISHED = {
 
 def unreadable(consultant: Consultant, settings: WorkersSettings) -> str:
     """Why this worker's days are not known, if they are not."""
-    used = {entry.timesheet_id for entry in consultant.production}
-    in_units = [
-        sheet for id_, sheet in consultant.timesheets.items() if id_ in used and sheet.units_per_day != 1
-    ]
-    if in_units and not consultant.error and not settings.duration_unit:
-        return (
-            f"The timesheet counts {readable(in_units[0].units_per_day)} units a day, and BoondManager does "
-            "not say whether its durations are days or units. Set duration_unit in recon.toml."
-        )
-    return consultant.error
+    if consultant.error:
+        return consultant.error
+    for id_ in sorted({entry.timesheet_id for entry in consultant.production}):
+        units = consultant.timesheets[id_].units_per_day
+        if units is None and settings.duration_unit != "days":
+            return (
+                f"Timesheet {id_} does not say how many units make a day. If durations are always days, set "
+                'duration_unit to "days" in recon.toml.'
+            )
+        if units and units != 1 and not settings.duration_unit:
+            return (
+                f"The timesheet counts {readable(units)} units a day, and BoondManager does "
+                "not say whether its durations are days or units. Set duration_unit in recon.toml."
+            )
+    return ""
 
 
 def days_of(consultant: Consultant, entries: Sequence[Entry], settings: WorkersSettings) -> Decimal:
@@ -37,7 +43,8 @@ def days_of(consultant: Consultant, entries: Sequence[Entry], settings: WorkersS
         by_sheet[entry.timesheet_id] += entry.duration
     if settings.duration_unit != "work_units":
         return sum(by_sheet.values(), ZERO)
-    return sum((units / consultant.timesheets[id_].units_per_day for id_, units in by_sheet.items()), ZERO)
+    sheets = consultant.timesheets
+    return sum((units / (sheets[id_].units_per_day or 1) for id_, units in by_sheet.items()), ZERO)
 
 
 def priced_days(consultant: Consultant, settings: WorkersSettings) -> list[tuple[Assignment, Decimal]]:
@@ -65,8 +72,11 @@ def timesheet_issues(consultant: Consultant, settings: WorkersSettings) -> Itera
         if sheet.state in _UNFINISHED:
             kind, state = _UNFINISHED[sheet.state]
             yield Issue(kind, f"Timesheet {sheet.timesheet_id} {state}.", side)
-        elif not sheet.state:
-            yield Issue("missing_field", f"Timesheet {sheet.timesheet_id} has no state.", side)
+        elif sheet.state != _VALIDATED:
+            detail = (
+                f"Timesheet {sheet.timesheet_id} is not validated: its state is {sheet.state or 'missing'}."
+            )
+            yield Issue("unvalidated_timesheet", detail, side)
     worked = priced_days(consultant, settings)
     for assignment, days in worked:
         delivery = f"Delivery {assignment.delivery_id}"
@@ -75,6 +85,8 @@ def timesheet_issues(consultant: Consultant, settings: WorkersSettings) -> Itera
             yield Issue("missing_price", f"{cause} for {in_days(days)}.", side)
         elif not assignment.price:
             yield Issue("zero_price", f"{delivery} has a selling price of zero.", side)
+        if FREE_DAYS in assignment.special_terms:
+            yield Issue("free_days", f"{delivery} has free days, which are not taken off.")
         if assignment.special_terms:
             yield Issue("special_terms", f"{delivery} has {' and '.join(assignment.special_terms)}.")
     if len(prices := dict.fromkeys(a.price for a, _ in worked if a.price is not None)) > 1:
@@ -91,7 +103,7 @@ def timesheet_issues(consultant: Consultant, settings: WorkersSettings) -> Itera
             "outside_delivery", f"Time is entered outside its delivery on {dates}, from {min(outside)}.", side
         )
     if consultant.has_exceptional_time:
-        yield Issue("exceptional_time", "There is on-call or other exceptional time, which is not counted.")
+        yield Issue("exceptional_time", "There is on-call or other exceptional time, which is not invoiced.")
     missing = [
         what
         for what, value in (("name", consultant.name), ("e-mail address", consultant.emails))

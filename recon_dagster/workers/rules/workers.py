@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from decimal import ROUND_DOWN, Decimal
 
 from recon_dagster.core.canonical import digest
+from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.text import listed
 from recon_dagster.workers.models import (
     Band,
     Claim,
@@ -18,6 +20,7 @@ from recon_dagster.workers.models import (
 )
 from recon_dagster.workers.rules import timesheets
 from recon_dagster.workers.rules.roster import Pairing
+from recon_dagster.workers.rules.weeks import Weeks, compare_weeks
 from recon_dagster.workers.settings import WorkersSettings
 
 ONE = Decimal(1)
@@ -27,6 +30,7 @@ PENALTIES = {
     "rejected_timesheet": Decimal("0.20"),
     "missing_price": Decimal("0.20"),
     "other_currency": Decimal("0.20"),
+    "not_approved": Decimal("0.20"),
 }
 _START = {
     Status.MATCHED: ONE,
@@ -49,11 +53,18 @@ def judge_worker(
     issues = list(_claim_issues(pairing))
     client_days, client_cost = _total([c.days for c in claims]), _total([c.cost for c in claims])
     client_error = next((claim.problem for claim in claims if claim.problem), "")
+    own_error = _own_error(pairing, settings) if consultant else outage
+    weeks = compare_weeks(claims, consultant, settings) if consultant and not own_error else Weeks()
+    if weeks.cost is None and consultant and timesheets.cost_of(consultant, settings) is not None:
+        own_error = "A delivery has no selling price for the days that these weeks have in another month."
+    if client_days is not None and client_cost is not None:
+        client_days, client_cost = client_days - weeks.days, client_cost - (weeks.cost or ZERO)
     if corrected := remembered.corrections.get((pairing.key, claims_digest(claims))):
         stated = " for ".join("nothing" if v is None else readable(v) for v in (client_days, client_cost))
         issues.append(Issue("corrected", f"A person corrected the client's days and cost, from {stated}."))
         (client_days, client_cost), client_error = corrected, ""
-    own_error = timesheets.unreadable(consultant, settings) if consultant else outage
+    else:
+        issues += weeks.issues
     days = cost = None
     if consultant and not own_error:
         days = round(timesheets.days_of(consultant, consultant.production, settings), 4)
@@ -73,7 +84,7 @@ def judge_worker(
     elif client_days is None or days is None:
         status = Status.UNMATCHED
         issues += _roster_issue(pairing) if project else ()
-    elif gaps[0]:
+    elif gaps[0] or any(issue.kind == "week_differs" for issue in issues):
         status = Status.FULL_MISMATCH if gaps[1] else Status.DAYS_MISMATCH
     else:
         status = Status.COST_MISMATCH if gaps[1] else Status.MATCHED
@@ -90,7 +101,7 @@ def judge_worker(
         confidence=confidence,
         band=next((band for least, band in _BANDS if confidence >= least), Band.FAILED),
         issues=issues,
-        notify=_notify(status, settings),
+        notify=_notify(status, settings) if gaps[0] or status == Status.COST_MISMATCH else [],
         client_quality=_quality(issues, Side.CLIENT),
         boondmanager_quality=_quality(issues, Side.BOONDMANAGER),
         error=own_error or client_error,
@@ -98,6 +109,13 @@ def judge_worker(
         consultant=consultant,
         suggestions=pairing.suggestions,
     )
+
+
+def _own_error(pairing: Pairing, settings: WorkersSettings) -> str:
+    assert pairing.consultant
+    has_weeks = any(claim.weeks for claim in pairing.claims)
+    months = [pairing.consultant, *(pairing.consultant.other_months if has_weeks else ())]
+    return next(filter(None, (timesheets.unreadable(month, settings) for month in months)), "")
 
 
 def score(value: Decimal) -> Decimal:
@@ -137,6 +155,9 @@ def _claim_issues(pairing: Pairing) -> Iterator[Issue]:
     if len(pairing.claims) > 1:
         detail = f"The statement has {len(pairing.claims)} lines for this worker, which were added up."
         yield Issue("repeated_worker", detail, Side.CLIENT)
+    if statuses := [quoted(status) for claim in pairing.claims for status in claim.unapproved]:
+        detail = f"The client has not approved this worker's time: it is marked {listed(statuses)}."
+        yield Issue("not_approved", detail, Side.CLIENT)
     if not 0 <= sum(claim.days or 0 for claim in pairing.claims) <= 31:
         yield Issue("impossible_days", "The client's days do not fit in a month.", Side.CLIENT)
 

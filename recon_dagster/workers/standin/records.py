@@ -29,6 +29,7 @@ def link(type_: str, id_: object) -> Json:
 
 def project(own: Project, *, contact: bool = True, state: bool = False) -> Json:
     attributes = {"reference": own.name, "mode": own.mode, "typeOf": own.mode, "currency": own.currency}
+    attributes["exchangeRate"] = own.exchange_rate
     people = {"contact": link("contact", own.id)} if contact else {}
     attributes |= {"state": own.state, "workUnitRate": 1} if state else {}
     return record("project", own.id, attributes, company=link("company", own.id), **people)

@@ -18,6 +18,7 @@ class Project:
     state: int = 1
     mode: int = 1
     currency: int = 0
+    exchange_rate: float = 1
 
 
 @dataclass
@@ -55,7 +56,7 @@ class Timesheet:
     resource: Resource
     term: str
     state: str = "validated"
-    units_per_day: int = 1
+    units_per_day: int | None = 1
     times: list[Time] = field(default_factory=list)
 
 
