@@ -25,6 +25,8 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 _SIGNATURE_PARTS = re.compile(r"\s*[|•·\t]\s*|\s[-–—/]\s|\s{2,}|(?<=\D),\s")
 _POSTCODE = re.compile(r"\d{1,5}|[A-Z]{1,2}\d[A-Z\d]?|\d[A-Z]{2}")
 _PARTICIPLE = re.compile(r"(?:ed|ée?s?|due?s?)$")
+_HEADS = frozenset(_LISTS["signature"]["heads"].split())
+_ADDRESS = re.compile(r"(?<=@)[\w.-]+|(?<=www\.)[\w.-]+")
 _LONGEST_NAME = 4  # words
 _LONGEST_PARAGRAPH = 15  # lines
 _SHORTEST_WRAPPED = 40  # characters
@@ -48,15 +50,18 @@ class Courtesy:
 
     def unread(self, lines: Sequence[str | None]) -> list[int]:
         """The positions of one message's lines that are none of the four. None is a line read otherwise."""
-        unread, at, is_signed = [], 0, False
+        unread, at, is_signed, is_named = [], 0, False, False
+        domains = " ".join(_ADDRESS.findall(folded(" ".join(filter(None, (*lines, *self.names))))))
         while at < len(lines):
             line, length = lines[at], 1
             if line is None:
-                is_signed = False
+                is_signed = is_named = False
             elif length := self._covered_lines(lines[at : at + _LONGEST_PARAGRAPH]):
                 is_signed = is_signed or line.strip() == "--" or _has_closing(line)
+            elif is_named and self._is_another_name(line, domains):
+                unread.append(at)
             elif (is_signed or self._starts_signature(line, lines[at + 1 : at + 3])) and self._signs(line):
-                is_signed = True
+                is_signed, is_named = True, is_named or not _is_post_or_place(_WORD.findall(line))
             else:
                 unread.append(at)
             at += length or 1
@@ -101,7 +106,7 @@ class Courtesy:
         if self._is_known(own):
             return True
         is_shouted = all(word.isupper() for word in words) and len("".join(own)) > 3 and len(own) == 1
-        is_participle = len(own) == 1 and re.search(_PARTICIPLE, own[0].lower())
+        is_participle = own and _PARTICIPLE.search(own[0].lower()) and (len(own) == 1 or own[0].istitle())
         if is_shouted or (is_participle and folded(own[0]) not in _LIKE_PARTICIPLES):
             return False
         return 0 < len(own) <= _LONGEST_NAME and all(map(_is_proper, own))
@@ -111,6 +116,12 @@ class Courtesy:
         words, following = _WORD.findall(line), next(filter(None, below), "")
         has_post = _ROLES.intersection(_WORD.findall(folded(following))) or "@" in following
         return self._is_known(words) or bool(has_post and self._is_name(words) and self._signs(following))
+
+    def _is_another_name(self, line: str, domains: str) -> bool:
+        """Below the signer's name, capitals alone make no name: "Awaiting Approval" has them too."""
+        words = _WORD.findall(line)
+        is_firm = bool(words) and len(words[0]) > 2 and folded(words[0]) in domains
+        return self._is_name(words) and not (is_firm or self._is_known(words) or _is_post_or_place(words))
 
     def _signs(self, line: str) -> bool:
         parts = _SIGNATURE_PARTS.split(line.strip(" *_")) if len(line) <= _LONGEST_TEXT else [""]
@@ -126,13 +137,15 @@ def _is_proper(word: str) -> bool:
 def _is_post_or_place(words: Sequence[str]) -> bool:
     """Such as "Responsable achats chez Navet", "12 Marlowe Street" or "75002 Paris"."""
     plain = set(map(folded, words))
-    rest = [word for word in words if folded(word) not in _ROLES | _PLACES | _LINKS]
+    rest = [word for word in words if folded(word) not in _ROLES | _HEADS | _PLACES | _LINKS]
     is_place = plain & _PLACES or re.search(
         r"\b\d{5} [A-Z]|[A-Z] \d{5}$|\d[A-Z]? \d[A-Z]{2}\b", " ".join(words)
     )
     rest = [word for word in rest if not (is_place and _POSTCODE.fullmatch(word))]
-    is_participle = rest and re.search(_PARTICIPLE, rest[-1].lower()) and not is_place
-    return bool(is_place or plain & _ROLES) and not is_participle and all(map(_is_proper, rest))
+    is_participle = rest and _PARTICIPLE.search(rest[-1].lower()) and not plain & _PLACES
+    # "Billing" alone is a department, but "Billing Freeze" is not one.
+    is_post = plain & (_HEADS if rest else _ROLES | _HEADS)
+    return bool(is_place or is_post) and not is_participle and all(map(_is_proper, rest))
 
 
 def _is_disclaimer(sentence: str) -> bool:

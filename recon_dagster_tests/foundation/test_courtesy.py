@@ -63,6 +63,9 @@ def test_greetings_courtesies_signatures_and_disclaimers_are_known(text):
         "Annulé",
         "Facturation Suspendue",
         "Project Cancelled",
+        "Billing Freeze",
+        "Rejected Timesheets",
+        "10000 Disputed",
         "PS: Marc left",
         "12000 EUR",
         "51000001",
@@ -78,6 +81,11 @@ def test_a_bare_name_needs_a_closing_above_it_or_to_be_known():
     assert unread("Odile") == ["Odile"]
     assert unread("hi tom\nodile", names=["Odile Marchetti", "tom@quill.example"]) == []
     assert Courtesy().unread(["Thanks", None, "Odile"]) == [2]
+
+
+def test_a_second_bare_name_in_a_signature_must_be_the_firms():
+    assert unread("Regards\nOdile\nAwaiting Approval") == ["Awaiting Approval"]
+    assert unread("Regards\nOdile\nQuill Pens\nodile@quillpens.example") == []
 
 
 def test_a_workflow_adds_its_own_phrases():
