@@ -12,17 +12,28 @@ from recon_dagster.intake.dates import parse_date
 from recon_dagster.intake.grids import cell_text, is_blank
 from recon_dagster.intake.numbers import parse_number
 from recon_dagster.intake.profiles import is_listed, meaning_in, value_key
+from recon_dagster.intake.styles import Unreadable
 from recon_dagster.intake.tables import Header, Record
 from recon_dagster.pipeline.asking import answered_meaning
 from recon_dagster.workers.models import AMOUNTS, IGNORE, MEANINGS, TEXTS, Unknown
 from recon_dagster.workers.names import spelling, words
 from recon_dagster.workers.readers.context import Given
+from recon_dagster.workers.readers.figures import includes_tax
 from recon_dagster.workers.readers.known import KNOWN
 from recon_dagster.workers.readers.prose import HARMLESS_HEADINGS, Text, whole
-from recon_dagster.workers.readers.rows import figure, joined, name_in, rate_fault
+from recon_dagster.workers.readers.rows import COST_COLUMNS, figure, joined, name_in, rate_fault
 from recon_dagster.workers.settings import WorkersSettings
 
 _ROWS_KEPT = 5
+_SHORTEST_CALENDAR = 5  # columns
+_LONGEST_LABEL = 8  # words
+_NAMING, _REFERRING = ("worker", "first_name", "last_name"), ("worker_id", "timesheet", "email")
+_SENTENCE_WORDS = frozenset(KNOWN["sentence_words"].split())
+_WITHHOLDING = [
+    spelling(status)
+    for status in (*KNOWN["values"]["status"]["unapproved"], *WorkersSettings().ignored_statuses)
+    if len(status) > len("non")
+]
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun|lun|mar|mer|jeu|ven|sam|dim)(?:[a-z]{0,3}day|[a-z]{0,4}di|anche)?"
 _DAY_HEADING = re.compile(rf"{_WEEKDAY}|(?:(?:{_WEEKDAY}|[a-z]) ?)?\d\d?(?: \d\d?| [a-z]{{3,4}})?")
 
@@ -71,29 +82,56 @@ class Meanings:
 def other_cells(
     header: Header, unused: Sequence[str], records: Sequence[Record], given: Given
 ) -> tuple[list[Text], list[str], list[Unknown]]:
-    """These rows' remarks, where their figures contradict each other, and the columns that nothing lists."""
+    """These rows' remarks, what else in them needs a person, and the columns that nothing lists."""
     width = max((len(record.cells) for record in records), default=0)
     positions = {column_name(header.headings, at): at for at in range(width)}
     columns = {name: positions[name] for name in unused if name in positions}
     days = {name: at for name, at in columns.items() if _is_a_day(name)}
-    days = days if len(days) >= 5 else {}
-    faults = [
-        fault for record in records for fault in (rate_fault(record), _grid_fault(record, days)) if fault
-    ]
-    remarks: list[Text] = []
+    days = days if len(days) >= _SHORTEST_CALENDAR else {}
+    faults = [fault for record in records for fault in _faults(header, record, days) if fault]
+    remarks = [re.sub(r"\d", "", record.text("period") or "") for record in records]
     unknowns = []
     for name, at in columns.items():
         filled = [record for record in records if _amount(_cell(record, at)) != 0]
-        if not filled or name in days or heading_key(name) in HARMLESS_HEADINGS:
-            continue
         cells = [_cell(record, at) for record in filled]
-        amounts = [amount for cell in cells if (amount := _amount(cell))]
+        if not filled or name in days:
+            continue
         if is_listed(name, [*KNOWN["remark_columns"], *given.profile.remark_columns]):
-            remarks += [text for cell in dict.fromkeys(cells) for text in (whole(cell), None)]
+            remarks += cells
+        elif heading_key(name) in HARMLESS_HEADINGS:
+            faults += [f"{name}: {cell}" for cell in cells if _is_a_sentence(cell)]
+            if is_listed(name, KNOWN["approval_columns"]):
+                lacking = (record for record in records if not _cell(record, at))
+                faults += [f"{quoted(name)} is blank for {quoted(name_in(record))}." for record in lacking]
         else:
-            cash = sum(map(abs, amounts), ZERO)
-            unknowns.append(_unknown(AMOUNTS if amounts else TEXTS, name, filled, cash, cells[0]))
-    return remarks, faults, unknowns
+            amounts = [abs(amount) for cell in cells if (amount := _amount(cell))]
+            unknowns.append(
+                _unknown(AMOUNTS if amounts else TEXTS, name, filled, sum(amounts, ZERO), cells[0])
+            )
+    return [text for cell in dict.fromkeys(remarks) for text in (whole(cell), None)], faults, unknowns
+
+
+def _faults(header: Header, record: Record, days: Mapping[str, int]) -> Iterator[str]:
+    """In the columns that are read: figures that contradict each other, and words among them."""
+    yield from (rate_fault(record), _grid_fault(record, days))
+    for field, at in header.positions.items():
+        cell = _cell(record, at)
+        is_unread = isinstance(record.values[field], Unreadable) and field not in ("days", "cost")
+        is_remark = field in _NAMING and ("(" in cell or _has_a_status(cell))
+        is_sentence = field in _REFERRING and _is_a_sentence(cell)
+        if is_unread or is_remark or is_sentence or (field in COST_COLUMNS and includes_tax(cell)):
+            yield f"{header.headings[at]}: {cell}"
+
+
+def _is_a_sentence(cell: str) -> bool:
+    own = cell.lower().split()
+    has_its_words = len(own) > 1 and not _SENTENCE_WORDS.isdisjoint(own)
+    return len(own) > _LONGEST_LABEL or has_its_words or _has_a_status(cell)
+
+
+def _has_a_status(cell: str) -> bool:
+    plain = f" {spelling(cell)} "
+    return any(f" {status} " in plain for status in _WITHHOLDING)
 
 
 def _unknown(kind: str, name: str, rows: Sequence[Record], cash: Decimal, example: str = "") -> Unknown:

@@ -8,6 +8,7 @@ from recon_dagster.core.currencies import can_mean
 from recon_dagster.core.text import one_line
 from recon_dagster.intake.columns import heading_key
 from recon_dagster.intake.courtesy import Courtesy
+from recon_dagster.intake.profiles import is_listed
 from recon_dagster.workers.models import Statement
 from recon_dagster.workers.names import words
 from recon_dagster.workers.periods import without_month
@@ -40,10 +41,21 @@ def with_unread(statements: Sequence[Statement], texts: Sequence[Text], given: G
 
 def _unread(texts: Sequence[Text], period: str, courtesy: Courtesy, given: Given) -> list[str]:
     def is_set_aside(line: str) -> bool:
-        return given.profile.ignores_line(line) or _names_a_party_or_reference(line)
+        return (
+            given.profile.ignores_line(line)
+            or is_listed(line, KNOWN["empty_remarks"])
+            or _names_a_party_or_reference(line)
+        )
 
     rests = [text and ("" if is_set_aside(text[0]) else without_month(text[1], period)) for text in texts]
-    return [one_line(text[0]) for at in courtesy.unread(rests) if (text := texts[at])]
+    # The words that announce figures can also query them.
+    queries = {at for at, rest in enumerate(rests) if rest and "?" in rest and not _is_polite_question(rest)}
+    return [one_line(text[0]) for at in sorted({*courtesy.unread(rests), *queries}) if (text := texts[at])]
+
+
+def _is_polite_question(line: str) -> bool:
+    asked = re.findall(r"[^.!?]*\?", re.sub(r"https?://\S+", "", line))
+    return all(words(question) and Courtesy().covers(question) for question in asked)
 
 
 def _names_a_party_or_reference(line: str) -> bool:

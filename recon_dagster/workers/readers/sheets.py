@@ -111,6 +111,10 @@ class _Table:
         worked = [record for record in records if record.row not in days_off]
         values = self.meanings.unknown(worked, lambda rows: abs(claim(rows).cost or ZERO))
         texts, faults, columns = other_cells(header, layout.unused, records, self.given)
+        # A month's row may bear the day of the statement, which cannot be before the month.
+        dates = {day for record in records if isinstance(day := record.values.get("date"), date)}
+        early = [] if self.spans else sorted(day for day in dates if period_of(day) < period)
+        faults += [f"A row is dated {day}." for day in early[:1]]
         unknowns = [*values, *columns]
         statement = Statement(project, period, claims, notes, False, faults, self.source, unknowns)
         return with_unread([statement], texts, self.given)[0]

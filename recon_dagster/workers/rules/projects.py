@@ -35,6 +35,7 @@ _RESERVATIONS = {
     "free_days",
     "not_billed_by_time",
     "exchange_rate",
+    "other_name",
 }
 _BAND_PENALTIES = {Band.MAJOR: Decimal("0.25"), Band.FAILED: Decimal("0.5")}
 _RECOMMENDATIONS = (

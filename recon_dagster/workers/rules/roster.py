@@ -21,6 +21,7 @@ class Pairing:
     consultant: Consultant | None = None
     suggestions: Mapping[str, str] = field(default_factory=dict)
     is_ambiguous: bool = False
+    is_linked: bool = False  # a person has said who this is
 
 
 def master_list(
@@ -37,7 +38,10 @@ def master_list(
         else:
             unpaired.append((key, claim, fits & by_id.keys()))
     free = {id_: consultant.label for id_, consultant in by_id.items() if id_ not in paired}
-    pairings = [Pairing(f"resource:{id_}", claims, by_id[id_]) for id_, claims in paired.items()]
+    pairings = [
+        Pairing(f"resource:{id_}", claims, by_id[id_], is_linked=id_ in aliases.values())
+        for id_, claims in paired.items()
+    ]
     for key, claim, fits in unpaired:
         likely = sorted(fits) or [id_ for id_, score in ranked(claim.name, free) if score >= _LIKELY]
         if claim.worker_id in free and claim.worker_id not in likely:

@@ -18,6 +18,7 @@ from recon_dagster.workers.models import (
     Status,
     WorkerResult,
 )
+from recon_dagster.workers.names import words
 from recon_dagster.workers.rules import timesheets
 from recon_dagster.workers.rules.roster import Pairing
 from recon_dagster.workers.rules.weeks import Weeks, compare_weeks
@@ -155,6 +156,10 @@ def _claim_issues(pairing: Pairing) -> Iterator[Issue]:
     if len(pairing.claims) > 1:
         detail = f"The statement has {len(pairing.claims)} lines for this worker, which were added up."
         yield Issue("repeated_worker", detail, Side.CLIENT)
+    own = set(words(pairing.consultant.name)) if pairing.consultant and not pairing.is_linked else set()
+    for claim in pairing.claims:
+        if own and " " in claim.name and own.isdisjoint(words(claim.name)):
+            yield Issue("other_name", f"The statement calls this id {quoted(claim.name)}.", Side.CLIENT)
     if statuses := [quoted(status) for claim in pairing.claims for status in claim.unapproved]:
         detail = f"The client has not approved this worker's time: it is marked {listed(statuses)}."
         yield Issue("not_approved", detail, Side.CLIENT)
