@@ -14,14 +14,20 @@ _PRIVATE = _words(
     "private|pe|vc|venture|hedge|alternative|alt|partnership|lp|illiquid|unlisted|buyout|co ?investment"
     "|direct investment|real estate|real asset"
 )
-_DERIVATIVE = _words("option|opt|fop|future|fut|warrant|war|derivative")
+_DERIVATIVE = _words("option|opt|fop|future|fut|cfd|warrant|war|derivative")
 _CRYPTO = _words("crypto|cryptocurrency|digital asset")
-_CASH = _words("cash|money ?market|mmf|sweep|core account|deposit|forex|currency|margin|liquidity")
-_BOND = _words("bond|bd|fixed ?income|treasury|treasuries|treas|t?bill|muni|municipal|cd|debt|tips|gilt")
+_CASH = _words(
+    "cash|money ?market|mmf|sweep|core account|deposit|forex|currency|margin|liquidity"
+    "|liquidité|espèce|liquiditeiten"
+)
+_BOND = _words(
+    "bond|bd|fixed ?income|treasury|treasuries|treas|t?bill|muni|municipal|cd|debt|tips|gilt"
+    "|obligation|obligatie|anleihen?|renten"
+)
 _HOLDS_BONDS = _words("aggregate|high yield|credit|inflation protected")
 _LISTED_FUND = _words("etf|cef|ucits|ishares|spdr|vanguard|index|idx|s & p|total (?:stock|bond|world|market)")
-_FUND = re.compile(rf"{_words('fund|fd|mutual|mutualfund').pattern}|{_LISTED_FUND.pattern}")
-_STOCK = _words("stock|equity|equities|stk|share|adr|common|preferred|reit")
+_FUND = re.compile(rf"{_words('fund|fd|mutual|mutualfund|fonds|opcvm|sicav').pattern}|{_LISTED_FUND.pattern}")
+_STOCK = _words("stock|equity|equities|stk|share|adr|common|preferred|reit|action|aandelen|aktien?")
 _CLASSES = (
     (_PRIVATE, AssetType.PRIVATE),
     (_DERIVATIVE, AssetType.DERIVATIVE),
@@ -36,6 +42,10 @@ _QUALIFIERS = _words(
     "and|&|us|u s|domestic|international|intl|global|emerging|developed|market|large|mid|small|cap|corporate"
     "|government|other|asset|investment|securities|equivalent|holding|closed end|exchange traded|product"
     "|public|listed|short term|credit"
+)
+_TYPE_QUALIFIERS = _words(
+    "of|on|or|certificate|ordinary|growth|value|income|unit|note|agency|zero|coupon|open end|sector|call|put"
+    "|depositary|receipt|foreign|capital|balance|trust|high yield|fixed|limited|direct|term|interest|account"
 )
 
 # Rows that brokers add for a balance. They have no price of their own.
@@ -58,6 +68,9 @@ _COUPON = re.compile(r"\d ?%|\bcpn\b")
 _CUSIP = re.compile(r"\d{3}[0-9a-z]{5}\d")
 _PARTNERSHIP = re.compile(r"\b(?:l ?p|llc|spv|fund [ivx]+)$")
 _PRIVATE_NAME = _words("private (?:equity|credit|debt|real estate|placement)|venture|buyout|hedge fund")
+_COMPANY = _words(
+    "inc|corp|corporation|co|company|plc|ltd|limited|ag|sa|se|nv|ab|asa|kk|spa|group|holding|adr"
+)
 _COINS = _words("bitcoin|ethereum|btc|eth")
 _TICKER = re.compile(r"[A-Za-z]{1,5}(?:[./-][A-Za-z]{1,2})?")
 
@@ -71,12 +84,29 @@ def is_balance_row(label: str) -> bool:
     return _BALANCE_ROW.fullmatch(_plain(label)) is not None
 
 
+@lru_cache(maxsize=16_384)
+def names_its_kind(name: str | None) -> bool:
+    """Whether it is plainly a company's or a fund's."""
+    return bool(_COMPANY.search(words := _plain(name)) or _FUND.search(words))
+
+
 def is_class_name(text: str) -> bool:
     """`US Equities` names a class. `Example Venture Fund` names a holding."""
-    rest = words = _plain(text)
+    words = _plain(text)
+    return bool(words) and not _other_words(words) and not _LISTED_FUND.search(re.sub("etf|cef", "", words))
+
+
+@lru_cache(maxsize=1024)
+def is_known_type(text: str) -> bool:
+    """Every word counts: an equity swap is no equity."""
+    rest = _TYPE_QUALIFIERS.sub("", _other_words(_plain(text)))
+    return _class_of(text) is not AssetType.UNKNOWN and not rest.strip("& ")
+
+
+def _other_words(words: str) -> str:
     for pattern in (*(pattern for pattern, _ in _CLASSES), _QUALIFIERS):
-        rest = pattern.sub("", rest)
-    return bool(words) and not rest.strip() and not _LISTED_FUND.search(re.sub("etf|cef", "", words))
+        words = pattern.sub("", words)
+    return words.strip()
 
 
 @lru_cache(maxsize=1024)

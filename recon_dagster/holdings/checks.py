@@ -11,10 +11,10 @@ from recon_dagster.warehouse.tables import Connection
 
 _DESCRIPTIONS = {
     CheckName.TEMPORAL: "No valuation is dated before its position's first funding.",
-    CheckName.MAGNITUDE: "Every gain is plausible for its asset type and holding period.",
+    CheckName.MAGNITUDE: "Every gain, loss and change since the last delivery is plausible.",
     CheckName.AGGREGATION: "Returns agree with their parts, and no one position drives them.",
-    CheckName.RECONCILIATION: "The holdings add up to the reported value, in each account too.",
-    CheckName.COMPLETENESS: "No cost basis, quantity, sleeve or reported value is missing.",
+    CheckName.RECONCILIATION: "The holdings add up to the reported value, and each to quantity times price.",
+    CheckName.COMPLETENESS: "No account, cost basis, quantity, sleeve or reported value is missing.",
     CheckName.STALENESS: "No mark is much older than the rest.",
     CheckName.DUPLICATION: "No fund, account or cash is counted twice.",
 }

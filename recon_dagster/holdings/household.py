@@ -1,185 +1,233 @@
-"""Picks what is current from all of a household's files."""
+"""Puts a household together from what is current in all of its files."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import date, timedelta
+from dataclasses import replace
+from datetime import timedelta
 from decimal import Decimal
-from functools import cached_property
 
+from recon_dagster.casebook.answers import Answers
+from recon_dagster.casebook.models import Source
 from recon_dagster.core.currencies import can_mean
-from recon_dagster.holdings.asset_types import is_balance_row
+from recon_dagster.core.money import ZERO
+from recon_dagster.holdings import questions
 from recon_dagster.holdings.models import (
     Balance,
     BalanceKind,
     Document,
+    Doubt,
     Household,
-    Line,
+    LeftOut,
+    Position,
+    Renewal,
     Role,
     StatedTotal,
-    is_held_away,
+    Transaction,
     match_key,
+    total_value,
 )
-from recon_dagster.holdings.positions import position_of
+from recon_dagster.holdings.positions import PositionMaker
+from recon_dagster.holdings.rules.sweeps import with_sweeps_once
 from recon_dagster.holdings.settings import HoldingsSettings
+from recon_dagster.holdings.snapshots import History, Snapshot
 from recon_dagster.intake.calendars import business_days_between
 
 
-@dataclass(eq=False)
-class _Snapshot:
-    """One account as one file has it."""
-
-    document: Document
-    account: str
-    lines: list[Line] = field(default_factory=list)
-    replaced: list["_Snapshot"] = field(default_factory=list)
-
-    @cached_property
-    def as_of(self) -> date | None:
-        return max((line.as_of for line in self.lines if line.as_of), default=None)
-
-    @cached_property
-    def held_away(self) -> set[bool]:
-        return {is_held_away(line.source) for line in self.lines} or {False}
-
-    @cached_property
-    def securities(self) -> set[str]:
-        labels = {match_key(line.symbol or line.name) for line in self.lines}
-        return {label for label in labels if not is_balance_row(label)} or labels
-
-
-def assemble(documents: Sequence[Document], settings: HoldingsSettings) -> Household:
+def assemble(documents: Sequence[Document], settings: HoldingsSettings, answers: Answers) -> Household:
     """`documents` are in order of delivery."""
-    by_role = {role: [document for document in documents if document.role is role] for role in Role}
-    snapshots = [snapshot for document in by_role[Role.POSITIONS] for snapshot in _snapshots(document)]
-    current = _current(snapshots)
-    sleeves = {match_key(t.symbol): t.sleeve for d in by_role[Role.SLEEVES][-1:] for t in d.contents.sleeves}
-    positions = [
-        position_of(line, snapshot.document.delivery_id, sleeves)
-        for snapshot in current
-        for line in snapshot.lines
+    by_role = {role: [document for document in documents if document.role is role] for role in (*Role, None)}
+    history = History([d for d in documents if d.role in (Role.POSITIONS, Role.CASH)], answers)
+    # The household's own sleeves come after the firm's, and so overrule them.
+    own_sleeves = [document for document in by_role[Role.SLEEVES] if document.household][-1:]
+    sleeves = [*[d for d in by_role[Role.SLEEVES] if not d.household][-1:], *own_sleeves]
+    tags = {match_key(tag.symbol): tag.sleeve for document in sleeves for tag in document.contents.sleeves}
+    maker = PositionMaker(tags, answers, settings.currency)
+    held = {snapshot: maker.positions(snapshot.document, snapshot.lines) for snapshot in history.current}
+    positions = [position for own in held.values() for position in own]
+    balances = list(_own_balances(history, held))
+    entries = _transactions(by_role[Role.TRANSACTIONS])
+    reported, returns = by_role[Role.REPORTED_VALUE][-1:], by_role[Role.RETURNS][-1:]
+    in_use = [
+        *(s.document for s in held),
+        *sleeves,
+        *(d for d, _ in entries),
+        *reported,
+        *returns,
+        *by_role[None],
     ]
-    balances = list(_own_balances(current, snapshots))
-    totals = [StatedTotal(accounts, b.amount) for accounts, b in balances if b.kind == BalanceKind.TOTAL]
-    # A history comes in instalments, so only a file of the same name replaces transactions.
-    histories = {document.name: document for document in by_role[Role.TRANSACTIONS]}
+    doubts = [
+        *(doubt for document in dict.fromkeys(in_use) for doubt in questions.about_file(document, answers)),
+        *(Doubt(question, withholds=True) for question in history.questions),
+        *maker.doubts,
+    ]
+    entries = [(document, _understood(document, entry, answers, doubts)) for document, entry in entries]
+    totals = [(covered, balance) for covered, balance in balances if balance.kind == BalanceKind.TOTAL]
+    currencies = {position.currency or settings.currency for position in positions}
     household = Household(
         positions=positions,
-        totals=totals,
+        totals=[_stated_total(balance.amount, covered, held) for covered, balance in totals],
         accruals=[balance for _, balance in balances if balance.kind == BalanceKind.ACCRUAL],
-        transactions=[entry for document in histories.values() for entry in document.contents.transactions],
-        returns=[entry for document in by_role[Role.RETURNS][-1:] for entry in document.contents.returns],
-        currencies=sorted({position.currency or settings.currency for position in positions}),
-        notes=list(_notes(current, snapshots)),
+        transactions=[entry for _, entry in entries],
+        returns=[entry for document in returns for entry in document.contents.returns],
+        currencies=sorted(currencies | _foreign([balance for _, balance in totals], positions)),
+        notes=[
+            *history.notes(),
+            *maker.notes,
+            *(f"{d.name} is set aside." for d in by_role[Role.IGNORE][-3:]),
+        ],
+        left_out=[LeftOut(s.account, by, s.key, held[s]) for s in held if (by := history.left_out_by(s))],
+        doubts=doubts,
     )
-    for reported in by_role[Role.REPORTED_VALUE][-1:]:
-        longest_wait = timedelta(hours=settings.reconciliation.undated_value_hours)
-        if _is_outdated(reported, current, snapshots, longest_wait):
-            note = f"{reported.name} is older than the positions, so it was not compared with them."
-            return replace(household, value_is_outdated=True, notes=[*household.notes, note])
-        return _with_reported(household, reported.contents.balances)
-    return household
-
-
-def _snapshots(document: Document) -> list[_Snapshot]:
-    found: dict[str, _Snapshot] = {}
-    contents = document.contents
-    named = [*(line.account for line in contents.lines), *(balance.account for balance in contents.balances)]
-    for account in dict.fromkeys(named):
-        if account is not None:
-            found.setdefault(match_key(account), _Snapshot(document, account))
-    for line in contents.lines:
-        snapshot = found[match_key(line.account)]
-        same_spelling = line.account == snapshot.account
-        snapshot.lines.append(line if same_spelling else replace(line, account=snapshot.account))
-    return list(found.values())
-
-
-def _current(snapshots: Sequence[_Snapshot]) -> list[_Snapshot]:
-    current: dict[str, list[_Snapshot]] = {}
-    for snapshot in snapshots:
-        rivals = current.setdefault(match_key(snapshot.account), [])
-        earlier = [rival for rival in rivals if _is_same_account(rival, snapshot)]
-        if not any(_is_late_arrival(snapshot, rival) for rival in earlier):
-            snapshot.replaced = earlier
-            rivals[:] = [*(rival for rival in rivals if rival not in earlier), snapshot]
-    return [snapshot for rivals in current.values() for snapshot in rivals]
-
-
-def _is_same_account(earlier: _Snapshot, later: _Snapshot) -> bool:
-    """Of two with one account name, or with none."""
-    if earlier.document.name == later.document.name:
-        return True
-    if not earlier.held_away & later.held_away:
-        return False  # a held-away copy of a connected account, which the duplication check must see
-    if later.account:
-        return True
-    is_dated_apart = earlier.as_of and later.as_of and earlier.as_of != later.as_of
-    if earlier.document.round == later.document.round and not is_dated_apart:
-        return False  # as likely two accounts on one model, so both count and the duplication check asks
-    shared = len(earlier.securities & later.securities)
-    return 2 * shared > min(len(earlier.securities), len(later.securities))
-
-
-def _is_late_arrival(snapshot: _Snapshot, rival: _Snapshot) -> bool:
-    """Under the same file name it is a correction, and the date may be what it corrects."""
-    is_older = snapshot.as_of and rival.as_of and snapshot.as_of < rival.as_of
-    return bool(is_older) and snapshot.document.name != rival.document.name
+    longest_wait = timedelta(hours=settings.reconciliation.undated_value_hours)
+    if reported and _is_outdated(reported[0], history, longest_wait):
+        note = f"{reported.pop().name} is older than the positions, so it was not compared with them."
+        household = replace(household, value_is_outdated=True, notes=[*household.notes, note])
+    elif reported:
+        household = _with_reported(household, reported[0].contents.balances)
+    earlier = PositionMaker(tags, answers, settings.currency)
+    household = replace(household, renewal=_renewal(history, held, earlier, entries, reported))
+    return with_sweeps_once(household, [b for _, b in balances if b.kind == BalanceKind.SWEEP])
 
 
 def _own_balances(
-    current: Sequence[_Snapshot], snapshots: Sequence[_Snapshot]
-) -> Iterator[tuple[tuple[str, ...], Balance]]:
+    history: History, held: dict[Snapshot, list[Position]]
+) -> Iterator[tuple[list[Snapshot], Balance]]:
     """A file's figures count for as long as every account that they cover does."""
-    for document in dict.fromkeys(snapshot.document for snapshot in current):
-        own = [snapshot for snapshot in snapshots if snapshot.document is document]
+    for document in dict.fromkeys(snapshot.document for snapshot in held):
+        own = [snapshot for snapshot in history.all if snapshot.document is document]
         for balance in document.contents.balances:
             key = match_key(balance.account)
             covered = [s for s in own if balance.account is None or match_key(s.account) == key]
-            if all(snapshot in current for snapshot in covered):
-                yield tuple(snapshot.account for snapshot in covered), balance
+            if covered and all(snapshot in held for snapshot in covered):
+                yield covered, balance
 
 
-def _notes(current: Sequence[_Snapshot], snapshots: Sequence[_Snapshot]) -> Iterator[str]:
-    """Only what a reader might not expect: a newer export of a named account needs no remark."""
-    replaced = {old for snapshot in snapshots for old in snapshot.replaced}
-    for snapshot in snapshots:
-        name = snapshot.document.name
-        if snapshot not in current and snapshot not in replaced:
-            yield f"{name} is not used for {snapshot.account or 'its account'}: another has later marks."
-        for old in snapshot.replaced if snapshot in current else ():
-            if old.document.name != name and not snapshot.account:
-                yield f"{name} replaced {old.document.name}: they name no account and hold much the same."
-            elif old.document.name != name and old.securities.isdisjoint(snapshot.securities):
-                yield (
-                    f"{name} replaced {old.document.name} for {snapshot.account}, though they share no "
-                    "holding. If these are two accounts, give them different names."
-                )
+def _stated_total(
+    amount: Decimal, covered: Sequence[Snapshot], held: dict[Snapshot, list[Position]]
+) -> StatedTotal:
+    """Where an account's cash comes in a file of its own, its positions' total may include that."""
+    document, accounts = covered[0].document, {match_key(snapshot.account) for snapshot in covered}
+    others = [s for s in held if match_key(s.account) in accounts and s.document.role is not document.role]
+    own, other = (total_value(p for snapshot in side for p in held[snapshot]) for side in (covered, others))
+    is_of_both = abs(amount - own - other) < abs(amount - own)
+    return StatedTotal(
+        tuple(s.account for s in covered), amount, None if is_of_both else document.delivery_id
+    )
 
 
-def _is_outdated(
-    reported: Document, current: Sequence[_Snapshot], snapshots: Sequence[_Snapshot], longest_wait: timedelta
-) -> bool:
+def _transactions(documents: Sequence[Document]) -> list[tuple[Document, Transaction]]:
+    """A history comes in instalments, which may overlap, and in corrected versions under the same name."""
+
+    def facts(entry: Transaction) -> tuple[object, ...]:
+        return match_key(entry.account), match_key(entry.symbol), match_key(entry.type), entry.amount
+
+    kept: list[tuple[Document, Transaction]] = []
+    for document in documents:
+        entries = document.contents.transactions
+        accounts, days = (
+            {match_key(entry.account) for entry in entries},
+            [entry.traded_on for entry in entries],
+        )
+        earlier = [(d, e) for d, e in kept if d.has_path_of(document) and match_key(e.account) in accounts]
+        is_redated = Counter(facts(entry) for _, entry in earlier) == Counter(map(facts, entries))
+        corrected = {id(e) for _, e in earlier if is_redated or min(days) <= e.traded_on <= max(days)}
+        kept = [(d, entry) for d, entry in kept if id(entry) not in corrected]
+        known = Counter((entry.traded_on, facts(entry)) for _, entry in kept)
+        for entry in entries:
+            known[key := (entry.traded_on, facts(entry))] -= 1
+            kept += [(document, entry)] * (known[key] < 0)
+    return kept
+
+
+def _understood(document: Document, entry: Transaction, answers: Answers, doubts: list[Doubt]) -> Transaction:
+    if not entry.type:
+        return entry
+    if not (meaning := questions.meaning_of(document, "type", entry.type, answers)):
+        row, cash = Source(document.delivery_id, entry.row), {"": abs(entry.amount or ZERO)}
+        doubts.append(Doubt(questions.about_value(document, "type", entry.type, row, cash)))
+    return replace(entry, type=meaning or "ignore")
+
+
+def _renewal(
+    history: History,
+    held: dict[Snapshot, list[Position]],
+    maker: PositionMaker,
+    entries: Sequence[tuple[Document, Transaction]],
+    reported: Sequence[Document],
+) -> Renewal | None:
+    baselines = {new: _baseline(new) for new in held if new.replaced}
+    renewed = {new: old for new, old in baselines.items() if not _corrects_to_known_value(new, old, reported)}
+    if not renewed:
+        return None
+    # Money that moves to an account which the same export gains or loses has not left the household.
+    files, old_files = (
+        {new.document for new in renewed},
+        {s.document for old in renewed.values() for s in old},
+    )
+    before = [
+        *(s for old in renewed.values() for s in old),
+        *(s for s in history.closed if s.document in old_files),
+    ]
+    after = [new for new in held if new in renewed or (new.document in files and not new.replaced)]
+    unchanged = {match_key(snapshot.account) for snapshot in held if snapshot not in after} - {""}
+
+    def lies_between(document: Document, entry: Transaction) -> bool:
+        own = [new for new in renewed if match_key(new.account) == match_key(entry.account)]
+        return (bool(own) or match_key(entry.account) not in unchanged) and any(
+            old.as_of < entry.traded_on <= new.as_of
+            if old.as_of and new.as_of
+            else document.round > old.document.round
+            for new in own or renewed
+            for old in renewed[new]
+        )
+
+    return Renewal(
+        [position for snapshot in before for position in maker.positions(snapshot.document, snapshot.lines)],
+        [position for snapshot in after for position in held[snapshot]],
+        [entry for document, entry in entries if lies_between(document, entry)],
+    )
+
+
+def _baseline(snapshot: Snapshot) -> list[Snapshot]:
+    """A correction is compared with what the corrected file was compared with."""
+    old = snapshot.replaced
+    while all(map(snapshot.is_same_day, old)) and (older := [each for s in old for each in s.replaced]):
+        old = older
+    return old
+
+
+def _corrects_to_known_value(new: Snapshot, old: Sequence[Snapshot], reported: Sequence[Document]) -> bool:
+    """Reconciliation judges a correction whose reported value or own total was stated before it."""
+
+    def totals(snapshot: Snapshot) -> list[Decimal]:
+        return [b.amount for b in snapshot.document.contents.balances if b.kind == BalanceKind.TOTAL]
+
+    if any(map(new.is_dated_apart, old)):
+        return False
+    is_reported = any(document.round < new.document.round for document in reported)
+    return is_reported or (bool(totals(new)) and totals(new) == totals(old[0]))
+
+
+def _is_outdated(reported: Document, history: History, longest_wait: timedelta) -> bool:
     stated_on = min((b.as_of for b in reported.contents.balances if b.as_of), default=None)
-    valued_on = max((snapshot.as_of for snapshot in current if snapshot.as_of), default=None)
+    valued_on = max((snapshot.as_of for snapshot in history.current if snapshot.as_of), default=None)
     if stated_on and valued_on:
         return stated_on < valued_on and business_days_between(stated_on, valued_on) > 0
-    return any(_outdates(snapshot, reported, longest_wait) for snapshot in snapshots)
+    return any(_outdates(snapshot, reported, longest_wait) for snapshot in history.all)
 
 
-def _outdates(snapshot: _Snapshot, reported: Document, longest_wait: timedelta) -> bool:
-    """Without dates to compare, only the order of delivery tells which positions a value is about."""
+def _outdates(snapshot: Snapshot, reported: Document, longest_wait: timedelta) -> bool:
+    """Without dates to compare, only the order of arrival tells which positions a value is about."""
     document = snapshot.document
-    if document.modified_at is None or reported.modified_at is None:
-        return False
-    wait = document.modified_at - reported.modified_at
-    if wait <= timedelta(0) and document.round <= reported.round:
+    if not (document.received_at and reported.received_at) or document.position < reported.position:
         return False
     if not snapshot.replaced:
-        return wait > longest_wait
-    if snapshot.as_of and all(old.as_of == snapshot.as_of for old in snapshot.replaced):
-        return False  # a correction for the same day
-    came_together = document.round == reported.round and wait <= longest_wait
-    return not came_together or any(old.document.round == reported.round for old in snapshot.replaced)
+        return document.received_at - reported.received_at > longest_wait
+    if all(map(snapshot.is_same_day, snapshot.replaced)):
+        return False  # a correction
+    return document.round != reported.round or any(
+        old.document.round == reported.round for old in snapshot.replaced
+    )
 
 
 def _with_reported(household: Household, balances: Sequence[Balance]) -> Household:
@@ -189,11 +237,14 @@ def _with_reported(household: Household, balances: Sequence[Balance]) -> Househo
         (names.get(match_key(b.account), b.account),): b.amount for b in balances if b.account is not None
     }
     totals = [total for total in household.totals if total.accounts not in given]
-    stated = next((position.currency for position in household.positions if position.currency), None)
-    foreign = {b.currency for b in balances if b.currency and stated and not can_mean(b.currency, stated)}
     return replace(
         household,
-        currencies=sorted({*household.currencies, *foreign}),
+        currencies=sorted({*household.currencies, *_foreign(balances, household.positions)}),
         given_value=next((balance.amount for balance in balances if balance.account is None), None),
         totals=[*(StatedTotal(accounts, amount) for accounts, amount in given.items()), *totals],
     )
+
+
+def _foreign(balances: Sequence[Balance], positions: Sequence[Position]) -> set[str]:
+    stated = next((position.currency for position in positions if position.currency), None)
+    return {b.currency for b in balances if b.currency and stated and not can_mean(b.currency, stated)}

@@ -9,8 +9,12 @@ from enum import StrEnum
 from functools import lru_cache
 
 from recon_dagster.casebook.models import Source
+from recon_dagster.casebook.questions import Question, merged
 from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import folded
+from recon_dagster.intake.profiles import Profile
+
+AVAILABLE_CASH = "Cash"  # the name of the row for a balance that may include sweep funds
 
 
 class CheckName(StrEnum):
@@ -53,11 +57,21 @@ class Role(StrEnum):
     SLEEVES = "sleeves"
     TRANSACTIONS = "transactions"
     RETURNS = "returns"
+    CASH = "cash"  # each account's balance, beside its positions
+    IGNORE = "ignore"
 
 
 class BalanceKind(StrEnum):
     TOTAL = "total"
     ACCRUAL = "accrual"
+    SWEEP = "sweep"  # a money market fund that its account's cash may include
+
+
+class UnreadKind(StrEnum):
+    COLUMN = "column"
+    TEXT = "text"
+    ROLE = "role"  # one of several things that the file could be
+    HOUSEHOLD = "household"  # a name in the file that is not its folder's
 
 
 class Level(StrEnum):
@@ -108,6 +122,12 @@ class Line:
     source: str | None = None
     lot: str | None = None
     excerpt: str | None = None
+    household: str | None = None
+    status: str | None = None
+    price_currency: str | None = None
+    basis_currency: str | None = None
+    unrealised: Decimal | None = None
+    accrued: Decimal | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,12 +140,14 @@ class Balance:
     amount: Decimal
     as_of: date | None = None
     currency: str | None = None  # a sign or a code
+    household: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class SleeveTag:
     symbol: str
     sleeve: str
+    household: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,6 +157,8 @@ class Transaction:
     symbol: str | None
     type: str | None
     amount: Decimal | None
+    row: int = 0
+    household: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,6 +170,17 @@ class Return:
     percent: Decimal
     start_value: Decimal | None = None
     sleeve: str | None = None
+    household: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """Something in a file that nothing lists as understood or harmless."""
+
+    kind: str
+    text: str
+    row: int = 0
+    bears_on_value: bool = False
 
 
 @dataclass(frozen=True)
@@ -155,6 +190,7 @@ class Contents:
     sleeves: Sequence[SleeveTag] = ()
     transactions: Sequence[Transaction] = ()
     returns: Sequence[Return] = ()
+    unread: Sequence[Unread] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,11 +198,21 @@ class Document:
     """One of a household's files. Those that came between the same two reviews share a `round`."""
 
     name: str
-    role: Role
+    role: Role | None  # none, while it could be several things
     contents: Contents
+    source: str = ""
+    profile: Profile = field(default_factory=Profile)
+    folder: str = ""
+    sha256: str = ""
+    household: str = ""
     delivery_id: int = 0
-    modified_at: datetime | None = None
+    position: int = 0
+    received_at: datetime | None = None
     round: int = 0
+    left_out_by: str = ""  # a later export of the whole firm that lacks this household
+
+    def has_path_of(self, other: "Document") -> bool:
+        return (self.folder, self.name) == (other.folder, other.name)
 
 
 @dataclass(slots=True, eq=False)
@@ -191,6 +237,10 @@ class Position:
     fx_rate: Decimal | None
     lot: str | None
     origin: Source
+    stated: Line
+    is_typed: bool  # whether anything but a guess says what it is
+    is_margined: bool  # a future or a CFD, which is not worth its notional
+    has_foreign_basis: bool
 
     @property
     def label(self) -> str:
@@ -212,8 +262,38 @@ def total_value(positions: Iterable[Position]) -> Decimal:
 
 @dataclass(frozen=True)
 class StatedTotal:
+    """A file's own total has its `delivery_id`, and says nothing of other files' rows."""
+
     accounts: tuple[str, ...]
     amount: Decimal
+    delivery_id: int | None = None
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """An open question. It withholds the household if a value or a currency depends on the answer."""
+
+    question: Question
+    withholds: bool = False
+
+
+@dataclass(frozen=True)
+class Renewal:
+    """Accounts before and after their latest delivery. `entries` are the transactions between the two."""
+
+    before: Sequence[Position]
+    after: Sequence[Position]
+    entries: Sequence[Transaction] = ()
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """An account that a later export no longer holds. `key` names it as its last file has it."""
+
+    account: str
+    by: str
+    key: str
+    positions: Sequence[Position]
 
 
 @dataclass(frozen=True)
@@ -224,12 +304,15 @@ class Household:
     given_value: Decimal | None = None
     totals: Sequence[StatedTotal] = ()
     accruals: Sequence[Balance] = ()
-    transactions: Sequence[Transaction] = ()
+    transactions: Sequence[Transaction] = ()  # with the meaning of each as its type
     returns: Sequence[Return] = ()
     currencies: Sequence[str] = ()
     value_is_outdated: bool = False
     refused_files: Sequence[str] = ()
     notes: Sequence[str] = ()  # which files, or parts of them, no longer count
+    renewal: Renewal | None = None
+    left_out: Sequence[LeftOut] = ()
+    doubts: Sequence[Doubt] = ()
 
 
 @dataclass(frozen=True)
@@ -246,6 +329,7 @@ class Flag:
     cash: Decimal | None = None
     blocking: bool = False
     suspects: Sequence[Position] = ()  # rows that would explain it
+    may_be_closed: bool = False  # about an account that a person may declare closed
 
 
 @dataclass(frozen=True)
@@ -256,6 +340,7 @@ class CheckResult:
     flags: Sequence[Flag] = ()
     ran: bool = True
     lacked: str = ""
+    doubts: Sequence[Doubt] = ()
 
     @property
     def status(self) -> Status:
@@ -288,6 +373,22 @@ class Review:
         return sum(check.status is not Status.NOT_CHECKED for check in self.checks)
 
     @property
+    def doubts(self) -> list[Doubt]:
+        return [*self.household.doubts, *(doubt for check in self.checks for doubt in check.doubts)]
+
+    @property
+    def questions(self) -> list[Question]:
+        return merged(doubt.question for doubt in self.doubts)
+
+    @property
+    def withheld(self) -> str:
+        blocking = (flag.finding for flag in self.flags if flag.blocking)
+        return " ".join(
+            [*blocking, *(q.wording for q in merged(d.question for d in self.doubts if d.withholds))]
+        )
+
+    @property
     def verdict(self) -> Verdict:
-        flags = self.flags
-        return Verdict.CLEAN if not flags else Verdict.BLOCKING if flags[0].blocking else Verdict.FLAGS
+        if self.withheld:
+            return Verdict.BLOCKING
+        return Verdict.FLAGS if self.flags or self.doubts else Verdict.CLEAN

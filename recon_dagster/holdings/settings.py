@@ -23,6 +23,10 @@ class MagnitudeSettings(Section):
     """The same, for cash."""
     stock_pct: Decimal = Field(Decimal(200), ge=0)
     """The same, for one stock, a crypto asset, or a position of unknown type."""
+    loss_pct: Decimal = Field(Decimal(90), ge=0, le=100)
+    """The highest plausible first-year loss of those or a private asset. Others may lose as they gain."""
+    change_pct: Decimal = Field(Decimal(20), ge=0)
+    """Prices or transactions must explain a larger change in a household since its last delivery."""
 
 
 class AggregationSettings(Section):
@@ -42,7 +46,11 @@ class ReconciliationSettings(Section):
     block_from_pct: Decimal = Field(Decimal("0.5"), gt=0)
     """A gap of this much of the household's value blocks it."""
     undated_value_hours: int = Field(24, ge=0)
-    """A reported value without a date is not compared with positions saved more than this long after it."""
+    """A reported value without a date is not compared with positions that arrive this much later."""
+    price_tolerance_pct: Decimal = Field(Decimal("0.1"), ge=0)
+    """How far a value may be from quantity times price, beyond the rounding of the figures shown."""
+    bond_price_tolerance_pct: Decimal = Field(Decimal(1), ge=0)
+    """The same for a bond, which is often valued at another price than its last."""
 
     @model_validator(mode="after")
     def _flags_before_it_blocks(self) -> Self:

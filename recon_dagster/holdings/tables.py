@@ -1,10 +1,11 @@
-from recon_dagster.holdings.models import AssetType, BalanceKind, CheckName, Level, Status, Verdict
+from recon_dagster.holdings.models import AssetType, BalanceKind, CheckName, Level, Role, Status, Verdict
 from recon_dagster.warehouse.tables import (
     BOOLEAN,
     DATE,
     DECIMAL,
     DELIVERY_ID,
     INTEGER,
+    JSON,
     PARTITION_KEY,
     TEXT,
     TEXTS,
@@ -19,6 +20,7 @@ def _optional(name: str, kind: str, description: str) -> Column:
 
 
 _ROW = Column("row", INTEGER, "The row in its file; in XML, OFX and JSON, its place among the positions.")
+_HOUSEHOLD = _optional("household", TEXT, "The partition key of its household.")
 _CHECK = Column("check_name", TEXT, "Which of the seven checks.", values=CheckName)
 _VERDICT = Column("verdict", TEXT, "The household's verdict.", values=Verdict)
 _POSITION = (
@@ -38,6 +40,17 @@ _POSITION = (
     _optional("lot", TEXT, "The lot, or the cash or margin side of the account."),
 )
 
+FILES = Table(
+    "holdings_files",
+    "What each delivered file was taken for, and what in it was not read.",
+    (
+        DELIVERY_ID,
+        Column("role", TEXT, "What it holds; null until a question is answered.", nullable=True, values=Role),
+        Column("source", TEXT, "Its layout or format. Answers are remembered for this."),
+        _optional("profile", TEXT, "The profile that it was read with."),
+        Column("unread", JSON, "The columns and lines that nothing lists as understood or harmless."),
+    ),
+)
 LINES = Table(
     "holdings_positions",
     "Every delivered position as its file states it, current or not.",
@@ -54,11 +67,17 @@ LINES = Table(
         ),
         _optional("asset_type", TEXT, "The type in the file's own words."),
         _optional("excerpt", TEXT, "The entry's fields, where the file is not a table."),
+        _HOUSEHOLD,
+        _optional("status", TEXT, "The status or side in the file's own words."),
+        _optional("price_currency", TEXT, "The price's currency, where the file gives it apart."),
+        _optional("basis_currency", TEXT, "The cost's currency, where the file gives it apart."),
+        _optional("unrealised", DECIMAL, "The stated gain, which is what a CFD is worth."),
+        _optional("accrued", DECIMAL, "The stated accrued interest."),
     ),
 )
 BALANCES = Table(
     "holdings_balances",
-    "Reported values, files' own totals, and accruals that could explain a gap.",
+    "Reported values, files' own totals, sweep funds, and accruals that could explain a gap.",
     (
         DELIVERY_ID,
         Column("kind", TEXT, "What the figure is.", values=BalanceKind),
@@ -66,7 +85,8 @@ BALANCES = Table(
         Column("label", TEXT, "Its name."),
         Column("amount", DECIMAL, "The figure."),
         _optional("as_of", DATE, "The date given with a reported value."),
-        _optional("currency", TEXT, "The sign or code given with a reported value."),
+        _optional("currency", TEXT, "The sign or code given with it."),
+        _HOUSEHOLD,
     ),
 )
 SLEEVES = Table(
@@ -76,11 +96,12 @@ SLEEVES = Table(
         DELIVERY_ID,
         Column("symbol", TEXT, "A ticker, identifier or name."),
         Column("sleeve", TEXT, "Its sleeve."),
+        _optional("household", TEXT, "The partition key of its household; null for the whole firm."),
     ),
 )
 TRANSACTIONS = Table(
     "holdings_transactions",
-    "Delivered transactions, which date each position's first funding.",
+    "Delivered transactions, which date each position's first funding and explain a change in value.",
     (
         DELIVERY_ID,
         Column("traded_on", DATE, "Its date."),
@@ -88,6 +109,8 @@ TRANSACTIONS = Table(
         _optional("symbol", TEXT, "A ticker, identifier or name."),
         _optional("type", TEXT, "The type in the file's own words."),
         _optional("amount", DECIMAL, "The amount."),
+        _optional("row", INTEGER, "The row in its file."),
+        _HOUSEHOLD,
     ),
 )
 RETURNS = Table(
@@ -102,13 +125,18 @@ RETURNS = Table(
         Column("percent", DECIMAL, "The return, in percent."),
         _optional("start_value", DECIMAL, "The value when the period began."),
         _optional("sleeve", TEXT, "A position's sleeve, where the file gives it."),
+        _HOUSEHOLD,
     ),
 )
 ARRIVALS = Table(
     "holdings_arrivals",
     "Which files came together. That ties a reported value without a date to its positions.",
-    (DELIVERY_ID, Column("round", INTEGER, "The household's `done_version` after the file's first review.")),
-    key=("delivery_id",),
+    (
+        DELIVERY_ID,
+        PARTITION_KEY,
+        Column("round", INTEGER, "The household's `done_version` after the file's first review."),
+    ),
+    key=("delivery_id", "partition_key"),
 )
 
 FLAGS = Table(
@@ -139,7 +167,7 @@ VERDICTS = Table(
     "Each household's verdict, totals and report.",
     (
         PARTITION_KEY,
-        Column("household", TEXT, "Its folder's name."),
+        Column("household", TEXT, "Its name, as it was first spelt."),
         _VERDICT,
         Column("checks_run", INTEGER, "How many of the seven could run."),
         _optional("holdings_total", DECIMAL, "The sum of the positions; null if their currencies differ."),
@@ -159,10 +187,10 @@ CLEARED = Table(
         _optional("cost_basis", DECIMAL, "The total cost, in the household's currency."),
         Column("asset_type", TEXT, "The type that the checks took it for.", values=AssetType),
         _VERDICT,
-        Column("caveats", TEXTS, "Each flag on this position or on the whole household."),
+        Column("caveats", TEXTS, "Each open question, and each flag on this position or its household."),
     ),
 )
 
-SOURCES = (LINES, BALANCES, SLEEVES, TRANSACTIONS, RETURNS)
+SOURCES = (FILES, LINES, BALANCES, SLEEVES, TRANSACTIONS, RETURNS)
 RESULTS = (FLAGS, CHECKS, VERDICTS, CLEARED)
 SCHEMA = Schema("recon_dagster.holdings", (*SOURCES, ARRIVALS, *RESULTS))

@@ -1,7 +1,8 @@
-from recon_dagster.holdings import commands, compare, inbox, tables
+from recon_dagster.holdings import commands, compare, ingest, questions, tables
+from recon_dagster.holdings.actions import ACTIONS
 from recon_dagster.holdings.checks import CHECKS
-from recon_dagster.holdings.panel import panel
 from recon_dagster.holdings.settings import HoldingsSettings
+from recon_dagster.holdings.views.panel import panel
 from recon_dagster.pipeline.contract import Workflow
 
 WORKFLOW = Workflow(
@@ -17,11 +18,15 @@ WORKFLOW = Workflow(
     results=tables.RESULTS,
     assets=(tables.FLAGS, tables.CLEARED),
     handover=tables.CLEARED,
-    read=inbox.read,
+    read=ingest.read,
     compare=compare.compare,
-    affected=inbox.affected,
+    affected=ingest.affected,
     save=compare.note_rounds,
     check=commands.check,
     checks=CHECKS,
+    actions=ACTIONS,
     panel=panel,
+    rules_version=2,
+    reference=(ingest.PROFILES, ingest.HOUSEHOLDS),
+    reads_with=(questions.FILE_CONTENT, questions.OTHER_HOUSEHOLD, questions.UNKNOWN_ACCOUNT),
 )

@@ -23,3 +23,4 @@ def test_each_sample_gives_its_expected_figures(checked, name):
     assert len(result["positions"]) == expected["positions"] == len(securities) + expected["cash_rows"]
     assert sum(p["cost_basis"] is None for p in securities) == len(expected["lacking_cost_basis"])
     assert result["checks"]["duplication"] == "passed"
+    assert not result.questions

@@ -95,11 +95,53 @@ def test_ofx_401k_balance_block(checked, total, reported):
     assert checked(ofx(ofx_position("222", "100"), block)).reported == reported
 
 
-def test_ofx_sweep_fund_restated_as_cash(checked):
-    fund, cash = ofx_position("111", "100"), "<INVBAL><AVAILCASH>100{}</INVBAL>"
-    assert checked(ofx(fund, cash.format(""))).flags("duplication")
-    total = "<BALLIST><BAL><NAME>Total Account Value<VALUE>100</BAL></BALLIST>"
-    assert checked(ofx(fund, cash.format(total))).total == "100.00"
+@pytest.mark.parametrize(
+    ("cash", "own_total", "reported", "values"),
+    [
+        (100, None, None, ["100"]),
+        (130, None, None, ["100", "30"]),
+        (130, 130, None, ["100", "30"]),
+        (130, 230, None, ["100", "130"]),
+        (130, None, "230", ["100", "130"]),
+        (40, None, None, ["100", "40"]),
+    ],
+)
+def test_ofx_counts_a_sweep_fund_once_and_a_bought_money_fund_too(checked, cash, own_total, reported, values):
+    total = f"<BALLIST><BAL><NAME>Total Account Value<VALUE>{own_total}</BAL></BALLIST>" * bool(own_total)
+    result = checked(
+        ofx(ofx_position("111", "100"), f"<INVBAL><AVAILCASH>{cash}{total}</INVBAL>"), reported=reported
+    )
+    assert result.column("market_value") == values
+    assert not result.flags("reconciliation") + result.flags("duplication")
+
+
+@pytest.mark.parametrize(
+    ("kind", "figures", "total"),
+    [
+        ("FUT", 'costBasisMoney="5900" fifoPnlUnrealized="100"', "7.00"),
+        ("CFD", 'costBasisMoney="5900"', "107.00"),
+        ("CFD", 'fifoPnlUnrealized="-20"', "-13.00"),
+        ("OPT", 'costBasisMoney="5900"', "6007.00"),
+    ],
+)
+def test_flex_counts_a_contract_at_what_it_adds_to_the_account(checked, kind, figures, total):
+    held = (
+        f'<OpenPosition symbol="X" currency="EUR" assetCategory="{kind}" position="2" multiplier="10" '
+        f'markPrice="300" positionValue="6000" {figures}/>'
+    )
+    result = checked(
+        flex(flex_statement("U1", 7, held)), reported=total, sleeves="symbol,sleeve\nX,A\nCASH,B\n"
+    )
+    assert (result.total, result["verdict"]) == (total, "CLEAN")
+
+
+def test_plaid_balance_in_another_currency_is_no_gap_and_no_agreement(checked):
+    response = json.loads(plaid(10, 10))
+    response["accounts"][0]["balances"]["iso_currency_code"] = "NZD"
+    response["holdings"][0]["iso_currency_code"] = "AUD"
+    result = checked(json.dumps(response))
+    assert result["reconciliation"]["difference"] is None
+    assert "AUD and NZD" in result.flags("reconciliation")[0]["finding"]
 
 
 def test_flex_multiplies_by_its_rate_and_ignores_new_attributes(checked):

@@ -213,6 +213,29 @@ def test_ibkr_activity_counts_each_position_and_its_cash_once(checked):
     assert "equals the interest accruals" in result.flags("reconciliation")[0]["finding"]
 
 
+def test_ibkr_activity_shows_its_base_currency_in_its_totals(checked):
+    rows = (row for row in ACTIVITY.splitlines(keepends=True) if not row.startswith("Account Information"))
+    result = checked("".join(rows))
+    assert result.column("market_value") == ["1250", "1000", "500"]
+    assert set(result.column("currency")) == {"USD"}
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        SCHWAB.format(day="03/04/2026"),
+        FIDELITY.format(pending=""),
+        MERRILL,
+        ETRADE.format(cash="25,"),
+        ACTIVITY,
+    ],
+)
+def test_a_known_layout_raises_no_question_and_no_flag_on_a_price(checked, export):
+    result = checked(export)
+    assert not result.questions
+    assert not [flag for flag in result["flags"] if flag["finding"].startswith("Valued at")]
+
+
 def test_ibkr_activity_for_two_accounts(checked):
     result = checked(ACTIVITY + ACTIVITY.replace("U0000001", "U0000002"))
     assert (result.total, result.reported) == ("5500.00", "5520.00")
@@ -268,7 +291,6 @@ def test_44_repeated_holdings_are_one_flag(checked):
         ("symbol,value,Value\nX,5,6\n", "two columns"),
         ("symbol,value,as_of\nX,5,03/04/2025\n", "ambiguous"),
         ("symbol,value\nX,$5\nY,€7\n", "no valid total"),
-        ("household,symbol,value\nA,X,5\nB,Y,7\n", "more than one household"),
         ("symbol,value\nX,5\n\nAccount,Symbol,Worth\nA,Y,7\n", "row 5: the row has figures"),
         ("Thing,Count,Worth\nY,1,7\n\nsymbol,value\nX,5\n", "row 2: the row has figures"),
         (SCHWAB.format(day="03/04/2026")[:-160], "ends in the middle"),

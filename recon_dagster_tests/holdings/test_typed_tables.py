@@ -159,12 +159,6 @@ def test_two_unnamed_accounts_on_one_model_both_count(checked):
     assert "neither names its account" in result.flags("duplication")[0]["finding"]
 
 
-def test_a_replacement_that_shares_no_holding_is_pointed_out(checked):
-    result = checked("account,symbol,value\nIRA,X,5\n", "account,symbol,value\nIRA,Y,7\n")
-    assert result.total == "7.00"
-    assert result["notes"][0].startswith("file2.csv replaced file1.csv for IRA")
-
-
 @pytest.mark.parametrize(
     ("table", "total", "reported"),
     [

@@ -1,63 +1,123 @@
-"""Files as what they state. A positions file's format is told from its content, never from its name."""
+"""Files as what they state. What a file is, and its format, are told from its content."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import PurePath
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
 
+from recon_dagster.core.canonical import short_id
 from recon_dagster.core.money import ZERO
-from recon_dagster.holdings.models import Contents, Role
-from recon_dagster.holdings.readers import companions, ibkr_activity, ibkr_flex, ofx, plaid, position_tables
+from recon_dagster.core.text import listed
+from recon_dagster.holdings.known import HoldingsProfile
+from recon_dagster.holdings.models import Contents, Line, Role, Unread, UnreadKind
+from recon_dagster.holdings.readers import (
+    companions,
+    ibkr_activity,
+    ibkr_flex,
+    ofx,
+    plaid,
+    position_tables,
+    sections,
+)
+from recon_dagster.holdings.readers.profiled import profiled
+from recon_dagster.holdings.readers.roles import named_role, possible_roles
 from recon_dagster.holdings.settings import HoldingsSettings
+from recon_dagster.intake.columns import heading_key, profile_recognised, styled
 from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import Grid, read_grids
+from recon_dagster.intake.grids import Grid, cell_text, read_grids
+from recon_dagster.intake.profiles import profile_named
+from recon_dagster.intake.tables import find_header
 
 LARGEST_VALUE = 10**18
-_ROLE_WORDS = (
-    (Role.POSITIONS, {"positions", "holdings"}),
-    (Role.REPORTED_VALUE, {"reported", "reportedvalue"}),
-    (Role.SLEEVES, {"sleeves", "sleeve"}),
-    (Role.TRANSACTIONS, {"transactions", "transaction"}),
-    (Role.RETURNS, {"returns"}),
-)
+NO_PROFILE = HoldingsProfile()
+_UNCONVERTED = Decimal("0.001")
 
 
-def role_of(file_name: str) -> Role:
-    """What a file in a household's folder is, by a word in its name."""
-    words = set(re.findall(r"[a-z]+", PurePath(file_name).stem.casefold()))
-    return next((role for role, names in _ROLE_WORDS if words & names), Role.POSITIONS)
+@dataclass(frozen=True)
+class Reading:
+    """A file's source is its layout, since every household's folder gets the same brokers' files."""
+
+    source: str
+    role: Role | None
+    contents: Contents
+    profile: str | None = None
 
 
-def read_file(file: InputFile, role: Role, settings: HoldingsSettings) -> Contents:
-    if role is not Role.POSITIONS:
-        file = _with_customary_mark(file, read_grids(file))
-    match role:
-        case Role.POSITIONS:
-            contents = _read_positions(file)
-            _require_credible_sizes(file, contents)
-            return _in_one_currency(file, contents, settings.currency)
-        case Role.REPORTED_VALUE:
-            return Contents(balances=companions.read_reported_values(file))
-        case Role.SLEEVES:
-            return Contents(sleeves=companions.read_sleeves(file))
-        case Role.TRANSACTIONS:
-            return Contents(transactions=companions.read_transactions(file))
-        case Role.RETURNS:
-            return Contents(returns=companions.read_returns(file, settings.aggregation))
+def read_file(
+    file: InputFile,
+    folder: str,
+    settings: HoldingsSettings,
+    profiles: Mapping[str, HoldingsProfile],
+    chosen_role: Callable[[str], Role | None],
+    default_role: Role | None = None,
+) -> Reading:
+    """`chosen_role` gives what a person has said that this file of a source is."""
+    name = profile_named(profiles, file.name, folder)
+    if structured := _structured_format(file):
+        source, read = structured
+        return Reading(source, Role.POSITIONS, _checked(file, read(file)), name)
+    grids: Sequence[Grid] = read_grids(file)
+    if grids and ibkr_activity.is_activity_statement(grids[0]):
+        contents = _checked(file, ibkr_activity.read(file, grids[0]))
+        return Reading("IBKR activity statements", Role.POSITIONS, contents, name)
+    grids = [sections.with_whole_sentences(grid) for grid in grids]
+    source, name = _layout(grids), name or profile_recognised(profiles, grids)
+    profile = profiles[name] if name else NO_PROFILE
+    file = _with_customary_mark(styled(file, profile), grids)
+    if (role := chosen_role(source) or profile.content) is Role.IGNORE:
+        return Reading(source, role, Contents(), name)
+    grids = profiled(file, [grid for grid in grids if grid.sheet == file.settings.sheet] or grids, profile)
+    split = [(grid, sections.split(grid)) for grid in grids]
+    if not role:
+        parts = [part for _, own in split for part in own]
+        role, *others = possible_roles(file, grids, parts, named_role(file.name) or default_role)
+        if others:
+            unread = [Unread(UnreadKind.ROLE, possible) for possible in (role, *others)]
+            return Reading(source, None, Contents(unread=unread), name)
+    if role in companions.FIELDS:
+        return Reading(source, role, companions.read(file, grids, role, settings.aggregation), name)
+    if role is Role.CASH:
+        split = [(grid, sections.split(grid)) for grid in _with_cash_column(file, grids)]
+    return Reading(source, role, _checked(file, position_tables.read(file, split)), name)
 
 
-def _read_positions(file: InputFile) -> Contents:
+def _structured_format(file: InputFile) -> tuple[str, Callable[[InputFile], Contents]] | None:
     start = file.read_bytes()[:4096].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").upper()
     if start.startswith(b"OFXHEADER") or b"<OFX>" in start:
-        return ofx.read(file)
+        return "OFX statements", ofx.read
     if re.match(rb"<[?!A-Z]", start):
-        return ibkr_flex.read(file)
-    if re.match(rb"\{|\[\s*[{\[\]]", start):
-        return plaid.read(file)
-    grids = read_grids(file)
-    if grids and ibkr_activity.is_activity_statement(grids[0]):
-        return ibkr_activity.read(file, grids[0])
-    return position_tables.read(_with_customary_mark(file, grids), grids)
+        return "IBKR Flex statements", ibkr_flex.read
+    return ("Plaid responses", plaid.read) if re.match(rb"\{|\[\s*[{\[\]]", start) else None
+
+
+def _layout(grids: Sequence[Grid]) -> str:
+    header = sections.first_header(grids)
+    keys = sorted(heading_key(cell_text(cell)) for cell in sections.filled(header)) if header else []
+    return f"layout {short_id(keys)} ({listed(keys, 3)})" if keys else "files without a header"
+
+
+def _with_cash_column(file: InputFile, grids: Sequence[Grid]) -> Sequence[Grid]:
+    """In a file that is known to hold cash, Balance or Amount is that."""
+    header = find_header(grids[0].rows, companions.FIELDS[Role.REPORTED_VALUE]) if grids else None
+    heading = header.columns.get("reported_value") if header else None
+    return profiled(file, grids, HoldingsProfile(columns={"cash": heading})) if heading else grids
+
+
+def _checked(file: InputFile, contents: Contents) -> Contents:
+    if not contents.lines:
+        raise file.error("it holds no positions", cure="Export the positions again.")
+    _require_credible_sizes(file, contents)
+    for line in contents.lines:
+        if line.price_currency and not line.currency and _is_valued_as_priced(line):
+            line.currency = line.price_currency
+    return contents
+
+
+def _is_valued_as_priced(line: Line) -> bool:
+    """Unless the value shows that it was converted, it is in the only currency that its row names."""
+    if not (line.quantity and line.price and line.market_value):
+        return True
+    return abs(line.quantity * line.price * (line.multiplier or 1) / line.market_value - 1) < _UNCONVERTED
 
 
 def _with_customary_mark(file: InputFile, grids: Sequence[Grid]) -> InputFile:
@@ -77,9 +137,8 @@ def _require_credible_sizes(file: InputFile, contents: Contents) -> None:
             raise file.error(problem, place=f"row {line.row}", cure="Correct its figures.")
 
 
-def _in_one_currency(file: InputFile, contents: Contents, default: str) -> Contents:
-    if not contents.lines:
-        raise file.error("it holds no positions", cure="Export the positions again.")
+def in_one_currency(file: InputFile, contents: Contents, default: str) -> Contents:
+    """For one household's part of a file."""
     if not any(line.currency for line in contents.lines):
         return contents
     # People mark only their foreign rows. Brokers leave it off cash, and off rows that they give a rate for.

@@ -1,119 +1,39 @@
-"""The headings that position tables use, and a row under them as a `Line`. A new layout is a new synonym."""
+"""Position tables' headings, which `known.toml` lists, and a row under them as a `Line`."""
 
 import html
 import re
-from datetime import date
-from decimal import Decimal
+from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 
-from recon_dagster.core.currencies import SIGNS
+from recon_dagster.core.currencies import SIGNS, can_mean, is_currency, mark_in
+from recon_dagster.holdings.known import HEADINGS
 from recon_dagster.holdings.models import Line
 from recon_dagster.intake.grids import Cell, GridRow, cell_text, is_blank
-from recon_dagster.intake.styles import Kind
+from recon_dagster.intake.styles import Kind, Unreadable
 from recon_dagster.intake.tables import Field, Header, Record, cell_at, header_key, match_header
 
 
-def field(name: str, synonyms: str = "", kind: Kind = "text", *, required: bool = False) -> Field:
-    return Field(name, kind, tuple(filter(None, synonyms.split(", "))), required)
+def field(
+    name: str, synonyms: str = "", kind: Kind = "text", *, like: str = "", required: bool = False
+) -> Field:
+    """`like` names the fields of a position whose headings serve this one too."""
+    borrowed = (heading for other in like.split() for heading in (other, *HEADINGS[other]))
+    return Field(name, kind, (*filter(None, synonyms.split(", ")), *borrowed), required)
 
 
-ACCOUNTS = (
-    "account number, account no, account id, acct, acct number, acct no, client account id, "
-    "fund account number, plan number"
+_NUMBERS = (
+    *("quantity", "price", "multiplier", "market_value", "cash", "amount", "nav"),
+    *("cost_basis", "unit_cost", "unrealised", "accrued", "fx_rate_to_base"),
 )
-SYMBOLS = (
-    "ticker, ticker symbol, symbol/cusip, symbol/isin, ticker/cusip, symbol/ticker, ticker/symbol, "
-    "security id, security symbol, stock symbol, code"
-)
-NAMES = (
-    "description, security description, security name, investment name, fund name, holding name, "
-    "asset name, position name, instrument name, security, holding, holdings, investment, instrument, "
-    "holding description, investment description, fund, asset, product"
-)
-SLEEVES = "sleeve name, model sleeve, allocation sleeve, bucket"
-
-POSITION_FIELDS = (
-    field("account", f"{ACCOUNTS}, account name, plan name, portfolio"),
-    field("household", "household name, household id"),
-    field("symbol", SYMBOLS),
-    field("identifier", "cusip, isin, sedol"),
-    field("name", NAMES),
-    field(
-        "quantity",
-        "qty, shares, units, shares held, units held, number of shares, share count, "
-        "# of shares, no of shares, shares/units, shares/par, quantity held, face value, par value, nominal",
-        "number",
-    ),
-    field("position", "positions"),  # a quantity at one broker, and a name in people's own tables
-    field(
-        "price",
-        "last price, share price, unit price, market price, current price, close price, closing price, "
-        "mark price, price per share, last, mark, px, nav per share, price/share, latest price",
-        "number",
-    ),
-    field("multiplier", "mult", "number"),
-    field(
-        "market_value",
-        "mkt val, mkt value, market val, current value, current market value, ending value, "
-        "ending market value, position value, total value, holding value, fair value, value, mv, "
-        "current mkt value, current val, total market value, base market value, market value base, "
-        "ending balance, current balance, valuation, balance",
-        "number",
-    ),
-    field("amount", "", "number"),
-    field("nav", "", "number"),
-    field(
-        "cost_basis",
-        "cost basis total, total cost basis, cost basis money, total cost, cost, basis, book value, "
-        "book cost, tax cost, tax basis, adjusted cost, cost value, amount invested, invested, paid in, "
-        "adjusted cost basis, original cost, purchase cost, invested capital, contributed capital",
-        "number",
-    ),
-    field(
-        "unit_cost",
-        "average cost basis, cost basis per share, cost per share, cost/share, price paid, "
-        "average cost, avg cost, cost price, cost basis price, purchase price, average price, "
-        "avg price, avg cost basis, average unit cost",
-        "number",
-    ),
-    field("accrued", "accrued interest, accrued income, accrued int", "number"),
-    field("sleeve", SLEEVES),
-    field(
-        "asset_type", "security type, asset category, instrument type, investment type, asset classification"
-    ),
-    field("asset_class", "category, class, allocation"),
-    field("type"),  # an asset type, or Fidelity's cash or margin
-    field(
-        "priced_on",
-        "price date, pricing date, price as of date, price as of, mark date, valuation date, "
-        "nav date, valuation as of, value as of, valued on, last valued, priced, last priced, last updated",
-        "date",
-    ),
-    field(
-        "as_of",
-        "as of date, as at, cob date, value date, report date, statement date, position date, date",
-        "date",
-    ),
-    field(
-        "acquired",
-        "date acquired, acquired date, acquired on, acquisition date, purchase date, date purchased, "
-        "purchased, date bought, bought, buy date, open date, opened, first funded, first funding, "
-        "first funding date, funded, funded on, funding date, investment date, inception date, inception, "
-        "trade date",
-        "date",
-    ),
-    field("parent", "parent fund, parent symbol, parent ticker, look through of, look through parent"),
-    field("source", "data source, held away"),
-    field("currency", "base ccy, ccy, currency code, currency primary, curr"),
-    field("fx_rate_to_base", "", "number"),  # a plain "FX rate" could be either way round
-    field("lot", "lot id, lot number, tax lot, sub account, acct type, account type"),
-    field("detail", "level of detail, data discriminator"),
+_DATES = ("priced_on", "as_of", "acquired")
+POSITION_FIELDS = tuple(
+    Field(name, "number" if name in _NUMBERS else "date" if name in _DATES else "text", synonyms)
+    for name, synonyms in HEADINGS.items()
 )
 
 _KNOWN = frozenset(key for wanted in POSITION_FIELDS for key in wanted.keys)
-_CURRENCY_SUFFIX = re.compile(
-    r"(.+?)[\s_(\[]+(?:in )?(USD|EUR|GBP|CHF|CAD|AUD|JPY|NOK|SEK|DKK|SGD|HKD)[)\]]?", re.I
-)
+_UNIT_SUFFIX = re.compile(r"(.+?)[\s_(\[]+(?:in )?([A-Z]{3}|p|pence|[€£¥])[)\]]?", re.I)
 _NO_FIGURE = frozenset(
     {
         "incomplete",
@@ -129,24 +49,27 @@ _NO_FIGURE = frozenset(
 )
 
 
-def position_header(row: GridRow) -> Header:
-    return Header(
-        row, match_header(GridRow(row.number, [*map(_heading, row.cells)]), POSITION_FIELDS).positions
-    )
+def usual_header(row: GridRow) -> Header:
+    return Header(row, _positions(tuple(row.cells)))
+
+
+@lru_cache(maxsize=256)
+def _positions(cells: tuple[Cell, ...]) -> Mapping[str, int]:
+    return match_header(GridRow(0, [*map(plain_heading, cells)]), POSITION_FIELDS).positions
 
 
 def heading_keys(row: GridRow) -> list[str]:
-    return [header_key(_heading(cell)) for cell in row.cells]
+    return [header_key(plain_heading(cell)) for cell in row.cells]
 
 
 @lru_cache(maxsize=4096)
-def _heading(cell: Cell) -> str:
+def plain_heading(cell: Cell) -> str:
     """`Mkt Val (Market Value)` and `Value (USD)` are values. `Value %` is not."""
-    text = cell_text(cell)
+    text = re.sub(r"#$", " no", cell_text(cell))
     if "%" in text:
         return ""
-    if in_currency := _CURRENCY_SUFFIX.fullmatch(text):
-        return in_currency[1]
+    if in_currency := _name_and_currency(text):
+        return in_currency[0]
     spelt_out = re.fullmatch(r"[^(]*\((.+)\)", text)
     is_abbreviation = (
         spelt_out and len(spelt_out[1]) >= text.index("(") and header_key(spelt_out[1]) in _KNOWN
@@ -154,10 +77,17 @@ def _heading(cell: Cell) -> str:
     return spelt_out[1] if spelt_out and is_abbreviation else text
 
 
-def heading_currency(header: Header) -> str | None:
-    at = header.positions.get("market_value")
-    stated = None if at is None else _CURRENCY_SUFFIX.fullmatch(cell_text(header.row.cells[at]))
-    return stated[2].upper() if stated else None
+@lru_cache(maxsize=4096)
+def _name_and_currency(heading: Cell) -> tuple[str, str] | None:
+    if not (found := _UNIT_SUFFIX.fullmatch(cell_text(heading))):
+        return None
+    code = "GBX" if found[2].lower() in ("p", "pence") else currency_code(found[2]) or ""
+    return (found[1], code) if is_currency(code) else None
+
+
+def heading_currency(header: Header, name: str) -> str | None:
+    stated = _name_and_currency(cell_at(header.row.cells, header, name))
+    return stated and stated[1]
 
 
 def currency_code(text: str | None) -> str | None:
@@ -165,54 +95,77 @@ def currency_code(text: str | None) -> str | None:
     return SIGNS.get(text, text.upper()) if text and text != "$" else None
 
 
+def written_mark(record: Record, header: Header, name: str) -> str:
+    """The currency's sign or code in a figure's own cell."""
+    text = cell_at(record.cells, header, name)
+    is_bare = not isinstance(text, str) or not text or (text[0].isdigit() and text[-1].isdigit())
+    return "" if is_bare or record.values.get(name) is None else mark_in(cell_text(text))
+
+
+def _currency_of(record: Record, header: Header, name: str, of_value: str | None) -> str | None:
+    """That of a price or a basis, by its own cell or its heading."""
+    mark = written_mark(record, header, name)
+    if mark and not can_mean(mark, of_value or "USD"):
+        return SIGNS.get(mark, mark)
+    return heading_currency(header, name)
+
+
 def words(record: Record, name: str) -> str | None:
     text = record.values.get(name)
+    return _words(text, name) if isinstance(text, str) else None
+
+
+@lru_cache(maxsize=16_384)
+def _words(text: str, name: str) -> str | None:
     # NA and NAN are tickers.
-    if not isinstance(text, str) or (is_blank(text) and not (name == "symbol" and text in ("NA", "NAN"))):
+    if is_blank(text) and not (name == "symbol" and text in ("NA", "NAN")):
         return None
     return html.unescape(text) if ";" in text else text
 
 
-def figure(record: Record, header: Header, name: str) -> Decimal | None:
-    value = record.values.get(name)
-    if value is None or isinstance(value, Decimal):
-        return value
-    return None if _says_none(record, header, name) else record.number(name)
-
-
-def day(record: Record, header: Header, name: str) -> date | None:
-    value = record.values.get(name)
-    if value is None or isinstance(value, date):
-        return value
-    return None if _says_none(record, header, name) else record.date(name)
-
-
-def _says_none(record: Record, header: Header, name: str) -> bool:
-    return cell_text(cell_at(record.cells, header, name)).casefold() in _NO_FIGURE
+def _values(record: Record, header: Header) -> dict[str, Any]:
+    values = {name: _words(v, name) if isinstance(v, str) else v for name, v in record.values.items()}
+    for name in [name for name, value in values.items() if isinstance(value, Unreadable)]:
+        says_none = cell_text(cell_at(record.cells, header, name)).casefold() in _NO_FIGURE
+        # Asking for the value raises. Only a CFD needs its gain, and is flagged without it.
+        values[name] = None if says_none or name == "unrealised" else record.number(name)
+    return values
 
 
 def line_of(record: Record, header: Header, defaults: Line) -> Line:
     """`defaults` holds what the rows around it say: the account, the date, the currency and the type."""
+    get = _values(record, header).get
+    stated = currency_code(get("currency"))
+    currency = defaults.currency or stated
+    # Beside `Value (USD)`, a column for the currency is the security's own.
+    priced_in = currency_code(get("price_currency")) or (stated if stated != currency else None)
     return Line(
         row=record.row,
-        account=words(record, "account") or defaults.account,
-        symbol=words(record, "symbol"),
-        identifier=words(record, "identifier"),
-        name=words(record, "name"),
-        quantity=figure(record, header, "quantity"),
-        price=figure(record, header, "price"),
-        multiplier=figure(record, header, "multiplier"),
-        market_value=figure(record, header, "market_value"),
-        cost_basis=figure(record, header, "cost_basis"),
-        unit_cost=figure(record, header, "unit_cost"),
-        currency=defaults.currency or currency_code(words(record, "currency")),
-        fx_rate=figure(record, header, "fx_rate_to_base"),
-        sleeve=words(record, "sleeve"),
-        asset_class=words(record, "asset_class") or defaults.asset_class,
-        asset_type=words(record, "asset_type") or defaults.asset_type,
-        as_of=day(record, header, "priced_on") or day(record, header, "as_of") or defaults.as_of,
-        acquired=day(record, header, "acquired"),
-        parent=words(record, "parent"),
-        source=words(record, "source"),
-        lot=words(record, "lot"),
+        account=get("account") or defaults.account,
+        symbol=get("symbol"),
+        identifier=get("identifier"),
+        name=get("name") or get("description"),
+        quantity=get("quantity"),
+        price=get("price"),
+        multiplier=get("multiplier"),
+        market_value=get("market_value"),
+        cost_basis=get("cost_basis"),
+        unit_cost=get("unit_cost"),
+        currency=currency,
+        fx_rate=get("fx_rate_to_base"),
+        sleeve=get("sleeve"),
+        asset_class=get("asset_class") or defaults.asset_class,
+        asset_type=get("asset_type") or defaults.asset_type,
+        as_of=get("priced_on") or get("as_of") or defaults.as_of,
+        acquired=get("acquired"),
+        parent=get("parent"),
+        source=get("source"),
+        lot=get("lot"),
+        household=get("household") or defaults.household,
+        status=get("status"),
+        price_currency=_currency_of(record, header, "price", currency) or priced_in,
+        basis_currency=currency_code(get("basis_currency"))
+        or _currency_of(record, header, "cost_basis", currency),
+        unrealised=get("unrealised"),
+        accrued=get("accrued"),
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 from statistics import median_low
@@ -11,43 +12,62 @@ from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.holdings.models import (
     Balance,
     BalanceKind,
+    Contents,
     Level,
     Return,
+    Role,
     SleeveTag,
     Transaction,
     match_key,
 )
-from recon_dagster.holdings.readers.columns import ACCOUNTS, NAMES, SLEEVES, SYMBOLS, field, words
+from recon_dagster.holdings.readers import unread
+from recon_dagster.holdings.readers.columns import field, heading_currency, plain_heading, words
 from recon_dagster.holdings.readers.totals import is_total_label
 from recon_dagster.holdings.settings import AggregationSettings
 from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import cell_text, read_grids
+from recon_dagster.intake.grids import Grid, cell_text
 from recon_dagster.intake.settings import ReadingSettings
 from recon_dagster.intake.styles import Unreadable, read_values
-from recon_dagster.intake.tables import Record, Sheet, cell_at, read_table
+from recon_dagster.intake.tables import (
+    Record,
+    Sheet,
+    cell_at,
+    find_table,
+    header_key,
+    read_sheet,
+    require_columns,
+)
 
-_SECURITY = field("symbol", f"{SYMBOLS}, cusip, isin, name, position, {NAMES}", required=True)
-_ACCOUNT = field("account", f"{ACCOUNTS}, account name")
+_SECURITY = field("symbol", like="symbol identifier name position description")
+_ACCOUNT, _HOUSEHOLD = field("account", like="account"), field("household", like="household")
 _REPORTED = (
     field(
         "reported_value",
-        "reported, value, total, total value, market value, amount, balance, nav",
+        "reported, value, total, total value, market value, amount, balance, nav, net asset value, "
+        "account value, net account value, portfolio value, household value, statement value, net worth",
         "number",
+        like="market_value",
         required=True,
     ),
     _ACCOUNT,
-    field("as_of", "as of date, date, valuation date, statement date", "date"),
-    field("currency", "ccy, currency code"),
+    _HOUSEHOLD,
+    field("as_of", kind="date", like="as_of priced_on"),
+    field("currency", like="currency"),
 )
-_SLEEVES = (_SECURITY, field("sleeve", f"{SLEEVES}, asset class, category, class, allocation", required=True))
+_SLEEVES = (
+    replace(_SECURITY, required=True),
+    field("sleeve", like="sleeve asset_class", required=True),
+    _HOUSEHOLD,
+)
 _TRANSACTIONS = (
     field(
         "date",
-        "trade date, transaction date, run date, activity date, settlement date",
+        "trade date, transaction date, run date, activity date, settlement date, datum",
         "date",
         required=True,
     ),
     _ACCOUNT,
+    _HOUSEHOLD,
     _SECURITY,
     field("type", "transaction type, action, activity, transaction"),
     field("amount", "net amount, value, total", "number"),
@@ -59,7 +79,23 @@ _RETURNS = (
     field("return", "return pct, return percent, total return, twr, performance", "number", required=True),
     field("start_value", "starting value, beginning value, begin value, opening value, start", "number"),
     field("sleeve", "parent"),
+    _HOUSEHOLD,
 )
+
+
+def _heading_key(heading: str) -> str:
+    return header_key(plain_heading(heading) or heading)
+
+
+FIELDS = {
+    role: [replace(wanted, key_of=_heading_key) for wanted in fields]
+    for role, fields in (
+        (Role.RETURNS, _RETURNS),
+        (Role.TRANSACTIONS, _TRANSACTIONS),
+        (Role.SLEEVES, _SLEEVES),
+        (Role.REPORTED_VALUE, _REPORTED),
+    )
+}
 _LEVELS = {level.value: level for level in Level} | {
     "portfolio": Level.HOUSEHOLD,
     "total": Level.HOUSEHOLD,
@@ -67,7 +103,7 @@ _LEVELS = {level.value: level for level in Level} | {
     "holding": Level.POSITION,
     "security": Level.POSITION,
 }
-_LONE_VALUE = re.compile(r"(?:[A-Za-z_ ]+[:=,;\t] ?)?\"?([^\n\"]*\d[^\n\"]*)\"?[,;\s]*")
+_LONE_VALUE = re.compile(r"(?:([A-Za-z_ ]+)[:=,;\t] ?)?\"?([^\n\"]*\d[^\n\"]*)\"?[,;\s]*")
 
 
 def typed_value(text: str, origin: str, settings: ReadingSettings) -> Balance:
@@ -81,15 +117,40 @@ def typed_value(text: str, origin: str, settings: ReadingSettings) -> Balance:
     raise InputError(origin, problem, cure="Write it like 1250000.00.")
 
 
-def read_reported_values(file: InputFile) -> list[Balance]:
-    """One number by itself, or a table. Of several dates for an account, the last counts."""
-    grid = read_grids(file)[0]
-    if len(grid.rows) == 1:
-        text = file.read_text() if grid.separator else ",".join(map(cell_text, grid.rows[0].cells)).strip(",")
-        if lone := _LONE_VALUE.fullmatch(text.strip()):
-            return [typed_value(lone[1].strip(",; \t"), file.name, file.settings)]
-    sheet = read_table(file, _REPORTED)
-    latest: dict[str, Balance] = {}
+def lone_value(file: InputFile, grids: Sequence[Grid]) -> tuple[str, str] | None:
+    """The label and the figure of a file that holds one line."""
+    if not grids or len((grid := grids[0]).rows) != 1:
+        return None
+    text = file.read_text() if grid.separator else ",".join(map(cell_text, grid.rows[0].cells)).strip(",")
+    lone = _LONE_VALUE.fullmatch(text.strip())
+    return (lone[1] or "", lone[2].strip(",; \t")) if lone else None
+
+
+def read(file: InputFile, grids: Sequence[Grid], role: Role, settings: AggregationSettings) -> Contents:
+    if role is Role.REPORTED_VALUE and (lone := lone_value(file, grids)):
+        return Contents(balances=[typed_value(lone[1], file.name, file.settings)])
+    sheet = _sheet(file, grids, role)
+    left = [*unread.columns(sheet.header, sheet.records, is_companion=True), *unread.lines(sheet.notes)]
+    match role:
+        case Role.REPORTED_VALUE:
+            return Contents(balances=_reported_values(file, sheet), unread=left)
+        case Role.SLEEVES:
+            return Contents(sleeves=_sleeves(sheet), unread=left)
+        case Role.TRANSACTIONS:
+            return Contents(transactions=_transactions(sheet), unread=left)
+    return Contents(returns=_returns(sheet, settings), unread=left)
+
+
+def _sheet(file: InputFile, grids: Sequence[Grid], role: Role) -> Sheet:
+    fields = FIELDS[role]
+    grid, header = find_table(file, grids, fields)
+    require_columns(file, header, fields)
+    return read_sheet(file, grid, header, fields)
+
+
+def _reported_values(file: InputFile, sheet: Sheet) -> list[Balance]:
+    """Of several dates for an account, the last counts."""
+    latest: dict[tuple[str, str], Balance] = {}
     for record in sorted(
         [*sheet.records, *sheet.totals], key=lambda record: record.date("as_of") or date.min
     ):
@@ -99,23 +160,34 @@ def read_reported_values(file: InputFile) -> list[Balance]:
         if amount is None:
             raise record.error("the row has no reported value")
         written = mark_in(cell_text(cell_at(record.cells, sheet.header, "reported_value")))
-        mark = (words(record, "currency") or "").upper() or written or None
-        balance = Balance(BalanceKind.TOTAL, account, "reported value", amount, record.date("as_of"), mark)
-        earlier = latest.get(match_key(account))
+        mark = (
+            (words(record, "currency") or "").upper()
+            or heading_currency(sheet.header, "reported_value")
+            or written
+            or None
+        )
+        household = words(record, "household")
+        if household and is_total_label(household):
+            continue  # the firm's, which is no household's
+        balance = Balance(
+            BalanceKind.TOTAL, account, "reported value", amount, record.date("as_of"), mark, household
+        )
+        earlier = latest.get(key := (match_key(household), match_key(account)))
         if earlier and earlier.as_of == balance.as_of and earlier.amount != amount:
             raise record.error("it is a second value for the same account and date", "Keep one.")
-        latest[match_key(account)] = balance
+        latest[key] = balance
     if not latest:
         raise file.error("it holds no reported value", cure="Write the value below the header.")
     return list(latest.values())
 
 
-def read_sleeves(file: InputFile) -> list[SleeveTag]:
-    tags: dict[str, SleeveTag] = {}
-    for record in _all_records(read_table(file, _SLEEVES)):
+def _sleeves(sheet: Sheet) -> list[SleeveTag]:
+    tags: dict[tuple[str, str], SleeveTag] = {}
+    for record in _all_records(sheet):
         symbol, sleeve = words(record, "symbol"), words(record, "sleeve")
         if symbol and sleeve:
-            known = tags.setdefault(match_key(symbol), SleeveTag(symbol, sleeve))
+            tag = SleeveTag(symbol, sleeve, words(record, "household"))
+            known = tags.setdefault((match_key(tag.household), match_key(symbol)), tag)
             if match_key(known.sleeve) != match_key(sleeve):
                 raise record.error(
                     f"{quoted(symbol)} is in both {quoted(known.sleeve)} and {quoted(sleeve)}", "Keep one."
@@ -123,18 +195,18 @@ def read_sleeves(file: InputFile) -> list[SleeveTag]:
     return list(tags.values())
 
 
-def read_transactions(file: InputFile) -> list[Transaction]:
+def _transactions(sheet: Sheet) -> list[Transaction]:
     entries = []
-    for record in read_table(file, _TRANSACTIONS).records:
+    for record in sheet.records:
         if (traded_on := record.date("date")) is None:
             raise record.error("the transaction has no date")
         account, symbol, kind = (words(record, name) for name in ("account", "symbol", "type"))
-        entries.append(Transaction(traded_on, account, symbol, kind, record.number("amount")))
+        amount, household = record.number("amount"), words(record, "household")
+        entries.append(Transaction(traded_on, account, symbol, kind, amount, record.row, household))
     return entries
 
 
-def read_returns(file: InputFile, settings: AggregationSettings) -> list[Return]:
-    sheet = read_table(file, _RETURNS)
+def _returns(sheet: Sheet, settings: AggregationSettings) -> list[Return]:
     stated = []
     for record in _all_records(sheet):
         if not (level := _LEVELS.get(match_key(record.text("level")))):
@@ -159,6 +231,7 @@ def read_returns(file: InputFile, settings: AggregationSettings) -> list[Return]
             value if has_sign else value * scale,
             record.number("start_value"),
             words(record, "sleeve"),
+            words(record, "household"),
         )
         for record, level, value, has_sign in stated
     ]

@@ -83,7 +83,8 @@ def read(file: InputFile, grid: Grid) -> Contents:
     for statement in statements:
         as_of = _period_end(statement) or as_of
         account = (statement.fact("account information", "account") or "").removesuffix(" (Consolidated)")
-        blank = Line(0, account, currency=statement.fact("account information", "base currency"), as_of=as_of)
+        base = statement.fact("account information", "base currency") or _base_currency(statement)
+        blank = Line(0, account, currency=base, as_of=as_of)
         lines += _lines(statement, blank)
         balances += _balances(statement, account)
     return Contents(lines, balances)
@@ -94,29 +95,39 @@ def _period_end(statement: _Statement) -> date | None:
     return parse_date(period.rpartition(" - ")[2], "month-first") if period else None
 
 
-def _lines(statement: _Statement, blank: Line) -> list[Line]:
+def _position_tables(statement: _Statement, blank: Line) -> Iterator[list[tuple[str, Line]]]:
     names = [name for name in statement.sections if name.endswith("open positions")]
     names = names or [name for name in statement.sections if name.startswith("positions and mark")]
     if not names:
         raise statement.file.error("the statement has no Open Positions section", cure="Export it with one.")
+    for heading, *rows in (table for name in names for table in statement.sections[name]):
+        yield list(_table(statement.file, heading, rows, replace(blank, currency=None)))
+
+
+def _restated_totals(table: Sequence[tuple[str, Line]]) -> Iterator[tuple[Line, Line]]:
+    """A foreign currency's total is followed by the same total in the base currency."""
+    for (first, local), (second, base) in pairwise(table):
+        if first == second == "total" and local.currency != base.currency:
+            yield local, base
+
+
+def _base_currency(statement: _Statement) -> str | None:
+    tables = _position_tables(statement, Line(0))
+    return next((base.currency for table in tables for _, base in _restated_totals(table)), None)
+
+
+def _lines(statement: _Statement, blank: Line) -> list[Line]:
     held: list[Line] = []
     rates: dict[str | None, Decimal | None] = {}
-    for heading, *rows in (table for name in names for table in statement.sections[name]):
-        table = list(_table(statement.file, heading, rows, replace(blank, currency=None)))
+    for table in _position_tables(statement, blank):
         summarised = {line.symbol for detail, line in table if detail == "summary"}
         held += [
             line
             for detail, line in table
             if detail == "summary" or (detail == "lot" and line.symbol not in summarised)
         ]
-        # A foreign currency's total is followed by the same total in the base currency.
-        for (first, local), (second, base) in pairwise(table):
-            if (
-                first == second == "total"
-                and base.currency == blank.currency
-                and local.market_value
-                and base.market_value
-            ):
+        for local, base in _restated_totals(table):
+            if base.currency == blank.currency and local.market_value and base.market_value:
                 rates.setdefault(local.currency, base.market_value / local.market_value)
     rates |= {
         r.text("currency"): r.number("rate") for r in statement.records("base currency exchange rate", _RATES)
@@ -135,7 +146,7 @@ def _table(
     file: InputFile, heading: GridRow, rows: Sequence[GridRow], blank: Line
 ) -> Iterator[tuple[str, Line]]:
     """Each row as a summary, a lot or a total."""
-    at: Mapping[str, int] = columns.position_header(heading).positions
+    at: Mapping[str, int] = columns.usual_header(heading).positions
     header = Header(heading, {"asset_type" if name == "asset_class" else name: at[name] for name in at})
     if not {"symbol", "market_value"} <= at.keys():
         raise file.error(

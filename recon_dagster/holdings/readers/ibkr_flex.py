@@ -132,7 +132,8 @@ def _position(entry: Entry, blank: Line) -> Line:
         market_value=entry.number("positionValue"),
         cost_basis=entry.number("costBasisMoney"),
         unit_cost=entry.number("costBasisPrice"),
-        asset_type="ETF" if entry.text("subCategory") == "ETF" else kind,
+        unrealised=entry.number("fifoPnlUnrealized"),
+        asset_type="ETF" if (kind, entry.text("subCategory")) == ("STK", "ETF") else kind,
         as_of=entry.date("reportDate") or blank.as_of,
         acquired=entry.date("openDateTime"),
         lot=entry.text("originatingTransactionID", "openDateTime", "model"),
@@ -153,7 +154,13 @@ def _security(entry: Entry) -> str | None:
 def _balances(statement: _Statement) -> Iterator[Balance]:
     for entry in statement.entries("EquitySummaryByReportDateInBase")[-1:]:
         if (total := entry.number("total")) is not None:
-            yield Balance(BalanceKind.TOTAL, statement.account, "net asset value", total)
+            yield Balance(
+                BalanceKind.TOTAL,
+                statement.account,
+                "net asset value",
+                total,
+                currency=entry.text("currency"),
+            )
         for field, label in _ACCRUALS.items():
             if amount := entry.number(field):
                 yield Balance(BalanceKind.ACCRUAL, statement.account, label, amount)

@@ -6,6 +6,7 @@ from recon_dagster.holdings.asset_types import is_balance_row, is_class_name, is
 from recon_dagster.holdings.models import match_key
 from recon_dagster.holdings.readers import remarks
 from recon_dagster.holdings.readers.columns import heading_keys
+from recon_dagster.holdings.readers.prose import is_disclaimer
 from recon_dagster.holdings.readers.sections import Section, filled, is_figure
 from recon_dagster.holdings.readers.totals import subtotal_subject
 from recon_dagster.intake.grids import GridRow, cell_text
@@ -42,6 +43,8 @@ def label_rows(header: Header, body: Sequence[GridRow], accounts: Container[str]
         is_prose = (
             not any(map(str.isalnum, text))
             or remarks.is_remark(text)
+            or is_disclaimer(text)
+            or text.casefold().startswith("notes ")
             or (" " in text and len(row.cells) == 1)
         )
         if is_figure(text) and row.cells[0] == "":

@@ -2,12 +2,12 @@
 
 import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from recon_dagster.core.money import CENT, ZERO
-from recon_dagster.holdings.models import Balance, BalanceKind, Contents, Line
+from recon_dagster.holdings.asset_types import classify
+from recon_dagster.holdings.models import AVAILABLE_CASH, AssetType, Balance, BalanceKind, Contents, Line
 from recon_dagster.holdings.readers.entries import Entry
 from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.tables import header_key
@@ -70,9 +70,8 @@ def read(file: InputFile) -> Contents:
             for listing in statement.find("INVPOSLIST")
             for number, node in enumerate(listing.children, 1)
         ]
-        total = _total(heading, statement)
-        lines += [*held, *_cash(heading, statement, blank, held, total)]
-        balances += [] if total is None else [Balance(BalanceKind.TOTAL, account, "total", total)]
+        lines += [*held, *_cash(heading, statement, blank)]
+        balances += [*_total(heading, statement, account), *map(_as_sweep, filter(_is_money_fund, held))]
     return Contents([replace(line, row=row) for row, line in enumerate(lines, 1)], balances)
 
 
@@ -129,26 +128,35 @@ def _line(entry: Entry, tag: str, blank: Line, securities: dict[str | None, list
     )
 
 
-def _total(heading: Entry, statement: _Aggregate) -> Decimal | None:
+def _total(heading: Entry, statement: _Aggregate, account: str) -> list[Balance]:
     """Brokers fill in a total of zero where they have none."""
     named = (b for b in statement.find("BAL") if _TOTAL_NAME.fullmatch(header_key(b.fields.get("NAME", ""))))
     stated = [
-        *(replace(heading, fields=plan.fields).number("TOTAL") for plan in statement.find("INV401KBAL")),
-        *(replace(heading, fields=balance.fields).number("VALUE") for balance in named),
+        *((replace(heading, fields=plan.fields), "TOTAL") for plan in statement.find("INV401KBAL")),
+        *((replace(heading, fields=balance.flattened()), "VALUE") for balance in named),
     ]
-    return next(filter(None, stated), None)
+    return [
+        Balance(BalanceKind.TOTAL, account, "total", amount, currency=entry.text("CURSYM"))
+        for entry, name in stated
+        if (amount := entry.number(name))
+    ][:1]
 
 
-def _cash(
-    heading: Entry, statement: _Aggregate, blank: Line, held: Sequence[Line], total: Decimal | None
-) -> Iterator[Line]:
+def _cash(heading: Entry, statement: _Aggregate, blank: Line) -> Iterator[Line]:
     nodes = (*statement.find("INV401KBAL"), *statement.find("INVBAL"))
     stated = replace(heading, fields={name: value for node in nodes for name, value in node.fields.items()})
     cash, margin = stated.number("AVAILCASH") or stated.number("CASHBAL"), stated.number("MARGINBALANCE")
-    # AVAILCASH includes sweep funds. It restates a listed one if the total is reached without it.
-    invested = sum((line.market_value or ZERO for line in held), ZERO)
-    restated = total is not None and abs(invested - total) <= CENT and cash in [p.market_value for p in held]
-    rows = {"Cash": None if restated else cash, "Margin balance": None if margin == cash else margin}
-    for name, amount in rows.items():
+    for name, amount in {AVAILABLE_CASH: cash, "Margin balance": None if margin == cash else margin}.items():
         if amount:
             yield replace(blank, name=name, market_value=amount, asset_type="cash", excerpt=stated.excerpt)
+
+
+def _is_money_fund(line: Line) -> bool:
+    at_par = line.price in (None, 1)
+    return classify(line.asset_type, line.symbol, line.name, None, at_par=at_par) is AssetType.CASH
+
+
+def _as_sweep(fund: Line) -> Balance:
+    """AVAILCASH includes sweep funds, which the positions may list too."""
+    amount = (fund.market_value or Decimal(0)) * (fund.fx_rate or 1)
+    return Balance(BalanceKind.SWEEP, fund.account, fund.symbol or fund.name or "a money market fund", amount)

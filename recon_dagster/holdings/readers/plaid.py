@@ -8,6 +8,7 @@ from recon_dagster.holdings.models import Balance, BalanceKind, Contents, Line
 from recon_dagster.holdings.readers.entries import Entry
 from recon_dagster.intake.files import InputFile
 
+_CURRENCY = ("iso_currency_code", "unofficial_currency_code")
 _CURE = "Save the whole response of Plaid's /investments/holdings/get."
 
 
@@ -70,7 +71,7 @@ def _line(row: int, holding: Entry, security: Entry, account: str) -> Line:
         multiplier=Decimal(1),  # an option's quantity is already in shares
         market_value=holding.number("institution_value"),
         cost_basis=holding.number("cost_basis"),
-        currency=holding.text("iso_currency_code", "unofficial_currency_code"),
+        currency=holding.text(*_CURRENCY),
         asset_type="cash" if is_cash else kind,
         as_of=holding.date("institution_price_as_of", "institution_price_datetime"),
         excerpt=holding.excerpt,
@@ -85,7 +86,7 @@ def _balances(account: Entry, name: str) -> list[Balance]:
         (BalanceKind.ACCRUAL, "margin_loan_amount", "margin loan"),
     )
     return [
-        Balance(kind, name, label, amount)
+        Balance(kind, name, label, amount, currency=figures.text(*_CURRENCY))
         for kind, field, label in wanted
         if (amount := figures.number(field)) is not None
     ]

@@ -1,39 +1,45 @@
 """The one reader for position tables, plain or as a broker lays them out.
 
 `sections` finds the tables, `columns` their headings, `labels` the lines inside them, `remarks` the account
-and date around them, and `totals` and `summaries` the sums. Any other row is a holding, or an error.
+and date around them, and `totals` and `summaries` the sums. Any other row is a holding, is unread, or
+is an error.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date, timedelta
 from itertools import pairwise
 
+from recon_dagster.core.currencies import can_mean
 from recon_dagster.core.errors import quoted
-from recon_dagster.holdings.asset_types import is_class_name
-from recon_dagster.holdings.models import Balance, BalanceKind, Contents, Line, match_key
-from recon_dagster.holdings.readers import columns, labels, remarks, rows, sections, summaries
-from recon_dagster.holdings.readers.columns import POSITION_FIELDS, figure, words
+from recon_dagster.core.groups import grouped
+from recon_dagster.holdings.asset_types import is_class_name, is_ticker
+from recon_dagster.holdings.models import Balance, BalanceKind, Contents, Line, Unread, UnreadKind, match_key
+from recon_dagster.holdings.readers import columns, labels, remarks, rows, sections, summaries, unread
+from recon_dagster.holdings.readers.columns import POSITION_FIELDS, words
+from recon_dagster.holdings.readers.firm_totals import FirmTotals
 from recon_dagster.holdings.readers.sections import Content, Section
-from recon_dagster.holdings.readers.totals import Totals, total_in_words
+from recon_dagster.holdings.readers.totals import is_total_label, total_in_words
+from recon_dagster.holdings.readers.trees import without_parents
 from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.grids import Grid, GridRow, cell_text, is_blank
 from recon_dagster.intake.tables import Header, Record, cell_at, read_records
 
 _SUB_ACCOUNTS = frozenset({"cash", "margin", "short", "financing"})
-_CURRENCY_SIGN = re.compile(r"[$€£¥]|\b[A-Z]{3}\b")
+_LONGEST_LAG = timedelta(days=7)  # between a file's own date and its newest mark
 _LOT_DATE = re.compile(r"\d\d?/\d\d?/\d{4}")
 
 
-def read(file: InputFile, grids: Sequence[Grid]) -> Contents:
-    chosen = [grid for grid in grids if grid.sheet == file.settings.sheet] or grids
-    split = [(grid, sections.split(grid)) for grid in chosen]
+def read(file: InputFile, split: Sequence[tuple[Grid, Sequence[Section]]]) -> Contents:
     found = [(grid, parts) for grid, parts in split if any(s.content is Content.POSITIONS for s in parts)]
     if not found:
         is_ledger = any(s.content is Content.TRANSACTIONS for _, parts in split for s in parts)
         raise file.error(
             "it lists transactions, not positions" if is_ledger else "no header row for positions was found",
-            cure="Positions need the columns symbol or name, and market_value or quantity and price.",
+            cure="Positions need the columns symbol or name, and market_value or quantity and price. Map "
+            'other headings in reference/holdings/NAME.toml, as market_value = "Worth" under [columns], '
+            "where NAME is how the file's name starts.",
         )
     if len(found) > 1:
         raise file.error(
@@ -61,41 +67,76 @@ class _Reader:
 
     def read(self) -> Contents:
         records = self._records()
-        self._require_one_household(list(records.values()))
         around = self._at_the_top(list(records.values()))
-        totals, accruals, last = Totals(), [], max(records, default=0)
-        fills_down = _names_each_account_once([record for _, record in records.values()])
+        totals, accruals, last = FirmTotals(), [], max(records, default=0)
+        typed = [record for _, record in records.values()]
+        filled_down = [name for name in ("account", "household") if _is_named_once(typed, name)]
         file_currency = around.currency
+        loose: list[GridRow] = []
         for part in self.parts:
             if part.content is Content.POSITIONS and part.header:
                 own = None if "currency" in part.header.positions else file_currency
-                around = replace(around, currency=columns.heading_currency(part.header) or own)
+                around = replace(
+                    around, currency=columns.heading_currency(part.header, "market_value") or own
+                )
             for row in part.rows:
                 if row.number not in records:
                     around = self._after(row, part, around)
+                    loose += [row] * self._is_unexplained(row, part, around)
                     continue
                 header, record = records[row.number]
-                line, held = columns.line_of(record, header, around), len(totals.holdings)
+                line = _line(record, header, around)
                 first_cell = next(cell for cell in record.cells if cell != "")
-                totals.add(line, cell_text(first_cell), is_last=row.number == last)
-                is_holding = len(totals.holdings) > held
+                is_holding = totals.add(line, cell_text(first_cell), is_last=row.number == last)
                 if not is_holding:
                     around = replace(around, asset_type=None, asset_class=None)
-                if fills_down:
-                    around = replace(around, account=line.account if is_holding else "")
-                if is_holding and (accrued := figure(record, header, "accrued")):
+                for name in filled_down:
+                    around = replace(around, **{name: getattr(line, name) if is_holding else ""})  # type: ignore[arg-type]
+                if is_holding and line.accrued:
                     label = f"accrued interest on {line.symbol or line.name or line.identifier}"
-                    accruals.append(Balance(BalanceKind.ACCRUAL, line.account, label, accrued))
+                    accrual = Balance(BalanceKind.ACCRUAL, line.account, label, line.accrued)
+                    accruals.append(replace(accrual, household=line.household))
+        holdings = without_parents(totals.holdings)
         accruals += [balance for balance in self.stated if balance.kind is BalanceKind.ACCRUAL]
         summary = [balance for balance in self.stated if balance.kind is BalanceKind.TOTAL]
         # A summary's total stands whatever filter the table below it was exported with.
         stated = {
-            balance.account: balance
-            for balance in (*totals.balances(), *summaries.as_far_as_named(summary, totals.holdings))
+            (balance.household, balance.account): balance
+            for balance in (*totals.balances(), *summaries.as_far_as_named(summary, holdings))
         }
-        if None in stated and not any(line.account for line in totals.holdings):
-            stated = {None: stated[None]}
-        return Contents(_in_base_currency(totals.holdings), [*stated.values(), *accruals])
+        if (None, None) in stated and not any(line.account for line in holdings):
+            stated = {(None, None): stated[None, None]}
+        left = [*self._unread_columns(records, holdings), *self._unread_lines(loose, holdings, around.as_of)]
+        return Contents(_in_base_currency(holdings), [*stated.values(), *accruals], unread=left)
+
+    def _is_unexplained(self, row: GridRow, part: Section, below: Line) -> bool:
+        """Whether nothing was taken from a row that is no holding. `below` is what holds after it."""
+        if not sections.filled(row) or total_in_words(row, self.grid.separator):
+            return False
+        if not remarks.stands_alone(row) and (self.is_broker or part.content is not Content.REMARKS):
+            return False  # a broker's filters and footnotes, or a row of another table
+        text = remarks.text_of(row)
+        is_heading = text in (below.account, below.asset_type, below.asset_class) and len(text.split()) < 7
+        return not (is_heading or match_key(text) in self.accounts or remarks.states_a_fact(text))
+
+    def _unread_lines(
+        self, rows: Sequence[GridRow], holdings: Sequence[Line], day: date | None
+    ) -> Iterator[Unread]:
+        """`day` is the date that the file gives itself."""
+        unused = [
+            r for r in rows if not summaries.is_accounted_for(self.file, r, self.grid.separator, holdings)
+        ]
+        yield from unread.lines(unused, holdings)
+        newest = max((line.as_of for line in holdings if line.as_of), default=None) if day else None
+        if day and newest and abs(day - newest) > _LONGEST_LAG:
+            yield Unread(UnreadKind.TEXT, f"dated {day}, above marks of {newest}")
+
+    def _unread_columns(
+        self, records: dict[int, tuple[Header, Record]], holdings: Sequence[Line]
+    ) -> Iterator[Unread]:
+        held = (records[line.row] for line in holdings)
+        for table in grouped(held, lambda pair: pair[0].row.number).values():
+            yield from unread.columns(table[0][0], [record for _, record in table], holdings[0].currency)
 
     def _at_the_top(self, records: Sequence[tuple[Header, Record]]) -> Line:
         """What the file says of all its rows."""
@@ -122,7 +163,7 @@ class _Reader:
         found: dict[int, tuple[Header, Record]] = {}
         for header, body in bodies.values():
             body = rows.aligned(self.file, self.grid, header, body)
-            header = self._with_type_column(header, body)
+            header = self._with_type_column(_with_symbol_column(header, body), body)
             records = read_records(self.file, header, body, POSITION_FIELDS, self.grid.separator)
             self._require_one_sign(header, records)
             found |= {record.row: (header, record) for record in _without_repeating_lots(records)}
@@ -135,6 +176,8 @@ class _Reader:
         text, below = remarks.text_of(row), replace(around, asset_type=None, asset_class=None)
         if account := self.accounts.get(match_key(text)) or remarks.named_account(text):
             return replace(below, account=account)
+        if household := remarks.named_household(text):
+            return replace(below, household=household)
         if remarks.is_remark(text) or not remarks.stands_alone(row):
             return around
         heads_table = row.number in self.above_header
@@ -166,27 +209,44 @@ class _Reader:
         return Header(header.row, at)
 
     def _require_one_sign(self, header: Header, records: Sequence[Record]) -> None:
-        if "currency" in header.positions:
-            return
-        seen = self.signs
         for record in records:
-            seen.update(_CURRENCY_SIGN.findall(cell_text(cell_at(record.cells, header, "market_value"))))
-            if len(seen - {"$"} if "USD" in seen else seen) > 1:
+            if not (mark := columns.written_mark(record, header, "market_value")):
+                continue
+            stated = columns.heading_currency(header, "market_value") or words(record, "currency")
+            if code := columns.currency_code(stated):
+                seen = {code} if can_mean(mark, code) else {code, mark}
+            else:
+                self.signs.add(mark)
+                seen = self.signs - {"$"} if "USD" in self.signs else self.signs
+            if len(seen) > 1:
                 problem = f"the values are in {' and '.join(sorted(seen))}, so they have no valid total"
                 raise record.error(problem, "Export it in one currency.")
 
-    def _require_one_household(self, records: Sequence[tuple[Header, Record]]) -> None:
-        named = [(match_key(name), record) for _, record in records if (name := words(record, "household"))]
-        for name, record in named:
-            if name != named[0][0]:
-                raise record.error("the file holds more than one household", "Give each a file of its own.")
+
+def _line(record: Record, header: Header, around: Line) -> Line:
+    line = columns.line_of(record, header, around)
+    is_owned = line.account or "account" not in header.positions
+    if "cash" in header.positions and is_owned and not is_total_label(line.name or line.account):
+        line.name, line.asset_type, line.asset_class = line.name or "Cash", "cash", line.asset_class or "Cash"
+    return line
 
 
-def _names_each_account_once(records: Sequence[Record]) -> bool:
+def _with_symbol_column(header: Header, body: Sequence[GridRow]) -> Header:
+    """Beside a description, a column such as Security may hold names or tickers."""
+    at = dict(header.positions)
+    if "symbol" not in at and "description" in at:
+        names = (cell_text(cell_at(row.cells, header, "name")) for row in body)
+        if all(is_total_label(name) or (is_ticker(name) and name.isupper()) for name in names if name):
+            at["symbol"], at["name"] = at["name"], at.pop("description")
+    return Header(header.row, at)
+
+
+def _is_named_once(records: Sequence[Record], name: str) -> bool:
     """As merged cells do: on its first row only."""
-    cells = [record.text("account") for record in records]
-    named = list(filter(None, cells))
-    return len(cells) > 1 and bool(cells[0]) and not cells[1] and len(named) == len(set(named))
+    if len(records) < 2 or not records[0].text(name) or records[1].text(name):
+        return False
+    named = [text for record in records if (text := record.text(name))]
+    return len(named) == len(set(named))
 
 
 def _without_repeating_lots(records: Sequence[Record]) -> Sequence[Record]:
@@ -204,4 +264,13 @@ def _without_repeating_lots(records: Sequence[Record]) -> Sequence[Record]:
 def _in_base_currency(lines: Sequence[Line]) -> Sequence[Line]:
     """Rows with a rate to the base currency are all in that one, which is the one whose rate is 1."""
     base = next((line.currency for line in lines if line.fx_rate == 1), None)
-    return [replace(line, currency=base) if line.fx_rate else line for line in lines]
+    return [
+        replace(
+            line,
+            currency=base,
+            basis_currency=None if line.basis_currency == line.currency else line.basis_currency,
+        )
+        if line.fx_rate
+        else line
+        for line in lines
+    ]

@@ -11,16 +11,16 @@ from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.grids import GridRow, cell_text
 from recon_dagster.intake.styles import Unreadable, read_values
 
-_DATE = (
+DATE = (
     r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|[a-z]{3,9}\.?[- ]\d{1,2},?[- ]\d{4}|\d{1,2}[- ][a-z]{3,9}\.?[- ]\d{4}"
 )
 # A valuation date outranks the moment of export, which is all that some brokers give.
 _DATED = (
-    re.compile(rf"\b(?:as[ _]of|as at|valuation date|statement date)\b.{{0,30}}?\b({_DATE})", re.I),
+    re.compile(rf"\b(?:as[ _]of|as at|valuation date|statement date)\b.{{0,30}}?\b({DATE})", re.I),
     re.compile(
-        rf"(?:^(?:report )?date\W*|\b(?:holdings|positions|portfolio|valued) (?:at|on) )({_DATE})", re.I
+        rf"(?:^(?:report )?date\W*|\b(?:holdings|positions|portfolio|valued) (?:at|on) )({DATE})", re.I
     ),
-    re.compile(rf"^(?:date downloaded|generated at|exported on:)\W+({_DATE})", re.I),
+    re.compile(rf"^(?:date downloaded|generated at|exported on:)\W+({DATE})", re.I),
 )
 _TITLED_ACCOUNT = re.compile(
     r"(?:positions|holdings) for account (.+?)(?: as of\b.*)?"
@@ -35,11 +35,13 @@ _ACCOUNT_KIND = re.compile(
 )
 # A name may end in a full stop or hold a date, as Example Inc. and a bond do.
 _REMARK = re.compile(
-    rf"^[#*(]|(?: \S+){{3}} [a-z]{{4,}}\.$|.{{70}}|: |^(?:{_DATE})$"
+    rf"^[#*(]|(?: \S+){{3}} [a-z]{{4,}}\.$|.{{70}}|: |^(?:{DATE})$"
     r"|\b(?:generated|exported|printed|downloaded|prepared|page \d+|end of|confidential|rows|as of|as at)\b",
     re.I,
 )
 _CURRENCY = re.compile(r"(?i:(?:base |reporting )?currency:?|(?:all )?(?:values|amounts) in) ([A-Z]{3})\W*")
+_HOUSEHOLD = re.compile(r"household(?: name)? ?: ?(.+)", re.I)
+_SCHWAB_TITLE = re.compile(r"Positions for .{1,40} as of [\d:]+ [AP]M ET, [\d/]+")
 _US_HEADINGS = (
     {"cobdate"},
     {"assetstrategy"},
@@ -66,6 +68,15 @@ def named_account(text: str) -> str | None:
 
 def is_kind_of_account(text: str) -> bool:
     return _ACCOUNT_KIND.search(text) is not None
+
+
+def named_household(text: str) -> str | None:
+    return found[1] if (found := _HOUSEHOLD.fullmatch(text)) else None
+
+
+def states_a_fact(text: str) -> bool:
+    named = named_account(text) or named_household(text)
+    return bool(named or stated_currency([text]) or _SCHWAB_TITLE.fullmatch(text))
 
 
 def stated_currency(remarks: Iterable[str]) -> str | None:

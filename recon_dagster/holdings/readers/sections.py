@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from itertools import pairwise
 
@@ -10,10 +10,10 @@ from recon_dagster.core.errors import quoted
 from recon_dagster.holdings.readers import columns
 from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.grids import Cell, Grid, GridRow, cell_text, is_blank
-from recon_dagster.intake.tables import Header, match_header
+from recon_dagster.intake.tables import HEADER_SEARCH_ROWS, Header, match_header
 
 SUMMARY_FIELDS = (
-    columns.field("account", f"{columns.ACCOUNTS}, all accounts, account name"),
+    columns.field("account", "all accounts", like="account"),
     # Fidelity's statement has two. The net value is the one that takes off what is owed.
     columns.field(
         "total",
@@ -25,6 +25,8 @@ SUMMARY_FIELDS = (
 _TRANSACTION_HEADINGS = frozenset({"transactiontype", "transactionactivity", "transactiondate", "buysell"})
 # An adviser's table of positions may have these too.
 _LIKELY_TRANSACTION_HEADINGS = frozenset({"action", "rundate", "settlementdate"})
+# With any of these, a column for cash is not the value of each row.
+_BESIDE_CASH = ("symbol", "identifier", "market_value", "quantity")
 _FIGURE = re.compile(r"[-+($€£\s]*(?:[A-Z]{3} ?)?[.,]?\d[\d.,'’\s]*(?:[%)$€£-]|[A-Z]{3}|\s)*")
 _FOOTNOTES = re.compile(r"(?:foot)?notes|disclosures?|disclaimers?", re.I)
 
@@ -61,6 +63,34 @@ def split(grid: Grid) -> list[Section]:
     return sections
 
 
+def with_whole_sentences(grid: Grid) -> Grid:
+    """Joins the cells of a sentence that was written without quotation marks and cut at its commas."""
+
+    def joined(row: GridRow) -> GridRow:
+        if (
+            any(map(is_figure, row.cells))
+            or len(cells := filled(row)) < 2
+            or cells != row.cells[: len(cells)]
+        ):
+            return row
+        text = f"{grid.separator} ".join(map(cell_text, cells))
+        words = text.split()
+        is_sentence = sum(map(str.islower, words)) > 1 and len(words) > (3 if text[-1] in ".!?" else 7)
+        is_header = len(columns.usual_header(row).positions) > 1 and text[-1] not in ".!?"
+        has_date = any(cell_text(cell)[0].isdigit() and " " not in cell_text(cell) for cell in cells)
+        return GridRow(row.number, [text]) if is_sentence and not is_header and not has_date else row
+
+    return replace(grid, rows=list(map(joined, grid.rows))) if grid.separator else grid
+
+
+def first_header(grids: Sequence[Grid]) -> GridRow | None:
+    """The widest row of words near the top, whatever its headings are."""
+    rows = (
+        row for grid in grids for row in grid.rows[:HEADER_SEARCH_ROWS] if not any(map(is_figure, row.cells))
+    )
+    return max(rows, key=lambda row: len(filled(row)), default=None)
+
+
 def require_all_known(file: InputFile, sections: Sequence[Section]) -> None:
     for section in sections:
         if section.content is Content.POSITIONS and section.header:
@@ -85,7 +115,7 @@ def _opened_by(row: GridRow) -> Section | None:
     cells = filled(row)
     if len(cells) < 2:
         return Section(Content.REMARKS) if cells and _FOOTNOTES.fullmatch(cell_text(cells[0])) else None
-    header = columns.position_header(row)
+    header = columns.usual_header(row)
     found = set(header.positions)
     keys = set(columns.heading_keys(row))
     is_likely = {"as_of", "type", "amount"} <= found or keys & _LIKELY_TRANSACTION_HEADINGS
@@ -93,9 +123,8 @@ def _opened_by(row: GridRow) -> Section | None:
         return Section(Content.TRANSACTIONS, header)
     header = _settled(header)
     found = set(header.positions)
-    if found & {"symbol", "name", "identifier"} and (
-        "market_value" in found or {"quantity", "price"} <= found
-    ):
+    has_value = "market_value" in found or {"quantity", "price"} <= found
+    if found & {"symbol", "name", "identifier", "cash"} and has_value:
         return Section(Content.POSITIONS, header)
     summary = match_header(row, SUMMARY_FIELDS)
     if len(summary.positions) == len(SUMMARY_FIELDS):
@@ -109,6 +138,12 @@ def _opened_by(row: GridRow) -> Section | None:
 def _settled(header: Header) -> Header:
     """Some headings mean whatever the other columns leave open."""
     at = dict(header.positions)
+    if "name" not in at and "description" in at:
+        at["name"] = at.pop("description")
+    if (cash := at.pop("cash", None)) is not None and at and at.keys().isdisjoint(_BESIDE_CASH):
+        at["cash"] = at["market_value"] = cash
+    if "localprice" in columns.heading_keys(header.row):
+        at.pop("price_currency", None)  # it is the local price's, which is not read
     if (position := at.pop("position", None)) is not None:
         at.setdefault("quantity" if at.keys() & {"symbol", "name"} else "name", position)
     if (nav := at.pop("nav", None)) is not None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from recon_dagster.core.currencies import mark_in
 from recon_dagster.core.money import ZERO
 from recon_dagster.holdings.asset_types import is_balance_row
 from recon_dagster.holdings.models import Balance, BalanceKind, Line, match_key
@@ -42,7 +43,15 @@ def _labelled_figures(file: InputFile, row: GridRow, separator: str) -> Iterator
             value = read_values({label: ("number", [cell])}, file.settings, separator)[label][cell]
             if (amount := Record(file.name, row.number, {label: value}, row.cells).number(label)) is not None:
                 kind = BalanceKind.ACCRUAL if may_explain else BalanceKind.TOTAL
-                yield Balance(kind, None, label.casefold(), amount)
+                yield Balance(kind, None, label.casefold(), amount, currency=mark_in(cell_text(cell)) or None)
+
+
+def is_accounted_for(file: InputFile, row: GridRow, separator: str, holdings: Sequence[Line]) -> bool:
+    """Whether a row outside the table states its total, an accrual, or a balance that the table has too."""
+    return any(
+        not is_balance_row(figure.label) or figure.amount in (line.market_value for line in holdings)
+        for figure in _labelled_figures(file, row, separator)
+    )
 
 
 def as_far_as_named(totals: Sequence[Balance], lines: Sequence[Line]) -> Sequence[Balance]:

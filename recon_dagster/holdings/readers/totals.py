@@ -11,8 +11,9 @@ from recon_dagster.holdings.readers.sections import is_figure
 from recon_dagster.intake.grids import GridRow, cell_text
 
 _SCOPE = "accounts?|all accounts|portfolio|household|holdings|positions?|assets|market|reported|statement"
+_SUM = "totals?|sum|totaal|summe|gesamt|totale|total general"
 _TOTAL = re.compile(
-    rf"(?:(?:(?:grand|overall|{_SCOPE}) )?(?:totals?|sum)(?: (?:{_SCOPE}|net worth))*(?: value| balance)?"
+    rf"(?:(?:(?:grand|overall|{_SCOPE}) )?(?:{_SUM})(?: (?:{_SCOPE}|net worth))*(?: value| balance)?"
     r"|(?:reported|net account|net asset|net liquidation|account|portfolio|household) value|net worth)"
     r"(?: \([^)]*\)| (?:as of|per) .*)?\W*"
 )
@@ -53,15 +54,20 @@ class Totals:
         self._parts: dict[str | None, Decimal] = {}
         self._whole: Decimal | None = None
         self._reported: Decimal | None = None
+        self._currency: str | None = None
 
-    def add(self, line: Line, first_cell: str, *, is_last: bool) -> None:
-        if not self._takes(line, match_key(first_cell), is_last=is_last):
+    def add(self, line: Line, first_cell: str, *, is_last: bool) -> bool:
+        """Returns whether the row is a holding."""
+        if is_holding := not self._takes(line, match_key(first_cell), is_last=is_last):
             self.holdings.append(line)
+        elif line.market_value is not None and not line.fx_rate:
+            self._currency = line.currency
+        return is_holding
 
     def balances(self) -> Iterator[Balance]:
         whole = self._whole if self._reported is None else self._reported
         for account, amount in (self._parts | ({} if whole is None else {None: whole})).items():
-            yield Balance(BalanceKind.TOTAL, account, "total", amount)
+            yield Balance(BalanceKind.TOTAL, account, "total", amount, currency=self._currency)
 
     def _takes(self, line: Line, first_cell: str, *, is_last: bool) -> bool:
         names = [text for text in (line.symbol, line.name, line.identifier) if text]
@@ -107,13 +113,13 @@ class Totals:
 
     def _add_part(self, account: str | None, amount: Decimal, section: Sequence[Line]) -> None:
         """An account's second total is for the rows since the first, or is running: whichever is nearer."""
-        earlier, own = self._parts.get(account, ZERO), _sum(section)
+        earlier, own = self._parts.get(account, ZERO), stated_sum(section)
         is_running = abs(amount - own - earlier) < abs(amount - own)
         self._parts[account] = amount if is_running else earlier + amount
 
     def _covers_other_accounts(self, amount: Decimal, account: str) -> bool:
-        own = _sum([held for held in self.holdings if held.account == account])
-        return abs(amount - _sum(self.holdings)) < abs(amount - own)
+        own = stated_sum([held for held in self.holdings if held.account == account])
+        return abs(amount - stated_sum(self.holdings)) < abs(amount - own)
 
     def _takes_subtotal(self, line: Line, label: str) -> bool:
         if not (partial := _PARTIAL.fullmatch(label)):
@@ -161,9 +167,11 @@ def _groups(line: Line) -> tuple[str | None, ...]:
     return line.sleeve, line.asset_class, line.asset_type
 
 
-def _sum(lines: Sequence[Line]) -> Decimal:
+def stated_sum(lines: Sequence[Line]) -> Decimal:
     return sum((line.market_value or ZERO for line in lines), ZERO)
 
 
 def _adds_up(lines: Sequence[Line], total: Line) -> bool:
-    return bool(lines) and total.market_value is not None and abs(_sum(lines) - total.market_value) <= CENT
+    return (
+        bool(lines) and total.market_value is not None and abs(stated_sum(lines) - total.market_value) <= CENT
+    )

@@ -5,19 +5,21 @@ from dataclasses import dataclass
 
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
-from recon_dagster.core.text import listed
+from recon_dagster.core.text import capitalised, listed
 from recon_dagster.holdings.models import (
     AssetType,
     CheckName,
     CheckResult,
     Flag,
     Household,
+    LeftOut,
     Position,
     match_key,
     total_value,
 )
 from recon_dagster.holdings.rules.phrases import (
     EVERY_WEIGHT,
+    account_name,
     drift_rows,
     gain_estimate,
     money,
@@ -60,8 +62,14 @@ _OMISSIONS = (
     ),
     _Omission(
         "cost_basis",
-        lambda p: p.cost_basis is None and not p.is_cash,
+        lambda p: p.cost_basis is None and not (p.is_cash or p.is_margined or p.has_foreign_basis),
         "No cost basis for {}.",
+        _gain_estimates,
+    ),
+    _Omission(
+        "basis_currency",
+        lambda p: p.has_foreign_basis and not p.is_cash,
+        "The cost basis of {} is in another currency than the value, with no rate, so it is left out.",
         _gain_estimates,
     ),
     _Omission(
@@ -80,7 +88,11 @@ _OMISSIONS = (
 
 
 def check_completeness(household: Household, settings: CompletenessSettings) -> CheckResult:
-    flags = [*_untagged(household, settings), *map(_unread, household.refused_files)]
+    flags = [
+        *_untagged(household, settings),
+        *map(_unread, household.refused_files),
+        *map(_left_out, household.left_out),
+    ]
     for omission in _OMISSIONS:
         lacking = filter(omission.applies, household.positions)
         for account, positions in grouped(lacking, lambda position: match_key(position.account)).items():
@@ -117,6 +129,22 @@ def check_completeness(household: Household, settings: CompletenessSettings) -> 
 def _unread(file_name: str) -> Flag:
     finding = f"{file_name} could not be read, so what it holds is missing or out of date."
     return Flag(CheckName.COMPLETENESS, f"file/{file_name}", "household", finding, EVERY_WEIGHT, {})
+
+
+def _left_out(gone: LeftOut) -> Flag:
+    name, value = account_name(gone.account), total_value(gone.positions)
+    return Flag(
+        CheckName.COMPLETENESS,
+        f"account/{match_key(gone.account)}",
+        name,
+        f"{capitalised(name)} is gone from {gone.by}. Its earlier positions still count, at {money(value)}. "
+        "Deliver it, or close the account.",
+        EVERY_WEIGHT,
+        {"last_seen": gone.key},
+        cash=value,
+        suspects=gone.positions,
+        may_be_closed=True,
+    )
 
 
 def _untagged(household: Household, settings: CompletenessSettings) -> Iterator[Flag]:

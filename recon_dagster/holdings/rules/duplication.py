@@ -36,6 +36,7 @@ def check_duplication(household: Household) -> CheckResult:
         *_accounts_as_rows(positions),
         *_cash_twice(positions),
         *_cash_outside_accounts(positions),
+        *_cash_in_two_files(positions),
         *_repeated_rows(positions),
         *_two_days(positions),
     ]
@@ -130,6 +131,21 @@ def _cash_outside_accounts(positions: Sequence[Position]) -> Iterator[Flag]:
                 )
                 yield _flag(f"cash/{identity_of(row)}", row.label, finding, [row, *rows], total_value(rows))
                 break
+
+
+def _cash_in_two_files(positions: Sequence[Position]) -> Iterator[Flag]:
+    """A file of cash balances, beside positions that list the account's cash too."""
+    cash = (position for position in positions if position.is_cash and position.account)
+    for rows in grouped(cash, lambda p: (match_key(p.account), match_key(p.source))).values():
+        first, *others = grouped(rows, lambda position: position.origin.delivery_id).values()
+        if again := [row for own in others for row in own]:
+            finding = (
+                f"Two files give the cash of {account_name(rows[0].account)}, and both count: "
+                f"{money(total_value(first))} and {money(total_value(again))}."
+            )
+            yield _flag(
+                f"cash-files/{match_key(rows[0].account)}", scope_of(rows), finding, rows, total_value(again)
+            )
 
 
 def _by_amount(rows: Sequence[Position]) -> list[list[Position]]:

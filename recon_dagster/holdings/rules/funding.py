@@ -1,17 +1,8 @@
 """When money first went into a position."""
 
-import re
 from datetime import date
 
 from recon_dagster.holdings.models import AssetType, Household, Position, Transaction, match_key
-
-_FUNDING = re.compile(
-    r"buy|bought|^b$|purchase|contribut|call\b|draw ?down|subscri|deposit|\bfund(?:ing|ed|$)|invest|acqui"
-    r"|\bopen|transfer|receive|\bpaid in|initial|vest|wire|rollover|exchange in|gift"
-)
-# A reinvestment shows that the position was funded before it, and not when.
-_NOT_FUNDING = re.compile(r"\bout|sell|sale|sold|distribut|\bfee|income|interest|dividend|reinvest|commit")
-_TRADED = re.compile(r"(?:you )?(?:buy|bought)\b")
 
 
 class Fundings:
@@ -40,7 +31,5 @@ class Fundings:
 
 
 def _is_funding(entry: Transaction) -> bool:
-    kind = match_key(entry.type).replace("_", " ").replace("-", " ")
-    if not kind or _TRADED.match(kind):  # Fidelity goes on with the security's name, such as a dividend fund
-        return True
-    return bool(_FUNDING.search(kind) and not _NOT_FUNDING.search(kind))
+    """A reinvestment is none: it shows that the position was funded before it, and not when."""
+    return entry.type in (None, "buy", "paid_in", "transfer")

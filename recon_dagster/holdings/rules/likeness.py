@@ -15,7 +15,7 @@ _NEARLY = Decimal("0.005")
 _ROUGHLY = Decimal("0.05")
 _HELD_AWAY = re.compile(r"away|manual|aggregat|external|outside|plaid|yodlee|^(?:y|yes|true)$")
 _LAST_DIGITS = re.compile(r"(\d{4})\W*$")
-_PLAN_NAME = re.compile(r"40[13]\W?[kb]|457|529")
+PLAN_NAME = re.compile(r"40[13]\W?[kb]|457|529")
 
 
 def held_away_evidence(copy: Sequence[Position], original: Sequence[Position]) -> str:
@@ -42,7 +42,7 @@ def _same_name(copy: Sequence[Position], original: Sequence[Position]) -> str:
     if one and match_key(one) == match_key(other):
         return "they have the same name"
     endings = [
-        _LAST_DIGITS.findall(_PLAN_NAME.sub("", name.casefold()) if " " in name else name)
+        _LAST_DIGITS.findall(PLAN_NAME.sub("", name.casefold()) if " " in name else name)
         for name in (one, other)
     ]
     return f"both numbers end in {endings[0][0]}" if endings[0] and endings[0] == endings[1] else ""

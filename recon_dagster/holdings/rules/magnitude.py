@@ -1,11 +1,24 @@
-"""A gain too large for the asset type and the time held is more likely a bad mark than good luck."""
+"""A gain or loss too large for the asset type and the time held is more likely a bad mark than luck."""
 
 from datetime import date
 from decimal import Decimal
 
+from recon_dagster.casebook.questions import Question
+from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import plain, to_cents
 from recon_dagster.core.text import counted
-from recon_dagster.holdings.models import AssetType, CheckName, CheckResult, Flag, Household, Position
+from recon_dagster.holdings.models import (
+    AssetType,
+    CheckName,
+    CheckResult,
+    Doubt,
+    Flag,
+    Household,
+    Position,
+    match_key,
+)
+from recon_dagster.holdings.questions import EVERY_SOURCE, STOCK_OR_FUND
+from recon_dagster.holdings.rules.change import unexplained_change
 from recon_dagster.holdings.rules.funding import Fundings
 from recon_dagster.holdings.rules.phrases import (
     drift_rows,
@@ -31,28 +44,34 @@ _NOUNS = {
 
 
 def check_magnitude(household: Household, fundings: Fundings, settings: MagnitudeSettings) -> CheckResult:
-    flags, judged, missing = [], 0, 0
+    flags, doubts, judged, missing = list(unexplained_change(household, settings)), [], 0, 0
     needed: dict[str, None] = {}
     for position in household.positions:
         value, basis = position.market_value, position.cost_basis
-        # No gain is implausible for an option, and a short position cannot gain more than it brought in.
-        if position.asset_type is AssetType.DERIVATIVE or (value is not None and value <= 0):
+        # An option can plausibly end at any multiple of its cost, or at nothing.
+        if position.asset_type is AssetType.DERIVATIVE or value == 0:
             continue
         funded_on = fundings.first(position)
         years = _years_begun(funded_on, position.as_of) if funded_on and position.as_of else None
-        has_gain = value is not None and basis is not None and basis > 0
+        has_gain = value is not None and basis is not None and basis * value > 0
         if has_gain and years:
             judged += 1
         elif not position.is_cash:
             missing += 1
             lack = "market values" if value is None else "cost basis"
             needed["holding periods (as_of, with acquired or transactions)" if has_gain else lack] = None
-        limit = _highest_multiple(position.asset_type, years, settings)
-        if value and basis and limit and value > basis * limit > 0:
+        if not (value and basis and has_gain):
+            continue
+        multiple, limit = value / basis, _highest_multiple(position.asset_type, years, settings)
+        if limit and multiple > limit:
             flags.append(_flag(position, value, basis, limit, funded_on))
-    inputs = " and ".join(sorted(needed)) or "a long position with a cost basis and a holding period"
+        elif years and multiple < (floor := _lowest_multiple(position.asset_type, years, settings)):
+            flags.append(_flag(position, value, basis, floor, funded_on))
+        elif years and _may_be_fund(position) and multiple > (1 + settings.equity_fund_pct / 100) ** years:
+            doubts.append(Doubt(_stock_or_fund(position)))
+    inputs = " and ".join(sorted(needed)) or "a position with a cost basis and a holding period"
     lacked = share_lacking(missing, judged + missing, inputs) if judged else inputs
-    return CheckResult(CheckName.MAGNITUDE, flags, ran=judged > 0, lacked=lacked)
+    return CheckResult(CheckName.MAGNITUDE, flags, ran=judged > 0, lacked=lacked, doubts=doubts)
 
 
 def _years_begun(start: date, end: date) -> int:
@@ -73,20 +92,43 @@ def _highest_multiple(
         return next(
             (step for age, step in steps.items() if years and years <= age), settings.private_later_multiple
         )
-    first_year_pct = {
-        AssetType.CASH: settings.cash_pct,
-        AssetType.BOND: settings.bond_pct,
-        AssetType.BOND_FUND: settings.bond_pct,
-        AssetType.EQUITY_FUND: settings.equity_fund_pct,
-    }.get(asset_type, settings.stock_pct)
-    return (1 + first_year_pct / 100) ** years if years else None
+    return (1 + _first_year_pct(asset_type, settings, settings.stock_pct) / 100) ** years if years else None
+
+
+def _lowest_multiple(asset_type: AssetType, years: int, settings: MagnitudeSettings) -> Decimal:
+    return max(Decimal(0), 1 - _first_year_pct(asset_type, settings, settings.loss_pct) / 100) ** years
+
+
+def _first_year_pct(asset_type: AssetType, settings: MagnitudeSettings, otherwise: Decimal) -> Decimal:
+    if asset_type in (AssetType.BOND, AssetType.BOND_FUND):
+        return settings.bond_pct
+    if asset_type is AssetType.CASH:
+        return settings.cash_pct
+    return settings.equity_fund_pct if asset_type is AssetType.EQUITY_FUND else otherwise
+
+
+def _may_be_fund(position: Position) -> bool:
+    return not position.is_typed and position.asset_type in (AssetType.STOCK, AssetType.UNKNOWN)
+
+
+def _stock_or_fund(position: Position) -> Question:
+    return Question(
+        EVERY_SOURCE,
+        STOCK_OR_FUND,
+        match_key(position.label),
+        f"{quoted(position.label)} has gained more than a fund plausibly does, and nothing says what it is. "
+        "Is it one company's stock, or a fund?",
+        {kind.value: _NOUNS[kind].capitalize() + "." for kind in (AssetType.STOCK, AssetType.EQUITY_FUND)},
+        rows=[position.origin],
+    )
 
 
 def _flag(position: Position, value: Decimal, basis: Decimal, limit: Decimal, funded_on: date | None) -> Flag:
-    if position.asset_type is AssetType.PRIVATE:
+    if position.asset_type is AssetType.PRIVATE and value / basis > limit:
         gain, plausible = f"{money(value / basis)}× cost", f"{plain(limit)}×"
     else:
-        gain, plausible = f"up {percent((value / basis - 1) * 100)}", f"{plain(to_cents((limit - 1) * 100))}%"
+        gain = f"{'up' if value / basis > 1 else 'down'} {percent(abs(value / basis - 1) * 100)}"
+        plausible = f"{plain(to_cents(abs(limit - 1) * 100))}%"
     held = "with no holding period to go by"
     if funded_on and position.as_of:
         days = (position.as_of - funded_on).days

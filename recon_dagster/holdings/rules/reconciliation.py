@@ -19,25 +19,44 @@ from recon_dagster.holdings.models import (
     total_value,
 )
 from recon_dagster.holdings.rules.phrases import EVERY_WEIGHT, account_name, money, percent
+from recon_dagster.holdings.rules.pricing import mispriced
 from recon_dagster.holdings.settings import ReconciliationSettings
+
+Part = tuple[str, int | None]  # an account in one delivery
 
 
 def reported_value(household: Household) -> Decimal | None:
     """The given value, else the stated totals if they cover every account."""
     if household.given_value is not None or unreported_accounts(household):
         return household.given_value
-    covered: set[str] = set()
-    value = ZERO
-    for total in sorted(household.totals, key=lambda total: -len(total.accounts)):
-        if covered.isdisjoint(total.accounts):
-            covered.update(total.accounts)
+    covered: set[Part] = set()
+    value, parts = ZERO, _parts(household)
+    for total in sorted(household.totals, key=lambda total: -len(_covered_by(total, parts))):
+        if covered.isdisjoint(own := _covered_by(total, parts)):
+            covered.update(own)
             value += total.amount
     return value
 
 
 def unreported_accounts(household: Household) -> list[str]:
-    covered = {account for total in household.totals for account in total.accounts}
-    return sorted({position.account for position in household.positions} - covered)
+    parts = _parts(household)
+    covered = {part for total in household.totals for part in _covered_by(total, parts)}
+    return sorted({account for account, _ in parts - covered})
+
+
+def _parts(household: Household) -> set[Part]:
+    """With the accounts that have a total and no position."""
+    held: set[Part] = {(position.account, position.origin.delivery_id) for position in household.positions}
+    stated = {account for total in household.totals for account in total.accounts}
+    return held | {(account, None) for account in stated - {account for account, _ in held}}
+
+
+def _covered_by(total: StatedTotal, parts: set[Part]) -> set[Part]:
+    return {
+        (account, at)
+        for account, at in parts
+        if account in total.accounts and (total.delivery_id in (None, at) or at is None)
+    }
 
 
 def lacking_value(household: Household) -> str:
@@ -65,15 +84,16 @@ def check_reconciliation(household: Household, settings: ReconciliationSettings)
         return CheckResult(CheckName.RECONCILIATION, [_no_total(household)])
     reported = reported_value(household)
     whole = total_value(household.positions) if reported is None else reported
-    everything = {p.account for p in household.positions} | {a for t in household.totals for a in t.accounts}
+    parts = _parts(household)
     totals = [
         total
         for total in dict.fromkeys(household.totals)
-        if (set(total.accounts), total.amount) != (everything, reported)
+        if (_covered_by(total, parts), total.amount) != (parts, reported)
     ]
     if reported is not None:
         totals.insert(0, StatedTotal((), reported))
     flags = [flag for total in totals for flag in _gap(household, total, whole, settings)]
+    flags += mispriced(household.positions, settings)
     lacked = lacking_value(household) if reported is None else ""
     return CheckResult(CheckName.RECONCILIATION, flags, ran=not lacked, lacked=lacked)
 
@@ -84,6 +104,7 @@ def _gap(
     """A total without accounts is the household's."""
     accounts = set(map(match_key, stated.accounts))
     positions = [p for p in household.positions if not accounts or match_key(p.account) in accounts]
+    positions = [p for p in positions if stated.delivery_id in (None, p.origin.delivery_id)]
     total, reported = to_cents(total_value(positions)), to_cents(stated.amount)
     gap = total - reported
     # A small account can be far out without moving a weight, so blocking is measured on the household.

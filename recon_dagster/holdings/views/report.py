@@ -44,15 +44,19 @@ def document(review: Review) -> dict[str, object]:
     }
 
 
-def markdown(name: str, review: Review) -> str:
-    return "\n\n".join(_paragraphs(name, review)) + "\n"
+def markdown(name: str, review: Review, *, with_questions: bool = True) -> str:
+    asked = [f"**Question:** {markdown_text(q.wording)}" for q in review.questions if with_questions]
+    return "\n\n".join([*_paragraphs(name, review), *asked]) + "\n"
 
 
 def _paragraphs(name: str, review: Review) -> Iterator[str]:
     flags = review.flags
     yield f"# Data sanity — {markdown_text(name)}"
     yield _totals(review)
-    advice = _ADVICE[review.verdict].format(counted(len(flags), "flag"))
+    found = [
+        counted(len(each), noun) for noun, each in (("flag", flags), ("question", review.questions)) if each
+    ]
+    advice = _ADVICE[review.verdict].format(" and ".join(found))
     yield f"**Verdict: {review.verdict}** — {review.checks_run} of {len(review.checks)} checks ran; {advice}"
     rows = [
         [str(number), flag.check + " (blocking)" * flag.blocking, flag.scope, flag.finding, flag.contaminates]

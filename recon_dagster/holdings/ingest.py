@@ -1,0 +1,158 @@
+"""A file as each household's part of it, for `recon check` and as rows of the source tables."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import TypeVar
+
+from recon_dagster.casebook.answers import Answers
+from recon_dagster.core.canonical import slug
+from recon_dagster.core.errors import InputError, ReconError, quoted
+from recon_dagster.holdings import questions, tables
+from recon_dagster.holdings.known import HoldingsProfile
+from recon_dagster.holdings.models import (
+    Balance,
+    Document,
+    Line,
+    Return,
+    Role,
+    SleeveTag,
+    Transaction,
+    match_key,
+)
+from recon_dagster.holdings.owners import EVERY_HOUSEHOLD, Shares, share_out
+from recon_dagster.holdings.readers import Reading, in_one_currency, read_file
+from recon_dagster.holdings.readers.columns import field
+from recon_dagster.holdings.settings import HoldingsSettings
+from recon_dagster.intake.files import InputFile
+from recon_dagster.intake.models import PARTITIONS, Delivery
+from recon_dagster.intake.profiles import read_profiles
+from recon_dagster.intake.tables import read_table
+from recon_dagster.pipeline.contract import Incoming, Parsed
+from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.warehouse.tables import Connection, Table
+
+PROFILES = "holdings/*.toml"
+HOUSEHOLDS = "holdings/households.csv"
+_HOUSEHOLDS_FIELDS = [field(name, like=name, required=True) for name in ("account", "household")]
+
+Entry = TypeVar("Entry", Line, Balance, SleeveTag, Transaction, Return)
+
+
+class Reader:
+    """Reads files with the workspace's profiles and its list of households."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._settings = workspace.settings(HoldingsSettings)
+        self.profiles = read_profiles(HoldingsProfile, workspace.reference.glob(PROFILES))
+
+    def read(
+        self,
+        file: InputFile,
+        subfolder: str,
+        sha256: str,
+        answers: Answers,
+        *,
+        role: Role | None = None,
+        default_role: Role | None = None,
+    ) -> Reading:
+        def chosen_role(source: str) -> Role | None:
+            answer = answers.to(source, questions.FILE_CONTENT, sha256)
+            return role or (Role(answer) if answer else None)
+
+        return read_file(file, subfolder, self._settings, self.profiles, chosen_role, default_role)
+
+    def share_out(self, file: InputFile, reading: Reading, household: str | None, answers: Answers) -> Shares:
+        shares = share_out(file, reading.contents, household, self._accounts, answers)
+        parts = shares.by_household.items()
+        return replace(
+            shares, by_household={n: in_one_currency(file, c, self._settings.currency) for n, c in parts}
+        )
+
+    def partition_key(self, household: str) -> str:
+        """A household keeps the key of its first spelling."""
+        return self._keys.setdefault(match_key(household), slug(household))
+
+    @cached_property
+    def _keys(self) -> dict[str, str]:
+        with self._workspace.warehouse.read() as db:
+            return partition_keys(db)
+
+    @cached_property
+    def _accounts(self) -> dict[str, str]:
+        if not (path := self._workspace.reference / HOUSEHOLDS).exists():
+            return {}
+        accounts: dict[str, str] = {}
+        try:
+            for record in read_table(self._workspace.input_file(path), _HOUSEHOLDS_FIELDS).records:
+                if not ((account := record.text("account")) and (household := record.text("household"))):
+                    raise record.error("it needs an account and a household")
+                if match_key(accounts.setdefault(match_key(account), household)) != match_key(household):
+                    raise record.error(f"account {quoted(account)} is in two households", "Keep one.")
+        except InputError as error:
+            # As an InputError it would refuse the delivery that is being read.
+            raise ReconError(str(error)) from error
+        return accounts
+
+
+@lru_cache(maxsize=1)
+def reader_for(workspace: Workspace) -> Reader:
+    """One for each run, so that files which come together agree on a new household's key."""
+    return Reader(workspace)
+
+
+def partition_keys(db: Connection) -> dict[str, str]:
+    """By the household's name in any letter case."""
+    rows = PARTITIONS.rows(db, workflow="holdings")
+    return {match_key(row["label"]): row["partition_key"] for row in reversed(rows)}
+
+
+def household_of(folder: str) -> str:
+    return "".join(folder.split("/")[1:2])
+
+
+def affected(db: Connection, delivery: Delivery) -> list[str]:
+    """A refused file leaves its household incomplete, and a file for the whole firm may leave out any."""
+    household = household_of(delivery.folder)
+    if household and len(delivery.partition_keys) == 1:
+        return []
+    keys = partition_keys(db)
+    own = keys.get(match_key(household))
+    return [own] if own and not delivery.partition_keys else list(keys.values())
+
+
+def read(workspace: Workspace, incoming: Incoming) -> Parsed:
+    reader, file, answers = reader_for(workspace), incoming.file, incoming.answers
+    reading = reader.read(file, "".join(incoming.folder.split("/")[1:][-1:]), incoming.sha256, answers)
+    shares = reader.share_out(file, reading, household_of(incoming.folder), answers)
+    keys = {name: reader.partition_key(name) for name in shares.by_household if name != EVERY_HOUSEHOLD}
+    parts = [(keys.get(name), part) for name, part in shares.by_household.items()]
+    unread = parts[0][1].unread if parts else reading.contents.unread
+    rows: dict[Table, Sequence[object]] = {
+        tables.FILES: [
+            {"role": reading.role, "source": reading.source, "profile": reading.profile, "unread": unread}
+        ],
+        tables.LINES: [line for key, part in parts for line in _owned(part.lines, key)],
+        tables.BALANCES: [entry for key, part in parts for entry in _owned(part.balances, key)],
+        tables.SLEEVES: [entry for key, part in parts for entry in _owned(part.sleeves, key)],
+        tables.TRANSACTIONS: [entry for key, part in parts for entry in _owned(part.transactions, key)],
+        tables.RETURNS: [entry for key, part in parts for entry in _owned(part.returns, key)],
+    }
+    asked = list(shares.questions)
+    if not parts:
+        document = Document(file.name, None, reading.contents, reading.source, sha256=incoming.sha256)
+        asked += [doubt.question for doubt in questions.about_file(document, answers)]
+    # The same reported value again is no duplicate: it says that it holds for the positions delivered since.
+    is_value = reading.role is Role.REPORTED_VALUE
+    period = f"{reading.role}@{incoming.modified_at.isoformat()}" if is_value else reading.role or ""
+    return Parsed({key: name for name, key in keys.items()}, rows, period=period, questions=asked)
+
+
+def _owned(entries: Iterable[Entry], key: str | None) -> Iterable[Entry]:
+    for entry in entries:
+        if isinstance(entry, Line):
+            entry.household = key  # a copy of every row would cost a tenth of the reading
+            yield entry
+        else:
+            yield replace(entry, household=key)

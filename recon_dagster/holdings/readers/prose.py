@@ -1,0 +1,66 @@
+"""Whether a line of text around a table is known to be harmless: a title, a date or a disclaimer."""
+
+import re
+from collections.abc import Collection
+
+from recon_dagster.core.currencies import is_currency
+from recon_dagster.core.text import folded
+from recon_dagster.holdings.known import DISCLAIMERS, NAMED, TITLE_WORDS
+from recon_dagster.holdings.readers.remarks import DATE
+from recon_dagster.intake.courtesy import Courtesy
+
+_NAMED = frozenset(map(folded, NAMED))
+_TITLE_WORDS = _NAMED.union(TITLE_WORDS)
+_DISCLAIMER = re.compile("|".join(DISCLAIMERS))
+_MOMENT = re.compile(rf"(?:{DATE})(?:T[\d:.]+Z?)?|\d\d?:\d\d(?::\d\d)?(?: ?[ap]\.m\b\.?)?|\b20\d\d\b", re.I)
+_LAST_PAGE = re.compile(r"page (\d+) of \1\b|page \d+$", re.I)
+_WORD = re.compile(r"[^\W_]+")
+# Each sentence must be a disclaimer, and so must each clause that has a subject of its own.
+_CLAUSE_END = re.compile(
+    r"(?<!\bInc\.)(?<!\bLtd\.)(?<=[.!?])\s+(?=[A-Z])|[;:]\s| [-–—] |\b(?:but|except|however)\b"
+    r"|(?:,|\band|\bas|\bbecause) (?=(?:the|we|our|your|this|one|two|some|several) (?:\S+ ){2})"
+)
+_ADJECTIVE = re.compile(r"\w{3}(?:ing|ed|ial|ary|ive|ete|ate|ible|able)$")
+# A postcode, a telephone number and "30 days" are none of these.
+_AMOUNT = re.compile(r"\d[,.]\d|\d ?%|[$€£¥]|\b(?:thousand|million|billion|cents|pence|000)s?\b", re.I)
+_LONGEST_TEXT = 5000  # characters
+
+
+def is_harmless(text: str, labels: Collection[str]) -> bool:
+    """`labels` are the file's own symbols, names and accounts. Text about one of them is never harmless."""
+    if len(text) > _LONGEST_TEXT or states_an_amount(text):
+        return False
+    if is_title(text):
+        return True
+    is_specific = any(
+        re.search(rf"(?<!\w){re.escape(label)}(?!\w)", text) for label in labels if label in text
+    )
+    return not is_specific and (is_disclaimer(text) or Courtesy().covers(text))
+
+
+def states_an_amount(text: str) -> bool:
+    """Or a currency, or a scale such as thousands."""
+    return bool(_AMOUNT.search(_MOMENT.sub(" ", text))) or any(map(is_currency, _WORD.findall(text)))
+
+
+def is_disclaimer(text: str) -> bool:
+    clauses = [
+        " ".join(_WORD.findall(folded(part))) for part in _CLAUSE_END.split(text) if not is_title(part)
+    ]
+    return bool(clauses) and all(map(_DISCLAIMER.search, clauses))
+
+
+def is_title(text: str, household: str = "") -> bool:
+    """Listed words and dates, with at most one name: the household's, or one beside a word such as Trust."""
+    words = _WORD.findall(_LAST_PAGE.sub(" ", _MOMENT.sub(" ", text)))
+    others = [at for at, word in enumerate(words) if folded(word) not in _TITLE_WORDS and word != "s"]
+    if not others:
+        return True
+    name, own = words[others[0] : others[-1] + 1], set(_WORD.findall(folded(household))) - _TITLE_WORDS
+    strange = [word for word in name if folded(word) not in own | _TITLE_WORDS]
+    if strange and (
+        not Courtesy().is_name(" ".join(strange)) or any(map(_ADJECTIVE.search, map(folded, strange)))
+    ):
+        return False
+    beside = (words[at] for at in (others[0] - 1, *range(others[0], others[-1] + 2)) if 0 <= at < len(words))
+    return any(folded(word) in _NAMED | own for word in beside)

@@ -1,0 +1,125 @@
+"""Households' files, read back from the warehouse."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TypeVar
+
+from recon_dagster.holdings import tables
+from recon_dagster.holdings.ingest import household_of, partition_keys
+from recon_dagster.holdings.known import HoldingsProfile
+from recon_dagster.holdings.models import (
+    Balance,
+    Contents,
+    Document,
+    Line,
+    Return,
+    Role,
+    SleeveTag,
+    Transaction,
+    Unread,
+    match_key,
+)
+from recon_dagster.holdings.readers import NO_PROFILE
+from recon_dagster.intake.models import Delivery
+from recon_dagster.pipeline.deliveries import loaded_deliveries
+from recon_dagster.pipeline.delivery_cases import standing_refusals
+from recon_dagster.warehouse.tables import Connection, Row, Table, select
+
+Entry = TypeVar("Entry")
+
+_THIS_ROUND = sys.maxsize
+
+
+def documents(
+    db: Connection, labels: Mapping[str, str], profiles: Mapping[str, HoldingsProfile]
+) -> dict[str, list[Document]]:
+    """By partition key, in order of delivery. `labels` has the name of each household that is wanted."""
+    loaded = loaded_deliveries(db, "holdings")
+    files = {row["delivery_id"]: row for row in tables.FILES.rows(db)}
+    for_all = {
+        at
+        for (at,) in db.execute(
+            "SELECT DISTINCT delivery_id FROM holdings_sleeves WHERE household IS NULL"
+        ).fetchall()
+    }
+    deliveries = [
+        d for d in loaded if d.delivery_id in for_all or not labels.keys().isdisjoint(d.partition_keys)
+    ]
+    ids = [delivery.delivery_id for delivery in deliveries]
+
+    def entries(table: Table, model: Callable[..., Entry]) -> dict[tuple[int, str | None], list[Entry]]:
+        found = defaultdict(list)
+        query = (
+            f"FROM {table.name} WHERE delivery_id IN (SELECT unnest(?::BIGINT[])) "
+            "AND (household IS NULL OR household IN (SELECT unnest(?::VARCHAR[]))) ORDER BY rowid"
+        )
+        for row in select(db, query, [ids, list(labels)]):
+            found[row.pop("delivery_id"), row["household"]].append(model(**row))
+        return found
+
+    lines, balances = entries(tables.LINES, Line), entries(tables.BALANCES, Balance)
+    sleeves, returns = entries(tables.SLEEVES, SleeveTag), entries(tables.RETURNS, Return)
+    transactions = entries(tables.TRANSACTIONS, Transaction)
+    rounds = {
+        (r["delivery_id"], r["partition_key"]): r["round"] for r in tables.ARRIVALS.rows(db, delivery_id=ids)
+    }
+    firm_wide = [d for d in loaded if _is_firm_wide(d)]
+    found = defaultdict(list)
+    for delivery in deliveries:
+        at, file = delivery.delivery_id, files[delivery.delivery_id]
+        unread = [Unread(**each) for each in file["unread"]]
+        later = list(_later_exports(delivery, firm_wide, files))
+        owners: list[str | None] = [key for key in delivery.partition_keys if key in labels]
+        for key in owners + [None] * (at in for_all):
+            part = (at, key)
+            document = Document(
+                delivery.file_name,
+                file["role"] and Role(file["role"]),
+                Contents(
+                    lines[part], balances[part], sleeves[part], transactions[part], returns[part], unread
+                ),
+                file["source"],
+                profiles.get(file["profile"], NO_PROFILE),
+                delivery.folder,
+                delivery.sha256 or "",
+                household=labels[key] if key else "",
+                delivery_id=at,
+                position=delivery.position,
+                received_at=delivery.received_at,
+                round=rounds.get(part, _THIS_ROUND),
+                left_out_by=next((name for name, keys in later if key not in keys), ""),
+            )
+            for owner in [key] if key else labels:
+                found[owner].append(document)
+    return found
+
+
+def refused_files(db: Connection) -> dict[str, list[str]]:
+    """By partition key. A file for the whole firm is missed by every household that its folder has fed."""
+    refused = defaultdict(list)
+    if refusals := standing_refusals(db, "holdings"):
+        keys, firm_wide = partition_keys(db), list(filter(_is_firm_wide, loaded_deliveries(db, "holdings")))
+        for delivery in refusals:
+            fed = {
+                key for other in firm_wide if other.folder == delivery.folder for key in other.partition_keys
+            }
+            for key in fed | {keys.get(match_key(household_of(delivery.folder)), "")}:
+                refused[key].append(delivery.file_name)
+    return refused
+
+
+def _is_firm_wide(delivery: Delivery) -> bool:
+    return len(delivery.partition_keys) > 1 or not household_of(delivery.folder)
+
+
+def _later_exports(
+    delivery: Delivery, firm_wide: Sequence[Delivery], files: Mapping[int, Row]
+) -> Iterator[tuple[str, set[str]]]:
+    """Those of the same source that renew half of its households or more, each with those that it holds."""
+    own = files[delivery.delivery_id]["source"], delivery.folder
+    for later in firm_wide if len(delivery.partition_keys) > 1 else ():
+        if later.position > delivery.position and (files[later.delivery_id]["source"], later.folder) == own:
+            keys = set(later.partition_keys)
+            if 2 * len(keys.intersection(delivery.partition_keys)) >= len(delivery.partition_keys):
+                yield later.file_name, keys

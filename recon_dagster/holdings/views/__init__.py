@@ -1,0 +1,1 @@
+"""A review as people and scripts see it."""
