@@ -19,6 +19,7 @@ from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Row, Table, scalar
 
 LAST_NUMBER = 999_999_999
+_DIGITS = "[0-9]" * 9
 _NUMBERED, _JUMPED = "file_numbered", "file_numbers_jumped"
 
 
@@ -45,7 +46,10 @@ class Issued:
 
 @dataclass(frozen=True)
 class Series:
-    """Files named `NAME-NUMBER.edi` in `outbox/NAME/`. `table` has `Issued`'s columns, and a row for each."""
+    """Files named `NAME-NUMBER.edi` in `outbox/NAME/`. `table` has `Issued`'s columns, and a row for each.
+
+    All series draw on one run of numbers, since a partner refuses a control number that it has had before.
+    """
 
     name: str
     table: Table
@@ -55,9 +59,12 @@ class Series:
         if not documents:
             return []
         book = step.workspace.journal
-        lines = [line for line in book.lines("file_", journal.GAP) if line.get("series") in (None, self.name)]
+        lines = list(book.lines("file_", journal.GAP))
         last, gap = self._last_number(step, lines, first_number), book.open_gap()
-        earlier = grouped((line for line in lines if line["event"] == _NUMBERED), lambda line: line["about"])
+        earlier = grouped(
+            (line for line in lines if line["event"] == _NUMBERED and line["series"] == self.name),
+            lambda line: line["about"],
+        )
         issued, new_lines = [], []
         for document in documents:
             forgotten = [
@@ -88,7 +95,7 @@ class Series:
 
     def _last_number(self, step: Step, lines: Sequence[Row], first_number: int) -> int:
         recorded = scalar(step.db, f"SELECT coalesce(max(control_number), 0) FROM {self.table.name}")
-        lying = (int(path.stem[-9:]) for path in (step.workspace.outbox / self.name).glob(self._pattern))
+        lying = (int(path.stem[-9:]) for path in step.workspace.outbox.glob(f"[!.]*/*-{_DIGITS}.edi"))
         last: int = max(recorded, first_number - 1, *lying, *(line.get("number", 0) for line in lines))
         if lines and lines[-1]["event"] == journal.GAP:
             last += lines[-1]["detail"]["jump"]
@@ -134,7 +141,7 @@ class Series:
 
     @property
     def _pattern(self) -> str:
-        return f"{self.name}-{'[0-9]' * 9}.edi"
+        return f"{self.name}-{_DIGITS}.edi"
 
     def _staging(self, workspace: Workspace) -> Path:
         return workspace.outbox / f".{self.name}-staged"
