@@ -54,6 +54,7 @@ class Workspace:
         self.home = home
         self.workflows = workflows
         self.settings_file = home / "recon.toml"
+        self.warehouse_file = home / "warehouse.duckdb"
         self.inbox = home / "inbox"
         self.reference = home / "reference"
         self.refused = home / "refused"
@@ -101,7 +102,7 @@ class Workspace:
     @cached_property
     def warehouse(self) -> Warehouse:
         settings = self.settings(WarehouseSettings)
-        return Warehouse(self.home / "warehouse.duckdb", self.schemas, settings, self.journal.following)
+        return Warehouse(self.warehouse_file, self.schemas, settings, self.journal.following)
 
     @cached_property
     def model(self) -> Model:
@@ -122,7 +123,8 @@ class Workspace:
 
     def answers(self, workflow: str) -> Answers:
         """What is remembered now. Where there is no warehouse, as for a bare `recon check`, nothing is."""
-        if not self.warehouse.path.exists():
+        # Not `self.warehouse`, which imports every workflow for its tables.
+        if not self.warehouse_file.exists():
             return Answers()
         with self.warehouse.read() as db:
             return Answers.load(db, workflow)
