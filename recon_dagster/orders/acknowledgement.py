@@ -1,12 +1,13 @@
-"""Writes the X12 855 that answers one order."""
+"""Writes the X12 855 that answers one order, and the 997 that answers one functional group."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from decimal import Decimal
 
 from recon_dagster.core.money import plain
+from recon_dagster.orders.codes import units_priced
 from recon_dagster.orders.disposition import LineAnswer, LineCode
-from recon_dagster.orders.models import Envelope, Line, Order
+from recon_dagster.orders.models import Envelope, Group, Line, Order
 
 Segment = list[str]
 
@@ -20,24 +21,52 @@ def write_855(
     order: Order, answers: Sequence[LineAnswer], control_number: int, written_at: datetime, *, replaces: bool
 ) -> str:
     """`replaces` says that the buyer already has an 855 for this PO number."""
-    envelope = order.envelope
-    assert envelope is not None
-    # Years have had four digits since version 4010.
-    day = written_at.strftime("%Y%m%d" if envelope.version >= "004010" else "%y%m%d")
-    purpose = "05" if replaces else "00"
-    set_control = f"{control_number:04}"
+    assert order.envelope is not None
+    purpose, day = "05" if replaces else "00", order.ordered_on or _day(order.envelope, written_at)
     body = [
-        ["ST", "855", set_control],
-        ["BAK", purpose, _summary_code(answers), order.po_number, order.ordered_on or day, order.release],
+        ["BAK", purpose, _summary_code(answers), order.po_number, day, order.release],
         *([["CUR", "SE", order.currency]] if order.currency else []),
         *(segment for pair in zip(order.lines, answers, strict=True) for segment in _line(*pair)),
         ["CTT", str(len(order.lines))],
     ]
-    sender, receiver, group_control = envelope.group_receiver, envelope.group_sender, str(control_number)
+    return _interchange(order.envelope, "PR", "855", body, control_number, written_at)
+
+
+def write_997(group: Group, control_number: int, written_at: datetime) -> str:
+    """It speaks of the envelope alone. A set with a wrong count is taken, with its error noted."""
+    body = [["AK1", group.function, group.control_number]]
+    for found in group.sets:
+        code = "R" if not found.taken else "E" if found.errors else "A"
+        body += [["AK2", found.type, found.control_number], ["AK5", code, *found.errors]]
+    taken = sum(found.taken for found in group.sets)
+    if taken < len(group.sets):
+        code = "P" if taken else "R"
+    else:
+        code = "E" if group.errors or any(found.errors for found in group.sets) else "A"
+    body.append(["AK9", code, *map(str, (group.stated_sets, len(group.sets), taken)), *group.errors])
+    return _interchange(group.envelope, "FA", "997", body, control_number, written_at)
+
+
+def _day(envelope: Envelope, written_at: datetime) -> str:
+    """Years have had four digits since version 4010."""
+    return written_at.strftime("%Y%m%d" if envelope.version >= "004010" else "%y%m%d")
+
+
+def _interchange(
+    envelope: Envelope,
+    function: str,
+    set_type: str,
+    body: Sequence[Segment],
+    control_number: int,
+    written_at: datetime,
+) -> str:
+    sender, receiver, day = envelope.group_receiver, envelope.group_sender, _day(envelope, written_at)
+    group_control, set_control = str(control_number), f"{control_number:04}"
     segments = [
-        ["GS", "PR", sender, receiver, day, f"{written_at:%H%M}", group_control, "X", envelope.version],
+        ["GS", function, sender, receiver, day, f"{written_at:%H%M}", group_control, "X", envelope.version],
+        ["ST", set_type, set_control],
         *body,
-        ["SE", str(len(body) + 1), set_control],
+        ["SE", str(len(body) + 2), set_control],
         ["GE", "1", group_control],
         ["IEA", "1", f"{control_number:09}"],
     ]
@@ -68,8 +97,16 @@ def _line(line: Line, answer: LineAnswer) -> Iterator[Segment]:
     # X12 allows no quantity without a unit.
     amount = [] if answer.quantity is None else [plain(answer.quantity), answer.uom or _ANY_UNIT]
     if answer.new_price is not None:
-        yield ["CTP", "", "NET", _number(answer.new_price), *amount]
+        price, basis = _on_buyers_basis(line, answer.uom, answer.new_price)
+        yield ["CTP", "", "NET", plain(price), *(amount or ["", ""]), "", "", "", basis]
     yield ["ACK", answer.code, *amount]
+
+
+def _on_buyers_basis(line: Line, uom: str | None, unit_price: Decimal) -> tuple[Decimal, str]:
+    """A CTP without a basis takes its PO1's. Where that does not fit, UM says per unit of measure."""
+    if uom == line.uom and (units := units_priced(line.price_basis, uom)):
+        return round(unit_price * units[0] / units[1], 10), line.price_basis
+    return unit_price, "UM" if line.price_basis else ""
 
 
 def _interchange_header(

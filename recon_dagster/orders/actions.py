@@ -34,8 +34,8 @@ def _validate_change(case: Case, value: str) -> None:
     elif case.kind == SubType.QUANTITY:
         if not amount or unit not in ("", case.figures["uom"]):
             raise ReconError(f"Give a quantity above 0 in the line's unit, such as 24; not {quoted(value)}.")
-    elif amount is None or unit:
-        raise ReconError(f"Give the price of one unit, such as 9.25; not {quoted(value)}.")
+    elif not amount or unit:
+        raise ReconError(f"Give the price of one unit, above 0, such as 9.25; not {quoted(value)}.")
 
 
 def _value_moved(db: Connection, case: Case, value: str) -> dict[str, Decimal]:

@@ -1,28 +1,34 @@
-"""Records the 855s: one for each answer that the buyer has not had yet."""
+"""Records the 855s, one for each answer that the buyer has not had yet, and a 997 for each new group."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 
 from recon_dagster.casebook import audit
 from recon_dagster.core import clock
 from recon_dagster.core.canonical import digest
-from recon_dagster.orders.acknowledgement import write_855
-from recon_dagster.orders.assessment import Basis
+from recon_dagster.orders.acknowledgement import write_855, write_997
+from recon_dagster.orders.assessment import Basis, Detection
 from recon_dagster.orders.disposition import LineAnswer, LineCode
 from recon_dagster.orders.labels import ProblemKind
-from recon_dagster.orders.models import Mismatch, Order, Problem
+from recon_dagster.orders.models import Group, Mismatch, Order, Problem, parse_day, release_key
 from recon_dagster.orders.routing.models import Policy
-from recon_dagster.orders.rules import Detection
 from recon_dagster.orders.settings import OrdersSettings
-from recon_dagster.orders.tables import ACKNOWLEDGEMENTS, NAME
+from recon_dagster.orders.tables import ACKNOWLEDGEMENTS, NAME, RECEIPTS
 from recon_dagster.pipeline.contract import Outcome, Step
 from recon_dagster.pipeline.series import Document, Issued, Series
-from recon_dagster.warehouse.tables import Connection, Row, select
+from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.warehouse.tables import Connection, Row, scalar, select
 
-SERIES = Series("855", ACKNOWLEDGEMENTS)
+_ANSWERS, _RECEIPTS = Series("855", ACKNOWLEDGEMENTS), Series("997", RECEIPTS)
+_ACKNOWLEDGED_GROUPS = """
+    SELECT group_key FROM order_receipts WHERE group_key IN (SELECT unnest($1::VARCHAR[]))
+    UNION ALL
+    SELECT group_key FROM order_groups SEMI JOIN order_first_readings USING (delivery_id)
+    WHERE group_key IN (SELECT unnest($1::VARCHAR[]))
+"""
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,7 @@ class Answer:
 @dataclass(frozen=True)
 class OrdersOutcome(Outcome):
     answers: Sequence[Answer] = ()
+    groups: Sequence[Group] = ()
 
 
 class Answered:
@@ -59,48 +66,99 @@ class Answered:
 
 
 def save_answers(step: Step, outcomes: Mapping[str, Outcome]) -> None:
-    """Writes an 855 for each answer that differs from the last one that the buyer got for its PO number."""
-    answers = [
-        a for outcome in outcomes.values() if isinstance(outcome, OrdersOutcome) for a in outcome.answers
-    ]
-    latest = {row["order_key"]: row for row in _earlier(step.db, (a.order for a in answers))}
-    documents = [_document(answer, latest.get(answer.order.key)) for answer in answers]
-    due = [(answer, document) for answer, document in zip(answers, documents, strict=True) if document]
-    first_number = step.workspace.settings(OrdersSettings).first_control_number
-    issued = SERIES.issue(step, [document for _, document in due], first_number)
+    own = {key: outcome for key, outcome in outcomes.items() if isinstance(outcome, OrdersOutcome)}
+    _save_855s(step, [answer for outcome in own.values() for answer in outcome.answers])
+    _save_997s(step, [(key, group) for key, outcome in own.items() for group in outcome.groups])
+
+
+def staged_files(workspace: Workspace, db: Connection) -> dict[Path, Path]:
+    return _RECEIPTS.staged(workspace, db) | _ANSWERS.staged(workspace, db)
+
+
+def _save_855s(step: Step, answers: Sequence[Answer]) -> None:
+    """One for each answer that differs from the last one that the buyer got for its order."""
+    earlier = _earlier(step.db, (answer.order for answer in answers))
+    latest = {row["order_key"] + release_key(row["release"]): row for row in earlier}
+    due = [(answer, document) for answer in answers if (document := _document(answer, latest))]
+    issued = _issue(step, _ANSWERS, [document for _, document in due])
     rows = [_row(answer, document, file) for (answer, document), file in zip(due, issued, strict=True)]
     ACKNOWLEDGEMENTS.insert(step.db, rows)
-    audit.record(step.db, map(_entry, rows))
+    audit.record(step.db, [_entry(row, f"PO {row['po_number']}", po_number=row["po_number"]) for row in rows])
 
 
-def _document(answer: Answer, latest: Row | None) -> Document | None:
+def _save_997s(step: Step, received: Sequence[tuple[str, Group]]) -> None:
+    """None answers a 997, or the two sides would go on for ever."""
+    due = {g.group_key: (key, g) for key, g in received if g.function.upper() not in ("", "FA")}
+    for (group_key,) in step.db.execute(_ACKNOWLEDGED_GROUPS, [list(due)]).fetchall() if due else ():
+        due.pop(group_key, None)
+    issued = _issue(step, _RECEIPTS, [_receipt(group) for _, group in due.values()])
+    rows, entries = [], []
+    for (key, group), file in zip(due.values(), issued, strict=True):
+        rows.append(
+            {
+                **vars(file),
+                "partition_key": key,
+                "sender": group.envelope.sender,
+                "group_key": group.group_key,
+            }
+        )
+        entries.append(_entry(rows[-1], f"group {group.control_number}"))
+    RECEIPTS.insert(step.db, rows)
+    audit.record(step.db, entries)
+
+
+def _issue(step: Step, series: Series, documents: Sequence[Document]) -> list[Issued]:
+    """The other series may have numbers from before there was a journal."""
+    if not documents:
+        return []
+    taken = (
+        scalar(step.db, f"SELECT max(control_number) FROM {own.table.name}") for own in (_ANSWERS, _RECEIPTS)
+    )
+    first = step.workspace.settings(OrdersSettings).first_control_number
+    return series.issue(step, documents, max(first, *((number or 0) + 1 for number in taken)))
+
+
+def _receipt(group: Group) -> Document:
+    return Document(
+        about=group.group_key,
+        digest=group.group_key,
+        recipient=group.envelope.sender,
+        title=f"997 for group {group.control_number}",
+        write=lambda number, at, _: write_997(group, number, at),
+        not_before=_past(parse_day(group.sent_on)),
+    )
+
+
+def _document(answer: Answer, earlier: Mapping[str, Row]) -> Document | None:
     order, answer_digest = answer.order, answer.digest
+    latest = earlier.get(about := order.key + order.release_key)
     if latest and latest["answer_digest"] == answer_digest:
         return None
     return Document(
-        about=order.key,
+        about=about,
         digest=answer_digest,
         recipient=order.sender,
         title=f"855 for PO {order.po_number}",
         write=lambda number, at, replaces: write_855(order, answer.lines, number, at, replaces=replaces),
         follows=latest["control_number"] if latest else 0,
-        not_before=_ordered_on(order),
+        not_before=_past(order.day),
     )
 
 
-def _ordered_on(order: Order) -> date | None:
-    """None for a date that is still to come, which says nothing of when the order was sent."""
-    with suppress(ValueError):
-        day = date.fromisoformat(order.ordered_on)
-        return day if day <= clock.today() else None
-    return None
+def _past(day: date | None) -> date | None:
+    """None for a date that is still to come, which says nothing of when the file was sent."""
+    return day if day and day <= clock.today() else None
 
 
 def _earlier(db: Connection, orders: Iterable[Order]) -> list[Row]:
     return select(
         db,
-        "SELECT * EXCLUDE content FROM order_acknowledgements "
-        "WHERE order_key IN (SELECT unnest(?::VARCHAR[])) ORDER BY control_number",
+        """
+        SELECT DISTINCT answers.* EXCLUDE content, headers.release
+        FROM order_acknowledgements AS answers
+        JOIN order_headers AS headers USING (partition_key, order_position)
+        WHERE answers.order_key IN (SELECT unnest(?::VARCHAR[])) ORDER BY control_number
+        """,
         [[order.key for order in orders]],
     )
 
@@ -117,21 +175,23 @@ def _row(answer: Answer, document: Document, issued: Issued) -> Row:
         "version": order.version,
         "answer_digest": document.digest,
         "basis": answer.basis,
-        "releases": any(line.code is not LineCode.REJECTED for line in answer.lines),
+        "releases": not order.is_test and any(line.code is not LineCode.REJECTED for line in answer.lines),
     }
 
 
 def _basis(row: Row) -> Basis:
     detection, policy = row["basis"]["detection"], row["basis"]["policy"]
     mismatches = [Mismatch(**mismatch) for mismatch in detection["mismatches"]]
-    problems = [Problem(ProblemKind(p["kind"]), p["message"]) for p in detection["problems"]]
+    problems = [
+        Problem(ProblemKind(p["kind"]), p["message"], p.get("position", 0)) for p in detection["problems"]
+    ]
     return Basis(Detection(mismatches, problems), Policy(Decimal(policy["max_discount_pct"])))
 
 
-def _entry(row: Row) -> audit.Entry:
-    detail = {name: row[name] for name in ("control_number", "sender", "po_number")}
+def _entry(row: Row, answered: str, **detail: object) -> audit.Entry:
+    detail |= {name: row[name] for name in ("control_number", "sender")}
     detail |= {
-        "summary": f"{row['file_name']} answers PO {row['po_number']}.",
+        "summary": f"{row['file_name']} answers {answered}.",
         "digest": digest(row["content"]),
     }
     return audit.Entry("acknowledged", NAME, row["partition_key"], detail)

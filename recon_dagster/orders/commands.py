@@ -7,15 +7,18 @@ import typer
 
 from recon_dagster.core.errors import InputError
 from recon_dagster.intake.settings import ReadingSettings
-from recon_dagster.orders.assessment import assess
+from recon_dagster.orders.assessment import Assessor
 from recon_dagster.orders.disposition import dispose
-from recon_dagster.orders.history import place_orders
-from recon_dagster.orders.identify import Catalogue
 from recon_dagster.orders.master import Master
+from recon_dagster.orders.profiles import Profiles
+from recon_dagster.orders.questions import Asker
 from recon_dagster.orders.readers import read_orders
 from recon_dagster.orders.readers.master import read_master
+from recon_dagster.orders.readers.master_tables import MasterTables
 from recon_dagster.orders.report import Checked, document, text_report
+from recon_dagster.orders.rules.history import place_orders
 from recon_dagster.orders.settings import OrdersSettings
+from recon_dagster.orders.tables import NAME
 from recon_dagster.pipeline.contract import Report
 from recon_dagster.pipeline.workspace import Workspace
 
@@ -27,24 +30,28 @@ def check(
         Path | None, typer.Option(metavar="DIR", help="The folder with items.csv and ship_tos.csv.")
     ] = None,
 ) -> Report:
-    """Read purchase orders (X12 850), and route each line that disagrees with the master."""
-    settings = workspace.settings(OrdersSettings)
-    own = _master(master, workspace.settings(ReadingSettings), settings.currency) if master else None
-    catalogue = Catalogue(own) if own else None
+    """Read purchase orders (X12 850 and 860), and route each line that disagrees with the master."""
+    settings, profiles = workspace.settings(OrdersSettings), Profiles(workspace.reference)
+    own = _master(master, workspace, profiles) if master else None
     contents = {str(path): read_orders(workspace.input_file(path)) for path in dict.fromkeys(files)}
     for source, content in contents.items():
         for order in content.orders:
             order.source = source
     orders = [order for content in contents.values() for order in content.orders]
-    places = place_orders(orders)
-    assessments = [assess(order, places[order.address], catalogue, settings) for order in orders]
+    asker = Asker(workspace.answers(NAME), profiles, dict.fromkeys(contents, 0), settings.currency)
+    assessments = list(map(Assessor(own, settings, place_orders(orders), asker).assess, orders))
+    questions = [question for assessment in assessments for question in assessment.questions]
+    for source, content in contents.items():
+        content.problems[:], asked = asker.about_file(source, content)
+        questions += asked
     judged = [(assessment, dispose(assessment, {})) for assessment in assessments]
-    checked = Checked(contents, judged, own.remarks if own else ())
-    return Report(document(checked), lambda: text_report(checked), checked.agrees)
+    checked = Checked(contents, judged, own.unread.remarks if own else None)
+    return Report(document(checked), lambda: text_report(checked), checked.agrees, questions)
 
 
-def _master(folder: Path, settings: ReadingSettings, currency: str) -> Master:
-    if master := read_master(folder, settings, currency):
+def _master(folder: Path, workspace: Workspace, profiles: Profiles) -> Master:
+    tables = MasterTables(folder, workspace.settings(ReadingSettings), profiles)
+    if master := read_master(tables, workspace.settings(OrdersSettings).currency):
         return master
     problem = "there is no items.csv in this folder" if folder.is_dir() else "this is not a folder"
     raise InputError(str(folder), problem, cure="Give --master the folder that holds items.csv.")

@@ -3,24 +3,28 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.decisions import standing_decisions
 from recon_dagster.casebook.models import Finding
 from recon_dagster.intake.settings import ReadingSettings
 from recon_dagster.orders import storage
 from recon_dagster.orders.actions import REPLACE
 from recon_dagster.orders.answers import Answer, Answered, OrdersOutcome
-from recon_dagster.orders.assessment import Assessment, assess
+from recon_dagster.orders.assessment import Assessment, Assessor
 from recon_dagster.orders.disposition import Decisions, Disposition, answer_lines, dispose
 from recon_dagster.orders.findings import Cases, file_finding, no_master_finding
-from recon_dagster.orders.history import place_orders
-from recon_dagster.orders.identify import Catalogue
 from recon_dagster.orders.labels import Standing, Status
+from recon_dagster.orders.master import customer_in
 from recon_dagster.orders.messages import drafts
 from recon_dagster.orders.models import Order
-from recon_dagster.orders.readers.master import read_addresses, read_master
+from recon_dagster.orders.profiles import Profiles
+from recon_dagster.orders.questions import Asker
+from recon_dagster.orders.readers.master import read_customers, read_master
+from recon_dagster.orders.readers.master_tables import MasterTables
 from recon_dagster.orders.report import markdown_report
+from recon_dagster.orders.rules.history import place_orders
 from recon_dagster.orders.settings import OrdersSettings
-from recon_dagster.orders.tables import MISMATCHES, NAME, RECIPE_LOG, STATUSES
+from recon_dagster.orders.tables import CHANGED_LINES, MISMATCHES, NAME, RECIPE_LOG, STATUSES
 from recon_dagster.pipeline.contract import Outcome
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Row, Table
@@ -35,28 +39,31 @@ def compare(workspace: Workspace, keys: Sequence[str]) -> Mapping[str, Outcome]:
 
 class _Run:
     def __init__(self, workspace: Workspace, keys: Sequence[str]) -> None:
-        self._settings, reading = workspace.settings(OrdersSettings), workspace.settings(ReadingSettings)
-        master = read_master(workspace.reference, reading, self._settings.currency)
-        self._catalogue = Catalogue(master) if master else None
-        self._addresses = read_addresses(workspace.reference, reading)
+        settings, profiles = workspace.settings(OrdersSettings), Profiles(workspace.reference)
+        tables = MasterTables(workspace.reference, workspace.settings(ReadingSettings), profiles)
+        master, self._customers = read_master(tables, settings.currency), read_customers(tables)
         with workspace.warehouse.read() as db:
             self.stored = storage.load(db, keys)
             self._standing = standing_decisions(db, NAME, list(self.stored.deliveries))
             self._answered = Answered(db, self.stored.versions)
-        self._cases = Cases(self.stored.deliveries, self._settings.currency)
-        self._places = place_orders(self.stored.versions, self._is_chosen_replacement)
+            remembered = Answers.load(db, NAME)
+        self._cases = Cases(self.stored.deliveries, settings.currency)
+        self._asker = Asker(remembered, profiles, self.stored.deliveries, settings.currency)
+        places = place_orders(self.stored.versions, self._is_chosen_replacement)
+        self._assessor = Assessor(master, settings, places, self._asker, self._answered.basis)
 
     def outcome(self, key: str) -> OrdersOutcome:
         content, file_name = self.stored.files[key], self.stored.file_names[key]
-        findings = [file_finding(file_name, content.problems)] if content.problems else []
+        problems, questions = self._asker.about_file(key, content)
+        findings = [file_finding(file_name, problems)] if problems else []
         judged: list[tuple[Assessment, Disposition]] = []
         answers = []
-        for order in content.orders:
-            fixed = self._answered.basis(order)
-            assessment = assess(order, self._places[order.address], self._catalogue, self._settings, fixed)
+        for assessment in map(self._assessor.assess, content.orders):
+            order = assessment.order
             own, decisions = self._findings(assessment)
             disposition = dispose(assessment, decisions)
             findings += own
+            questions += () if disposition.decided else assessment.questions
             judged.append((assessment, disposition))
             if disposition.decided and assessment.basis and order.lines and order.po_number:
                 answers.append(Answer(order, assessment.basis, answer_lines(assessment, decisions)))
@@ -64,13 +71,15 @@ class _Run:
             findings.append(no_master_finding(file_name))
         tallies = [_tally(assessment) for assessment, _ in judged]
         return OrdersOutcome(
-            verdict=_verdict(judged),
+            verdict=_verdict(judged, bool(questions)),
             compared=sum(compared for compared, _ in tallies),
             matched=sum(matched for _, matched in tallies),
             rows=_rows(judged),
             findings=findings,
             report=markdown_report(file_name, judged),
+            questions=questions,
             answers=answers,
+            groups=content.groups,
         )
 
     def _findings(self, assessment: Assessment) -> tuple[list[Finding], Decisions]:
@@ -80,7 +89,7 @@ class _Run:
             findings.append(self._cases.of_overtaken(order, successor))
         key = order.source
         decisions = {f.identity: decision for f in findings if (decision := self._standing.on(key, f))}
-        messages = drafts(assessment, decisions, self._addresses)
+        messages = drafts(assessment, decisions, customer_in(self._customers, order.sender).email)
         with_messages = [
             replace(f, messages=[messages[f.identity]]) if f.identity in messages else f for f in findings
         ]
@@ -97,15 +106,16 @@ def _tally(assessment: Assessment) -> tuple[int, int]:
         return 0, 0
     lines = len(assessment.order.lines)
     faulty = {routed.mismatch.position for routed in assessment.routed}
-    agreeing = 0 if 0 in faulty else lines - len(faulty) - len(assessment.basis.detection.problems)
+    faulty |= {problem.position for problem in assessment.basis.detection.problems}
+    agreeing = 0 if 0 in faulty or assessment.questions else lines - len(faulty)
     return lines or len(faulty), max(agreeing, 0)
 
 
-def _verdict(judged: Sequence[tuple[Assessment, Disposition]]) -> str:
+def _verdict(judged: Sequence[tuple[Assessment, Disposition]], asks: bool) -> str:
     """The worst status among the orders that count or await a decision."""
     statuses = {
         d.status for a, d in judged if a.place.standing is Standing.CURRENT or d.status is Status.HELD
-    }
+    } | ({Status.HELD} if asks else set())
     return next((status for status in reversed(Status) if status in statuses), "nothing_to_fill")
 
 
@@ -131,4 +141,5 @@ def _rows(judged: Sequence[tuple[Assessment, Disposition]]) -> dict[Table, Seque
         MISMATCHES: mismatches,
         RECIPE_LOG: [row for row in mismatches if row["recipe"]],
         STATUSES: statuses,
+        CHANGED_LINES: storage.line_rows(a.order for a, _ in judged if a.place.changes),
     }

@@ -9,7 +9,7 @@ from recon_dagster.casebook.models import Decision
 from recon_dagster.core.text import counted
 from recon_dagster.orders.actions import CHANGE, REJECT, parse_change
 from recon_dagster.orders.assessment import Assessment
-from recon_dagster.orders.labels import Standing, Status, SubType
+from recon_dagster.orders.labels import Purpose, Standing, Status, SubType
 from recon_dagster.orders.models import Line, Order, parse_amount
 from recon_dagster.orders.routing.models import Routed
 
@@ -38,19 +38,27 @@ class LineAnswer:
 class Disposition:
     status: Status
     reason: str
-    decided: bool = False  # it is current and was compared, and none of its cases is open
+    decided: bool = False  # it was compared, and nothing that could change its answer is open
 
 
 def mismatch_identity(order: Order, routed: Routed) -> str:
     return f"{order.position}:{routed.mismatch.position}:{routed.sub_type}"
 
 
-def problems_identity(order: Order) -> str:
-    return f"{order.position}:problems"
+def problems_identity(order: Order, position: int) -> str:
+    return f"{order.position}:{position}:problems" if position else f"{order.position}:problems"
 
 
 def repeat_identity(order: Order) -> str:
     return f"{order.position}:repeat"
+
+
+def fate_by(successor: Order) -> str:
+    if successor.cancels:
+        return "cancelled"
+    if successor.asks_for is Purpose.HOLD:
+        return "suspended"
+    return "changed" if successor.is_change else "replaced"
 
 
 def undecided(assessment: Assessment, decisions: Decisions) -> list[Routed]:
@@ -60,12 +68,12 @@ def undecided(assessment: Assessment, decisions: Decisions) -> list[Routed]:
 
 def dispose(assessment: Assessment, decisions: Decisions) -> Disposition:
     order = assessment.order
-    if assessment.place.standing is not Standing.CURRENT:
-        return _not_current(assessment, decisions)
+    if not assessment.place.standing.is_compared:
+        return _not_compared(assessment, decisions)
     if assessment.lacks_master:
         return Disposition(Status.HELD, "There is no master to compare it with.")
     waiting = undecided(assessment, decisions)
-    open_cases = len(waiting) + (bool(assessment.problems) and problems_identity(order) not in decisions)
+    open_cases = len(waiting) + len(_open_problems(assessment, decisions))
     rejected = _rejected_positions(assessment, decisions)
     if any(routed.blocks for routed in waiting):
         return Disposition(Status.BLOCKED, "It orders a wrong item.")
@@ -73,6 +81,10 @@ def dispose(assessment: Assessment, decisions: Decisions) -> Disposition:
         return Disposition(Status.BLOCKED, "Every line is rejected.", not open_cases)
     if open_cases:
         return Disposition(Status.HELD, f"It has {counted(open_cases, 'open case')}.")
+    if assessment.questions:
+        return Disposition(Status.HELD, f"It waits for {counted(len(assessment.questions), 'answer')}.")
+    if order.is_test:
+        return Disposition(Status.BLOCKED, "It is a test, which is answered and never filled.", True)
     if not order.lines and (rejected or not order.events):
         return Disposition(Status.BLOCKED, "No line is known that could be filled.", True)
     reason = (
@@ -86,7 +98,10 @@ def answer_lines(assessment: Assessment, decisions: Decisions) -> Sequence[LineA
     order = assessment.order
     answers = [LineAnswer(LineCode.ACCEPTED, line.quantity, line.uom) for line in order.lines]
     for routed in assessment.routed:
-        decision, line = decisions.get(mismatch_identity(order, routed)), order.line_of(routed.mismatch)
+        decision, line = (
+            decisions.get(mismatch_identity(order, routed)),
+            order.line_at(routed.mismatch.position),
+        )
         if line and decision and decision.action == CHANGE:
             answers[line.position - 1] = _changed(answers[line.position - 1], routed, decision.value)
     rejected = _rejected_positions(assessment, decisions)
@@ -98,7 +113,7 @@ def answer_lines(assessment: Assessment, decisions: Decisions) -> Sequence[LineA
     ]
 
 
-def _not_current(assessment: Assessment, decisions: Decisions) -> Disposition:
+def _not_compared(assessment: Assessment, decisions: Decisions) -> Disposition:
     match assessment.place.standing:
         case Standing.DUPLICATE:
             known = repeat_identity(assessment.order) in decisions
@@ -107,10 +122,17 @@ def _not_current(assessment: Assessment, decisions: Decisions) -> Disposition:
             return Disposition(Status.BLOCKED, "It is truncated.")
         case Standing.CANCELLATION:
             return Disposition(Status.BLOCKED, "It is a cancellation.")
-    successor = assessment.place.successor
-    return Disposition(
-        Status.BLOCKED, f"It was {'cancelled' if successor and successor.cancels else 'replaced'}."
-    )
+        case Standing.INFORMATION:
+            return Disposition(Status.BLOCKED, "It is a draft, a copy or a quote, and no order.")
+        case Standing.NOT_APPLIED:
+            status = Status.HELD if _open_problems(assessment, decisions) else Status.BLOCKED
+            return Disposition(status, "It is a change that finds no order.")
+    assert assessment.place.successor is not None
+    return Disposition(Status.BLOCKED, f"It was {fate_by(assessment.place.successor)}.")
+
+
+def _open_problems(assessment: Assessment, decisions: Decisions) -> set[str]:
+    return {problems_identity(assessment.order, p.position) for p in assessment.problems} - decisions.keys()
 
 
 def _rejected_positions(assessment: Assessment, decisions: Decisions) -> set[int]:
@@ -123,7 +145,7 @@ def _rejected_positions(assessment: Assessment, decisions: Decisions) -> set[int
     lines = {
         r.mismatch.position for r in assessment.routed if r.blocks or rejects(mismatch_identity(order, r))
     }
-    return lines | {0} if rejects(problems_identity(order)) else lines
+    return lines | {p.position for p in assessment.problems if rejects(problems_identity(order, p.position))}
 
 
 def _changed(answer: LineAnswer, routed: Routed, value: str) -> LineAnswer:

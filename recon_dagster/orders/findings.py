@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 
 from recon_dagster.casebook.models import ACCEPT, Finding, Severity, Source
-from recon_dagster.core.money import ZERO, readable, to_cents
+from recon_dagster.core.groups import grouped
+from recon_dagster.core.money import readable, to_cents
 from recon_dagster.core.text import one_line
-from recon_dagster.intake.numbers import LARGEST
 from recon_dagster.orders.actions import CHANGE, REJECT, REPLACE
 from recon_dagster.orders.assessment import Assessment, repeat_problem
-from recon_dagster.orders.disposition import mismatch_identity, problems_identity, repeat_identity
-from recon_dagster.orders.history import differs
-from recon_dagster.orders.labels import ProblemKind, Standing, SubType
-from recon_dagster.orders.models import Line, Order, Problem, parse_amount
+from recon_dagster.orders.disposition import fate_by, mismatch_identity, problems_identity, repeat_identity
+from recon_dagster.orders.labels import ProblemKind, SubType
+from recon_dagster.orders.models import Line, Order, Problem, parse_amount, worth
 from recon_dagster.orders.routing.models import Routed
+from recon_dagster.orders.rules.history import differs
 
 _SUMMARY_LENGTH = 400
 
@@ -29,8 +29,8 @@ class Cases:
         order = assessment.order
         if assessment.place.repeats:
             yield self.of_repeat(order, assessment.place.repeats)
-        if assessment.problems:
-            yield self._of_problems(assessment)
+        for position, problems in grouped(assessment.problems, lambda problem: problem.position).items():
+            yield self._of_problems(assessment, position, problems)
         yield from (self._of_mismatch(order, routed) for routed in assessment.routed if routed.needs_person)
 
     def of_repeat(self, repeat: Order, earlier: Order) -> Finding:
@@ -42,45 +42,47 @@ class Cases:
             severity=Severity.MODERATE if differs(repeat, earlier) else Severity.MINOR,
             summary=repeat_problem(repeat, earlier).message,
             figures={"version": repeat.version, "earlier_version": earlier.version},
-            sources=[self._header(earlier), self._header(repeat)],
+            sources=[self._row(earlier), self._row(repeat)],
             detail={"order_position": repeat.position, "earlier": earlier.address},
             actions={ACCEPT: {}, REPLACE: {}} if differs(repeat, earlier) else {ACCEPT: {}},
         )
 
     def of_overtaken(self, released: Order, successor: Order) -> Finding:
         """The goods may be on their way, and a changed status alone would stop nobody."""
-        fate = "cancelled" if successor.cancels else "replaced"
+        fate = fate_by(successor)
+        advice = "only the changed order is" if fate == "changed" else "it is not"
         return Finding(
             identity=f"{released.position}:overtaken",
             kind=f"{fate}_after_release",
             subject=released.title,
             severity=Severity.MAJOR,
-            summary=f"This order was {fate} after it had been released. Make sure that it is not filled.",
+            summary=f"This order was {fate} after it had been released. Make sure that {advice} filled.",
             figures={"version": released.version},
-            cash=_value(released.lines),
+            cash=worth(released.lines),
             currency=released.currency or self._currency,
-            sources=[self._header(released), self._header(successor)],
+            sources=[self._row(released), self._row(successor)],
             detail={"order_position": released.position},
         )
 
-    def _of_problems(self, assessment: Assessment) -> Finding:
-        order, current = assessment.order, assessment.place.standing is Standing.CURRENT
+    def _of_problems(self, assessment: Assessment, position: int, problems: Sequence[Problem]) -> Finding:
+        order, line = assessment.order, assessment.order.line_at(position)
+        kind = "line_problem" if line else "order_problem"
         return Finding(
-            identity=problems_identity(order),
-            kind="order_problem" if order.whole else ProblemKind.TRUNCATED,
-            subject=order.title,
+            identity=problems_identity(order, position),
+            kind=kind if order.whole else ProblemKind.TRUNCATED,
+            subject=f"{order.title}, line {line.label}" if line else order.title,
             severity=Severity.MODERATE if order.whole else Severity.MAJOR,
-            summary=_summary(assessment.problems),
-            figures={"problems": [problem.message for problem in assessment.problems]},
-            cash=_value(order.lines),
+            summary=_summary(problems),
+            figures={"problems": [problem.message for problem in problems]},
+            cash=worth([line] if line else order.lines),
             currency=order.currency or self._currency,
-            sources=[self._header(order)],
-            detail={"order_position": order.position},
-            actions={ACCEPT: {}, REJECT: {}} if current else {ACCEPT: {}},
+            sources=[self._row(order, line)],
+            detail={"order_position": order.position, "line_position": position},
+            actions={ACCEPT: {}, REJECT: {}} if assessment.place.standing.is_compared else {ACCEPT: {}},
         )
 
     def _of_mismatch(self, order: Order, routed: Routed) -> Finding:
-        mismatch, line = routed.mismatch, order.line_of(routed.mismatch)
+        mismatch, line = routed.mismatch, order.line_at(routed.mismatch.position)
         figures: dict[str, object] = {
             "expected_value": mismatch.expected_value,
             "received_value": mismatch.received_value,
@@ -106,17 +108,15 @@ class Cases:
             actions={ACCEPT: {}, REJECT: {}, **_changes(line, routed)},
         )
 
-    def _header(self, order: Order) -> Source:
-        return Source(self._deliveries[order.source], order.segment, order.text)
+    def _row(self, order: Order, line: Line | None = None) -> Source:
+        shown = line or order
+        return Source(self._deliveries[shown.source or order.source], shown.segment, shown.text)
 
     def _source(self, order: Order, routed: Routed) -> Source:
         if order.events:
             event = order.events[routed.mismatch.position - 1]
             return Source(self._deliveries[order.source], event.row, event.text)
-        line = order.line_of(routed.mismatch)
-        return (
-            Source(self._deliveries[order.source], line.segment, line.text) if line else self._header(order)
-        )
+        return self._row(order, order.line_at(routed.mismatch.position))
 
 
 def file_finding(file_name: str, problems: Sequence[Problem]) -> Finding:
@@ -148,20 +148,15 @@ def _changes(line: Line | None, routed: Routed) -> dict[str, dict[str, str]]:
 def _at_stake(order: Order, line: Line | None, routed: Routed) -> Decimal | None:
     """What the difference is worth, or else what the line or the order is."""
     if line is None:
-        return _value(order.lines)
+        return worth(order.lines)
     expected = parse_amount(routed.mismatch.expected_value)
     received = parse_amount(routed.mismatch.received_value)
     factor = {SubType.PRICE: line.quantity, SubType.QUANTITY: line.unit_price}.get(
         routed.sub_type or SubType.SKU
     )
     if expected is None or received is None or factor is None:
-        return _value([line])
+        return worth([line])
     return to_cents(abs(expected - received) * factor)
-
-
-def _value(lines: Sequence[Line]) -> Decimal | None:
-    values = [line.quantity * line.unit_price for line in lines if line.quantity and line.unit_price]
-    return to_cents(min(sum(values, ZERO), LARGEST)) if values else None
 
 
 def _summary(problems: Sequence[Problem]) -> str:

@@ -52,14 +52,33 @@ class Origin(StrEnum):
     EVENTS = "events"
 
 
+class Purpose(StrEnum):
+    """What BEG01 or BCH01 asks for."""
+
+    ORIGINAL = "original"
+    REPLACEMENT = "replacement"
+    PARTIAL = "partial"  # a change that may list the changed lines alone
+    CANCELLATION = "cancellation"
+    HOLD = "hold"
+    RESUMPTION = "resumption"  # after a hold or a cancellation
+    INFORMATION = "information"
+
+
 class Standing(StrEnum):
-    """An order's place among those with its sender and PO number. Only a current one is classified."""
+    """An order's place among its versions."""
 
     CURRENT = "current"
+    TEST = "test"
     DUPLICATE = "duplicate"
     SUPERSEDED = "superseded"
     CANCELLATION = "cancellation"
     TRUNCATED = "truncated"
+    INFORMATION = "information"  # a draft, a copy or a quote
+    NOT_APPLIED = "not_applied"  # a change that finds no order
+
+    @property
+    def is_compared(self) -> bool:
+        return self in (Standing.CURRENT, Standing.TEST)
 
 
 class Status(StrEnum):
@@ -78,3 +97,8 @@ class ProblemKind(StrEnum):
     TRUNCATED = "truncated_order"
     DUPLICATE = "duplicate_order"
     UNKNOWN_ORDER = "unknown_order"
+    NOT_FIRM = "not_firm"
+    NOT_SOLD = "not_sold"
+    NOT_AGREED = "not_agreed"
+    DATE = "date"
+    UNCLEAR_CHANGE = "unclear_change"

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
 from enum import StrEnum
 from functools import lru_cache
@@ -10,7 +11,7 @@ from functools import lru_cache
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import folded
-from recon_dagster.orders.models import ShipTo
+from recon_dagster.orders.models import Line, ShipTo
 
 EVERY_CUSTOMER = ""
 _FORMATTED_NUMBER = re.compile(r"[1-9]\d{0,2}(?:[.,'\s]\d{3})+|(?P<whole>\d+)[.,]00?")
@@ -50,13 +51,39 @@ class Terms:
     min_qty: Decimal | None = None
     max_qty: Decimal | None = None
     order_multiple: Decimal | None = None
+    pack: Decimal | None = None
+    uom: str | None = None
+    status: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class PriceRow:
+    """A row of prices.csv."""
+
+    customer: str
+    uom: str | None
+    min_qty: Decimal
+    valid_from: date
+    valid_to: date
+    price: Decimal
+
+    @property
+    def rank(self) -> tuple[object, ...]:
+        """The more specific row has the higher."""
+        return bool(self.customer), bool(self.uom), self.min_qty, self.valid_from, date.max - self.valid_to
+
+
+@dataclass(frozen=True, slots=True)
+class Customer:
+    email: str = ""
+    terms: str = ""
+    status: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class ItemRow:
     sku: str  # the first of its ids, where the row has no SKU
     ids: Mapping[IdKind, str]
-    uom: str | None
     terms: Terms
 
 
@@ -64,12 +91,13 @@ class Item:
     def __init__(self, rows: Sequence[ItemRow]) -> None:
         self.sku = rows[0].sku
         self.rows = rows
-        self.terms = {row.uom: row.terms for row in rows}
+        self.terms = {row.terms.uom: row.terms for row in rows}
+        self.prices: dict[str, list[PriceRow]] = {}  # by customer
         self.keys = {(kind, kind.key(value)) for row in rows for kind, value in row.ids.items()}
 
     def ids(self, kind: IdKind, uom: str | None) -> list[str]:
         """Those of the rows for this unit, or of all rows if it has none."""
-        rows = [row for row in self.rows if row.uom == uom] or self.rows
+        rows = [row for row in self.rows if row.terms.uom == uom] or self.rows
         return list(dict.fromkeys(row.ids[kind] for row in rows if kind in row.ids))
 
     def terms_for(self, uom: str | None) -> Terms | None:
@@ -78,21 +106,47 @@ class Item:
             return self.rows[0].terms
         return self.terms.get(uom) or self.terms.get(None)
 
+    def price_for(self, terms: Terms, customer: str, line: Line, day: date | None) -> Decimal | None:
+        """That of the most specific row of prices.csv that fits, or else that of items.csv."""
+        fitting = [
+            row
+            for name in (code_key(customer), EVERY_CUSTOMER)
+            for row in self.prices.get(name, ())
+            if row.uom in (None, terms.uom or line.uom)
+            and row.min_qty <= (line.quantity or ZERO)
+            and row.valid_from <= (day or date.min)
+            and (day or date.max) <= row.valid_to
+        ]
+        return max(fitting, key=lambda row: row.rank).price if fitting else terms.price
+
 
 class ShipToList:
     """The places that one customer may ship to."""
 
     def __init__(self, places: Sequence[ShipTo]) -> None:
         self.places = places
-        self._codes = {code_key(place.code) for place in places if place.code}
-        self._names = {_name_key(place.name) for place in places if place.name}
-        self._names_without_code = {_name_key(place.name) for place in places if not place.code}
+        self._by_code = grouped((place for place in places if place.code), lambda place: code_key(place.code))
+        self._by_name = grouped(
+            (place for place in places if place.name), lambda place: _name_key(place.name)
+        )
 
-    def allows(self, place: ShipTo) -> bool:
+    def can_look_up(self, place: ShipTo) -> bool:
+        return bool((place.code and self._by_code) or (place.name and self._by_name))
+
+    def listed_as(self, place: ShipTo) -> list[ShipTo]:
         """The code decides where both sides have one, since names are typed freely."""
-        if place.code and self._codes:
-            return code_key(place.code) in self._codes or _name_key(place.name) in self._names_without_code
-        return not (place.name and self._names) or _name_key(place.name) in self._names
+        named = self._by_name.get(_name_key(place.name), [])
+        if place.code and self._by_code:
+            return self._by_code.get(code_key(place.code)) or [known for known in named if not known.code]
+        return named
+
+
+@dataclass(frozen=True)
+class Unread:
+    """What the master's files hold that no rule uses."""
+
+    remarks: Sequence[str] = ()
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by file
 
 
 class Master:
@@ -101,15 +155,19 @@ class Master:
         items: Iterable[ItemRow],
         ship_tos: Mapping[str, Sequence[ShipTo]],
         expected: Mapping[tuple[str, str], Decimal],
-        remarks: Sequence[str] = (),
+        customers: Mapping[str, Customer],
+        unread: Unread,
     ) -> None:
-        """`ship_tos` is by the customer's `code_key`; `expected` by the PO's, and the SKU."""
-        self.remarks = remarks
+        """Customers and PO numbers are given by their `code_key`. `expected` is by PO number and SKU."""
+        self.unread, self.customers = unread, customers
+        self.lists_ship_tos = bool(ship_tos)
+        self._known_customers = {*customers, *ship_tos} - {EVERY_CUSTOMER}
         rows_by_sku = grouped(items, lambda row: row.sku.upper())
         self.items: dict[IdKey, list[Item]] = {}
         for item in map(Item, rows_by_sku.values()):
             for key in item.keys:
                 self.items.setdefault(key, []).append(item)
+        self.has_prices = any(row.terms.price is not None for rows in rows_by_sku.values() for row in rows)
         self.id_kinds = {kind for kind, _ in self.items}
         self._spellings: dict[IdKey, list[IdKey]] = {}
         for kind, value in self.items:
@@ -124,6 +182,16 @@ class Master:
         shared = ship_tos.get(EVERY_CUSTOMER, ())
         self._shared_ship_tos = ShipToList(shared)
         self._ship_tos = {name: ShipToList([*own, *shared]) for name, own in ship_tos.items() if name}
+
+    def add_price(self, item: Item, row: PriceRow) -> None:
+        item.prices.setdefault(row.customer, []).append(row)
+        self.has_prices = True
+        # Special prices alone are no list of customers.
+        if self._known_customers:
+            self._known_customers.add(row.customer)
+
+    def may_be_customer(self, sender: str) -> bool:
+        return not self._known_customers or code_key(sender) in self._known_customers
 
     def key(self, kind: IdKind, value: str) -> IdKey:
         """How a number is spelt counts only where the master has two ids that differ in nothing else."""
@@ -141,6 +209,12 @@ class Master:
 
     def ship_tos(self, customer: str) -> ShipToList:
         return self._ship_tos.get(code_key(customer), self._shared_ship_tos)
+
+
+def customer_in(customers: Mapping[str, Customer], sender: str) -> Customer:
+    """The row without a name gives what the customer's own leaves blank."""
+    own, shared = (customers.get(name, Customer()) for name in (code_key(sender), EVERY_CUSTOMER))
+    return Customer(own.email or shared.email, own.terms or shared.terms, own.status)
 
 
 def code_key(code: str) -> str:

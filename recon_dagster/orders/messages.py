@@ -1,6 +1,6 @@
 """The effects of the recipes' results: for each order, one block notice and one request for confirmation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from recon_dagster.casebook.models import Draft
 from recon_dagster.core.canonical import digest
@@ -8,7 +8,6 @@ from recon_dagster.core.text import one_line
 from recon_dagster.orders.assessment import Assessment
 from recon_dagster.orders.disposition import Decisions, mismatch_identity, undecided
 from recon_dagster.orders.labels import Autonomy, RecommendedAction
-from recon_dagster.orders.master import EVERY_CUSTOMER, code_key
 from recon_dagster.orders.models import Order
 from recon_dagster.orders.routing.models import Routed
 
@@ -26,10 +25,11 @@ _WORDING = {
 }
 
 
-def drafts(assessment: Assessment, decisions: Decisions, addresses: Mapping[str, str]) -> dict[str, Draft]:
+def drafts(assessment: Assessment, decisions: Decisions, recipient: str) -> dict[str, Draft]:
     """Each message covers all the open lines of its kind, and is filed under the first one's identity."""
+    if assessment.order.is_test:
+        return {}
     order, waiting = assessment.order, undecided(assessment, decisions)
-    recipient = addresses.get(code_key(order.sender)) or addresses.get(EVERY_CUSTOMER, "")
     return {
         mismatch_identity(order, lines[0]): _draft(order, lines, recipient)
         for action in _WORDING

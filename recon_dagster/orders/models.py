@@ -2,20 +2,22 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from recon_dagster.orders.labels import Origin, ProblemKind
+from recon_dagster.core.money import ZERO, to_cents
+from recon_dagster.intake.dates import parse_date
+from recon_dagster.intake.numbers import LARGEST
+from recon_dagster.orders.codes import PER_UNIT, PURPOSES, TYPES, units_priced
+from recon_dagster.orders.labels import Origin, ProblemKind, Purpose
 
-# PO105 codes for a price that covers more than one unit.
-_UNITS_PRICED = {
-    "PN": 10,
-    **dict.fromkeys(("HP", "QH", "TC", "WC"), 100),
-    **dict.fromkeys(("HT", "QS", "TM", "TP", "WM"), 1000),
-}
+ORDER, CHANGE = "850", "860"
+# The only purposes that the first release told from an original.
+_FIRST_PURPOSES = ("01", "03", "05")
 _AMOUNT = re.compile(r"\+?(?=\.?[0-9])0*[0-9]{0,12}(?:\.[0-9]{0,10}0*)?")
 
 
@@ -26,16 +28,57 @@ def parse_amount(text: str | None) -> Decimal | None:
     return Decimal(text) if len(text) <= 40 and _AMOUNT.fullmatch(text) else None
 
 
+def parse_day(text: str) -> date | None:
+    """CCYYMMDD, or YYMMDD as before version 4010."""
+    short = len(text) == 6 and text.isdecimal()
+    return parse_date(f"{text[4:]}.{text[2:4]}.{text[:2]}" if short else text, "day-first")
+
+
+def price_per_unit(price: Decimal | None, basis: str, uom: str | None) -> Decimal | None:
+    """None also where the basis cannot be turned into the unit."""
+    if price is None or basis in PER_UNIT:
+        return price
+    units = units_priced(basis, uom)
+    return round(price * units[1] / units[0], 10).normalize() + 0 if units else None
+
+
 @dataclass(frozen=True, slots=True)
 class Problem:
     kind: ProblemKind
     message: str
+    position: int = 0  # the line's, where rejecting that line alone would settle it
 
 
 @dataclass(frozen=True, slots=True)
 class ShipTo:
     code: str
     name: str
+    street: str = ""
+    city: str = ""  # in an order, with its state and country
+    postal_code: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    """A segment that says something about an order or a line, such as a date, an allowance or a note."""
+
+    segment: int
+    elements: Sequence[str]
+    source: str = ""  # the file that it is from, if a change has carried it over
+
+    @property
+    def id(self) -> str:
+        return self.elements[0]
+
+    @property
+    def text(self) -> str:
+        return "*".join(self.elements)
+
+    def value(self, position: int) -> str:
+        return self.elements[position] if position < len(self.elements) else ""
+
+    def code(self, position: int) -> str:
+        return self.value(position).upper()
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +94,7 @@ class ItemId(NamedTuple):
 
 @dataclass(slots=True)
 class Line:
-    """One PO1 with its loop. `position` tells lines apart, since a buyer's numbers may be blank or repeat."""
+    """A PO1 or POC with its loop. `position` tells lines apart: a buyer's numbers may be blank or repeat."""
 
     position: int
     number: str
@@ -64,6 +107,11 @@ class Line:
     text: str
     ship_tos: Sequence[ShipTo] = ()
     splits: Sequence[Split] = ()
+    clauses: Sequence[Clause] = ()
+    description: str | None = None
+    change: str | None = None  # POC02
+    left_to_receive: Decimal | None = None  # POC04
+    source: str | None = None  # the file that it is from, if a change has carried it over
 
     @property
     def label(self) -> str:
@@ -75,8 +123,12 @@ class Line:
 
     @property
     def unit_price(self) -> Decimal | None:
-        units = _UNITS_PRICED.get(self.price_basis)
-        return self.price / units if self.price and units else self.price
+        return price_per_unit(self.price, self.price_basis, self.uom)
+
+    @property
+    def value(self) -> Decimal | None:
+        price = self.unit_price
+        return None if price is None or self.quantity is None else self.quantity * price
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,9 +174,32 @@ class Envelope:
     terminator: str
 
 
+@dataclass(frozen=True, slots=True)
+class ReceivedSet:
+    type: str
+    control_number: str
+    segment: int
+    taken: bool
+    errors: Sequence[str]  # as a 997 codes them
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """A functional group, with what its 997 says."""
+
+    group_key: str  # the same only for this group sent again under the same control numbers
+    envelope: Envelope
+    function: str
+    control_number: str
+    sent_on: str
+    stated_sets: int
+    sets: Sequence[ReceivedSet]
+    errors: Sequence[str]
+
+
 @dataclass(slots=True)
 class Order:
-    """One 850, or the events of one file that share a customer and an order id."""
+    """One 850 or 860, or the events of one file that share a customer and an order id."""
 
     position: int
     origin: Origin
@@ -144,6 +219,13 @@ class Order:
     events: list[Event] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     source: str = ""  # the file's partition key, or its name in `recon check`
+    set_type: str = ORDER
+    order_type: str = ""
+    change_number: str = ""
+    clauses: Sequence[Clause] = ()
+    # It was answered or decided before the upgrade from the first release, and keeps the meaning that it had.
+    keeps_first_reading: bool = False
+    first_prices: Sequence[Decimal | None] = ()  # the unit prices on which it was answered then
 
     @property
     def address(self) -> tuple[str, int]:
@@ -151,34 +233,79 @@ class Order:
 
     @property
     def key(self) -> str:
-        """Orders with one key are versions of one order."""
-        return json.dumps([self.sender.upper(), self.po_number.upper()])
+        """Orders with one key and `release_key` are versions of one order. A test is none of a real one."""
+        return json.dumps([self.sender.upper(), self.po_number.upper(), *["test"] * self.is_test])
+
+    @property
+    def release_key(self) -> str:
+        return release_key(self.release)
 
     @property
     def version(self) -> str:
         """Equal for an order and its retransmission, even one that BEG01 marks as such."""
-        return f"{self.purpose if self.cancels or self.replaces else '00'}:{self.content_digest}"
+        is_news = self.asks_for in (Purpose.CANCELLATION, Purpose.REPLACEMENT, Purpose.HOLD)
+        return f"{self.purpose if is_news else '00'}:{self.content_digest}"
+
+    @property
+    def asks_for(self) -> Purpose:
+        """An unknown purpose counts as an original, and raises a question."""
+        if self.keeps_first_reading:
+            return PURPOSES[self.purpose] if self.purpose in _FIRST_PURPOSES else Purpose.ORIGINAL
+        if TYPES.get(self.order_type) == "information":
+            return Purpose.INFORMATION
+        return PURPOSES.get(self.purpose, Purpose.ORIGINAL)
 
     @property
     def cancels(self) -> bool:
-        return self.purpose in ("01", "03")
+        return self.asks_for is Purpose.CANCELLATION
 
     @property
-    def replaces(self) -> bool:
-        """Not 04, a change: it may list the changed lines alone, so a person must look."""
-        return self.purpose == "05"
+    def is_change(self) -> bool:
+        return self.set_type == CHANGE and not self.cancels
+
+    @property
+    def is_test(self) -> bool:
+        usage = self.envelope.usage.upper() if self.envelope else ""
+        return usage in ("T", "I") and not self.keeps_first_reading
+
+    @property
+    def day(self) -> date | None:
+        return parse_day(self.ordered_on)
 
     @property
     def title(self) -> str:
         name = f"PO {self.po_number}" if self.po_number else f"Order {self.position} (no PO number)"
+        name += f" release {self.release}" if self.release_key else ""
         return f"{name} from {self.sender}" if self.sender else name
 
-    def line_of(self, mismatch: Mismatch) -> Line | None:
-        return self.lines[mismatch.position - 1] if self.lines and mismatch.position else None
+    def line_at(self, position: int) -> Line | None:
+        return self.lines[position - 1] if self.lines and position else None
+
+    def clauses_by_line(self) -> Iterator[tuple[Line | None, Sequence[Clause]]]:
+        """The header's, then those of each line that has any."""
+        yield None, self.clauses
+        yield from ((line, line.clauses) for line in self.lines if line.clauses)
+
+
+def worth(lines: Sequence[Line]) -> Decimal | None:
+    values = [value for line in lines if (value := line.value)]
+    return to_cents(min(sum(values, ZERO), LARGEST)) if values else None
+
+
+def subject_of(line: Line | None) -> str:
+    return f"Line {line.label}" if line else "The order"
+
+
+def release_key(release: str) -> str:
+    """Buyers write 0 or 000 where there is no release."""
+    return release.upper().lstrip("0")
 
 
 @dataclass(frozen=True)
 class OrderFile:
-    orders: list[Order]
+    orders: list[Order]  # in the file's order
     problems: list[Problem]  # those that belong to no order
-    other_sets: Mapping[str, int] = field(default_factory=dict)  # how many of each type were passed over
+    groups: list[Group] = field(default_factory=list)
+
+    def other_sets(self) -> Iterator[tuple[Group, ReceivedSet]]:
+        return ((g, found) for g in self.groups for found in g.sets if found.type not in (ORDER, CHANGE))

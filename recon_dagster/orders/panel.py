@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from recon_dagster.casebook.models import Case
 from recon_dagster.core.money import readable
-from recon_dagster.intake.dates import parse_date
 from recon_dagster.orders.labels import Standing, SubType
 from recon_dagster.orders.models import Line, Order, parse_amount
 from recon_dagster.orders.storage import load_order
@@ -44,7 +43,7 @@ def panel(_: Workspace, db: Connection, case: Case) -> Sequence[Block]:
     statuses = STATUSES.rows(db, **own)
     blocks.append(_facts(order, statuses, ACKNOWLEDGEMENTS.rows(db, **own)))
     if order.lines:
-        is_current = any(row["standing"] == Standing.CURRENT for row in statuses)
+        is_current = any(Standing(row["standing"]).is_compared for row in statuses)
         no_verdict = "No mismatch" if is_current else "Not compared"
         blocks.append(_lines(order, RECIPE_LOG.rows(db, **own), case.detail.get("line_position"), no_verdict))
     elif events := MISMATCHES.rows(db, **own):
@@ -52,6 +51,14 @@ def panel(_: Workspace, db: Connection, case: Case) -> Sequence[Block]:
             [row["line"], row["sub_type"], row["expected_value"], row["received_value"]] for row in events
         ]
         blocks.append(Listing("Events", ("Line", "Sub-type", "Expected", "Received"), rows[:_MOST_ROWS]))
+    segments = [
+        [line.label if line else "", clause.text]
+        for line, clauses in order.clauses_by_line()
+        for clause in clauses
+        if clause.segment != order.segment
+    ]
+    if segments:
+        blocks.append(Listing("Its other segments", ("Line", "Segment"), segments[:_MOST_ROWS]))
     if "classification" in case.detail:
         blocks.append(Facts("Route", [(n.replace("_", " ").capitalize(), case.detail[n]) for n in _ROUTE]))
     return blocks
@@ -79,8 +86,9 @@ def _fault(case: Case) -> Iterator[Block]:
 def _facts(order: Order, statuses: Sequence[Row], acknowledgements: Sequence[Row]) -> Facts:
     facts: list[tuple[str, Shown]] = [
         ("PO number", order.po_number),
+        ("Release", order.release),
         ("Sender", order.sender),
-        ("Ordered on", parse_date(order.ordered_on, "month-first") or order.ordered_on),
+        ("Ordered on", order.day or order.ordered_on),
         ("Ship to", "; ".join(f"{place.name} {place.code}".strip() for place in order.ship_tos)),
         *(("Status", f"{row['status'].capitalize()}. {row['reason']}") for row in statuses),
         *(("855", row["file_name"]) for row in acknowledgements),
@@ -93,6 +101,8 @@ def _lines(order: Order, log: Sequence[Row], own_position: int | None, no_verdic
     verdicts = defaultdict(list)
     for row in log:
         verdicts[row["position"]].append(f"{row['shadow_verdict']} {row['sub_type']}")
+    if own_position:
+        verdicts.setdefault(own_position, ["This case"])
     ranked = sorted(
         order.lines, key=lambda line: (line.position != own_position, line.position not in verdicts)
     )
@@ -100,7 +110,7 @@ def _lines(order: Order, log: Sequence[Row], own_position: int | None, no_verdic
     rows: list[list[Shown]] = [
         [
             line.label,
-            line.item,
+            f"{line.item} ({line.description})" if line.description else line.item,
             line.quantity,
             line.uom,
             line.unit_price,

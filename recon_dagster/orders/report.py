@@ -10,7 +10,8 @@ from recon_dagster.core.money import plain
 from recon_dagster.core.text import counted, markdown_table, markdown_text, one_line, text_table
 from recon_dagster.orders.assessment import Assessment, repeat_problem
 from recon_dagster.orders.disposition import Disposition
-from recon_dagster.orders.models import Line, Order, OrderFile, Problem
+from recon_dagster.orders.labels import Standing
+from recon_dagster.orders.models import Line, Order, OrderFile, Problem, ShipTo
 from recon_dagster.warehouse.tables import Row
 
 Judged = Sequence[tuple[Assessment, Disposition]]
@@ -26,7 +27,7 @@ class Checked:
 
     files: Mapping[str, OrderFile]
     judged: Judged
-    master_remarks: Sequence[str]
+    master_remarks: Sequence[str] | None  # None without a master, when the files are only read
 
     def problems(self) -> Iterator[tuple[str, Order | None, Problem]]:
         for assessment, _ in self.judged:
@@ -35,11 +36,14 @@ class Checked:
 
     @property
     def agrees(self) -> bool:
+        standings = {assessment.place.standing for assessment, _ in self.judged}
+        if self.master_remarks is not None and standings & {Standing.TEST, Standing.INFORMATION}:
+            return False
         return not any(self.problems()) and not any(assessment.routed for assessment, _ in self.judged)
 
     @property
     def other_sets(self) -> Counter[str]:
-        return sum((Counter(content.other_sets) for content in self.files.values()), Counter())
+        return Counter(found.type for content in self.files.values() for _, found in content.other_sets())
 
 
 def document(checked: Checked) -> Row:
@@ -61,7 +65,7 @@ def document(checked: Checked) -> Row:
             for source, order, problem in checked.problems()
         ],
         "other_sets": checked.other_sets,
-        "master_remarks": list(checked.master_remarks),
+        "master_remarks": list(checked.master_remarks or ()),
     }
 
 
@@ -89,7 +93,7 @@ def text_report(checked: Checked) -> str:
         judged and text_table(_ORDER_HEADINGS, _order_rows(judged), right=("Lines",)),
         mismatches and text_table(_MISMATCH_HEADINGS, mismatches),
         "\n".join(problems),
-        "\n".join(map(one_line, checked.master_remarks)),
+        "\n".join(map(one_line, checked.master_remarks or ())),
         " ".join(summary),
     ]
     return "\n\n".join(str(section) for section in sections if section)
@@ -121,14 +125,25 @@ def _order(assessment: Assessment, disposition: Disposition, file_number: int) -
         "origin": order.origin,
         "po_number": order.po_number,
         "sender": order.sender,
+        "release": order.release or None,
+        "is_change": order.is_change,
         "purpose": order.purpose or None,
         "currency": order.currency,
         "standing": assessment.place.standing,
         "status": None if assessment.lacks_master else disposition.status,
-        "ship_tos": order.ship_tos,
+        "ship_tos": _places(order.ship_tos),
         "lines": list(map(_line, order.lines)),
-        "problems": _problems(assessment),
+        "segments": [
+            {"line": line.label if line else None, "text": clause.text}
+            for line, clauses in order.clauses_by_line()
+            for clause in clauses
+        ],
+        "problems": [{"kind": problem.kind, "message": problem.message} for problem in _problems(assessment)],
     }
+
+
+def _places(ship_tos: Sequence[ShipTo]) -> list[Row]:
+    return [{"code": place.code, "name": place.name} for place in ship_tos]
 
 
 def _line(line: Line) -> Row:
@@ -138,7 +153,8 @@ def _line(line: Line) -> Row:
         "uom": line.uom,
         "price": _figure(line.unit_price),
         "item_ids": line.item_ids,
-        "ship_tos": line.ship_tos,
+        "description": line.description,
+        "ship_tos": line.ship_tos and _places(line.ship_tos),
         "splits": line.splits,
     }
 
@@ -151,7 +167,14 @@ def _figure(value: Decimal | None) -> str | None:
 
 def _order_rows(judged: Judged) -> list[list[str]]:
     return [
-        [a.order.po_number, a.order.sender, f"{len(a.order.lines):,}", d.status, d.reason] for a, d in judged
+        [
+            " / ".join(filter(None, (a.order.po_number, a.order.release))),
+            a.order.sender,
+            f"{len(a.order.lines):,}",
+            d.status,
+            d.reason,
+        ]
+        for a, d in judged
     ]
 
 

@@ -12,4 +12,4 @@ class OrdersSettings(Section):
     currency: CurrencyCode = "USD"
     """The currency of the prices in items.csv, and of an order that names none."""
     first_control_number: int = Field(1, ge=1, le=999_999_999)
-    """No new 855 gets a lower control number. Set it above those that another system has used."""
+    """No new 855 or 997 gets a lower control number. Set it above those that another system has used."""

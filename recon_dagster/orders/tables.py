@@ -27,10 +27,12 @@ from recon_dagster.warehouse.tables import (
 
 NAME = "orders"
 
-_ORDER = Column("order_position", INTEGER, "The order's place in its file, from 1.")
+_ORDER = Column("order_position", INTEGER, "The order's place in its file, from 1. Changes come last.")
 _SENDER = Column("sender", TEXT, "ISA06, or an event's customer.")
 _PO_NUMBER = Column("po_number", TEXT, "BEG03, or an event's order_id.")
-_ORDER_KEY = Column("order_key", TEXT, "The sender and PO number, which all versions of an order share.")
+_ORDER_KEY = Column(
+    "order_key", TEXT, "The sender and PO number, which an order's versions and releases share."
+)
 _ORIGIN = Column("origin", TEXT, "Whether it came as an 850 or as mismatch events.", values=Origin)
 _LINE = Column("line", TEXT, "The buyer's line number; null for a fault of the whole order.", nullable=True)
 _EXPECTED = Column("expected_value", TEXT, "The master's value.", nullable=True)
@@ -57,26 +59,77 @@ HEADERS = Table(
         Column("content_digest", TEXT, "A hash of its segments, whatever their envelope and separators."),
         Column("segment", INTEGER, "The number in the file of its BEG, or of its first event."),
         Column("text", TEXT, "That segment or event."),
+        Column("set_type", TEXT, "850, or 860 for a change.", nullable=True),
+        Column("order_type", TEXT, "BEG02.", nullable=True),
+        Column("change_number", TEXT, "BCH05.", nullable=True),
+        Column("clauses", JSON, "The header's segments, such as dates, terms and notes.", nullable=True),
     ),
+)
+
+_LINE_COLUMNS = (
+    _ORDER,
+    Column("position", INTEGER, "The line's place in its order, from 1."),
+    Column("number", TEXT, "PO101, which may be blank."),
+    Column("quantity", DECIMAL, "PO102, or the sum of the splits.", nullable=True),
+    Column("uom", TEXT, "PO103.", nullable=True),
+    Column("price", DECIMAL, "PO104, or CTP03.", nullable=True),
+    Column("price_basis", TEXT, "PO105 or CTP09, such as HP for a price per hundred."),
+    Column("item_ids", JSON, "Pairs of qualifier and id."),
+    Column("ship_tos", JSON, "The line's own N1*ST parties.", nullable=True),
+    Column("splits", JSON, "The SDQ stores with their quantities.", nullable=True),
+    Column("segment", INTEGER, "The number of the PO1 among the file's segments."),
+    Column("text", TEXT, "The PO1."),
+    Column("clauses", JSON, "The line's other segments.", nullable=True),
+    Column("description", TEXT, "PID05.", nullable=True),
 )
 
 LINES = Table(
     "order_lines",
-    "Each PO1 of a delivered order.",
+    "Each PO1 of a delivered order, and each POC of a change.",
     (
         DELIVERY_ID,
-        _ORDER,
-        Column("position", INTEGER, "The line's place in its order, from 1."),
-        Column("number", TEXT, "PO101, which may be blank."),
-        Column("quantity", DECIMAL, "PO102, or the sum of the splits.", nullable=True),
-        Column("uom", TEXT, "PO103.", nullable=True),
-        Column("price", DECIMAL, "PO104, or CTP03.", nullable=True),
-        Column("price_basis", TEXT, "PO105 or CTP09, such as HP for a price per hundred."),
-        Column("item_ids", JSON, "Pairs of qualifier and id."),
-        Column("ship_tos", JSON, "The line's own N1*ST parties.", nullable=True),
-        Column("splits", JSON, "The SDQ stores with their quantities.", nullable=True),
-        Column("segment", INTEGER, "The number of the PO1 among the file's segments."),
-        Column("text", TEXT, "The PO1."),
+        *_LINE_COLUMNS,
+        Column("change", TEXT, "POC02.", nullable=True),
+        Column("left_to_receive", DECIMAL, "POC04.", nullable=True),
+    ),
+)
+
+CHANGED_LINES = Table(
+    "order_changed_lines",
+    "All the lines of an order as they stand after an 860, under the 860's partition and position.",
+    (PARTITION_KEY, *_LINE_COLUMNS),
+)
+
+_GROUP_KEY = Column("group_key", TEXT, "A hash of the group's ISA, GS and sets.")
+
+GROUPS = Table(
+    "order_groups",
+    "Each delivered functional group.",
+    (
+        DELIVERY_ID,
+        _GROUP_KEY,
+        Column("envelope", JSON, "The ISA's and GS's ids, versions and separators."),
+        Column("function", TEXT, "GS01; blank for sets that have no GS."),
+        Column("control_number", TEXT, "GS06."),
+        Column("sent_on", TEXT, "GS04, as it was sent."),
+        Column("stated_sets", INTEGER, "GE01."),
+        Column("sets", JSON, "Each set's type, control number and errors."),
+        Column("errors", JSON, "What is wrong with its GE, as a 997 codes it."),
+    ),
+)
+
+FIRST_READINGS = Table(
+    "order_first_readings",
+    "What had been delivered when this workspace was upgraded from the first release. It keeps its meaning.",
+    (
+        DELIVERY_ID,
+        Column(
+            "order_position",
+            INTEGER,
+            "An order whose PO number had an 855 or a decided repeat; null for the delivery itself.",
+            nullable=True,
+        ),
+        Column("unit_prices", JSON, "The prices on which the order was answered, if it was.", nullable=True),
     ),
 )
 
@@ -161,9 +214,7 @@ STATUSES = Table(
         _ORIGIN,
         _SENDER,
         _PO_NUMBER,
-        Column(
-            "standing", TEXT, "Its place among the orders with its sender and PO number.", values=Standing
-        ),
+        Column("standing", TEXT, "Its place among the order's versions.", values=Standing),
         Column("status", TEXT, "Only a released order may be filled, as its 855 says.", values=Status),
         Column("reason", TEXT, "Why."),
         Column("lines", INTEGER, "How many lines it has."),
@@ -184,7 +235,7 @@ ACKNOWLEDGEMENTS = Table(
         Column("version", TEXT, "The purpose and content digest of the order that it answers."),
         Column("answer_digest", TEXT, "A hash of that version and the answers to its lines."),
         Column("basis", JSON, "The mismatches and the discount limit that the answer rests on."),
-        Column("releases", BOOLEAN, "False if it rejects every line."),
+        Column("releases", BOOLEAN, "False if it rejects every line, or answers a test."),
         Column("written_at", TIMESTAMP, "When it was written (UTC)."),
         Column("file_name", TEXT, "Its name in outbox/855/."),
         Column("content", TEXT, "The whole interchange."),
@@ -192,6 +243,22 @@ ACKNOWLEDGEMENTS = Table(
     key=("control_number",),
 )
 
-SOURCES = (HEADERS, LINES, EVENTS, PROBLEMS)
-RESULTS = (MISMATCHES, RECIPE_LOG, STATUSES)
-SCHEMA = Schema("recon_dagster.orders", (*SOURCES, *RESULTS, ACKNOWLEDGEMENTS))
+RECEIPTS = Table(
+    "order_receipts",
+    "Every 997 that was written. Rows are only ever added.",
+    (
+        Column("control_number", INTEGER, "ISA13 and GS06. No 855 has the same."),
+        PARTITION_KEY,
+        _SENDER,
+        _GROUP_KEY,
+        Column("written_at", TIMESTAMP, "When it was written (UTC)."),
+        Column("file_name", TEXT, "Its name in outbox/997/."),
+        Column("content", TEXT, "The whole interchange."),
+    ),
+    key=("control_number",),
+)
+
+SOURCES = (HEADERS, LINES, EVENTS, PROBLEMS, GROUPS)
+ASSETS = (MISMATCHES, RECIPE_LOG, STATUSES)
+RESULTS = (*ASSETS, CHANGED_LINES)
+SCHEMA = Schema("recon_dagster.orders", (*SOURCES, *RESULTS, ACKNOWLEDGEMENTS, RECEIPTS, FIRST_READINGS))

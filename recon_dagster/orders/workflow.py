@@ -4,9 +4,10 @@ from recon_dagster.orders.checks import CHECKS
 from recon_dagster.orders.commands import check
 from recon_dagster.orders.compare import compare
 from recon_dagster.orders.panel import panel
-from recon_dagster.orders.readers.master import FILE_PATTERNS
+from recon_dagster.orders.profiles import PROFILE_FILES
+from recon_dagster.orders.readers.master_tables import FILE_PATTERNS
 from recon_dagster.orders.settings import OrdersSettings
-from recon_dagster.orders.tables import NAME, RESULTS, SCHEMA, SOURCES
+from recon_dagster.orders.tables import ASSETS, NAME, RESULTS, SCHEMA, SOURCES
 from recon_dagster.pipeline.contract import Workflow
 
 WORKFLOW = Workflow(
@@ -19,15 +20,16 @@ WORKFLOW = Workflow(
     schema=SCHEMA,
     sources=SOURCES,
     results=RESULTS,
-    assets=RESULTS,
+    assets=ASSETS,
     read=storage.read_delivery,
     compare=compare,
     check=check,
     checks=CHECKS,
     actions=ACTIONS,
     panel=panel,
-    reference=FILE_PATTERNS,
+    rules_version=2,
+    reference=(*FILE_PATTERNS, PROFILE_FILES),
     affected=storage.affected_partitions,
     save=answers.save_answers,
-    staged=answers.SERIES.staged,
+    staged=answers.staged_files,
 )

@@ -81,8 +81,8 @@ def _rows(workspace, questions):
                 c.name for c in table.columns if c.type == TIMESTAMP
             }
             for row in table.rows(db):
-                # An 855 states the minute in which it was written.
-                if table.name == "order_acknowledgements":
+                # An 855 or 997 states the minute in which it was written.
+                if table.name in ("order_acknowledgements", "order_receipts"):
                     row["content"] = _TIME_OF_WRITING.sub("", row["content"])
                 if table.name == "audit_log" and row["event"] == "acknowledged":
                     del row["detail"]["digest"]

@@ -3,13 +3,15 @@
 import json
 
 from recon_dagster.orders.readers.purchase_orders import read_purchase_orders
+from recon_dagster.orders.workflow import WORKFLOW
+from recon_dagster.pipeline.workspace import Workspace
 
 ITEMS = """\
 sku,upc,buyer_item,uom,price,min_qty,max_qty,order_multiple
 MUG,036000291452,B-1,EA,4.00,6,600,6
 MUG,10036000291459,B-1,CA,45.00,,,
 TRAY,,B-2,EA,10.00,,,
-LID,,,,,,,
+LID,,,,3.00,,,
 """
 SHIP_TOS = "customer,code,name\nBUYER,0042,North Depot\nOTHER,77,Elsewhere\n,HUB,Shared Hub\n"
 CUSTOMERS = "customer,email\nBUYER,orders@buyer.example\n"
@@ -22,17 +24,22 @@ WRONG_UNIT = "PO1*4*2*DZ*48**VN*MUG"
 WRONG_PRICE = "PO1*5*3*EA*9.5**VN*TRAY"
 
 
-def order(*body, po="P1", purpose="00"):
+def order(*body, po="P1", purpose="00", kind="SA", release="", day="20250303"):
     lines = sum(segment.startswith("PO1") for segment in body)
-    return ["850", f"BEG*{purpose}*SA*{po}**20250303", *body, f"CTT*{lines}"]
+    return ["850", f"BEG*{purpose}*{kind}*{po}*{release}*{day}", *body, f"CTT*{lines}"]
 
 
-def segments(*sets, sender="BUYER", control=1, version="004010"):
+def change(*body, po="P1", purpose="04", release="", number=""):
+    lines = sum(segment.startswith("POC") for segment in body)
+    return ["860", f"BCH*{purpose}*SA*{po}*{release}*{number}*20250303", *body, f"CTT*{lines}"]
+
+
+def segments(*sets, sender="BUYER", control=1, version="004010", usage="P", function="PO"):
     """One interchange with one group. A set is its type followed by its segments."""
     found = [
         f"ISA*00*{'':10}*00*{'':10}*ZZ*{sender:15}*ZZ*{'SUPPLIER':15}*250303*0900*U*{version[:5]}"
-        f"*{control:09}*0*P*>",
-        f"GS*PO*{sender}*SUPPLIER*20250303*0900*{control}*X*{version}",
+        f"*{control:09}*0*{usage}*>",
+        f"GS*{function}*{sender}*SUPPLIER*20250303*0900*{control}*X*{version}",
     ]
     for number, (kind, *body) in enumerate(sets, 1):
         found += [f"ST*{kind}*{number:04}", *body, f"SE*{len(body) + 2}*{number:04}"]
@@ -63,3 +70,15 @@ def write_master(folder, **changed):
     for name, content in (MASTER | {f"{name}.csv": text for name, text in changed.items()}).items():
         (folder / name).write_text(content, "utf-8")
     return folder
+
+
+def check(home, text, **master):
+    """The report of `recon check orders`, with the master and any profiles in the workspace's reference/."""
+    (home / "po.edi").write_text(text, "utf-8")
+    folder = write_master(home / "reference", **master)
+    return WORKFLOW.check(Workspace(home, {"orders": WORKFLOW}), [home / "po.edi"], folder)
+
+
+def raised(report):
+    """The kinds of its problems and the things that it asks about."""
+    return [problem["kind"] for problem in report.document["problems"]] + [q.thing for q in report.questions]

@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from recon_dagster.intake.files import InputFile
-from recon_dagster.orders.acknowledgement import write_855
+from recon_dagster.orders.acknowledgement import write_855, write_997
 from recon_dagster.orders.disposition import LineAnswer, LineCode
 from recon_dagster.orders.readers import read_orders
 from recon_dagster_tests.orders.edi import GOOD, WRONG_PRICE, WRONG_SKU, only_order, order, read, x12
@@ -17,7 +17,7 @@ def accepted(found):
     answers = [LineAnswer(LineCode.ACCEPTED, line.quantity, line.uom) for line in found.lines]
     text = write_855(found, answers, 7, NOON, replaces=False)
     content = read(text)
-    assert (content.problems, content.other_sets) == ([], {"855": 1})
+    assert (content.problems, [other.type for _, other in content.other_sets()]) == ([], ["855"])
     assert text[3] == text[103] and text[106:].lstrip().startswith("GS")
     return text
 
@@ -64,3 +64,32 @@ def test_the_answer_to_each_public_order_reads_back():
     for path in public_sample("orders").glob("850*"):
         for found in read_orders(InputFile.at(path)).orders:
             assert accepted(found).count("\nACK*IA") == len(found.lines)
+
+
+@pytest.mark.parametrize(
+    ("line", "uom", "expected"),
+    [
+        ("PO1*1*24*EA*200*HP", "EA", "CTP**NET*250*24*EA****HP"),
+        ("PO1*1*24*EA*20*PD", "EA", "CTP**NET*30*24*EA****PD"),
+        ("PO1*1*24*DZ*2*PD", "DZ", "CTP**NET*2.5*24*DZ****PD"),
+        ("PO1*1*24*EA*200*HP", "CA", "CTP**NET*2.5*24*CA****UM"),
+    ],
+)
+def test_a_changed_price_keeps_the_buyers_basis(line, uom, expected):
+    answer = LineAnswer(LineCode.CHANGED, Decimal(24), uom, Decimal("2.50"))
+    assert f"{line}~\n{expected}~" in write_855(only_order(line), [answer], 7, NOON, replaces=False)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("SE*5*0001", "SE*9*0007", "AK5*E*3*4 AK5*A AK9*E*2*2*2"),
+        ("GE*2*1", "GE*3*2", "AK5*A AK5*A AK9*E*3*2*2*4*5"),
+        ("SE*5*0002~\nGE*2*1~\n", "", "AK5*A AK5*R*2 AK9*P*2*2*1*3"),
+    ],
+)
+def test_a_997_says_what_is_wrong_with_the_envelope(old, new, expected):
+    (group,) = read(x12(order(GOOD), order(GOOD, po="P2")).replace(old, new)).groups
+    text = write_997(group, 7, NOON)
+    assert [s for s in text.split("~\n") if s.startswith(("AK5", "AK9"))] == expected.split()
+    assert read(text).problems == []

@@ -1,7 +1,7 @@
 import pytest
 
-from recon_dagster.orders.history import place_orders
-from recon_dagster_tests.orders.edi import GOOD, WRONG_PRICE, WRONG_SKU, order, read, x12
+from recon_dagster.orders.rules.history import place_orders
+from recon_dagster_tests.orders.edi import GOOD, WRONG_PRICE, WRONG_SKU, change, order, read, x12
 
 ORIGINAL = order(GOOD)
 REPLACEMENT = order(WRONG_SKU, purpose="05")
@@ -21,11 +21,22 @@ CANCELLATION = order(purpose="01")
         ([ORIGINAL, CANCELLATION, CANCELLATION], "superseded cancellation duplicate"),
         ([ORIGINAL, CANCELLATION, ORIGINAL], "superseded cancellation duplicate"),
         ([ORIGINAL, CANCELLATION, REPLACEMENT], "superseded superseded current"),
+        ([ORIGINAL, order(GOOD, purpose="17")], "superseded cancellation"),
+        ([ORIGINAL, order(purpose="17"), order(GOOD, purpose="18")], "superseded superseded current"),
+        ([ORIGINAL, order(GOOD, purpose="18")], "current duplicate"),
+        ([ORIGINAL, order(GOOD, purpose="21"), ORIGINAL], "superseded current duplicate"),
+        ([order(GOOD, purpose="21"), ORIGINAL], "superseded current"),
+        ([ORIGINAL, CANCELLATION, order(GOOD, purpose="21")], "superseded cancellation duplicate"),
+        ([order(GOOD, kind="BQ"), ORIGINAL, order(GOOD, purpose="22")], "information current information"),
+        ([order(GOOD, kind="RL", release=n) for n in ("1", "2", "002")], "current current duplicate"),
+        ([ORIGINAL, change(), change()], "superseded current duplicate"),
+        ([change(), ORIGINAL], "current superseded"),
+        ([ORIGINAL, change(purpose="01"), change()], "superseded cancellation not_applied"),
     ],
 )
 def test_which_version_counts(sets, standings):
     places = place_orders(read(x12(*sets)).orders)
-    assert [places[address].standing for address in sorted(places)] == standings.split()
+    assert [place.standing for place in places.values()] == standings.split()
 
 
 def test_two_senders_may_use_one_number():

@@ -22,6 +22,8 @@ from recon_dagster_tests.orders.edi import (
     WRONG_QUANTITY,
     WRONG_SKU,
     WRONG_UNIT,
+    change,
+    check,
     event,
     order,
     read,
@@ -48,14 +50,15 @@ def cases(office):
     return {case["kind"]: case["id"] for case in office.cases()}
 
 
-def files(office):
-    return {path.name: path.read_text() for path in sorted((office.home / "outbox").glob("855/*"))}
+def files(office, kind="855"):
+    return {path.name: path.read_text() for path in sorted((office.home / "outbox").glob(f"{kind}/*"))}
 
 
-def answers(office, *segment_ids):
-    """Of each 855, the segments with these ids. Every one must read back cleanly."""
-    assert not any(read(text).problems for text in files(office).values())
-    return [[s for s in text.split("~\n") if s.startswith(segment_ids)] for text in files(office).values()]
+def answers(office, *segment_ids, kind="855"):
+    """Of each 855 or 997, the segments with these ids. Every one must read back cleanly."""
+    texts = files(office, kind).values()
+    assert not any(read(text).problems for text in texts)
+    return [[s for s in text.split("~\n") if s.startswith(segment_ids)] for text in texts]
 
 
 def test_an_order_from_its_file_to_its_855(supplier):
@@ -71,7 +74,14 @@ def test_an_order_from_its_file_to_its_855(supplier):
     supplier.settle()
     assert statuses(supplier) == ["current held"]
 
-    for kind, value in (("QTY", "0"), ("QTY", "2 CA"), ("UOM", "2"), ("UOM", "2 DZ"), ("PRICE", "free")):
+    for kind, value in (
+        ("QTY", "0"),
+        ("QTY", "2 CA"),
+        ("UOM", "2"),
+        ("UOM", "2 DZ"),
+        ("PRICE", "free"),
+        ("PRICE", "0.00"),
+    ):
         with pytest.raises(ReconError, match="Give"):
             supplier.decide(ids[f"{kind}_MISMATCH"], "change", value=value)
     for kind, value in (("QTY", "12"), ("UOM", "24 ea"), ("PRICE", "10.00")):
@@ -107,8 +117,8 @@ def test_a_wrong_ship_to_sends_nothing_and_its_rejection_can_be_taken_back(suppl
     supplier.decide(case_id, "accept")
     supplier.settle()
     assert answers(supplier, "BAK", "ACK", "IEA") == [
-        ["BAK*00*RD*P1*20250303", "ACK*IR*12*EA", "IEA*1*000000001"],
-        ["BAK*05*AD*P1*20250303", "ACK*IA*12*EA", "IEA*1*000000002"],
+        ["BAK*00*RD*P1*20250303", "ACK*IR*12*EA", "IEA*1*000000002"],
+        ["BAK*05*AD*P1*20250303", "ACK*IA*12*EA", "IEA*1*000000003"],
     ]
 
 
@@ -118,7 +128,7 @@ def test_an_answered_order_is_not_judged_by_a_later_master_or_setting(supplier):
     supplier.decide(cases(supplier)["QTY_MISMATCH"])
     supplier.settle()
     before = files(supplier)
-    assert list(before) == ["855-000000500.edi", "855-000000501.edi"]
+    assert list(before) == ["855-000000500.edi", "855-000000502.edi"]  # the 997 took 501
     supplier.configure("")
     write_master(supplier.home / "reference", items="sku,price\nNOPE,1\n")
     supplier.settle()
@@ -169,7 +179,7 @@ def test_a_person_is_told_when_a_released_order_is_cancelled_or_replaced(supplie
     deliver(supplier, order(GOOD), order(GOOD, po="P2"), order(WRONG_SKU, po="REJECTED"))
     supplier.decide(cases(supplier)["SKU_MISMATCH"])
     supplier.settle()
-    replacements = [order(GOOD, GOOD, po=po, purpose="05") for po in ("P2", "REJECTED")]
+    replacements = [order("PO1*1*24*EA*4**VN*MUG", po=po, purpose="05") for po in ("P2", "REJECTED")]
     deliver(supplier, order(purpose="01"), *replacements)
     assert {case["kind"]: case["subject"] for case in supplier.cases()} == {
         "cancelled_after_release": "PO P1 from BUYER",
@@ -252,7 +262,7 @@ def test_a_number_in_the_outbox_is_not_used_again_after_a_restore(supplier):
     deliver(supplier, order(GOOD))
     supplier.execute("DELETE FROM order_acknowledgements")
     deliver(supplier, order(GOOD, po="P2"))
-    assert answers(supplier, "IEA") == [["IEA*1*000000001"], ["IEA*1*000000002"]]
+    assert answers(supplier, "IEA") == [["IEA*1*000000001"], ["IEA*1*000000003"]]
 
 
 @pytest.mark.parametrize(("action", "held"), [("accept", []), ("reject", ["BAK*05*RD*P1*20250303"])])
@@ -274,7 +284,7 @@ def test_a_buyer_is_not_answered_again_by_a_warehouse_that_has_forgotten(supplie
             outbox.request(db, message["message_id"], "resend", "ada")
     deliver(supplier, order(GOOD, po="P2"))
     assert answers(supplier, "BAK") == [[segment] for segment in (*held, "BAK*00*AD*P2*20250303")]
-    assert min(files(supplier)) == "855-000000002.edi"
+    assert min(files(supplier)) == "855-000000003.edi"
 
 
 @pytest.mark.parametrize(
@@ -307,3 +317,86 @@ def test_each_check_fails_on_what_it_guards(supplier):
         for name, faults in checks.items():
             db.execute(damage[name])
             assert faults(db, keys), name
+
+
+def test_a_question_holds_a_customers_orders_until_it_is_answered_once(supplier):
+    deliver(
+        supplier,
+        *(order("FOB*PP", "MSG*Call ahead", GOOD, po=po) for po in ("P1", "P2")),
+        order(GOOD, po="P3"),
+    )
+    assert statuses(supplier) == ["current held", "current held", "current released"]
+    ids = cases(supplier)
+    assert [case["cash"] for case in supplier.cases()] == [96, 96]
+    supplier.decide(ids["note"], "answer", value="accept")
+    supplier.decide(ids["unknown_code"], "answer", value="review")
+    supplier.settle()
+    first, second = sorted(supplier.cases(), key=lambda case: case["subject"])
+    assert "'PP' in FOB01" in first["summary"]
+    supplier.decide(first["id"])
+    supplier.decide(second["id"], "reject")
+    deliver(supplier, order("MSG*CALL  AHEAD", GOOD, po="P4"))
+    assert statuses(supplier) == ["current released", "current blocked", *["current released"] * 2]
+    assert check(supplier.home, x12(order("MSG*Call ahead", GOOD))).questions == []
+
+    before = files(supplier)
+    supplier.decide(ids["note"], "reopen")
+    supplier.settle()
+    assert (statuses(supplier)[0], files(supplier)) == ("current released", before)
+
+
+def test_a_line_with_a_problem_is_rejected_alone(supplier):
+    write_master(supplier.home / "reference", items="sku,price,status\nMUG,4,\nTRAY,10,Discontinued\n")
+    deliver(supplier, order(GOOD, "PO1*2*3*EA*10**VN*TRAY"))
+    assert tell_story(supplier.workspace, cases(supplier)["line_problem"]).panel
+    supplier.decide(cases(supplier)["line_problem"], "reject")
+    supplier.settle()
+    assert (statuses(supplier), answers(supplier, "ACK")) == (
+        ["current released"],
+        [["ACK*IA*12*EA", "ACK*IR*3*EA"]],
+    )
+
+
+def test_a_test_and_each_release_are_orders_of_their_own(supplier):
+    deliver(supplier, order(GOOD), order(WRONG_SKU, po="P2"), usage="T")
+    releases = [order(GOOD, po="B", kind="RL", release=number) for number in "12"]
+    deliver(supplier, order(GOOD, purpose="24"), order(GOOD), *releases)
+    supplier.configure("[orders]\nmax_discount_pct = 1")  # judges them all again
+    supplier.settle()
+    assert statuses(supplier) == [*["test blocked"] * 2, "information blocked", *["current released"] * 3]
+    assert [(isa.split("*")[15], bak) for isa, bak in answers(supplier, "ISA", "BAK")] == [
+        ("T", "BAK*00*AD*P1*20250303"),
+        ("P", "BAK*00*AD*P1*20250303"),
+        ("P", "BAK*00*AD*B*20250303*1"),
+        ("P", "BAK*00*AD*B*20250303*2"),
+    ]
+    assert supplier.sql("FROM messages") == []
+
+
+def test_a_change_in_a_later_file_is_applied_compared_and_answered(supplier):
+    deliver(supplier, order("PO1*1*3*EA*10**VN*TRAY", "PO1*2*12*EA*4**VN*MUG", "PO1*3*5*EA*3**VN*LID"))
+    deliver(supplier, change("POC*1*DI", "POC*2*QI*13**EA"), function="PC")
+    assert statuses(supplier) == ["superseded blocked", "current held"]
+    ids = cases(supplier)
+    assert set(ids) == {"changed_after_release", "QTY_MISMATCH"}
+    lines = tell_story(supplier.workspace, ids["QTY_MISMATCH"]).panel[2]
+    assert [(row[0], row[2]) for row in lines.rows] == [("2", 13), ("3", 5)]
+    supplier.decide(ids["QTY_MISMATCH"], "change", value="18")
+    supplier.settle()
+    assert answers(supplier, "BAK", "ACK")[1:] == [["BAK*05*AC*P1*20250303", "ACK*IQ*18*EA", "ACK*IA*5*EA"]]
+
+
+def test_each_group_gets_one_997(supplier):
+    held, receipt = x12(order(WRONG_PRICE), control=7), x12(["997", "AK1*PR*1"], function="FA")
+    supplier.drop("orders/a.edi", held + receipt)
+    supplier.settle()
+    supplier.drop("orders/b.edi", held.replace("\n", ""))
+    supplier.settle()
+    assert answers(supplier, "GS*FA*SUPPLIER*BUYER", "AK", kind="997")[0][1:] == [
+        *("AK1*PO*7", "AK2*850*0001", "AK5*A", "AK9*A*1*1*1")
+    ]
+    shutil.rmtree(supplier.home / "outbox" / "997")
+    supplier.execute("DELETE FROM order_receipts; DELETE FROM fingerprints")  # as after a restore
+    deliver(supplier, order(GOOD, po="P2"), control=8)
+    assert answers(supplier, "AK1", "IEA", kind="997") == [["AK1*PO*8", "IEA*1*000000003"]]
+    assert list(files(supplier)) == ["855-000000002.edi"]

@@ -2,19 +2,22 @@ import pytest
 
 from recon_dagster.core.errors import InputError
 from recon_dagster.intake.settings import ReadingSettings
-from recon_dagster.orders.identify import Catalogue
-from recon_dagster.orders.readers.master import FILE_PATTERNS, read_addresses, read_master
-from recon_dagster.orders.rules import detect
-from recon_dagster_tests.orders.edi import GOOD, ITEMS, only_order, write_master
+from recon_dagster.orders.profiles import Profiles
+from recon_dagster.orders.readers.master import read_master
+from recon_dagster.orders.readers.master_tables import FILE_PATTERNS, MasterTables
+from recon_dagster_tests.orders.edi import GOOD, ITEMS, check, order, raised, write_master, x12
+
+
+def master_in(folder, currency="USD"):
+    return read_master(MasterTables(folder, ReadingSettings(), Profiles(folder)), currency)
 
 
 @pytest.fixture
 def compare(tmp_path):
     def run(*body, **files):
-        master = read_master(write_master(tmp_path, **files), ReadingSettings(), "USD")
-        detection = detect(only_order(*body), Catalogue(master), "USD")
-        found = [(m.line, m.stated_type, m.expected_value, m.received_value) for m in detection.mismatches]
-        return found + [problem.kind for problem in detection.problems]
+        report = check(tmp_path, x12(order(*body)), **files)
+        names = ("line", "sub_type", "expected_value", "received_value")
+        return [tuple(map(found.get, names)) for found in report.document["mismatches"]] + raised(report)
 
     return run
 
@@ -37,7 +40,6 @@ def compare(tmp_path):
         "PO1*1*12*EA*400*HP*VN*MUG",
         # A value absent on either side.
         "PO1*1*12*EA***VN*MUG",
-        "PO1*1**EA*4**VN*MUG",
         "PO1*1*12**4**VN*MUG",
         "PO1*1*7**45**VN*MUG",
         "PO1*1*7****VN*MUG",
@@ -77,8 +79,9 @@ def test_a_quantity_and_a_price_are_two_findings(compare):
 def test_an_expected_quantity_is_for_all_of_an_items_lines(compare):
     expected = {"expected_lines": "po_number,sku,quantity\nP1,MUG,24\nP9,MUG,6\nP1,GONE,1\n"}
     assert compare(GOOD, **expected) == [("1", "QTY_MISMATCH", "24", "12")]
-    assert compare(GOOD, GOOD, **expected) == []
-    assert len(compare(GOOD, GOOD, GOOD, **expected)) == 3
+    again = GOOD.replace("PO1*1", "PO1*2")
+    assert compare(GOOD, again, **expected) == []
+    assert len(compare(GOOD, again, "PO1*3*6*EA*4**VN*MUG", **expected)) == 3
     assert [found[1] for found in compare(GOOD, "PO1*2*1*DZ*48**VN*MUG", **expected)] == ["UOM_MISMATCH"]
 
 
@@ -94,7 +97,7 @@ def test_an_unknown_ship_to_in_the_header_a_line_or_a_split(compare):
         ("1", "SHIP_TO_MISMATCH", "0042, HUB", "Nowhere"),
         ("2", "SHIP_TO_MISMATCH", "0042, HUB", "9"),
     ]
-    assert compare(*body, ship_tos="customer,code\nOTHER,1\n") == []
+    assert compare(*body, ship_tos="customer,code\nOTHER,1\n") == ["any ship-to"]
 
 
 def test_what_cannot_be_compared_is_a_problem(compare):
@@ -123,7 +126,7 @@ def test_leading_zeros_count_only_where_they_tell_items_apart(compare):
 @pytest.mark.parametrize("name", ["Ship-Tos.CSV", "shiptos.txt", "ship_to.csv"])
 def test_a_master_file_is_found_and_watched_however_its_name_is_spelt(tmp_path, name):
     path = (write_master(tmp_path) / "ship_tos.csv").rename(tmp_path / name)
-    assert read_master(tmp_path, ReadingSettings(), "USD").ship_tos("BUYER").places
+    assert master_in(tmp_path).ship_tos("BUYER").places
     assert any(path in tmp_path.glob(pattern) for pattern in FILE_PATTERNS)
 
 
@@ -166,7 +169,7 @@ def test_an_unsound_master_is_refused(compare, files, cause):
 @pytest.mark.parametrize("rows", ["A,nobody\n", "A,a@a.example\na,b@a.example\n"])
 def test_an_unsound_address_is_refused(tmp_path, rows):
     with pytest.raises(InputError, match="address"):
-        read_addresses(write_master(tmp_path, customers=f"customer,email\n{rows}"), ReadingSettings())
+        master_in(write_master(tmp_path, customers=f"customer,email\n{rows}"))
 
 
 @pytest.mark.parametrize(
@@ -175,16 +178,16 @@ def test_an_unsound_address_is_refused(tmp_path, rows):
         ("sku,wholesale\nA,4.25\n", "no price column, but .wholesale"),
         ("sku,price,currency\nA,4.25,gbp\n", "the price is in .GBP"),
         ("sku,price\nA,€4.25\n", "the price is in .€"),
-        ("sku,price\nA,#DIV/0!\n", "is not a number"),
+        ("sku,price\nA,#DIV/0!\n", "formula error"),
     ],
 )
 def test_prices_that_would_be_skipped_or_taken_in_the_wrong_currency_are_refused(tmp_path, items, problem):
     (tmp_path / "items.csv").write_text(items, "utf-8")
     with pytest.raises(InputError, match=problem):
-        read_master(tmp_path, ReadingSettings(), "USD")
+        master_in(tmp_path)
 
 
 def test_the_master_says_what_it_cannot_compare_and_what_it_does_not_use(tmp_path):
-    (tmp_path / "items.csv").write_text("sku,uom,price,currency,min,max,case pack\nA,EA,$4.25,CAD,1,9,3\n")
-    skipped, unused = read_master(tmp_path, ReadingSettings(), "CAD").remarks
-    assert skipped.endswith(": order_multiple.") and unused.endswith(": case pack.")
+    (tmp_path / "items.csv").write_text("sku,uom,price,currency,min,max,lead time\nA,EA,$4.25,CAD,1,9,3\n")
+    skipped, _, unused = master_in(tmp_path, "CAD").unread.remarks
+    assert skipped.endswith(": order_multiple.") and unused.endswith(": lead time.")

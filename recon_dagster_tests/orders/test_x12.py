@@ -12,7 +12,7 @@ from recon_dagster.core.errors import InputError
 from recon_dagster.intake.files import InputFile
 from recon_dagster.orders.models import ShipTo, Split
 from recon_dagster.orders.readers import read_orders
-from recon_dagster_tests.orders.edi import GOOD, only_order, order, read, segments, x12
+from recon_dagster_tests.orders.edi import GOOD, change, only_order, order, read, segments, x12
 from recon_dagster_tests.support import public_sample
 
 RICH = order(
@@ -130,11 +130,14 @@ def test_encodings(tmp_path, encoding):
     assert (content.orders[0].ship_tos[0].name, content.orders[0].problems) == ("L’Entrepôt", [])
 
 
-def test_other_sets_are_passed_over_but_an_order_change_is_reported():
-    content = read(x12(["810", "BIG*1"], order(GOOD), ["860", "BCH*04"], order(GOOD, po="P2")))
-    assert [found.po_number for found in content.orders] == ["P1", "P2"]
-    assert content.other_sets == {"810": 1, "860": 1}
-    assert "860" in content.problems[0].message
+def test_other_sets_are_passed_over_and_changes_are_numbered_last():
+    content = read(x12(["810", "BIG*1"], order(GOOD), change(), order(GOOD, po="P2")))
+    assert [(found.po_number, found.position) for found in content.orders] == [
+        ("P1", 1),
+        ("P1", 3),
+        ("P2", 2),
+    ]
+    assert ([found.type for _, found in content.other_sets()], content.problems) == (["810"], [])
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,10 @@ from recon_dagster_tests.support import Office
 LAST_USED = "2025-11-06T09:00"
 
 
-def unpack(home):
+def unpack(home, name="b7d791b"):
     """Nothing has opened its warehouse yet."""
     office = Office(home, WORKFLOWS)
-    with tarfile.open(Path(__file__).with_name("b7d791b.tar.xz")) as archive:
+    with tarfile.open(Path(__file__).with_name(f"{name}.tar.xz")) as archive:
         archive.extractall(home, filter="data")
     return office
 

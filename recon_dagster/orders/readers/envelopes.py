@@ -1,19 +1,25 @@
 """Finds the transaction sets in an interchange, and checks the counts and control numbers around them."""
 
+import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.text import counted
 from recon_dagster.orders.labels import ProblemKind
-from recon_dagster.orders.models import Envelope, Problem
+from recon_dagster.orders.models import Envelope, Group, Problem, ReceivedSet
 from recon_dagster.orders.readers.interchanges import BLANKS, Interchange, interchanges
 
 _SEGMENT_ID = re.compile(r"[A-Z][A-Z0-9]{1,2}")
 _ENVELOPE_IDS = frozenset(("ISA", "GS", "ST", "SE", "GE", "IEA"))
 _CONTROL_CHARACTERS = {*map(chr, range(32)), *map(chr, range(0x7F, 0xA0))} - {"\t"}
 _LEADING_JUNK = re.compile(r"\A[^A-Za-z0-9]+")
+
+# A 997's codes for a missing trailer, control numbers that differ and a wrong count.
+_SET_ERRORS, _GROUP_ERRORS = ("2", "3", "4"), ("3", "4", "5")
 
 
 @dataclass
@@ -22,6 +28,7 @@ class Scope:
 
     header: Sequence[str]
     members: int = 0
+    trailer: Sequence[str] = ()
     problems: list[Problem] = field(default_factory=list)
 
     def report(self, kind: ProblemKind, message: str) -> None:
@@ -29,6 +36,16 @@ class Scope:
         once = kind in (ProblemKind.STRAY_BYTES, ProblemKind.NOT_READ)
         if not (once and any(problem.kind == kind for problem in self.problems)):
             self.problems.append(Problem(kind, message))
+
+    def errors(self, control_at: int, codes: Sequence[str]) -> list[str]:
+        if not self.trailer:
+            return [codes[0]]
+        pairs = ((2, element(self.header, control_at)), (1, str(self.members)))
+        return [
+            code
+            for code, (at, actual) in zip(codes[1:], pairs, strict=True)
+            if not same_number(element(self.trailer, at), actual)
+        ]
 
 
 @dataclass
@@ -47,6 +64,16 @@ class TransactionSet:
     def problems(self) -> list[Problem]:
         return [problem for scope in reversed(self.scopes) for problem in scope.problems]
 
+    @cached_property
+    def content_digest(self) -> str:
+        separator, terminator = self.envelope.element_separator, self.envelope.terminator
+        # BEG01 is left out: a buyer may mark a retransmission as one.
+        content = terminator.join(
+            s.split(separator, 2)[-1] if s.startswith(("BEG", "BCH")) else s for s in self.segments
+        )
+        usual = {separator: "*", self.envelope.component_separator or separator: "*", terminator: "~"}
+        return hashlib.sha256(content.translate(str.maketrans(usual)).encode()).hexdigest()
+
 
 def element(elements: Sequence[str], position: int) -> str:
     return elements[position].strip(BLANKS) if position < len(elements) else ""
@@ -62,11 +89,15 @@ class EnvelopeReader:
     def __init__(self, text: str) -> None:
         self.sets: list[TransactionSet] = []
         self.scopes: list[Scope] = []
+        self._groups: list[tuple[Scope, Scope, Envelope, list[TransactionSet]]] = []
         self._number = 0
         self._group: Scope | None = None
         self._set: TransactionSet | None = None
         for interchange in interchanges(text):
             self._read(interchange)
+
+    def groups(self) -> list[Group]:
+        return [_group(*received) for received in self._groups]
 
     def _read(self, interchange: Interchange) -> None:
         self._header = interchange.header
@@ -113,7 +144,7 @@ class EnvelopeReader:
         match elements[0]:
             case "GS":
                 self._end_group(None)
-                self._group = self._open(elements)
+                self._group = self._open_group(elements)
                 self._interchange.members += 1
             case "ST":
                 self._begin_set(elements)
@@ -131,11 +162,16 @@ class EnvelopeReader:
                 self._interchange.report(ProblemKind.NOT_READ, message)
 
     def _begin_set(self, elements: list[str]) -> None:
-        group = self._group or self._open([])
         if not self._group:
-            group.report(ProblemKind.ENVELOPE, "The set has no GS before it.")
+            self._open_group([]).report(ProblemKind.ENVELOPE, "The set has no GS before it.")
+        interchange, group, envelope, sets = self._groups[-1]
         group.members += 1
-        isa = self._header.elements
+        self._set = TransactionSet(envelope, (interchange, group, self._open(elements)), self._number + 1)
+        sets.append(self._set)
+        self.sets.append(self._set)
+
+    def _open_group(self, header: list[str]) -> Scope:
+        group, isa = self._open(header), self._header.elements
         envelope = Envelope(
             sender_qualifier=isa[5],
             sender=isa[6],
@@ -150,10 +186,8 @@ class EnvelopeReader:
             component_separator=self._header.component_separator,
             terminator=self._header.terminator,
         )
-        self._set = TransactionSet(
-            envelope, (self._interchange, group, self._open(elements)), self._number + 1
-        )
-        self.sets.append(self._set)
+        self._groups.append((self._interchange, group, envelope, []))
+        return group
 
     def _end_group(self, trailer: list[str] | None) -> None:
         if self._group and trailer:
@@ -186,7 +220,29 @@ class EnvelopeReader:
         scope.report(ProblemKind.STRAY_BYTES, f"There are stray bytes {place}: {quoted(text)}.")
 
 
+def _group(interchange: Scope, group: Scope, envelope: Envelope, sets: Sequence[TransactionSet]) -> Group:
+    received = [
+        ReceivedSet(s.type, element(own.header, 2), s.first_segment - 1, s.whole, own.errors(2, _SET_ERRORS))
+        for s in sets
+        for own in s.scopes[2:]
+    ]
+    errors, stated = group.errors(6, _GROUP_ERRORS), element(group.trailer, 1)
+    said = [(s.type, s.control_number, s.errors) for s in received]
+    content = [(s.segments[:1], s.content_digest) for s in sets]
+    return Group(
+        group_key=digest(interchange.header[5:], group.header, errors, said, content),
+        envelope=envelope,
+        function=element(group.header, 1),
+        control_number=element(group.header, 6),
+        sent_on=element(group.header, 4),
+        stated_sets=int(stated) if re.fullmatch("[0-9]{1,6}", stated) else len(sets),
+        sets=received,
+        errors=errors,
+    )
+
+
 def _check_trailer(scope: Scope, trailer: Sequence[str], opener: str, control_at: int, noun: str) -> None:
+    scope.trailer = trailer
     if not same_number(stated := element(trailer, 1), str(scope.members)):
         message = f"{trailer[0]}01 says {quoted(stated)}, but the count is {counted(scope.members, noun)}."
         scope.report(ProblemKind.WRONG_COUNT, message)

@@ -15,9 +15,9 @@ _WINDOW = 800  # holds an ISA and a GS, however narrowly they are wrapped
 # ISA01 to ISA15 without padding. A name that holds "ISA" is never followed by this.
 _ISA_SHAPE = re.compile(r"(?:.{0,2}\n.*\n){4}.*\n.*\n.?\n[0-9]{3,6}\n[0-9]+\n.?\n.?")
 _ORDER_SEGMENTS = (
-    "GS ST BEG CUR REF PER TAX FOB CTP PAM CSH TC2 SAC ITA ITD DIS INC DTM LDT LIN SI PID MEA PWK PKG TD1 "
-    "TD5 TD3 TD4 MAN PCT CTB TXI AMT N9 MSG MTX NTE N1 N2 N3 N4 NX2 LM LQ SPI PO1 PO3 PO4 IT8 SDQ QTY SCH "
-    "SLN CN1 CTT SE GE IEA"
+    "GS ST BEG BCH CUR REF PER TAX FOB CTP PAM CSH TC2 SAC ITA ITD DIS INC DTM LDT LIN SI PID MEA PWK PKG "
+    "TD1 TD5 TD3 TD4 MAN PCT CTB TXI AMT N9 MSG MTX NTE N1 N2 N3 N4 NX2 LM LQ SPI PO1 PO3 PO4 IT8 SDQ QTY "
+    "SCH SLN CN1 POC CTT SE GE IEA"
 )
 
 
@@ -76,7 +76,8 @@ def _last_separators(gap: str, following: str, separator: str) -> tuple[str, str
         return marks[0], marks[1]
     # One mark is ISA16 before a newline, unless ISA16 is blank. Then the mark ends the GS too.
     ends_group_header = re.escape(marks) + r"[ \t]*ST" + re.escape(separator)
-    if marks and (not _LINE_BREAK.search(gap) or re.search(ends_group_header, _without_breaks(following))):
+    own = _without_breaks(following).partition(f"IEA{separator}")[0]
+    if marks and (not _LINE_BREAK.search(gap) or re.search(ends_group_header, own)):
         return "", marks
     return marks, NEWLINE
 

@@ -1,117 +1,72 @@
-"""The master folder: items, ship-tos, expected lines and customers' addresses."""
+"""The master folder: items, prices, ship-tos, expected lines and customers."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import date
 from decimal import Decimal
-from itertools import product
-from pathlib import Path
 
 from recon_dagster.casebook.outbox import is_address
 from recon_dagster.core.currencies import can_mean, mark_in
 from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.money import ZERO, plain
-from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.grids import cell_text, is_blank
-from recon_dagster.intake.settings import ReadingSettings
-from recon_dagster.intake.tables import Field, Header, Record, Sheet, cell_at, header_key, read_table
-from recon_dagster.orders.master import IdKind, ItemRow, Master, Terms, code_key, unit_code
-from recon_dagster.orders.models import ShipTo, parse_amount
-
-_SKU_HEADINGS = ("vendor item", "vendor part", "item", "item number", "item code", "part number")
-_CUSTOMER = Field("customer", synonyms=("sender", "sender id", "customer id", "customer code"))
-_FIELDS = {
-    "items": (
-        Field("sku", synonyms=_SKU_HEADINGS),
-        Field("upc", synonyms=("gtin", "ean", "barcode", "upc code")),
-        Field("buyer_item", synonyms=("buyer part", "buyer item number", "customer item")),
-        Field("uom", synonyms=("unit", "unit of measure", "units", "u/m")),
-        Field("price", "number", ("unit price", "net price", "list price", "sales price")),
-        Field("min_qty", "number", ("min quantity", "minimum quantity", "minimum", "min", "moq")),
-        Field("max_qty", "number", ("max quantity", "maximum quantity", "maximum", "max")),
-        Field("order_multiple", "number", ("multiple", "order increment")),
-        Field("currency", synonyms=("ccy", "currency code", "price currency")),
-    ),
-    "ship_tos": (
-        _CUSTOMER,
-        Field("code", synonyms=("ship to code", "ship to", "store", "location code")),
-        Field("name", synonyms=("ship to name",)),
-    ),
-    "expected_lines": (
-        Field("po_number", synonyms=("po", "purchase order"), required=True),
-        Field("sku", synonyms=_SKU_HEADINGS, required=True),
-        Field("quantity", "number", ("qty",), required=True),
-    ),
-    "customers": (_CUSTOMER, Field("email", synonyms=("email address", "address"), required=True)),
-}
-# Without one of these columns every line passes its rule, so a heading that may mean it is never passed over.
-_RESEMBLANCES = {
-    "uom": "uom|measure",
-    "price": "price|prix|preis|tarif|wholesale|^(unit)?(cost|rate|amount)$",
-    "min_qty": "^min.*(qty|quant|order)",
-    "max_qty": "^max.*(qty|quant|order)",
-    "order_multiple": "multiple",
-    "customer": "customer|sender|partner",
-}
-_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
-# Wide enough for every spelling that `_records` finds.
-FILE_PATTERNS = tuple(
-    re.sub("[a-z]", lambda c: f"[{c[0]}{c[0].upper()}]", name.removesuffix("s")).replace("_", "*") + "*"
-    for name in _FIELDS
+from recon_dagster.intake.tables import Record, Sheet, cell_at
+from recon_dagster.orders.master import (
+    EVERY_CUSTOMER,
+    Customer,
+    IdKind,
+    Item,
+    ItemRow,
+    Master,
+    PriceRow,
+    Terms,
+    Unread,
+    code_key,
+    unit_code,
 )
+from recon_dagster.orders.models import ShipTo, parse_amount
+from recon_dagster.orders.readers.master_tables import MasterTables
 
 
-def read_master(folder: Path, settings: ReadingSettings, currency: str) -> Master | None:
+def read_master(tables: MasterTables, currency: str) -> Master | None:
     """None if the folder has no items. Their prices are to be in `currency`."""
-    items = _sheet(folder, "items", settings)
-    if items is None:
+    if "items" not in tables.sheets:
         return None
-    if not items.records:
+    if not _records(tables, "items"):
         raise InputError("items.csv", "it lists no items", cure="Export it again.")
-    _require_currency(items, currency)
-    return Master(
-        _item_rows(items.records),
-        _ship_tos(_records(folder, "ship_tos", settings)),
-        _expected(_records(folder, "expected_lines", settings)),
-        list(_remarks(items.header)),
+    for name in {"items", "prices"} & tables.sheets.keys():
+        _require_currency(tables.sheets[name], currency)
+    master = Master(
+        _item_rows(_records(tables, "items")),
+        _ship_tos(_records(tables, "ship_tos")),
+        _expected(_records(tables, "expected_lines")),
+        read_customers(tables),
+        Unread(list(_remarks(tables)), tables.unused_columns),
     )
+    _add_prices(master, _records(tables, "prices"))
+    return master
 
 
-def read_addresses(folder: Path, settings: ReadingSettings) -> dict[str, str]:
-    addresses: dict[str, str] = {}
-    for record in _records(folder, "customers", settings):
-        if not (address := record.text("email")):
-            continue
-        if not is_address(address):
-            raise record.error(f"{quoted(address)} is not one e-mail address")
-        if addresses.setdefault(_customer(record), address) != address:
-            raise record.error("this customer has another address in an earlier row", "Keep one.")
-    return addresses
+def read_customers(tables: MasterTables) -> dict[str, Customer]:
+    customers: dict[str, Customer] = {}
+    for record in _records(tables, "customers"):
+        customer = Customer(*(_words(record, name) for name in ("email", "terms", "status")))
+        if customer.email and not is_address(customer.email):
+            raise record.error(f"{quoted(customer.email)} is not one e-mail address")
+        if customers.setdefault(_customer(record), customer) != customer:
+            problem = "this customer has another address, other terms or another status in an earlier row"
+            raise record.error(problem, "Keep one.")
+    return customers
 
 
-def _records(folder: Path, name: str, settings: ReadingSettings) -> list[Record]:
-    sheet = _sheet(folder, name, settings)
-    return sheet.records if sheet else []
+def _records(tables: MasterTables, name: str) -> list[Record]:
+    return tables.sheets[name].records if name in tables.sheets else []
 
 
-def _sheet(folder: Path, name: str, settings: ReadingSettings) -> Sheet | None:
-    spelling = re.compile(name.replace("_", "[-_ ]?") + "?", re.IGNORECASE)  # Ship-To.csv is ship_tos.csv
-    paths = sorted(
-        p for p in folder.glob("*") if spelling.fullmatch(p.stem) and p.suffix.lower() in _SUFFIXES
-    )
-    if len(paths) > 1:
-        raise InputError(paths[0].name, f"{paths[1].name} is in the folder too", cure="Keep one.")
-    if not paths:
-        return None
-    file = InputFile.at(paths[0], settings)
-    sheet = read_table(file, _FIELDS[name])
-    _require_clear_headings(file, sheet.header, _FIELDS[name])
-    return sheet
-
-
-def _require_currency(items: Sheet, currency: str) -> None:
-    for record in (record for record in items.records if record.number("price") is not None):
-        price = cell_text(cell_at(record.cells, items.header, "price"))
+def _require_currency(sheet: Sheet, currency: str) -> None:
+    for record in (record for record in sheet.records if record.number("price") is not None):
+        price = cell_text(cell_at(record.cells, sheet.header, "price"))
         for mark in ((record.text("currency") or "").upper(), mark_in(price)):
             if not is_blank(mark) and not can_mean(mark, currency):
                 cure = "Set currency under [orders] in recon.toml, and give every price in it."
@@ -120,31 +75,24 @@ def _require_currency(items: Sheet, currency: str) -> None:
                 )
 
 
-def _remarks(header: Header) -> Iterator[str]:
-    if absent := [f.name for f in _FIELDS["items"] if f.name in _RESEMBLANCES.keys() - header.positions]:
+def _remarks(tables: MasterTables) -> Iterator[str]:
+    if absent := [
+        name for name in tables.absent("items") if name != "price" or "prices" not in tables.sheets
+    ]:
         yield f"Not compared, because the items have no such column: {', '.join(absent)}."
-    if header.unmapped:
-        yield f"Columns of the items that are not used: {', '.join(header.unmapped)}."
-
-
-def _require_clear_headings(file: InputFile, header: Header, fields: Sequence[Field]) -> None:
-    absent = [f.name for f in fields if f.name in _RESEMBLANCES and f.name not in header.positions]
-    for name, heading in product(absent, header.unmapped):
-        if re.search(_RESEMBLANCES[name], header_key(heading)):
-            raise file.error(
-                f"there is no {name} column, but {quoted(heading)} may be it",
-                place=f"row {header.row.number}",
-                cure=f"Rename it to {name}. If it is something else, add an empty {name} column.",
-            )
+    if not _records(tables, "ship_tos"):
+        yield "Ship-tos are not compared, because the master lists none."
+    if unused := tables.sheets["items"].header.unmapped:
+        yield f"Columns of the items that are not used: {', '.join(unused)}."
 
 
 def _item_rows(records: Sequence[Record]) -> list[ItemRow]:
     rows = [_item_row(record) for record in records]
     first: dict[tuple[str, str | None], tuple[int, Terms]] = {}
     for record, row in zip(records, rows, strict=True):
-        earlier, terms = first.setdefault((row.sku.upper(), row.uom), (record.row, row.terms))
+        earlier, terms = first.setdefault((row.sku.upper(), row.terms.uom), (record.row, row.terms))
         if terms != row.terms:
-            problem = f"{quoted(row.sku)} has another price or other limits for this unit in row {earlier}"
+            problem = f"{quoted(row.sku)} has another price, status or limit for this unit in row {earlier}"
             raise record.error(problem, "Keep one row for each item and unit.")
     return rows
 
@@ -159,16 +107,47 @@ def _item_row(record: Record) -> ItemRow:
         # Stock systems export 0 for "no limit".
         max_qty=_amount(record, "max_qty") or None,
         order_multiple=_amount(record, "order_multiple") or None,
+        pack=_amount(record, "pack") or None,
+        uom=unit_code(record.text("uom") or ""),
+        status=_words(record, "status"),
     )
     if terms.max_qty and (terms.min_qty or ZERO) > terms.max_qty:
         raise record.error("min_qty is above max_qty")
-    return ItemRow(next(iter(ids.values())), ids, unit_code(record.text("uom") or ""), terms)
+    return ItemRow(next(iter(ids.values())), ids, terms)
+
+
+def _add_prices(master: Master, records: Sequence[Record]) -> None:
+    first: dict[tuple[Item, str, str | None, object], tuple[int, Decimal]] = {}
+    for record in records:
+        sku, row = _code(record, "sku"), _price_row(record)
+        # A line for an item that is not listed is a wrong item, whatever its price.
+        for item in master.find(sku, IdKind)[:1]:
+            if row.uom is None and len(item.terms) > 1:
+                raise record.error(f"{quoted(sku)} is sold in several units", "Give the row a uom.")
+            earlier, price = first.setdefault(
+                (item, row.customer, row.uom, row.rank), (record.row, row.price)
+            )
+            if price != row.price:
+                raise record.error(f"row {earlier} gives {quoted(sku)} another price", "Keep one.")
+            master.add_price(item, row)
+
+
+def _price_row(record: Record) -> PriceRow:
+    price = _amount(record, "price")
+    if price is None or not record.text("sku"):
+        raise record.error("the row needs both a sku and a price")
+    start, end = record.date("valid_from") or date.min, record.date("valid_to") or date.max
+    if start > end:
+        raise record.error("valid_from is after valid_to")
+    uom, min_qty = unit_code(record.text("uom") or ""), _amount(record, "min_qty") or ZERO
+    return PriceRow(_customer(record), uom, min_qty, start, end, price)
 
 
 def _ship_tos(records: Sequence[Record]) -> dict[str, list[ShipTo]]:
     places = defaultdict(list)
     for record in records:
-        place = ShipTo(_code(record, "code"), record.text("name") or "")
+        address = (_words(record, name) for name in ("street", "city", "postal_code"))
+        place = ShipTo(_code(record, "code"), record.text("name") or "", *address)
         if not (place.code or place.name):
             raise record.error("the row has no code or name", "Give it one, or remove the row.")
         places[_customer(record)].append(place)
@@ -187,7 +166,13 @@ def _expected(records: Sequence[Record]) -> dict[tuple[str, str], Decimal]:
 
 
 def _customer(record: Record) -> str:
-    return code_key(_code(record, "customer"))
+    name = code_key(_code(record, "customer"))
+    return EVERY_CUSTOMER if name in ("*", "ALL") or is_blank(name) else name
+
+
+def _words(record: Record, name: str) -> str:
+    text = record.text(name)
+    return "" if text is None or is_blank(text) else text
 
 
 def _code(record: Record, name: str) -> str:

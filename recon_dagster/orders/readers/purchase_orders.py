@@ -1,11 +1,11 @@
-"""Makes an order of each 850 in an X12 file."""
+"""Makes an order of each 850 and 860 in an X12 file."""
 
-import hashlib
 import re
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from functools import lru_cache
+from itertools import count
 from typing import TypeVar
 
 from recon_dagster.core.errors import InputError, quoted
@@ -13,14 +13,25 @@ from recon_dagster.core.money import ZERO, plain
 from recon_dagster.core.text import counted
 from recon_dagster.orders.labels import Origin, ProblemKind
 from recon_dagster.orders.master import unit_code
-from recon_dagster.orders.models import ItemId, Line, Order, OrderFile, Problem, ShipTo, Split, parse_amount
+from recon_dagster.orders.models import (
+    CHANGE,
+    ORDER,
+    Clause,
+    ItemId,
+    Line,
+    Order,
+    OrderFile,
+    Problem,
+    ShipTo,
+    Split,
+    parse_amount,
+)
 from recon_dagster.orders.readers.envelopes import EnvelopeReader, TransactionSet, element, same_number
 from recon_dagster.orders.readers.interchanges import BLANKS
+from recon_dagster.orders.rules.prices import offers
 
 T = TypeVar("T")
 
-_RETAIL_PRICES = ("MSR", "RES", "RTL")  # what the buyer will charge, not what it offers to pay
-_LIST_PRICES = ("CAT", "LPR", "SLP")
 _LAST_SDQ_STORE = 21
 _HASH_DIGITS = 10
 
@@ -29,14 +40,16 @@ def read_purchase_orders(text: str, file_name: str) -> OrderFile:
     envelopes = EnvelopeReader(text)
     if not envelopes.scopes:
         raise _no_interchange(text, file_name)
-    order_sets = [found for found in envelopes.sets if found.type == "850"]
-    orders = [_OrderReader(found, position).order for position, found in enumerate(order_sets, 1)]
+    order_sets = [found for found in envelopes.sets if found.type in (ORDER, CHANGE)]
+    # Changes are numbered after the orders, whose positions are part of their cases' ids.
+    positions = {ORDER: count(1), CHANGE: count(1 + sum(found.type == ORDER for found in order_sets))}
+    orders = [_OrderReader(found, next(positions[found.type])).order for found in order_sets]
     _require_something_whole(envelopes, orders, file_name)
     around_orders = {id(scope) for found in order_sets for scope in found.scopes}
     problems = [p for scope in envelopes.scopes if id(scope) not in around_orders for p in scope.problems]
-    others = [found for found in envelopes.sets if found.type != "850"]
+    others = [found for found in envelopes.sets if found.type not in positions]
     problems += [problem for found in others if (problem := _why_it_matters(found))]
-    return OrderFile(orders, list(dict.fromkeys(problems)), Counter(found.type for found in others))
+    return OrderFile(orders, list(dict.fromkeys(problems)), envelopes.groups())
 
 
 def _no_interchange(text: str, file_name: str) -> InputError:
@@ -60,8 +73,6 @@ def _why_it_matters(passed_over: TransactionSet) -> Problem | None:
     where = f"The set at segment {passed_over.first_segment - 1}"
     if not passed_over.whole:
         return Problem(ProblemKind.ENVELOPE, f"{where} has no SE.")
-    if passed_over.type == "860":
-        return Problem(ProblemKind.NOT_READ, f"{where} is an order change (860), which is not applied.")
     if not re.fullmatch(r"[0-9]{3}", passed_over.type):
         return Problem(ProblemKind.NOT_READ, f"{where} has the unknown type {quoted(passed_over.type)}.")
     return None
@@ -69,43 +80,25 @@ def _why_it_matters(passed_over: TransactionSet) -> Problem | None:
 
 class _OrderReader:
     def __init__(self, found: TransactionSet, position: int) -> None:
-        separator = found.envelope.element_separator
         self.order = Order(
             position=position,
             origin=Origin.X12,
             sender=found.envelope.sender,
             po_number="",
-            content_digest=_content_digest(found),
+            content_digest=found.content_digest,
             segment=found.first_segment,
             text="",
-            whole=found.whole,
             envelope=found.envelope,
             problems=found.problems,
+            set_type=found.type,
         )
-        self._separator = separator
-        self._in_subline = False
-        self._provisionally_priced = 0  # a line's position
+        self._separator = found.envelope.element_separator
         self._split_in_other_units: set[int] = set()
         self._totals: list[str] = []
-        readers = {
-            "BEG": self._beginning,
-            "CUR": self._currency,
-            "N1": self._party,
-            "CTP": self._price,
-            "SDQ": self._splits,
-            "SLN": self._subline,
-            "CTT": self._total,
-        }
-        for number, text in enumerate(found.segments, found.first_segment):
-            self._segment, self._text = number, text
-            segment_id = text.partition(separator)[0]
-            if segment_id == "PO1":
-                self._line()
-            elif segment_id == "BEG" and self.order.text:
-                self.order.whole = False  # its end is lost, and the SE is the next order's
-                break
-            elif reader := readers.get(segment_id):
-                reader([part.strip(BLANKS) for part in text.split(separator)])
+        self._is_in_ship_to = False
+        self.order.whole = found.whole
+        self._read(found)
+        found.whole = self.order.whole
         if self.order.whole:
             self._check_whole()
         else:
@@ -113,29 +106,79 @@ class _OrderReader:
             message = f"The order is truncated: it stops after {read}, without an SE. It is not taken."
             self.order.lines, self.order.problems = [], [Problem(ProblemKind.TRUNCATED, message)]
 
-    def _beginning(self, elements: list[str]) -> None:
+    def _read(self, found: TransactionSet) -> None:
+        separator, lines = self._separator, self.order.lines
+        beginning, line = ("BEG", "PO1") if found.type == ORDER else ("BCH", "POC")
+        read_line = self._line if found.type == ORDER else self._changed_line
+        readers = {
+            beginning: self._beginning,
+            "CUR": self._currency,
+            "N1": self._party,
+            "N3": self._address,
+            "N4": self._address,
+        }
+        for number, text in enumerate(found.segments, found.first_segment):
+            self._segment, self._text = number, text
+            segment_id = text.partition(separator)[0]
+            if segment_id == line:
+                read_line(text)
+            elif segment_id == "PID" and lines and lines[-1].description is None:
+                lines[-1].description = element(text.split(separator), 5)
+            elif segment_id == beginning and self.order.text:
+                self.order.whole = False  # its end is lost, and the SE is the next order's
+                return
+            elif segment_id == "SDQ":
+                self._splits([part.strip(BLANKS) for part in text.split(separator)])
+            elif segment_id == "CTT":
+                self._totals = text.split(separator)
+            else:
+                clause = Clause(number, [part.strip(BLANKS) for part in text.split(separator)])
+                owner = self._owner
+                owner.clauses = _with(owner.clauses, clause)
+                if reader := readers.get(segment_id):
+                    reader(clause)
+
+    @property
+    def _owner(self) -> Order | Line:
+        return self.order.lines[-1] if self.order.lines and not self._totals else self.order
+
+    def _beginning(self, clause: Clause) -> None:
         order = self.order
         order.segment, order.text = self._segment, self._text
-        order.purpose, order.release, order.ordered_on = (element(elements, at) for at in (1, 4, 5))
+        order.purpose, order.order_type, order.release = clause.code(1), clause.code(2), clause.value(4)
+        if order.set_type == CHANGE:
+            order.change_number, order.ordered_on = clause.value(5), clause.value(6)
+        else:
+            order.ordered_on = clause.value(5)
         # A file may have been cut inside the number, which would then name another order.
-        order.po_number = element(elements, 3) if order.whole or order.ordered_on else ""
+        order.po_number = clause.value(3) if order.whole or order.ordered_on else ""
 
-    def _currency(self, elements: list[str]) -> None:
-        currency = element(elements, 2).upper() or None
+    def _currency(self, clause: Clause) -> None:
+        currency = clause.code(2) or None
         if self.order.lines and self.order.currency not in (None, currency):
             self._report(ProblemKind.BAD_VALUE, f"Segment {self._segment} names a second currency.")
         self.order.currency = self.order.currency or currency
 
-    def _party(self, elements: list[str]) -> None:
-        ship_to = ShipTo(code=element(elements, 4), name=element(elements, 2))
-        if element(elements, 1).upper() == "ST" and (ship_to.code or ship_to.name):
-            owner = self.order.lines[-1] if self.order.lines else self.order
-            owner.ship_tos = _with(owner.ship_tos, ship_to)
+    def _party(self, clause: Clause) -> None:
+        self._is_in_ship_to = clause.code(1) in ("ST", "BS")
+        if self._is_in_ship_to:
+            owner = self._owner
+            owner.ship_tos = _with(owner.ship_tos, ShipTo(code=clause.value(4), name=clause.value(2)))
 
-    def _line(self) -> None:
-        _, number, quantity, unit, price, rest = (self._text + self._separator * 5).split(self._separator, 5)
+    def _address(self, clause: Clause) -> None:
+        owner = self._owner
+        if self._is_in_ship_to and owner.ship_tos:
+            *others, place = owner.ship_tos
+            if clause.id == "N3":
+                place = replace(place, street=" ".join(filter(None, (place.street, *clause.elements[1:]))))
+            else:
+                city = " ".join(filter(None, map(clause.value, (1, 2, 4))))
+                place = replace(place, city=city, postal_code=clause.value(3))
+            owner.ship_tos = [*others, place]
+
+    def _line(self, text: str) -> None:
+        _, number, quantity, unit, price, rest = (text + self._separator * 5).split(self._separator, 5)
         price_basis, item_ids = _basis_and_ids(rest, self._separator)
-        self._in_subline = False
         lines = self.order.lines
         # By position, because keywords take twice as long and this runs for every line.
         lines.append(
@@ -152,22 +195,12 @@ class _OrderReader:
             )
         )
 
-    def _price(self, elements: list[str]) -> None:
-        kind = element(elements, 2).upper()
-        if not self.order.lines or self._in_subline or kind in _RETAIL_PRICES:
-            return
+    def _changed_line(self, text: str) -> None:
+        """A POC is a PO1 with two more elements."""
+        _, number, change, quantity, left, rest = (text + self._separator * 5).split(self._separator, 5)
+        self._line(self._separator.join(("POC", number, quantity, rest)))
         line = self.order.lines[-1]
-        # A list price, or one for another unit, is the offer only if no other CTP states one.
-        provisional = kind in _LIST_PRICES or unit_code(element(elements, 5)) not in (None, line.uom)
-        if line.price is not None and (provisional or line.position != self._provisionally_priced):
-            return
-        if (price := self._number(element(elements, 3), "price")) is None:
-            return
-        discounted = element(elements, 6).upper() == "DIS"
-        if discounted and (multiplier := self._number(element(elements, 7), "discount multiplier")):
-            price = self._number(plain(price * multiplier), "price")
-        line.price, line.price_basis = price, element(elements, 9).upper() or line.price_basis
-        self._provisionally_priced = line.position if provisional else 0
+        line.change, line.left_to_receive = change.strip(BLANKS).upper(), self._number(left, "quantity")
 
     def _splits(self, elements: list[str]) -> None:
         if not self.order.lines:
@@ -181,20 +214,18 @@ class _OrderReader:
                 quantity = self._number(element(elements, at + 1), "store quantity")
                 line.splits = _with(line.splits, Split(elements[at], quantity))
 
-    def _subline(self, _: list[str]) -> None:
-        self._in_subline = True
-
-    def _total(self, elements: list[str]) -> None:
-        self._totals = elements
-
     def _check_whole(self) -> None:
         order = self.order
         if not order.po_number:
-            self._report(ProblemKind.BAD_VALUE, "The order has no PO number in BEG03.")
-        if not order.lines and not order.cancels:
+            element_name = "BEG03" if order.set_type == ORDER else "BCH03"
+            self._report(ProblemKind.BAD_VALUE, f"The order has no PO number in {element_name}.")
+        if not order.lines and not order.cancels and order.set_type == ORDER:
             self._report(ProblemKind.BAD_VALUE, "The order has no lines.")
         for line in order.lines:
-            if line.splits and line.position not in self._split_in_other_units:
+            if line.price is None and (offered := offers(line)):
+                line.price, line.price_basis = offered[0].price, offered[0].basis
+            # A changed line's stores are checked once its new quantity is known.
+            if line.splits and line.position not in self._split_in_other_units and line.change is None:
                 self._check_splits(line)
         stated_lines, stated_total = element(self._totals, 1), element(self._totals, 2)
         if self._totals and not same_number(stated_lines, str(len(order.lines))):
@@ -234,7 +265,7 @@ class _OrderReader:
 
 
 def _with(items: Sequence[T], item: T) -> list[T]:
-    """Most lines have no splits or ship-tos, and share one empty tuple until they get the first."""
+    """Most lines have no splits, ship-tos or clauses, and share one empty tuple until they get the first."""
     grown = items if isinstance(items, list) else []
     grown.append(item)
     return grown
@@ -254,12 +285,3 @@ def _basis_and_ids(text: str, separator: str) -> tuple[str, tuple[ItemId, ...]]:
             ids.append(ItemId(elements[at].upper(), elements[at + 1]))
         at += 2
     return elements[0].upper(), tuple(ids)
-
-
-def _content_digest(found: TransactionSet) -> str:
-    envelope = found.envelope
-    separator, terminator = envelope.element_separator, envelope.terminator
-    # BEG01 is left out: a buyer may mark a retransmission as one.
-    content = terminator.join(s.split(separator, 2)[-1] if s.startswith("BEG") else s for s in found.segments)
-    usual = {separator: "*", envelope.component_separator or separator: "*", terminator: "~"}
-    return hashlib.sha256(content.translate(str.maketrans(usual)).encode()).hexdigest()

@@ -2,18 +2,13 @@
 
 from dataclasses import dataclass
 
+from recon_dagster.orders.codes import ITEM_IDS
 from recon_dagster.orders.master import IdKey, IdKind, Item, Master
 from recon_dagster.orders.models import ItemId, Line
 
-_KINDS = {
-    **dict.fromkeys(("VN", "VP", "VC"), IdKind.SKU),
-    **dict.fromkeys(("UP", "EN", "UK", "EO", "UA", "UI"), IdKind.UPC),
-    **dict.fromkeys(("BP", "CB", "IN", "PI"), IdKind.BUYER_ITEM),
-}
-# Buyers use SK for their own number or for the supplier's, so it can find an item but contradict none.
-_EITHER_SIDES = "SK"
-# A maker's number or an ISBN is often the SKU. Where it is not, that says nothing against the line.
-_PERHAPS_OURS = ("MG", "MN", "PN", "IB")
+_KINDS = {code: kind for code, meaning in ITEM_IDS.items() for kind in IdKind if kind == meaning}
+_EITHER_SIDES = {code for code, meaning in ITEM_IDS.items() if meaning == "either_sides"}
+_PERHAPS_OURS = {code for code, meaning in ITEM_IDS.items() if meaning == "perhaps_ours"}
 
 
 @dataclass(frozen=True)
@@ -71,7 +66,7 @@ def _in_full(item_id: ItemId) -> str:
 
 def _by_other_ids(line: Line, master: Master) -> list[Item]:
     """Also by a buyer's number where the master keeps none: that buyer then uses the supplier's."""
-    qualifiers = {_EITHER_SIDES, *_PERHAPS_OURS}
+    qualifiers = _EITHER_SIDES | _PERHAPS_OURS
     if IdKind.BUYER_ITEM not in master.id_kinds:
         qualifiers |= {qualifier for qualifier, kind in _KINDS.items() if kind is IdKind.BUYER_ITEM}
     return [
@@ -84,7 +79,7 @@ def _by_other_ids(line: Line, master: Master) -> list[Item]:
 
 def _unknown(line: Line, keys: dict[IdKey, ItemId]) -> WrongItem | CannotTell:
     compared = [item_id for kind in IdKind for (own, _), item_id in keys.items() if own is kind]
-    compared += [item_id for item_id in line.item_ids if item_id.qualifier == _EITHER_SIDES]
+    compared += [item_id for item_id in line.item_ids if item_id.qualifier in _EITHER_SIDES]
     if compared:
         return WrongItem(None, None, compared[0].value, f"No item is listed as {line.item}.")
     if line.item_ids:

@@ -1,0 +1,145 @@
+"""Settles what the rules are in doubt about by a profile or a remembered answer, or else asks."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from recon_dagster.casebook.answers import Answers
+from recon_dagster.casebook.models import Source
+from recon_dagster.casebook.questions import Question, merged
+from recon_dagster.core.errors import quoted
+from recon_dagster.core.text import toml_text
+from recon_dagster.intake.profiles import is_listed, meaning_in
+from recon_dagster.orders.codes import HARMLESS_SETS, STATUSES
+from recon_dagster.orders.labels import ProblemKind
+from recon_dagster.orders.master import Master, code_key
+from recon_dagster.orders.models import Clause, Line, Order, OrderFile, Problem, subject_of, worth
+from recon_dagster.orders.profiles import ACTIVE, STOPPED, Profiles
+from recon_dagster.orders.rules.changes import DIFFERENCE, NEW_QUANTITY
+from recon_dagster.orders.rules.doubts import NOTE, Doubt, StatusOf
+from recon_dagster.pipeline.asking import answered_meaning, unused_columns_question, value_question
+
+ACCEPT, REVIEW = "accept", "review"
+_CHOICES = {
+    ACCEPT: "Fill this customer's orders that have it, and ask no more.",
+    REVIEW: "Open a case for each order that has it, to accept or reject there.",
+}
+_SET_CHOICES = {ACCEPT: "Pass such sets over.", REVIEW: "Open a case for each file that has one."}
+_STATUS_MEANINGS = {STOPPED: "Hold such orders for a person.", ACTIVE: "Fill such orders."}
+_CHANGED_QUANTITY = "changed_quantity"
+
+
+class Asker:
+    """`deliveries` gives the delivery of each order's `source`; `currency` is for orders that name none."""
+
+    def __init__(
+        self, answers: Answers, profiles: Profiles, deliveries: Mapping[str, int], currency: str
+    ) -> None:
+        self._answers, self._profiles = answers, profiles
+        self._deliveries, self._currency = deliveries, currency
+        self._meanings: dict[tuple[str, str], str | None] = {}
+
+    def settle(
+        self, order: Order, master: Master, doubts: Iterable[Doubt | StatusOf]
+    ) -> tuple[list[Problem], list[Question]]:
+        """What a person is to decide for this order, and the questions that hold it."""
+        settled = [
+            *(self._doubt(order, d) if isinstance(d, Doubt) else self._status(order, d) for d in doubts),
+            *(self._changed_quantity(order, line) for line in order.lines if line.change),
+            *(
+                unused_columns_question(name, own, self._answers)
+                for name, own in master.unread.columns.items()
+            ),
+        ]
+        questions = merged(found for found in settled if isinstance(found, Question))
+        value = worth(order.lines) if questions else None
+        cash = {order.currency or self._currency: value} if value else {}
+        return [p for p in settled if isinstance(p, Problem)], [replace(q, cash=cash) for q in questions]
+
+    def about_file(self, source: str, content: OrderFile) -> tuple[list[Problem], list[Question]]:
+        """A set that is not read may be an order in another form, as an 875 is."""
+        problems, questions = list(content.problems), []
+        for group, found in content.other_sets():
+            if found.type in HARMLESS_SETS or not found.type.isdecimal():
+                continue
+            sender = group.envelope.sender
+            doubt = Doubt(
+                "unknown_set", f"ST01={found.type}", f"a set of type {found.type}, which is not read"
+            )
+            if (answer := self._answer(sender, doubt)) == REVIEW:
+                problems.append(
+                    Problem(ProblemKind.NOT_READ, f"Segment {found.segment} begins {doubt.described}.")
+                )
+            elif answer is None:
+                text = f"A file from {sender} has {doubt.described}. May such sets be passed over?"
+                row = Source(
+                    self._deliveries[source], found.segment, f"ST*{found.type}*{found.control_number}"
+                )
+                questions.append(_question(sender, doubt, text, _SET_CHOICES, row))
+        return problems, questions
+
+    def convention(self, sender: str) -> str | None:
+        """What this customer means by POC04."""
+        stated = self._profiles.of(sender).changed_quantity
+        return stated or self._answers.to(code_key(sender), _CHANGED_QUANTITY, "POC04")
+
+    def _answer(self, sender: str, doubt: Doubt) -> str | None:
+        profile = self._profiles.of(sender)
+        if is_listed(doubt.thing, profile.ignore_lines if doubt.kind == NOTE else profile.accept):
+            return ACCEPT
+        return self._answers.to(code_key(sender), doubt.kind, doubt.thing)
+
+    def _doubt(self, order: Order, doubt: Doubt) -> Problem | Question | None:
+        answer, line = self._answer(order.sender, doubt), doubt.line
+        if answer == ACCEPT:
+            return None
+        if answer == REVIEW:
+            message = f"{subject_of(line)} has {doubt.described}."
+            return Problem(ProblemKind.NOT_AGREED, message, line.position if line else 0)
+        text = f"An order from {order.sender} has {doubt.described}. May such orders be filled?"
+        return _question(order.sender, doubt, text, _CHOICES, self._row(order, doubt.clause or line))
+
+    def _status(self, order: Order, found: StatusOf) -> Problem | Question | None:
+        file, status, line = found.file, found.status, found.line
+        if (file, status) not in self._meanings:
+            self._meanings[file, status] = (
+                self._profiles.of(file).meaning("status", status)
+                or answered_meaning(self._answers, file, "status", status)
+                or meaning_in(STATUSES, status)
+            )
+        if (meaning := self._meanings[file, status]) == ACTIVE:
+            return None
+        if meaning == STOPPED:
+            message = f"The master gives {found.subject} the status {quoted(status)}."
+            return Problem(ProblemKind.NOT_SOLD, message, line.position if line else 0)
+        return replace(
+            value_question(file, "status", status, _STATUS_MEANINGS), rows=[self._row(order, line)]
+        )
+
+    def _changed_quantity(self, order: Order, line: Line) -> Question:
+        return Question(
+            code_key(order.sender),
+            _CHANGED_QUANTITY,
+            "POC04",
+            f"A change from {order.sender} repeats the old quantity in POC03. What is the figure in POC04?",
+            {DIFFERENCE: "How much more or less is ordered.", NEW_QUANTITY: "How much is now ordered."},
+            profile_line=f'changed_quantity = "{DIFFERENCE}"',
+            rows=[self._row(order, line)],
+        )
+
+    def _row(self, order: Order, part: Clause | Line | None) -> Source:
+        shown = part or order
+        return Source(self._deliveries[shown.source or order.source], shown.segment, shown.text)
+
+
+def _question(sender: str, doubt: Doubt, text: str, choices: Mapping[str, str], row: Source) -> Question:
+    key = "ignore_lines" if doubt.kind == NOTE else "accept"
+    return Question(
+        code_key(sender),
+        doubt.kind,
+        doubt.thing,
+        text,
+        choices,
+        lasting=doubt.kind in (NOTE, "sub_line"),  # a drop-shipper's gift messages and kits never repeat
+        profile_line=f"{key} = [{toml_text(doubt.thing)}]",
+        rows=[row],
+    )

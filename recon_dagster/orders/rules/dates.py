@@ -1,0 +1,59 @@
+"""Whether an order's dates can be kept. They are set against the order's own date, never against today."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from recon_dagster.core.errors import quoted
+from recon_dagster.core.money import ZERO, readable
+from recon_dagster.orders.codes import DATES
+from recon_dagster.orders.labels import ProblemKind
+from recon_dagster.orders.models import Clause, Line, Order, Problem, parse_amount, parse_day
+
+_QUALIFIERS_AT = {"DTM": (1,), "SCH": (5, 8)}
+_NAMES = {"earliest": "first day", "latest": "last day", "wanted": "requested day"}
+_Dated = tuple[str, date | None, Clause]  # what the day means, the day, and where it stands
+
+
+def check_dates(order: Order) -> Iterator[Problem]:
+    ordered_on = order.day
+    if ordered_on is None:
+        yield Problem(ProblemKind.DATE, f"The order's date, {quoted(order.ordered_on)}, is not a date.")
+    of_order = list(_dates(order.clauses))
+    for line, clauses in order.clauses_by_line():
+        own = list(_dates(clauses))
+        # A line's own dates take the place of the header's of that meaning.
+        inherited = [dated for dated in of_order if dated[0] not in {meaning for meaning, _, _ in own}]
+        for message in _faults(own, inherited, ordered_on) if own else ():
+            yield Problem(ProblemKind.DATE, message, line.position if line else 0)
+        if line:
+            yield from _schedule(line)
+
+
+def _dates(clauses: Sequence[Clause]) -> Iterator[_Dated]:
+    for clause in clauses:
+        for at in _QUALIFIERS_AT.get(clause.id, ()):
+            if (meaning := DATES.get(clause.code(at), "")) in _NAMES:
+                # A DTM may give its day in DTM06 instead, with the format in DTM05.
+                text = clause.value(at + 1) or (clause.value(6) if clause.id == "DTM" else "")
+                yield meaning, parse_day(text), clause
+
+
+def _faults(own: Sequence[_Dated], inherited: Sequence[_Dated], ordered_on: date | None) -> Iterator[str]:
+    for meaning, day, clause in own:
+        if day is None:
+            yield f"{clause.text} has no date that can be read."
+        elif meaning != "earliest" and ordered_on and day < ordered_on:
+            yield f"The {_NAMES[meaning]}, {day} ({clause.text}), is before the order's date, {ordered_on}."
+    days = [(meaning, day) for meaning, day, _ in (*own, *inherited) if day]
+    # Shipping and delivery each have a window, so only the widest reading is held against the order.
+    first = min((day for meaning, day in days if meaning == "earliest"), default=date.min)
+    last = max((day for meaning, day in days if meaning == "latest"), default=date.max)
+    if first > last:
+        yield f"The first day, {first}, is after the last day, {last}."
+
+
+def _schedule(line: Line) -> Iterator[Problem]:
+    parts = [parse_amount(clause.value(1)) or ZERO for clause in line.clauses if clause.id == "SCH"]
+    if parts and line.quantity is not None and (total := sum(parts, ZERO)) != line.quantity:
+        message = f"Line {line.label} orders {readable(line.quantity)}, but schedules {readable(total)}."
+        yield Problem(ProblemKind.WRONG_COUNT, message, line.position)

@@ -1,0 +1,32 @@
+"""What a rule cannot settle by itself. `questions` settles it by a profile or an answer, or asks."""
+
+from dataclasses import dataclass
+
+from recon_dagster.orders.models import Clause, Line, Mismatch, Problem
+
+UNKNOWN_CODE = "unknown_code"
+NOTE = "note"
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Something in an order that nothing lists. It is asked about once for each customer, kind and thing."""
+
+    kind: str
+    thing: str
+    described: str  # completes "The order has ..."
+    clause: Clause | None = None
+    line: Line | None = None
+
+
+@dataclass(slots=True)
+class StatusOf:
+    """The status that a file of the master gives an ordered item, or the customer."""
+
+    file: str
+    subject: str
+    status: str
+    line: Line | None = None
+
+
+Noticed = Mismatch | Problem | Doubt | StatusOf
