@@ -8,7 +8,8 @@ from recon_dagster.holdings import stored, tables
 from recon_dagster.holdings.findings import findings
 from recon_dagster.holdings.household import assemble
 from recon_dagster.holdings.ingest import Reader
-from recon_dagster.holdings.models import CheckName, Position, Review, Status, Verdict
+from recon_dagster.holdings.models import CheckName, Status, Verdict
+from recon_dagster.holdings.reviews import Position, Review
 from recon_dagster.holdings.rules import review
 from recon_dagster.holdings.settings import HoldingsSettings
 from recon_dagster.holdings.views.report import markdown, position_fields

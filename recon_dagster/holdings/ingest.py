@@ -65,10 +65,15 @@ class Reader:
 
     def share_out(self, file: InputFile, reading: Reading, household: str | None, answers: Answers) -> Shares:
         shares = share_out(file, reading.contents, household, self._accounts, answers)
-        parts = shares.by_household.items()
-        return replace(
-            shares, by_household={n: in_one_currency(file, c, self._settings.currency) for n, c in parts}
-        )
+        parts = dict(shares.by_household)
+        for name, part in parts.items():
+            try:
+                parts[name] = in_one_currency(file, part, self._settings.currency)
+            except InputError:
+                # In a firm's file, that household alone is blocked for its currencies.
+                if len(parts) == 1:
+                    raise
+        return replace(shares, by_household=parts)
 
     def partition_key(self, household: str) -> str:
         """A household keeps the key of its first spelling."""

@@ -31,6 +31,7 @@ from recon_dagster.intake.files import InputFile
 
 Entry = Line | Balance | SleeveTag | Transaction | Return
 EVERY_HOUSEHOLD = ""  # in place of a name, for what names none, such as the firm's sleeves
+_FILLERS = frozenset({"the", "family", "household", "and"})
 
 
 @dataclass(frozen=True)
@@ -160,5 +161,5 @@ def _account(entry: Entry) -> str:
 
 def _is_like(one: str, other: str) -> bool:
     """`Larchmere` and `The Larchmere Family`."""
-    shorter, longer = sorted((set(re.findall(r"[^\W_]+", match_key(name))) for name in (one, other)), key=len)
-    return shorter <= longer
+    first, second = (set(re.findall(r"[^\W_]+", match_key(name))) - _FILLERS for name in (one, other))
+    return first == second

@@ -11,7 +11,8 @@ from recon_dagster.core.money import CENT, ZERO
 from recon_dagster.holdings import questions
 from recon_dagster.holdings.asset_types import classify, is_known_type, is_ticker, names_its_kind
 from recon_dagster.holdings.known import usual_meaning
-from recon_dagster.holdings.models import AssetType, Document, Doubt, Line, Position, match_key
+from recon_dagster.holdings.models import AssetType, Document, Line, match_key
+from recon_dagster.holdings.reviews import Doubt, Position
 from recon_dagster.holdings.rules.phrases import money
 
 _NO_SLEEVE = frozenset({"unassigned", "unclassified", "uncategorized", "untagged", "unknown", "tbd", "?"})

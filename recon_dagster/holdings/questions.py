@@ -10,8 +10,9 @@ from recon_dagster.casebook.questions import PARTS, Question
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.groups import grouped
 from recon_dagster.holdings.known import MEANINGS, usual_meaning
-from recon_dagster.holdings.models import Document, Doubt, Role, Unread, UnreadKind, match_key
+from recon_dagster.holdings.models import Document, Role, Unread, UnreadKind, match_key
 from recon_dagster.holdings.readers.prose import is_title
+from recon_dagster.holdings.reviews import Doubt
 from recon_dagster.intake.profiles import value_key
 from recon_dagster.pipeline.asking import answered_meaning, unused_columns_question, value_question
 

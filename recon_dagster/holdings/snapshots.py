@@ -1,9 +1,8 @@
 """Which of a household's position files count for which account. A file's name alone decides nothing."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from functools import cached_property
 
@@ -22,6 +21,7 @@ from recon_dagster.holdings.rules.phrases import account_name
 _REPLACES, _ADDS, _IGNORE = "replaces", "adds", "ignore"
 # From one export to the next, reinvested income adds to a quantity and prices move a value.
 _QUANTITY_DRIFT, _VALUE_DRIFT = Decimal("0.05"), Decimal("0.2")
+_SHORTEST_PERIOD = timedelta(days=7)  # exports that are closer may be two accounts' for one review
 
 
 @dataclass(eq=False)
@@ -101,34 +101,27 @@ class History:
                     yield f"{name} replaced {old.document.name}, and neither names its account."
 
     def _apply(self, snapshot: Snapshot, rivals: list[Snapshot]) -> None:
-        verdicts = {rival: _is_same_account(rival, snapshot) for rival in rivals}
+        verdicts = {rival: _is_same_account(rival, snapshot, is_alone=len(rivals) == 1) for rival in rivals}
         earlier = [rival for rival, is_same in verdicts.items() if is_same]
-        unsure = [rival for rival, is_same in verdicts.items() if is_same is None]
-        if newer := [rival for rival in earlier or unsure if _is_older(snapshot, rival)]:
+        unsure = earlier or [rival for rival, is_same in verdicts.items() if is_same is None]
+        if newer := [rival for rival in earlier if _is_older(snapshot, rival)]:
             # Under the same name it may be a correction, and the date may be what it corrects.
-            unsure = (
-                [rival for rival in newer if rival.document.has_path_of(snapshot.document)]
-                if earlier
-                else unsure
-            )
-            if not unsure:
+            if not (unsure := [rival for rival in newer if rival.document.has_path_of(snapshot.document)]):
                 return
             earlier = [rival for rival in unsure if _figures(rival) == _figures(snapshot)]
-        if unsure and not earlier:
-            likeliest = max(
-                reversed(unsure), key=lambda rival: len(rival.securities.keys() & snapshot.securities)
-            )
-            if (answer := self._ask(likeliest, snapshot)) == _IGNORE:
+        if unsure and (not earlier or (earlier[1:] and not _is_numbered(snapshot.account))):
+            rival = max(reversed(unsure), key=lambda each: len(each.securities.keys() & snapshot.securities))
+            if (answer := self._answer(_question(rival, snapshot))) == _IGNORE:
                 return
-            earlier = [] if answer == _ADDS else [likeliest]
+            earlier = [] if answer == _ADDS else [rival]
         snapshot.replaced = earlier
         rivals[:] = [*(rival for rival in rivals if rival not in earlier), snapshot]
 
-    def _ask(self, earlier: Snapshot, later: Snapshot) -> str | None:
-        question = _question(earlier, later)
+    def _answer(self, question: Question) -> str:
+        """The likeliest stands in while the question is open and the household withheld."""
         if not (answer := self._answers.to(question.source, question.kind, question.thing)):
             self.questions.append(question)
-        return answer
+        return answer or next(iter(question.choices))
 
 
 def _snapshots(document: Document) -> list[Snapshot]:
@@ -145,27 +138,36 @@ def _snapshots(document: Document) -> list[Snapshot]:
     return list(found.values())
 
 
-def _is_same_account(earlier: Snapshot, later: Snapshot) -> bool | None:
-    """Of two with one account name, or with none. None where only a person can tell."""
-    same_path = later.document.has_path_of(earlier.document)
+def _is_same_account(earlier: Snapshot, later: Snapshot, *, is_alone: bool) -> bool | None:
+    """Of two with one account name, or with none. None where only a person can tell.
+
+    `is_alone` is whether the household has had just one account of that name.
+    """
+    same_path, is_dated_apart = later.document.has_path_of(earlier.document), later.is_dated_apart(earlier)
     if not earlier.held_away & later.held_away and not same_path:
         return False  # a held-away copy of a connected account, which the duplication check must see
-    if re.search(r"\d", PLAN_NAME.sub("", later.account.casefold())):
-        return True  # a number names one account. "IRA" may be anyone's, at any broker
-    came_together = earlier.document.round == later.document.round and not later.is_dated_apart(earlier)
-    if came_together and not same_path and not later.account:
-        return False  # as likely two accounts on one model, so both count and the duplication check asks
     shared = earlier.securities.keys() & later.securities
+    if _is_numbered(later.account):
+        return True if shared or is_dated_apart else None
+    if earlier.document.round == later.document.round and not (is_dated_apart or same_path or later.account):
+        return False  # as likely two accounts on one model, so both count and the duplication check asks
     may_drift = later.document.folder == earlier.document.folder and not later.is_same_day(earlier)
     kept = sum(
         _is_kept(earlier.securities[key], later.securities[key], may_drift=may_drift) for key in shared
     )
     fewer, more = sorted((len(earlier.securities), len(later.securities)))
-    if 2 * len(shared) > fewer and 2 * len(shared) >= more and 2 * kept >= len(shared):
+    is_similar = 2 * len(shared) > fewer
+    if is_similar and 2 * len(shared) >= more and 2 * kept >= len(shared):
         return True
-    if later.account and shared and may_drift and later.is_dated_apart(earlier):
+    is_next_period = earlier.as_of and later.as_of and abs(later.as_of - earlier.as_of) >= _SHORTEST_PERIOD
+    if later.account and is_alone and is_similar and may_drift and is_next_period:
         return True
-    return None if later.account or same_path or 2 * len(shared) > fewer else False
+    return None if later.account or same_path or is_similar else False
+
+
+def _is_numbered(account: str) -> bool:
+    """A number names one account. "IRA" may be anyone's, at any broker."""
+    return any(map(str.isdigit, PLAN_NAME.sub("", account.casefold())))
 
 
 def _is_kept(before: Sequence[Line], after: Sequence[Line], *, may_drift: bool) -> bool:
@@ -194,8 +196,8 @@ def _question(earlier: Snapshot, later: Snapshot) -> Question:
         _ADDS: "They are two accounts, and both count.",
         _IGNORE: "The later file is out of date, and is set aside.",
     }
-    is_disjoint = earlier.securities.keys().isdisjoint(later.securities)
-    likeliest = _ADDS if is_disjoint else _IGNORE if _is_older(later, earlier) else _REPLACES
+    is_other = earlier.securities.keys().isdisjoint(later.securities) and not _is_numbered(later.account)
+    likeliest = _ADDS if is_other else _IGNORE if _is_older(later, earlier) else _REPLACES
     both = f"Both hold {account_name(later.account)}" if later.account else "Neither names its account"
     return Question(
         EVERY_SOURCE,

@@ -40,6 +40,12 @@ def test_the_check_gives_a_report_for_each_household(checked, rows):
     assert result.text.count("# Data sanity") == 2
 
 
+def test_mixed_currencies_block_their_own_household_alone(checked):
+    rows = (f"{row},{code}" for row, code in zip(ROWS.values(), ("USD", "EUR", "EUR"), strict=True))
+    result = checked(export(*rows).replace("Sleeve", "Sleeve,Currency"))
+    assert [h["verdict"] for h in result["households"]] == ["BLOCKING", "FLAGS"]
+
+
 def test_a_reported_value_needs_its_household_chosen(checked):
     assert checked(export(*ROWS.values()), reported="20", household="yew")["verdict"] == "CLEAN"
     with pytest.raises(ReconError, match="Choose Ash and Yew"):

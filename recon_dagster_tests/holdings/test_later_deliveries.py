@@ -123,6 +123,31 @@ def test_a_correction_is_compared_with_the_last_day_before_it(office):
     assert deliver(office, "positions.csv", table(JULY, ("A1", "OAK", 101, 10)))[0] == "CLEAN"
 
 
+def test_a_same_day_loss_is_flagged_though_its_new_value_came_first(office):
+    office.drop("holdings/ash/value.txt", "1000")
+    deliver(office, "positions.csv", table(JUNE, ("A1", "OAK", 100, 10)))
+    deliver(office, "value.txt", "360")
+    assert deliver(office, "positions.csv", table(JUNE, ("A1", "OAK", 36, 10))) == ("FLAGS", 360)
+
+
+@pytest.mark.parametrize("later", [("A1", "OAK", 100, 1000), ("A9", "OAK", 100, 10), ("A1", "ELM", 100, 10)])
+def test_a_wild_price_a_renamed_account_and_another_brokers_number_are_not_clean(checked, later):
+    assert checked(table(JUNE, ("A1", "OAK", 100, 10)), table(JUNE, later))["verdict"] != "CLEAN"
+
+
+def test_an_update_replaces_one_of_two_accounts_of_one_name(office):
+    deliver(office, "positions.csv", table(JUNE, ("IRA", "OAK", 30, 20)))
+    deliver(office, "positions.csv", table(JUNE, ("IRA", "OAK", 20, 20)))
+    answer(office, "same_account", "adds")
+    assert deliver(office, "positions.csv", table(JULY, ("IRA", "OAK", 20, 21)))[1] == 1020
+
+
+def test_values_reported_for_different_accounts_add_up(checked):
+    held = table(JUNE, ("A1", "OAK", 30, 20), ("A2", "ELM", 8, 50))
+    result = checked(held, "account,value\nA1,900\n", "account,value\nA2,400\n")
+    assert [flag["scope"] for flag in result["flags"]] == ["account A1"]
+
+
 def test_an_account_that_is_gone_is_flagged_until_it_is_closed(office):
     deliver(office, "june.csv", table(JUNE, ("A1", "OAK", 60, 10), ("A2", "ELM", 40, 10)))
     deliver(office, "july.csv", table(JULY, ("A1", "OAK", 60, 10), ("A1", "ELM", 40, 10)))

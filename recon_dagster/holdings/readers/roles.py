@@ -37,16 +37,9 @@ def possible_roles(
     if tables:
         roles = _beside_positions(grids, *tables[0], hint)
     elif lone := companions.lone_value(file, grids):
-        is_total = (
-            not lone[0]
-            or is_total_label(lone[0].replace("_", " "))
-            or named_role(lone[0]) is Role.REPORTED_VALUE
-        )
-        roles = (
-            [Role.REPORTED_VALUE]
-            if is_total or lone[0].lower() in ("value", "nav")
-            else [Role.REPORTED_VALUE, Role.IGNORE]
-        )
+        label = lone[0].replace("_", " ").lower()
+        is_total = label in ("", "value", "nav", "reported") or is_total_label(label)
+        roles = [Role.REPORTED_VALUE] if is_total else [Role.REPORTED_VALUE, Role.IGNORE]
     else:
         roles = _without_positions(grids, hint)
     return [hint] if hint and hint in roles else roles
@@ -56,6 +49,8 @@ def _beside_positions(grids: Sequence[Grid], header: Header, table: Section, hin
     at = header.positions
     if "cash" in at:
         return [Role.CASH]
+    if table.rows and all(is_total_label(cell_text(row.cells[0])) for row in table.rows):
+        return [Role.REPORTED_VALUE] if len(at) < 4 and "quantity" not in at else [Role.POSITIONS]
     kinds = [cell_text(cell_at(row.cells, header, "type")) for row in table.rows] if "type" in at else []
     is_dated = bool({"date", "tradedate"} & set(heading_keys(header.row)))
     if is_dated and 2 * sum(usual_meaning("type", kind) is not None for kind in kinds) > len(kinds):

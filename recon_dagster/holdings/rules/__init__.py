@@ -1,6 +1,6 @@
 """The seven checks. Each is a function of one household and the settings, and changes nothing."""
 
-from recon_dagster.holdings.models import Household, Review
+from recon_dagster.holdings.reviews import Household, Review
 from recon_dagster.holdings.rules.aggregation import check_aggregation
 from recon_dagster.holdings.rules.completeness import check_completeness
 from recon_dagster.holdings.rules.duplication import check_duplication

@@ -8,17 +8,8 @@ from functools import cached_property
 
 from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import listed
-from recon_dagster.holdings.models import (
-    CheckName,
-    CheckResult,
-    Flag,
-    Household,
-    Level,
-    Position,
-    Return,
-    match_key,
-    total_value,
-)
+from recon_dagster.holdings.models import CheckName, Level, Return, match_key
+from recon_dagster.holdings.reviews import CheckResult, Flag, Household, Position, total_value
 from recon_dagster.holdings.rules.phrases import money, percent
 from recon_dagster.holdings.settings import AggregationSettings
 

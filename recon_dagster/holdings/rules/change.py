@@ -5,15 +5,8 @@ from decimal import Decimal
 
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO, to_cents
-from recon_dagster.holdings.models import (
-    CheckName,
-    Flag,
-    Household,
-    Position,
-    Renewal,
-    Transaction,
-    total_value,
-)
+from recon_dagster.holdings.models import AssetType, CheckName, Transaction
+from recon_dagster.holdings.reviews import Flag, Household, Position, Renewal, total_value
 from recon_dagster.holdings.rules.phrases import EVERY_WEIGHT, identity_of, money, percent
 from recon_dagster.holdings.settings import MagnitudeSettings
 
@@ -27,7 +20,7 @@ def unexplained_change(household: Household, settings: MagnitudeSettings) -> Ite
     currencies = {p.currency for p in (*renewal.before, *renewal.after) if p.currency}
     change = total_value(renewal.after) - total_value(renewal.before)
     now = total_value(household.positions)
-    before, by_prices = now - change, _price_effect(renewal)
+    before, by_prices = now - change, _price_effect(renewal, settings)
     flows = sum(map(_flow, renewal.entries), ZERO)
     trades = sum((_TRADES.get(e.type or "buy", 0) * abs(e.amount or ZERO) for e in renewal.entries), ZERO)
     # A trade moves the total only where the positions leave out the cash that it is paid from.
@@ -52,14 +45,19 @@ def unexplained_change(household: Household, settings: MagnitudeSettings) -> Ite
     yield Flag(CheckName.MAGNITUDE, "change", "household", finding, EVERY_WEIGHT, figures, cash=cash)
 
 
-def _price_effect(renewal: Renewal) -> Decimal:
-    """What the earlier holdings would have gained at the later prices. Only a stated price counts."""
+def _price_effect(renewal: Renewal, settings: MagnitudeSettings) -> Decimal:
+    """What the earlier holdings would gain at the later prices. Only a stated, plausible one counts."""
     later = grouped(renewal.after, identity_of)
     effect = ZERO
     for old in renewal.before:
         new = later.get(identity_of(old), [old])[0]
         if old.price and new.price and not old.is_margined:
-            effect += total_value([old]) * (_unit_value(new) / _unit_value(old) - 1)
+            move = _unit_value(new) / _unit_value(old) - 1
+            if (
+                old.asset_type is AssetType.DERIVATIVE
+                or -settings.loss_pct <= move * 100 <= settings.stock_pct
+            ):
+                effect += total_value([old]) * move
     return effect
 
 

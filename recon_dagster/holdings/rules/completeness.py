@@ -6,17 +6,8 @@ from dataclasses import dataclass
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import capitalised, listed
-from recon_dagster.holdings.models import (
-    AssetType,
-    CheckName,
-    CheckResult,
-    Flag,
-    Household,
-    LeftOut,
-    Position,
-    match_key,
-    total_value,
-)
+from recon_dagster.holdings.models import AssetType, CheckName, match_key
+from recon_dagster.holdings.reviews import CheckResult, Flag, Household, LeftOut, Position, total_value
 from recon_dagster.holdings.rules.phrases import (
     EVERY_WEIGHT,
     account_name,

@@ -7,16 +7,8 @@ from itertools import combinations
 
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import counted, listed
-from recon_dagster.holdings.models import (
-    CheckName,
-    CheckResult,
-    Flag,
-    Household,
-    Position,
-    is_held_away,
-    match_key,
-    total_value,
-)
+from recon_dagster.holdings.models import CheckName, is_held_away, match_key
+from recon_dagster.holdings.reviews import CheckResult, Flag, Household, Position, total_value
 from recon_dagster.holdings.rules.likeness import (
     held_away_evidence,
     how_surely_held_away,

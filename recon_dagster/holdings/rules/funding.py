@@ -2,7 +2,8 @@
 
 from datetime import date
 
-from recon_dagster.holdings.models import AssetType, Household, Position, Transaction, match_key
+from recon_dagster.holdings.models import AssetType, Transaction, match_key
+from recon_dagster.holdings.reviews import Household, Position
 
 
 class Fundings:

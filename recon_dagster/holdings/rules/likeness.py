@@ -6,7 +6,8 @@ from decimal import Decimal
 
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import listed
-from recon_dagster.holdings.models import Position, is_held_away, match_key, total_value
+from recon_dagster.holdings.models import is_held_away, match_key
+from recon_dagster.holdings.reviews import Position, total_value
 from recon_dagster.holdings.rules.phrases import money
 
 # Two copies of an account are seldom priced at the same moment.
@@ -30,7 +31,8 @@ def held_away_evidence(copy: Sequence[Position], original: Sequence[Position]) -
 
 
 def two_files_evidence(copy: Sequence[Position], original: Sequence[Position]) -> str:
-    return _same_holdings(copy, original, 2) or _both_unnamed(copy, original)
+    at_least = min(2, max(len(copy), len(original)))
+    return _same_holdings(copy, original, at_least) or _both_unnamed(copy, original)
 
 
 def how_surely_held_away(source: str | None) -> int:

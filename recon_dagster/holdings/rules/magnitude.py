@@ -7,17 +7,9 @@ from recon_dagster.casebook.questions import Question
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import plain, to_cents
 from recon_dagster.core.text import counted
-from recon_dagster.holdings.models import (
-    AssetType,
-    CheckName,
-    CheckResult,
-    Doubt,
-    Flag,
-    Household,
-    Position,
-    match_key,
-)
+from recon_dagster.holdings.models import AssetType, CheckName, match_key
 from recon_dagster.holdings.questions import EVERY_SOURCE, STOCK_OR_FUND
+from recon_dagster.holdings.reviews import CheckResult, Doubt, Flag, Household, Position
 from recon_dagster.holdings.rules.change import unexplained_change
 from recon_dagster.holdings.rules.funding import Fundings
 from recon_dagster.holdings.rules.phrases import (

@@ -5,7 +5,8 @@ from decimal import MAX_PREC, Decimal, localcontext
 
 from recon_dagster.core.money import readable, to_cents
 from recon_dagster.core.text import listed
-from recon_dagster.holdings.models import Position, match_key
+from recon_dagster.holdings.models import match_key
+from recon_dagster.holdings.reviews import Position
 
 EVERY_WEIGHT = "the household total and every weight in the drift table"
 

@@ -6,7 +6,8 @@ from decimal import Decimal
 
 from recon_dagster.core.currencies import MINOR_UNITS
 from recon_dagster.core.money import CENT, ZERO, plain, readable
-from recon_dagster.holdings.models import AssetType, CheckName, Flag, Position
+from recon_dagster.holdings.models import AssetType, CheckName
+from recon_dagster.holdings.reviews import Flag, Position
 from recon_dagster.holdings.rules.phrases import drift_rows, identity_of, money, scope_of
 from recon_dagster.holdings.settings import ReconciliationSettings
 

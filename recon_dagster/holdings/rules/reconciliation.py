@@ -6,16 +6,14 @@ from decimal import Decimal
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import CENT, ZERO, to_cents
 from recon_dagster.core.text import listed
-from recon_dagster.holdings.models import (
-    Balance,
-    CheckName,
+from recon_dagster.holdings.models import Balance, CheckName, match_key
+from recon_dagster.holdings.reviews import (
     CheckResult,
     Flag,
     Household,
     Position,
     Reconciliation,
     StatedTotal,
-    match_key,
     total_value,
 )
 from recon_dagster.holdings.rules.phrases import EVERY_WEIGHT, account_name, money, percent

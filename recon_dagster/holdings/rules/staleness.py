@@ -5,16 +5,8 @@ from datetime import date
 
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import counted
-from recon_dagster.holdings.models import (
-    AssetType,
-    CheckName,
-    CheckResult,
-    Flag,
-    Household,
-    Position,
-    match_key,
-    total_value,
-)
+from recon_dagster.holdings.models import AssetType, CheckName, match_key
+from recon_dagster.holdings.reviews import CheckResult, Flag, Household, Position, total_value
 from recon_dagster.holdings.rules.phrases import drift_rows, scope_of, share_lacking
 from recon_dagster.holdings.settings import StalenessSettings
 from recon_dagster.intake.calendars import business_days_between

@@ -8,7 +8,8 @@ from itertools import combinations
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import CENT, ZERO
 from recon_dagster.core.text import listed
-from recon_dagster.holdings.models import AVAILABLE_CASH, Balance, Household, match_key, total_value
+from recon_dagster.holdings.models import AVAILABLE_CASH, Balance, match_key
+from recon_dagster.holdings.reviews import Household, total_value
 from recon_dagster.holdings.rules.phrases import account_name, money
 
 _MOST_FUNDS = 6

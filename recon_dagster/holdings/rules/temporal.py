@@ -3,7 +3,8 @@
 from datetime import date
 
 from recon_dagster.core.text import counted
-from recon_dagster.holdings.models import CheckName, CheckResult, Flag, Household, Position
+from recon_dagster.holdings.models import CheckName
+from recon_dagster.holdings.reviews import CheckResult, Flag, Household, Position
 from recon_dagster.holdings.rules.funding import Fundings
 from recon_dagster.holdings.rules.phrases import drift_rows, identity_of, scope_of, share_lacking
 

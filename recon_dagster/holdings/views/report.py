@@ -6,7 +6,8 @@ from decimal import Decimal
 from operator import attrgetter
 
 from recon_dagster.core.text import counted, markdown_table, markdown_text
-from recon_dagster.holdings.models import Position, Review, Status, Verdict
+from recon_dagster.holdings.models import Status, Verdict
+from recon_dagster.holdings.reviews import Position, Review
 from recon_dagster.holdings.rules.phrases import money, percent
 
 FLAG_HEADINGS = ("#", "Check", "Position / scope", "What was found", "Contaminates")
