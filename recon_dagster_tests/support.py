@@ -13,7 +13,6 @@ from unittest.mock import patch
 
 import pytest
 
-from recon_dagster.casebook import audit
 from recon_dagster.casebook.cases import list_cases
 from recon_dagster.casebook.sending import send_due
 from recon_dagster.casebook.settings import MailSettings
@@ -22,6 +21,7 @@ from recon_dagster.pipeline.compare import compare_partitions
 from recon_dagster.pipeline.decide import Request, decide
 from recon_dagster.pipeline.fetch import fetch_answers
 from recon_dagster.pipeline.intake import take_in
+from recon_dagster.pipeline.integrity import check_workspace
 from recon_dagster.pipeline.layout import lay_out
 from recon_dagster.pipeline.plan import Stage, plan
 from recon_dagster.pipeline.unsorted import UNSORTED
@@ -165,5 +165,5 @@ class Office:
         return decide(self.workspace, Request(case_id, action, reason, value, revision), by)
 
     def audit_fault(self):
-        with self.workspace.warehouse.read() as db:
-            return audit.verify(db).fault
+        found = check_workspace(self.workspace)
+        return found.trail.fault or found.text or None

@@ -9,7 +9,7 @@ from datetime import datetime
 from recon_dagster.casebook.tables import AUDIT_HEAD, AUDIT_LOG
 from recon_dagster.core import clock
 from recon_dagster.core.canonical import to_json
-from recon_dagster.warehouse.tables import Connection
+from recon_dagster.warehouse.tables import Connection, scalar
 
 SYSTEM = "recon"
 
@@ -38,7 +38,7 @@ class Verification:
 
 def record(db: Connection, entries: Iterable[Entry]) -> None:
     """Call it inside the transaction that makes the change."""
-    position, previous = _head(db)
+    position, previous = head(db)
     now = clock.now()
     rows = []
     for entry in entries:
@@ -57,7 +57,7 @@ def record(db: Connection, entries: Iterable[Entry]) -> None:
 
 def verify(db: Connection, anchor: str | None = None) -> Verification:
     """`anchor` is a head noted down earlier. Only that can show a chain that was rewritten whole."""
-    head = _head(db)
+    end = head(db)
     count, previous, anchored = 0, "", anchor is None
     entries = db.execute(f"SELECT {', '.join(AUDIT_LOG.names)} FROM audit_log ORDER BY position")
     while batch := entries.fetchmany(10_000):
@@ -67,12 +67,16 @@ def verify(db: Connection, anchor: str | None = None) -> Verification:
                 what = "edited" if position == count + 1 else "removed or repeated"
                 return Verification(count, previous, f"Entry {count + 1} was {what}.")
             count, previous, anchored = position, stored, anchored or stored == anchor
-    if (count, previous) != head:
-        return Verification(count, previous, f"The trail ends at entry {count}, but its head is {head[0]}.")
+    if (count, previous) != end:
+        return Verification(count, previous, f"The trail ends at entry {count}, but its head is {end[0]}.")
     return Verification(count, previous, None if anchored else "No entry has the anchor's hash.")
 
 
-def _head(db: Connection) -> tuple[int, str]:
+def has_hash(db: Connection, entry_hash: str | None) -> bool:
+    return bool(scalar(db, "SELECT count(*) FROM audit_log WHERE hash = ?", [entry_hash]))
+
+
+def head(db: Connection) -> tuple[int, str]:
     position, head_hash = next(iter(db.execute("FROM audit_head").fetchall()), (0, ""))
     return position, head_hash
 

@@ -180,7 +180,7 @@ def _closed(case: Case) -> Case:
 
 
 def _entry(old: Case | None, case: Case) -> audit.Entry:
-    detail: dict[str, object] = {"summary": case.summary, "figures": case.figures}
+    detail: dict[str, object] = {"summary": case.summary, "figures": case.figures, "cash": case.cash}
     if case.state == CaseState.CLOSED:
         event, detail = "case_closed", {"summary": "The finding is gone."}
     elif old is None:

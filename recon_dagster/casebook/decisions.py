@@ -86,10 +86,19 @@ def require_open(db: Connection, case: Case) -> None:
 
 
 def propose(
-    db: Connection, case: Case, action: str, value: str, reason: str, actor: str, *, unsigned: bool = False
+    db: Connection,
+    case: Case,
+    action: str,
+    value: str,
+    reason: str,
+    actor: str,
+    *,
+    awaits: bool = True,
+    unsigned: bool = False,
 ) -> Decision:
     """Records a decision that has no effect until `enact` is called on it.
 
+    `awaits` says that a second person must confirm it first.
     An `unsigned` one came without proof where accounts exist, so its author counts as nobody.
     """
     require_open(db, case)
@@ -108,7 +117,7 @@ def propose(
     DECISIONS.insert(db, [decision])
     _store(db, case, state=CaseState.AWAITING_CONFIRMATION, decision_id=decision.decision_id)
     detail: dict[str, object] = {"action": action, "value": value, "reason": reason, "figures": case.figures}
-    detail |= {"unsigned": True} if unsigned else {}
+    detail |= {"awaits": awaits, "unsigned": unsigned}
     audit.record(db, [audit.Entry("decided", case.workflow, case.case_id, detail, actor)])
     return decision
 

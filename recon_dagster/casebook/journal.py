@@ -9,14 +9,16 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from recon_dagster.casebook import audit
 from recon_dagster.casebook.models import MessageState
 from recon_dagster.core import clock
 from recon_dagster.core.canonical import to_json
-from recon_dagster.warehouse.tables import Connection, Row, scalar, select
+from recon_dagster.warehouse.tables import Connection, Row, select
 
+SNAPSHOT = "snapshot"  # from this head of the trail on, the journal lists all that left
 # A restore could not vouch for the journal, so things may have left that it does not list.
 GAP = "gap_opened"
 CAUGHT_UP = "gap_closed"
@@ -25,6 +27,7 @@ DOUBT = (
     "`recon outbox caught-up` lets new ones go."
 )
 
+_LEAST_JUMP = 100_000
 _MAY_HAVE_LEFT = (MessageState.SENDING, MessageState.UNCERTAIN)
 _FOLLOWED_ENTRIES = """
     SELECT event, recorded_at AS "at", actor, entry.workflow, subject, detail, hash,
@@ -70,9 +73,45 @@ class Journal:
     @contextmanager
     def following(self, db: Connection) -> Iterator[None]:
         """Around a transaction: copies its deliveries, messages and people's acts from the audit trail."""
-        before = scalar(db, "SELECT position FROM audit_head") if self.path.exists() else None
+        if not self.path.exists():
+            self.vouch_for(db)
+        before, _ = audit.head(db)
         yield
-        self.append(followed_entries(db, after=before or 0))
+        self.append(followed_entries(db, after=before))
+
+    def vouch_for(self, db: Connection) -> None:
+        """Notes that the warehouse is being copied. A new journal starts with all that the trail tells."""
+        earlier = [] if self.path.exists() else followed_entries(db)
+        self.append([*earlier, {"event": SNAPSHOT, "head": audit.head(db)[1]}])
+
+    def vouches_for(self, head: str) -> bool:
+        """Whether it lists all that has left since a snapshot. A damaged line could have been anything."""
+        if not self.path.exists():
+            return False
+        is_whole = False
+        with self.path.open("rb") as file:
+            for text in file:
+                try:
+                    line = json.loads(text)
+                except ValueError:
+                    is_whole = False
+                else:
+                    is_whole |= line["event"] == SNAPSHOT and line["head"] == head
+        return is_whole
+
+    def snapshots_since(self, head: str) -> list[str]:
+        heads = [line["head"] for line in self.lines(SNAPSHOT)]
+        return heads[heads.index(head) + 1 :] if head in heads else []
+
+    def add_missing(self, lines: Iterable[Row]) -> None:
+        known = {line.get("hash") or to_json(line) for line in self.lines()}
+        keyed = {line.get("hash") or to_json(line): line for line in lines}
+        self.append(line for key, line in keyed.items() if key not in known)
+
+    def mark_gap(self, since: datetime | None) -> None:
+        """Numbers jump further as time passes, so two restores of one backup do not land on the same ones."""
+        seconds = max(0, int((clock.now() - since).total_seconds())) if since else 0
+        self.append([{"event": GAP, "detail": {"until": clock.today(), "jump": _LEAST_JUMP + seconds}}])
 
     def open_gap(self) -> Row | None:
         """The last gap, until a person says that the workspace has caught up."""
@@ -80,7 +119,7 @@ class Journal:
         return last if last and last["event"] == GAP else None
 
     def fates(self) -> dict[str, Row]:
-        """By message id, the line which shows that it left, may have left, or is free to go after all."""
+        """By message id, whether it left, may have left, was stopped, or is free to go after all."""
         fates: dict[str, Row] = {}
         for line in self.lines("message_", GAP):
             if line["event"] == GAP:
@@ -88,7 +127,8 @@ class Journal:
                 continue
             state, detail = line["event"].removeprefix("message_"), line["detail"]
             is_freed = state == MessageState.QUEUED and detail.get("was") in _MAY_HAVE_LEFT
-            if is_freed or state in (MessageState.SENT, MessageState.WRITTEN, *_MAY_HAVE_LEFT):
+            is_stopped = state == MessageState.WITHDRAWN and line["actor"] != audit.SYSTEM
+            if is_freed or is_stopped or state in (MessageState.SENT, MessageState.WRITTEN, *_MAY_HAVE_LEFT):
                 fates[detail["message_id"]] = {"state": state, "at": line["at"]}
         return fates
 

@@ -60,17 +60,22 @@ def stop_repeats(db: Connection, journal: Journal, unsent: Sequence[Row]) -> lis
     if not unsent:
         return []
     fates, has_gap = journal.fates(), journal.open_gap() is not None
-    left, doubtful, unknown = [], [], []
+    left, stopped, doubtful, unknown = [], [], [], []
     for message in unsent:
         fate = fates.get(message["message_id"])
         if fate is None:
             unknown.append(message)
         elif fate["state"] in (MessageState.SENT, MessageState.WRITTEN):
             left.append(message | {"state": fate["state"], "sent_at": datetime.fromisoformat(fate["at"])})
+        elif fate["state"] == MessageState.WITHDRAWN:
+            stopped.append(message)
         elif fate["state"] != MessageState.QUEUED:
             doubtful.append(message)
     return [
         *outbox.change(db, left, None, note="The journal shows that it has left already."),
+        *outbox.change(
+            db, stopped, MessageState.WITHDRAWN, withdrawn_by_person=True, note="A person withdrew it."
+        ),
         *outbox.change(db, doubtful, MessageState.UNCERTAIN, note="The journal shows that it may have left."),
         *outbox.change(db, unknown if has_gap else [], MessageState.UNCERTAIN, note=DOUBT),
     ]

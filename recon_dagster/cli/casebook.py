@@ -1,5 +1,6 @@
 """Commands for cases, the outbox and the audit trail."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,7 +9,7 @@ from recon_dagster.cli.common import AsJson, existing_workspace, say, say_json
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.money import readable
 from recon_dagster.core.text import counted, one_line, text_table
-from recon_dagster.pipeline.options import Person, Reason, person
+from recon_dagster.pipeline.options import Person, Reason, operator, person
 from recon_dagster.pipeline.panels import shown
 
 app = typer.Typer()
@@ -161,21 +162,52 @@ def resend(message_ids: MessageIds, by: Person = None) -> None:
     _request("resend", message_ids, by)
 
 
+@outbox_app.command("caught-up")
+def caught_up(by: Person = None) -> None:
+    """After a restore: say that every earlier file is in again, so that new messages leave by themselves."""
+    from recon_dagster.casebook import audit
+    from recon_dagster.casebook.journal import CAUGHT_UP
+    from recon_dagster.pipeline.plan import plan
+
+    workspace = existing_workspace()
+    actor = person(workspace, by)
+    if not workspace.journal.open_gap():
+        raise ReconError("No restore is holding messages back.")
+    if plan(workspace):
+        raise ReconError("Work is pending that may make an earlier message again. Run `recon run` first.")
+    with workspace.warehouse.transaction() as db:
+        audit.record(db, [audit.Entry(CAUGHT_UP, "", "outbox", {}, actor)])
+    say("New messages and files leave by themselves again. Those that are uncertain still wait for you.")
+
+
 @audit_app.command()
 def verify(
     anchor: Annotated[
         str | None, typer.Option(help="A head from an earlier check, which must still be there.")
     ] = None,
 ) -> None:
-    """Prove that no entry was edited or removed. Exit 1 if one was."""
-    from recon_dagster.casebook import audit
+    """Check the trail, the cases and decisions against it, and the archive. Exit 1 if any was changed."""
+    from recon_dagster.pipeline.integrity import check_workspace
 
-    with existing_workspace().warehouse.read() as db:
-        result = audit.verify(db, anchor)
-    if result.fault:
-        say(f"The audit trail is broken. {result.fault}")
+    found = check_workspace(existing_workspace(), anchor)
+    if found.faults:
+        say(found.text)
         raise typer.Exit(1)
-    say(f"The audit trail is intact: {counted(result.entries, 'entry', 'entries')}.\nHead: {result.head}")
+    say(f"The audit trail is intact: {counted(found.trail.entries, 'entry', 'entries')}.")
+    say(f"Cases, decisions and the archive agree with it.\nHead: {found.trail.head}")
+
+
+@audit_app.command()
+def mend(
+    sources: Annotated[list[Path], typer.Argument(help="Original files, or folders such as a whole backup.")],
+    by: Person = None,
+) -> None:
+    """Put lost or altered files back into the archive. They are found by their content."""
+    from recon_dagster.pipeline.integrity import mend_archive
+
+    workspace = existing_workspace()
+    say(f"Put back {counted(mend_archive(workspace, sources, operator(workspace, by)), 'file')}.")
+    verify()
 
 
 def _request(what: str, message_ids: list[str], by: str | None) -> None:

@@ -15,11 +15,16 @@ if TYPE_CHECKING:
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
-def open_workspace() -> "Workspace":
+def open_workspace(*, restoring: bool = False) -> "Workspace":
     from recon_dagster.pipeline.workspace import Workspace, default_home
     from recon_dagster.registry import WORKFLOWS
 
-    return Workspace(default_home(), WORKFLOWS)
+    workspace = Workspace(default_home(), WORKFLOWS)
+    if workspace.settings_file.exists() or workspace.warehouse_file.exists():
+        workspace.keep_private()
+    if not restoring:
+        workspace.require_warehouse()
+    return workspace
 
 
 def existing_workspace() -> "Workspace":

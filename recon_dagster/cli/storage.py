@@ -1,14 +1,18 @@
 """Commands for the warehouse and the delivered files."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from recon_dagster.cli.common import AsJson, existing_workspace, open_workspace, say, say_json
 from recon_dagster.core.errors import ReconError
-from recon_dagster.core.text import one_line, text_table
-from recon_dagster.pipeline.options import Person, Reason, claimed_name, person
+from recon_dagster.core.text import counted, one_line, printable, text_table
+from recon_dagster.pipeline.options import Person, Reason, operator, person
 from recon_dagster.pipeline.panels import shown
+
+if TYPE_CHECKING:
+    from recon_dagster.pipeline.restore import Restoration
 
 app = typer.Typer()
 deliveries_app = typer.Typer(invoke_without_command=True)
@@ -37,20 +41,71 @@ def sql(query: str, as_json: AsJson = False) -> None:
 
 
 @app.command()
-def backup() -> None:
-    """Write a consistent snapshot of the warehouse, for restoring and for BI tools."""
-    from recon_dagster.pipeline.backup import back_up
+def backup(
+    whole: Annotated[bool, typer.Option("--whole", help="Copy the whole workspace too.")] = False,
+    to: Annotated[
+        Path | None, typer.Option(help="The folder for --whole. Only what is new is copied.")
+    ] = None,
+) -> None:
+    """Write a snapshot of the warehouse, for restoring and for BI tools. Exit 1 if anything is damaged."""
+    from recon_dagster.pipeline.backup import back_up, back_up_whole
+    from recon_dagster.pipeline.integrity import check_workspace
 
-    say(str(back_up(existing_workspace())))
+    if whole != (to is not None):
+        raise ReconError("--whole and --to DIR go together.")
+    workspace = existing_workspace()
+    if to:
+        say(f"Copied {counted(back_up_whole(workspace, to), 'file')} to {to}.")
+    else:
+        say(str(back_up(workspace)))
+    if damage := check_workspace(workspace).text:
+        typer.echo(printable(damage), err=True)
+        raise typer.Exit(1)
 
 
 @app.command()
-def restore(snapshot: Path, by: Person = None) -> None:
-    """Put a snapshot in the warehouse's place. The present one is kept as replaced-warehouse.duckdb."""
-    from recon_dagster.pipeline import backup as backups
+def restore(
+    source: Annotated[Path, typer.Argument(help="A snapshot, or the folder of a whole backup.")],
+    by: Person = None,
+) -> None:
+    """Go back to a backup, and take in again what has come since. The present warehouse is kept."""
+    from recon_dagster.pipeline import restore as restoring
+    from recon_dagster.pipeline.integrity import check_workspace
 
-    backups.restore(open_workspace(), snapshot, claimed_name(by))
-    say(f"Restored {snapshot.name}. Drop again any file that was delivered after it was taken.")
+    workspace = open_workspace(restoring=True)
+    done = restoring.restore(workspace, source, operator(workspace, by))
+    say(
+        f"Restored {source}."
+        + (f" The warehouse that it replaces is {done.replaced}." if done.replaced else "")
+    )
+    _tell_of_restoration(done)
+    if (earlier := workspace.home / restoring.EARLIER_OUTBOX).exists() and source.is_dir():
+        say(f"What lay in the backup's outbox may have left since, so it is in {earlier}.")
+    if damage := check_workspace(open_workspace()).text:
+        say(damage)
+        raise typer.Exit(1)
+
+
+def _tell_of_restoration(done: "Restoration") -> None:
+    from recon_dagster.pipeline.story import event_line
+
+    for heading, deliveries in (
+        ("Delivered since, and taken in again; `recon run` compares them:", done.delivered),
+        ("Delivered since, but not in the archive; drop them again:", done.not_archived),
+    ):
+        if deliveries:
+            say("\n".join([heading, *(f"  {d.folder}/{d.file_name}" for d in deliveries)]))
+    if done.lost:
+        say("Decisions and other acts since, which are lost:")
+    for line in done.lost:
+        moment = line["at"][:16].replace("T", " ")
+        say(f"  {moment}  {line['subject']}  {one_line(line['actor'])}: {one_line(event_line(line))}")
+    if done.has_gap:
+        say(
+            "The journal may not list all that came or left since. Control numbers jump, and messages and "
+            "files wait in `recon outbox` as uncertain. Once every file that came since is in again, "
+            "`recon outbox caught-up` lets new ones go."
+        )
 
 
 @deliveries_app.callback()

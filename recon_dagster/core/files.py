@@ -1,6 +1,8 @@
 """Writing files so that no reader ever sees half of one, and finding the files that ship with recon."""
 
+import itertools
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +26,33 @@ def replacing(target: Path) -> Iterator[Path]:
 def write_whole(target: Path, content: bytes) -> None:
     with replacing(target) as draft:
         draft.write_bytes(content)
+
+
+def copy_whole(source: Path, target: Path) -> None:
+    """The copy has the source's modification time, by which `is_copy` knows it."""
+    status = source.stat()
+    with replacing(target) as draft:
+        shutil.copyfile(source, draft)
+        os.utime(draft, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def is_copy(source: Path, target: Path) -> bool:
+    if not target.exists():
+        return False
+    ours, theirs = source.stat(), target.stat()
+    return (ours.st_size, ours.st_mtime_ns) == (theirs.st_size, theirs.st_mtime_ns)
+
+
+def unused(path: Path) -> Path:
+    """The path itself, or else the first free one with a number before its suffix."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(free for free in itertools.chain([path], numbered) if not free.exists())
+
+
+def visible_files(top: Path) -> list[Path]:
+    """The file itself, or those below a folder. Hidden ones are drafts."""
+    below = (path for path in top.rglob("*") if not any(p[0] == "." for p in path.relative_to(top).parts))
+    return sorted(path for path in (top, *below) if path.is_file())
 
 
 def shipped(name: str) -> Path:

@@ -22,6 +22,7 @@ from recon_dagster.warehouse.tables import Connection, Row, Table
 Format = Literal["xlsx", "csv"]
 FINDINGS = "findings"
 _CHOSEN = "partition_key = coalesce($key, partition_key)"
+_LABEL_COLUMN = "event_key"  # delivered dividend rows name their partition by its label
 _FINDINGS = f"""
     SELECT case_id, label AS about, subject, kind, severity, cases.state, summary, cash, currency, owner,
            opened_at, due_on, closed_at, action, value, reason, decided_by, confirmed_by, decided_at
@@ -51,20 +52,27 @@ def report_parts(workflow: Workflow, key: str | None) -> list[Part]:
             Part(table.name, f"FROM {table.name} WHERE {_CHOSEN} ORDER BY partition_key, rowid", {"key": key})
             for table in workflow.results
         ),
-        *(Part(table.name, _source_query(table), {"key": key}) for table in workflow.sources),
+        *(Part(table.name, _source_query(table), both) for table in workflow.sources),
     ]
 
 
 def _source_query(table: Table) -> str:
-    """Rows of deliveries that count. Where a row does not name its partition, its whole file is given."""
-    own = _CHOSEN if "partition_key" in table.names else "true"
+    """Rows of deliveries that count. One partition's report gets only the rows that are surely its own."""
+    if "partition_key" in table.names:
+        own = "partition_key = $key"
+    elif _LABEL_COLUMN in table.names:
+        label = "SELECT label FROM partitions WHERE workflow = $workflow AND partition_key = $key"
+        own = f"{_LABEL_COLUMN} = ({label})"
+    else:
+        own = "has_one_partition"
     return f"""
         WITH files AS (
-            SELECT delivery_id, file_name AS delivered_file FROM deliveries
-            WHERE state = 'loaded' AND ($key::VARCHAR IS NULL OR list_contains(partition_keys, $key))
+            SELECT delivery_id, file_name AS delivered_file, len(partition_keys) = 1 AS has_one_partition
+            FROM deliveries WHERE workflow = $workflow AND state = 'loaded'
+                              AND ($key::VARCHAR IS NULL OR list_contains(partition_keys, $key))
         )
         SELECT delivered_file, source.* FROM {table.name} AS source JOIN files USING (delivery_id)
-        WHERE {own} ORDER BY delivery_id, source.rowid
+        WHERE $key IS NULL OR {own} ORDER BY delivery_id, source.rowid
     """
 
 

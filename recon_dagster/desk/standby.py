@@ -24,9 +24,9 @@ class StandbyWarehouse(Warehouse):
 
     def __init__(self, workspace: Workspace) -> None:
         settings = workspace.settings(WarehouseSettings)
-        super().__init__(workspace.warehouse_file, workspace.schemas, settings, workspace.journal.following)
+        super().__init__(workspace.warehouse_file, workspace.schemas, settings, workspace.safeguards)
         impatient = settings.model_copy(update={"lock_timeout_seconds": _PATIENCE_SECONDS})
-        self._impatient = Warehouse(self.path, self.schemas, impatient)
+        self._impatient = Warehouse(self.path, self.schemas, impatient, workspace.safeguards)
         self._copy = Warehouse(workspace.home / "desk" / "standby.duckdb", self.schemas, settings)
         self._copying = workspace.lock("standby")
         self.on_standby = False

@@ -19,6 +19,7 @@ class Arrival:
     size: int
     modified_ns: int
     quiet_seconds: float
+    placed_at: datetime  # when it was last put here. Unlike the modification time, no copy carries it over.
 
     @property
     def name(self) -> str:
@@ -51,7 +52,10 @@ def list_inbox(inbox: Path) -> list[Arrival]:
             except FileNotFoundError:
                 continue  # a run has just taken it
             if path.is_file():
-                arrivals.append(Arrival(path, folder, status.st_size, status.st_mtime_ns, _quiet_for(status)))
+                placed_at = datetime.fromtimestamp(status.st_ctime, UTC).replace(tzinfo=None)
+                arrivals.append(
+                    Arrival(path, folder, status.st_size, status.st_mtime_ns, _quiet_for(status), placed_at)
+                )
     return sorted(arrivals, key=lambda arrival: (arrival.modified_ns, arrival.name, arrival.folder))
 
 

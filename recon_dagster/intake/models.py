@@ -24,6 +24,7 @@ class DeliveryState(StrEnum):
     DUPLICATE = "duplicate"
     WITHDRAWN = "withdrawn"
     REPLY = "reply"
+    WAITING = "waiting"  # it came after a restored snapshot, and is yet to be read again
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Who may sign in. Only hashes of passwords and tokens are kept, in a file that its owner alone can read."""
+"""Who may sign in. Only hashes of passwords and tokens are kept, in a file that others cannot read."""
 
 import hashlib
 import hmac
@@ -132,7 +132,7 @@ class Accounts:
             yield
             audit.record(db, [audit.Entry(event, "", name, detail, actor)])
             with replacing(self._path) as draft:
-                draft.touch(mode=0o600)
+                draft.touch(mode=0o660)
                 draft.write_text(to_json(list(self), indent=2))
 
 

@@ -79,8 +79,12 @@ def decide_in(step: Step, request: Request) -> Case:
             close_request(step, case)
         mark_pending(db, case.workflow, [case.partition_key])
     else:
-        decision = decisions.propose(db, case, action.name, value, reason, actor, unsigned=request.unsigned)
-        if not request.unsigned and not _needs_second_person(step, case, action, value):
+        unsigned = request.unsigned
+        awaits = unsigned or _needs_second_person(step, case, action, value)
+        decision = decisions.propose(
+            db, case, action.name, value, reason, actor, awaits=awaits, unsigned=unsigned
+        )
+        if not awaits:
             _carry_out(step, case, decision)
     return get_case(db, case.case_id)
 

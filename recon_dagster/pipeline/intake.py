@@ -16,9 +16,10 @@ from recon_dagster.casebook.answers import Answers
 from recon_dagster.core import clock
 from recon_dagster.core.errors import InputError, ReconError
 from recon_dagster.core.files import write_whole
+from recon_dagster.intake.archive import DamagedArchiveError, hash_file
 from recon_dagster.intake.files import MEGABYTE, InputFile
 from recon_dagster.intake.inbox import Arrival, list_inbox
-from recon_dagster.intake.models import FETCHES, FINGERPRINTS, Delivery, DeliveryState
+from recon_dagster.intake.models import DELIVERIES, FETCHES, FINGERPRINTS, Delivery, DeliveryState
 from recon_dagster.intake.pending import mark_pending, request_fetches, unanswered
 from recon_dagster.intake.settings import ReadingSettings
 from recon_dagster.pipeline import deliveries
@@ -63,7 +64,7 @@ def waiting_files(workspace: Workspace, workflow: Workflow) -> list[Arrival]:
 
 def take_in(workspace: Workspace, workflow: Workflow, *, refresh: bool = False) -> list[Delivery]:
     with workspace.lock(f"intake-{workflow.name}"):
-        taken = _follow_configuration(workspace, workflow)
+        taken = _mending(workspace, workflow)
         arrivals = waiting_files(workspace, workflow)
         answers = workspace.answers(workflow.name) if arrivals else Answers()
         readings = (r for a in arrivals if (r := _read_arrival(workspace, workflow, a, answers)))
@@ -80,13 +81,29 @@ def take_in(workspace: Workspace, workflow: Workflow, *, refresh: bool = False) 
     return taken
 
 
-def _follow_configuration(workspace: Workspace, workflow: Workflow) -> list[Delivery]:
+def _mending(workspace: Workspace, workflow: Workflow) -> list[Delivery]:
+    """Follows the configuration. A file that the archive has lost may have been dropped again."""
+    while True:
+        try:
+            return follow_configuration(workspace, workflow)
+        except DamagedArchiveError as error:
+            waiting = (arrival.path for arrival in waiting_files(workspace, workflow))
+            if not (original := next((path for path in waiting if hash_file(path) == error.sha256), None)):
+                raise
+            workspace.archive.put_file(original)
+
+
+def follow_configuration(workspace: Workspace, workflow: Workflow) -> list[Delivery]:
     """New rules, settings or reference files may read the archived files differently, refused ones too."""
     configuration = Configuration(workspace, workflow)
     with workspace.warehouse.read() as db:
         if stored_fingerprint(db, workflow.name) == configuration.fingerprint:
             return []
         known = deliveries.loaded_deliveries(db, workflow.name) + standing_refusals(db, workflow.name)
+        known += [
+            Delivery(**row)
+            for row in DELIVERIES.rows(db, workflow=workflow.name, state=DeliveryState.WAITING.value)
+        ]
     for path in configuration.files:
         workspace.archive.put_file(path)
     archived = sorted(
@@ -146,10 +163,6 @@ def _read(
     workspace: Workspace, workflow: Workflow, delivery: Delivery, answers: Answers
 ) -> Parsed | Reply | InputError:
     file = workspace.delivered_file(delivery)
-    if not file.path.exists():
-        raise ReconError(
-            f"The archive has lost {delivery.file_name} ({file.path}). Restore it from a backup."
-        )
     try:
         if file.suffix == ".eml" and (reply := read_reply(file)):
             return reply
@@ -200,7 +213,8 @@ def _batches(readings: Iterable[_Reading]) -> Iterator[Sequence[_Reading]]:
 
 
 def _record(register: Register, reading: _Reading) -> Delivery:
-    delivery, content = register.identified(reading.delivery), reading.content
+    delivery = register.identified(reading.delivery, reading.arrival.placed_at if reading.arrival else None)
+    content = reading.content
     done_before = reading.arrival and delivery.state not in ("", DeliveryState.REFUSED)
     if done_before or delivery.state == DeliveryState.WITHDRAWN:
         return delivery

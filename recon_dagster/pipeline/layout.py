@@ -18,7 +18,9 @@ _HEADING = """\
 
 
 def lay_out(workspace: Workspace) -> None:
-    """Adds what is missing and changes nothing that is there."""
+    """Adds what is missing, and changes nothing that is there but its permissions."""
+    workspace.home.mkdir(parents=True, exist_ok=True)
+    workspace.keep_private()
     inboxes = [
         "replies",
         *(folder for workflow in workspace.workflows.values() for folder in workflow.folders),

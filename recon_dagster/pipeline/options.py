@@ -40,7 +40,10 @@ def person(workspace: "Workspace", given: str | None = None) -> str:
 
 def operator(workspace: "Workspace", given: str | None = None) -> str:
     """Who manages accounts or restores. That must work without a token, or nobody could make the first."""
-    return person(workspace, given) if os.environ.get("RECON_TOKEN") else claimed_name(given)
+    from recon_dagster.pipeline.accounts import Accounts
+
+    has_token = os.environ.get("RECON_TOKEN") and list(Accounts(workspace))
+    return person(workspace, given) if has_token else claimed_name(given)
 
 
 def claimed_name(given: str | None = None) -> str:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import datetime
 
 from recon_dagster.casebook import audit
 from recon_dagster.casebook.questions import Question
@@ -46,14 +47,16 @@ class Register:
         for row in neighbours:
             self._by_folder[row["folder"]][row["delivery_id"]] = Delivery(**row)
 
-    def identified(self, delivery: Delivery) -> Delivery:
+    def identified(self, delivery: Delivery, placed_at: datetime | None) -> Delivery:
         """Its present row if this very file was committed before, else the delivery with a new id."""
         neighbours = self._by_folder[delivery.folder]
         if delivery.delivery_id != NEW:
             return neighbours[delivery.delivery_id]
         last = next((d for d in reversed(neighbours.values()) if d.file_name == delivery.file_name), None)
         is_same_file = last and (last.sha256, last.modified_at) == (delivery.sha256, delivery.modified_at)
-        if last and is_same_file and last.state != DeliveryState.WITHDRAWN:
+        # An exact copy that was put in the inbox afterwards has arrived again, perhaps to undo a correction.
+        is_left_over = last and placed_at and placed_at <= last.received_at
+        if last and is_same_file and is_left_over and last.state != DeliveryState.WITHDRAWN:
             return last
         self._last_id += 1
         return replace(delivery, delivery_id=self._last_id, position=self._last_id)

@@ -9,6 +9,7 @@ from recon_dagster.casebook.questions import ANSWER, QUESTION_CASES
 from recon_dagster.casebook.tables import COMMENTS, DECISIONS, MESSAGES
 from recon_dagster.core.errors import InputError
 from recon_dagster.core.groups import grouped
+from recon_dagster.intake.archive import DamagedArchiveError
 from recon_dagster.intake.excerpts import excerpt
 from recon_dagster.intake.models import Delivery
 from recon_dagster.pipeline.answering import question_panel
@@ -74,6 +75,8 @@ def _source_rows(workspace: Workspace, delivery: Delivery, sources: Sequence[Row
     numbers = {source["row"] for source in sources}
     try:
         headings, rows = excerpt(workspace.delivered_file(delivery), numbers)
+    except DamagedArchiveError as error:
+        return SourceRows(delivery, [], [(min(numbers), [f"({error})"])])
     except InputError as error:
         return SourceRows(delivery, [], [(number, [f"({error.problem})"]) for number in sorted(numbers)])
     return SourceRows(delivery, headings, rows)

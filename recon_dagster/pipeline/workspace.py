@@ -27,8 +27,9 @@ from recon_dagster.llm.settings import ModelSettings
 from recon_dagster.llm.tasks import MODEL, Question
 from recon_dagster.pipeline.contract import Answer, Workflow
 from recon_dagster.pipeline.desk_settings import DeskSettings
+from recon_dagster.pipeline.privacy import WorkspaceSettings, keep_private
 from recon_dagster.warehouse import migrate
-from recon_dagster.warehouse.store import Warehouse, WarehouseSettings
+from recon_dagster.warehouse.store import Safeguards, Warehouse, WarehouseSettings, WarehouseUnavailableError
 from recon_dagster.warehouse.tables import Connection, Schema
 
 S = TypeVar("S", bound=Section)
@@ -38,6 +39,7 @@ SHARED_SECTIONS: dict[str, type[Section]] = {
     "casebook": CasebookSettings,
     "mail": MailSettings,
     "model": ModelSettings,
+    "workspace": WorkspaceSettings,
     "warehouse": WarehouseSettings,
     "desk": DeskSettings,
 }
@@ -102,7 +104,34 @@ class Workspace:
     @cached_property
     def warehouse(self) -> Warehouse:
         settings = self.settings(WarehouseSettings)
-        return Warehouse(self.warehouse_file, self.schemas, settings, self.journal.following)
+        return Warehouse(self.warehouse_file, self.schemas, settings, self.safeguards)
+
+    @property
+    def safeguards(self) -> Safeguards:
+        return Safeguards(self.journal.following, self.require_warehouse, self.backups)
+
+    def require_warehouse(self) -> None:
+        """Raises if there was one and it is gone. A new, empty one would say that no case is open."""
+        path = self.warehouse_file
+        if path.exists():
+            return
+        copies = [*self.backups.glob("*.duckdb"), *self.home.glob(f"replaced-{path.stem}*")]
+        # `recon check` archives a model's replies without a warehouse, and nothing else.
+        if self.journal.path.exists() or copies or self.archive.hashes() - self.archive.answer_hashes():
+            raise WarehouseUnavailableError(
+                f"{path} is missing, and this workspace has been used. Put it back, or run `recon restore` "
+                f"with a whole backup or a snapshot such as {self.backups / 'latest.duckdb'}. "
+                "To start afresh, use a new folder."
+            )
+
+    def keep_private(self, folder: Path | None = None) -> None:
+        """Applies `group` under [workspace] to the workspace, or to a backup's folder."""
+        try:
+            settings = self.settings(WorkspaceSettings)
+        except ReconError:
+            os.umask(0o077)  # `validate` reports the fault. Until it is mended, what is there stays as it is.
+        else:
+            keep_private(folder or self.home, settings)
 
     @cached_property
     def model(self) -> Model:
@@ -133,7 +162,9 @@ class Workspace:
         return InputFile.at(path, self.settings(ReadingSettings))
 
     def delivered_file(self, delivery: Delivery) -> InputFile:
-        path = self.archive.path(delivery.sha256 or "not archived")
+        if delivery.sha256 is None:
+            raise ReconError(f"{delivery.file_name} was refused before it could be archived.")
+        path = self.archive.path(delivery.sha256, delivery.file_name)
         return InputFile(path, delivery.file_name, self.settings(ReadingSettings))
 
     def lock(self, name: str) -> BaseFileLock:

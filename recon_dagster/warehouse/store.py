@@ -4,19 +4,20 @@ Never hold it over a network call or while a file is being parsed.
 """
 
 import re
-import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 import duckdb
 from filelock import FileLock, Timeout
 
+from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError
-from recon_dagster.core.files import replacing
+from recon_dagster.core.files import copy_whole, replacing, unused
 from recon_dagster.core.settings import Section
-from recon_dagster.warehouse.migrate import migrate, outstanding
+from recon_dagster.warehouse.migrate import migrate, migrations_of, outstanding
 from recon_dagster.warehouse.tables import Connection, Schema, literal
 
 
@@ -29,6 +30,18 @@ class WarehouseSettings(Section):
 
 class WarehouseUnavailableError(ReconError):
     """Nothing was changed, and the same call may succeed later."""
+
+
+@dataclass(frozen=True)
+class Safeguards:
+    """What the workspace around a warehouse does to protect it."""
+
+    # Entered when a transaction begins, and left just before it commits.
+    witness: Callable[[Connection], AbstractContextManager[object]] = nullcontext
+    # Called where there is no file. It raises if there should be one.
+    before_creating: Callable[[], None] = lambda: None
+    # The folder for a snapshot before each migration.
+    snapshots: Path | None = None
 
 
 def connect(settings: WarehouseSettings, spill_to: Path) -> Connection:
@@ -54,13 +67,12 @@ class Warehouse:
         path: Path,
         schemas: Sequence[Schema],
         settings: WarehouseSettings,
-        witness: Callable[[Connection], AbstractContextManager[object]] = nullcontext,
+        safeguards: Safeguards | None = None,
     ) -> None:
-        """`witness` is entered when a transaction begins, and left just before it commits."""
         self.path = path
         self.schemas = schemas
         self._settings = settings
-        self._witness = witness
+        self._safeguards = safeguards or Safeguards()
         self._spill_to = path.with_name(f"{path.name}.spill")
 
     @contextmanager
@@ -68,7 +80,7 @@ class Warehouse:
         """Everything in the block commits together, or not at all."""
         with self._locked(), self._migrated() as db:
             db.begin()
-            with self._witness(db):
+            with self._safeguards.witness(db):
                 yield db
             db.commit()
 
@@ -86,40 +98,67 @@ class Warehouse:
                 yield db
 
     @contextmanager
-    def sealed(self, path: Path) -> Iterator[Connection]:
-        """A warehouse file for a user's own SQL, which can then neither write nor open other files."""
-        with self._locked(), connect(self._settings, self._spill_to) as db:
+    def sealed(self, path: Path, *, lock: bool = True) -> Iterator[Connection]:
+        """A warehouse file as it is, for SQL that can then neither write nor open other files."""
+        locked = self._locked() if lock and path.resolve() == self.path.resolve() else nullcontext()
+        with locked, connect(self._settings, self._spill_to) as db:
             db.execute(f"{_attach(path, read_only=True)}; USE warehouse; SET enable_external_access = false")
             yield db
 
-    def copy_to(self, target: Path) -> None:
-        """A consistent copy that opens on its own."""
+    @contextmanager
+    def copying(self, target: Path) -> Iterator[Connection]:
+        """Makes a consistent copy that opens on its own. The block sees what the copy will hold."""
         with self._locked():
             with self._migrated() as db:
                 db.execute("CHECKPOINT")
-            with replacing(target) as draft:
-                shutil.copyfile(self.path, draft)
+                yield db
+            copy_whole(self.path, target)
 
-    def replace_with(self, source: Path) -> None:
-        """Swaps a copy in. The present file stays beside it, even if it no longer opens."""
+    @contextmanager
+    def replacement(self, source: Path) -> Iterator[tuple["Warehouse", Path | None]]:
+        """Yields a copy of `source` to work on, which takes the warehouse's place when the block ends.
+
+        Also yields where the present file is then kept, even if it no longer opens.
+        """
+        is_there = self.path.exists() or _log(self.path).exists()
         with self._locked(), replacing(self.path) as draft:
-            shutil.copyfile(source, draft)
-            kept = self.path.with_name(f"replaced-{self.path.name}")
-            log, kept_log = Path(f"{self.path}.wal"), Path(f"{kept}.wal")
-            kept_log.unlink(missing_ok=True)
-            if self.path.exists():
-                # Not moved: after a kill, a missing warehouse would be made anew and pass for an empty one.
-                with replacing(kept) as kept_draft:
-                    shutil.copyfile(self.path, kept_draft)
-            if log.exists():
-                log.replace(kept_log)
+            kept = unused(self.path.with_name(f"replaced-{self.path.name}"))
+            try:
+                _copy_with_log(source, draft)
+                copy = Warehouse(
+                    draft, self.schemas, self._settings, replace(self._safeguards, snapshots=None)
+                )
+                yield copy, kept if is_there else None
+                copy._checkpoint()
+            finally:
+                for leftover in draft.parent.glob(f"{draft.name}.*"):
+                    leftover.unlink()
+            # Copied and not moved, so that a kill leaves the present warehouse in its place, and whole.
+            _copy_with_log(self.path, kept)
+            if self.path.exists() and _log(self.path).exists():
+                with suppress(duckdb.Error):
+                    self._checkpoint()
+            _log(self.path).unlink(missing_ok=True)
+
+    def _checkpoint(self) -> None:
+        with self._attached(self.path, read_only=False) as db:
+            db.execute("CHECKPOINT")
 
     @contextmanager
     def _migrated(self) -> Iterator[Connection]:
         if not self.path.exists():
+            self._safeguards.before_creating()
             # A process killed while DuckDB writes a new file's header would leave one that never opens.
             with replacing(self.path) as draft, self._attached(draft, read_only=False):
                 pass
+        with self._attached(self.path, read_only=False) as db:
+            if not (due := outstanding(db, self.schemas)):
+                yield db
+                return
+        applied = sum(len(migrations_of(schema)) for schema in self.schemas) - len(due)
+        if applied and (folder := self._safeguards.snapshots):
+            # One name for the day, so that a migration which keeps failing does not fill the disk.
+            _copy_with_log(self.path, folder / f"before-upgrade-{clock.now():%Y%m%d}-{applied}.duckdb")
         with self._attached(self.path, read_only=False) as db:
             migrate(db, self.schemas)
             yield db
@@ -156,6 +195,17 @@ class Warehouse:
             raise WarehouseUnavailableError(_explain(str(error))) from error
 
 
+def _log(path: Path) -> Path:
+    """After a kill, DuckDB's log holds the last commits."""
+    return Path(f"{path}.wal")
+
+
+def _copy_with_log(source: Path, target: Path) -> None:
+    for present, copy in ((_log(source), _log(target)), (source, target)):
+        if present.exists():
+            copy_whole(present, copy)
+
+
 def _attach(path: Path, *, read_only: bool) -> str:
     return f"ATTACH {literal(str(path))} AS warehouse (TYPE duckdb, READ_ONLY {read_only})"
 
@@ -168,4 +218,4 @@ def _explain(duckdb_message: str) -> str:
         )
     if "No space left on device" in duckdb_message:
         return "The warehouse's disk has no room left. Free some, then try again; the work stays pending."
-    return f"The warehouse could not be used: {duckdb_message}"
+    return f"The warehouse could not be used: {duckdb_message} If it is damaged, see `recon restore`."

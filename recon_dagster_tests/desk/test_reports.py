@@ -1,5 +1,9 @@
 import csv
 import io
+import os
+import re
+import shutil
+import subprocess
 import zipfile
 from datetime import date, datetime
 from decimal import Decimal
@@ -14,6 +18,7 @@ from recon_dagster.desk.digest import queue_digest
 from recon_dagster.desk.reports import report_name
 from recon_dagster.desk.spreadsheets import Sheet, write_workbook
 from recon_dagster_tests.desk.visitor import HEADER, Visitor
+from recon_dagster_tests.dividends.files import leg, table
 
 
 def sheets_of(content):
@@ -57,6 +62,34 @@ def test_one_partition_s_workbook_holds_nobody_else_s_rows(desk):
     assert [row["account"] for row in records(sheets["Ledger entries"])] == ["Société"]
     assert dict(sheets["Summary"])["Cash at stake, EUR"] == 1
     assert "rent" not in str(sheets)
+
+
+def test_one_dividend_event_s_workbook_holds_no_other_event_s_rows(office, tmp_path):
+    legs = table(leg("E/1", "OURS"), leg("E2", "THEIRS"), leg("E3", "FAULTY", NetAmount=1))
+    office.drop("dividends/books/books.csv", legs)
+    office.drop("dividends/custody/bank.csv", legs)
+    office.settle()
+    assert office.recon("export", "dividends", "E/1", "--output", tmp_path / "one.xlsx").returncode == 0
+    sheets = sheets_of((tmp_path / "one.xlsx").read_bytes())
+    assert [row["account"] for row in records(sheets["Dividend rows"])] == ["OURS", "OURS"]
+    assert not re.search("E2|E3|THEIRS|FAULTY", str(sheets))
+
+
+@pytest.mark.pipeline
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
+def test_a_real_spreadsheet_program_reads_the_figures_and_runs_no_formula(ledger, tmp_path):
+    ledger.drop("ledger/a.csv", HEADER + "=1+1,0,-1234.5\nSociété,1,1\n")
+    ledger.settle()
+    ledger.recon("export", "ledger", "--output", tmp_path / "report.xlsx")
+    # Every sheet, in UTF-8, as it is shown, with quotes around text cells alone.
+    as_csv = "csv:Text - txt - csv (StarCalc):44,34,76,1,,0,true,true,true,false,false,-1"
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", as_csv, "report.xlsx"]
+    subprocess.run(command, cwd=tmp_path, check=True, timeout=300, env=os.environ | {"LC_ALL": "C.UTF-8"})
+    _, formula, accented = (tmp_path / "report-Ledger entries.csv").read_text("utf-8").splitlines()
+    assert formula.endswith(',"=1+1",0.00,"-1,234.50"')
+    assert accented.endswith(',"Société",1.00,1.00')
+    assert '"Cash at stake, EUR","1,234.50"' in (tmp_path / "report-Summary.csv").read_text("utf-8")
 
 
 def test_text_never_becomes_a_formula_and_a_negative_amount_stays_a_number(ledger):

@@ -1,14 +1,14 @@
-import duckdb
 import pytest
 
 from recon_dagster.casebook import audit
 from recon_dagster.core.errors import ReconError
-from recon_dagster.pipeline.backup import back_up, restore
+
+FILE = "account,ours,theirs\nfees,5,7\n"
 
 
 @pytest.fixture
 def worked(ledger):
-    ledger.drop("ledger/a.csv", "account,ours,theirs\nfees,5,7\n")
+    ledger.drop("ledger/a.csv", FILE)
     ledger.settle()
     ledger.decide(ledger.cases()[0]["id"])
     return ledger
@@ -51,43 +51,54 @@ def test_only_an_anchor_shows_a_trail_that_was_rewritten_whole(worked):
         assert audit.verify(db, anchor).fault == "No entry has the anchor's hash."
 
 
-def test_a_snapshot_is_restored_whole_while_a_bi_tool_has_it_open(worked):
-    snapshot = back_up(worked.workspace)
-    with duckdb.connect(worked.home / "backups/latest.duckdb", read_only=True) as tool:
-        worked.drop("ledger/a.csv", "account,ours,theirs\nfees,5,8\n")
-        worked.settle()
-        assert tool.execute("SELECT state FROM cases").fetchall() == [("accepted",)]
-        restore(worked.workspace, snapshot, "ada")
-    worked.settle()
-    assert [case["state"] for case in worked.cases(include_settled=True)] == ["accepted"]
-    assert worked.column("SELECT actor FROM audit_log WHERE event = 'restored'") == ["ada"]
-    assert worked.audit_fault() is None
+@pytest.mark.parametrize(
+    ("tampering", "fault"),
+    [
+        ("UPDATE cases SET state = 'closed'", "it is stored as closed, and the trail leaves it accepted"),
+        ("UPDATE cases SET cash = 0", "another value for its cash"),
+        ("UPDATE cases SET figures = '{}'", "another value for its figures"),
+        ("DELETE FROM cases", "it was removed"),
+        ("INSERT INTO cases SELECT * REPLACE ('X' AS case_id) FROM cases", "Case X: it is not in the trail"),
+        ("DELETE FROM decisions", "a decision was removed"),
+        ("UPDATE decisions SET decided_by = 'eve'", "decision 1 is not as the trail has it"),
+        ("UPDATE decisions SET confirmed_by = 'eve'", "decision 1 is not as the trail has it"),
+        ("UPDATE decisions SET reason = 'Other.'", "decision 1 is not as the trail has it"),
+        ("UPDATE deliveries SET sha256 = NULL", "Delivery 1 is not as the trail has it"),
+    ],
+)
+def test_a_table_that_differs_from_the_trail_is_found(worked, tampering, fault):
+    worked.execute(tampering)
+    result = worked.recon("audit", "verify")
+    assert (result.returncode, fault in result.stdout) == (1, True), result.stdout
 
 
-def test_a_message_that_may_have_gone_since_the_snapshot_is_not_sent_again(ledger):
-    ledger.drop("ledger/a.csv", "account,ours,theirs\nfees,5,7\n")
-    ledger.settle(send=False)
-    snapshot = back_up(ledger.workspace)
+def test_a_decision_that_skips_its_second_person_is_found(ledger):
+    ledger.configure('[casebook]\nsecond_person = { above = 1, currency = "EUR" }')
+    ledger.drop("ledger/a.csv", FILE)
     ledger.settle()
-    restore(ledger.workspace, snapshot, "ada")
-    assert ledger.column("SELECT state FROM messages") == ["uncertain"]
+    ledger.decide(ledger.cases()[0]["id"])
+    ledger.execute(
+        "UPDATE decisions SET state = 'standing'; UPDATE cases SET state = 'accepted', closed_at = now()"
+    )
+    assert ledger.recon("audit", "verify").returncode == 1
 
 
-def test_a_damaged_snapshot_is_not_restored(worked, tmp_path):
-    snapshot = back_up(worked.workspace)
-    with duckdb.connect(snapshot) as db:
-        db.execute("DELETE FROM audit_log WHERE position = 1")
-    (tmp_path / "other.duckdb").write_text("not a database")
-    for path, message in ((snapshot, "audit trail is broken"), (tmp_path / "other.duckdb", "not a valid")):
-        with pytest.raises(ReconError, match=message):
-            restore(worked.workspace, path, "ada")
-    assert worked.audit_fault() is None
-
-
-def test_only_the_latest_snapshots_are_kept(worked, travel):
-    worked.configure("[casebook]\nkeep_backups = 2")
-    for day in (1, 2, 3):
-        travel(f"2025-03-0{day}T12:00")
-        back_up(worked.workspace)
-    names = sorted(path.stem[:18] for path in (worked.home / "backups").iterdir())
-    assert names == ["latest", "warehouse-20250302", "warehouse-20250303"]
+@pytest.mark.parametrize("cure", ["mend", "drop"])
+@pytest.mark.parametrize("harm", ["an altered copy of a.csv", "lost a.csv"])
+def test_a_damaged_archive_is_never_read_and_can_be_mended(worked, tmp_path, harm, cure):
+    (archived,) = (worked.home / "archive").glob("??/*")
+    archived.unlink() if "lost" in harm else archived.write_text(FILE.replace("7", "5"))
+    for words in ("audit verify", "backup", f"deliveries save 1 {tmp_path}"):
+        result = worked.recon(*words.split())
+        assert (bool(result.returncode), harm in result.stdout + result.stderr) == (True, True), words
+    worked.configure("[ledger]\ntolerance = 1")
+    with pytest.raises(ReconError, match=harm):
+        worked.settle()
+    assert harm in worked.recon("cases", worked.cases(include_settled=True)[0]["id"]).stdout
+    if cure == "drop":
+        worked.drop("ledger/a.csv", FILE)
+    else:
+        (tmp_path / "original.csv").write_text(FILE)
+        assert worked.recon("audit", "mend", tmp_path / "original.csv").returncode == 0
+    worked.settle()
+    assert (worked.column("SELECT state FROM cases"), worked.audit_fault()) == (["accepted"], None)

@@ -1,4 +1,4 @@
-"""The real command, in processes of its own."""
+"""The real command."""
 
 import re
 import tomllib

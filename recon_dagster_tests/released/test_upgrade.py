@@ -1,6 +1,5 @@
 import shutil
 
-from recon_dagster.casebook import audit
 from recon_dagster.workers.standin.demo import demo_service
 from recon_dagster_tests.released.workspace import LAST_USED, stored_rows, unpack
 
@@ -40,5 +39,17 @@ def test_the_first_releases_workspace_keeps_its_cases_and_sends_nothing_again(tm
     for query, old, new in zip(KEPT, before, stored_rows(warehouse, *KEPT), strict=True):
         assert (old - new, new - old) == (set(), set()), query
     assert [path.name for path in (tmp_path / "outbox").rglob("*") if path.is_file()] == []
-    with office.workspace.warehouse.read() as db:
-        assert audit.verify(db, anchor=head).fault is None
+    assert office.recon("audit", "verify", "--anchor", head).returncode == 0
+
+
+def test_a_migration_leaves_a_snapshot_that_restores_without_anything_leaving_again(tmp_path, travel):
+    travel(LAST_USED)
+    office = unpack(tmp_path)
+    before = (tmp_path / "warehouse.duckdb").read_bytes()
+    cases = office.cases(include_settled=True)
+    (snapshot,) = (tmp_path / "backups").iterdir()
+    assert snapshot.read_bytes() == before
+    assert office.recon("backup").returncode == 0
+    assert office.recon("restore", snapshot).returncode == 0
+    assert (office.cases(include_settled=True), snapshot.read_bytes()) == (cases, before)
+    assert set(office.column("SELECT state FROM messages")) <= {"written", "withdrawn", "held", "uncertain"}

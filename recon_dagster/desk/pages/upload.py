@@ -5,7 +5,6 @@ from fastapi.responses import FileResponse
 from starlette.datastructures import UploadFile
 
 from recon_dagster.core.errors import ReconError
-from recon_dagster.desk.results import NotFoundError
 from recon_dagster.desk.uploads import Dropped, follow, receive
 from recon_dagster.desk.visit import PageNumber, Submitting, Visit, Visiting, status_of
 from recon_dagster.pipeline import deliveries, withdrawals
@@ -88,8 +87,6 @@ def delivered_file(visit: Visiting, delivery_id: DeliveryId) -> Response:
     with visit.workspace.warehouse.read() as db:
         delivery = deliveries.get_delivery(db, delivery_id)
     path = visit.workspace.delivered_file(delivery).path
-    if not path.exists():
-        raise NotFoundError(f"{delivery.file_name} is not in the archive.")
     return FileResponse(path, filename=delivery.file_name, media_type="application/octet-stream")
 
 

@@ -9,6 +9,7 @@ from recon_dagster.casebook.cases import open_case_figures
 from recon_dagster.casebook.sending import send_due
 from recon_dagster.casebook.settings import MailSettings
 from recon_dagster.casebook.tables import COMMENTS, MESSAGES
+from recon_dagster.core.errors import ReconError
 from recon_dagster.pipeline.accounts import Accounts
 from recon_dagster.pipeline.backup import back_up
 from recon_dagster.pipeline.contract import Workflow
@@ -17,6 +18,7 @@ from recon_dagster.pipeline.defs.automation import Jobs, planning_sensor
 from recon_dagster.pipeline.defs.metadata import OPEN_CASES, open_cases_event, table_spec
 from recon_dagster.pipeline.defs.resource import WarehouseResource, plain_failures
 from recon_dagster.pipeline.intake import take_in
+from recon_dagster.pipeline.integrity import check_workspace
 from recon_dagster.pipeline.options import claimed_name
 from recon_dagster.pipeline.plan import Stage, job_name
 from recon_dagster.pipeline.unsorted import UNSORTED
@@ -80,6 +82,8 @@ def warehouse_snapshot(warehouse: WarehouseResource) -> dg.MaterializeResult[Non
     """A consistent copy of the warehouse, for restoring and for BI tools."""
     with plain_failures():
         snapshot = back_up(warehouse.workspace())
+        if damage := check_workspace(warehouse.workspace()).text:
+            raise ReconError(f"{snapshot.name} was written, but the workspace is damaged.\n{damage}")
     return dg.MaterializeResult(
         metadata={"path": dg.MetadataValue.path(snapshot), "bytes": snapshot.stat().st_size}
     )

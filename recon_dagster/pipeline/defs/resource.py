@@ -20,7 +20,9 @@ class WarehouseResource(DuckDBResource):
     workflows: ClassVar[Mapping[str, Workflow]] = {}
 
     def workspace(self) -> Workspace:
-        return Workspace(Path(self.database).parent, self.workflows)
+        workspace = Workspace(Path(self.database).parent, self.workflows)
+        workspace.keep_private()  # Dagster may have been started by hand
+        return workspace
 
     @contextmanager
     def get_connection(self) -> Iterator[Connection]:
