@@ -77,12 +77,13 @@ def recon_json(home, *arguments, **environment):
 class Office:
     """A workspace for these workflows."""
 
-    def __init__(self, home, workflows):
+    def __init__(self, home, workflows, *, laid_out=False):
         self.home = home
         self.workflows = workflows
         self._seconds = itertools.count(1_750_000_000)
-        lay_out(self.workspace)
-        self.configure("")
+        if not laid_out:
+            lay_out(self.workspace)
+            self.configure("")
 
     @property
     def workspace(self):

@@ -6,8 +6,16 @@ import subprocess
 import sys
 import time
 
+import dagster as dg
 import httpx2
 import pytest
+from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteRepositoryOrigin
+from dagster._core.scheduler.instigation import (
+    InstigatorState,
+    InstigatorStatus,
+    InstigatorType,
+    ScheduleInstigatorData,
+)
 
 from recon_dagster_tests.ports import free_port
 from recon_dagster_tests.support import ROOT, recon_process
@@ -26,10 +34,11 @@ def test_a_busy_port_is_named_with_its_option(office):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it looks for leftovers in a process group")
-def test_sensors_take_in_a_file_each_side_links_to_the_other_and_nothing_outlives_it(office):
+def test_sensors_and_a_schedule_fire_each_side_links_to_the_other_and_nothing_outlives_it(office):
     port, desk_port = free_port(), free_port()
     dagster, desk = f"http://127.0.0.1:{port}", f"http://127.0.0.1:{desk_port}"
     office.drop("dividends/books/empty.csv", "")
+    start_yesterday(office, "casebook_daily_backup", "0 7 * * *")
     command = [sys.executable, "-m", "recon_dagster.cli", "up", f"--port={port}", f"--desk-port={desk_port}"]
     with (
         subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, start_new_session=True) as up,
@@ -41,10 +50,29 @@ def test_sensors_take_in_a_file_each_side_links_to_the_other_and_nothing_outlive
             links = client.post(f"{dagster}/graphql", json={"query": ASSET_LINKS}).text
             assert f"{desk}/cases?workflow=dividends" in links
             assert wait_for(lambda: client.get(f"{desk}/api/cases").json()["total"])
+            assert wait_for((office.home / "backups" / "latest.duckdb").exists)
         finally:
             up.terminate()
         assert up.wait() == 0
     assert wait_for(lambda: is_gone(up.pid))
+    with office.dagster() as instance:
+        (scheduled,) = instance.get_runs(
+            dg.RunsFilter(tags={"dagster/schedule_name": "casebook_daily_backup"})
+        )
+    assert "T07:00:00" in scheduled.tags[".dagster/scheduled_execution_time"]
+
+
+def start_yesterday(office, schedule, cron):
+    """The daemon makes up for a schedule's last missed tick. No public call backdates a schedule."""
+    origin = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin("recon"), "__repository__")
+    state = InstigatorState(
+        origin.get_instigator_origin(schedule),
+        InstigatorType.SCHEDULE,
+        InstigatorStatus.RUNNING,
+        ScheduleInstigatorData(cron, start_timestamp=time.time() - 86_400),
+    )
+    with office.dagster() as instance:
+        instance.add_instigator_state(state)
 
 
 def wait_for(condition):

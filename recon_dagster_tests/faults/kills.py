@@ -80,7 +80,7 @@ class Drill:
         with reader, writer:
             process = processes.start(_marked_run, office.home, self.scratch / "output", writer)
             writer.close()
-            yield process, _until_closed(reader)
+            yield process, processes.until_closed(reader)
             processes.finish(process)
 
     def _arrived(self):
@@ -109,14 +109,6 @@ class Drill:
         )
         state += Counter(("messages", str(message)) for message in messages)
         return state + Counter(("the mail server", message_id) for message_id in self._arrived())
-
-
-def _until_closed(reader):
-    while True:
-        try:
-            yield reader.recv()
-        except EOFError:
-            return
 
 
 def _marked_run(home, output, writer):

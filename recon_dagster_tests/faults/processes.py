@@ -61,6 +61,14 @@ def command(home, words, output, before=None):
     main()
 
 
+def until_closed(reader):
+    while True:
+        try:
+            yield reader.recv()
+        except EOFError:
+            return
+
+
 def _call(environment, function, arguments):
     os.environ.clear()
     os.environ.update(environment)

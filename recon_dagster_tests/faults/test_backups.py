@@ -55,10 +55,7 @@ def supplier(tmp_path):
 def brought_up(office, backup, home):
     """A whole backup, restored in an empty folder."""
     assert office.recon("--home", home, "restore", backup).returncode == 0
-    settings = (home / "recon.toml").read_text()
-    restored = Office(home, office.workflows)
-    (home / "recon.toml").write_text(settings)
-    return restored
+    return Office(home, office.workflows, laid_out=True)
 
 
 @pytest.mark.parametrize("also_lost", [[], ["journal.jsonl", "backups"]])

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from recon_dagster.pipeline.backup import back_up
-from recon_dagster_tests.faults import processes
+from recon_dagster_tests.faults import processes, storage_kills
 from recon_dagster_tests.faults.kills import Drill
 from recon_dagster_tests.faults.state import faults_of, sample_office, state_of
 from recon_dagster_tests.foundation.smtp import mail_server
@@ -29,6 +29,17 @@ def test_a_killed_run_is_made_good_by_the_next(drill, phase):
         kill = drill.kill_in(phase, chance, reach)
         assert kill.faults == []
         if kill.landed_in == phase:
+            return
+    pytest.fail(f"no kill landed in {phase}")
+
+
+@pytest.mark.parametrize("phase", storage_kills.PHASES)
+def test_a_killed_upgrade_backup_or_restore_harms_nothing_and_can_be_run_again(tmp_path, phase):
+    drill, chance = storage_kills.StorageDrill(tmp_path, phase), random.Random(phase)
+    for _ in range(5):
+        has_landed, faults = drill.kill(chance)
+        assert faults == []
+        if has_landed:
             return
     pytest.fail(f"no kill landed in {phase}")
 
