@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import duckdb
 import pytest
 
+from recon_dagster.casebook.audit import Verified
 from recon_dagster.pipeline.defs.runs import run_requests
 from recon_dagster.pipeline.intake import take_in
 from recon_dagster.pipeline.plan import plan
@@ -46,19 +47,17 @@ def at_the_desk(office, token, case_id):
 
 def at_the_command_line(office, case_id):
     def decide(action, reason):
-        return (
-            processes.recon(office.home, "decide", case_id, action, "--reason", reason, "--by", "ada").code
-            == 0
-        )
+        return processes.recon(office.home, "decide", case_id, action, "--reason", reason).code == 0
 
     assert all(decide("comment", f"Shell {number}") for number in range(ROUNDS))
     return decide("accept", "Known.")
 
 
-def test_eight_runs_the_desk_and_the_command_line_write_at_once(tmp_path):
+def test_eight_runs_the_desk_and_the_command_line_write_at_once(tmp_path, monkeypatch):
     office = sample_office(tmp_path / "at-once", ["holdings"])
     office.settle()
     case_id, token = office.cases()[0]["id"], bearer(office, "ada")
+    monkeypatch.setenv("RECON_TOKEN", token["Authorization"].removeprefix("Bearer "))
     for workflow in ("orders", "trades", "dividends"):
         for name, content in samples_of(workflow).items():
             office.drop(name, content)
@@ -83,10 +82,11 @@ def test_eight_runs_the_desk_and_the_command_line_write_at_once(tmp_path):
     assert sorted(person.result() for person in accepted) == [False, True]
     office.settle()
 
+    ada = Verified("ada")
     for number in range(ROUNDS):
-        in_turn.decide(case_id, "comment", f"Desk {number}")
-        in_turn.decide(case_id, "comment", f"Shell {number}")
-    in_turn.decide(case_id)
+        in_turn.decide(case_id, "comment", f"Desk {number}", by=ada)
+        in_turn.decide(case_id, "comment", f"Shell {number}", by=ada)
+    in_turn.decide(case_id, by=ada)
     in_turn.settle()
     assert faults_of(office, state_of(office), state_of(in_turn)) == []
 
