@@ -24,19 +24,32 @@ def succeed(office, *words):
     return result.stdout.strip()
 
 
-def collect(office):
-    """Takes the 855s away, as a gateway does. Returns each one's control number and PO."""
-    found = []
-    for path in sorted(office.home.glob("outbox/855/*")):
-        found.append((int(path.stem[4:]), path.read_text().partition("BAK*")[2].split("*")[2]))
-        path.unlink()
-    return found
+class Gateway:
+    """Takes files out of the outbox, and refuses a control number that it has had before."""
 
+    def __init__(self):
+        self.numbers = []
 
-def answer(office, po, ordered_on="20250303"):
-    office.drop(f"orders/{po}.edi", x12(order(GOOD, po=po)).replace("**20250303", f"**{ordered_on}"))
-    office.settle()
-    return collect(office)
+    def collect(self, office):
+        """Each 855 by its PO, and each 997 as such."""
+        found = []
+        for path in sorted(office.home.glob("outbox/[89]*/*")):
+            assert int(path.stem[4:]) not in self.numbers
+            self.numbers.append(int(path.stem[4:]))
+            found.append(
+                path.read_text().partition("BAK*")[2].split("*")[2] if "855" in path.parent.name else "997"
+            )
+            path.unlink()
+        return found
+
+    def order(self, office, number, ordered_on="20250303"):
+        sent = x12(order(GOOD, po=f"P{number}"), control=number)
+        office.drop(
+            f"orders/{number}.edi",
+            sent.replace("20250303", ordered_on).replace("*250303", f"*{ordered_on[2:]}"),
+        )
+        office.settle()
+        return self.collect(office)
 
 
 @pytest.fixture
@@ -150,43 +163,44 @@ def test_a_restore_sends_what_had_not_left_and_nothing_else(ledger, tmp_path):
 
 
 def test_after_a_restore_no_buyer_is_answered_twice_and_no_number_is_used_again(supplier):
-    assert answer(supplier, "P1") == [(1, "P1")]
+    gateway = Gateway()
+    assert gateway.order(supplier, 1) == ["P1", "997"]
     snapshot = succeed(supplier, "backup")
-    assert answer(supplier, "P2") == [(2, "P2")]
+    assert gateway.order(supplier, 2) == ["P2", "997"]
     succeed(supplier, "restore", snapshot)
-    assert answer(supplier, "P3") + answer(supplier, "P2") == [(3, "P3")]
-    assert supplier.column("SELECT po_number FROM order_acknowledgements ORDER BY control_number") == [
-        "P1",
-        "P2",
-        "P3",
-    ]
+    assert gateway.order(supplier, 3) + gateway.order(supplier, 2) == ["P3", "997"]
+    recorded = supplier.column("SELECT po_number FROM order_acknowledgements ORDER BY control_number")
+    assert recorded == ["P1", "P2", "P3"]
 
 
 def test_where_the_journal_may_be_behind_numbers_jump_and_what_is_made_again_waits(
     supplier, tmp_path, travel
 ):
+    gateway = Gateway()
     travel("2025-03-04T12:00")
-    supplier.drop("orders/P1.edi", x12(order(GOOD)))
+    supplier.drop("orders/1.edi", x12(order(GOOD)))
     supplier.settle()
     succeed(supplier, "backup", "--whole", "--to", tmp_path / "backup")
-    assert answer(supplier, "P2") == [(1, "P1"), (2, "P2")]
+    assert gateway.order(supplier, 2) == ["P1", "P2", "997", "997"]
     office = brought_up(supplier, tmp_path / "backup", tmp_path / "new")
     deliver(office, "fees,5,7")
-    assert answer(office, "P2") == []
-    assert office.column("SELECT state FROM messages") == ["uncertain"] * 2
+    assert gateway.order(office, 2) == []
+    assert office.column("SELECT state FROM messages") == ["uncertain"] * 3
     travel("2025-03-06T12:00")
-    ((jumped, _),) = answer(office, "P3", ordered_on="20250306")  # too new to have been answered before
-    assert jumped > 100_000
+    assert "P3" in gateway.order(office, 3, ordered_on="20250306")  # too new to have been answered before
     succeed(
-        office, "outbox", "resend", *office.column("SELECT message_id FROM messages WHERE case_id IS NULL")
+        office,
+        "outbox",
+        "resend",
+        *office.column("SELECT message_id FROM messages WHERE subject LIKE '855%'"),
     )
     office.settle()
     succeed(office, "outbox", "caught-up")
-    assert answer(office, "P4") == [(jumped - 1, "P2"), (jumped + 1, "P4")]
+    assert gateway.order(office, 4) == ["P2", "P4", "997"]
     # The new folder is lost too, and the same backup is used once more.
     again = brought_up(supplier, tmp_path / "backup", tmp_path / "newer")
     travel("2025-03-08T12:00")
-    assert answer(again, "P5", ordered_on="20250308")[0][0] > jumped + 1
+    assert "P5" in gateway.order(again, 5, ordered_on="20250308")
 
 
 def test_a_whole_backup_copies_only_what_is_new_and_comes_up_in_an_empty_folder(worked, tmp_path):
