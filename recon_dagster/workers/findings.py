@@ -142,8 +142,8 @@ class Casework:
     def prose_finding(self) -> Finding:
         doubts = self.result.statement.doubts
         summary = (
-            f"This may change the figures, and was not applied: {quoted(' '.join(doubts), 300)} "
-            "Drop a corrected statement, or accept the figures as they are."
+            f"This may change the figures, and was not applied: {quoted_lines(doubts)}. "
+            "Drop a corrected statement, accept the figures as they are, or mark a line as harmless."
         )
         lines = {str(number): one_line(line, 200) for number, line in enumerate(doubts, 1)}
         statement = self.result.statement
@@ -226,6 +226,10 @@ class Casework:
             once_per=digest(project_id, result.statement.period, worker.worker_key, party, about),
             needs_approval=is_unsound or is_link_doubtful or result.statement.needs_reading,
         )
+
+
+def quoted_lines(lines: Sequence[str]) -> str:
+    return listed((quoted(line, 300) for line in lines), 5)
 
 
 def change_finding(label: str, closing: Row, figures_digest: str) -> Finding:

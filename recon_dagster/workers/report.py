@@ -9,7 +9,7 @@ from recon_dagster.casebook.questions import Question
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import ZERO, plain, readable
 from recon_dagster.core.text import counted, markdown_table, markdown_text, one_line, text_table
-from recon_dagster.workers.findings import PROJECT, PROSE
+from recon_dagster.workers.findings import PROJECT, PROSE, quoted_lines
 from recon_dagster.workers.models import Issue, ProjectResult, ProjectStatus, Status, WorkerResult
 from recon_dagster.workers.review import Review
 from recon_dagster.workers.rules.projects import recommend
@@ -71,7 +71,7 @@ def open_questions(result: ProjectResult) -> Iterator[Question]:
     yield from result.questions
     key = result.statement.partition_key
     if doubts := result.statement.doubts:
-        text = f"Does this change the figures of {result.label}? {quoted(' '.join(doubts), 1000)}"
+        text = f"Does this change the figures of {result.label}? {quoted_lines(doubts)}"
         yield _AskedInCase(key, UNREAD_TEXT, PROSE, text, {})
     if result.reservations:
         text = " ".join(

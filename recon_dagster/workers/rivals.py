@@ -15,7 +15,8 @@ SAME_PROJECT = "same_project"  # the identity of the case in which a person conf
 def unconfirmed_links(db: Connection) -> dict[str, datetime]:
     """The partitions that only a link ties to their project, each with when the link was made."""
     links = ANSWERS.rows(db, workflow=NAME, kind=PROJECT_LINK)
-    made = {link["thing"]: link["answered_at"] or datetime.min for link in links}  # noqa: DTZ901
+    # One without a time is older than confirmations, and what it displaced stays displaced.
+    made = {link["thing"]: link["answered_at"] for link in links if link["answered_at"]}
     stated = select(
         db,
         """

@@ -290,6 +290,19 @@ def test_a_link_of_the_first_release_keeps_its_id(tmp_path):
     assert office.column("SELECT answer_id FROM answers WHERE workflow = 'workers'") == [min(before)[0]]
 
 
+def test_what_was_settled_under_the_first_releases_rules_stands(tmp_path, office):
+    earlier = unpack(tmp_path / "earlier")
+    settled = earlier.column("SELECT partition_key FROM worker_settled_months ORDER BY ALL")
+    assert settled == earlier.column("SELECT DISTINCT partition_key FROM billing_handover ORDER BY ALL") != []
+    office.drop(f"workers/{PERIOD}/a.csv", statement({"NOUVEAU Noé": (1, 300)}) + "Sous réserve de tout\n")
+    office.settle()
+    office.execute("INSERT INTO worker_settled_months SELECT partition_key, 1, [] FROM worker_statements")
+    office.execute("INSERT INTO worker_acceptances_at_zero VALUES (1)")
+    decide(office, "unmatched")
+    assert (kinds(office), billed(office)["NOUVEAU Noé"]) == ([], 0)
+    assert "Sous réserve de tout" in str(office.column("SELECT issues FROM project_reconciliation"))
+
+
 def test_a_project_under_two_names_is_handed_over_once(office):
     deliver(office)
     deliver(office, project="PRJ1")

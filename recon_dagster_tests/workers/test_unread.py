@@ -87,6 +87,7 @@ PLAIN = [
     ("a.csv", table("Statut", "Validé", "APPROUVÉ", "validee")),
     ("a.csv", table("Expenses", "0", "0,00", "-")),
     ("a.csv", table("Comment", "RAS", "Thanks!")),
+    ("a.csv", table("TJM", "6.0E+02", "5e2", "400")),
     ("a.csv", table("Cost Center", "71002")),
     (
         "a.csv",
