@@ -16,11 +16,11 @@ from recon_dagster.pipeline.contract import Action, Step
 from recon_dagster.pipeline.decide import Request, decide_in
 from recon_dagster.warehouse.tables import Connection, Row
 from recon_dagster.workers import findings
-from recon_dagster.workers.invoice import ACCEPT_CLIENT, LEAVE_OUT
 from recon_dagster.workers.memory import remember
 from recon_dagster.workers.models import NAME, BillingEvent, LinkKind
 from recon_dagster.workers.names import project_key
 from recon_dagster.workers.rivals import SAME_PROJECT
+from recon_dagster.workers.rules.invoice import ACCEPT_CLIENT, LEAVE_OUT
 from recon_dagster.workers.rules.questions import HARMLESS, UNREAD_TEXT, line_key
 from recon_dagster.workers.snapshots import BOONDMANAGER, ask_again, current_snapshot
 from recon_dagster.workers.tables import CORRECTIONS, HISTORY, LINKS, PROJECTS, STATEMENTS

@@ -18,18 +18,11 @@ from recon_dagster.warehouse.tables import Connection, Row
 from recon_dagster.workers import history, report, rivals, statements
 from recon_dagster.workers.assistance import explanations
 from recon_dagster.workers.findings import PROJECT, Casework, change_finding
-from recon_dagster.workers.invoice import LEAVE_OUT
 from recon_dagster.workers.memory import Memory
 from recon_dagster.workers.messages import load_templates
-from recon_dagster.workers.models import (
-    NAME,
-    BillingEvent,
-    ProjectResult,
-    ProjectStatus,
-    Statement,
-    Status,
-)
+from recon_dagster.workers.models import NAME, BillingEvent, ProjectResult, ProjectStatus, Statement, Status
 from recon_dagster.workers.review import Review, review_project
+from recon_dagster.workers.rules.invoice import LEAVE_OUT
 from recon_dagster.workers.rules.projects import judge_project, recommend
 from recon_dagster.workers.rules.timesheets import priced_days
 from recon_dagster.workers.settings import WorkersSettings

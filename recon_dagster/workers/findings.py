@@ -11,7 +11,6 @@ from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import readable
 from recon_dagster.core.text import counted, listed, one_line
 from recon_dagster.warehouse.tables import Row
-from recon_dagster.workers.invoice import ACCEPT_CLIENT, LEAVE_OUT, Billable, billable
 from recon_dagster.workers.messages import Templates, write_message
 from recon_dagster.workers.models import (
     Band,
@@ -24,6 +23,7 @@ from recon_dagster.workers.models import (
     WorkerResult,
 )
 from recon_dagster.workers.rivals import SAME_PROJECT
+from recon_dagster.workers.rules.invoice import ACCEPT_CLIENT, LEAVE_OUT, Billable, billable
 from recon_dagster.workers.rules.questions import HARMLESS, UNREAD_TEXT
 from recon_dagster.workers.rules.timesheets import in_days
 from recon_dagster.workers.rules.workers import PENALTIES, claims_digest

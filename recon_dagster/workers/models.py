@@ -1,4 +1,4 @@
-"""The client's side (`Statement`), BoondManager's (`Snapshot`), and the verdicts on them."""
+"""The client's side (`Statement`), and the verdicts on it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +10,7 @@ from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.canonical import digest, slug
 from recon_dagster.core.money import ZERO
+from recon_dagster.workers.boond.models import Consultant, Project
 from recon_dagster.workers.names import spelling
 from recon_dagster.workers.periods import period_of
 
@@ -27,7 +28,6 @@ MEANINGS = {
 }
 SUBJECT = "Subject: "  # before one, where it is quoted as unread text
 PROJECT_LINK = "project_link"  # the kind of answer that ties a name to a project
-FREE_DAYS = "free days"  # among a delivery's special terms
 AMOUNTS, TEXTS = "amounts", "texts"  # what an unused column holds
 
 
@@ -159,95 +159,6 @@ class Statement:
         name = spelling(self.project)
         readable = f"{self.period}_{name.replace(' ', '-')}"
         return readable if slug(readable) == readable else slug(f"{self.period} {name}")
-
-
-@dataclass(frozen=True)
-class Lookup:
-    """`project_id` is set once the name is settled, and `resource_id` to read one worker again."""
-
-    project: str
-    period: str
-    project_id: str = ""
-    resource_id: str = ""
-    other_periods: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Assignment:
-    """A BoondManager delivery: one worker on one project at one selling price. It holds no internal cost."""
-
-    delivery_id: str
-    start: date | None = None
-    end: date | None = None
-    price: Decimal | None = None
-    special_terms: tuple[str, ...] = ()
-
-    def overlaps(self, first: date, last: date) -> bool:
-        return (self.start or first) <= last and first <= (self.end or last)
-
-
-@dataclass(frozen=True)
-class Timesheet:
-    timesheet_id: str
-    state: str
-    units_per_day: Decimal | None = Decimal(1)
-
-
-@dataclass(frozen=True)
-class Entry:
-    day: date
-    duration: Decimal
-    timesheet_id: str
-    delivery_id: str = ""
-
-
-@dataclass
-class Consultant:
-    """A worker as BoondManager has them, on one project in one month. The call chains fill it in."""
-
-    resource_id: str
-    name: str = ""
-    reference: str = ""
-    emails: list[str] = field(default_factory=list)
-    assignments: dict[str, Assignment] = field(default_factory=dict)
-    timesheets: dict[str, Timesheet] = field(default_factory=dict)
-    production: list[Entry] = field(default_factory=list)
-    leave: list[Entry] = field(default_factory=list)
-    has_exceptional_time: bool = False
-    error: str = ""
-    other_months: list["Consultant"] = field(
-        default_factory=list
-    )  # where a statement's weeks reach into them
-
-    @property
-    def label(self) -> str:
-        return self.name or f"Resource {self.resource_id}"
-
-
-@dataclass(frozen=True)
-class Project:
-    project_id: str
-    name: str
-    state: int | None = None
-    mode: int | None = None
-    currency: str = ""
-    company_id: str = ""
-    company: str = ""
-    contact_id: str = ""
-    contact_email: str = ""
-    exchange_rate: Decimal | None = None
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """Without a `project`, either `error` says why or the name fits none or several of the `candidates`."""
-
-    project: Project | None = None
-    consultants: Sequence[Consultant] = ()
-    candidates: Mapping[str, str] = field(default_factory=dict)
-    error: str = ""
-    remarks: Sequence[str] = ()
-    is_partial: bool = False  # a passing fault hid some addresses or leave
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from recon_dagster.casebook.questions import Question
 from recon_dagster.core.text import counted
 from recon_dagster.warehouse.tables import Row
 from recon_dagster.workers.findings import CANCEL, Casework, change_finding
-from recon_dagster.workers.invoice import Billable, invoice_total
 from recon_dagster.workers.models import BillingEvent, ProjectResult, ProjectStatus, WorkerResult
+from recon_dagster.workers.rules.invoice import Billable, invoice_total
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,8 @@ from recon_dagster.intake.pending import Fetch, pending_versions, unanswered
 from recon_dagster.pipeline.contract import Answer, Step
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Row, scalar, select
-from recon_dagster.workers.models import NAME, Lookup, ProjectStatus, Snapshot
+from recon_dagster.workers.boond.models import Lookup, Snapshot
+from recon_dagster.workers.models import NAME, ProjectStatus
 from recon_dagster.workers.settings import WorkersSettings
 
 BOONDMANAGER = "boondmanager"

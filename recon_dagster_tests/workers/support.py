@@ -3,7 +3,7 @@ from contextlib import closing
 from recon_dagster.pipeline.intake import take_in
 from recon_dagster.workers.boond.chains import read_snapshot
 from recon_dagster.workers.boond.client import Client, Credentials
-from recon_dagster.workers.models import Lookup
+from recon_dagster.workers.boond.models import Lookup
 from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster.workers.standin.tenant import Tenant, weekdays
 

@@ -5,17 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recon_dagster.workers.models import (
-    Assignment,
-    Claim,
-    Consultant,
-    Entry,
-    Project,
-    Remembered,
-    Snapshot,
-    Statement,
-    Timesheet,
-)
+from recon_dagster.workers.boond.models import Assignment, Consultant, Entry, Project, Snapshot, Timesheet
+from recon_dagster.workers.models import Claim, Remembered, Statement
 from recon_dagster.workers.names import project_key
 from recon_dagster.workers.rules.projects import judge_project
 from recon_dagster.workers.settings import WorkersSettings

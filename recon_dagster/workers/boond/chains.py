@@ -11,8 +11,8 @@ from recon_dagster.core.currencies import SHARED_SIGNS, SIGNS, can_mean, is_curr
 from recon_dagster.workers.boond import documents as doc
 from recon_dagster.workers.boond.client import Client, UnsteadyListError, concurrently
 from recon_dagster.workers.boond.documents import BoondError, Document, Item
+from recon_dagster.workers.boond.models import Assignment, Consultant, Lookup, Project, Snapshot
 from recon_dagster.workers.boond.roster import PRICE, Roster, assignment_of
-from recon_dagster.workers.models import Assignment, Consultant, Lookup, Project, Snapshot
 from recon_dagster.workers.names import project_key, ranked, words
 from recon_dagster.workers.periods import bounds
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from recon_dagster.workers.boond import documents as doc
 from recon_dagster.workers.boond.documents import BoondError, Document, Item
-from recon_dagster.workers.models import FREE_DAYS, Assignment, Consultant, Entry, Timesheet
+from recon_dagster.workers.boond.models import FREE_DAYS, Assignment, Consultant, Entry, Timesheet
 from recon_dagster.workers.periods import bounds, period_of
 
 PRICE = "averageDailyPriceExcludingTax"

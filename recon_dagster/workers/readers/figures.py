@@ -34,7 +34,9 @@ def currency_in(text: str) -> str:
 
 def currency_of_amount(text: str) -> str:
     """A sign or code that is not known is still not the default currency."""
-    unit = re.sub(r"\b(?:HT|TTC|TVA|VAT|NET|EXCL|INCL|X)\b|(?<=\d)E(?=[-+]?\d)|[\d\s.,;'’()+−-]", "", text.upper())
+    unit = re.sub(
+        r"\b(?:HT|TTC|TVA|VAT|NET|EXCL|INCL|X)\b|(?<=\d)E(?=[-+]?\d)|[\d\s.,;'’()+−-]", "", text.upper()
+    )
     return currency_in(text) or (unit if len(unit) <= 3 and re.search(r"\d", text) else "")
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from recon_dagster.core.errors import quoted
+from recon_dagster.workers.boond.models import Snapshot
 from recon_dagster.workers.models import (
     Band,
     Claim,
@@ -14,7 +15,6 @@ from recon_dagster.workers.models import (
     Recommendation,
     Remembered,
     Side,
-    Snapshot,
     Statement,
     Status,
     WorkerResult,

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from recon_dagster.core.canonical import digest
-from recon_dagster.workers.models import Claim, Consultant, Statement
+from recon_dagster.workers.boond.models import Consultant
+from recon_dagster.workers.models import Claim, Statement
 from recon_dagster.workers.names import person_key, ranked, words
 
 _SUGGESTIONS = 5
