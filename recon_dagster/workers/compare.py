@@ -53,16 +53,9 @@ def compare(workspace: Workspace, keys: Sequence[str]) -> dict[str, Outcome]:
         casework[key] = Casework(result, remembered, templates, settings)
     projects = [*others, *(_identity(key, work) for key, work in casework.items())]
     losers = rivals.superseded(projects, order, unconfirmed)
-    # What was done under a link that is undone, or that yields, is no part of that project's history.
     project_ids = {row["partition_key"]: row["project_id"] for row in projects}
-    astray = {key for key in losers if key in unconfirmed}
-    events = [
-        row | {"project_id": None}
-        if project_ids.get(row["partition_key"], row["project_id"]) != row["project_id"]
-        or (row["partition_key"] in astray and row["event"] == BillingEvent.CANCELLED)
-        else row
-        for row in events
-    ]
+    yielding = losers.keys() & unconfirmed.keys()
+    events = history.without_wrong_links(events, project_ids, yielding)
 
     def decision_on(key: str, finding: Finding) -> Decision | None:
         decision = standing.on(key, finding)
@@ -87,9 +80,8 @@ def compare(workspace: Workspace, keys: Sequence[str]) -> dict[str, Outcome]:
             }
             corrections = {k: d for k, d in memory.correcting_decisions(key).items() if k in corrected}
             review = review_project(work, partial(decision_on, key), closing, corrections)
-        if decision_on(key, confirmed := work.same_project_finding()) or (
-            key in losers and key in unconfirmed
-        ):
+        confirmed = work.same_project_finding()
+        if key in yielding or decision_on(key, confirmed):
             review = replace(review, findings=[*review.findings, confirmed])
         outcomes[key] = _outcome(workspace, key, work, review)
     return outcomes

@@ -1,6 +1,6 @@
 """What has been handed over or cancelled."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from recon_dagster.core import clock
 from recon_dagster.intake.pending import mark_pending
@@ -25,6 +25,19 @@ def last_closing(
         )
     ]
     return closings[-1] if closings else None
+
+
+def without_wrong_links(
+    history: Sequence[Row], project_ids: Mapping[str, str | None], yielding: Collection[str]
+) -> list[Row]:
+    """What was done under a link that is undone, or that yields, is not held against that project."""
+
+    def is_astray(row: Row) -> bool:
+        key, project_id = row["partition_key"], row["project_id"]
+        is_undone: bool = project_ids.get(key, project_id) != project_id
+        return is_undone or (key in yielding and row["event"] == BillingEvent.CANCELLED)
+
+    return [row | {"project_id": None} if is_astray(row) else row for row in history]
 
 
 def stored_projects(db: Connection) -> list[Row]:

@@ -88,6 +88,7 @@ PLAIN = [
     ("a.csv", table("Expenses", "0", "0,00", "-")),
     ("a.csv", table("Comment", "RAS", "Thanks!")),
     ("a.csv", table("TJM", "6.0E+02", "5e2", "400")),
+    ("a.txt", f"How are you?\nPO: PO-4500 012\n{LINES}"),
     ("a.csv", table("Cost Center", "71002")),
     (
         "a.csv",
@@ -106,6 +107,7 @@ HELD = [
     ("a.txt", LINES.replace("4000", "4000 TTC"), "TTC"),
     ("a.txt", LINES.replace("4000", "x 380 = 4000"), "380"),
     ("a.txt", f"{LINES}\n> No invoice before the audit, please.", "audit"),
+    ("a.txt", f"{LINES}PO: NOT BEFORE 15/11", "NOT BEFORE"),
     ("a.txt", f"{LINES}PO: pending", "pending"),
     ("a.txt", f"{table()}\nStill, all in all, too dear.", "too dear"),
     ("a.eml", mail(LINES, "Brouillon"), "Brouillon"),

@@ -17,7 +17,7 @@ from recon_dagster.workers.readers.known import KNOWN
 
 HARMLESS_HEADINGS = frozenset(map(heading_key, KNOWN["harmless_columns"]))
 _WORDS = "|".join(KNOWN["words"].split())
-_REFERENCE = re.compile(r"[A-Z#°\W]*\d[A-Z\d\W]*")
+_REFERENCE = re.compile(r"\s*(?:[A-Z#°]{1,4}\W?)?\d[\d ]{0,20}[\w/-]{0,20}\s*")
 
 # A line as it is quoted, and the part of it that no figure accounts for. None is a line that was read whole.
 Text = tuple[str, str] | None
@@ -54,7 +54,8 @@ def _unread(texts: Sequence[Text], period: str, courtesy: Courtesy, given: Given
 
 
 def _is_polite_question(line: str) -> bool:
-    asked = re.findall(r"[^.!?]*\?", re.sub(r"https?://\S+", "", line))
+    sentences = re.split(r"(?<=[.!?])", re.sub(r"https?://\S+", "", line))
+    asked = (sentence for sentence in sentences if sentence.endswith("?"))
     return all(words(question) and Courtesy().covers(question) for question in asked)
 
 
