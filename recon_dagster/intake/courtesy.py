@@ -16,12 +16,13 @@ _ROLES, _PLACES, _LINKS, _TITLES, _PARTICLES = (
     for name in ("roles", "places", "links", "titles", "particles")
 )
 _NEVER_NAMES = _ROLES.union(_LISTS["names"]["never"].split())
+_GIVEN_NAMES = frozenset(_LISTS["names"]["given"].split())
 _LIKE_PARTICIPLES = frozenset(_LISTS["names"]["like_participles"].split())
 _DETAIL = re.compile("|".join(f"(?:{detail})" for detail in _LISTS["signature"]["details"]))
 
 # Any other sign, such as € or a warning triangle, is a word that nothing lists.
 _WORD = re.compile(r"[^\W_]+|[^\w\s.,;:!?'’‘\"“”«»()\[\]<>/&*=~|•·…#–—🙂😊-]")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[Nn]o\.)\s+")
 _SIGNATURE_PARTS = re.compile(r"\s*[|•·\t]\s*|\s[-–—/]\s|\s{2,}|(?<=\D),\s")
 _POSTCODE = re.compile(r"\d{1,5}|[A-Z]{1,2}\d[A-Z\d]?|\d[A-Z]{2}")
 _PARTICIPLE = re.compile(r"(?:ed|ée?s?|due?s?)$")
@@ -98,7 +99,7 @@ class Courtesy:
         return reached
 
     def _is_known(self, words: Sequence[str]) -> bool:
-        known = {word for name in self.names for word in _WORD.findall(folded(name))}
+        known = _GIVEN_NAMES.union(*(_WORD.findall(folded(name)) for name in self.names))
         return bool(words) and (known - _NEVER_NAMES).issuperset(map(folded, words))
 
     def _is_name(self, words: Sequence[str]) -> bool:
@@ -148,6 +149,7 @@ def _is_post_or_place(words: Sequence[str]) -> bool:
     return bool(is_place or is_post) and not is_participle and all(map(_is_proper, rest))
 
 
+@lru_cache(maxsize=256)  # asked again for each length of a wrapped paragraph
 def _is_disclaimer(sentence: str) -> bool:
     rest, marks = _plain(sentence), 0
     for mark in _LISTS["disclaimer"]["marks"]:

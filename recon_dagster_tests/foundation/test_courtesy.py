@@ -92,3 +92,12 @@ def test_a_workflow_adds_its_own_phrases():
     courtesy = Courtesy(phrases=["here are the (days|hours)"])
     assert courtesy.covers("Hello, here are the days. Thanks!")
     assert not courtesy.covers("Here are the days we dispute.")
+
+
+def test_a_banks_small_print_and_a_bare_given_name():
+    small_print = (
+        "Quill Bank plc is authorised by the PRA and regulated by the FCA and the PRA. "
+        "Quill Bank plc is registered in England and Wales, no. 01234567."
+    )
+    assert unread(f"Priya\n\n{small_print}") == []
+    assert unread("Quill Bank plc is registered in England and has cancelled.") != []

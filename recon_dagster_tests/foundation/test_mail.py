@@ -74,6 +74,10 @@ def test_rich_text_keeps_its_table_and_its_red_figures(saved):
     assert mail.red_offsets == [mail.body.index("20") + 1]
 
 
+def test_an_accent_that_was_saved_apart_stays_in_its_word(saved):
+    assert saved("a.txt", "Socie\u0301te\u0301").body == "Société"
+
+
 def test_an_encrypted_outlook_message_is_refused(saved):
     sealed = attached(text_property("3707", "smime.p7m") | {"__substg1.0_37010102": b"0\x80"})
     with pytest.raises(InputError, match="encrypted"):

@@ -1,6 +1,7 @@
 """Any kind of saved e-mail as one text, with the newest message first."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from email.utils import parseaddr
@@ -101,5 +102,5 @@ def _documents(part: Part) -> Iterator[Attachment]:
 def _tidied(text: str) -> str:
     # A soft hyphen before a figure is a minus that a PDF has mangled.
     text = re.sub("\xad(?=[0-9£$€])", "-", _INVISIBLE.sub("", text)).replace("\xad", "")
-    lines = (line.rstrip(" ") for line in _SPACES.sub(" ", text).splitlines())
+    lines = (line.rstrip(" ") for line in _SPACES.sub(" ", unicodedata.normalize("NFC", text)).splitlines())
     return printable("\n".join(lines).rstrip("\n"))
