@@ -2,17 +2,16 @@
 
 from recon_dagster.casebook.answers import RememberedAnswer
 from recon_dagster.casebook.models import Case, Decision
+from recon_dagster.core.errors import quoted
 from recon_dagster.core.text import one_line
 from recon_dagster.pipeline.answering import remember, take_back
 from recon_dagster.pipeline.contract import Action, Step
 from recon_dagster.trades.models import ANY_SENDER, Key
+from recon_dagster.trades.tables import EMAILS
 
-ENTER_VALUE, ENTER_TRADES, DROP_TRADE, CHOOSE_ENTITY = (
-    "enter_value",
-    "enter_trades",
-    "drop_trade",
-    "choose_entity",
-)
+ENTER_VALUE, ENTER_TRADES, DROP_TRADE = "enter_value", "enter_trades", "drop_trade"
+ACCEPT_READING, MARK_HARMLESS, CHOOSE_ENTITY = "accept_reading", "mark_harmless", "choose_entity"
+HARMLESS = "harmless"
 
 
 def _check_value(case: Case, text: str) -> object:
@@ -27,7 +26,7 @@ def _check_trades(_: Case, text: str) -> object:
     return entered_trades(text)
 
 
-def _remember(step: Step, case: Case, decision: Decision) -> None:
+def _remember_entity(step: Step, case: Case, decision: Decision) -> None:
     from recon_dagster.trades.rules.lookup import choice_key
 
     name, entity = choice_key(case.figures["about"]), one_line(decision.value)
@@ -35,7 +34,18 @@ def _remember(step: Step, case: Case, decision: Decision) -> None:
     remember(step, RememberedAnswer(*about, entity, case.summary, decision.decided_by, case_id=case.case_id))
 
 
+def _remember_harmless(step: Step, case: Case, decision: Decision) -> None:
+    sender = EMAILS.rows(step.db, partition_key=case.partition_key)[0]["sender"] or ANY_SENDER
+    for passage in case.detail["passages"]:
+        about = (case.workflow, sender, case.kind, passage["wording"])
+        text = f"Not read: {quoted(passage['text'], 200)}."
+        remember(step, RememberedAnswer(*about, HARMLESS, text, decision.decided_by, case_id=case.case_id))
+
+
 ACTIONS = (
+    Action(
+        ACCEPT_READING, "Accept the model's reading", "Change the trades as it proposes.", needs_reason=False
+    ),
     Action(
         ENTER_VALUE,
         "Enter the value",
@@ -46,17 +56,25 @@ ACTIONS = (
     Action(
         ENTER_TRADES,
         "Enter trades",
-        "Add or correct trades, like: 41200017 pv=-1,250.50 display_ccy=GBP; 41200018 pv=80",
+        "Add, correct or drop trades, like: 41200017 pv=-1,250.50 display_ccy=GBP; 41200018 drop",
         value_label="Murex ids and their values",
         validate=_check_trades,
     ),
     Action(DROP_TRADE, "Drop the trade", "It is not one of this e-mail's trades."),
     Action(
+        MARK_HARMLESS,
+        "Mark as harmless",
+        "None of this text changes a trade. It is not asked about again in this sender's e-mails.",
+        needs_reason=False,
+        effect=_remember_harmless,
+        undo=take_back,
+    ),
+    Action(
         CHOOSE_ENTITY,
         "Choose the legal entity",
         "The choice is remembered for every e-mail with this name.",
         value_label="Legal entity",
-        effect=_remember,
+        effect=_remember_entity,
         undo=take_back,
     ),
 )

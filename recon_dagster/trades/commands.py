@@ -39,13 +39,16 @@ def check(
     _require_model(workspace, ask_model)
     reader, read = Reader(workspace), read_email(workspace.input_file(email))
     (extraction,) = reader.at_once([read], ask_model=ask_model)
-    reference = reader.reference([extraction], counterparties, booked, workspace.answers("trades"))
+    reference = reader.reference([extraction], counterparties, booked)
     result = review(extraction, reference, email.name)
     asked = questions_in(
         result.open_doubts, partition_key(email.name, sha256(email.read_bytes()).hexdigest())
     )
     return Report(
-        report.document(result, read.text), lambda: report.as_text(result), not result.findings, asked
+        report.document(result, read.text),
+        lambda: report.as_text(result),
+        not result.findings,
+        [*asked, *result.questions],
     )
 
 

@@ -1,11 +1,12 @@
 """Reads e-mails and decisions from the warehouse, calls the rules, and returns each e-mail's outcome."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 
-from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.decisions import standing_decisions
+from recon_dagster.casebook.models import Case, Decision
+from recon_dagster.casebook.tables import CASES
 from recon_dagster.intake.pending import Fetch
 from recon_dagster.llm.tasks import MODEL
 from recon_dagster.pipeline.contract import Outcome
@@ -14,10 +15,10 @@ from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.trades.models import Email, Key, Trade
 from recon_dagster.trades.reading import Reader
 from recon_dagster.trades.report import as_markdown
-from recon_dagster.trades.rules.review import Review, review, with_corrections
+from recon_dagster.trades.rules.decided import with_decisions
+from recon_dagster.trades.rules.review import Review, review
 from recon_dagster.trades.settings import BOOKED_FILE, COUNTERPARTIES_FILE
 from recon_dagster.trades.tables import BREAKS, EMAILS, ITEMS, SPANS, WARNINGS
-from recon_dagster.trades.task import QUOTE_TRADES
 from recon_dagster.warehouse.tables import Row
 
 
@@ -35,24 +36,24 @@ def review_partitions(workspace: Workspace, keys: Sequence[str]) -> dict[str, Re
         loaded = {delivery.delivery_id for delivery in loaded_deliveries(db, "trades")}
         rows = [row for row in EMAILS.rows(db, partition_key=list(keys)) if row["delivery_id"] in loaded]
         standing = standing_decisions(db, "trades", keys)
-        answers = Answers.load(db, "trades")
+        decided: dict[str, list[tuple[Case, Decision]]] = {}
+        for row in CASES.rows(db, case_id=[decision.case_id for decision in standing.by_case.values()]):
+            case = Case(**row)
+            decision = standing.by_case[case.partition_key, case.identity]
+            decided.setdefault(case.partition_key, []).append((case, decision))
     reader = Reader(workspace)
-    emails = {
-        row["partition_key"]: Email(row["subject"], row["text"], row["attachments"], row["red_offsets"])
-        for row in rows
-    }
+    emails = {row["partition_key"]: Email(*(row[field.name] for field in fields(Email))) for row in rows}
     labels = {row["partition_key"]: row["file_name"] for row in rows}
     extractions, fetches = {}, {}
     for key, email in emails.items():
         extraction = reader.by_rules(email)
-        question = reader.question(email, extraction)
-        fetches[key] = [Fetch(key, MODEL, question)] if question else []
-        reply = workspace.model.recall(QUOTE_TRADES, question) if question else None
-        extractions[key] = with_corrections(
-            reader.with_reply(email, extraction, reply), partial(standing.on, key)
-        )
+        asked = reader.questions(email, extraction)
+        fetches[key] = [Fetch(key, MODEL, question) for _, question in asked]
+        for task, question in asked:
+            extraction = reader.with_reply(email, extraction, workspace.model.recall(task, question))
+        extractions[key] = with_decisions(extraction, decided.get(key, ()))
     files = reader.reference_file(COUNTERPARTIES_FILE), reader.reference_file(BOOKED_FILE)
-    reference = reader.reference(extractions.values(), *files, answers)
+    reference = reader.reference(extractions.values(), *files)
     return {
         key: Reviewed(
             emails[key],
@@ -73,7 +74,7 @@ def _outcome(reviewed: Reviewed) -> Outcome:
     result = reviewed.review
     return Outcome(
         result.verdict,
-        len(result.trades),
+        result.compared,
         result.matched,
         {
             ITEMS: [
@@ -86,6 +87,7 @@ def _outcome(reviewed: Reviewed) -> Outcome:
         result.findings,
         reviewed.fetches,
         report=as_markdown(result, reviewed.label),
+        questions=result.questions,
     )
 
 

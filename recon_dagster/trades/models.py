@@ -10,6 +10,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from recon_dagster.casebook.questions import Question
 from recon_dagster.core.canonical import slug
 from recon_dagster.core.money import readable
 
@@ -45,7 +46,7 @@ class DoubtKind(StrEnum):
     UNREADABLE_VALUE = "unreadable_value"
     UNREAD_TEXT = "unread_text"
     TOTAL_MISMATCH = "total_mismatch"
-    POSSIBLY_WITHDRAWN = "possibly_withdrawn"
+    POSSIBLY_WITHDRAWN = "possibly_withdrawn"  # no rule raises it, but stored decisions on it stand
     READ_BY_MODEL = "read_by_model"
     UNKNOWN_COUNTERPARTY = "unknown_counterparty"
 
@@ -65,6 +66,7 @@ class Email:
     text: str
     attachments: Sequence[str] = ()  # their names; none is read
     red_offsets: Sequence[int] = ()  # ascending, and at least one within each figure that is shown in red
+    sender: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +91,15 @@ class Trade:
 
 
 @dataclass(frozen=True)
+class Passage:
+    """A sentence or cell that nothing accounts for."""
+
+    text: str
+    span: Span
+    wording: str  # under which it is remembered as harmless
+
+
+@dataclass(frozen=True)
 class Doubt:
     """Something in the reading that needs a person. Without `trade_ids` it concerns the whole e-mail."""
 
@@ -99,6 +110,8 @@ class Doubt:
     span: Span | None = None
     options: tuple[tuple[str, str], ...] = ()  # a value to type, and its label
     about: str = ""  # tells it from others of its kind, and is what a decision binds to
+    passages: tuple[Passage, ...] = ()
+    reading: str = ""  # what a model proposes to make of the passages, as a person would enter it
 
 
 @dataclass(frozen=True)
@@ -112,7 +125,7 @@ class Extraction:
 class Entity:
     legal_entity: str
     name: str
-    former_names: tuple[str, ...] = ()
+    former_names: tuple[str, ...] = ()  # and its legal name in other languages
 
 
 @dataclass(frozen=True)
@@ -120,6 +133,12 @@ class Booking:
     trade_id: int
     row: int
     values: Mapping[Key, Plain | None]
+
+
+@dataclass(frozen=True)
+class Booked:
+    by_id: Mapping[int, Sequence[Booking]]
+    questions: Mapping[int | None, Sequence[Question]]  # by the trade that they hold, or None for all
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ _NOTED = {Origin.MODEL: ", pointed to by a model", Origin.PERSON: ", as typed by
 def panel(_: Workspace, db: Connection, case: Case) -> list[Block]:
     key, own_ids = case.partition_key, case.detail.get("trade_ids", [])
     blocks: list[Block] = [Note("Warning", row["warning"]) for row in WARNINGS.rows(db, partition_key=key)]
+    if reading := case.figures.get("reading"):
+        blocks.append(Note("Proposed reading of the unread text", reading.replace("; ", "\n"), by_model=True))
     if compared := case.detail.get("pairs"):
         differing = {row["kind"] for row in BREAKS.rows(db, partition_key=key, trade_id=own_ids)}
         pairs = [
@@ -54,8 +56,10 @@ def _marks(case: Case, spans: list[Row]) -> list[tuple[int, int, str]]:
         for row in spans
         if row["source_text"]
     }
-    if (doubted := case.detail.get("span")) and doubted[0] < doubted[1]:
-        marks.setdefault((doubted[0], doubted[1]), "in question")
+    unread = [passage["span"] for passage in case.detail.get("passages", ())]
+    for start, end in filter(None, unread or [case.detail.get("span")]):
+        if start < end:
+            marks.setdefault((start, end), "not read" if unread else "in question")
     kept: list[tuple[int, int, str]] = []
     for start, end in sorted(marks, key=lambda span: (span[0], -span[1])):
         if not kept or start >= kept[-1][1]:

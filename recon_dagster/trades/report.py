@@ -13,6 +13,7 @@ _HEADINGS = ("Murex id", "Counterparty", "Value date", "Currency", "PV", "Break"
 
 def document(review: Review, text: str) -> dict[str, object]:
     return {
+        "verdict": review.verdict,
         "extraction": extraction_result(review.trades).model_dump(),
         "findings": [
             {"trade_id": trade_id, "kind": f.kind, "field": f.detail["field"], "summary": f.summary}
@@ -48,10 +49,10 @@ def as_markdown(review: Review, label: str) -> str:
 
 
 def _headline(review: Review) -> str:
-    compared = (
-        counted(len(review.breaks), "break") if review.is_compared else "no booked trades to compare with"
-    )
-    return f"{counted(len(review.trades), 'trade')}, {len(review.open_doubts)} to look at, {compared}."
+    trades, doubts = counted(len(review.trades), "trade"), f"{len(review.open_doubts)} to look at"
+    if review.is_compared:
+        return f"{trades}, {doubts}, {counted(len(review.breaks), 'break')}."
+    return f"{trades} extracted, {doubts}, no booked trades to compare with."
 
 
 def _rows(review: Review) -> list[list[str]]:

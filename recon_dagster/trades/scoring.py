@@ -24,6 +24,8 @@ class Score:
     right: int
     unflagged: int
     emails_flagged_needlessly: int
+    emails_passed: int  # with no case
+    share_passed: float
     misses: Sequence[Miss]
 
     def text(self) -> str:
@@ -31,7 +33,8 @@ class Score:
         headline = (
             f"{counted(self.emails, 'e-mail')}: {self.right:,} of {self.fields:,} fields right "
             f"({share:.1%}), {self.unflagged:,} wrong without a flag. "
-            f"{self.emails_flagged_needlessly:,} read right but flagged."
+            f"{self.emails_flagged_needlessly:,} read right but flagged. "
+            f"{self.emails_passed:,} pass with no case ({self.share_passed:.1%})."
         )
         rows = [
             [m.email, str(m.trade_id), m.field, str(m.expected), str(m.read), "yes" if m.flagged else "NO"]
@@ -52,9 +55,10 @@ def score(examples: Sequence[tuple[str, ExtractionResult, Extraction]]) -> Score
         is_whole = all(getattr(item, key) is not None for item in expected.items for key in Key)
         needless += bool(extraction.doubts) and is_whole and not own
         misses += own
-    return Score(
-        len(examples), fields, fields - len(misses), sum(not m.flagged for m in misses), needless, misses
-    )
+    unflagged = sum(not miss.flagged for miss in misses)
+    passed = sum(not extraction.doubts for _, _, extraction in examples)
+    share = round(passed / len(examples), 4)
+    return Score(len(examples), fields, fields - len(misses), unflagged, needless, passed, share, misses)
 
 
 def _misses(name: str, expected: ExtractionResult, extraction: Extraction) -> Iterator[Miss]:

@@ -15,3 +15,4 @@ class TradesSettings(Section):
 # In reference/, as CSV or as a workbook.
 COUNTERPARTIES_FILE = "counterparties.*"
 BOOKED_FILE = "booked_trades.*"
+PROFILES = "trades/*.toml"  # for the booked trades

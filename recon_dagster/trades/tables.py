@@ -23,8 +23,9 @@ EMAILS = Table(
         Column("file_name", TEXT, "The name that it was delivered under."),
         Column("subject", TEXT, "Its subject, if the file has one."),
         Column("text", TEXT, "Its subject and body, with each table as `| a | b |` lines."),
-        Column("attachments", TEXTS, "The names of attached documents, which are not read."),
+        Column("attachments", TEXTS, "The names of attached files, which are not read."),
         Column("red_offsets", f"{INTEGER}[]", "The places in `text` where digits in red end."),
+        Column("sender", TEXT, "The sender's address, if the file has one.", nullable=True),
     ),
 )
 

@@ -12,7 +12,7 @@ from recon_dagster.trades.checks import CHECKS
 from recon_dagster.trades.models import partition_key
 from recon_dagster.trades.panel import panel
 from recon_dagster.trades.readers.emails import read_email
-from recon_dagster.trades.settings import BOOKED_FILE, COUNTERPARTIES_FILE, TradesSettings
+from recon_dagster.trades.settings import BOOKED_FILE, COUNTERPARTIES_FILE, PROFILES, TradesSettings
 from recon_dagster.trades.task import QUOTE_TRADES
 
 
@@ -47,7 +47,8 @@ WORKFLOW = Workflow(
     checks=CHECKS,
     actions=ACTIONS,
     panel=panel,
-    reference=(COUNTERPARTIES_FILE, BOOKED_FILE, examples_pattern(QUOTE_TRADES)),
+    rules_version=2,
+    reference=(COUNTERPARTIES_FILE, BOOKED_FILE, PROFILES, examples_pattern(QUOTE_TRADES)),
     fetchers={MODEL: Workspace.ask_model},
     refresh=lambda step: step.workspace.model_retries(step.db, "trades"),
 )

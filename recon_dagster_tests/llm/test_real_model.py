@@ -31,7 +31,7 @@ def test_nothing_that_a_real_model_makes_up_gets_through(office):
     for text in EMAILS:
         email = Email("", text)
         by_rules = reader.by_rules(email)
-        (said,) = model.ask([reader.question(email, by_rules)])
+        (said,) = model.ask([reader.questions(email, by_rules)[0][1]])
         assert not said.temporary, said.warning
         reply = said.as_reply(QUOTE_TRADES)
         result = reader.with_reply(email, by_rules, reply)

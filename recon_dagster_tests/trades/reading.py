@@ -6,7 +6,6 @@ from recon_dagster.trades.models import Email, extraction_result
 from recon_dagster.trades.rules.extract import extract
 
 DEVELOPMENT = Path(__file__).parent / "emails" / "development"
-HELD_OUT = DEVELOPMENT.with_name("held_out")
 HEAD = "Swap with Acme Water Ltd, OB 27/11/2025.\n"
 LEGS = "Coupon leg: Murex 41200011, PV £1,000\nAPD leg: Murex 41200012, PV -£2,000\n"
 

@@ -10,7 +10,7 @@ from recon_dagster.intake.files import InputFile
 from recon_dagster.trades.models import extraction_result
 from recon_dagster.trades.readers.emails import read_email
 from recon_dagster_tests.support import recon
-from recon_dagster_tests.trades.reading import DEVELOPMENT, HEAD, HELD_OUT, LEGS, kinds, read, values
+from recon_dagster_tests.trades.reading import DEVELOPMENT, HEAD, LEGS, kinds, read, values
 
 
 def table(*rows):
@@ -22,12 +22,17 @@ def reply(text):
 
 
 @pytest.mark.parametrize(
-    ("folder", "documented"), [(DEVELOPMENT, (218, 3091, 3126, 0, 2)), (HELD_OUT, (40, 590, 594, 0, 2))]
+    ("folder", "documented"),
+    [
+        ("development", (218, 3091, 3126, 0, 142)),
+        ("held_out", (40, 590, 594, 0, 22)),
+        ("blind", (60, 678, 738, 0, 28)),
+    ],
 )
 def test_the_labelled_emails_score_as_the_docs_say(tmp_path, folder, documented):
-    """Change no rule for a held-out e-mail while it is held out: its score would no longer mean anything."""
-    score = json.loads(recon(tmp_path, "trades", "score", folder, "--json").stdout)
-    keys = ("emails", "right", "fields", "unflagged", "emails_flagged_needlessly")
+    """A rule that is changed for a blind e-mail must be owned up to in docs/trades.md."""
+    score = json.loads(recon(tmp_path, "trades", "score", DEVELOPMENT.with_name(folder), "--json").stdout)
+    keys = ("emails", "right", "fields", "unflagged", "emails_passed")
     assert tuple(score[key] for key in keys) == documented
 
 
@@ -37,6 +42,7 @@ def test_the_score_shows_a_wrong_value_and_a_missed_trade(tmp_path):
     (tmp_path / "a.txt").write_text(HEAD + LEGS, "utf-8")
     result = recon(tmp_path, "trades", "score", tmp_path)
     assert "11 of 18 fields right (61.1%), 7 wrong without a flag" in result.stdout
+    assert "1 pass with no case (100.0%)" in result.stdout
     assert result.returncode == 1
 
 
@@ -88,11 +94,6 @@ def test_a_scale_does_not_carry_over_to_a_table_in_another_currency():
     assert values(read(f"Sterling (£000s):\n{first}\nIn USD:\n{second}"), "pv") == [410_000, None]
 
 
-def test_a_cancelled_row_is_questioned():
-    (doubt,) = read(table("Murex|PV (£)|Status", "41200011|100|Cancelled", "41200012|5|Live")).doubts
-    assert (doubt.kind, doubt.trade_ids) == ("possibly_withdrawn", (41200011,))
-
-
 def test_a_break_on_one_leg_only():
     starred = table("Murex|PV (£)", "41200011*|100", "41200012|5") + "* has a break clause"
     assert values(read(starred), "breakclause") == ["Y", "N"]
@@ -112,7 +113,6 @@ def test_a_word_about_all_pvs_counts_against_a_currency_column():
         ("Coupon PV is now £1,500.", "pv", [1500, -2000]),
         ("The value date is now 28/11/2025.", "valuedate", ["28/11/2025"] * 2),
         ("These are in euros.", "display_ccy", ["EUR"] * 2),
-        ("XVA is £45,000 on 41200011.", "pv", [1000, -2000]),
         ("Thanks, back by 28/11/2025.\nJo\nBeta Bank plc", "counterparty", ["Acme Water Ltd"] * 2),
     ],
 )
@@ -127,19 +127,13 @@ def test_a_reply_amends_only_what_it_speaks_of(text, key, expected):
         *("Make that £1,500 on the coupon leg.", "Please use 28/11/2025.", "Those were in thousands."),
         *("The APD leg is positive.", "It's Beta Water Ltd by the way.", "The deal is off."),
         *("Signs are wrong.", "Scrap that.", "Those are euros.", "The APD leg is nil now."),
+        "XVA is £45,000 on 41200011.",
     ],
 )
 def test_a_reply_that_no_rule_follows_is_questioned(text):
     extraction = reply(text)
     assert values(extraction, "pv") == [1000, -2000]
-    assert set(kinds(extraction)) in ({"unread_text"}, {"possibly_withdrawn"})
-
-
-@pytest.mark.parametrize(
-    "text", ["Your order 12345678 totals £45.00.", "Booking ref 12345678, £120 a night."]
-)
-def test_other_mail_has_no_trades_and_no_doubts(text):
-    assert (read(text).trades, read(text).doubts) == ([], [])
+    assert kinds(extraction) == ["unread_text"]
 
 
 def test_a_trade_without_the_usual_words_is_questioned():

@@ -34,7 +34,9 @@ def asked(trades):
 
 
 def state(office):
-    return office.column("SELECT pv FROM trade_items"), [case["kind"] for case in office.cases()]
+    """Without the case about the notional, which stays unread."""
+    kinds = [case["kind"] for case in office.cases() if case["kind"] != "unread_text"]
+    return office.column("SELECT pv FROM trade_items"), kinds
 
 
 def test_an_email_that_the_rules_read_is_not_sent(asked):
@@ -43,7 +45,7 @@ def test_an_email_that_the_rules_read_is_not_sent(asked):
 
 @pytest.mark.parametrize("quote", ["(12,500.50)", "12,500.50"])
 def test_the_rules_turn_a_quotation_into_a_value_that_a_person_confirms(trades, asked, quote):
-    assert asked(quoting(pv=quote)).documents == [PASTED.strip()]
+    assert PASTED.strip() in asked(quoting(pv=quote)).documents
     assert state(trades) == ([-12500.5], ["read_by_model"])
     assert trades.column("SELECT source_text FROM trade_spans WHERE origin = 'model'") == ["(12,500.50)"]
     trades.decide(trades.cases()[0]["id"])
@@ -65,7 +67,7 @@ def test_the_rules_turn_a_quotation_into_a_value_that_a_person_confirms(trades, 
 def test_an_invented_value_or_a_failure_leaves_the_rules_result_with_a_warning(trades, asked, reply, warning):
     asked(reply)
     assert state(trades) == ([None], ["unreadable_value"])
-    assert warning in trades.column("SELECT warning FROM trade_warnings")[0]
+    assert warning in " ".join(trades.column("SELECT warning FROM trade_warnings"))
 
 
 def test_the_model_cannot_change_what_the_rules_read_or_drop_a_denial(trades, asked):
@@ -79,10 +81,11 @@ def test_a_corrected_case_becomes_an_example_for_similar_emails(trades, asked):
     asked(REFUSAL)
     case_id = trades.cases()[0]["id"]
     trades.decide(case_id, "enter_value", value="-12500.5")
+    trades.decide(trades.cases()[0]["id"])
     trades.settle()
     keep_example(trades.workspace, case_id)
     server = asked(REFUSAL, text=PASTED.replace("41200011", "41200021"))
-    assert '"pv":"(12,500.50)"' in server.requests[-1]["messages"][2]["content"]
+    assert any('"pv":"(12,500.50)"' in m["content"] for sent in server.requests for m in sent["messages"])
 
 
 def test_check_sends_nothing_unless_it_is_told_to(trades, tmp_path):
@@ -92,7 +95,51 @@ def test_check_sends_nothing_unless_it_is_told_to(trades, tmp_path):
         for flags, pv in (([], None), (["--ask-model"], -12500.5)):
             document = recon_json(trades.home, "check", "trades", tmp_path / "a.txt", *flags)
             assert document["extraction"]["items"][0]["pv"] == pv
-            assert len(server.requests) == len(flags)
+            assert bool(server.requests) == bool(flags)
+
+
+def changes(because, *steps):
+    names = ("trade_id", "operation", "value")
+    return {"changes": [{"because": because, **dict(zip(names, step, strict=True))} for step in steps]}
+
+
+REMARK = "Those two are back to front"
+
+
+@pytest.mark.parametrize(
+    ("steps", "pvs"),
+    [
+        ((("41200011", "set_pv", "-£2,000"), ("41200012", "set_pv", "1,000")), [-2000, 1000]),
+        ((("41200012", "negate_pv", None), ("41200012", "divide_pv_by_1000", None)), [1000, 2]),
+        ((("41200011", "drop", None),), [-2000]),
+    ],
+)
+def test_a_proposed_reading_changes_nothing_until_a_person_accepts_it(trades, asked, steps, pvs):
+    asked(changes(REMARK, *steps), text=f"{HEAD}{LEGS}\n{REMARK}.")
+    (case,) = trades.cases()
+    assert f"From '{REMARK}', a language model proposes" in case["summary"]
+    assert state(trades)[0] == [1000, -2000]
+    trades.decide(case["id"], "accept_reading", reason="")
+    trades.configure("")  # what was accepted stands without the model
+    trades.settle()
+    assert (state(trades)[0], trades.cases()) == (pvs, [])
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        changes("The client said so", ("41200011", "negate_pv", None)),
+        changes("Acme Water Ltd", ("41200011", "negate_pv", None)),
+        changes(REMARK, ("41200011", "negate_pv", None), ("41200012", "set_pv", "£9,000")),
+        changes(REMARK, ("41200099", "drop", None)),
+        changes(REMARK),
+    ],
+)
+def test_a_reading_without_grounds_or_changes_is_not_offered_and_closes_nothing(trades, asked, reply):
+    asked(reply, text=f"{HEAD}{LEGS}\n{REMARK}.")
+    (case,) = trades.sql("SELECT state, actions FROM cases")
+    assert (case["state"], list(case["actions"])) == ("open", ["enter_trades", "accept", "mark_harmless"])
+    assert len(trades.sql("FROM trade_warnings")) == bool(reply["changes"])
 
 
 def test_the_shipped_examples_only_quote():

@@ -104,8 +104,7 @@ def test_a_red_pv_without_a_minus_is_left_to_a_person(saved, cell, pv):
     ids=["eml", "msg"],
 )
 def test_an_attachment_is_not_passed_over_in_silence(saved, name, content):
-    (doubt,) = extract(saved(name, content)).doubts
-    assert "legs.xlsx" in doubt.summary
+    assert "legs.xlsx" in extract(saved(name, content)).doubts[0].summary
 
 
 def test_a_picture_in_place_of_the_table_is_not_passed_over_in_silence(saved):

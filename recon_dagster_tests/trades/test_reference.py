@@ -1,14 +1,18 @@
 """The lookup of counterparties, and the comparison with the booked trades."""
 
 import csv
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
 
+from recon_dagster.casebook.answers import Answers
 from recon_dagster.core.errors import InputError
 from recon_dagster.intake.files import InputFile
+from recon_dagster.intake.settings import ReadingSettings
 from recon_dagster.trades.models import Entity
-from recon_dagster.trades.readers.reference import read_bookings, read_entities
+from recon_dagster.trades.readers.bookings import BookingsProfile, read_bookings
+from recon_dagster.trades.readers.entities import read_entities
 from recon_dagster.trades.rules.lookup import Directory
 from recon_dagster.trades.rules.review import Reference, review
 from recon_dagster_tests.trades.reading import HEAD, read
@@ -64,11 +68,26 @@ def test_a_table_lists_former_names(saved):
 @pytest.mark.parametrize("quoting", [csv.QUOTE_ALL, csv.QUOTE_MINIMAL], ids=["as published", "saved again"])
 def test_a_golden_copy(tmp_path, quoting):
     other = "Entity.OtherEntityNames.OtherEntityName.1"
+    latin = "Entity.TransliteratedOtherEntityNames.TransliteratedOtherEntityName.1"
+    names = (other, f"{other}.type", latin, f"{latin}.type")
+    japanese = ("Kamome Gas Co., Ltd.", "ALTERNATIVE_LANGUAGE_LEGAL_NAME")
     rows = [
-        ("LEI", "Entity.LegalName", other, f"{other}.type", "Registration.RegistrationStatus"),
-        ("LEI1", "ACME WATER LIMITED", "Inkwell Ltd", "PREVIOUS_LEGAL_NAME", "ISSUED"),
-        ("LEI2", "Acme Water Limited", "", "", "DUPLICATE"),
-        ("LEI3", "Großmühle Süd GmbH", "Millers Ltd", "TRADING_OR_OPERATING_NAME", "LAPSED"),
+        ("LEI", "Entity.LegalName", *names, "Entity.EntityStatus", "Registration.RegistrationStatus"),
+        ("LEI1", "ACME WATER LIMITED", "Inkwell Ltd", "PREVIOUS_LEGAL_NAME", "", "", "ACTIVE", "ISSUED"),
+        ("LEI2", "Acme Water Limited", "", "", "", "", "NULL", "DUPLICATE"),
+        (
+            "LEI3",
+            "Großmühle Süd GmbH",
+            "Millers Ltd",
+            "TRADING_OR_OPERATING_NAME",
+            "",
+            "",
+            "ACTIVE",
+            "LAPSED",
+        ),
+        ("LEI4", "Acme Water Limited", "", "", "", "", "INACTIVE", "RETIRED"),
+        ("LEI5", "Bygone Ltd", "", "", "", "", "INACTIVE", "MERGED"),
+        ("LEI6", "鴎瓦斯", *japanese, "Kamome Gasu KK", "AUTO_ASCII_TRANSLITERATED_LEGAL_NAME", "", "ISSUED"),
     ]
     with (tmp_path / "gleif.csv").open("w", encoding="utf-8", newline="") as stream:
         csv.writer(stream, quoting=quoting).writerows(rows)
@@ -77,9 +96,18 @@ def test_a_golden_copy(tmp_path, quoting):
         "Inkwell Ltd": "LEI1",
         "Großmühle Süd GmbH": "LEI3",
         "Millers Ltd": None,
+        "Bygone Ltd": None,
+        "Kamome Gas Co Ltd": "LEI6",
+        "Kamome Gasu K.K.": "LEI6",
     }
     for name, entity in wanted.items():
         assert Directory(read_entities(InputFile.at(tmp_path / "gleif.csv"), [name])).match(name) == entity
+
+
+def test_a_golden_copy_has_no_size_limit(saved):
+    file = saved('"LEI","Entity.LegalName"\n"LEI1","Acme Ltd"\n' + f'"LEI2","{"x" * 1000}"\n' * 1100)
+    small = replace(file, settings=ReadingSettings(max_file_mb=1, max_memory_file_mb=1))
+    assert read_entities(small, ["Acme Ltd"]) == [Entity("LEI1", "Acme Ltd")]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +127,9 @@ def test_a_golden_copy(tmp_path, quoting):
     ],
 )
 def test_each_differing_field_is_a_break(saved, rows, breaks):
-    reference = Reference(DIRECTORY, read_bookings(saved(BOOKED + rows)), Decimal("0.01"))
+    reference = Reference(
+        DIRECTORY, read_bookings(saved(BOOKED + rows), BookingsProfile(), Answers()), Decimal("0.01")
+    )
     result = review(read(f"{HEAD}Murex 41200011 PV £1,000"), reference, "a.txt")
     assert [found.kind for found in result.breaks] == breaks
 
@@ -114,4 +144,4 @@ def test_each_differing_field_is_a_break(saved, rows, breaks):
 )
 def test_a_faulty_booking_is_named(saved, rows, fault):
     with pytest.raises(InputError, match=fault):
-        read_bookings(saved(BOOKED + rows))
+        read_bookings(saved(BOOKED + rows), BookingsProfile(), Answers())

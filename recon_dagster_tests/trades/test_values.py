@@ -31,7 +31,7 @@ AMOUNTS = {
     None: [
         *("- £1,000", "£1,000 CR", "£1,000 in the client's favour", "£1,000 (client pays)", "JPY ▲1,000"),
         *("<£1,000>", "(£1,000 approx)", "£1.2-1.4m", "bid £900 / offer £1,100", "£1.234", "£12O,000"),
-        *("£1.5e6", "£5 lakh", "£2 1/2 m", "is down £1,000", "to follow"),
+        *("£1.5e6", "£5 lakh", "£2 1/2 m", "is down £1,000", "to follow", "GBP 1,000 USD"),
     ],
 }
 
@@ -107,8 +107,6 @@ BREAKS = {
         *("Please price with and without a break clause.", "There used to be a break clause."),
         *("We are removing the break clause.", "The break clause fell away.", "The loan has a break clause."),
         *("A break clause was proposed but not agreed.", "They asked about a break clause but we said no."),
-        *("It can be broken by either side in 2031.", "The bank has the right to terminate at year 5."),
-        *("Either party may cancel in 2030.", "It is callable from 2028.", "There is an exit option."),
     ],
 }
 

@@ -143,7 +143,7 @@ def test_a_person_drops_a_trade_that_a_reply_took_back(trades):
     quoted = f"> {HEAD}> Murex 41200011 PV £10\n> Murex 41200012 PV £20"
     trades.drop("trades/a.txt", f"Please ignore 41200012.\n\n{quoted}")
     trades.settle()
-    trades.decide(case_of(trades, "possibly_withdrawn"), "drop_trade")
+    trades.decide(case_of(trades, "unread_text"), "enter_trades", value="41200012 drop")
     trades.settle()
     assert pvs(trades) == {41200011: 10}
     assert trades.cases() == []

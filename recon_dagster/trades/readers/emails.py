@@ -14,4 +14,5 @@ def read_email(file: InputFile) -> Email:
         heading + mail.body,
         [one_line(attachment.name, 100) for attachment in mail.attachments],
         [len(heading) + offset for offset in mail.red_offsets],
+        mail.sender or None,
     )

@@ -129,6 +129,13 @@ def _amount(piece: Piece, match: re.Match[str]) -> Amount:
     # Several currencies share $ and ¥, so a code behind the figure says more.
     side = "after" if match["after"] and match["before"] in (None, "$", "¥") else "before"
     text = piece.text[start - piece.start : end - piece.start]
+    problem = f"the sign of {quoted(text)} depends on whose books are meant" if trail.isalpha() else ""
+    if (
+        side == "before"
+        and match["after"]
+        and currency_code(match["before"]) != currency_code(match["after"])
+    ):
+        problem = f"{quoted(text)} is in two currencies"
     return Amount(
         text,
         (start, end),
@@ -136,7 +143,7 @@ def _amount(piece: Piece, match: re.Match[str]) -> Amount:
         negative,
         _SCALES[scale.lower()] if scale else None,
         Value(currency_code(match[side]), piece.at(match, side)) if match[side] else None,
-        f"the sign of {quoted(text)} depends on whose books are meant" if trail.isalpha() else "",
+        problem,
     )
 
 

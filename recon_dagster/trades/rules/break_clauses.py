@@ -64,13 +64,6 @@ _GRANT_AFTER = re.compile(
 _OF_ANOTHER_DEAL = re.compile(r"(?i)\b(?:old|previous|earlier|loan|bond|lease|facility)\b(?: \w+){1,3} $")
 _EXCEPTION = re.compile(r"(?i)except|other than|apart from")
 _DETAIL = re.compile(r"(?i)\b(?:which|that|with)\b.*")
-_PARAPHRASE = re.compile(
-    r"(?i)\b(?:(?:can|may|could)(?: \w+)? be (?:broken|terminated|cancel+ed|called|ended|exited)"
-    r"|(?:(?:right|option|entitled|ability|able|free)s? to|(?:party|side|bank|parties|sides) (?:can|may))"
-    r"(?: \w+ly)? (?:terminate|cancel|exit|end|unwind|walk away|get out|close out)"
-    r"|cancel+able|callable|put+able|terminable|early (?:termination|exit)(?! (?:costs?|fees?|amount|date))"
-    r"|(?:exit|cancel+ation|walk-?away) (?:right|option|clause)s?)\b"
-)
 
 
 def break_clauses(sentence: Piece) -> Iterator[Value]:
@@ -78,16 +71,6 @@ def break_clauses(sentence: Piece) -> Iterator[Value]:
         near = _ANOTHER_KIND.finditer(sentence.text, max(match.start() - 20, 0), match.end() + 10)
         if not any(other.start() <= match.start() < other.end() for other in near):
             yield _said_of(sentence, match)
-
-
-def paraphrases(sentence: Piece) -> Iterator[Value]:
-    """A right to end the trade early may be a break clause under another name, so a person is asked."""
-    if words.BREAK.search(sentence.text):
-        return
-    for match in _PARAPHRASE.finditer(sentence.text):
-        if not _DENIAL.search(sentence.text[max(match.start() - 80, 0) : match.start()]):
-            problem = f"{quoted(sentence.text)} may describe a break clause"
-            yield Value(None, sentence.at(match), problem, ("Y", "N"))
 
 
 def _said_of(sentence: Piece, match: re.Match[str]) -> Value:

@@ -9,7 +9,8 @@ from recon_dagster.trades.rules.extract import NOT_GIVEN
 from recon_dagster.trades.rules.scope import agreed
 from recon_dagster.trades.rules.typed import typed_value
 
-Entered = Mapping[int, Mapping[Key, Plain]]
+Entered = Mapping[int, Mapping[Key, Plain] | None]  # None drops the trade
+DROP = "drop"
 
 _EXAMPLES = {
     Key.VALUEDATE: "27/11/2025",
@@ -28,18 +29,23 @@ def entered_value(key: Key, text: str) -> Plain:
 
 
 def entered_trades(text: str) -> Entered:
-    """From `41200017 pv=-1,250.50 display_ccy=GBP; 41200018 pv=80`."""
-    entered: dict[int, dict[Key, Plain]] = {}
+    """From `41200017 pv=-1,250.50 display_ccy=GBP; 41200018 drop`."""
+    entered: dict[int, dict[Key, Plain] | None] = {}
     for entry in filter(str.strip, re.split(r"[;\n]", text)):
+        if dropped := re.fullmatch(rf"(?i)\s*(\d{{1,15}})\s+{DROP}\s*", entry):
+            entered[int(dropped[1])] = None
+            continue
         trade_id, *pairs = re.split(r"\s+(\w+)\s*=", entry)
         names = [name.lower() for name in pairs[::2]]
         allowed = [key.value for key in Key if key is not Key.TRADE_ID]
         if not names or not set(names) <= set(allowed):
             raise ReconError(
-                f"Write each trade like `41200017 pv=-1,250.50`, with any of {', '.join(allowed)}."
+                f"Write each trade like `41200017 pv=-1,250.50`, with any of {', '.join(allowed)}, "
+                f"or like `41200017 {DROP}`."
             )
-        values = entered.setdefault(int(str(entered_value(Key.TRADE_ID, trade_id))), {})
-        values |= {Key(n): entered_value(Key(n), typed) for n, typed in zip(names, pairs[1::2], strict=True)}
+        number = int(str(entered_value(Key.TRADE_ID, trade_id)))
+        values = {Key(n): entered_value(Key(n), typed) for n, typed in zip(names, pairs[1::2], strict=True)}
+        entered[number] = (entered.get(number) or {}) | values
     if not entered:
         raise ReconError("Write at least one trade, like `41200017 pv=-1,250.50`.")
     return entered
@@ -49,6 +55,9 @@ def corrected(trades: Sequence[Trade], entered: Entered, span: Span | None) -> l
     """`span` is the place that the case was about."""
     values = {trade.trade_id: dict(trade.values) for trade in trades}
     for trade_id, typed in entered.items():
+        if typed is None:
+            values.pop(trade_id, None)
+            continue
         own = values.setdefault(trade_id, _new_trade(trade_id, trades))
         own |= {key: Value(value, span, origin=Origin.PERSON) for key, value in typed.items()}
     return [Trade(trade_id, own) for trade_id, own in values.items()]

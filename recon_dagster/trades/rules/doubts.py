@@ -1,25 +1,21 @@
 """What a person must look at: values that were not read, and whatever the reading leaves unexplained."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import ZERO, readable
 from recon_dagster.core.text import listed
-from recon_dagster.intake.mail.parts import PICTURE
 from recon_dagster.intake.settings import DecimalMark
-from recon_dagster.trades.models import Doubt, DoubtKind, Email, Key, Trade, written
+from recon_dagster.trades.models import Doubt, DoubtKind, Email, Extraction, Key, Passage, Trade, written
 from recon_dagster.trades.rules import words
-from recon_dagster.trades.rules.amounts import find_amounts
-from recon_dagster.trades.rules.changes import change_doubts, unread
-from recon_dagster.trades.rules.layout import Piece
 from recon_dagster.trades.rules.legs import Figure, Leg
 from recon_dagster.trades.rules.mentions import SCALE
 from recon_dagster.trades.rules.scope import settle
 from recon_dagster.trades.rules.thread import Reading
 
-_PRICING = re.compile(rf"{words.MUREX.pattern}|{words.VALUE_DATE.pattern}|\b(?:n?pvs?|mtms?|legs?)\b", re.I)
+_PASSAGES_QUOTED = 8
 
 
 def value_doubts(trades: Sequence[Trade]) -> list[Doubt]:
@@ -41,44 +37,30 @@ def value_doubts(trades: Sequence[Trade]) -> list[Doubt]:
     return doubts
 
 
-def leftover_doubts(
-    email: Email, thread: Sequence[Reading], trades: Sequence[Trade], mark: DecimalMark | None
-) -> list[Doubt]:
-    doubts = [
+def attachment_doubts(email: Email) -> list[Doubt]:
+    return [
         Doubt(DoubtKind.UNREAD_TEXT, f"The attachment {quoted(name)} was not read.", about=name)
-        for name in email.attachments
-        if trades or words.PV.search(email.text) or words.TRADES.search(email.text) or not email.text
+        for name in dict.fromkeys(email.attachments)
     ]
-    for reading in thread:
-        doubts += _totals(reading, trades, mark)
-        doubts += _strays(email.text, reading, trades, mark)
-        doubts += change_doubts(email.text, reading, trades) if trades else ()
-    if not trades and not doubts:
-        doubts += _missed_trades(email.text)
-    return list({(doubt.kind, doubt.about): doubt for doubt in doubts}.values())
 
 
-def other_mail_doubts(email: Email, thread: Sequence[Reading]) -> list[Doubt]:
-    """Without a word about dealing, only a company, a long number and money together suggest a trade."""
-    spans = [leg.span for reading in thread for leg in reading.found.legs]
-    spans += [n.span for reading in thread for n in reading.found.stray_numbers if len(n.text) > 5]
-    is_named = any(Key.COUNTERPARTY in reading.claims for reading in thread)
-    if spans and is_named and any(amount.currency for amount in find_amounts(Piece(email.text, 0))):
-        return [unread("This may be a Murex id", email.text[slice(*spans[0])], spans[0])]
-    return leftover_doubts(email, [], [], None)
+def unread_doubts(passages: Sequence[Passage]) -> list[Doubt]:
+    """One for all of an e-mail's passages, since a person reads the e-mail once."""
+    if not passages:
+        return []
+    summary = f"Not read: {listed((quoted(passage.text, 200) for passage in passages), _PASSAGES_QUOTED)}."
+    about = "\n".join(passage.text for passage in passages)
+    return [
+        Doubt(DoubtKind.UNREAD_TEXT, summary, span=passages[0].span, about=about, passages=tuple(passages))
+    ]
 
 
-def _missed_trades(text: str) -> Iterator[Doubt]:
-    murex = words.MUREX.search(text)
-    if PICTURE in text and (text.strip() == PICTURE or _PRICING.search(text)):
-        yield unread(
-            "The trades may be in a picture, which is not read",
-            "",
-            (at := text.index(PICTURE), at + len(PICTURE)),
-        )
-    amounts = find_amounts(Piece(text, 0))
-    if murex and words.PV.search(text) and any(a.looks_like_money and len(a.digits) > 2 for a in amounts):
-        yield unread("It speaks of Murex and has amounts, but no trade was read", "", murex.span())
+def without_passages(extraction: Extraction, is_settled: Callable[[Passage], bool]) -> Extraction:
+    doubts: list[Doubt] = []
+    for doubt in extraction.doubts:
+        left = [passage for passage in doubt.passages if not is_settled(passage)]
+        doubts += [doubt] if len(left) == len(doubt.passages) else unread_doubts(left)
+    return replace(extraction, doubts=doubts)
 
 
 def _size(reading: Reading, item: Leg | Figure, mark: DecimalMark | None) -> tuple[Decimal, Decimal] | None:
@@ -105,18 +87,18 @@ def _sums(
     currency = figure.amount.currency
     choices = (
         [leg for leg in above if leg.span[0] > last],
-        [leg for leg in legs if leg.trade_id in named],
         [leg for leg in above if (leg.swap, leg.table) == (above[-1].swap, above[-1].table)],
         [
             leg
             for leg in table
             if currency and leg.amount and (c := leg.amount.currency) and c.value == currency.value
         ],
-        *([leg for leg in table if leg.name == name] for name in {leg.name for leg in table}),
+        [leg for leg in table if leg.name and leg.name == words.leg_name(figure.within.text)],
         table,
         legs,
     )
-    for choice in filter(None, choices):
+    own = [leg for leg in legs if leg.trade_id in named]
+    for choice in [own] if own else filter(None, choices):
         yield {leg.trade_id: size for leg in choice if (size := _size(reading, leg, mark))}
 
 
@@ -124,7 +106,7 @@ def _adds_up(total: tuple[Decimal, Decimal], parts: Sequence[tuple[Decimal, Deci
     return abs(total[0] - sum(part[0] for part in parts)) <= total[1] + sum(part[1] for part in parts)
 
 
-def _totals(reading: Reading, trades: Sequence[Trade], mark: DecimalMark | None) -> Iterator[Doubt]:
+def total_doubts(reading: Reading, trades: Sequence[Trade], mark: DecimalMark | None) -> Iterator[Doubt]:
     now = [(pv, ZERO) for trade in trades if isinstance(pv := trade[Key.PV], Decimal)]
     if len(now) < len(trades):
         return  # the missing PV has a doubt of its own
@@ -147,17 +129,14 @@ def _totals(reading: Reading, trades: Sequence[Trade], mark: DecimalMark | None)
         )
 
 
-def _strays(
-    text: str, reading: Reading, trades: Sequence[Trade], mark: DecimalMark | None
-) -> Iterator[Doubt]:
+def explained_figures(
+    reading: Reading, trades: Sequence[Trade], mark: DecimalMark | None
+) -> Iterator[Figure]:
+    """The totals, which are checked, and each PV without an id that sums those of the legs."""
     now = [(pv, ZERO) for trade in trades if isinstance(pv := trade[Key.PV], Decimal)]
-    for figure in reading.found.stray_pvs:
+    for figure in (*reading.found.totals, *reading.found.stray_pvs):
         size = _size(reading, figure, mark)
-        repeats = [] if figure.table else [[part] for part in now]
-        sums = [now, *repeats, *(list(choice.values()) for choice in _sums(reading, figure, mark))]
-        if not (size and now and any(_adds_up(size, parts) for parts in sums)):
-            yield unread("A PV has no Murex id", figure.within.text, figure.amount.span)
-    lengths = {len(str(trade.trade_id)) for trade in trades}
-    for number in reading.found.stray_numbers:
-        if len(number.text) in lengths or (not trades and len(number.text) > 5 and words.PV.search(text)):
-            yield unread("This may be a Murex id", number.text, number.span)
+        choices = [list(choice.values()) for choice in _sums(reading, figure, mark)]
+        is_checked = choices and figure in reading.found.totals
+        if size and (is_checked or any(_adds_up(size, parts) for parts in (now, *choices) if parts)):
+            yield figure

@@ -6,18 +6,22 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
+from recon_dagster.intake.mail.parts import PICTURE
 from recon_dagster.intake.settings import DecimalMark
 from recon_dagster.trades.models import Email, Extraction, Key, Origin, Trade, Value
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.amounts import OTHER_DOLLARS, decimal_mark
-from recon_dagster.trades.rules.doubts import leftover_doubts, other_mail_doubts, value_doubts
+from recon_dagster.trades.rules.doubts import attachment_doubts, total_doubts, unread_doubts, value_doubts
 from recon_dagster.trades.rules.legs import Leg
 from recon_dagster.trades.rules.lookup import normalised
 from recon_dagster.trades.rules.mentions import IN_SUBJECT, PLAIN, SCALE
 from recon_dagster.trades.rules.scope import Claim, Reach, agreed, settle
 from recon_dagster.trades.rules.thread import Reading, read_thread
+from recon_dagster.trades.rules.unread import unread_passages
 
 NOT_GIVEN = Value(None, problem="the e-mail does not give it")
+# A number as long as a Murex id, a picture, or a reply to something that it does not quote.
+_MAY_BEAR_ON_TRADES = re.compile(rf"\d{{5}}|{re.escape(PICTURE)}|\ASubject: (?i:re|aw):")
 _ADDS_A_LEG = re.compile(
     r"(?i)\b(?:same|also|another|additional|missed|missing|forgot|add\w*|one more|left (?:off|out)|too"
     r"|as well)\b"
@@ -33,7 +37,7 @@ def extract(
     """`mark` is the decimal mark to assume where the e-mail shows none."""
     thread = read_thread(email.text, {normalised(name) for name in own_names}, pointed)
     if not (pointed or words.DEALING.search(email.text)):
-        return Extraction([], other_mail_doubts(email, thread))
+        return _with_doubts(email, thread, [], own_names, mark)
     legs = [leg for reading in reversed(thread) for named in reading.legs.values() for leg in named]
     mark = decimal_mark(leg.amount for leg in legs if leg.amount) or mark
     trades = []
@@ -48,7 +52,21 @@ def extract(
             Key.BREAKCLAUSE: _context(thread, trade_id, Key.BREAKCLAUSE) or Value("N", origin=Origin.DEFAULT),
         }
         trades.append(Trade(trade_id, values))
-    return Extraction(trades, [*value_doubts(trades), *leftover_doubts(email, thread, trades, mark)])
+    return _with_doubts(email, thread, trades, own_names, mark)
+
+
+def _with_doubts(
+    email: Email,
+    thread: Sequence[Reading],
+    trades: Sequence[Trade],
+    own_names: Collection[str],
+    mark: DecimalMark | None,
+) -> Extraction:
+    totals = {doubt.about: doubt for reading in thread for doubt in total_doubts(reading, trades, mark)}
+    is_other_mail = not (trades or words.DEALING.search(email.text) or _MAY_BEAR_ON_TRADES.search(email.text))
+    passages = [] if is_other_mail else unread_passages(email, thread, trades, own_names, mark)
+    doubts = [*value_doubts(trades), *totals.values(), *attachment_doubts(email), *unread_doubts(passages)]
+    return Extraction(trades, doubts)
 
 
 def _latest(legs: Sequence[Leg], values: Sequence[Value | None]) -> Value | None:

@@ -10,7 +10,15 @@ from recon_dagster.casebook.questions import Question
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.money import readable
 from recon_dagster.core.text import listed
-from recon_dagster.trades.actions import CHOOSE_ENTITY, DROP_TRADE, ENTER_TRADES, ENTER_VALUE
+from recon_dagster.intake.mail.parts import PICTURE
+from recon_dagster.trades.actions import (
+    ACCEPT_READING,
+    CHOOSE_ENTITY,
+    DROP_TRADE,
+    ENTER_TRADES,
+    ENTER_VALUE,
+    MARK_HARMLESS,
+)
 from recon_dagster.trades.models import (
     ANY_SENDER,
     Booking,
@@ -40,15 +48,26 @@ def doubt_finding(doubt: Doubt, label: str) -> Finding:
     first, *others = _ACTIONS[doubt.kind]
     if len(doubt.trade_ids) > 1 and DROP_TRADE in others:
         others.remove(DROP_TRADE)
+    offered: dict[str, dict[str, str]] = {ACCEPT_READING: {}} if doubt.reading else {}
+    offered |= {first: dict(doubt.options)} | {name: {} for name in others}
+    # Each picture has the same wording, so none can be remembered.
+    if doubt.passages and PICTURE not in doubt.about:
+        offered[MARK_HARMLESS] = {}
     return Finding(
         identity=f"{doubt.kind}:{digest(doubt.about)[:12]}",
         kind=doubt.kind,
         subject=f"{listed(doubt.trade_ids)} in {label}" if doubt.trade_ids else label,
         severity=Severity.MINOR if doubt.kind is DoubtKind.UNKNOWN_COUNTERPARTY else Severity.MODERATE,
         summary=doubt.summary,
-        figures={"field": doubt.key, "about": doubt.about},
-        detail={"trade_ids": doubt.trade_ids, "field": doubt.key, "span": doubt.span},
-        actions={first: dict(doubt.options)} | {name: {} for name in others},
+        figures={"field": doubt.key, "about": doubt.about}
+        | ({"reading": doubt.reading} if doubt.reading else {}),
+        detail={
+            "trade_ids": doubt.trade_ids,
+            "field": doubt.key,
+            "span": doubt.span,
+            "passages": doubt.passages,
+        },
+        actions=offered,
     )
 
 

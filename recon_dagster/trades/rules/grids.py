@@ -14,7 +14,7 @@ from recon_dagster.trades.rules.amounts import CURRENCY, currency_in, scale_in, 
 from recon_dagster.trades.rules.cells import Row, find_tables
 from recon_dagster.trades.rules.headings import CONTEXT, Column, Group, best, groups_of, read_headings
 from recon_dagster.trades.rules.layout import Piece
-from recon_dagster.trades.rules.legs import Figure, Found, Leg
+from recon_dagster.trades.rules.legs import Cell, Figure, Found, Leg
 from recon_dagster.trades.rules.names import find_names
 from recon_dagster.trades.rules.typed import DATE, read_date, read_id, read_value
 
@@ -143,7 +143,7 @@ def _read_row(row: Row, group: Group, columns: Sequence[Column], table: Span, fo
         (found.totals if is_total or unlabelled else found.stray_pvs).append(figure)
     else:
         return
-    found.rows += [cell.span for cell in row]
+    found.cells += [Cell(c.cells, row[c.at]) for c in columns if row[c.at] not in c.cells]
     found.used += [row[c.at].span for c in columns if c.key and row[c.at] not in c.cells and c.rank != 3]
 
 
@@ -254,4 +254,5 @@ def _stated(rows: Sequence[Row]) -> Found:
             assert column.key
             found.stated.append((column.key, read_value(column.key, rows[1][column.at])))
         found.used = [cell.span for row in rows for cell in row]
+        found.cells = [Cell(column.cells, rows[1][column.at]) for column in columns]
     return found

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from recon_dagster.intake.mail.threads import split_thread
 from recon_dagster.trades.models import Span
@@ -53,10 +53,11 @@ class Piece:
         return self.start + match.start(group), self.start + match.end(group)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Message:
-    subject: Piece | None = None
-    lines: list[Piece] = field(default_factory=list)
+    subject: Piece | None
+    sender: str
+    lines: list[Piece]
 
 
 def plainer(text: str) -> str:
@@ -69,6 +70,7 @@ def messages_of(text: str) -> list[Message]:
     return [
         Message(
             Piece(message.subject.text, message.subject.start) if message.subject else None,
+            message.sender,
             [Piece(line.text, line.start) for line in message.lines],
         )
         for message in split_thread(plainer(text))
@@ -130,3 +132,16 @@ def blanked(piece: Piece, spans: Iterable[Span]) -> Piece:
         if start < end:
             text = text[:start] + " " * (end - start) + text[end:]
     return Piece(text, piece.start)
+
+
+def without(lines: Iterable[Piece], spans: Iterable[Span]) -> list[Piece]:
+    """A row that is used up keeps a mark, so that it does not pass for an empty line."""
+    left = sorted(set(spans), reverse=True)
+    result = []
+    for line in lines:
+        own = []
+        while left and left[-1][0] <= line.end:
+            own.append(left.pop())
+        rest = blanked(line, own)
+        result.append(rest if rest.text.strip() or not own else Piece("|", line.start))
+    return result

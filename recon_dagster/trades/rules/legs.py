@@ -35,13 +35,18 @@ class Figure:
     table: Span | None = None
 
 
+@dataclass(frozen=True)
+class Cell:
+    headings: tuple[Piece, ...]  # top down
+    piece: Piece
+
+
 @dataclass
 class Found:
     legs: list[Leg] = field(default_factory=list)
     totals: list[Figure] = field(default_factory=list)
     stray_pvs: list[Figure] = field(default_factory=list)
-    stray_numbers: list[Piece] = field(default_factory=list)  # might be Murex ids
     stated: list[tuple[Key, Value]] = field(default_factory=list)  # by a table that has no legs
     other_tables: list[tuple[list[Row], Piece]] = field(default_factory=list)  # each with the line above
     used: list[Span] = field(default_factory=list)  # cells that the other rules need not look at
-    rows: list[Span] = field(default_factory=list)  # cells that hold no further legs
+    cells: list[Cell] = field(default_factory=list)  # of the rows that were read, which hold no further legs

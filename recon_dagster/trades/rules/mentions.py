@@ -9,7 +9,7 @@ from recon_dagster.core.errors import quoted
 from recon_dagster.trades.models import Key, Span, Value
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.amounts import CURRENCY, currency_code, scale_in
-from recon_dagster.trades.rules.break_clauses import break_clauses, paraphrases
+from recon_dagster.trades.rules.break_clauses import break_clauses
 from recon_dagster.trades.rules.layout import Piece, blanked, clause_of, sentences
 from recon_dagster.trades.rules.lookup import normalised
 from recon_dagster.trades.rules.names import find_names, name_across
@@ -104,8 +104,6 @@ def _in_line(line: Piece, in_signature: bool) -> Iterator[Mention]:
         yield from _units(sentence)
         for value in break_clauses(sentence):
             yield Mention(Key.BREAKCLAUSE, value, PLAIN, sentence)
-        for value in paraphrases(sentence):
-            yield Mention(Key.BREAKCLAUSE, value, PASSING, sentence)
 
 
 def _dates(sentence: Piece) -> Iterator[Mention]:

@@ -112,6 +112,13 @@ def could_be_a_client(name: str) -> bool:
     return bool(_FORM.search(name)) and not re.search(r"(?i)\bban(?:k|que|c[ao])\b", name)
 
 
+def name_proper(name: Piece) -> Piece:
+    """Up to its last legal form or former name, or else as far as it is written like a name."""
+    ends = [match.end() for pattern in (_FORM, FORMER_NAME) for match in pattern.finditer(name.text)]
+    run = _RUN.match(name.text)
+    return name.part(0, max(ends, default=run.end() if run else 0))
+
+
 def find_names(line: Piece, *, in_signature: bool = False) -> Iterator[tuple[Value, int]]:
     """Each name, with how plainly it is said to be the counterparty's."""
     text = line.text

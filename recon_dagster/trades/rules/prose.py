@@ -79,7 +79,6 @@ def read_prose(lines: Sequence[Piece], known_ids: Collection[int]) -> Found:
         list(legs.values()),
         [Figure(n.amount, n.sentence, scale_in(n.label)) for n in numbers if n.role is _Role.TOTAL],
         [Figure(n.amount, n.sentence, scale_in(n.label)) for n in left if n.role is _Role.PV],
-        [Piece(n.amount.digits, _id_start(n)) for n in numbers if n.role is _Role.STRAY],
     )
 
 

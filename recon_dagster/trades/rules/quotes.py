@@ -19,13 +19,11 @@ from recon_dagster.trades.task import QuotedTrade, QuotedTrades
 _LONGEST_NAME = 150
 
 
-def needs_model(text: str, extraction: Extraction) -> bool:
-    if not extraction.trades and not extraction.doubts:
-        return bool(re.search(r"\d{6}", text) and re.search(r"(?i)swap|murex|\bleg|\bpv\b", text))
-    return any(
-        doubt.kind is DoubtKind.UNREADABLE_VALUE or (doubt.kind is DoubtKind.UNREAD_TEXT and doubt.span)
-        for doubt in extraction.doubts
-    )
+def needs_model(extraction: Extraction) -> bool:
+    """Whether a value is missing, or unread text may hold a trade."""
+    unread = (passage.text for doubt in extraction.doubts for passage in doubt.passages)
+    is_missing = any(doubt.kind is DoubtKind.UNREADABLE_VALUE for doubt in extraction.doubts)
+    return is_missing or any(re.search(r"\d{5}", text) for text in unread)
 
 
 def with_quotes(
@@ -65,7 +63,7 @@ def _leg(text: str, whole: Piece, trade: QuotedTrade) -> Leg | None:
     if not text[slice(*trade_id.span)].isdigit():
         return None
     spans = sorted(occurrences(text, trade.pv), key=lambda span: abs(span[0] - (trade_id.span or span)[1]))
-    amount = _amount_at(whole, spans[0]) if spans else None
+    amount = amount_at(whole, spans[0]) if spans else None
     amount = amount if amount and amount.digits != str(trade_id.value) else None
     return Leg(trade_id.value, trade_id.span, [trade_id.span], amount)
 
@@ -75,7 +73,7 @@ def _line_at(whole: Piece, span: Span) -> Piece:
     return whole.part(whole.text.rfind("\n", 0, span[0]) + 1, end if end >= 0 else None)
 
 
-def _amount_at(whole: Piece, span: Span) -> Amount | None:
+def amount_at(whole: Piece, span: Span) -> Amount | None:
     """The amount as the e-mail has it, with any bracket or `m` that the quotation left out."""
     touched = [a for a in find_amounts(_line_at(whole, span)) if a.span[0] < span[1] and span[0] < a.span[1]]
     return touched[0] if len(touched) == 1 else None

@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from recon_dagster.trades.models import Key, Span
+from recon_dagster.trades.models import Key
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.grids import read_tables
 from recon_dagster.trades.rules.joins import join_pvs
-from recon_dagster.trades.rules.layout import Piece, blanked, messages_of, unwrapped
+from recon_dagster.trades.rules.layout import Message, Piece, messages_of, unwrapped, without
 from recon_dagster.trades.rules.legs import Found, Leg
 from recon_dagster.trades.rules.mentions import PASSING, PLAIN, Mention, Topic, find_mentions
 from recon_dagster.trades.rules.prose import read_prose
@@ -18,6 +18,7 @@ from recon_dagster.trades.rules.signatures import without_small_print
 
 @dataclass(frozen=True)
 class Reading:
+    message: Message
     found: Found
     prose: list[Piece]
     scope: Scope
@@ -46,20 +47,19 @@ def read_thread(text: str, own_names: Collection[str], pointed: Sequence[Leg] = 
     readings: list[Reading] = []
     earlier: list[Block] = []
     for message in reversed(messages_of(text)):
-        message.lines = without_small_print(message.lines)
-        found = read_tables(message.lines)
+        kept = without_small_print(message.lines)
+        found = read_tables(kept)
         known = {leg.trade_id for block in earlier for leg in block.legs} | {
             leg.trade_id for leg in found.legs
         }
-        prose = unwrapped(_without(message.lines, [*found.used, *found.rows]))
+        prose = unwrapped(without(kept, [*found.used, *(cell.piece.span for cell in found.cells)]))
         listed = read_prose(prose, known)
         found.legs += listed.legs
-        found.legs += [leg for leg in pointed if any(x.start <= leg.span[0] < x.end for x in message.lines)]
+        found.legs += [leg for leg in pointed if any(x.start <= leg.span[0] < x.end for x in kept)]
         found.totals += listed.totals
-        found.stray_numbers += listed.stray_numbers
         # An id that is only talked about, as in "123456 has a break", starts no block of its own.
         placed = [leg for leg in found.legs if leg.table or leg.amount or leg.trade_id not in known]
-        lines = unwrapped(_without(message.lines, found.used))
+        lines = unwrapped(without(kept, found.used))
         blocks = find_blocks(placed, lines)
         scope = Scope(text, blocks, earlier)
         for rows, title in found.other_tables:
@@ -81,7 +81,7 @@ def read_thread(text: str, own_names: Collection[str], pointed: Sequence[Leg] = 
         legs: dict[int, list[Leg]] = {}
         for leg in placed:
             legs.setdefault(leg.trade_id, []).append(leg)
-        readings.append(Reading(found, prose, scope, scope.claims(mentions), legs, bool(earlier)))
+        readings.append(Reading(message, found, prose, scope, scope.claims(mentions), legs, bool(earlier)))
         earlier = [*earlier, *blocks]
     return readings[::-1]
 
@@ -91,16 +91,3 @@ def _signs(mention: Mention, blocks: Sequence[Block]) -> bool:
     if mention.topic is not Key.COUNTERPARTY or mention.rank != PASSING or not blocks:
         return False
     return mention.stands_alone and mention.sentence.start > max(block.end for block in blocks)
-
-
-def _without(lines: Sequence[Piece], spans: Sequence[Span]) -> list[Piece]:
-    """A row that is used up keeps a mark, so that it does not pass for an empty line."""
-    left = sorted(set(spans), reverse=True)
-    result = []
-    for line in lines:
-        own = []
-        while left and left[-1][0] <= line.end:
-            own.append(left.pop())
-        rest = blanked(line, own)
-        result.append(rest if rest.text.strip() or not own else Piece("|", line.start))
-    return result

@@ -39,7 +39,6 @@ BREAK = _words(
     r"|(?:optional|mandatory) (?:early )?termination|(?:early )?termination (?:option|right|clause)s?"
     r"|mutual puts?|(?-i:ETO|OET|BC(?=:))"
 )
-TRADES = _words(r"swaps?|trades?|legs?|deals?|below|above|previous|earlier|last|table")
 # An e-mail without any of these is about something else, whatever numbers it has.
 DEALING = _words(
     rf"{MUREX.pattern}|swaps?|irs|trades?|legs?|deals?|n?pvs?|mtms?|present value|mark[- ]to[- ]market"
@@ -53,12 +52,6 @@ SWAP = re.compile(
 AMENDS = _words(
     r"correct(?:ion|ed)|amend(?:ed|ment|s)?|revis(?:ed|ion)|updated?|should (?:be|read|have)|typo|wrong|now"
     r"|incorrect|mistake|error|actually|instead|sorry|apolog\w+|changed?|moved|refreshed|in fact"
-)
-WITHDRAWS = _words(
-    r"cancel+ed|cancel|ignore|disregard|withdrawn?|drop(?:ped)?|remove[d]?|replace[sd]?|exclude[d]?"
-    r"|superseded?s?"
-    r"|rebooked|scratch|pulled|no longer|void|(?:is|are) off|dead|scrap(?:ped)?|fell through|hold off"
-    r"|did(?: not|n['’]t) (?:trade|deal)"
 )
 # Just before a figure, these show that it is the one being replaced.
 SUPERSEDED = re.compile(

@@ -1,0 +1,1 @@
+ALTER TABLE trade_emails ADD COLUMN "sender" VARCHAR;
