@@ -84,7 +84,7 @@ def _summary_code(answers: Sequence[LineAnswer]) -> str:
 
 def _line(line: Line, answer: LineAnswer) -> Iterator[Segment]:
     """PO1 repeats what was ordered. CTP and ACK say what will be supplied."""
-    ids = [part for item_id in line.item_ids[:_MOST_ITEM_IDS] for part in item_id]
+    ids = [part for item_id in line.item_ids[:_MOST_ITEM_IDS] if item_id.qualifier for part in item_id]
     yield [
         "PO1",
         line.number,

@@ -12,8 +12,9 @@ from recon_dagster.core.canonical import digest
 from recon_dagster.orders.acknowledgement import write_855, write_997
 from recon_dagster.orders.assessment import Basis, Detection
 from recon_dagster.orders.disposition import LineAnswer, LineCode
+from recon_dagster.orders.figures import parse_day
 from recon_dagster.orders.labels import ProblemKind
-from recon_dagster.orders.models import Group, Mismatch, Order, Problem, parse_day, release_key
+from recon_dagster.orders.models import Group, Mismatch, Order, Problem, release_key
 from recon_dagster.orders.routing.models import Policy
 from recon_dagster.orders.settings import OrdersSettings
 from recon_dagster.orders.tables import ACKNOWLEDGEMENTS, NAME, RECEIPTS

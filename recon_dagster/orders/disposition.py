@@ -9,8 +9,9 @@ from recon_dagster.casebook.models import Decision
 from recon_dagster.core.text import counted
 from recon_dagster.orders.actions import CHANGE, REJECT, parse_change
 from recon_dagster.orders.assessment import Assessment
+from recon_dagster.orders.figures import parse_amount
 from recon_dagster.orders.labels import Purpose, Standing, Status, SubType
-from recon_dagster.orders.models import Line, Order, parse_amount
+from recon_dagster.orders.models import Line, Order
 from recon_dagster.orders.routing.models import Routed
 
 Decisions = Mapping[str, Decision]  # by the identity of the finding

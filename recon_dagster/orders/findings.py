@@ -10,8 +10,9 @@ from recon_dagster.core.text import one_line
 from recon_dagster.orders.actions import CHANGE, REJECT, REPLACE
 from recon_dagster.orders.assessment import Assessment, repeat_problem
 from recon_dagster.orders.disposition import fate_by, mismatch_identity, problems_identity, repeat_identity
+from recon_dagster.orders.figures import parse_amount
 from recon_dagster.orders.labels import ProblemKind, SubType
-from recon_dagster.orders.models import Line, Order, Problem, parse_amount, worth
+from recon_dagster.orders.models import Line, Order, Problem, worth
 from recon_dagster.orders.routing.models import Routed
 from recon_dagster.orders.rules.history import differs
 

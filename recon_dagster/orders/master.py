@@ -145,8 +145,11 @@ class ShipToList:
 class Unread:
     """What the master's files hold that no rule uses."""
 
-    remarks: Sequence[str] = ()
-    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by file
+    remarks: Sequence[str]
+    columns: Mapping[str, Sequence[str]]  # by file
+    prices: dict[str, list[str]] = field(
+        default_factory=dict
+    )  # by customer: items and units that are not listed
 
 
 class Master:

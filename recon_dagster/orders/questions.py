@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import chain
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.models import Source
-from recon_dagster.casebook.questions import Question, merged
+from recon_dagster.casebook.questions import PARTS, Question, merged
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.text import toml_text
 from recon_dagster.intake.profiles import is_listed, meaning_in
 from recon_dagster.orders.codes import HARMLESS_SETS, STATUSES
 from recon_dagster.orders.labels import ProblemKind
-from recon_dagster.orders.master import Master, code_key
+from recon_dagster.orders.master import EVERY_CUSTOMER, Master, code_key
 from recon_dagster.orders.models import Clause, Line, Order, OrderFile, Problem, subject_of, worth
 from recon_dagster.orders.profiles import ACTIVE, STOPPED, Profiles
 from recon_dagster.orders.rules.changes import DIFFERENCE, NEW_QUANTITY
@@ -25,7 +26,7 @@ _CHOICES = {
 }
 _SET_CHOICES = {ACCEPT: "Pass such sets over.", REVIEW: "Open a case for each file that has one."}
 _STATUS_MEANINGS = {STOPPED: "Hold such orders for a person.", ACTIVE: "Fill such orders."}
-_CHANGED_QUANTITY = "changed_quantity"
+_CHANGED_QUANTITY, _UNUSED_PRICES = "changed_quantity", "unused_prices"
 
 
 class Asker:
@@ -49,6 +50,7 @@ class Asker:
                 unused_columns_question(name, own, self._answers)
                 for name, own in master.unread.columns.items()
             ),
+            self._unused_prices(order, master),
         ]
         questions = merged(found for found in settled if isinstance(found, Question))
         value = worth(order.lines) if questions else None
@@ -113,6 +115,23 @@ class Asker:
             return Problem(ProblemKind.NOT_SOLD, message, line.position if line else 0)
         return replace(
             value_question(file, "status", status, _STATUS_MEANINGS), rows=[self._row(order, line)]
+        )
+
+    def _unused_prices(self, order: Order, master: Master) -> Question | None:
+        """A mistyped row would leave its item at the list price."""
+        answered, profile = self._answers.parts("prices", _UNUSED_PRICES), self._profiles.of("prices")
+        own = (master.unread.prices.get(name, ()) for name in (code_key(order.sender), EVERY_CUSTOMER))
+        unknown = [item for item in chain(*own) if item not in answered and not profile.ignores_line(item)]
+        if not unknown:
+            return None
+        return Question(
+            "prices",
+            _UNUSED_PRICES,
+            "",
+            f"prices.csv has rows for {PARTS}, which items.csv does not list. If one is mistyped, correct it.",
+            {"harmless": "None of them is meant for an item that is listed."},
+            profile_line=f"ignore_lines = [{PARTS}]",
+            parts=unknown,
         )
 
     def _changed_quantity(self, order: Order, line: Line) -> Question:

@@ -7,6 +7,7 @@ from pathlib import PurePath
 
 from recon_dagster.core.canonical import digest, slug
 from recon_dagster.intake.models import Delivery
+from recon_dagster.orders.figures import parse_amount
 from recon_dagster.orders.labels import Origin, ProblemKind
 from recon_dagster.orders.models import (
     CHANGE,
@@ -24,7 +25,6 @@ from recon_dagster.orders.models import (
     ReceivedSet,
     ShipTo,
     Split,
-    parse_amount,
 )
 from recon_dagster.orders.readers import read_orders
 from recon_dagster.orders.tables import (

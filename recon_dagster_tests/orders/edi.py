@@ -81,4 +81,6 @@ def check(home, text, **master):
 
 def raised(report):
     """The kinds of its problems and the things that it asks about."""
-    return [problem["kind"] for problem in report.document["problems"]] + [q.thing for q in report.questions]
+    return [problem["kind"] for problem in report.document["problems"]] + [
+        q.thing or q.kind for q in report.questions
+    ]

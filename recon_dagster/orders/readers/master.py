@@ -12,6 +12,7 @@ from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.money import ZERO, plain
 from recon_dagster.intake.grids import cell_text, is_blank
 from recon_dagster.intake.tables import Record, Sheet, cell_at
+from recon_dagster.orders.figures import parse_amount
 from recon_dagster.orders.master import (
     EVERY_CUSTOMER,
     Customer,
@@ -25,7 +26,7 @@ from recon_dagster.orders.master import (
     code_key,
     unit_code,
 )
-from recon_dagster.orders.models import ShipTo, parse_amount
+from recon_dagster.orders.models import ShipTo
 from recon_dagster.orders.readers.master_tables import MasterTables
 
 
@@ -61,7 +62,13 @@ def read_customers(tables: MasterTables) -> dict[str, Customer]:
 
 
 def _records(tables: MasterTables, name: str) -> list[Record]:
-    return tables.sheets[name].records if name in tables.sheets else []
+    if not (sheet := tables.sheets.get(name)):
+        return []
+    # An item may be called Total Care.
+    return [
+        *sheet.records,
+        *(record for record in sheet.totals if name != "expected_lines" and record.text("sku")),
+    ]
 
 
 def _require_currency(sheet: Sheet, currency: str) -> None:
@@ -120,8 +127,10 @@ def _add_prices(master: Master, records: Sequence[Record]) -> None:
     first: dict[tuple[Item, str, str | None, object], tuple[int, Decimal]] = {}
     for record in records:
         sku, row = _code(record, "sku"), _price_row(record)
-        # A line for an item that is not listed is a wrong item, whatever its price.
-        for item in master.find(sku, IdKind)[:1]:
+        items = [item for item in master.find(sku, IdKind) if not row.uom or item.terms_for(row.uom)]
+        if not items:
+            master.unread.prices.setdefault(row.customer, []).append(f"{sku} {row.uom or ''}".strip())
+        for item in items[:1]:
             if row.uom is None and len(item.terms) > 1:
                 raise record.error(f"{quoted(sku)} is sold in several units", "Give the row a uom.")
             earlier, price = first.setdefault(

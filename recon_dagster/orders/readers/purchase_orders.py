@@ -11,6 +11,7 @@ from typing import TypeVar
 from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.money import ZERO, plain
 from recon_dagster.core.text import counted
+from recon_dagster.orders.figures import parse_amount
 from recon_dagster.orders.labels import Origin, ProblemKind
 from recon_dagster.orders.master import unit_code
 from recon_dagster.orders.models import (
@@ -24,7 +25,6 @@ from recon_dagster.orders.models import (
     Problem,
     ShipTo,
     Split,
-    parse_amount,
 )
 from recon_dagster.orders.readers.envelopes import EnvelopeReader, TransactionSet, element, same_number
 from recon_dagster.orders.readers.interchanges import BLANKS
@@ -93,7 +93,6 @@ class _OrderReader:
             set_type=found.type,
         )
         self._separator = found.envelope.element_separator
-        self._split_in_other_units: set[int] = set()
         self._totals: list[str] = []
         self._is_in_ship_to = False
         self.order.whole = found.whole
@@ -207,12 +206,14 @@ class _OrderReader:
             self._report(ProblemKind.NOT_READ, f"The SDQ in segment {self._segment} belongs to no line.")
             return
         line, unit = self.order.lines[-1], unit_code(element(elements, 1))
-        if unit and unit != (line.uom or unit):
-            self._split_in_other_units.add(line.position)
-        for at in range(3, min(len(elements), _LAST_SDQ_STORE + 1), 2):
-            if elements[at]:
-                quantity = self._number(element(elements, at + 1), "store quantity")
-                line.splits = _with(line.splits, Split(elements[at], quantity))
+        stores = range(3, min(len(elements), _LAST_SDQ_STORE + 1), 2)
+        for at in (at for at in stores if elements[at]):
+            quantity = self._number(element(elements, at + 1), "store quantity")
+            line.splits = _with(line.splits, Split(elements[at], quantity))
+        has_no_store = any(element(elements, at + 1) and not elements[at] for at in stores)
+        if has_no_store or (unit and unit != (line.uom or unit)):
+            # It cannot be added up with the others, so it is left to the rules.
+            line.clauses = _with(line.clauses, Clause(self._segment, elements))
 
     def _check_whole(self) -> None:
         order = self.order
@@ -225,7 +226,7 @@ class _OrderReader:
             if line.price is None and (offered := offers(line)):
                 line.price, line.price_basis = offered[0].price, offered[0].basis
             # A changed line's stores are checked once its new quantity is known.
-            if line.splits and line.position not in self._split_in_other_units and line.change is None:
+            if line.splits and line.change is None and all(clause.id != "SDQ" for clause in line.clauses):
                 self._check_splits(line)
         stated_lines, stated_total = element(self._totals, 1), element(self._totals, 2)
         if self._totals and not same_number(stated_lines, str(len(order.lines))):
@@ -272,16 +273,13 @@ def _with(items: Sequence[T], item: T) -> list[T]:
 
 
 @lru_cache(maxsize=1 << 16)  # orders name the same items again and again
-def _basis_and_ids(text: str, separator: str) -> tuple[str, tuple[ItemId, ...]]:
+def _basis_and_ids(after_price: str, separator: str) -> tuple[str, tuple[ItemId, ...]]:
     """PO105, and the pairs after it. A gap may have shifted them, so each starts at a two-letter element."""
-    elements = [part.strip(BLANKS) for part in text.split(separator)]
+    elements = [part.strip(BLANKS) for part in after_price.split(separator)]
     ids = []
-    at, last = 1, len(elements) - 1
-    while at < last:
-        if len(elements[at]) != 2:
-            at += 1
-            continue
-        if elements[at + 1]:
-            ids.append(ItemId(elements[at].upper(), elements[at + 1]))
-        at += 2
+    rest = iter(elements[1:])
+    for text in filter(None, rest):
+        qualifier, value = (text.upper(), next(rest, "")) if len(text) == 2 else ("", text)
+        if value:
+            ids.append(ItemId(qualifier, value))
     return elements[0].upper(), tuple(ids)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from recon_dagster.orders.figures import parse_amount
 from recon_dagster.orders.labels import Autonomy, Classification, Recipe, RecommendedAction, SubType, Verdict
-from recon_dagster.orders.models import Mismatch, parse_amount
+from recon_dagster.orders.models import Mismatch
 from recon_dagster.orders.routing.models import Policy, RecipeResult, RoutingInvariantError
 
 if TYPE_CHECKING:

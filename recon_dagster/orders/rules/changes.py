@@ -87,13 +87,15 @@ def _apply_line(lines: list[Line], changed: Line, convention: str | None, named:
         raise UnclearError("it gives another unit without both a quantity and a price")
     quantity = _new_quantity(old, changed, meaning, convention)
     has_price = changed.price is not None or bool(changed.price_basis)
+    if meaning == "reprice" and not has_price:
+        raise UnclearError("it changes the price and gives none")
     new = replace(
         changed,
         number=old.number,
         quantity=old.quantity if quantity is None else quantity,
         uom=changed.uom or old.uom,
         price=old.price if changed.price is None else changed.price,
-        price_basis=changed.price_basis or old.price_basis,
+        price_basis=changed.price_basis if has_price else old.price_basis,
         item_ids=tuple(dict.fromkeys((*old.item_ids, *changed.item_ids))),
         ship_tos=changed.ship_tos or old.ship_tos,
         splits=changed.splits or old.splits,
@@ -119,23 +121,22 @@ def _added(lines: Sequence[Line], changed: Line) -> Line:
 def _line_meant(lines: Sequence[Line], changed: Line) -> int:
     """Some buyers number a change's lines afresh, so the item counts before the number."""
     live = {at: line for at, line in enumerate(lines) if CHANGES.get(line.change or "") != "delete"}
-    by_item = [at for at, line in live.items() if _is_same_item(line, changed)]
-    by_number = [
-        at for at in by_item if changed.number and code_key(live[at].label) == code_key(changed.number)
-    ]
-    fitting = by_number or (by_item if changed.item_ids else [])
+    agreeing = {at: _ids_agree(line, changed) for at, line in live.items()}
+    numbered = (at for at, line in live.items() if code_key(line.label) == code_key(changed.number))
+    fitting = [at for at in numbered if agreeing[at] is not False] or [at for at in live if agreeing[at]]
     if len(fitting) != 1:
         raise UnclearError(f"{'several lines' if fitting else 'no line'} of the order can be meant")
     return fitting[0]
 
 
-def _is_same_item(line: Line, changed: Line) -> bool:
+def _ids_agree(line: Line, changed: Line) -> bool | None:
+    """None if they have no kind of id in common."""
     old, new = (
         {kind: code_key(value) for kind, value in own.item_ids if ITEM_IDS.get(kind) != "shown"}
         for own in (line, changed)
     )
     shared = old.keys() & new.keys()
-    return not changed.item_ids or (bool(shared) and all(old[kind] == new[kind] for kind in shared))
+    return all(old[kind] == new[kind] for kind in shared) if shared else None
 
 
 def _new_quantity(old: Line, changed: Line, meaning: str, convention: str | None) -> Decimal | None:
@@ -146,15 +147,17 @@ def _new_quantity(old: Line, changed: Line, meaning: str, convention: str | None
         if left not in (None, ZERO, stated, before, abs(stated - before)):
             raise UnclearError(f"its two quantities do not follow from the {readable(before)} ordered")
         readings = {NEW_QUANTITY: stated}
-    elif not left or (left == before and not direction):
+    elif left is None or (left == before and not direction):
         readings = {NEW_QUANTITY: before}
     elif direction:
         readings = {NEW_QUANTITY: left, DIFFERENCE: before + direction * left}
         readings = {name: new for name, new in readings.items() if convention in (None, name)}
     elif convention is None:
         return None
+    elif convention == NEW_QUANTITY:
+        readings = {NEW_QUANTITY: left}
     else:
-        readings = {NEW_QUANTITY: left} if convention == NEW_QUANTITY else {}
+        readings = {} if left else {DIFFERENCE: before}  # the code gives the difference no sign
     fitting = {
         new for new in readings.values() if new >= 0 and (not direction or (new - before) * direction > 0)
     }

@@ -10,8 +10,8 @@ from recon_dagster.orders.codes import ITEM_IDS, SEGMENTS
 from recon_dagster.orders.models import Clause, Line, Order
 from recon_dagster.orders.rules.doubts import NOTE, UNKNOWN_CODE, Doubt
 
-# `payment` compares these.
-_COMPARED = ("SAC", "ITD")
+# Other rules compare these.
+_COMPARED = ("SAC", "ITD", "SDQ")
 # Their figures are money or goods, so an answer about one says nothing of another.
 _BY_CONTENT = {"DIS": "allowance", "INC": "payment_terms", "ITA": "allowance", "SLN": "sub_line"}
 _NOTE_STARTS = {"MSG": 1, "NTE": 2, "MTX": 2}
@@ -41,9 +41,8 @@ def _item_qualifiers(order: Order) -> Iterator[Doubt]:
     used = {qualifier for line in order.lines for qualifier, _ in line.item_ids}
     for qualifier in sorted(used - ITEM_IDS.keys()):
         line = next(line for line in order.lines if qualifier in dict(line.item_ids))
-        yield Doubt(
-            UNKNOWN_CODE, f"item id {qualifier}", f"an item id of the kind {quoted(qualifier)}", None, line
-        )
+        described = f"an item id of the kind {quoted(qualifier)}" if qualifier else "an item id of no kind"
+        yield Doubt(UNKNOWN_CODE, f"item id {qualifier}".strip(), described, None, line)
 
 
 def _unknown_in(clause: Clause, line: Line | None) -> Iterator[Doubt]:

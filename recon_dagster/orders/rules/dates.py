@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.core.money import ZERO, readable
 from recon_dagster.orders.codes import DATES
+from recon_dagster.orders.figures import parse_day
 from recon_dagster.orders.labels import ProblemKind
-from recon_dagster.orders.models import Clause, Line, Order, Problem, parse_amount, parse_day
+from recon_dagster.orders.models import Clause, Order, Problem
 
 _QUALIFIERS_AT = {"DTM": (1,), "SCH": (5, 8)}
 _NAMES = {"earliest": "first day", "latest": "last day", "wanted": "requested day"}
@@ -25,8 +25,6 @@ def check_dates(order: Order) -> Iterator[Problem]:
         inherited = [dated for dated in of_order if dated[0] not in {meaning for meaning, _, _ in own}]
         for message in _faults(own, inherited, ordered_on) if own else ():
             yield Problem(ProblemKind.DATE, message, line.position if line else 0)
-        if line:
-            yield from _schedule(line)
 
 
 def _dates(clauses: Sequence[Clause]) -> Iterator[_Dated]:
@@ -35,7 +33,8 @@ def _dates(clauses: Sequence[Clause]) -> Iterator[_Dated]:
             if (meaning := DATES.get(clause.code(at), "")) in _NAMES:
                 # A DTM may give its day in DTM06 instead, with the format in DTM05.
                 text = clause.value(at + 1) or (clause.value(6) if clause.id == "DTM" else "")
-                yield meaning, parse_day(text), clause
+                first, *last = text.split("-") if clause.code(5) == "RD8" else [text]
+                yield meaning, parse_day(last[0] if last and meaning != "earliest" else first), clause
 
 
 def _faults(own: Sequence[_Dated], inherited: Sequence[_Dated], ordered_on: date | None) -> Iterator[str]:
@@ -50,10 +49,3 @@ def _faults(own: Sequence[_Dated], inherited: Sequence[_Dated], ordered_on: date
     last = max((day for meaning, day in days if meaning == "latest"), default=date.max)
     if first > last:
         yield f"The first day, {first}, is after the last day, {last}."
-
-
-def _schedule(line: Line) -> Iterator[Problem]:
-    parts = [parse_amount(clause.value(1)) or ZERO for clause in line.clauses if clause.id == "SCH"]
-    if parts and line.quantity is not None and (total := sum(parts, ZERO)) != line.quantity:
-        message = f"Line {line.label} orders {readable(line.quantity)}, but schedules {readable(total)}."
-        yield Problem(ProblemKind.WRONG_COUNT, message, line.position)

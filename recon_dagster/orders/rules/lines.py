@@ -8,9 +8,10 @@ from decimal import Decimal
 from recon_dagster.core.money import ZERO, plain, readable
 from recon_dagster.core.text import listed
 from recon_dagster.orders.codes import PER_UNIT, units_priced
+from recon_dagster.orders.figures import parse_amount
 from recon_dagster.orders.labels import ProblemKind, SubType
-from recon_dagster.orders.master import Item, Terms
-from recon_dagster.orders.models import Line, Mismatch, Order, Problem, parse_amount
+from recon_dagster.orders.master import Item, Terms, unit_code
+from recon_dagster.orders.models import Line, Mismatch, Order, Problem
 from recon_dagster.orders.rules.doubts import Noticed, StatusOf
 from recon_dagster.orders.rules.identify import CannotTell, Catalogue, WrongItem
 
@@ -46,6 +47,7 @@ def check_lines(order: Order, catalogue: Catalogue, currency: str) -> Iterator[N
         del agreed[mixed]
         yield _not_compared(f"The agreed quantity of {mixed.sku}", "it is ordered in several units")
     yield from _repeats(order.lines)
+    yield from (problem for line in order.lines if line.clauses for problem in _shares(line))
     yield from _quantities(sold, agreed)
     yield from _statuses_and_packs(sold)
     if order.currency in (None, currency):
@@ -92,6 +94,20 @@ def _repeats(lines: Sequence[Line]) -> Iterator[Problem]:
         if said in seen:
             yield Problem(ProblemKind.DUPLICATE, f"Line {line.label} is in the order twice.", line.position)
         seen.add(said)
+
+
+def _shares(line: Line) -> Iterator[Problem]:
+    """The reader adds up the stores' quantities, and leaves as a clause an SDQ that it cannot add."""
+    schedule = [clause for clause in line.clauses if clause.id == "SCH"]
+    in_other_units = [clause for clause in schedule if unit_code(clause.value(2)) not in (None, line.uom)]
+    if unclear := [*(clause for clause in line.clauses if clause.id == "SDQ"), *in_other_units]:
+        reason = "it is in another unit or has a quantity for no store"
+        yield _not_compared(f"{unclear[0].text} of line {line.label}", reason, line.position)
+    elif schedule and line.quantity:
+        total = sum((parse_amount(clause.value(1)) or ZERO for clause in schedule), ZERO)
+        if total != line.quantity:
+            message = f"Line {line.label} orders {readable(line.quantity)}, but schedules {readable(total)}."
+            yield Problem(ProblemKind.WRONG_COUNT, message, line.position)
 
 
 def _left_out(sold: Sequence[_Sold], agreed: Mapping[Item, Decimal]) -> Iterator[Problem]:
@@ -149,6 +165,10 @@ def _quantities(sold: Sequence[_Sold], agreed: Mapping[Item, Decimal]) -> Iterat
             reason = f"{readable(line.quantity)} of {item.sku} ordered, but {limit}."
             nearest = plain(_nearest_allowed(line.quantity, terms))
             yield _on(line, SubType.QUANTITY, item.sku, nearest, plain(line.quantity), reason)
+        elif not terms.order_multiple and line.uom in ("EA", "PC") and line.quantity % 1:
+            yield Problem(
+                ProblemKind.BAD_VALUE, f"Line {line.label} orders a part of a piece.", line.position
+            )
 
 
 def _broken_limit(quantity: Decimal, terms: Terms) -> str | None:
@@ -175,9 +195,11 @@ def _prices(sold: Sequence[_Sold], has_prices: bool) -> Iterator[Noticed]:
     for line, item, terms in sold:
         if line.price == terms.price and line.price_basis in PER_UNIT:
             continue  # as nearly every line does
-        offered = line.unit_price
-        if not units_priced(line.price_basis, line.uom):
-            reason = f"its basis {line.price_basis} cannot be turned into a price per {line.uom or 'unit'}"
+        offered, uom = line.unit_price, line.uom or terms.uom
+        if not (units := units_priced(line.price_basis, uom)) or units != units_priced(
+            line.price_basis, line.uom
+        ):
+            reason = f"its basis {line.price_basis} cannot be turned into a price per {uom or 'unit'}"
             yield _not_compared(f"The price of line {line.label}", reason, line.position)
         elif offered is None or offered == terms.price:
             continue

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from recon_dagster.core.text import folded
-from recon_dagster.orders.labels import SubType
+from recon_dagster.orders.labels import ProblemKind, SubType
 from recon_dagster.orders.master import Master, ShipToList, customer_in
-from recon_dagster.orders.models import Line, Mismatch, Order, ShipTo
+from recon_dagster.orders.models import Line, Mismatch, Order, Problem, ShipTo
 from recon_dagster.orders.rules.doubts import Doubt, Noticed, StatusOf
 
 _SHIP_TOS_NAMED = 5
@@ -17,6 +17,10 @@ def check_parties(order: Order, master: Master) -> Iterator[Noticed]:
         yield Doubt("unknown_sender", "sender", "a sender that the master does not list")
     if status := customer_in(master.customers, order.sender).status:
         yield StatusOf("customers", order.sender, status)
+    if len(set(order.ship_tos)) > 1 and not all(line.splits or line.ship_tos for line in order.lines):
+        yield Problem(
+            ProblemKind.BAD_VALUE, "The order has several ship-tos, and does not say what goes where."
+        )
     if not master.lists_ship_tos:
         return
     allowed = master.ship_tos(order.sender)

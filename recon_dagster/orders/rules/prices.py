@@ -7,9 +7,11 @@ from itertools import takewhile
 
 from recon_dagster.core.money import plain, readable
 from recon_dagster.orders.codes import PRICES
+from recon_dagster.orders.figures import parse_amount, price_per_unit
 from recon_dagster.orders.labels import ProblemKind
 from recon_dagster.orders.master import unit_code
-from recon_dagster.orders.models import Clause, Line, Problem, parse_amount, price_per_unit
+from recon_dagster.orders.models import Clause, Line, Problem
+from recon_dagster.orders.rules.doubts import UNKNOWN_CODE, Doubt
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ def offers(line: Line) -> list[Offer]:
     return sorted(found, key=lambda offer: (offer.price is None, offer.is_for_other_unit, not offer.is_net))
 
 
-def check_prices(line: Line) -> Iterator[Problem]:
+def check_prices(line: Line) -> Iterator[Problem | Doubt]:
     """A list price or one for another unit may stand beside the line's. A net price must equal it."""
     found = offers(line)
     for offer in found:
@@ -47,6 +49,9 @@ def check_prices(line: Line) -> Iterator[Problem]:
         elif offer.is_net and price_per_unit(offer.price, offer.basis, line.uom) != line.unit_price:
             other = "" if line.unit_price is None else f", {readable(line.unit_price, 2)}"
             yield Problem(ProblemKind.NOT_AGREED, f"{stated} beside another price{other}.", line.position)
+        elif offer.is_net and parse_amount(offer.clause.value(4) or "1") not in (1, line.quantity):
+            described = "a quantity in CTP04, which its price may be for or start from"
+            yield Doubt(UNKNOWN_CODE, "CTP04", described, offer.clause, line)
 
 
 def _offer(clause: Clause, line: Line) -> Offer:
