@@ -63,7 +63,7 @@ ACTIONS = (
     Action(
         ACCEPT,
         "Accept",
-        "Let it stand as ordered. A line with a wrong item stays rejected, and a duplicate stays unfilled.",
+        "Let it stand as ordered. A line with a wrong item stays rejected, and a repeated order unfilled.",
     ),
     Action(
         REJECT,

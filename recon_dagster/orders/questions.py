@@ -128,7 +128,7 @@ class Asker:
             "prices",
             _UNUSED_PRICES,
             "",
-            f"prices.csv has rows for {PARTS}, which items.csv does not list. If one is mistyped, correct it.",
+            f"prices.csv has rows for {PARTS}, which items.csv lacks. If one is mistyped, correct it.",
             {"harmless": "None of them is meant for an item that is listed."},
             profile_line=f"ignore_lines = [{PARTS}]",
             parts=unknown,

@@ -125,8 +125,11 @@ def _keep_first_readings(
         if order := orders.get((row["delivery_id"], row["order_position"])):
             order.keeps_first_reading = True
             order.first_prices = [price and Decimal(price) for price in row["unit_prices"] or ()]
-    for address in [at for at, order in orders.items() if at[0] in earlier and order.set_type == CHANGE]:
-        del orders[address]
+    changes = [at for at, order in orders.items() if at[0] in earlier and order.set_type == CHANGE]
+    not_applied = {orders.pop(address).key for address in changes}
+    for order in (order for order in orders.values() if order.is_change and order.key in not_applied):
+        message = "An earlier change to this order came before the upgrade, and is not applied."
+        order.problems.append(Problem(ProblemKind.UNCLEAR_CHANGE, message))
     for content in (files[delivery_id] for delivery_id in earlier & files.keys()):
         for found in (found for group in content.groups for found in group.sets if found.type == CHANGE):
             message = f"The set at segment {found.segment} is an order change (860), which is not applied."

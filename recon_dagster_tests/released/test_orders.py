@@ -19,9 +19,11 @@ def test_orders_that_were_acted_on_keep_the_meaning_that_they_had(tmp_path):
     assert office.column("SELECT figures->>'rows' FROM cases WHERE kind = 'note'") == ["1"]
 
     office.drop("orders/again.edi", FILES[0].replace("\n", ""))
-    office.drop("orders/new.edi", x12(change("POC*1*CA*18", po="BLANKET", release="1"), control=4))
+    changes = change("POC*1*CA*18", po="BLANKET", release="1"), change("DTM*002*20250401", po="DRAFT")
+    office.drop("orders/new.edi", x12(*changes, control=4))
     office.settle()
     written = [path.read_text() for path in sorted((tmp_path / "outbox").glob("*/*.edi"))]
     said = [[s for s in text.split("~\n") if s.startswith(("BAK", "ACK", "AK1"))] for text in written]
     assert said[1:] == [["BAK*05*AD*BLANKET*20250303*1", "ACK*IA*18*EA"], ["AK1*PO*4"]]
     assert "*T*" in written[0] and "BAK*00*AD*TEST" in written[0]
+    assert any("came before the upgrade" in case["summary"] for case in office.cases())
