@@ -69,7 +69,7 @@ class TransactionSet:
         separator, terminator = self.envelope.element_separator, self.envelope.terminator
         # BEG01 is left out: a buyer may mark a retransmission as one.
         content = terminator.join(
-            s.split(separator, 2)[-1] if s.startswith(("BEG", "BCH")) else s for s in self.segments
+            [s.split(separator, 2)[-1] if s[:3] in ("BEG", "BCH") else s for s in self.segments]
         )
         usual = {separator: "*", self.envelope.component_separator or separator: "*", terminator: "~"}
         return hashlib.sha256(content.translate(str.maketrans(usual)).encode()).hexdigest()

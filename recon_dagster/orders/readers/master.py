@@ -74,7 +74,7 @@ def _records(tables: MasterTables, name: str) -> list[Record]:
 def _require_currency(sheet: Sheet, currency: str) -> None:
     for record in (record for record in sheet.records if record.number("price") is not None):
         price = cell_text(cell_at(record.cells, sheet.header, "price"))
-        for mark in ((record.text("currency") or "").upper(), mark_in(price)):
+        for mark in filter(None, ((record.text("currency") or "").upper(), mark_in(price))):
             if not is_blank(mark) and not can_mean(mark, currency):
                 cure = "Set currency under [orders] in recon.toml, and give every price in it."
                 raise record.error(

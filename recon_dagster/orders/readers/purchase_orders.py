@@ -93,6 +93,7 @@ class _OrderReader:
             set_type=found.type,
         )
         self._separator = found.envelope.element_separator
+        self._padding = self._separator * 5  # so that a short segment splits like a full one
         self._totals: list[str] = []
         self._is_in_ship_to = False
         self.order.whole = found.whole
@@ -106,7 +107,7 @@ class _OrderReader:
             self.order.lines, self.order.problems = [], [Problem(ProblemKind.TRUNCATED, message)]
 
     def _read(self, found: TransactionSet) -> None:
-        separator, lines = self._separator, self.order.lines
+        separator, padding, lines = self._separator, self._padding, self.order.lines
         beginning, line = ("BEG", "PO1") if found.type == ORDER else ("BCH", "POC")
         read_line = self._line if found.type == ORDER else self._changed_line
         readers = {
@@ -117,12 +118,13 @@ class _OrderReader:
             "N4": self._address,
         }
         for number, text in enumerate(found.segments, found.first_segment):
-            self._segment, self._text = number, text
             segment_id = text.partition(separator)[0]
+            if segment_id == "PID" and lines and lines[-1].description is None:
+                lines[-1].description = (text + padding).split(separator, 6)[5]
+                continue
+            self._segment, self._text = number, text
             if segment_id == line:
                 read_line(text)
-            elif segment_id == "PID" and lines and lines[-1].description is None:
-                lines[-1].description = element(text.split(separator), 5)
             elif segment_id == beginning and self.order.text:
                 self.order.whole = False  # its end is lost, and the SE is the next order's
                 return
@@ -176,7 +178,7 @@ class _OrderReader:
             owner.ship_tos = [*others, place]
 
     def _line(self, text: str) -> None:
-        _, number, quantity, unit, price, rest = (text + self._separator * 5).split(self._separator, 5)
+        _, number, quantity, unit, price, rest = (text + self._padding).split(self._separator, 5)
         price_basis, item_ids = _basis_and_ids(rest, self._separator)
         lines = self.order.lines
         # By position, because keywords take twice as long and this runs for every line.
@@ -184,9 +186,9 @@ class _OrderReader:
             Line(
                 len(lines) + 1,
                 number.strip(BLANKS),
-                self._number(quantity, "quantity"),
+                parse_amount(quantity) or self._number(quantity, "quantity"),
                 unit_code(unit.strip(BLANKS)),
-                self._number(price, "price"),
+                parse_amount(price) or self._number(price, "price"),
                 price_basis,
                 item_ids,
                 self._segment,
@@ -196,7 +198,7 @@ class _OrderReader:
 
     def _changed_line(self, text: str) -> None:
         """A POC is a PO1 with two more elements."""
-        _, number, change, quantity, left, rest = (text + self._separator * 5).split(self._separator, 5)
+        _, number, change, quantity, left, rest = (text + self._padding).split(self._separator, 5)
         self._line(self._separator.join(("POC", number, quantity, rest)))
         line = self.order.lines[-1]
         line.change, line.left_to_receive = change.strip(BLANKS).upper(), self._number(left, "quantity")
