@@ -24,7 +24,7 @@ def values(segments, *elements):
 
 
 @pytest.mark.parametrize(("version", "separator"), [("004010", "*"), ("005010", "|")])
-def test_another_parser_reads_an_855_as_it_was_decided(supplier, version, separator):
+def test_another_parser_reads_the_855_and_the_997(supplier, version, separator):
     sent = x12(order(GOOD, WRONG_SKU, WRONG_PRICE), version=version)
     supplier.drop("orders/po.edi", sent.replace("*", separator))
     supplier.settle()
@@ -40,3 +40,7 @@ def test_another_parser_reads_an_855_as_it_was_decided(supplier, version, separa
     assert values(segments, "ACK01", "ACK02") == [("IA", "12"), ("IR", "5"), ("IP", "3")]
     assert values(segments, "CTP03") == [("10",)]
     assert parsed(text.replace(f"CTT{separator}3~\n", ""))[1], "the parser does notice a lost segment"
+
+    (receipt,) = (path.read_text() for path in supplier.home.glob("outbox/997/*"))
+    segments, faults = parsed(receipt)
+    assert (faults, values(segments, "AK901", "AK904")) == ([], [("A", "1")])
