@@ -66,10 +66,16 @@ def assemble(documents: Sequence[Document], settings: HoldingsSettings, answers:
         ],
         renewal=renewal_of(history, held, makes_earlier, entries, reported and by_role[Role.REPORTED_VALUE]),
         left_out=[LeftOut(s.account, by, s.key, held[s]) for s in held if (by := history.left_out_by(s))],
-        doubts=doubts,
+        doubts=[_in_currency(doubt, min(currencies, default=settings.currency)) for doubt in doubts],
     )
     household = stated_values.with_reported(household, [b for d in reported for b in d.contents.balances])
     return with_sweeps_once(household, [b for _, b in balances if b.kind == BalanceKind.SWEEP])
+
+
+def _in_currency(doubt: Doubt, currency: str) -> Doubt:
+    """Cash from a file that states no currency is in the household's."""
+    cash = {code or currency: amount for code, amount in doubt.question.cash.items()}
+    return replace(doubt, question=replace(doubt.question, cash=cash))
 
 
 def _sleeves_in_force(documents: Sequence[Document]) -> list[Document]:

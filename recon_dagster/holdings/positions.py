@@ -39,10 +39,8 @@ class PositionMaker:
         }
         made = []
         for line in lines:
-            status, kind = (
-                meanings.get(("status", line.status)),
-                meanings.get(("asset_type", line.asset_type)),
-            )
+            status = meanings.get(("status", line.status))
+            kind = meanings.get(("asset_type", line.asset_type))
             if not line.asset_type:
                 label = match_key(line.symbol or line.name or line.identifier)
                 kind = self._answers.to(questions.EVERY_SOURCE, questions.STOCK_OR_FUND, label)
@@ -67,7 +65,7 @@ class PositionMaker:
     def _ask(
         self, document: Document, field: str, value: str, position: Position, *, withholds: bool
     ) -> None:
-        cash = {position.currency or self._currency: abs(position.market_value or ZERO)}
+        cash = {position.currency or "": abs(position.market_value or ZERO)}
         self.doubts.append(
             Doubt(questions.about_value(document, field, value, position.origin, cash), withholds)
         )
@@ -126,7 +124,7 @@ def _position(
 def _is_notional(line: Line, value: Decimal | None) -> bool:
     """A notional is quantity times price times the contract's size. Some brokers give the gain instead."""
     if value is None or not (line.quantity and line.price):
-        return value is None
+        return value is None or bool(line.quantity and (line.multiplier or line.cost_basis))
     size = value / (line.quantity * line.price)
     usual = line.multiplier or max(abs(size).to_integral_value(), _ONE)
     return abs(abs(size) - usual) <= _NOTIONAL_TOLERANCE * (line.multiplier or _ONE)

@@ -19,6 +19,7 @@ HEADER = "symbol,name,asset_type,quantity,price,value,currency,multiplier,accrue
         ("OAK.L,,stock,300,2000,6000,,,", None),
         ("OAK,,stock,300,2000,6000,GBP,,", None),
         (",Note 4% 2030,,5000,98,4900,,,", None),
+        (",Oakum 4.25 01/31,,5000,98,4900,,,", None),
         (",Note 4% 2030,,5,98,4900,,,", None),
         (",Note 4% 2030,,5000,98,5050,,,150", None),
         (",Note 4% 2030,,5000,98,6100,,,", "4,900.00"),

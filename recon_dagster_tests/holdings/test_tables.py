@@ -236,6 +236,11 @@ def test_a_known_layout_raises_no_question_and_no_flag_on_a_price(checked, expor
     assert not [flag for flag in result["flags"] if flag["finding"].startswith("Valued at")]
 
 
+def test_an_ibkr_row_of_an_unknown_kind_is_asked_about(checked):
+    result = checked(ACTIVITY.replace("Summary,Stocks,USD", "Pledged,Stocks,USD"))
+    assert (result.total, result.asked) == ("2750.00", ["unknown_status"])
+
+
 def test_ibkr_activity_for_two_accounts(checked):
     result = checked(ACTIVITY + ACTIVITY.replace("U0000001", "U0000002"))
     assert (result.total, result.reported) == ("5500.00", "5520.00")
@@ -260,6 +265,8 @@ def test_only_a_rate_that_states_its_direction_is_used(checked):
     assert checked(f"symbol,value,currency,FXRateToBase\n{rows}").total == "135.00"
     with pytest.raises(InputError, match="no valid total"):
         checked(f"symbol,value,currency,FX rate\n{rows}")
+    with pytest.raises(InputError, match="no valid total"):
+        checked(f"symbol,value,currency,FXRateToBase\n{rows.replace('1.25', '1')}")
 
 
 def test_a_reverse_split_is_no_gain(checked):

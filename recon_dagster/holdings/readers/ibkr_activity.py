@@ -122,9 +122,9 @@ def _lines(statement: _Statement, blank: Line) -> list[Line]:
     for table in _position_tables(statement, blank):
         summarised = {line.symbol for detail, line in table if detail == "summary"}
         held += [
-            line
+            line if detail in ("summary", "lot") else replace(line, status=detail)
             for detail, line in table
-            if detail == "summary" or (detail == "lot" and line.symbol not in summarised)
+            if detail != "total" and not (detail == "lot" and line.symbol in summarised)
         ]
         for local, base in _restated_totals(table):
             if base.currency == blank.currency and local.market_value and base.market_value:

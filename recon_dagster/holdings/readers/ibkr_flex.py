@@ -114,7 +114,7 @@ def _in_base(blank: Line, entry: Entry, rates: Mapping[str | None, Decimal | Non
     if currency in (blank.currency, _BASE_SUMMARY):
         return blank
     rate = entry.number("fxRateToBase") or rates.get(currency)
-    if rate and rate > 0:
+    if rate and rate > 0 and rate != 1:  # only the base currency has a rate of 1
         return replace(blank, fx_rate=rate)
     return replace(blank, currency=currency or blank.currency)
 
@@ -132,6 +132,7 @@ def _position(entry: Entry, blank: Line) -> Line:
         market_value=entry.number("positionValue"),
         cost_basis=entry.number("costBasisMoney"),
         unit_cost=entry.number("costBasisPrice"),
+        status=entry.text("side"),
         unrealised=entry.number("fifoPnlUnrealized"),
         asset_type="ETF" if (kind, entry.text("subCategory")) == ("STK", "ETF") else kind,
         as_of=entry.date("reportDate") or blank.as_of,

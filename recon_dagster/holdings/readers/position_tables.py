@@ -28,6 +28,7 @@ from recon_dagster.intake.tables import Header, Record, cell_at, read_records
 
 _SUB_ACCOUNTS = frozenset({"cash", "margin", "short", "financing"})
 _LONGEST_LAG = timedelta(days=7)  # between a file's own date and its newest mark
+_LONGEST_HEADING = 6  # words
 _LOT_DATE = re.compile(r"\d\d?/\d\d?/\d{4}")
 
 
@@ -70,7 +71,8 @@ class _Reader:
         around = self._at_the_top(list(records.values()))
         totals, accruals, last = FirmTotals(), [], max(records, default=0)
         typed = [record for _, record in records.values()]
-        filled_down = [name for name in ("account", "household") if _is_named_once(typed, name)]
+        names_account_once = _is_named_once(typed, "account")
+        names_household_once = _is_named_once(typed, "household")
         file_currency = around.currency
         loose: list[GridRow] = []
         for part in self.parts:
@@ -90,8 +92,10 @@ class _Reader:
                 is_holding = totals.add(line, cell_text(first_cell), is_last=row.number == last)
                 if not is_holding:
                     around = replace(around, asset_type=None, asset_class=None)
-                for name in filled_down:
-                    around = replace(around, **{name: getattr(line, name) if is_holding else ""})  # type: ignore[arg-type]
+                if names_account_once:
+                    around = replace(around, account=line.account if is_holding else "")
+                if names_household_once:
+                    around = replace(around, household=line.household)
                 if is_holding and line.accrued:
                     label = f"accrued interest on {line.symbol or line.name or line.identifier}"
                     accrual = Balance(BalanceKind.ACCRUAL, line.account, label, line.accrued)
@@ -116,7 +120,9 @@ class _Reader:
         if not remarks.stands_alone(row) and (self.is_broker or part.content is not Content.REMARKS):
             return False  # a broker's filters and footnotes, or a row of another table
         text = remarks.text_of(row)
-        is_heading = text in (below.account, below.asset_type, below.asset_class) and len(text.split()) < 7
+        has_sleeves = part.header is not None and "sleeve" in part.header.positions
+        headings = (below.account, below.asset_type, None if has_sleeves else below.asset_class)
+        is_heading = text in headings and len(text.split()) <= _LONGEST_HEADING
         return not (is_heading or match_key(text) in self.accounts or remarks.states_a_fact(text))
 
     def _unread_lines(
@@ -270,7 +276,7 @@ def _in_base_currency(lines: Sequence[Line]) -> Sequence[Line]:
             currency=base,
             basis_currency=None if line.basis_currency == line.currency else line.basis_currency,
         )
-        if line.fx_rate
+        if line.fx_rate and (line.fx_rate != 1 or line.currency == base)
         else line
         for line in lines
     ]

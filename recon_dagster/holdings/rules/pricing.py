@@ -22,6 +22,7 @@ _QUOTED_IN_HUNDREDTHS = re.compile(r"\.(?:L|JO|TA)$|^LON:|:LSE$| LN$|^GB[0-9A-Z]
 # Its face value grows with prices. A Treasury's name may be cut off before it says so.
 _INFLATION_LINKED = re.compile(r"\btips\b|\binfl|index.?linked|\bi/l\b|treas.*(?:\.\.\.|…)$", re.I)
 _HIGHEST_INDEX_FACTOR = 3
+_MATURITY = re.compile(r"\b20[2-9]\d\b|\b\d\d?/\d\d")  # in the name of a bond that nothing else marks
 _WARRANT = re.compile(r"\bwar(?:rants?)?\b", re.I)
 
 
@@ -55,6 +56,8 @@ def _factors(position: Position) -> Sequence[Decimal]:
     factors = _FACTORS.get(position.asset_type, (_ONE,))
     if position.asset_type is AssetType.DERIVATIVE and _WARRANT.search(f"{line.asset_type} {line.name}"):
         factors = (_ONE, *factors)
+    if not line.asset_type and _MATURITY.search(line.name or ""):
+        factors = (*factors, CENT)
     if line.multiplier:
         factors = (line.multiplier, *[line.multiplier * CENT] * (position.asset_type is AssetType.BOND))
     if line.price_currency in MINOR_UNITS and line.price_currency != line.currency:
