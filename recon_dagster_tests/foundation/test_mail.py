@@ -74,6 +74,11 @@ def test_rich_text_keeps_its_table_and_its_red_figures(saved):
     assert mail.red_offsets == [mail.body.index("20") + 1]
 
 
+def test_padded_lines_change_nothing(saved):
+    raw = "Subject: x  \nContent-Transfer-Encoding: quoted-printable  \n\n=C2=A31,0=  \n00  \n"
+    assert saved("a.eml", raw).body == "£1,000"
+
+
 def test_an_accent_that_was_saved_apart_stays_in_its_word(saved):
     assert saved("a.txt", "Socie\u0301te\u0301").body == "Société"
 

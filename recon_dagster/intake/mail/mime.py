@@ -21,8 +21,8 @@ def read_message(file: InputFile) -> EmailMessage:
 
 
 def parsed_message(file: InputFile, raw: bytes) -> EmailMessage:
-    # Gateways pad lines, and a padded soft line break would cut a figure in two.
-    raw = re.sub(rb"(?<==)[ \t]+(?=\r?\n)", b"", raw)
+    # Gateways pad lines. That would hide an encoding's name, and cut a figure in two at a soft line break.
+    raw = re.sub(rb"(?i)(=|: quoted-printable|: base64)[ \t]+(?=\r?\n)", rb"\1", raw)
     try:
         message = message_from_bytes(raw, policy=policy.default)
         defects = [defect for part in message.walk() for defect in part.defects]
