@@ -1,7 +1,7 @@
 """How a person settles a case. Typed values are applied from the standing decisions at each comparison."""
 
 from recon_dagster.casebook.answers import RememberedAnswer
-from recon_dagster.casebook.models import Case, Decision
+from recon_dagster.casebook.models import ACCEPT, Case, Decision
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.text import one_line
 from recon_dagster.pipeline.answering import remember, take_back
@@ -43,6 +43,8 @@ def _remember_harmless(step: Step, case: Case, decision: Decision) -> None:
 
 
 ACTIONS = (
+    # Beside a model's proposal, a bare "Accept" would seem to take that up.
+    Action(ACCEPT, "Accept as it stands", "The trades stay as they are listed."),
     Action(
         ACCEPT_READING, "Accept the model's reading", "Change the trades as it proposes.", needs_reason=False
     ),
