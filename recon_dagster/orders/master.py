@@ -156,14 +156,15 @@ class Master:
     def __init__(
         self,
         items: Iterable[ItemRow],
-        ship_tos: Mapping[str, Sequence[ShipTo]],
+        ship_tos: Mapping[str, Sequence[ShipTo]] | None,
         expected: Mapping[tuple[str, str], Decimal],
         customers: Mapping[str, Customer],
         unread: Unread,
     ) -> None:
         """Customers and PO numbers are given by their `code_key`. `expected` is by PO number and SKU."""
         self.unread, self.customers = unread, customers
-        self.lists_ship_tos = bool(ship_tos)
+        self.lists_ship_tos, ship_tos = ship_tos is not None, ship_tos or {}
+        self.has_price_column = False
         self._known_customers = {*customers, *ship_tos} - {EVERY_CUSTOMER}
         rows_by_sku = grouped(items, lambda row: row.sku.upper())
         self.items: dict[IdKey, list[Item]] = {}

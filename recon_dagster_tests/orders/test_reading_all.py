@@ -163,6 +163,7 @@ def test_the_most_specific_price_wins(tmp_path, sku, quantity, day, price):
             {"items": "sku,price\nMUG,4\nTotal Care,1\n", "expected_lines": "po,sku,qty\nP1,Total Care,1\n"},
             ["not_agreed"],
         ),
+        ({"items": "sku,price\nMUG,\n"}, ["any price"]),
         ({"items": "sku,price,pack\nMUG,4,12\n"}, ["not_agreed"]),
         ({"items": "sku,price\nMUG,N/A\nTRAY,10\n"}, ["not_compared"]),
         ({"items": "sku\nMUG\n", "prices": "sku,price,valid_to\nMUG,4,2024-12-31\n"}, ["not_compared"]),

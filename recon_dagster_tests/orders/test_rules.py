@@ -98,6 +98,7 @@ def test_an_unknown_ship_to_in_the_header_a_line_or_a_split(compare):
         ("2", "SHIP_TO_MISMATCH", "0042, HUB", "9"),
     ]
     assert compare(*body, ship_tos="customer,code\nOTHER,1\n") == ["any ship-to"]
+    assert compare(*body, ship_tos="customer,code\n") == ["any ship-to"]
 
 
 def test_what_cannot_be_compared_is_a_problem(compare):
@@ -131,7 +132,7 @@ def test_a_master_file_is_found_and_watched_however_its_name_is_spelt(tmp_path, 
 
 
 def test_another_price_column_is_passed_over_beside_the_real_one(compare):
-    assert compare(GOOD, items="sku,retail price,price\nMUG,9,\n") == []
+    assert compare(GOOD, items="sku,retail price,price\nMUG,9,4\n") == []
 
 
 @pytest.mark.parametrize("number", ["36000291452.0", "36,000,291,452", "36.000.291.452", "36 000 291 452"])

@@ -40,11 +40,12 @@ def read_master(tables: MasterTables, currency: str) -> Master | None:
         _require_currency(tables.sheets[name], currency)
     master = Master(
         _item_rows(_records(tables, "items")),
-        _ship_tos(_records(tables, "ship_tos")),
+        _ship_tos(_records(tables, "ship_tos")) if "ship_tos" in tables.sheets else None,
         _expected(_records(tables, "expected_lines")),
         read_customers(tables),
         Unread(list(_remarks(tables)), tables.unused_columns),
     )
+    master.has_price_column = "prices" in tables.sheets or "price" not in tables.absent("items")
     _add_prices(master, _records(tables, "prices"))
     return master
 
@@ -87,8 +88,8 @@ def _remarks(tables: MasterTables) -> Iterator[str]:
         name for name in tables.absent("items") if name != "price" or "prices" not in tables.sheets
     ]:
         yield f"Not compared, because the items have no such column: {', '.join(absent)}."
-    if not _records(tables, "ship_tos"):
-        yield "Ship-tos are not compared, because the master lists none."
+    if "ship_tos" not in tables.sheets:
+        yield "Ship-tos are not compared, because there is no ship_tos.csv."
     if unused := tables.sheets["items"].header.unmapped:
         yield f"Columns of the items that are not used: {', '.join(unused)}."
 

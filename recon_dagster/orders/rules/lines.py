@@ -10,9 +10,9 @@ from recon_dagster.core.text import listed
 from recon_dagster.orders.codes import PER_UNIT, units_priced
 from recon_dagster.orders.figures import parse_amount
 from recon_dagster.orders.labels import ProblemKind, SubType
-from recon_dagster.orders.master import Item, Terms, unit_code
+from recon_dagster.orders.master import Item, Master, Terms, unit_code
 from recon_dagster.orders.models import Line, Mismatch, Order, Problem
-from recon_dagster.orders.rules.doubts import Noticed, StatusOf
+from recon_dagster.orders.rules.doubts import Doubt, Noticed, StatusOf
 from recon_dagster.orders.rules.identify import CannotTell, Catalogue, WrongItem
 
 _Sold = tuple[Line, Item, Terms]  # a line for a known item, in a unit that it is sold in
@@ -51,7 +51,7 @@ def check_lines(order: Order, catalogue: Catalogue, currency: str) -> Iterator[N
     yield from _quantities(sold, agreed)
     yield from _statuses_and_packs(sold)
     if order.currency in (None, currency):
-        yield from _prices(sold, catalogue.master.has_prices)
+        yield from _prices(sold, catalogue.master)
     elif catalogue.master.has_prices and sold:
         message = (
             f"Prices were not compared: the order is in {order.currency}, and currency under [orders] "
@@ -190,7 +190,7 @@ def _nearest_allowed(quantity: Decimal, terms: Terms) -> Decimal:
     return allowed
 
 
-def _prices(sold: Sequence[_Sold], has_prices: bool) -> Iterator[Noticed]:
+def _prices(sold: Sequence[_Sold], master: Master) -> Iterator[Noticed]:
     """Only that they differ. What a difference means is for the price recipe to say."""
     for line, item, terms in sold:
         if line.price == terms.price and line.price_basis in PER_UNIT:
@@ -208,9 +208,11 @@ def _prices(sold: Sequence[_Sold], has_prices: bool) -> Iterator[Noticed]:
                 f"{item.sku} is ordered at {readable(offered, 2)}, but listed at {readable(terms.price, 2)}."
             )
             yield _on(line, SubType.PRICE, item.sku, plain(terms.price), plain(offered), reason)
-        elif has_prices:
+        elif master.has_prices:
             reason = f"the master has no price for {item.sku} that fits this order"
             yield _not_compared(f"The price of line {line.label}", reason, line.position)
+        elif master.has_price_column:
+            yield Doubt("no_prices", "any price", "a price, while all of the master's are blank", line=line)
 
 
 def _on(
