@@ -13,6 +13,7 @@ from recon_dagster.orders.disposition import fate_by, mismatch_identity, problem
 from recon_dagster.orders.figures import parse_amount
 from recon_dagster.orders.labels import ProblemKind, SubType
 from recon_dagster.orders.models import Line, Order, Problem, worth
+from recon_dagster.orders.questions import row_of
 from recon_dagster.orders.routing.models import Routed
 from recon_dagster.orders.rules.history import differs
 
@@ -110,8 +111,7 @@ class Cases:
         )
 
     def _row(self, order: Order, line: Line | None = None) -> Source:
-        shown = line or order
-        return Source(self._deliveries[shown.source or order.source], shown.segment, shown.text)
+        return row_of(order, line, self._deliveries)
 
     def _source(self, order: Order, routed: Routed) -> Source:
         if order.events:

@@ -98,7 +98,8 @@ class Asker:
             message = f"{subject_of(line)} has {doubt.described}."
             return Problem(ProblemKind.NOT_AGREED, message, line.position if line else 0)
         text = f"An order from {order.sender} has {doubt.described}. May such orders be filled?"
-        return _question(order.sender, doubt, text, _CHOICES, self._row(order, doubt.clause or line))
+        row = row_of(order, doubt.clause or line, self._deliveries)
+        return _question(order.sender, doubt, text, _CHOICES, row)
 
     def _status(self, order: Order, found: StatusOf) -> Problem | Question | None:
         file, status, line = found.file, found.status, found.line
@@ -114,7 +115,8 @@ class Asker:
             message = f"The master gives {found.subject} the status {quoted(status)}."
             return Problem(ProblemKind.NOT_SOLD, message, line.position if line else 0)
         return replace(
-            value_question(file, "status", status, _STATUS_MEANINGS), rows=[self._row(order, line)]
+            value_question(file, "status", status, _STATUS_MEANINGS),
+            rows=[row_of(order, line, self._deliveries)],
         )
 
     def _unused_prices(self, order: Order, master: Master) -> Question | None:
@@ -142,12 +144,14 @@ class Asker:
             f"A change from {order.sender} repeats the old quantity in POC03. What is the figure in POC04?",
             {DIFFERENCE: "How much more or less is ordered.", NEW_QUANTITY: "How much is now ordered."},
             profile_line=f'changed_quantity = "{DIFFERENCE}"',
-            rows=[self._row(order, line)],
+            rows=[row_of(order, line, self._deliveries)],
         )
 
-    def _row(self, order: Order, part: Clause | Line | None) -> Source:
-        shown = part or order
-        return Source(self._deliveries[shown.source or order.source], shown.segment, shown.text)
+
+def row_of(order: Order, part: Clause | Line | None, deliveries: Mapping[str, int]) -> Source:
+    """The segment of a part of the order, in the file that it came in, or else the order's first."""
+    shown = part or order
+    return Source(deliveries[shown.source or order.source], shown.segment, shown.text)
 
 
 def _question(sender: str, doubt: Doubt, text: str, choices: Mapping[str, str], row: Source) -> Question:

@@ -120,10 +120,11 @@ def _added(lines: Sequence[Line], changed: Line) -> Line:
 
 def _line_meant(lines: Sequence[Line], changed: Line) -> int:
     """Some buyers number a change's lines afresh, so the item counts before the number."""
-    live = {at: line for at, line in enumerate(lines) if CHANGES.get(line.change or "") != "delete"}
-    agreeing = {at: _ids_agree(line, changed) for at, line in live.items()}
-    numbered = (at for at, line in live.items() if code_key(line.label) == code_key(changed.number))
-    fitting = [at for at in numbered if agreeing[at] is not False] or [at for at in live if agreeing[at]]
+    number = changed.number.lstrip("0").upper()
+    live = [at for at, line in enumerate(lines) if not line.change or CHANGES[line.change] != "delete"]
+    numbered = (at for at in live if number and lines[at].label.lstrip("0").upper() == number)
+    fitting = [at for at in numbered if _ids_agree(lines[at], changed) is not False]
+    fitting = fitting or [at for at in live if _ids_agree(lines[at], changed)]
     if len(fitting) != 1:
         raise UnclearError(f"{'several lines' if fitting else 'no line'} of the order can be meant")
     return fitting[0]
