@@ -8,6 +8,7 @@ from recon_dagster.core import clock
 from recon_dagster.registry import WORKFLOWS
 from recon_dagster_tests.ledger.workflow import WORKFLOW as LEDGER
 from recon_dagster_tests.support import Office
+from recon_dagster_tests.templates import copy_new_warehouses
 
 settings.register_profile(
     "seeded",
@@ -18,6 +19,13 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def quick_warehouses():
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        copy_new_warehouses(monkeypatch)
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -5,6 +5,7 @@ import io
 import itertools
 import json
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
@@ -27,6 +28,7 @@ from recon_dagster.pipeline.plan import Stage, plan
 from recon_dagster.pipeline.unsorted import UNSORTED
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import select
+from recon_dagster_tests.templates import empty_dagster_storage
 
 ROOT = Path(__file__).parents[1]
 PUBLIC_SAMPLES = ROOT.parent / "shared" / "samples"
@@ -103,11 +105,17 @@ class Office:
 
     def settle(self, send=True):
         """Runs the plan to its end without Dagster, and returns the work that it did."""
-        done = []
-        while planned := [work for work in plan(self.workspace) if send or work.stage != Stage.SEND]:
+
+        def planned_for(workflows):
+            return [work for work in plan(self.workspace, workflows) if send or work.stage != Stage.SEND]
+
+        # Like `recon run`, it stays with one workflow until that is done. Planning for all costs more.
+        done, in_hand = [], None
+        while planned := (in_hand and planned_for(in_hand)) or planned_for(None):
             assert len(done) < 50, f"the plan never ends: {planned[0]}"
             work, workspace = planned[0], self.workspace
             workflow = self.workflows.get(work.workflow, UNSORTED)
+            in_hand = [workflow]
             match work.stage:
                 case Stage.INTAKE:
                     take_in(workspace, workflow)
@@ -129,6 +137,7 @@ class Office:
         """Runs the plan through Dagster, as `recon run` does. Returns its success and what it said."""
         from recon_dagster.cli.launch import run_pending
 
+        self.ready_dagster()
         said = []
         return run_pending(self.workspace, said.append, refresh=refresh), "\n".join(said)
 
@@ -140,7 +149,13 @@ class Office:
     def dagster(self):
         import dagster as dg
 
+        self.ready_dagster()
         return dg.DagsterInstance.from_config(str(self.home / "dagster"))
+
+    def ready_dagster(self):
+        """Gives it Dagster's empty tables, which are quicker to copy than to create."""
+        if not (self.home / "dagster" / "history").exists():
+            shutil.copytree(empty_dagster_storage(), self.home / "dagster", dirs_exist_ok=True)
 
     def definitions(self):
         from recon_dagster.pipeline.defs import build_definitions

@@ -72,7 +72,9 @@ class Drill:
         self.trials += 1
         self.mailbox.received.clear()
         home = self.scratch / f"{self.workflow}-{self.trials}"
-        return sample_office(home, [self.workflow], self.mailbox.settings)
+        office = sample_office(home, [self.workflow], self.mailbox.settings)
+        office.ready_dagster()
+        return office
 
     @contextmanager
     def _running(self, office):
