@@ -52,7 +52,8 @@ def last_lookup(db: Connection, key: str) -> Lookup:
 
 
 def occasion_now(db: Connection) -> str:
-    return f"after request {scalar(db, 'SELECT max(position) FROM fetches')}"
+    """With the time, since a restored warehouse counts again and would get an old answer from the archive."""
+    return f"after request {scalar(db, 'SELECT max(position) FROM fetches')} at {clock.now().isoformat()}"
 
 
 def refresh(step: Step) -> list[Fetch]:
