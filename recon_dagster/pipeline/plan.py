@@ -6,8 +6,10 @@ from enum import StrEnum
 
 from recon_dagster.casebook.cases import is_in_step
 from recon_dagster.casebook.sending import due_messages
+from recon_dagster.casebook.settings import CasebookSettings
 from recon_dagster.core import clock
 from recon_dagster.core.canonical import digest
+from recon_dagster.intake.inbox import list_inbox
 from recon_dagster.intake.pending import pending_versions, unanswered
 from recon_dagster.pipeline.configuration import Configuration, stored_fingerprint
 from recon_dagster.pipeline.contract import Workflow
@@ -47,9 +49,20 @@ def job_name(workflow: str, stage: Stage) -> str:
 
 def plan(workspace: Workspace, workflows: Sequence[Workflow] | None = None) -> list[Work]:
     """The outstanding work of these workflows, or of all, earliest stage first."""
-    chosen = [*workspace.workflows.values(), UNSORTED] if workflows is None else workflows
+    chosen = [*_in_use(workspace), UNSORTED] if workflows is None else workflows
     work = [item for workflow in chosen for item in _outstanding(workspace, workflow)]
     return sorted(work, key=lambda item: list(Stage).index(item.stage))
+
+
+def _in_use(workspace: Workspace) -> list[Workflow]:
+    """Most workspaces use few of the workflows, and asking each one about its work takes eight queries."""
+    query = " UNION ".join(f"SELECT workflow FROM {table}" for table in ("deliveries", "partitions", "cases"))
+    with workspace.warehouse.read() as db:
+        names = {name for (name,) in db.execute(query).fetchall()}
+    folders = [arrival.folder for arrival in list_inbox(workspace.inbox)]
+    folders += [rule.folder for rule in workspace.settings(CasebookSettings).expected]
+    names |= {folder.partition("/")[0] for folder in folders}
+    return [workspace.workflows[name] for name in workspace.workflows if name in names]
 
 
 def _outstanding(workspace: Workspace, workflow: Workflow) -> Iterator[Work]:
