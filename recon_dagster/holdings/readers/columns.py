@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -95,11 +95,19 @@ def currency_code(text: str | None) -> str | None:
     return SIGNS.get(text, text.upper()) if text and text != "$" else None
 
 
+def names_currencies(header: Header, rows: Sequence[GridRow]) -> bool:
+    """Whether any figure, or its heading, has a currency beside it. Most tables need no look at each cell."""
+    names = [name for name in ("price", "market_value", "cost_basis") if name in header.positions]
+    columns = (header.positions[name] for name in names)
+    cells = (
+        cell for at in columns for row in rows for cell in row.cells[at : at + 1] if isinstance(cell, str)
+    )
+    return any(heading_currency(header, name) for name in names) or bool(mark_in(" ".join(cells)))
+
+
 def written_mark(record: Record, header: Header, name: str) -> str:
     """The currency's sign or code in a figure's own cell."""
-    text = cell_at(record.cells, header, name)
-    is_bare = not isinstance(text, str) or not text or (text[0].isdigit() and text[-1].isdigit())
-    return "" if is_bare or record.values.get(name) is None else mark_in(cell_text(text))
+    return "" if record.values.get(name) is None else mark_in(cell_text(cell_at(record.cells, header, name)))
 
 
 def _currency_of(record: Record, header: Header, name: str, of_value: str | None) -> str | None:
@@ -124,21 +132,31 @@ def _words(text: str, name: str) -> str | None:
 
 
 def _values(record: Record, header: Header) -> dict[str, Any]:
-    values = {name: _words(v, name) if isinstance(v, str) else v for name, v in record.values.items()}
-    for name in [name for name, value in values.items() if isinstance(value, Unreadable)]:
-        says_none = cell_text(cell_at(record.cells, header, name)).casefold() in _NO_FIGURE
-        # Asking for the value raises. Only a CFD needs its gain, and is flagged without it.
-        values[name] = None if says_none or name == "unrealised" else record.number(name)
+    values: dict[str, Any] = dict(record.values)
+    for name, value in record.values.items():
+        if type(value) is str:
+            values[name] = _words(value, name)
+        elif type(value) is Unreadable:
+            says_none = cell_text(cell_at(record.cells, header, name)).casefold() in _NO_FIGURE
+            # Asking for the value raises. Only a CFD needs its gain, and is flagged without it.
+            values[name] = None if says_none or name == "unrealised" else record.number(name)
     return values
 
 
-def line_of(record: Record, header: Header, defaults: Line) -> Line:
-    """`defaults` holds what the rows around it say: the account, the date, the currency and the type."""
+def line_of(record: Record, header: Header, defaults: Line, *, is_marked: bool = False) -> Line:
+    """`defaults` holds what the rows around it say: the account, the date, the currency and the type.
+
+    `is_marked` is whether its table `names_currencies`.
+    """
     get = _values(record, header).get
     stated = currency_code(get("currency"))
     currency = defaults.currency or stated
     # Beside `Value (USD)`, a column for the currency is the security's own.
     priced_in = currency_code(get("price_currency")) or (stated if stated != currency else None)
+    basis_in = currency_code(get("basis_currency"))
+    if is_marked:
+        priced_in = _currency_of(record, header, "price", currency) or priced_in
+        basis_in = basis_in or _currency_of(record, header, "cost_basis", currency)
     return Line(
         row=record.row,
         account=get("account") or defaults.account,
@@ -163,9 +181,8 @@ def line_of(record: Record, header: Header, defaults: Line) -> Line:
         lot=get("lot"),
         household=get("household") or defaults.household,
         status=get("status"),
-        price_currency=_currency_of(record, header, "price", currency) or priced_in,
-        basis_currency=currency_code(get("basis_currency"))
-        or _currency_of(record, header, "cost_basis", currency),
+        price_currency=priced_in,
+        basis_currency=basis_in,
         unrealised=get("unrealised"),
         accrued=get("accrued"),
     )

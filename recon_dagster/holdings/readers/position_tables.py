@@ -65,6 +65,7 @@ class _Reader:
         titles = (text for text in self.remarks if text.startswith("Positions for"))
         self.is_by_account = any(not remarks.named_account(title) for title in titles)
         self.signs: set[str] = set()
+        self.is_marked = False
 
     def read(self) -> Contents:
         records = self._records()
@@ -87,8 +88,10 @@ class _Reader:
                     loose += [row] * self._is_unexplained(row, part, around)
                     continue
                 header, record = records[row.number]
-                line = _line(record, header, around)
-                first_cell = next(cell for cell in record.cells if cell != "")
+                line = columns.line_of(record, header, around, is_marked=self.is_marked)
+                if "cash" in header.positions:
+                    _name_as_cash(line, header)
+                first_cell = record.cells[0] or next(cell for cell in record.cells if cell != "")
                 is_holding = totals.add(line, cell_text(first_cell), is_last=row.number == last)
                 if not is_holding:
                     around = replace(around, asset_type=None, asset_class=None)
@@ -171,7 +174,9 @@ class _Reader:
             body = rows.aligned(self.file, self.grid, header, body)
             header = self._with_type_column(_with_symbol_column(header, body), body)
             records = read_records(self.file, header, body, POSITION_FIELDS, self.grid.separator)
-            self._require_one_sign(header, records)
+            if columns.names_currencies(header, body):
+                self.is_marked = True
+                self._require_one_sign(header, records)
             found |= {record.row: (header, record) for record in _without_repeating_lots(records)}
         return found
 
@@ -229,12 +234,10 @@ class _Reader:
                 raise record.error(problem, "Export it in one currency.")
 
 
-def _line(record: Record, header: Header, around: Line) -> Line:
-    line = columns.line_of(record, header, around)
+def _name_as_cash(line: Line, header: Header) -> None:
     is_owned = line.account or "account" not in header.positions
-    if "cash" in header.positions and is_owned and not is_total_label(line.name or line.account):
+    if is_owned and not is_total_label(line.name or line.account):
         line.name, line.asset_type, line.asset_class = line.name or "Cash", "cash", line.asset_class or "Cash"
-    return line
 
 
 def _with_symbol_column(header: Header, body: Sequence[GridRow]) -> Header:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from functools import lru_cache
 from itertools import pairwise
 
 from recon_dagster.core.errors import quoted
@@ -45,6 +46,7 @@ class Section:
     rows: list[GridRow] = field(default_factory=list)
 
 
+@lru_cache(maxsize=16_384)
 def is_figure(cell: Cell) -> bool:
     return not isinstance(cell, str) or _FIGURE.fullmatch(cell) is not None
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from functools import lru_cache
 
 from recon_dagster.core.money import CENT, ZERO
 from recon_dagster.holdings.asset_types import is_class_name
@@ -25,6 +26,7 @@ _FUND_NAME = re.compile(r"\b(?:fund|etf|index|return|market|bond|stock)\b")
 _WORKINGS = frozenset({"difference", "variance", "check"})
 
 
+@lru_cache(maxsize=16_384)
 def is_total_label(text: str) -> bool:
     return _TOTAL.fullmatch(match_key(text)) is not None
 

@@ -191,6 +191,8 @@ def _repeated_rows(positions: Sequence[Position]) -> Iterator[Flag]:
 def _two_days(positions: Sequence[Position]) -> Iterator[Flag]:
     """A table that gains each month's rows holds the same lot once for every month."""
     dated = [position for position in positions if position.as_of]
+    if len({position.as_of for position in dated}) < 2:
+        return
     lots = grouped(dated, lambda p: (p.account, p.label, p.acquired, p.lot, p.parent, p.source))
     older: list[Position] = []
     for rows in (rows for rows in lots.values() if rows[1:]):

@@ -2,6 +2,7 @@
 
 from datetime import date
 from decimal import Decimal
+from functools import cache, partial
 
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.errors import quoted
@@ -38,6 +39,8 @@ _NOUNS = {
 def check_magnitude(household: Household, fundings: Fundings, settings: MagnitudeSettings) -> CheckResult:
     flags, doubts, judged, missing = list(unexplained_change(household, settings)), [], 0, 0
     needed: dict[str, None] = {}
+    highest = cache(partial(_highest_multiple, settings=settings))
+    lowest = cache(partial(_lowest_multiple, settings=settings))
     for position in household.positions:
         value, basis = position.market_value, position.cost_basis
         # An option can plausibly end at any multiple of its cost, or at nothing.
@@ -54,10 +57,10 @@ def check_magnitude(household: Household, fundings: Fundings, settings: Magnitud
             needed["holding periods (as_of, with acquired or transactions)" if has_gain else lack] = None
         if not (value and basis and has_gain):
             continue
-        multiple, limit = value / basis, _highest_multiple(position.asset_type, years, settings)
+        multiple, limit = value / basis, highest(position.asset_type, years)
         if limit and multiple > limit:
             flags.append(_flag(position, value, basis, limit, funded_on))
-        elif years and multiple < (floor := _lowest_multiple(position.asset_type, years, settings)):
+        elif years and multiple < (floor := lowest(position.asset_type, years)):
             flags.append(_flag(position, value, basis, floor, funded_on))
         elif years and _may_be_fund(position) and multiple > (1 + settings.equity_fund_pct / 100) ** years:
             doubts.append(Doubt(_stock_or_fund(position)))

@@ -102,7 +102,8 @@ def _gap(
     """A total without accounts is the household's."""
     accounts = set(map(match_key, stated.accounts))
     positions = [p for p in household.positions if not accounts or match_key(p.account) in accounts]
-    positions = [p for p in positions if stated.delivery_id in (None, p.origin.delivery_id)]
+    if stated.delivery_id is not None:
+        positions = [p for p in positions if p.origin.delivery_id == stated.delivery_id]
     total, reported = to_cents(total_value(positions)), to_cents(stated.amount)
     gap = total - reported
     # A small account can be far out without moving a weight, so blocking is measured on the household.
