@@ -78,10 +78,12 @@ def sync_cases(
     mail: MailSettings,
     *,
     staying: Collection[str] = (),
+    held: Collection[str] = (),
 ) -> None:
     """Call it in the transaction that stores the results, with all the findings of each partition given.
 
-    A decided case in `staying` does not close when its finding is gone.
+    A decided case in `staying` does not close when its finding is gone,
+    nor does any case of a `held` partition.
     """
     rows = CASES.rows(db, workflow=workflow, partition_key=list(findings_by_partition))
     before = {row["case_id"]: Case(**row) for row in rows}
@@ -103,7 +105,7 @@ def sync_cases(
     for case_id, case in before.items():
         if case_id not in after:
             stays = case.state == CaseState.CLOSED or (case.state == CaseState.DECIDED and case_id in staying)
-            after[case_id] = case if stays else _closed(case)
+            after[case_id] = case if stays or case.partition_key in held else _closed(case)
 
     changed = [(before.get(case_id), case) for case_id, case in after.items() if case != before.get(case_id)]
     CASES.insert(db, [case for old, case in changed if old is None])

@@ -102,7 +102,7 @@ def _sync_questions(db: Connection, workflow: str, settings: CasebookSettings, m
     """Brings the cases in step with what is raised and answered. An answered case stays decided."""
     answers = Answers.load(db, workflow)
     stored = select(db, "SELECT question FROM raised_questions WHERE workflow = ? ORDER BY place", [workflow])
-    raised = (_restored(row["question"]) for row in stored)
+    raised = (restored(row["question"]) for row in stored)
     findings = [_finding(q) for q in merged(q for q in raised if not q.is_answered(answers))]
     answered = db.execute("SELECT case_id FROM answers WHERE workflow = ?", [workflow]).fetchall()
     staying = {case_id for (case_id,) in answered}
@@ -139,7 +139,8 @@ def _trimmed(question: Question) -> Question:
     return replace(question, rows=question.rows[:_ROWS_SHOWN])
 
 
-def _restored(stored: Row) -> Question:
+def restored(stored: Row) -> Question:
+    """From its JSON."""
     cash = {currency: Decimal(amount) for currency, amount in stored["cash"].items()}
     return replace(Question(**stored), rows=[Source(**row) for row in stored["rows"]], cash=cash)
 

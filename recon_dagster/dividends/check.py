@@ -1,24 +1,32 @@
-"""`recon check dividends`: the same readers, SQL and rules as a run, in a database that is thrown away."""
+"""`recon check dividends`: the same readers, ledger and rules as a run, in a database that is thrown away."""
 
 import tempfile
 from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from recon_dagster.core.errors import ReconError
-from recon_dagster.dividends import matching, report
-from recon_dagster.dividends.models import Side
-from recon_dagster.dividends.profiles import origin_of, read_profiles
-from recon_dagster.dividends.readers import Validation, mark_aggregated, read_delivery
-from recon_dagster.dividends.rules import judge
-from recon_dagster.dividends.settings import DividendSettings, Mode
+from recon_dagster.dividends.ingest import loaded_files
+from recon_dagster.dividends.ledger import pairs
+from recon_dagster.dividends.ledger.settle import Knowledge, settle
+from recon_dagster.dividends.models import NAME, Delivered, Side
+from recon_dagster.dividends.readers.cross_references import read_aliases
+from recon_dagster.dividends.readers.delivery import Origin, read_delivery
+from recon_dagster.dividends.readers.profiles import own_profiles
+from recon_dagster.dividends.readers.validation import Validation, mark_aggregated
+from recon_dagster.dividends.rules.breaks import judge
+from recon_dagster.dividends.settings import DividendSettings
+from recon_dagster.dividends.views import movements, report
 from recon_dagster.intake.archive import hash_file
+from recon_dagster.intake.profiles import profile_named
+from recon_dagster.intake.settings import ReadingSettings
 from recon_dagster.pipeline.contract import Report
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.store import WarehouseSettings, connect
-from recon_dagster.warehouse.tables import Connection
+from recon_dagster.warehouse.tables import literal
 
 
 def check(
@@ -31,74 +39,99 @@ def check(
 ) -> Report:
     """Compare the fund's dividend bookings with custody's records."""
     result = compare_files(workspace, books, custody, profile)
-    return Report(report.document(result), lambda: report.text(result), result.agrees)
+    return Report(report.document(result), lambda: report.text(result), result.agrees, result.questions)
 
 
 def compare_files(
     workspace: Workspace, books: Path, custody: Sequence[Path], profile: str | None = None
 ) -> report.Result:
-    settings, profiles = workspace.settings(DividendSettings), read_profiles(workspace.reference)
-    if profile and profile not in profiles:
+    settings, answers, stored = (
+        workspace.settings(DividendSettings),
+        workspace.answers(NAME),
+        _stored_files(workspace),
+    )
+    if profile and profile not in own_profiles(workspace.reference):
         raise ReconError(f"There is no profile {profile}.toml in {workspace.reference / 'dividends'}.")
-    files: list[tuple[str, Validation]] = []
-    added: set[tuple[str, str]] = set()
+    aliases = read_aliases(workspace.reference, workspace.settings(ReadingSettings))
+    read: list[tuple[str, Validation]] = []
+    files = []
     with (
         tempfile.TemporaryDirectory() as spill,
         connect(workspace.settings(WarehouseSettings), Path(spill)) as db,
     ):
-        for side, path in [(Side.BOOKS, books), *((Side.CUSTODY, path) for path in custody)]:
-            # Outside the inbox, a folder names a source only if a profile has its name.
-            subfolder = profile if profile and side == Side.CUSTODY else path.absolute().parent.name
-            origin = origin_of(
-                profiles, settings, side, path.name, subfolder if subfolder in profiles else ""
+        for number, (side, path) in enumerate(
+            [(Side.BOOKS, books), *((Side.CUSTODY, path) for path in custody)]
+        ):
+            profiles, parent = own_profiles(workspace.reference, side), path.absolute().parent.name
+            named = profile_named(
+                profiles, path.name, profile if profile and side == Side.CUSTODY else parent
             )
-            file = workspace.input_file(path)
-            if origin.mode == Mode.INCREMENTAL:
-                file.require_size()
-                if (delivery := (origin.source, hash_file(path))) in added:
-                    continue  # as in the inbox, the same bytes do not add up twice
-                added.add(delivery)
-            files.append((path.name, read_delivery(db, f"file_{len(files)}", file, origin)))
-        _define_deliveries(db, [validation for _, validation in files])
-        matching.define_current_rows(db)
-        faulty_rows = matching.faulty_rows(db)
-        breaks, observations = judge(matching.unequal_pairs(db), settings)
-        for (number,) in db.execute(matching.DELIVERIES_WITH_SUB_LEGS).fetchall():
-            mark_aggregated(files[number][1])
-    return report.Result(files, faulty_rows, breaks, observations)
+            sha256 = cache(partial(hash_file, path))
+            folder = partial(_folder, stored, side, parent, parent in profiles)
+            origin = Origin(side, folder, sha256, settings, profiles, named, answers)
+            validation = read_delivery(db, f"file_{number}", workspace.input_file(path), origin)
+            read.append((path.name, validation))
+            # Only a side's later files are told apart by their bytes, and hashing a large one takes time.
+            files.append(
+                _delivered(
+                    number, path.name, sha256() if len(custody) > 1 or _is_small(path) else "", validation
+                )
+            )
+        parts = (
+            f"SELECT {f.delivery_id} AS delivery_id, {f.position} AS position, '{f.side}' AS side, "
+            f"{literal(f.source)} AS source, * FROM file_{f.delivery_id}"
+            for f in files
+        )
+        db.execute(f"CREATE VIEW delivered_rows AS {' UNION ALL '.join(parts)}")
+        known_sources = {file.source for file in stored if file.has_rows}
+        questions = settle(db, files, Knowledge(settings, answers, aliases, known_sources))
+        pairs.define_current_rows(db)
+        faulty_rows = pairs.faulty_rows(db)
+        breaks, observations = judge(pairs.unequal_pairs(db), settings)
+        for (number,) in db.execute(pairs.DELIVERIES_WITH_SUB_LEGS).fetchall():
+            mark_aggregated(read[number][1])
+        tallies, moved = movements.tallies(db, len(files)), movements.of_legs_with_a_history(db)
+    return report.Result(read, tallies, faulty_rows, breaks, observations, moved, questions)
 
 
-def _define_deliveries(db: Connection, validations: Sequence[Validation]) -> None:
-    db.execute(
-        "CREATE TABLE delivered (delivery_id INTEGER, position INTEGER, side VARCHAR, source VARCHAR, "
-        "mode VARCHAR, critical BOOLEAN, rows_read BIGINT, skipped_rows BIGINT, "
-        "first_day DATE, last_day DATE)"
+def _is_small(path: Path) -> bool:
+    return path.stat().st_size < 2**26
+
+
+def _stored_files(workspace: Workspace) -> list[Delivered]:
+    if not workspace.warehouse.path.exists():
+        return []
+    with workspace.warehouse.read() as db:
+        return loaded_files(db)
+
+
+def _folder(stored: Sequence[Delivered], side: Side, parent: str, is_a_profile: bool, layout: str) -> str:
+    """Outside the inbox, a file is from the stored source with its layout, so that answers hold for it."""
+    folders = {file.folder for file in stored if (file.side, file.layout) == (side, layout)}
+    if f"{side}/{parent}" in folders or is_a_profile:
+        return f"{side}/{parent}"
+    return folders.pop() if len(folders) == 1 else side
+
+
+def _delivered(number: int, name: str, sha256: str, read: Validation) -> Delivered:
+    same = (
+        "side",
+        "source",
+        "profile",
+        "mode",
+        "critical",
+        "first_day",
+        "last_day",
+        "is_other_sides_layout",
+        "questions",
     )
-    parts = []
-    for number, v in enumerate(validations):
-        described = (
-            str(v.side),
-            v.source,
-            str(v.mode),
-            v.critical,
-            v.rows_read,
-            v.skipped_rows,
-            v.first_day,
-            v.last_day,
-        )
-        db.execute(
-            "INSERT INTO delivered VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", [number, number, *described]
-        )
-        rows = f"file_{number}"
-        if v.event_fields:
-            stand_ins = f'SELECT "row", account, event_key AS stand_in_key FROM {rows}'
-            found = matching.found_events(stand_ins, "FROM file_0", v.event_fields)
-            db.execute(
-                f"CREATE TABLE keyed_{number} AS SELECT own.* REPLACE (found.event_key AS event_key) "
-                f'FROM {rows} AS own JOIN ({found}) AS found USING ("row")'
-            )
-            rows = f"keyed_{number}"
-        parts.append(
-            f"SELECT {number} AS delivery_id, '{v.side}' AS side, * FROM {rows} WHERE event_key IS NOT NULL"
-        )
-    db.execute(f"CREATE VIEW delivered_rows AS {' UNION ALL '.join(parts)}")
+    return Delivered(
+        delivery_id=number,
+        position=number,
+        name=name,
+        sha256=sha256,
+        has_rows=read.rows_read > read.skipped_rows,
+        fields=[entry["target"] for entry in read.mapped_columns],
+        event_fields=tuple(read.event_fields),
+        **{name: getattr(read, name) for name in same},
+    )

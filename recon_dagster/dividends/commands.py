@@ -1,20 +1,31 @@
 """`recon dividends …`"""
 
+from operator import itemgetter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from recon_dagster.casebook.cases import case_id_for, get_case
+from recon_dagster.casebook.decisions import current_decision, is_above_threshold
+from recon_dagster.casebook.models import CaseState
+from recon_dagster.casebook.settings import CasebookSettings
 from recon_dagster.core.canonical import slug
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.files import write_whole
-from recon_dagster.core.text import counted, text_table
-from recon_dagster.dividends import corrections, proposal
-from recon_dagster.dividends.models import CorrectionState
-from recon_dagster.dividends.report import plan_lines
+from recon_dagster.core.groups import grouped
+from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.text import counted, text_table, toml_text
+from recon_dagster.dividends import corrections, reclaims
+from recon_dagster.dividends.findings import APPROVE
+from recon_dagster.dividends.models import NAME, BreakType, CorrectionState
+from recon_dagster.dividends.readers import proposal
 from recon_dagster.dividends.tables import CORRECTIONS
+from recon_dagster.dividends.views.report import plan_lines
 from recon_dagster.pipeline.contract import Report, Step
+from recon_dagster.pipeline.decide import Request, decide_in
 from recon_dagster.pipeline.options import Person, person
+from recon_dagster.pipeline.panels import shown
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Row
 
@@ -36,6 +47,7 @@ def approve(
     """Approve proposed corrections."""
     if bool(correction_ids) == every_one:
         raise ReconError("Name the corrections to approve, or give --all.")
+    actor = person(workspace, by)
     with workspace.warehouse.transaction() as db:
         proposed = {
             row["correction_id"]: row for row in CORRECTIONS.rows(db, state=CorrectionState.PROPOSED.value)
@@ -43,7 +55,62 @@ def approve(
         if unknown := [key for key in correction_ids or () if key not in proposed]:
             raise ReconError(f"No correction {quoted(unknown[0])} awaits approval. Nothing was approved.")
         chosen = [proposed[key] for key in dict.fromkeys(correction_ids or proposed)]
-        return _listed(corrections.approve(Step(workspace, db, person(workspace, by)), chosen))
+        step, waiting = Step(workspace, db, actor), []
+        for key, own in grouped(chosen, lambda row: row["partition_key"]).items():
+            if not is_above_threshold(
+                corrections.cash_corrected(db, key), workspace.settings(CasebookSettings)
+            ):
+                corrections.approve(step, own)
+                continue
+            # Through the case, which knows how to wait for a second person.
+            case = get_case(db, case_id_for(NAME, key, BreakType.DATE_MISMATCH))
+            decision = current_decision(db, case)
+            is_second = decision is not None and decision.action == APPROVE
+            case = decide_in(step, Request(case.case_id, "confirm" if is_second else APPROVE))
+            waiting += [case.case_id] * (case.state == CaseState.AWAITING_CONFIRMATION)
+        listed = _listed(CORRECTIONS.rows(db, correction_id=[row["correction_id"] for row in chosen]))
+    notes = [f"A second person must confirm case {case_id}." for case_id in waiting]
+    return Report(listed.document, lambda: "\n".join([listed.text(), *notes]))
+
+
+def list_reclaims(workspace: Workspace) -> Report:
+    """List the reclaims that are still owed, by market and custodian."""
+    with workspace.warehouse.read() as db:
+        rows = reclaims.open_reclaims(db)
+    names = (
+        "market",
+        "custodian",
+        "coac_event_key",
+        "outstanding",
+        "currency",
+        "age_days",
+        "expected_on",
+        "state",
+        "case_id",
+    )
+    headings = (
+        "Market",
+        "Custodian",
+        "Event",
+        "Outstanding",
+        "Currency",
+        "Days",
+        "Expected",
+        "State",
+        "Case",
+    )
+    cells = []
+    for (market, custodian, currency), own in grouped(
+        rows, itemgetter("market", "custodian", "currency")
+    ).items():
+        cells += [
+            [readable(row[n], 2) if n == "outstanding" else shown(row[n]) for n in names] for row in own
+        ]
+        total = readable(sum((row["outstanding"] for row in own), ZERO), 2)
+        cells += [[market, custodian, "Total", total, currency, "", "", "", ""]] * (len(own) > 1)
+    return Report(
+        rows, lambda: text_table(headings, cells, right=["Outstanding", "Days"]) if rows else "None is open."
+    )
 
 
 def export(
@@ -76,24 +143,23 @@ def propose_profile(
     ] = False,
     by: Person = None,
 ) -> Report:
-    """Have the language model propose a column mapping. It is tested by arithmetic, then shown to you."""
+    """Draft a profile from a file's headings and values, or with the language model if one is set."""
     target = workspace.reference / "dividends" / f"{name}.toml"
     if name != slug(name) or target.exists():
         raise ReconError(
             f"Choose another name: {quoted(name)} is taken, or is not letters, digits and hyphens."
         )
-    profile, validation = proposal.propose_profile(workspace, workspace.input_file(file))
-    shown = "\n".join(
-        ["Proposed by a language model. Gross less deductions is net on every row.", *plan_lines(validation)]
-    )
+    draft = proposal.propose_profile(workspace, workspace.input_file(file))
     if confirm:
-        write_whole(target, proposal.profile_toml(profile, person(workspace, by)).encode())
+        heading = f"# Confirmed by {toml_text(person(workspace, by))}.\n"
+        write_whole(target, (heading + draft.toml).encode())
     ending = (
         f"Saved as {target}."
         if confirm
         else "Nothing is saved. If it is right, run this again with --confirm."
     )
-    return Report({"columns": profile.columns, "saved": confirm}, lambda: f"{shown}\n{ending}")
+    document = {"columns": draft.profile.columns, "saved": confirm, "profile": draft.toml}
+    return Report(document, lambda: "\n".join([draft.toml, *plan_lines(draft.validation), ending]))
 
 
 def _listed(rows: list[Row]) -> Report:

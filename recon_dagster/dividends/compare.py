@@ -3,17 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from recon_dagster.casebook.models import Finding
+from recon_dagster.casebook.questions import Question
 from recon_dagster.core import clock
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO, plain
-from recon_dagster.dividends import corrections, matching
-from recon_dagster.dividends.findings import event_findings
-from recon_dagster.dividends.loading import define_inputs
-from recon_dagster.dividends.models import Break, BreakType, Category, CauseName, Observation
-from recon_dagster.dividends.report import break_record, classified_record, observation_record
-from recon_dagster.dividends.rules import judge
+from recon_dagster.dividends import corrections, reclaims
+from recon_dagster.dividends.findings import Event, event_findings
+from recon_dagster.dividends.ingest import holding_questions, loaded_files
+from recon_dagster.dividends.ledger import pairs
+from recon_dagster.dividends.ledger.scripts import script
+from recon_dagster.dividends.ledger.settle import define_delivered
+from recon_dagster.dividends.models import NAME, Break, BreakType, Category, CauseName, Observation
+from recon_dagster.dividends.rules.breaks import judge
 from recon_dagster.dividends.settings import DividendSettings
 from recon_dagster.dividends.tables import (
     ALIGNED_CUSTODY,
@@ -21,43 +23,102 @@ from recon_dagster.dividends.tables import (
     CLASSIFIED_BREAKS,
     LEG_FIELDS,
     OBSERVATIONS,
+    RECLAIMS,
+)
+from recon_dagster.dividends.views import movements
+from recon_dagster.dividends.views.report import (
+    break_record,
+    classified_record,
+    event_markdown,
+    observation_record,
 )
 from recon_dagster.intake.pending import Fetch
 from recon_dagster.llm.explain import EXPLAIN, facts_document, labelled
 from recon_dagster.llm.tasks import MODEL
 from recon_dagster.pipeline.contract import Outcome, Step
 from recon_dagster.pipeline.workspace import Workspace
-from recon_dagster.warehouse.tables import Connection, Row, literal
+from recon_dagster.warehouse.tables import Connection, literal, select
 
+_NO_CASH = dict.fromkeys(("booked", "paid", "refunded"), ZERO)
 _LEG_COUNTS = """
-SELECT partition_key, event_key,
-       count(DISTINCT (if(event_key IN (FROM whole_events), '', coalesce(upper(account), ''))))
-           FILTER (side IS NOT NULL)
-FROM events LEFT JOIN current_rows USING (event_key) GROUP BY ALL
+WITH legs AS (
+    SELECT event_key, if(event_key IN (FROM whole_events), '', coalesce(upper(account), '')) AS leg
+    FROM current_rows
+    UNION
+    FROM hidden_legs
+)
+SELECT partition_key, event_key, count(leg) FROM events LEFT JOIN legs USING (event_key) GROUP BY ALL
+"""
+# What a reclaim is measured against. Refunds are apart from what was paid, since they are what it waits for.
+_EVENT_CASH = """
+SELECT event_key, coalesce(sum(net) FILTER (side = 'books'), 0) AS booked,
+       coalesce(sum(net) FILTER (side = 'custody' AND type IN ('tax', 'reclaim') AND net > 0), 0) AS refunded,
+       coalesce(sum(net) FILTER (side = 'custody'), 0) - refunded AS paid,
+       coalesce(regexp_extract(min(isin), '^([A-Z]{2})\\w{10}$', 1), '') AS market,
+       coalesce(min(folder) FILTER (side = 'custody'), '') AS custodian
+FROM current_rows JOIN delivered USING (delivery_id, side) GROUP BY event_key
+"""
+# Custody's files that no books have followed yet, with the day on which each came.
+_AHEAD_OF_THE_BOOKS = """
+SELECT delivery_id, received_at::DATE FROM deliveries JOIN delivered USING (delivery_id)
+QUALIFY received_at::DATE > max(received_at::DATE) FILTER (side = 'books') OVER () IS NOT FALSE
 """
 
 
 def compare(workspace: Workspace, partition_keys: Sequence[str]) -> Mapping[str, Outcome]:
-    settings = workspace.settings(DividendSettings)
+    settings, today = workspace.settings(DividendSettings), clock.today()
     with workspace.warehouse.read() as db:
-        define_inputs(db, partition_keys)
+        _define_inputs(db, partition_keys)
         events = db.execute(_LEG_COUNTS).fetchall()
-        faulty_rows = grouped(matching.faulty_rows(db), lambda row: row["event_key"])
-        pairs = list(matching.unequal_pairs(db))
-    all_breaks, all_observations = judge(pairs, settings)
+        faulty_rows = grouped(pairs.faulty_rows(db), lambda row: row["event_key"])
+        unequal = list(pairs.unequal_pairs(db))
+        questions = holding_questions(db)
+        event_cash = {row.pop("event_key"): row for row in select(db, _EVENT_CASH)}
+        early_files = dict(db.execute(_AHEAD_OF_THE_BOOKS).fetchall())
+        filed = reclaims.latest_reclaims(db, partition_keys)
+        told = {pair.event_key for pair in unequal} | set(questions)
+        moved = grouped(movements.of_stored_events(db, sorted(told)), lambda row: row["coac_event_key"])
+    all_breaks, all_observations = judge(unequal, settings)
     breaks = grouped(all_breaks, lambda found: found.event_key)
     observations = grouped(all_observations, lambda seen: seen.coac_event_key)
     outcomes = {}
     for partition_key, key, legs in events:
-        findings = list(event_findings(key, breaks[key], faulty_rows[key], settings, clock.today()))
-        outcome = _outcome(legs, breaks[key], observations[key], faulty_rows[key], findings)
+        event = Event(key, breaks[key], faulty_rows[key], event_cash.get(key, {}))
+        findings = list(event_findings(event, settings, early_files, today))
+        outcome = _outcome(event, legs, observations[key], questions.get(key, []))
+        if partition_key in filed and outcome.closes_cases:
+            reclaim, findings = reclaims.followed(
+                filed[partition_key], event.cash or _NO_CASH, findings, today
+            )
+            outcome = replace(outcome, rows={**outcome.rows, RECLAIMS: [reclaim]})
+        elif partition_key in filed:
+            # Until the event's figures can be trusted again, the reclaim's case stays as it is.
+            findings = [finding for finding in findings if finding.identity != BreakType.AMOUNT_MISMATCH]
+        report = event_markdown(key, breaks[key], moved[key]) if breaks[key] or outcome.questions else ""
+        outcome = replace(outcome, findings=findings, report=report)
         outcomes[partition_key] = _with_explanation(workspace, partition_key, outcome, breaks[key])
     return outcomes
 
 
+def _define_inputs(db: Connection, partition_keys: Sequence[str]) -> None:
+    """Gives `pairs` the stored ledger of these events."""
+    define_delivered(db, loaded_files(db))
+    db.execute(
+        "CREATE OR REPLACE TEMP TABLE events AS SELECT partition_key, label AS event_key FROM partitions "
+        "WHERE workflow = ? AND partition_key IN (SELECT unnest(?))",
+        [NAME, list(partition_keys)],
+    )
+    db.execute(
+        "CREATE OR REPLACE TEMP TABLE holds AS FROM dividend_holds SEMI JOIN events USING (event_key); "
+        "CREATE OR REPLACE TEMP VIEW settled_rows AS SELECT side, dividend_rows.* FROM dividend_rows "
+        "JOIN delivered USING (delivery_id) SEMI JOIN events USING (event_key)"
+    )
+    pairs.define_current_rows(db)
+
+
 def save(step: Step, outcomes: Mapping[str, Outcome]) -> None:
     db = step.db
-    define_inputs(db, list(outcomes))
+    _define_inputs(db, list(outcomes))
     db.execute("CREATE OR REPLACE TEMP VIEW custody_rows AS FROM current_rows WHERE side = 'custody'")
     db.execute(
         f"""
@@ -66,26 +127,33 @@ def save(step: Step, outcomes: Mapping[str, Outcome]) -> None:
         FROM legs_of('custody_rows') JOIN events USING (event_key) ORDER BY event_key, account
         """
     )
-    db.execute(matching.script("rank_breaks"))
+    db.execute(script("rank_breaks"))
     _define_tolerance(db, step.workspace.settings(DividendSettings))
-    corrections.follow_breaks(step, list(outcomes))
+    corrections.follow_breaks(
+        step, list(outcomes), {key for key, outcome in outcomes.items() if outcome.questions}
+    )
+    RECLAIMS.upsert(db, [row for outcome in outcomes.values() for row in outcome.rows.get(RECLAIMS, ())])
 
 
 def _outcome(
-    legs: int,
-    breaks: Sequence[Break],
-    observations: Sequence[Observation],
-    faulty_rows: Sequence[Row],
-    findings: Sequence[Finding],
+    event: Event, legs: int, observations: Sequence[Observation], questions: Sequence[Question]
 ) -> Outcome:
+    breaks, faulty_rows = event.breaks, event.faulty_rows
     ids = [digest(b.event_key, b.break_type, b.currency, b.books_value, b.custody_value)[:16] for b in breaks]
     broken = {(pair.account or "").upper() for found in breaks for pair in found.pairs}
     broken |= {(row["account"] or "").upper() for row in faulty_rows}
     is_critical = any(found.is_critical for found in breaks) or any(row["is_critical"] for row in faulty_rows)
+    verdicts = {
+        "critical": is_critical,
+        "breaks": broken,
+        "questions": questions,
+        "agrees": legs,
+        "withdrawn": True,
+    }
     return Outcome(
-        verdict="critical" if is_critical else "breaks" if broken else "agrees" if legs else "withdrawn",
+        verdict=next(verdict for verdict, holds in verdicts.items() if holds),
         compared=legs,
-        matched=max(legs - len(broken), 0),
+        matched=0 if questions else max(legs - len(broken), 0),
         rows={
             BREAKS_FOUND: [
                 break_record(found) | {"break_id": break_id, "net_difference": _net_difference(found)}
@@ -98,7 +166,8 @@ def _outcome(
             ],
             OBSERVATIONS: [observation_record(observation) for observation in observations],
         },
-        findings=findings,
+        questions=questions,
+        closes_cases=not (questions or is_critical),
     )
 
 

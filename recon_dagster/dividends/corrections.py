@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from decimal import Decimal
 from pathlib import Path
 
 from recon_dagster.casebook import audit
@@ -12,13 +13,12 @@ from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.files import write_whole
 from recon_dagster.core.text import spreadsheet_text
-from recon_dagster.dividends.loading import NAME
-from recon_dagster.dividends.models import BreakType, CorrectionState, RecommendedAction
+from recon_dagster.dividends.models import NAME, BreakType, CorrectionState, RecommendedAction
 from recon_dagster.dividends.settings import DividendSettings
 from recon_dagster.dividends.tables import CORRECTIONS
 from recon_dagster.intake.pending import pending_versions
 from recon_dagster.pipeline.contract import Step
-from recon_dagster.warehouse.tables import Row, scalar, select
+from recon_dagster.warehouse.tables import Connection, Row, scalar, select
 
 EXPORTED_COLUMNS = (
     "correction_id",
@@ -34,8 +34,11 @@ EXPORTED_COLUMNS = (
 _UNEXPORTED = [CorrectionState.PROPOSED.value, CorrectionState.APPROVED.value]
 
 
-def follow_breaks(step: Step, partition_keys: list[str]) -> None:
-    """Proposes a correction for each field of an `auto_fix` break, and withdraws the outdated ones."""
+def follow_breaks(step: Step, partition_keys: list[str], held: Collection[str]) -> None:
+    """Proposes a correction for each field of an `auto_fix` break, and withdraws the outdated ones.
+
+    An event that is `held` by a question gets none.
+    """
     breaks = select(
         step.db,
         "SELECT breaks_found.* FROM breaks_found JOIN classified_breaks USING (partition_key, break_id) "
@@ -53,7 +56,7 @@ def follow_breaks(step: Step, partition_keys: list[str]) -> None:
     wanted = {
         c["correction_id"]: c
         for found in breaks
-        if found["partition_key"] not in accepted
+        if found["partition_key"] not in accepted and found["partition_key"] not in held
         for c in _proposals(found)
     }
     stored = {row["correction_id"]: row for row in CORRECTIONS.rows(step.db, partition_key=partition_keys)}
@@ -74,6 +77,21 @@ def follow_breaks(step: Step, partition_keys: list[str]) -> None:
 
 def approve(step: Step, corrections: Sequence[Row]) -> list[Row]:
     return _change(step, corrections, CorrectionState.APPROVED, approved_by=step.actor)
+
+
+def cash_corrected(db: Connection, partition_key: str) -> dict[str, Decimal]:
+    """The net of the legs whose corrections await approval, by currency."""
+    legs = db.execute(
+        """
+        SELECT coalesce(currency, ''), coalesce(sum(abs(net)), 0) FROM aligned_custody AS leg
+        SEMI JOIN dividend_corrections AS own ON own.partition_key = leg.partition_key
+            AND own.state = 'proposed'
+            AND upper(own.account) IS NOT DISTINCT FROM upper(leg.account)
+        WHERE partition_key = ? GROUP BY ALL
+        """,
+        [partition_key],
+    )
+    return dict(legs.fetchall())
 
 
 def approve_for_case(step: Step, case: Case, decision: Decision) -> None:

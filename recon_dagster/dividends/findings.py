@@ -1,7 +1,7 @@
 """An event's breaks as cases: one for each type of break, with all its accounts."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 
@@ -9,9 +9,10 @@ from recon_dagster.casebook.models import ACCEPT, Draft, Finding, Severity, Sour
 from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import counted
 from recon_dagster.dividends.models import Break, BreakType, Leg, Pair, RecommendedAction
-from recon_dagster.dividends.report import break_record
-from recon_dagster.dividends.rules import SEVERITY_RANK, calendar_of
+from recon_dagster.dividends.reclaims import RECLAIM_FILED, can_be_reclaimed
+from recon_dagster.dividends.rules.breaks import SEVERITY_RANK, calendar_of
 from recon_dagster.dividends.settings import DividendSettings
+from recon_dagster.dividends.views.report import break_record
 from recon_dagster.intake.calendars import add_business_days
 from recon_dagster.warehouse.tables import Row
 
@@ -20,28 +21,32 @@ FAULTY_ROWS = "faulty_rows"
 _BREAKS_IN_MESSAGE = 20
 
 
+@dataclass(frozen=True)
+class Event:
+    key: str
+    breaks: Sequence[Break]
+    faulty_rows: Sequence[Row]
+    cash: Row  # what a reclaim is measured against
+
+
 def event_findings(
-    event_key: str,
-    breaks: Sequence[Break],
-    faulty_rows: Sequence[Row],
-    settings: DividendSettings,
-    today: date,
+    event: Event, settings: DividendSettings, early_files: Mapping[int, date], today: date
 ) -> Iterator[Finding]:
+    """`early_files` are custody's deliveries that no books have followed, with the day on which each came."""
+    event_key, faulty_rows, early = event.key, event.faulty_rows, []
     for break_type in BreakType:
-        of_type = [found for found in breaks if found.break_type == break_type]
-        due, early = [], []
-        for found in of_type:
-            due_pairs = [pair for pair in found.pairs if _due_on(pair, settings) <= today]
-            early += [
-                (_due_on(pair, settings), found) for pair in found.pairs if _due_on(pair, settings) > today
-            ]
-            due += [replace(found, pairs=due_pairs)] if due_pairs else []
+        due = []
+        for found in (found for found in event.breaks if found.break_type == break_type):
+            days = [(_due_on(pair, found, settings, early_files), pair) for pair in found.pairs]
+            early += [(day, found) for day, _ in days if day > today]
+            if due_pairs := [pair for day, pair in days if day <= today]:
+                due.append(replace(found, pairs=due_pairs))
         if due:
-            yield _finding(event_key, due, settings)
-        if early:
-            # This one only wakes the event. On that day its legs join the finding above.
-            opens_on, found = min(early, key=lambda waiting: waiting[0])
-            yield replace(_finding(event_key, [found], settings), identity="not_due", opens_on=opens_on)
+            yield _finding(event, due, settings)
+    if early:
+        # This one only wakes the event. On that day its legs join the findings above.
+        opens_on, found = min(early, key=lambda waiting: waiting[0])
+        yield replace(_finding(event, [found], settings), identity="not_due", opens_on=opens_on)
     if faulty_rows:
         faults = sorted({row["fault"] for row in faulty_rows})
         yield Finding(
@@ -59,16 +64,23 @@ def event_findings(
         )
 
 
-def _due_on(pair: Pair, settings: DividendSettings) -> date:
-    """Books arrive before custody pays."""
-    if pair.custody or not pair.books or not pair.books.payment_date:
+def _due_on(pair: Pair, found: Break, settings: DividendSettings, early_files: Mapping[int, date]) -> date:
+    """Either side may come first, and the rest of a payment may be pending."""
+    is_short = found.break_type == BreakType.AMOUNT_MISMATCH and pair.unpaid and found.cash < 0
+    leg = pair.books or pair.custody
+    if leg is None or not (is_short or found.break_type == BreakType.MISSING_RECORD):
         return date.min
-    return add_business_days(
-        pair.books.payment_date, settings.grace_business_days, calendar_of(pair, settings)
+    came = [] if pair.books else [early_files.get(source.delivery_id) for source in _sources(pair)]
+    start = max(filter(None, (leg.payment_date, *came)), default=None)
+    return (
+        add_business_days(start, settings.grace_business_days, calendar_of(pair, settings))
+        if start
+        else date.min
     )
 
 
-def _finding(event_key: str, breaks: Sequence[Break], settings: DividendSettings) -> Finding:
+def _finding(event: Event, breaks: Sequence[Break], settings: DividendSettings) -> Finding:
+    event_key, is_reclaimable = event.key, can_be_reclaimed(breaks)
     lead = min(breaks, key=lambda found: (SEVERITY_RANK[found.severity], -found.weight))
     legs = sum(len(found.pairs) for found in breaks)
     records = [break_record(found) for found in breaks]
@@ -93,9 +105,10 @@ def _finding(event_key: str, breaks: Sequence[Break], settings: DividendSettings
                     "custody": _shown(found.pairs[0].custody),
                 }
                 for record, found in zip(records, breaks, strict=True)
-            ]
+            ],
+            **({"event_cash": event.cash} if is_reclaimable else {}),
         },
-        actions={ACCEPT: {}, APPROVE: {}} if fixable else {ACCEPT: {}},
+        actions={name: {} for name in (ACCEPT, *[APPROVE] * fixable, *[RECLAIM_FILED] * is_reclaimable)},
         messages=[_notice(event_key, breaks, settings.notify)]
         if settings.notify and lead.severity != Severity.MINOR
         else (),

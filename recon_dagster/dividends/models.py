@@ -1,15 +1,21 @@
 """Legs, and what is found when two are compared. A difference is always custody less books."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
 from typing import NamedTuple
 
-from recon_dagster.casebook.models import Severity
+from recon_dagster.casebook.models import Severity, Source
+from recon_dagster.casebook.questions import Question
 
 CRITICAL_NOTICE = "Upstream mapping flagged critical; downstream auto-fix should pause."
 MAX_COMMENT_LENGTH = 240
+
+COMPARED_DATES = ("ex_date", "record_date", "payment_date")
+COMPARED_AMOUNTS = ("gross", "tax", "net", "net_settlement")
+NAME = "dividends"
 
 Figure = Decimal | date | str | None
 
@@ -19,10 +25,67 @@ class Side(StrEnum):
     CUSTODY = "custody"
 
 
+class MovementType(StrEnum):
+    DIVIDEND = "dividend"
+    TAX = "tax"
+    FEE = "fee"
+    REVERSAL = "reversal"
+    RECLAIM = "reclaim"
+    IN_LIEU = "in_lieu"
+    IGNORE = "ignore"
+
+
+class Status(StrEnum):
+    PAID = "paid"
+    UNPAID = "unpaid"
+    CANCELLED = "cancelled"
+    REVERSAL = "reversal"
+
+
+# What a stated value can mean, by field. Where nothing points to one, the first is offered first.
+MEANINGS: dict[str, dict[str, str]] = {
+    "type": {
+        "ignore": "It has nothing to do with dividends. Set such rows aside.",
+        "dividend": "A dividend.",
+        "tax": "Tax on a dividend, withheld or paid back.",
+        "fee": "A fee on a dividend.",
+        "reversal": "It takes a dividend back.",
+        "reclaim": "Reclaimed tax.",
+        "in_lieu": "A payment in lieu of a dividend.",
+    },
+    "status": {
+        "unpaid": "The cash has not come yet.",
+        "paid": "The cash has moved.",
+        "cancelled": "The cash will not come.",
+        "reversal": "The row takes an earlier one back.",
+    },
+    "direction": {"credit": "Into the account.", "debit": "Out of the account."},
+}
+
+
+class RowState(StrEnum):
+    COUNTED = "counted"
+    SET_ASIDE = "set_aside"  # by its type, or by an answer
+    UNPAID = "unpaid"
+    UNKNOWN = "unknown"  # a question is open about it, or it names no event
+    UNPLACED = "unplaced"  # it fits several events
+    SENT_AGAIN = "sent_again"
+    REPLACED = "replaced"
+    WITHDRAWN = "withdrawn"
+
+
+class ReclaimState(StrEnum):
+    OPEN = "open"
+    OVERDUE = "overdue"
+    PAID = "paid"
+    DROPPED = "dropped"  # its decision was taken back, or the difference was accepted or cured
+
+
 class BreakType(StrEnum):
     MISSING_RECORD = "missing_record"
     AMOUNT_MISMATCH = "amount_mismatch"
     CURRENCY_MISMATCH = "currency_mismatch"
+    SECURITY_MISMATCH = "security_mismatch"
     DATE_MISMATCH = "date_mismatch"
 
 
@@ -61,6 +124,76 @@ class CorrectionState(StrEnum):
     WITHDRAWN = "withdrawn"
 
 
+@dataclass(frozen=True, eq=False)
+class Delivered:
+    """A file, as the ledger needs to know it."""
+
+    delivery_id: int
+    position: int
+    name: str
+    sha256: str
+    side: Side
+    source: str
+    profile: str
+    mode: str | None
+    critical: bool
+    has_rows: bool
+    first_day: date | None
+    last_day: date | None
+    fields: list[str]  # those that it gives
+    event_fields: tuple[str, ...]
+    is_other_sides_layout: bool
+    questions: Sequence[Question]
+    format_1_source: str | None = None  # for a file that was stored then
+    overlaps: bool = False
+
+    @property
+    def folder(self) -> str:
+        return self.source.rpartition(" (")[0] or self.side
+
+    @property
+    def layout(self) -> str:
+        return self.source.rpartition(" (")[2].removesuffix(")")
+
+    @property
+    def is_of_format_1(self) -> bool:
+        return self.format_1_source is not None
+
+    def covers(self, day: date | None) -> bool:
+        return not (day and self.first_day and self.last_day) or self.first_day <= day <= self.last_day
+
+
+@dataclass(eq=False, slots=True)
+class Movement:
+    """One delivered row. Rows with the same `content` are equal."""
+
+    file: Delivered
+    row: int
+    type: str | None
+    day: date | None
+    net: Decimal | None
+    currency: str | None
+    state: RowState
+    gross: Decimal | None = None
+    status: str | None = None
+    stated_status: str | None = None
+    reference: str | None = None
+    content: int = 0
+    is_resend: bool = False
+
+    @property
+    def is_cash(self) -> bool:
+        return self.type is not None and self.status in (Status.PAID, Status.REVERSAL)
+
+    @property
+    def source(self) -> Source:
+        return Source(self.file.delivery_id, self.row)
+
+    @property
+    def cash(self) -> dict[str, Decimal]:
+        return {self.currency or "": abs(self.net)} if self.net else {}
+
+
 class Leg(NamedTuple):
     """One side's rows for an event and account, summed. None means that the side does not say."""
 
@@ -84,6 +217,7 @@ class Leg(NamedTuple):
     tax_rate: Decimal | None
     reclaimable_tax: Decimal | None
     portfolio_fx_rate: Decimal | None
+    fx_rate: Decimal | None
     repeated_net: Decimal | None  # the part of net that comes from copies of another row
 
 
@@ -91,6 +225,7 @@ class Pair(NamedTuple):
     event_key: str
     account: str | None  # None where the event is compared whole
     is_critical: bool
+    unpaid: str | None  # the statuses of its rows that are not cash
     books: Leg | None
     custody: Leg | None
 

@@ -23,12 +23,15 @@ class DividendSettings(Section):
     minor_business_days: int = Field(1, ge=0)
     """Dates at most this many business days apart are a minor break."""
     grace_business_days: int = Field(1, ge=0)
-    """A leg that only the books have opens no case until this long after its payment date."""
+    """A leg that only one side has opens no case until this long after its payment date."""
     calendars: ChosenCalendars = Field({}, examples=[{"USD": "XNYS", "KY": "HK"}])
     """The calendar of business days for a currency, or for an ISIN's country, instead of the usual one."""
-    books_mode: Mode = Mode.RESTATE
-    """What a books file does to earlier ones: "restate", "incremental" or "snapshot"."""
-    custody_mode: Mode = Mode.RESTATE
+    match_business_days: int = Field(10, ge=0)
+    """A custody row without our event key belongs to a leg whose date is at most this many weekdays away."""
+    books_mode: Mode | None = Field(None, examples=["restate"])
+    """What a books file does to earlier ones: "restate", "incremental" or "snapshot". Without a mode, recon
+    works it out from references and repeated rows, and asks where they leave it open."""
+    custody_mode: Mode | None = Field(None, examples=["restate"])
     """The same for custody files. A profile sets it for one custodian."""
     auto_approve_corrections: bool = False
     """Whether proposed corrections are approved without a person."""

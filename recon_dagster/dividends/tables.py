@@ -1,5 +1,15 @@
 from recon_dagster.casebook.models import Severity
-from recon_dagster.dividends.models import BreakType, Category, CorrectionState, RecommendedAction, Side
+from recon_dagster.dividends.models import (
+    BreakType,
+    Category,
+    CorrectionState,
+    MovementType,
+    ReclaimState,
+    RecommendedAction,
+    RowState,
+    Side,
+    Status,
+)
 from recon_dagster.dividends.settings import Mode
 from recon_dagster.warehouse.tables import (
     BOOLEAN,
@@ -28,7 +38,7 @@ _VALUES = (
 _LEG_COLUMNS = tuple(
     Column(name, sql_type, description, nullable=True)
     for name, sql_type, description in (
-        ("isin", TEXT, "The security."),
+        ("isin", TEXT, "The security: its ISIN, or else its ticker or other code."),
         ("currency", TEXT, "The quotation currency, which every amount but `net_settlement` is in."),
         ("settlement_currency", TEXT, "The currency that was paid."),
         ("ex_date", DATE, "The ex-dividend date."),
@@ -47,9 +57,11 @@ _LEG_COLUMNS = tuple(
         ("tax_rate", DECIMAL, "The withholding rate as stated."),
         ("reclaimable_tax", DECIMAL, "Tax that may be claimed back."),
         ("portfolio_fx_rate", DECIMAL, "From the quotation currency to the portfolio's. Only ranks breaks."),
+        ("fx_rate", DECIMAL, "An exchange rate as stated. Only tells whether two currencies are one sum."),
     )
 )
 LEG_FIELDS = tuple(column.name for column in _LEG_COLUMNS)
+FIGURES = tuple(name for name in LEG_FIELDS if name != "isin")  # as a file gives them
 
 VALIDATION_RESULTS = Table(
     "validation_results",
@@ -57,8 +69,10 @@ VALIDATION_RESULTS = Table(
     (
         DELIVERY_ID,
         Column("side", TEXT, "Whose record it is.", values=Side),
-        Column("source", TEXT, "Its profile, its subfolder, or else its side."),
-        Column("mode", TEXT, "What it does to the source's earlier deliveries.", values=Mode),
+        Column("source", TEXT, "Its sender: its inbox folder and, in brackets, its layout."),
+        Column(
+            "mode", TEXT, "What it does to earlier deliveries, if that is set.", nullable=True, values=Mode
+        ),
         Column("critical", BOOLEAN, "Whether a whole column is at fault."),
         Column("faults", TEXTS, "Why it is critical."),
         Column("headings", TEXTS, "The file's header row."),
@@ -68,32 +82,83 @@ VALIDATION_RESULTS = Table(
         Column("unusable_columns", JSON, "Columns that could not be read, with the reason."),
         Column("rows_read", INTEGER, "Rows below the header, totals aside."),
         Column("total_rows", INTEGER, "Total rows, which are left out."),
-        Column("skipped_rows", INTEGER, "Rows without an event key."),
+        Column("skipped_rows", INTEGER, "Rows with neither an event key nor a security."),
         Column("skipped_cash", JSON, "Their net, per currency."),
         Column("net_checksum", DECIMAL, "The sum of the net column, whatever the currency. A control only."),
         Column("first_day", DATE, "Its earliest payment date.", nullable=True),
         Column("last_day", DATE, "Its latest payment date.", nullable=True),
+        Column("profile", TEXT, "The workspace's profile that read it; empty for none."),
+        Column("is_other_sides_layout", BOOLEAN, "Whether its layout is shipped for the other side."),
+        Column("questions", JSON, "What its reading left open."),
+    ),
+)
+
+FIXED_MODES = Table(
+    "dividend_fixed_modes",
+    "The deliveries of format 1, which keep the meaning that they had under it.",
+    (
+        DELIVERY_ID,
+        Column("source", TEXT, "Its profile, its subfolder, or else its side."),
+        Column("mode", TEXT, "The mode that it was read with.", values=Mode),
     ),
 )
 
 DIVIDEND_ROWS = Table(
     "dividend_rows",
-    "Every row of every delivered file in the books' terms, including those since restated or withdrawn.",
+    "Every row of every delivered file as a movement, including those that do not count.",
     (
         DELIVERY_ID,
         Column("row", INTEGER, "Its row in the file."),
-        Column("event_key", TEXT, "The event that it belongs to; null if the row has no key.", nullable=True),
-        Column("stand_in_key", TEXT, "What identifies its event, in a file without our key.", nullable=True),
-        Column("account", TEXT, "The account, if the file gives one.", nullable=True),
+        Column("event_key", TEXT, "The event that it belongs to, if that is known.", nullable=True),
+        Column("stand_in_key", TEXT, "What names its event until the books do.", nullable=True),
+        Column("account", TEXT, "The account as the books call it, if the file gives one.", nullable=True),
         *_LEG_COLUMNS,
         Column("fault", TEXT, "What is wrong with this row.", nullable=True),
         Column("is_critical", BOOLEAN, "Whether it makes its event critical."),
+        Column("state", TEXT, "Whether it counts and, if not, why.", values=RowState),
+        Column(
+            "type", TEXT, "What kind of movement it is, if that is known.", nullable=True, values=MovementType
+        ),
+        Column("status", TEXT, "Whether it is cash, if that is known.", nullable=True, values=Status),
+        Column("reference", TEXT, "The sender's own reference for the transaction.", nullable=True),
+        Column("security", TEXT, "Its ticker, other code or name, as written.", nullable=True),
+        *(
+            Column(f"stated_{name}", TEXT, f"Its {what} as written.", nullable=True)
+            for name, what in (
+                ("key", "event key"),
+                ("account", "account"),
+                ("isin", "ISIN"),
+                ("type", "type"),
+                ("status", "status"),
+            )
+        ),
+        Column("is_resend", BOOLEAN, "Whether its sender marks it as sent before."),
+        Column("doubt", TEXT, "The question that its reading raised.", nullable=True),
+    ),
+)
+
+EVENT_INPUTS = Table(
+    "dividend_event_inputs",
+    "What each event was last marked pending for, so that a delivery runs only the events that it changes.",
+    (Column("event_key", TEXT, "The event."), Column("digest", TEXT, "A hash of its rows and questions.")),
+)
+
+HOLDS = Table(
+    "dividend_holds",
+    "The legs that each open question bears on.",
+    (
+        Column("question", TEXT, "The question's source, kind and thing."),
+        Column("event_key", TEXT, "The event."),
+        Column("leg", TEXT, "The account in capitals; empty for the whole event."),
+        Column(
+            "is_hidden", BOOLEAN, "Whether the leg's figures depend on the answer, and so are not compared."
+        ),
     ),
 )
 
 ALIGNED_CUSTODY = Table(
     "aligned_custody",
-    "Custody's current legs in the books' terms, sub-legs summed.",
+    "Custody's current legs in the books' terms, movements summed. Those that await an answer are left out.",
     (
         PARTITION_KEY,
         _EVENT_KEY,
@@ -173,15 +238,40 @@ CORRECTIONS = Table(
     key=("correction_id",),
 )
 
+RECLAIMS = Table(
+    "dividend_reclaims",
+    "Tax that has been claimed back: receivables, which later refunds pay down.",
+    (
+        Column("decision_id", INTEGER, "The decision that filed it."),
+        Column("case_id", TEXT, "The case that it settles until it is overdue."),
+        PARTITION_KEY,
+        _EVENT_KEY,
+        Column("market", TEXT, "The country of the security's ISIN; empty if there is none."),
+        Column("custodian", TEXT, "The inbox folder of the custodian that withheld the tax."),
+        Column("currency", TEXT, "The currency of the amounts."),
+        Column("amount", DECIMAL, "What was claimed."),
+        Column("received", DECIMAL, "What has come back since."),
+        Column("filed_on", DATE, "When it was filed."),
+        Column("expected_on", DATE, "It is overdue after this day."),
+        Column("state", TEXT, "Where it stands.", values=ReclaimState),
+        Column("basis", JSON, "The case's figures and the event's cash when it was filed."),
+    ),
+    key=("decision_id",),
+)
+
 SCHEMA = Schema(
     "recon_dagster.dividends",
     (
         VALIDATION_RESULTS,
+        FIXED_MODES,
         DIVIDEND_ROWS,
+        EVENT_INPUTS,
+        HOLDS,
         ALIGNED_CUSTODY,
         BREAKS_FOUND,
         CLASSIFIED_BREAKS,
         OBSERVATIONS,
         CORRECTIONS,
+        RECLAIMS,
     ),
 )

@@ -1,159 +1,216 @@
-"""The table reader for files of millions of rows: the same result as `tables`, as a DuckDB view.
+"""The table reader for files of any size: the same cells and rows as `tables` gives, as a DuckDB view."""
 
-DuckDB takes the rows whose cells are spelt plainly, in the style that the top of the file shows. Every other
-row goes through `tables`. So does the whole file if it is small, or if the two do not agree on its top.
-"""
-
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from decimal import Context, Decimal
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from pathlib import Path
 
 import duckdb
 
-from recon_dagster.intake.files import MEGABYTE, InputFile
-from recon_dagster.intake.grids import Grid, is_blank, pick_lines, read_grids
-from recon_dagster.intake.scans import Wanted, clean_text, scans, shown_mark
-from recon_dagster.intake.styles import Unreadable, Value
-from recon_dagster.intake.tables import Field, Header, Record, Sheet, find_table, is_sum_of, read_sheet
+from recon_dagster.intake import odd_cells
+from recon_dagster.intake.files import InputFile
+from recon_dagster.intake.grids import Grid, GridRow, split_rows
+from recon_dagster.intake.lines import all_rows, pick_lines, write_lines
+from recon_dagster.intake.scans import Style, Wanted, clean_text, scan, style_of
+from recon_dagster.intake.styles import Unreadable
+from recon_dagster.intake.tables import Field, Header, Record, is_labelled_total, require_whole_rows
 from recon_dagster.warehouse.tables import Connection, scalar, select
-
-SMALL_BYTES = MEGABYTE
-TOP_LINES = 200
 
 
 @dataclass(frozen=True)
 class Loaded:
-    """The view has `row`, a column `cN` for the file's Nth column, and `unreadable`, which lists those of
-    them that are null because they could not be read. Placeholders such as N/A are null too."""
+    """The view has `row`, each wanted column, and `unreadable`, which lists the columns that are null there
+    because they could not be read. Placeholders such as N/A are null too.
+    Widen a number before adding to it."""
 
     view: str
-    unreadable: Mapping[str, Sequence[tuple[int, Unreadable]]]
+    marks: str  # a view of each `row` and column (`name`) whose number has a `currency` beside it
+    unreadable: frozenset[str]  # the columns that have such a cell
     totals: Sequence[Record]
-    parsed: Sequence[Record]  # all rows that are not plainly spelt, with their cells
+    notes: Sequence[GridRow]  # titles above the header, and rows that hold one cell of text
+    _faults: Mapping[tuple[str, str], tuple[str, Unreadable]]
+
+    def faults(self, db: Connection, name: str, rows: str) -> list[tuple[int, Unreadable]]:
+        """A column's first unreadable cell of each shape, among the rows of this view."""
+        firsts = db.execute(
+            f'SELECT min("row"), arg_min(text, "row"), shape FROM {self.view}_notes WHERE is_unreadable '
+            f'AND name = ? AND "row" IN (SELECT "row" FROM {rows}) GROUP BY shape ORDER BY 1',
+            [name],
+        ).fetchall()
+        return [
+            (row, odd_cells.fault_of(text, self._faults.get((name, shape)))) for row, text, shape in firsts
+        ]
 
 
-class BulkTable:
-    def __init__(self, file: InputFile, fields: Sequence[Field]) -> None:
-        file.require_size()
-        self._file = file
-        self._fields = fields
-        is_large = file.path.stat().st_size > SMALL_BYTES
-        self._top = pick_lines(file, range(1, TOP_LINES + 1)) if is_large else None
-        self.grid, self.header = find_table(file, [self._top] if self._top else read_grids(file), fields)
-
-    def load(self, db: Connection, view: str, columns: Mapping[int, Wanted]) -> Loaded:
-        wanted = {f"c{position}": column for position, column in columns.items()}
-        sheet = self._load_plain_rows(db, f"{view}_plain", wanted) if self._top else None
-        parts = [f"FROM {view}_other"]
-        if sheet:
-            parts.append(
-                f"SELECT rowid + {self.header.row.number + 1}, {', '.join(wanted)}, NULL "
-                f"FROM {view}_plain WHERE NOT is_other"
-            )
-        else:
-            grid = find_table(self._file, read_grids(self._file), self._fields)[0] if self._top else self.grid
-            sheet = self._read(grid, wanted)
-        _store(db, f"{view}_other", sheet.records, wanted, wide=len(parts) == 1 or not _fits(sheet, wanted))
-        db.execute(f"CREATE VIEW {view} AS {' UNION ALL '.join(parts)}")
-        unreadable = {
-            name: [(r.row, value) for r in sheet.records if isinstance(value := r.values[name], Unreadable)]
-            for name in wanted
-        }
-        return Loaded(view, unreadable, sheet.totals, sheet.records)
-
-    def _read(self, grid: Grid, wanted: Mapping[str, Wanted]) -> Sheet:
-        header = Header(self.header.row, {name: int(name[1:]) for name in wanted})
-        return read_sheet(
-            self._file, grid, header, [Field(name, column.kind) for name, column in wanted.items()]
+def load_table(
+    db: Connection,
+    view: str,
+    file: InputFile,
+    grid: Grid,
+    header: GridRow,
+    wanted: Mapping[str, Wanted],
+    *,
+    is_top: bool,
+) -> Loaded:
+    """`grid` holds all of the table's rows, unless it `is_top` of a text file that is to be scanned."""
+    table, separator = f"{view}_scanned", grid.separator or ","
+    top = [row for row in grid.rows if row.number > header.number]
+    width = max(len(header.cells), min((len(row.cells) for row in top), default=0))
+    style = style_of(top, wanted, file.settings, grid.separator)
+    with tempfile.TemporaryDirectory(prefix="recon-") as scratch:
+        scanner = _Scanner(db, table, file, header, width, separator, wanted)
+        path = file.path
+        if not is_top or (unusual := scanner.scan(path, style)) is None:
+            # Empty lines, line breaks in cells or another encoding: DuckDB gets a copy without them.
+            path = Path(scratch, "rows.csv")
+            rows = all_rows(file, separator) if is_top else grid.rows
+            figures = {column.position for column in wanted.values() if column.kind == "number"}
+            write_lines(path, scanner.no_wider(rows, grid), separator, figures)
+            unusual = scanner.must_scan(path, style)
+        notes, candidates = scanner.sort_out(
+            unusual, replace(grid, ends_mid_line=is_top and _ends_mid_line(file))
         )
-
-    def _load_plain_rows(self, db: Connection, table: str, wanted: Mapping[str, Wanted]) -> Sheet | None:
-        """Returns the rest of the rows, or None if DuckDB cannot be trusted with this file."""
-        top = self._read(self.grid, wanted)
-        mark = shown_mark(top, wanted)
-        if not _fill(db, table, scans(self._file.path, self.grid, top, wanted)):
-            return None
-        first = self.header.row.number + 1
-        last = first + scalar(db, f"SELECT count(*) FROM {table}") - 1
-        # The last row may be a total, or cut short.
-        db.execute(f"UPDATE {table} SET is_other = true WHERE rowid = ?", [last - first])
-        others = scalar(db, f"SELECT list(rowid + ?) FROM {table} WHERE is_other", [first]) or []
-        # DuckDB skips empty lines. If the last row is on the last line, every row's number is right.
-        grid = pick_lines(self._file, {*range(1, min(TOP_LINES, last) + 1), *others}, to_the_end=True)
-        if grid is None or grid.separator != self.grid.separator:
-            return None
-        sheet = self._read(grid, wanted)
-        for name in (name for name, column in wanted.items() if column.kind == "text"):
-            clean_text(db, table, name)
-        listed = ", ".join(wanted)
-        query = f"SELECT rowid + ?, {listed} FROM {table} WHERE rowid + ? <= {TOP_LINES} AND NOT is_other"
-        plain = {row: values for row, *values in db.execute(query, [first, first]).fetchall()}
-        expected = {r.row: [_rounded(r.values[name], wanted[name]) for name in wanted] for r in sheet.records}
-        if shown_mark(sheet, wanted) != mark and mark:
-            return None
-        if any(expected.get(row) != values for row, values in plain.items()):
-            return None
-        records = [record for record in sheet.records if record.row not in plain]
-        if _ends_in_a_total(db, table, records, last):
-            sheet.totals.append(records.pop())
-        return Sheet(sheet.header, records, sheet.totals)
+        odd = odd_cells.gather(db, table, wanted)
+        if odd.contradict(style):
+            style = Style(None, {})
+            scanner.sort_out(scanner.must_scan(path, style), replace(grid, ends_mid_line=False))
+            odd = odd_cells.gather(db, table, wanted)
+    faults = odd_cells.fill_in(db, odd, top, style, file.settings, grid.separator)
+    for name in (name for name, column in wanted.items() if column.kind == "text"):
+        clean_text(db, table, name)
+    totals = scanner.take_totals(candidates)
+    unreadable = _define_view(db, view, table, header.number + 1, wanted)
+    titles = [row for row in grid.rows if row.number < header.number]
+    return Loaded(view, f"{view}_marks", unreadable, totals, [*titles, *notes], faults)
 
 
-def _fill(db: Connection, table: str, queries: Iterable[str]) -> bool:
-    """With the first query that DuckDB can run on the file."""
-    for query in queries:
+@dataclass(frozen=True)
+class _Scanner:
+    db: Connection
+    table: str
+    file: InputFile
+    header: GridRow
+    width: int
+    separator: str
+    wanted: Mapping[str, Wanted]
+
+    @property
+    def first(self) -> int:
+        """The line of the row with rowid 0."""
+        return self.header.number + 1
+
+    def scan(self, path: Path, style: Style) -> list[GridRow] | None:
+        """The unusual rows and the last one. None unless each line of the file is one row."""
+        query = scan(path, self.separator, self.header, self.width, self.wanted, style)
         try:
-            db.execute(f"CREATE TABLE {table} AS {query}")
+            self.db.execute(f"CREATE OR REPLACE TABLE {self.table} AS {query}")
         except duckdb.OperationalError:
             raise  # memory or disk, not the file
         except duckdb.Error:
-            continue
-        return True
-    return False
+            return None
+        last = self.header.number + scalar(self.db, f"SELECT count(*) FROM {self.table}")
+        listing = f"SELECT list(rowid + $1) FROM {self.table} WHERE is_unusual OR rowid + $1 = $2"
+        lines, last_line = pick_lines(path, scalar(self.db, listing, [self.first, last]) or [])
+        if last_line != last:
+            return None
+        rows = {
+            n: split_rows(self.file, [line.decode(errors="replace")], self.separator)
+            for n, line in lines.items()
+        }
+        return [GridRow(number, next((row.cells for row in split), [])) for number, split in rows.items()]
+
+    def must_scan(self, path: Path, style: Style) -> list[GridRow]:
+        if (unusual := self.scan(path, style)) is None:
+            raise self.file.error("its rows cannot be split into cells", cure="Export it again as CSV.")
+        return unusual
+
+    def no_wider(self, rows: Iterable[GridRow], grid: Grid) -> Iterable[GridRow]:
+        for row in rows:
+            if len(row.cells) > self.width:
+                if row.number > self.header.number:
+                    self._require_whole(replace(grid, ends_mid_line=False), [row])
+                row = GridRow(row.number, row.cells[: self.width])
+            yield row
+
+    def sort_out(self, unusual: Sequence[GridRow], grid: Grid) -> tuple[list[GridRow], list[GridRow]]:
+        """Takes out empty rows, repeated headers and notes. Returns the notes, and the rows that stay."""
+        notes, staying = [], []
+        for row in unusual:
+            filled = [cell for cell in row.cells if cell != ""]
+            if len(filled) == 1 and len(self.header.cells) > 2 and any(map(str.isalpha, str(filled[0]))):
+                notes.append(row)
+            elif filled and row.cells[: len(self.header.cells)] != self.header.cells:
+                staying.append(row)
+        is_last_cut = bool(staying) and staying[-1] is unusual[-1] and grid.ends_mid_line
+        self._require_whole(replace(grid, ends_mid_line=is_last_cut), staying)
+        self._delete({row.number for row in unusual} - {row.number for row in staying})
+        return notes, staying
+
+    def take_totals(self, candidates: Sequence[GridRow]) -> list[Record]:
+        read = {name: column.kind for name, column in self.wanted.items() if column.kind != "filled"}
+        fields = [Field(name, kind) for name, kind in read.items()]
+        listed = "rowid + ? IN (SELECT unnest(?::BIGINT[]))"
+        query = f"SELECT {', '.join(read)} FROM {self.table} WHERE {listed} ORDER BY rowid"
+        values = select(self.db, query, [self.first, [row.number for row in candidates]])
+        records = [
+            Record(self.file.name, r.number, v, r.cells) for r, v in zip(candidates, values, strict=True)
+        ]
+        totals = [record for record in records if is_labelled_total(record, fields)]
+        self._delete([record.row for record in totals])
+        if records and records[-1] not in totals and self._sums_the_others(records[-1]):
+            totals.append(records[-1])
+            self._delete([records[-1].row])
+        return totals
+
+    def _sums_the_others(self, last: Record) -> bool:
+        """A last row that has only figures, each the sum of its column, is a total without a label."""
+        filled = {name: value for name, value in last.values.items() if value is not None}
+        if not filled or not all(isinstance(value, Decimal) for value in filled.values()):
+            return False
+        sums = ", ".join(f"sum({name})" for name in filled)
+        others = f"SELECT count(*), {sums} FROM {self.table} WHERE rowid + ? != ?"
+        ((count, *figures),) = self.db.execute(others, [self.first, last.row]).fetchall()
+        return bool(count > 1 and figures == list(filled.values()))
+
+    def _require_whole(self, grid: Grid, rows: Sequence[GridRow]) -> None:
+        # The rows at the top show how wide one usually is.
+        usual = [
+            row for row in grid.rows if self.header.number < row.number < (rows[0].number if rows else 0)
+        ]
+        body = [*(row for row in usual if sum(cell != "" for cell in row.cells) > 1), *rows]
+        require_whole_rows(self.file, replace(grid, rows=body), Header(self.header, {}), body)
+
+    def _delete(self, numbers: Iterable[int]) -> None:
+        if listed := list(numbers):
+            self.db.execute(
+                f"DELETE FROM {self.table} WHERE rowid + ? IN (SELECT unnest(?::BIGINT[]))",
+                [self.first, listed],
+            )
 
 
-def _ends_in_a_total(db: Connection, table: str, others: Sequence[Record], last: int) -> bool:
-    """The table reader's test for a total without a label, with the plain rows summed into one."""
-    if not others or others[-1].row != last:
-        return False
-
-    def rows() -> Iterator[Mapping[str, Value]]:
-        figures = [name for name, value in others[-1].values.items() if isinstance(value, Decimal)]
-        sums = ", ".join(f"sum({name}) AS {name}" for name in figures)
-        yield from select(db, f"SELECT {sums} FROM {table} WHERE NOT is_other")
-        yield from (record.values for record in others[:-1])
-
-    return is_sum_of(others[-1], rows())
-
-
-def _stored(value: Value) -> Value:
-    return None if isinstance(value, Unreadable) or is_blank(value) else value
-
-
-def _rounded(value: Value, column: Wanted) -> Value:
-    if isinstance(value, Decimal):
-        return value.quantize(Decimal(1).scaleb(-column.places), "ROUND_HALF_UP", Context(prec=50))
-    return value if isinstance(value, Unreadable) else _stored(value)
-
-
-def _fits(sheet: Sheet, wanted: Mapping[str, Wanted]) -> bool:
-    return all(
-        abs(value) < 10 ** (18 - wanted[name].places) - 1
-        for record in sheet.records
-        for name, value in record.values.items()
-        if isinstance(value, Decimal)
+def _define_view(
+    db: Connection, view: str, table: str, first: int, wanted: Mapping[str, Wanted]
+) -> frozenset[str]:
+    db.execute(
+        f"""
+        CREATE VIEW {view}_notes AS SELECT line + {first} AS "row", * FROM {table}_notes
+        WHERE line IN (SELECT rowid FROM {table});
+        CREATE VIEW {view}_marks AS SELECT "row", name, currency FROM {view}_notes WHERE currency IS NOT NULL;
+        CREATE TABLE {view}_unreadable AS
+        SELECT line, list(name) AS unreadable FROM {view}_notes WHERE is_unreadable GROUP BY line
+        """
     )
+    names = scalar(db, f"SELECT list(DISTINCT name) FROM {view}_notes WHERE is_unreadable") or []
+    source = f"unreadable FROM {table} LEFT JOIN {view}_unreadable ON line = {table}.rowid"
+    db.execute(
+        f'CREATE VIEW {view} AS SELECT {table}.rowid + {first} AS "row", {", ".join(wanted)}, '
+        + (source if names else f"NULL::VARCHAR[] AS unreadable FROM {table}")
+    )
+    return frozenset(names)
 
 
-def _store(
-    db: Connection, table: str, records: Sequence[Record], wanted: Mapping[str, Wanted], *, wide: bool
-) -> None:
-    columns = ", ".join(f"{name} {column.sql_type(wide=wide)}" for name, column in wanted.items())
-    db.execute(f'CREATE TABLE {table} ("row" BIGINT, {columns}, unreadable VARCHAR[])')
-    with db.appender(table) as appender:
-        for record in records:
-            values = [record.values[name] for name in wanted]
-            unreadable = [
-                name for name, value in zip(wanted, values, strict=True) if isinstance(value, Unreadable)
-            ]
-            appender.append_row(record.row, *map(_stored, values), unreadable or None)
+def _ends_mid_line(file: InputFile) -> bool:
+    with file.path.open("rb") as stream:
+        stream.seek(max(file.path.stat().st_size - 2, 0))
+        return not stream.read().rstrip(b"\0").endswith((b"\n", b"\r"))

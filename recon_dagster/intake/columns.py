@@ -4,14 +4,16 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import lru_cache
 from itertools import pairwise
 
 from recon_dagster.core.errors import quoted
+from recon_dagster.core.text import counted
 from recon_dagster.intake import formulas
 from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.formulas import Formula, FormulaError, Name
 from recon_dagster.intake.grids import Grid, GridRow, cell_text, is_blank, read_grids
-from recon_dagster.intake.profiles import Profile, constant_in
+from recon_dagster.intake.profiles import P, Profile, constant_in
 from recon_dagster.intake.styles import Unreadable, Value, read_values
 from recon_dagster.intake.tables import (
     HEADER_SEARCH_ROWS,
@@ -29,6 +31,7 @@ from recon_dagster.intake.tables import (
 _POSITION = re.compile(r"#([1-9][0-9]{0,3})")
 
 
+@lru_cache(maxsize=8192)
 def heading_key(heading: str) -> str:
     """`Tax %` is a rate and not the tax, and `Order #` is a number."""
     return header_key(heading.replace("%", "pct").replace("#", "no"))
@@ -74,6 +77,25 @@ def profile_recognised(profiles: Mapping[str, Profile], grids: Iterable[Grid]) -
     ]
     fitting = [name for name, keys in wanted.items() if any(keys <= row for row in rows)]
     return max(fitting, key=lambda name: len(wanted[name]), default=None)
+
+
+def with_labels(file: InputFile, grids: Sequence[Grid], profile: P) -> P:
+    """The profile, with a constant for each field that the file states once beside a label."""
+    constants = {}
+    for field, label in profile.labels.items():
+        stated = {
+            cell_text(value)
+            for grid in grids
+            for row in grid.rows[:HEADER_SEARCH_ROWS]
+            for cell, value in pairwise(row.cells)
+            if heading_key(cell_text(cell)) == heading_key(label) and value != ""
+        }
+        if len(stated) != 1:
+            found = counted(len(stated), "value")
+            problem = f"its profile takes {field} from beside {quoted(label)}, which has {found}"
+            raise file.error(problem, cure="Correct [labels] in the profile.")
+        constants[field] = f"'{stated.pop()}'"
+    return profile.model_copy(update={"columns": profile.columns | constants})
 
 
 def section_of(file: InputFile, grids: Sequence[Grid], name: str | None) -> Sequence[Grid]:
@@ -143,8 +165,9 @@ def read_with_profile(
 ) -> tuple[Sheet, list[str]]:
     """`read_table` under a profile. Also gives the unused columns that hold something and are not ignored."""
     file = styled(file, profile)
-    sections = section_of(file, grids or read_grids(file), profile.section)
-    grid, columns = find_columns(file, sections, fields, profile)
+    grids = grids or read_grids(file)
+    profile = with_labels(file, grids, profile)
+    grid, columns = find_columns(file, section_of(file, grids, profile.section), fields, profile)
     for name, heading in columns.absent.items():
         problem = f"its profile takes {name} from {quoted(heading)}, which the file lacks"
         raise file.error(problem, cure="Correct the profile, or the file's headings.")

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from recon_dagster.intake.files import MEGABYTE, InputFile
-from recon_dagster.intake.grids import GridRow, cell_text, pick_lines, read_grids
+from recon_dagster.intake.grids import GridRow, cell_text, read_grids
+from recon_dagster.intake.lines import pick_rows
 from recon_dagster.intake.tables import HEADER_SEARCH_ROWS
 
 
@@ -14,17 +15,19 @@ def excerpt(file: InputFile, numbers: Collection[int]) -> tuple[list[str], list[
     return _texts(header), [(row.number, _texts(row)) for row in rows if row.number in numbers]
 
 
-def top_of_table(file: InputFile) -> tuple[list[str], list[str]]:
-    """The headings and the first row of a table whose columns are not known."""
+def top_of_table(file: InputFile) -> tuple[list[str], list[list[str]]]:
+    """The headings and the first rows of a table whose columns are not known."""
     rows = _rows(file, ())
     header = _likely_header(rows)
-    return _texts(header), _texts(next((row for row in rows if header and row.number > header.number), None))
+    return _texts(header), [_texts(row) for row in rows if header and row.number > header.number][
+        :HEADER_SEARCH_ROWS
+    ]
 
 
 def _rows(file: InputFile, numbers: Collection[int]) -> Sequence[GridRow]:
     file.require_size()
     if file.path.stat().st_size > MEGABYTE and (
-        grid := pick_lines(file, {*range(1, HEADER_SEARCH_ROWS), *numbers})
+        grid := pick_rows(file, {*range(1, HEADER_SEARCH_ROWS), *numbers})
     ):
         return grid.rows
     grids = read_grids(file)

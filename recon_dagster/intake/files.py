@@ -54,6 +54,14 @@ class InputFile:
 
 
 def decode(raw: bytes, file_name: str, *, any_bytes: bool = False) -> str:
+    return str(_best_reading(raw, file_name, any_bytes)).removeprefix("\ufeff")
+
+
+def encoding_of(raw: bytes, file_name: str) -> str:
+    return _best_reading(raw, file_name, any_bytes=False).encoding
+
+
+def _best_reading(raw: bytes, file_name: str, any_bytes: bool) -> charset_normalizer.CharsetMatch:
     # Without the list, short French files are taken for other code pages. The chaos threshold is off
     # because rows of codes and figures look like noise to it.
     pages = ["utf_8", "utf_16", "cp1252", *["latin_1"] * any_bytes]
@@ -62,4 +70,4 @@ def decode(raw: bytes, file_name: str, *, any_bytes: bool = False) -> str:
     match = min(matches, key=lambda match: pages.index(match.encoding), default=None)
     if match is None or ("\0" in str(match) and not any_bytes):
         raise InputError(file_name, "this is not a text file", cure="Export it again as UTF-8 text.")
-    return str(match).removeprefix("\ufeff")
+    return match

@@ -68,12 +68,10 @@ def to_sql(formula: Formula, column: Callable[[str], str]) -> str:
         return column(formula.heading)
     if isinstance(formula, Decimal):
         return f"{plain(formula)}::{DECIMAL}"
-    operands = [to_sql(operand, column) for operand in formula.operands]
-    if formula.operator == "*":
-        return f"({operands[0]}::{DECIMAL} * {operands[1]}::{DECIMAL})::{DECIMAL}"
-    return (
-        f"abs({operands[0]})" if formula.operator == "abs" else f"({f' {formula.operator} '.join(operands)})"
-    )
+    operands = [f"({to_sql(operand, column)})::{DECIMAL}" for operand in formula.operands]
+    if formula.operator == "abs":
+        return f"abs({operands[0]})"
+    return f"({f' {formula.operator} '.join(operands)})::{DECIMAL}"
 
 
 def _sum(tokens: list[str]) -> Formula:

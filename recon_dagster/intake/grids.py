@@ -4,12 +4,10 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
-from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
 from recon_dagster.core.money import plain
@@ -24,7 +22,7 @@ PLACEHOLDERS = frozenset(
     | {"undefined", "<null>", "<na>", "(blank)"}
 )
 MAX_SHEET_CELLS = 50_000_000
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 class GridRow(NamedTuple):
@@ -54,35 +52,16 @@ def is_blank(cell: Cell | None) -> bool:
 def read_grids(file: InputFile) -> list[Grid]:
     """One grid for a text file; one for each visible sheet of a workbook."""
     raw = file.read_bytes()
-    if raw.startswith(_WORKBOOK_STARTS):
+    if raw.startswith(WORKBOOK_STARTS):
         return _sheets(file, raw)
     return [text_grid(file, decode(raw, file.name))]
-
-
-def pick_lines(file: InputFile, numbers: Collection[int], *, to_the_end: bool = False) -> Grid | None:
-    """Parses only these lines of a large CSV. None if lines cannot be cut out of it, or if `to_the_end` is
-    set and more follow the last."""
-    wanted = sorted(numbers)
-    with file.path.open("rb", buffering=MEGABYTE) as stream:
-        if b"\0" in stream.read(4096):  # a workbook, or UTF-16
-            return None
-        stream.seek(0)
-        gaps = (number - previous - 1 for previous, number in zip([0, *wanted], wanted, strict=False))
-        readline = partial(stream.readline, MEGABYTE)
-        lines = [next(islice(iter(readline, b""), gap, None), b"") for gap in gaps]
-        if to_the_end and (not lines[-1].strip() or any(line.strip() for line in iter(readline, b""))):
-            return None
-    if any(line.count(b'"') % 2 or b"\r" in line.rstrip() or len(line) == MEGABYTE for line in lines):
-        return None
-    grid = text_grid(file, decode(b"".join(lines), file.name))
-    return replace(grid, rows=[GridRow(wanted[row.number - 1], row.cells) for row in grid.rows])
 
 
 def text_grid(file: InputFile, text: str) -> Grid:
     if max(text.count("\n"), text.count("\r")) > file.settings.max_rows:
         raise _too_many_rows(file)
     separator = _separator(text)
-    rows = list(_split(file, text, separator))
+    rows = list(split_rows(file, io.StringIO(text, newline=""), separator))
     if rows and re.match(r'"?sep=', text):
         del rows[0]
     return Grid(rows, separator=separator, ends_mid_line=not text.endswith(("\n", "\r")))
@@ -112,15 +91,16 @@ def _separator(text: str) -> str:
     return max(SEPARATORS, key=fit) if has_rival else SEPARATORS[0]
 
 
-def _split(file: InputFile, text: str, separator: str) -> Iterator[GridRow]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    number, guarded = 1, '="' in text
+def split_rows(file: InputFile, lines: Iterable[str], separator: str) -> Iterator[GridRow]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    number = 1
     try:
         for raw_cells in reader:
             if reader.line_num > number and _swallowed_rows(raw_cells, separator):
                 raise csv.Error("a quotation mark is never closed")
             cells: list[Cell] = [cell.strip() for cell in raw_cells]
             if any(cells):
+                guarded = '="' in "".join(raw_cells)
                 yield GridRow(number, [_without_text_guard(cell) for cell in cells] if guarded else cells)
             number = reader.line_num + 1
     except csv.Error as error:

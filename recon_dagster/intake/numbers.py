@@ -27,6 +27,15 @@ def _spelling(mark: str, group_mark: str) -> re.Pattern[str]:
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 
 
+def digits_in(text: str) -> tuple[int, int, int, bool]:
+    """For a number without outer spaces: where its digits start and end, where its exponent ends, and whether
+    it is negative."""
+    number = _NUMBER.fullmatch(text.translate(_MINUS_SIGNS))
+    assert number is not None
+    is_negative = any(sign in number["before"] + number["after"] for sign in "-(")
+    return *number.span("digits"), number.start("after"), is_negative
+
+
 def parse_number(text: str, mark: DecimalMark) -> Decimal | None:
     """None unless the whole text is a number under this decimal mark. `15%` is 15."""
     if plain := _PLAIN.fullmatch(text):

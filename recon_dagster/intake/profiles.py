@@ -21,6 +21,7 @@ class Profile(Section):
 
     FIELDS: ClassVar[Collection[str]] = ()
     MEANINGS: ClassVar[Mapping[str, Collection[str]]] = {}  # what [values.FIELD] may list, by field
+    CONDITIONAL: ClassVar[Collection[str]] = ()  # meanings that hold on some rows only, beside another
 
     files: str | None = None  # a pattern for the names of the files that it reads
     headings: tuple[str, ...] = ()  # it also reads any file that has all of these
@@ -32,15 +33,17 @@ class Profile(Section):
     ignore_lines: tuple[str, ...] = ()  # lines of text that are harmless
     columns: dict[str, str] = Field({})  # by field: a heading, "#9", "'a constant'", a formula, or ""
     patterns: dict[str, str] = Field({})  # by field: a regular expression whose one group is the value
+    labels: dict[str, str] = Field({})  # by field: a label outside the table, whose next cell is the value
     values: dict[str, dict[str, tuple[str, ...]]] = Field({})
 
     @model_validator(mode="after")
     def _name_known_things(self) -> Self:
-        _require_known((*self.columns, *self.patterns), self.FIELDS, "a field")
+        _require_known((*self.columns, *self.patterns, *self.labels), self.FIELDS, "a field")
         _require_known(self.values, self.MEANINGS, "a field with listed values")
         for name, by_meaning in self.values.items():
             _require_known(by_meaning, self.MEANINGS[name], f"a meaning of {name}")
-            listed = [key for own in by_meaning.values() for key in {value_key(value) for value in own}]
+            exclusive = [own for meaning, own in by_meaning.items() if meaning not in self.CONDITIONAL]
+            listed = [key for own in exclusive for key in {value_key(value) for value in own}]
             if twice := [key for key in listed if listed.count(key) > 1]:
                 raise ValueError(f"values.{name} gives {quoted(twice[0])} two meanings")
         for name, pattern in self.patterns.items():
@@ -48,6 +51,8 @@ class Profile(Section):
                 groups = re.compile(pattern).groups
             except re.error as error:
                 raise ValueError(f"patterns.{name} is not a regular expression: {error}") from error
+            if re.search(r"\(\?[=!<>(]|\\[1-9]", pattern):
+                raise ValueError(f"patterns.{name} may not look ahead, look behind or refer back")
             if groups != 1:
                 raise ValueError(f"patterns.{name} needs one group in round brackets, around the value")
         for name, rule in self.columns.items():

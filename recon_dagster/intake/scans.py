@@ -1,107 +1,149 @@
-"""The SQL with which DuckDB reads a large CSV in the style that its top shows."""
+"""The SQL with which DuckDB scans a table.
+
+Nearly every cell is spelt as the top of the file shows, and is cast at once. A row with any other keeps the
+text of its numbers and dates in `odd`, for `odd_cells`.
+"""
 
 import glob
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import Literal
 
-from recon_dagster.intake.grids import PLACEHOLDERS, Grid
+from recon_dagster.intake.grids import PLACEHOLDERS, Cell, GridRow
 from recon_dagster.intake.numbers import parse_number
-from recon_dagster.intake.settings import DecimalMark
-from recon_dagster.intake.styles import Kind
-from recon_dagster.intake.tables import Sheet
-from recon_dagster.warehouse.tables import DECIMAL, Connection, literal, scalar
+from recon_dagster.intake.settings import DecimalMark, ReadingSettings
+from recon_dagster.intake.styles import read_values
+from recon_dagster.warehouse.tables import Connection, literal, scalar
 
+# Ten decimals, as everywhere. DuckDB is quicker with 18 digits, so a column is widened only if it must be.
+NARROW = "DECIMAL(18,10)"
 _DATE_FORMATS = ("%Y-%m-%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%Y/%m/%d", "%Y%m%d", "%d-%b-%Y")
 # Turns the file's spelling into DuckDB's, and spoils a point that may not be a decimal mark.
-_WITH_POINT = {".": "{}", ",": "translate({}, ',.', '.!')", None: "replace({}, '.', '!')"}
+_WITH_POINT = {".": "{}", ",": "replace(replace({}, '.', '!'), ',', '.')", None: "replace({}, '.', '!')"}
+_SPACE = r"[\s\p{Z}]"
+_PLACEHOLDERS = f"({', '.join(map(literal, sorted(PLACEHOLDERS)))})"
 
 
 @dataclass(frozen=True)
 class Wanted:
-    """DuckDB is several times quicker with 18 digits, and `places` of them follow the mark."""
+    """A column to read. Of a "filled" one, only whether each cell holds anything."""
 
-    kind: Kind
-    places: int = 6
+    position: int
+    kind: Literal["text", "number", "date", "filled"]
+    pattern: str | None = None
 
-    def sql_type(self, *, wide: bool = False) -> str:
-        number = DECIMAL if wide else f"DECIMAL(18,{self.places})"
-        return {"text": "VARCHAR", "date": "DATE", "number": number}[self.kind]
+    @property
+    def is_typed(self) -> bool:
+        return self.kind in ("number", "date")
+
+    def cells(self, rows: Sequence[GridRow]) -> list[Cell]:
+        """Those that show its style. What a pattern takes out is known only after the scan."""
+        return [
+            row.cells[self.position] for row in rows if self.position < len(row.cells) and not self.pattern
+        ]
 
 
-def scans(path: Path, grid: Grid, top: Sheet, wanted: Mapping[str, Wanted]) -> Iterator[str]:
-    """Queries for the wanted columns and `is_other`, which marks the rows that are not plainly spelt.
+@dataclass(frozen=True)
+class Style:
+    """How the top of a file spells its numbers and, by column, its dates. Either may not show."""
 
-    The first is quicker, and fails on a number or date that is not plain. The last takes any cell.
-    """
-    first_row = top.header.row.number
-    width = max(len(row.cells) for row in grid.rows if row.number >= first_row)
-    mark = shown_mark(top, wanted)
-    formats = {name: _shown_format(top, name) for name, column in wanted.items() if column.kind == "date"}
-    # A total or an empty row has no date.
-    undated = " AND ".join(f"{name} IS NULL" for name in formats) or "true"
-    cells = f"lower(concat({', '.join(wanted)}))"
-    odd = [f"CASE WHEN {undated} THEN regexp_matches({cells}, '^\\s*$|tot|sum|somme|gesamt') END"]
-    # DuckDB takes 03.04.25 for the year 25, and `epoch` and `infinity` for dates.
-    odd += [f"{name} NOT BETWEEN '1971-01-01' AND '2999-12-31'" for name in formats]
+    mark: DecimalMark | None
+    date_formats: Mapping[str, str]
 
-    def source(types: Mapping[str, str], styles: str = "") -> str:
-        columns = ", ".join(f"c{at}: '{types.get(f'c{at}', 'VARCHAR')}'" for at in range(width))
-        return f"""read_csv(
-            {literal(glob.escape(str(path)))}, columns = {{{columns}}}, auto_detect = false, header = false,
-            skip = {first_row}, delim = {literal(grid.separator)}, quote = '"', escape = '"',
-            null_padding = true, compression = 'none'{styles}
-        )"""
 
-    def query(rows: str, tests: Sequence[str]) -> str:
-        return f"SELECT {', '.join(wanted)}, ({' OR '.join(tests)}) IS TRUE AS is_other FROM {rows}"
+def style_of(
+    top: Sequence[GridRow], wanted: Mapping[str, Wanted], settings: ReadingSettings, separator: str
+) -> Style:
+    numbers = {c for w in wanted.values() if w.kind == "number" for c in w.cells(top) if isinstance(c, str)}
+    marks = {only_mark(text) for text in numbers} - {None}
+    dates = {name: column.cells(top) for name, column in wanted.items() if column.kind == "date"}
+    formats = {}
+    for name, days in read_values({n: ("date", c) for n, c in dates.items()}, settings, separator).items():
+        dated = [(cell, day) for cell, day in days.items() if isinstance(day, date)]
+        fitting = [f for f in _DATE_FORMATS if all(day.strftime(f) == cell for cell, day in dated)]
+        if len(fitting) == 1:
+            formats[name] = fitting[0]
+    return Style(marks.pop() if len(marks) == 1 else None, formats)
 
-    spellings = set(formats.values()) or {_DATE_FORMATS[0]}
-    if mark and len(spellings) == 1 and None not in spellings:
-        types = {name: column.sql_type() for name, column in wanted.items()}
-        yield query(source(types, f", decimal_separator = '{mark}', dateformat = '{spellings.pop()}'"), odd)
-    casts = {
-        name: _cast(name, column, mark, formats.get(name))
-        for name, column in wanted.items()
-        if column.kind != "text"
+
+def only_mark(text: str) -> DecimalMark | None:
+    """The decimal mark, if this number makes sense with one alone."""
+    with_point, with_comma = (parse_number(text, mark) is not None for mark in (".", ","))
+    return None if with_point == with_comma else "." if with_point else ","
+
+
+def scan(
+    path: Path, separator: str, header: GridRow, width: int, wanted: Mapping[str, Wanted], style: Style
+) -> str:
+    """A query for the wanted columns, `odd`, and `is_unusual`, which marks what may be no row of data."""
+    # With another word for null, an empty cell is '' and one that a short row lacks is NULL.
+    source = f"""read_csv(
+        {literal(glob.escape(str(path)))}, skip = {header.number}, delim = {literal(separator)},
+        columns = {{{", ".join(f"c{at}: 'VARCHAR'" for at in range(width + 1))}}}, nullstr = chr(1),
+        auto_detect = false, header = false, quote = '"', escape = '"', null_padding = true,
+        compression = 'none'
+    )"""
+    texts = {
+        name: f"regexp_extract(c{w.position}, {literal(w.pattern)}, 1)" if w.pattern else f"c{w.position}"
+        for name, w in wanted.items()
     }
-    texts = [name for name in wanted if name not in casts]
-    typed = [*texts, *(f"{name} AS {name}_text, {cast} AS {name}" for name, cast in casts.items())]
-    unparsed = [f"({name} IS NULL AND {name}_text IS NOT NULL)" for name in casts]
-    yield query(f"(SELECT {', '.join(typed)} FROM {source({})})", [*unparsed, *odd])
+    values = ", ".join(f"{_value(name, texts[name], w, style)} AS {name}" for name, w in wanted.items())
+    typed = [name for name, column in wanted.items() if column.is_typed]
+    failed = " OR ".join(f"({name} IS NULL AND {texts[name]} != '')" for name in typed) or "false"
+    odd = ", ".join(texts[name] for name in typed)
+    return f"""
+        SELECT {", ".join(wanted)}, CASE WHEN {failed} THEN [{odd}]::VARCHAR[] END AS odd,
+               ({" OR ".join(_unusual(header, width, wanted))}) IS TRUE AS is_unusual
+        FROM (SELECT *, {values} FROM {source})
+    """
 
 
-def shown_mark(sheet: Sheet, wanted: Mapping[str, Wanted]) -> DecimalMark | None:
-    """The decimal mark, if some number makes sense with it alone and none with the other alone."""
-    positions = [int(name[1:]) for name, column in wanted.items() if column.kind == "number"]
-    texts = {str(r.cells[at]) for r in sheet.records for at in positions if at < len(r.cells)}
-    readings = {(parse_number(text, ".") is None, parse_number(text, ",") is None) for text in texts}
-    marks: dict[tuple[bool, bool], DecimalMark] = {(False, True): ".", (True, False): ","}
-    shown = [mark for reading, mark in marks.items() if reading in readings]
-    return shown[0] if len(shown) == 1 else None
+def trimmed(text: str) -> str:
+    """As the table reader has a cell: without outer spaces, or the ="…" that guards it from Excel."""
+    bare = f"regexp_replace({text}, '^{_SPACE}+|{_SPACE}+$', '', 'g')"
+    return f"regexp_replace({bare}, '^=\"(.*)\"$', '\\1')"
 
 
 def clean_text(db: Connection, table: str, name: str) -> None:
-    """As the table reader does: no outer spaces, no ="…" around it, and null for a placeholder."""
-    trimmed = f"regexp_replace({name}, '^[\\s\\p{{Z}}]+|[\\s\\p{{Z}}]+$', '', 'g')"
-    bare = f"regexp_replace({trimmed}, '^=\"(.*)\"$', '\\1')"
-    clean = f"CASE WHEN NOT list_contains($1, lower({bare})) THEN {bare} END"
+    """Trims a column of text, with plain single spaces inside, and null for a placeholder."""
+    bare = f"regexp_replace({trimmed(name)}, '\\x{{A0}}|\\x{{202F}}', ' ', 'g')"
+    clean = f"CASE WHEN lower({bare}) NOT IN {_PLACEHOLDERS} THEN {bare} END"
     # In a WHERE, the test would be moved below the DISTINCT and run on every row.
     unclean = f"SELECT bool_or({name} IS DISTINCT FROM {clean}) FROM (SELECT DISTINCT {name} FROM {table})"
-    if scalar(db, unclean, [list(PLACEHOLDERS)]):
-        db.execute(f"UPDATE {table} SET {name} = {clean}", [list(PLACEHOLDERS)])
+    if scalar(db, unclean):
+        db.execute(f"UPDATE {table} SET {name} = {clean}")
 
 
-def _cast(name: str, column: Wanted, mark: DecimalMark | None, date_format: str | None) -> str:
+def _value(name: str, text: str, column: Wanted, style: Style) -> str:
     if column.kind == "number":
-        return f"try_cast({_WITH_POINT[mark].format(name)} AS {column.sql_type()})"
-    return f"try_strptime({name}, '{date_format}')::DATE" if date_format else "NULL::DATE"
+        return f"try_cast({_WITH_POINT[style.mark].format(text)} AS {NARROW})"
+    if column.kind == "text":
+        return f"nullif({text}, '')"
+    if column.kind == "filled":
+        return f"(lower(trim({text})) NOT IN {_PLACEHOLDERS}) IS TRUE"
+    if not (spelling := style.date_formats.get(name)):
+        return "NULL::DATE"
+    # DuckDB takes 03.04.25 for the year 25, and `infinity` for a date.
+    is_whole = f"strlen({text}) = {len(date(2000, 10, 10).strftime(spelling))} AND {text} BETWEEN '0' AND ':'"
+    return f"CASE WHEN {is_whole} THEN try_strptime({text}, '{spelling}')::DATE END"
 
 
-def _shown_format(sheet: Sheet, name: str) -> str | None:
-    dated = {
-        (r.cells[int(name[1:])], value) for r in sheet.records if isinstance(value := r.values[name], date)
+def _unusual(header: GridRow, width: int, wanted: Mapping[str, Wanted]) -> list[str]:
+    """Rows with a cell too many, without a figure, that repeat the header, or that may be a total."""
+    by_kind = {
+        kind: [f"c{column.position}" for column in wanted.values() if column.kind == kind]
+        for kind in ("text", "number", "date")
     }
-    fitting = [f for f in _DATE_FORMATS if all(day.strftime(f) == cell for cell, day in dated)]
-    return fitting[0] if len(fitting) == 1 else None
+    figures = by_kind["number"] or by_kind["text"] or ["c0"]
+    undated = " AND ".join(f"{name} IS NULL" for name, w in wanted.items() if w.kind == "date") or "true"
+    words = f"lower(concat(c0, {', '.join([*by_kind['text'], *by_kind['date'], 'NULL'])}))"
+    first = min(column.position for column in wanted.values())
+    return [
+        f"c{width} IS NOT NULL",
+        *(f"c{at} != ''" for at in range(len(header.cells), width)),
+        "(" + " AND ".join(f"coalesce({cell}, '') IN ('', ' ')" for cell in figures) + ")",
+        f"contains(c{first}, {literal(str(header.cells[first]))})" if header.cells[first] else "false",
+        f"CASE WHEN {undated} THEN regexp_matches({words}, 'tot|sum|somme|gesamt') END",
+    ]

@@ -19,7 +19,7 @@ Style = TypeVar("Style", DecimalMark, DateOrder)
 
 @dataclass(frozen=True)
 class Unreadable:
-    """Stands in for the value of a cell that has none. `ambiguous` means that a setting would settle it."""
+    """Stands in for the value of a cell that has none. `ambiguous` means that its style is in doubt."""
 
     problem: str
     cure: str
@@ -69,7 +69,7 @@ class _Notation(Generic[Style]):
             return both[side]
         if mixed:
             problem = f"{quoted(text)} is in a column that writes its {self.noun}s in two ways"
-            return Unreadable(problem, "Write them all the same way.")
+            return Unreadable(problem, "Write them all the same way.", ambiguous=True)
         return Unreadable(
             f"{quoted(text)} is ambiguous: it could be {both[0]} or {both[1]}",
             f'Set {self.setting} to "{self.styles[0]}" or "{self.styles[1]}" under [reading] in recon.toml.',

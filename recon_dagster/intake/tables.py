@@ -20,6 +20,7 @@ HEADER_SEARCH_ROWS = 50
 _TOTAL_LABEL = re.compile(
     r"\W*(?:(?:grand|sub|sous)\W*)?(?:totals?|totalt|totaux|sum|summe|somme|gesamt)\b"
     r"(?![-/.]\S*\d)"  # TOTAL-2025-Q1 is an identifier
+    r"|[a-z]+ totals?\W*$"
 )
 
 
@@ -180,12 +181,12 @@ def read_sheet(file: InputFile, grid: Grid, header: Header, fields: Sequence[Fie
     body = [row for row in grid.rows[len(notes) + 1 :] if row.cells != header.row.cells]
     while body and _is_remark(body[-1], header):
         notes.append(body.pop())
-    _require_whole_rows(file, grid, header, body)
+    require_whole_rows(file, grid, header, body)
     records: list[Record] = []
     totals: list[Record] = []
     for record in read_records(file, header, body, fields, grid.separator):
-        (totals if _is_labelled_total(record, fields) else records).append(record)
-    if len(records) > 2 and is_sum_of(records[-1], (record.values for record in records[:-1])):
+        (totals if is_labelled_total(record, fields) else records).append(record)
+    if len(records) > 2 and _is_sum_of(records[-1], (record.values for record in records[:-1])):
         totals.append(records.pop())
     return Sheet(header, records, totals, sorted(notes), grid.sheet)
 
@@ -213,7 +214,7 @@ def _is_remark(row: GridRow, header: Header) -> bool:
     return prose and len(header.positions) > 2 and all(cell == "" for cell in others)
 
 
-def _require_whole_rows(file: InputFile, grid: Grid, header: Header, body: Sequence[GridRow]) -> None:
+def require_whole_rows(file: InputFile, grid: Grid, header: Header, body: Sequence[GridRow]) -> None:
     if not grid.separator:
         return
     width = len(header.row.cells)
@@ -237,7 +238,7 @@ def _has_total_label(cells: Sequence[Cell]) -> bool:
     return isinstance(label, str) and _TOTAL_LABEL.match(label.casefold()) is not None
 
 
-def _is_labelled_total(record: Record, fields: Sequence[Field]) -> bool:
+def is_labelled_total(record: Record, fields: Sequence[Field]) -> bool:
     """Total is also a company, so the row must lack a real row's other words and dates."""
     if not _has_total_label(record.cells):
         return False
@@ -250,7 +251,7 @@ def _is_labelled_total(record: Record, fields: Sequence[Field]) -> bool:
     )
 
 
-def is_sum_of(last: Record, rows: Iterable[Mapping[str, Value]]) -> bool:
+def _is_sum_of(last: Record, rows: Iterable[Mapping[str, Value]]) -> bool:
     """A last row that has only figures, each the sum of its column, is a total without a label."""
     filled = {name: value for name, value in last.values.items() if value is not None}
     if not filled or not all(isinstance(value, Decimal) for value in filled.values()):

@@ -111,7 +111,8 @@ def _store(
     _audit_results(db, workflow, changed, fingerprint)
     findings = {REFERENCE_CASES: (), **{key: outcome.findings for key, outcome in outcomes.items()}}
     settings, mail = step.workspace.settings(CasebookSettings), step.workspace.settings(MailSettings)
-    sync_cases(db, workflow.name, findings, settings, mail)
+    held = {key for key, outcome in outcomes.items() if not outcome.closes_cases}
+    sync_cases(db, workflow.name, findings, settings, mail, held=held)
     ask(step, workflow.name, {key: outcome.questions for key, outcome in outcomes.items()})
     request_fetches(db, workflow.name, [fetch for outcome in outcomes.values() for fetch in outcome.fetches])
     if workflow.save:

@@ -36,6 +36,11 @@ def read_again(db: Connection, workflow: str) -> None:
     FINGERPRINTS.upsert(db, [{"workflow": workflow, "fingerprint": "outdated"}])
 
 
+def is_being_read_again(db: Connection, workflow: str) -> bool:
+    """Then some files are stored as the old rules read them, and nothing may be concluded from them all."""
+    return stored_fingerprint(db, workflow) is None
+
+
 def stored_fingerprint(db: Connection, workflow: str) -> str | None:
     fingerprint: str | None = scalar(
         db, "SELECT fingerprint FROM fingerprints WHERE workflow = ?", [workflow]

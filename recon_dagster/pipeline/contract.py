@@ -58,9 +58,8 @@ class Parsed:
     warning: str = ""
     # Questions about the file that hold no partition. Their rows get `delivery_id` filled in.
     questions: Sequence[Question] = ()
-    # Writes rows too many for Python, given the delivery's id. Returns the partitions that they leave as
-    # they were, which need no run.
-    store: Callable[[Connection, int], Iterable[str]] | None = None
+    # Writes rows too many for Python, given the delivery's id.
+    store: Callable[[Connection, int], None] | None = None
 
 
 @dataclass(frozen=True)
@@ -76,6 +75,7 @@ class Outcome:
     withheld: str = ""  # why the hand-over table gets no rows; empty if the partition passes
     report: str = ""  # Markdown, for Dagster's UI and reports/WORKFLOW/PARTITION.md
     questions: Sequence[Question] = ()  # those that hold it; `verdict` and `withheld` must allow for them
+    closes_cases: bool = True  # if not, a finding that is gone proves nothing, and its case stays as it is
 
 
 @dataclass(frozen=True)
@@ -164,6 +164,11 @@ class Workflow:
     )
     # Partitions beyond its own that a delivery changes when it is loaded, refused or withdrawn.
     affected: Callable[[Connection, Delivery], Iterable[str]] | None = None
+    # For a workflow whose partitions depend on all of its deliveries together: writes what follows from them,
+    # and marks the partitions. Runs in the transaction in which any delivery has changed.
+    follow: Callable[[Step], None] | None = None
+    # Of these deliveries, those that do not count as an expected one having come.
+    without_news: Callable[[Connection, Sequence[int]], Iterable[int]] | None = None
     # Further writes in the transaction that stores these outcomes, after the cases.
     save: Callable[[Step, Mapping[str, Outcome]], None] | None = None
     # Files that `save` staged in a transaction that committed, each with the path to move it to.

@@ -10,7 +10,7 @@ from recon_dagster.casebook.models import Finding, Severity
 from recon_dagster.casebook.settings import CasebookSettings, ExpectedDelivery, MailSettings, Weekday
 from recon_dagster.core import clock
 from recon_dagster.intake.models import Delivery, DeliveryState
-from recon_dagster.pipeline.contract import Step
+from recon_dagster.pipeline.contract import Step, Workflow
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, select
 
@@ -30,7 +30,9 @@ def delivery_findings(workspace: Workspace, db: Connection, workflow: str) -> li
     ]
     rules = dict.fromkeys(workspace.settings(CasebookSettings).expected)
     own_rules = [rule for rule in rules if rule.folder.partition("/")[0] == workflow]
-    return faulty + [finding for rule in own_rules for finding in _late(db, rule)]
+    return faulty + [
+        finding for rule in own_rules for finding in _late(db, workspace.workflows[workflow], rule)
+    ]
 
 
 def standing_refusals(db: Connection, workflow: str) -> list[Delivery]:
@@ -81,7 +83,7 @@ def _fault(delivery: Delivery) -> Finding:
     )
 
 
-def _late(db: Connection, rule: ExpectedDelivery) -> Iterator[Finding]:
+def _late(db: Connection, workflow: Workflow, rule: ExpectedDelivery) -> Iterator[Finding]:
     now = clock.now().replace(tzinfo=UTC).astimezone(rule.timezone)
     recent_days = (now.date() - timedelta(days=back) for back in range(8))
     due_on = next(
@@ -92,11 +94,14 @@ def _late(db: Connection, rule: ExpectedDelivery) -> Iterator[Finding]:
     since = datetime.combine(due_on, time.min, now.tzinfo).astimezone(UTC).replace(tzinfo=None)
     folder = rule.folder.strip("/")
     came = db.execute(
-        "SELECT file_name FROM deliveries WHERE starts_with(folder || '/', ?) "
+        "SELECT delivery_id, file_name FROM deliveries WHERE starts_with(folder || '/', ?) "
         "AND received_at >= ? AND state IN ?",
         [f"{folder}/", since, [DeliveryState.LOADED.value, DeliveryState.DUPLICATE.value]],
     )
-    if not any(fnmatchcase(name.casefold(), rule.pattern.casefold()) for (name,) in came.fetchall()):
+    fitting = [id_ for id_, name in came.fetchall() if fnmatchcase(name.casefold(), rule.pattern.casefold())]
+    if not set(fitting).difference(
+        workflow.without_news(db, fitting) if workflow.without_news and fitting else ()
+    ):
         yield Finding(
             identity=f"late:{folder}/{rule.pattern}@{rule.by}:{','.join(rule.days)}",
             kind="late_delivery",

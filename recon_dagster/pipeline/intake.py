@@ -23,7 +23,7 @@ from recon_dagster.intake.models import DELIVERIES, FETCHES, FINGERPRINTS, Deliv
 from recon_dagster.intake.pending import mark_pending, request_fetches, unanswered
 from recon_dagster.intake.settings import ReadingSettings
 from recon_dagster.pipeline import deliveries
-from recon_dagster.pipeline.configuration import Configuration, stored_fingerprint
+from recon_dagster.pipeline.configuration import Configuration, is_being_read_again, stored_fingerprint
 from recon_dagster.pipeline.contract import Incoming, Parsed, Step, Workflow
 from recon_dagster.pipeline.delivery_cases import (
     DELIVERY_CASES,
@@ -116,6 +116,8 @@ def follow_configuration(workspace: Workspace, workflow: Workflow) -> list[Deliv
     readings = (_Reading(d, _read(workspace, workflow, d, answers)) for d in archived)
     taken = _commit(workspace, workflow, readings)
     with workspace.warehouse.transaction() as db:
+        if workflow.follow:
+            workflow.follow(Step(workspace, db, audit.SYSTEM))
         mark_pending(db, workflow.name)
         # An answer that came meanwhile has marked the reading as outdated, and that mark stays.
         if stored_fingerprint(db, workflow.name) is None:
@@ -191,9 +193,10 @@ def _commit(workspace: Workspace, workflow: Workflow, readings: Iterable[_Readin
             step = Step(workspace, db, audit.SYSTEM)
             with registering(step, workflow, [reading.delivery for reading in batch]) as register:
                 recorded = [_record(register, reading) for reading in batch]
-            file_findings(
-                step, workflow.name, DELIVERY_CASES, delivery_findings(workspace, db, workflow.name)
-            )
+            if not is_being_read_again(db, workflow.name):
+                file_findings(
+                    step, workflow.name, DELIVERY_CASES, delivery_findings(workspace, db, workflow.name)
+                )
         for reading, delivery in zip(batch, recorded, strict=True):
             if reading.arrival and reading.arrival.is_unchanged():
                 _clear_from_inbox(workspace, reading.arrival, delivery)

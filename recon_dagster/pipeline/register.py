@@ -14,6 +14,7 @@ from recon_dagster.casebook.questions import Question
 from recon_dagster.intake.models import DELIVERIES, Delivery, DeliveryState
 from recon_dagster.intake.pending import add_partitions, mark_pending, request_fetches
 from recon_dagster.pipeline.answering import ask, delivery_place
+from recon_dagster.pipeline.configuration import is_being_read_again
 from recon_dagster.pipeline.contract import Parsed, Step, Workflow
 from recon_dagster.warehouse.tables import scalar, select
 
@@ -99,6 +100,8 @@ class Register:
             {delivery_place(d.delivery_id): self._questions(d) for _, d in self._changes},
         )
         audit.record(db, entries)
+        if workflow.follow and not is_being_read_again(db, workflow.name):
+            workflow.follow(self.step)
 
     def _questions(self, delivery: Delivery) -> list[Question]:
         parsed = self._contents.get(delivery.delivery_id)
@@ -119,10 +122,10 @@ class Register:
             )
         labels: dict[str, str] = {}
         for delivery_id, parsed in contents.items():
-            unchanged = set(parsed.store(db, delivery_id) if parsed.store else ())
+            if parsed.store:
+                parsed.store(db, delivery_id)
             for key, label in parsed.partitions.items():
-                if key not in unchanged:
-                    labels.setdefault(key, label)  # the first file to name a partition gives it its label
+                labels.setdefault(key, label)  # the first file to name a partition gives it its label
         add_partitions(db, name, labels)
         request_fetches(db, name, [fetch for parsed in contents.values() for fetch in parsed.fetches])
 

@@ -5,8 +5,10 @@ from decimal import Decimal
 
 from recon_dagster.core.canonical import to_json
 from recon_dagster.dividends.check import check
+from recon_dagster.dividends.workflow import WORKFLOW
+from recon_dagster.pipeline.answering import with_questions
+from recon_dagster.pipeline.plan import Stage
 from recon_dagster.pipeline.workspace import Workspace
-from recon_dagster.registry import WORKFLOWS
 
 
 def leg(key="E1", account="A1", gross=1000, tax=150, **others):
@@ -38,7 +40,9 @@ def checked(folder, books, *custody):
         name, content = content if isinstance(content, tuple) else (f"file{number}.csv", content)
         paths.append(folder / name)
         paths[-1].write_text(content if isinstance(content, str) else table(*content), "utf-8")
-    report = check(Workspace(folder / "home", WORKFLOWS), paths[0], paths[1:])
+    report = with_questions(
+        "dividends", check(Workspace(folder / "home", {"dividends": WORKFLOW}), paths[0], paths[1:])
+    )
     assert report.text()
     return json.loads(to_json(report.document)) | {"agrees": report.agrees}
 
@@ -47,6 +51,30 @@ def write_setting(folder, name, text):
     path = folder / "home" / name
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, "utf-8")
+
+
+def asked(result):
+    return [question["kind"] for question in result["questions"]]
+
+
+def deliver(office, books=None, custody=None, name="file.csv"):
+    """Returns the open cases, and the partitions that were compared."""
+    for side, rows in (("books", books), ("custody", custody)):
+        if rows is not None:
+            office.drop(f"dividends/{side}/{name}", rows if isinstance(rows, str) else table(*rows))
+    compared = [key for work in office.settle() if work.stage == Stage.COMPARE for key in work.keys]
+    return [(case["subject"], case["kind"]) for case in office.cases()], compared
+
+
+def answer(office, kind, value):
+    """Answers the one open question of this kind. Returns the kinds of the cases that are open afterwards."""
+    (case,) = (case for case in office.cases() if case["kind"] == kind)
+    office.decide(case["id"], "answer", "", value)
+    return [kind for _, kind in deliver(office)[0]]
+
+
+def verdicts(office):
+    return {row["label"]: row["verdict"] for row in office.sql("FROM partitions")}
 
 
 def brief(result):

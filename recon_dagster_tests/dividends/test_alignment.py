@@ -3,7 +3,7 @@ import pytest
 from recon_dagster.core.errors import ReconError
 from recon_dagster.dividends.models import CRITICAL_NOTICE
 from recon_dagster.intake import formulas
-from recon_dagster_tests.dividends.files import brief, checked, leg, table, write_setting
+from recon_dagster_tests.dividends.files import asked, brief, checked, leg, table, write_setting
 
 THREE = [leg("E1"), leg("E2"), leg("E3")]
 
@@ -27,8 +27,6 @@ def entry(result, target):
         ([leg(gross=600, tax=90), leg(gross=400, tax=60)], "net", ("aggregated", "sum(NetAmount)")),
         ([leg(account=None, Portfolio="A1")], "account", ("direct", None)),
         ([leg(tax=100, Surcharge=50, NetAmount=850)], "tax", ("derived", "WithholdingTax + Surcharge")),
-        ([leg(tax=100, TotalTax=150, NetAmount=850)], "tax", ("direct", None)),
-        ([leg(**{"Annual Fee": 9})], "tax", ("direct", None)),
         ([leg(tax=None, NetAmount=850, **{"Tax %": 15})], "tax", ("derived", "GrossAmount - NetAmount")),
         ([leg(tax=None, NetAmount=850, **{"Tax %": 15, "Tax": 150})], "tax_rate", ("direct", None)),
         ([leg(Currency=None, PaymentCcy="USD")], "currency", ("direct", None)),
@@ -53,6 +51,17 @@ def test_headings_are_known_in_their_usual_spellings(tmp_path, headings):
     assert result["validation_results"]["mapping_plan"]["unmapped_columns"] == []
 
 
+@pytest.mark.parametrize("row", [leg(tax=100, TotalTax=150, NetAmount=850), leg(**{"Annual Fee": 9})])
+def test_a_deduction_that_the_arithmetic_leaves_out_is_asked_about(tmp_path, row):
+    result = checked(tmp_path, [leg()], [row])
+    assert (entry(result, "tax"), brief(result), asked(result)) == (("direct", None), [], ["unused_columns"])
+
+
+def test_a_bare_amount_beside_a_tax_is_neither_gross_nor_net(tmp_path):
+    result = checked(tmp_path, [leg()], [leg(gross=None, NetAmount=None, Amount=850)])
+    assert "'Amount' is gross or net" in result["validation_results"]["faults"][0]["fault"]
+
+
 def test_net_is_not_derived_past_a_deduction_that_nothing_tests(tmp_path):
     result = checked(tmp_path, [leg()], [leg(NetAmount=None, OtherTax=30)])
     assert result["validation_results"]["critical"] is True
@@ -68,6 +77,7 @@ def test_a_blank_account_among_others_hides_no_difference(tmp_path):
         ["A2"],
         ["A3"],
     ]
+    write_setting(tmp_path, "recon.toml", '[dividends]\ncustody_mode = "restate"')
     restated = checked(tmp_path, books, books, [leg(), leg(account="", gross=200)])
     assert brief(restated) == [("missing_record", "major", None, "50")]
 
@@ -137,6 +147,7 @@ def test_a_date_that_the_file_cannot_settle_names_the_setting(tmp_path):
 
 def test_a_profile_overrides_the_headers(tmp_path):
     profile = """
+        ignore_columns = ["Net"]
         [columns]
         coac_event_key = "Vorgang"
         account = "Depot Nr."
@@ -191,13 +202,12 @@ def test_a_snapshot_withdraws_only_its_own_sources_legs(tmp_path):
 
 def test_a_header_alone_is_a_file_of_no_legs(tmp_path):
     assert brief(checked(tmp_path, [leg()], table())) == [("missing_record", "major", "850", None)]
-    assert checked(tmp_path, table(), table())["agrees"]
+    assert asked(checked(tmp_path, table(), table())) == ["unrecognised_file"] * 2
 
 
 @pytest.mark.parametrize(
     ("cells", "fault"),
     [
-        ({"Status": "Cancelled"}, "the status calls off a positive net"),
         ({"Dr/Cr": "DR"}, "a positive net is marked as a debit"),
         ({"NetAmount": "€850.00"}, "an amount is written in another currency than its row"),
         ({"GrossAmount": "1000 CAD"}, "an amount is written in another currency than its row"),
@@ -215,7 +225,9 @@ def test_words_and_signs_that_fit_their_rows_change_nothing(tmp_path):
     paid = [row | {"Dr/Cr": "C", "Status": "Paid", "NetAmount": "850.00 €"} for row in books]
     assert checked(tmp_path, books, paid)["agrees"]
     reversal = leg(gross=-1000, tax=-150, Status="Reversal", **{"Dr/Cr": "DR"})
-    assert checked(tmp_path, [leg()], [leg(NetAmount="US$850"), reversal, leg()])["agrees"]
+    assert checked(tmp_path, [leg()], [leg(NetAmount="US$850", Status="Paid"), reversal, leg(Status="Paid")])[
+        "agrees"
+    ]
 
 
 def test_the_rarer_direction_in_the_books_is_in_doubt(tmp_path):

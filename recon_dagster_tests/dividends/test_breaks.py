@@ -17,9 +17,20 @@ SETTLED = {"SettlementCurrency": "EUR", "NetAmountSettlement": 780}
         (SETTLED, SETTLED | {"NetAmountSettlement": 781}, [(AMOUNT, "major", "780", "781")]),
         (
             SETTLED,
-            {"SettlementCurrency": "NOK", "NetAmountSettlement": 9},
+            {"SettlementCurrency": "NOK", "NetAmountSettlement": 9000},
             [(CURRENCY, "moderate", "EUR", "NOK")],
         ),
+        ({}, {"Currency": "JPY"}, [(CURRENCY, "major", "USD", "JPY")]),
+        ({}, {"Currency": "EUR", "gross": 700, "FxRate": 1.1}, [(CURRENCY, "major", "USD", "EUR")]),
+        (SETTLED, {"Currency": "EUR", "gross": 930}, [(CURRENCY, "moderate", "USD", "EUR")]),
+        ({"Currency": "GBP"}, {"Currency": "GBp", "gross": 100_000, "tax": 15_000}, []),
+        ({"Currency": "GBP"}, {"Currency": "GBX"}, [(AMOUNT, "major", "850", "8.5")]),
+        (
+            {"ISIN": "XS0000000011"},
+            {"ISIN": "xs0000000022"},
+            [("security_mismatch", "major", "XS0000000011", "XS0000000022")],
+        ),
+        ({}, {"gross": "1000.0099996"}, []),
         ({}, {"PaymentDate": "2025-03-17"}, [(DATE, "minor", "2025-03-14", "2025-03-17")]),
         ({}, {"PaymentDate": "2025-03-18"}, [(DATE, "moderate", "2025-03-14", "2025-03-18")]),
         ({"ExDate": "2025-03-03"}, {"RecordDate": "2025-03-07"}, []),
@@ -69,7 +80,8 @@ def test_equal_breaks_merge_and_keep_the_values_of_one_leg(tmp_path):
 
 
 def test_two_missing_legs_that_differ_only_in_account_say_so(tmp_path):
-    result = checked(tmp_path, [leg(account="A1")], [leg(account="A7")])
+    other = [leg("E2", account="A1"), leg("E2", account="A7")]
+    result = checked(tmp_path, [leg(account="A1"), *other], [leg(account="A7"), *other])
     assert brief(result) == [(MISSING, "major", "850", None), (MISSING, "major", None, "850")]
     assert all("only in account" in found["comment"] for found in result["breaks_found"])
 

@@ -8,27 +8,12 @@ from recon_dagster.dividends import commands
 from recon_dagster.dividends.workflow import WORKFLOW
 from recon_dagster.intake.pending import mark_pending
 from recon_dagster.pipeline.compare import BlockedError, all_checks, compare_partitions
-from recon_dagster.pipeline.plan import Stage
 from recon_dagster.pipeline.story import tell_story
 from recon_dagster.pipeline.withdrawals import withdraw
-from recon_dagster_tests.dividends.files import leg, table
+from recon_dagster_tests.dividends.files import deliver, leg, table
 from recon_dagster_tests.llm.server import Http, ModelServer
-from recon_dagster_tests.support import Office
 
 LATE = {"PaymentDate": "2025-03-17"}
-
-
-@pytest.fixture
-def office(tmp_path):
-    return Office(tmp_path / "home", {"dividends": WORKFLOW})
-
-
-def deliver(office, books=None, custody=None, name="file.csv"):
-    for side, legs in (("books", books), ("custody", custody)):
-        if legs is not None:
-            office.drop(f"dividends/{side}/{name}", table(*legs))
-    compared = [key for work in office.settle() if work.stage == Stage.COMPARE for key in work.keys]
-    return [(case["subject"], case["kind"]) for case in office.cases()], compared
 
 
 def test_no_breaks_is_an_empty_table_and_any_key_has_a_partition(office):
@@ -38,16 +23,15 @@ def test_no_breaks_is_an_empty_table_and_any_key_has_a_partition(office):
     assert len(set(office.column("SELECT partition_key FROM aligned_custody"))) == 6
 
 
-@pytest.mark.parametrize("mode", ["restate", "snapshot"])
+@pytest.mark.parametrize("mode", ["restate", "snapshot", None])
 def test_a_whole_file_sent_again_reruns_only_the_events_that_it_changes(office, mode):
-    office.configure(f'[dividends]\ncustody_mode = "{mode}"')
+    office.configure(f'[dividends]\ncustody_mode = "{mode}"' if mode else "")
     legs = [leg(), leg("E2"), leg("E3")]
     deliver(office, legs, [leg(tax=100), *legs[1:]])
     cases, compared = deliver(office, custody=legs[::-1], name="corrected.csv")
     assert (cases, len(compared)) == ([], 1)
-    assert deliver(office, custody=[leg("E2", tax=100)], name="other/file.csv")[0] != []
-    cases, compared = deliver(office, custody=legs, name="third.csv")
-    assert (cases, len(compared)) == ([], 1)
+    cases, compared = deliver(office, custody=[*legs, leg("E4")], name="third.csv")
+    assert (cases, compared) == ([("E4", "missing_record")], ["E4"])
 
 
 def test_a_wider_snapshot_withdraws_a_leg_of_an_event_that_it_repeats(office):
@@ -71,6 +55,7 @@ def test_a_books_only_leg_opens_its_case_after_the_grace_period_though_no_file_c
 
 
 def test_a_withdrawn_delivery_stops_counting_and_stays_queryable(office):
+    office.configure('[dividends]\ncustody_mode = "restate"')
     deliver(office, [leg(), leg("E2")], [leg(), leg("E2")])
     assert deliver(office, custody=[leg(tax=1)], name="wrong.csv") == ([("E1", "amount_mismatch")], ["E1"])
     withdraw(office.workspace, 3, "Sent in error.", "ada")
@@ -100,9 +85,13 @@ def test_the_same_incremental_file_never_adds_up_twice(office):
 
 def test_rows_without_our_key_find_their_event_when_the_books_come_later(office):
     (office.home / "reference/dividends").mkdir()
-    (office.home / "reference/dividends/file.toml").write_text('event_columns = ["isin", "payment_date"]')
-    assert deliver(office, custody=[leg(None, ISIN="US01")])[0] == [("US01 2025-03-14", "missing_record")]
+    (office.home / "reference/dividends/file.toml").write_text(
+        'event_columns = ["isin", "payment_date"]\nmode = "restate"'
+    )
+    assert deliver(office, custody=[leg(None, ISIN="US01")])[0] == []
+    assert office.column("SELECT label FROM partitions") == ["US01 2025-03-14"]
     assert deliver(office, books=[leg(ISIN="US01")])[0] == []
+    assert office.column("SELECT label FROM partitions") == ["E1"]
     assert deliver(office, custody=[leg(None, ISIN="US01", tax=1)])[0] == [("E1", "amount_mismatch")]
 
 
@@ -255,3 +244,30 @@ def test_a_proposed_mapping_is_kept_only_if_the_arithmetic_holds_and_a_person_co
     assert "850" not in server.documents[0]
     office.drop("dividends/custody/muster/statement.csv", unknown.read_bytes())
     assert deliver(office, [leg()])[0] == []
+
+
+def test_without_a_model_a_profile_is_drafted_from_headings_and_values(office, tmp_path):
+    unknown = tmp_path / "statement.csv"
+    unknown.write_text(
+        "Tag;Was;Papier;Depot;Whg;Vorher;Abzug;Nachher;Intern\n"
+        "14.03.2025;Dividende;US0000000011;A1;USD;1000,00;150,00;850,00;x\n"
+        "17.03.2025;Dividende;US0000000022;A1;USD;10,00;0,00;10,00;x\n"
+        "17.03.2025;Sonderfall;US0000000033;A1;USD;0,00;0,00;0,00;x\n"
+    )
+    draft = commands.propose_profile(office.workspace, unknown, "muster", confirm=True)
+    assert draft.document["columns"] == {
+        "account": "Depot",
+        "isin": "Papier",
+        "currency": "Whg",
+        "type": "Was",
+        "payment_date": "Tag",
+        "gross": "Vorher",
+        "tax": "Abzug",
+        "net": "Nachher",
+    }
+    assert all(
+        line in draft.text() for line in ('# ignore_columns = ["Intern"]', '# ignore = ["Sonderfall"]')
+    )
+    office.drop("dividends/custody/muster/statement.csv", unknown.read_bytes())
+    deliver(office)
+    assert office.column("SELECT net FROM dividend_rows WHERE state = 'counted'") == [850, 10]

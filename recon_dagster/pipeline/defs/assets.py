@@ -10,7 +10,7 @@ from typing import Any
 
 import dagster as dg
 
-from recon_dagster.intake.models import DeliveryState
+from recon_dagster.intake.models import PARTITIONS, DeliveryState
 from recon_dagster.pipeline.compare import BlockedError, Faults, all_checks, compare_partitions
 from recon_dagster.pipeline.contract import Outcome, Workflow
 from recon_dagster.pipeline.defs.metadata import open_cases_event, table_metadata, table_spec
@@ -87,10 +87,12 @@ def _intake_assets(workflow: Workflow) -> dg.AssetsDefinition:
                     table.name: table_metadata(db, table, "delivery_id", ids) for table in workflow.sources
                 }
                 open_cases = open_cases_event(db)
+                keys = [row["partition_key"] for row in PARTITIONS.rows(db, workflow=workflow.name)]
         for delivery in taken:
             if delivery.state == DeliveryState.REFUSED:
                 context.log.warning(f"Refused {delivery.note}")
-        register_partitions(context.instance, workflow.name, [key for d in taken for key in d.partition_keys])
+        for gone in set(register_partitions(context.instance, workflow.name, keys)) - set(keys):
+            context.instance.delete_dynamic_partition(workflow.name, gone)
         context.log_event(open_cases)
         counts = Counter(f"files_{delivery.state}" for delivery in taken)
         for key in context.selected_asset_keys:

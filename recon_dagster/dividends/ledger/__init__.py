@@ -1,0 +1,1 @@
+"""Over all deliveries: which leg each row is on, which rows count, and which legs differ."""

@@ -1,0 +1,49 @@
+-- The pairs of legs that are not equal in every field. Tolerances and severities are the rules' to apply.
+-- {unequal} is true where two legs, named `books` and `custody`, differ in a field that both give.
+-- {fingerprint} is a 64-bit hash of those fields of a row.
+
+-- Nearly every leg is one row on each side, and equal. Finding the others needs no summing and no join.
+CREATE OR REPLACE TEMP TABLE suspect_legs AS
+SELECT hash(event_key, upper(account)) AS leg_hash
+FROM current_rows
+GROUP BY leg_hash
+HAVING count(*) != 2 OR count(*) FILTER (side = 'books') != 1 OR bit_xor({fingerprint}) != 0 OR bool_or(type != 'dividend')
+UNION ALL
+SELECT hash(event_key, upper(account)) FROM current_rows SEMI JOIN whole_events USING (event_key);
+
+-- Behind a filter, DuckDB takes the rows for few and hashes them all. So those that do not count go afterwards.
+CREATE OR REPLACE TEMP TABLE suspect_rows AS
+FROM settled_rows SEMI JOIN suspect_legs ON hash(event_key, upper(account)) = leg_hash;
+DELETE FROM suspect_rows WHERE state != 'counted';
+
+CREATE OR REPLACE TEMP TABLE critical_events AS
+SELECT DISTINCT event_key FROM current_rows WHERE is_critical;
+
+-- A leg may be missing only because the latest file of some folder on that side could not be mapped.
+CREATE OR REPLACE TEMP TABLE doubtful_sides AS
+SELECT side FROM delivered GROUP BY side, folder HAVING arg_max(critical, position);
+
+CREATE OR REPLACE TEMP TABLE unpaid_legs AS
+SELECT event_key, if(event_key IN (FROM whole_events), '', coalesce(upper(own.account), '')) AS leg,
+       string_agg(DISTINCT unpaid.stated_status, ', ' ORDER BY unpaid.stated_status) AS unpaid
+FROM (FROM settled_rows WHERE state = 'unpaid') AS unpaid JOIN suspect_rows AS own USING (event_key)
+WHERE coalesce(upper(unpaid.account) = upper(own.account), true) GROUP BY ALL;
+
+CREATE OR REPLACE TEMP TABLE pairs AS
+WITH legs AS MATERIALIZED (
+    SELECT * EXCLUDE (leg, currencies), coalesce(leg, '') AS leg,
+           -- With one currency on each side, legs pair up whether or not it is the same one.
+           if(max(currencies) OVER (PARTITION BY event_key, leg) > 1, coalesce(currency, '?'), '') AS pairing
+    FROM (SELECT *, count(*) OVER (PARTITION BY side, event_key, leg) AS currencies FROM legs_of('suspect_rows'))
+)
+SELECT event_key, coalesce(books.account, custody.account) AS account,
+       event_key IN (FROM critical_events)
+           OR (books.side IS NULL AND 'books' IN (FROM doubtful_sides))
+           OR (custody.side IS NULL AND 'custody' IN (FROM doubtful_sides)) AS is_critical,
+       unpaid,
+       {legs}
+FROM (FROM legs WHERE side = 'books') AS books
+FULL JOIN (FROM legs WHERE side = 'custody') AS custody USING (event_key, leg, pairing)
+LEFT JOIN unpaid_legs USING (event_key, leg)
+WHERE books.side IS NULL OR custody.side IS NULL OR {unequal}
+ORDER BY event_key, leg, pairing;

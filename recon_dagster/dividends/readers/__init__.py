@@ -1,0 +1,1 @@
+"""A file to movements in the books' terms. Nothing here knows of other files."""

@@ -1,0 +1,59 @@
+"""`accounts.csv` and `securities.csv`: what custody's names for accounts and securities mean in the books."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from recon_dagster.core.errors import quoted
+from recon_dagster.intake.files import InputFile
+from recon_dagster.intake.settings import ReadingSettings
+from recon_dagster.intake.tables import Field, Record, read_table
+
+ACCOUNTS, SECURITIES = "dividends/accounts.csv", "dividends/securities.csv"
+_CUSTODIAN = Field("custodian", synonyms=("source",))
+_ACCOUNT_FIELDS = (
+    Field(
+        "account",
+        synonyms=("custody_account", "custodian_account", "account_number", "theirs"),
+        required=True,
+    ),
+    Field("portfolio", synonyms=("our_account", "books_account", "fund", "ours"), required=True),
+    _CUSTODIAN,
+)
+_CODES = ("security", "ticker", "symbol", "cusip", "sedol", "name")
+_SECURITY_FIELDS = (Field("isin", required=True), *map(Field, _CODES), _CUSTODIAN)
+
+
+class Alias(NamedTuple):
+    is_account: bool
+    custodian: str  # its inbox subfolder in lower case; empty for all
+    stated: str  # in capitals
+    meant: str
+
+
+def read_aliases(reference: Path, settings: ReadingSettings) -> list[Alias]:
+    aliases: dict[tuple[bool, str, str], Alias] = {}
+    for is_account, name, fields in (
+        (True, ACCOUNTS, _ACCOUNT_FIELDS),
+        (False, SECURITIES, _SECURITY_FIELDS),
+    ):
+        path = reference / name
+        for record in read_table(InputFile.at(path, settings), fields).records if path.exists() else ():
+            for alias in _aliases(record, is_account):
+                if aliases.setdefault(alias[:3], alias).meant.upper() != alias.meant.upper():
+                    raise record.error(f"{quoted(alias.stated)} stands for something else on an earlier row")
+    return list(aliases.values())
+
+
+def _aliases(record: Record, is_account: bool) -> Iterator[Alias]:
+    meant = record.text("portfolio" if is_account else "isin")
+    stated = [text for name in (("account",) if is_account else _CODES) if (text := record.text(name))]
+    if not meant or not stated:
+        raise record.error("the row needs both what custody writes and what it stands for")
+    for text in stated:
+        yield Alias(
+            is_account,
+            (record.text("custodian") or "").lower(),
+            text.upper(),
+            meant if is_account else meant.upper(),
+        )

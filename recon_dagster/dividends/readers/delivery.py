@@ -1,0 +1,168 @@
+"""Reads a books or custody file into a view of movements, and says how far it can be trusted."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from recon_dagster.casebook.answers import Answers
+from recon_dagster.casebook.questions import Question
+from recon_dagster.dividends.models import MEANINGS, Side
+from recon_dagster.dividends.readers import leftovers, mt566
+from recon_dagster.dividends.readers.faults import row_faults, usable_fields
+from recon_dagster.dividends.readers.fields import KINDS
+from recon_dagster.dividends.readers.layout import Layout, lay_out
+from recon_dagster.dividends.readers.mapping import Plan, make_plan
+from recon_dagster.dividends.readers.meanings import read_meanings
+from recon_dagster.dividends.readers.movements import (
+    UNSIGNED_CHARGES,
+    in_main_units,
+    with_signs,
+    with_told_types,
+)
+from recon_dagster.dividends.readers.profiles import DividendProfile, profile_for
+from recon_dagster.dividends.readers.validation import Validation, count_rows, describe_plan
+from recon_dagster.dividends.settings import DividendSettings
+from recon_dagster.dividends.tables import FIGURES
+from recon_dagster.intake.bulk import load_table
+from recon_dagster.intake.columns import section_of, styled, with_labels
+from recon_dagster.intake.files import MEGABYTE, InputFile
+from recon_dagster.intake.grids import read_grids
+from recon_dagster.intake.lines import top_grids
+from recon_dagster.intake.scans import NARROW
+from recon_dagster.pipeline.asking import value_kind
+from recon_dagster.warehouse.tables import Connection, scalar
+
+_WORTH_COPYING = 8 * MEGABYTE
+_SQL_TYPES = {"text": "VARCHAR", "date": "DATE", "number": NARROW}
+UNSTATED_CURRENCY = "unstated_currency"
+# The kinds of question whose answers change how a file is read.
+READS_WITH = (*map(value_kind, MEANINGS), UNSIGNED_CHARGES, UNSTATED_CURRENCY)
+_COMMON_CURRENCIES = (
+    "EUR",
+    "USD",
+    "GBP",
+    "CHF",
+    "SEK",
+    "NOK",
+    "DKK",
+    "PLN",
+    "CZK",
+    "HUF",
+    "CAD",
+    "AUD",
+    "JPY",
+)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Who sends a file, and what may be used to read it."""
+
+    side: Side
+    folder: Callable[[str], str]  # given the file's layout, its inbox folder, such as `custody/northbank`
+    sha256: Callable[[], str]
+    settings: DividendSettings
+    profiles: Mapping[str, DividendProfile]
+    profile_name: str | None  # of the one that claims the file by its name or folder
+    answers: Answers
+
+
+def read_delivery(db: Connection, name: str, file: InputFile, origin: Origin) -> Validation:
+    """Creates the relation `name` with every row of the file, including those that are set aside."""
+    messages = mt566.as_table(file)
+    grids = [messages] if messages else top_grids(file)
+    profile_name, profile, usual_side = profile_for(grids, origin.profiles, origin.profile_name)
+    file, profile = styled(file, profile), with_labels(file, grids, profile)
+    if profile.section:
+        grids = list(section_of(file, read_grids(file), profile.section))
+    grid, layout = lay_out(file, grids, profile)
+    if not {"net", "gross", "coac_event_key"} & set(layout.formulas) and not (
+        layout.faults and layout.formulas
+    ):
+        problem = next(iter(layout.faults), "no column is known as an amount or an event")
+        raise file.error(problem, cure="Give it a profile: `recon dividends propose-profile` drafts one.")
+    header, is_top = layout.columns.header.row, bool(grid.separator) and not profile.section
+    loaded = load_table(db, f"{name}_cells", file, grid, header, layout.wanted, is_top=is_top)
+    usual_mode = origin.settings.books_mode if origin.side == Side.BOOKS else origin.settings.custody_mode
+    fingerprint = "mt566" if messages else layout.fingerprint
+    result = Validation(
+        side=origin.side,
+        folder=origin.folder(fingerprint),
+        layout=fingerprint,
+        profile=profile_name,
+        mode=profile.mode or usual_mode,
+        headings=layout.headings,
+        faults=layout.faults,
+        event_fields=layout.event_fields,
+        is_other_sides_layout=usual_side not in (None, origin.side),
+        total_rows=len(loaded.totals),
+    )
+    meanings = read_meanings(db, file, loaded.view, layout, origin.side, result.source, origin.answers)
+    usable = usable_fields(db, file, loaded, meanings.kept, layout, result)
+    asked = [*meanings.questions, _ask_currency(layout, result.source, origin.answers)]
+    plan = make_plan(db, meanings.kept, loaded.unreadable, layout, usable)
+    rows = _mapped_rows(meanings.view, plan, *row_faults(db, loaded, meanings, layout, plan, usable, result))
+    if meanings.has_movements:
+        answer = origin.answers.to(result.source, UNSIGNED_CHARGES, "")
+        unsigned = (
+            profile.unsigned_charges
+            if profile.unsigned_charges is not None or not answer
+            else answer == "charged"
+        )
+        rows, unsure = with_signs(db, rows, origin.side, result.source, unsigned)
+        asked.append(unsure)
+    rows = in_main_units(with_told_types(db, rows), plan.currencies)
+    # Each statement over a view plans it anew, and a table takes memory. For a short file the first costs
+    # more.
+    relation = "TABLE" if file.path.stat().st_size < _WORTH_COPYING else "VIEW"
+    db.execute(f"CREATE {relation} {name} AS SELECT * EXCLUDE (direction) FROM ({rows})")
+    count_rows(db, name, result)
+    used = describe_plan(layout, plan, result)
+    asked.append(leftovers.unused_columns(db, meanings.kept, layout, used, result.source))
+    asked.append(leftovers.unread_lines(loaded, layout, result.source))
+    if loaded.totals:
+        asked += leftovers.wrong_totals(db, loaded, layout, result.source, file.name, origin.sha256())
+    result.questions = [question for question in asked if question]
+    return result
+
+
+def _mapped_rows(cells: str, plan: Plan, fault: str, is_critical: str) -> str:
+    """A query for the rows in the books' terms, with their figures as the file signs them."""
+    names = {"stated_key": "coac_event_key", "stated_account": "account", "stated_isin": "isin"}
+    names |= {name: name for name in ("security", "reference", *FIGURES)}
+    columns = {column: plan.sql(name) for column, name in names.items()} | {"net": plan.cash}
+    # A null has no type of its own, and neither has the 0 that stands for no fee.
+    columns |= {
+        c: f"{columns[c]}::{_SQL_TYPES[KINDS[names[c]]]}" for c in names if columns[c] in ("NULL", "0")
+    }
+    columns |= {
+        "stand_in_key": plan.stand_in_key,
+        "is_resend": f"(stated_status = '{mt566.SENT_AGAIN}') IS TRUE",
+        "fault": fault,
+        "is_critical": is_critical,
+    }
+    computed = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
+    return (
+        f'SELECT "row", type, status, direction, stated_type, stated_status, doubt, {computed} FROM {cells}'
+    )
+
+
+def has_sub_legs(db: Connection, view: str) -> bool:
+    legs = "count(*) > count(DISTINCT hash(coalesce(stated_key, stand_in_key), upper(stated_account)))"
+    return bool(scalar(db, f"SELECT {legs} FROM {view} WHERE type != 'ignore'"))
+
+
+def _ask_currency(layout: Layout, source: str, answers: Answers) -> Question | None:
+    """Where the file has no currency column. An answer stands in for one."""
+    if "currency" in {*layout.formulas, *layout.columns.constants, *layout.columns.absent}:
+        return None
+    if answer := answers.to(source, UNSTATED_CURRENCY, ""):
+        layout.columns.constants["currency"] = answer
+        return None
+    return Question(
+        source,
+        UNSTATED_CURRENCY,
+        "",
+        "No column gives a currency. Which one are all of this source's amounts in?",
+        {code: code for code in _COMMON_CURRENCIES},
+        profile_line="[columns]\ncurrency = \"'EUR'\"",
+    )

@@ -1,0 +1,97 @@
+"""Which of a file's columns can be used, and which of its rows cannot be trusted."""
+
+from recon_dagster.core.text import counted
+from recon_dagster.dividends.models import COMPARED_AMOUNTS, COMPARED_DATES, Side
+from recon_dagster.dividends.readers.contradictions import contradictions
+from recon_dagster.dividends.readers.layout import Layout
+from recon_dagster.dividends.readers.mapping import Plan
+from recon_dagster.dividends.readers.meanings import Meanings
+from recon_dagster.dividends.readers.movements import IS_ADJUSTMENT
+from recon_dagster.dividends.readers.validation import Validation
+from recon_dagster.intake.bulk import Loaded
+from recon_dagster.intake.files import InputFile
+from recon_dagster.warehouse.tables import Connection, literal, select
+
+_COMPARED = (*COMPARED_AMOUNTS, *COMPARED_DATES, "local_tax", "fee", "settlement_currency")
+
+
+def usable_fields(
+    db: Connection, file: InputFile, loaded: Loaded, rows: str, layout: Layout, result: Validation
+) -> list[str]:
+    """By the rows that are not set aside: nothing is read from the others."""
+    cells = {cell for name in layout.formulas for cell in layout.cells(name)}
+    counts = [f"count({cell}) AS {cell}" for cell in sorted(cells)]
+    counts += [f"count(*) FILTER (list_contains(unreadable, '{c}')) AS bad_{c}" for c in loaded.unreadable]
+    (filled,) = select(db, f"SELECT count(*) AS kept, {', '.join(counts)} FROM {rows}")
+    usable = []
+    for name in layout.formulas:
+        headings = {cell: layout.columns.name_of(at) for cell, at in layout.cells(name).items()}
+        garbled = False
+        for cell in (cell for cell in headings if filled.get(f"bad_{cell}")):
+            faults = loaded.faults(db, cell, rows)
+            for row, value in faults:
+                # A column that is only used to explain is not worth refusing the file for.
+                if value.ambiguous and (name in _COMPARED or name in layout.event_fields):
+                    raise file.error(value.problem, place=f"row {row}, {headings[cell]}", cure=value.cure)
+            if filled[f"bad_{cell}"] > filled[cell]:
+                garbled, (row, value) = True, faults[0]
+                reason = f"row {row}: {value.problem}" + f". {value.cure.rstrip('.')}" * value.ambiguous
+                result.unusable_columns.append(
+                    {"side": result.side, "column": headings[cell], "field": name, "reason": reason}
+                )
+        is_empty = bool(filled["kept"] and headings) and not any(filled[cell] for cell in headings)
+        # With no net to say otherwise, an empty tax column means that no tax was withheld.
+        if not garbled and (not is_empty or (name == "tax" and "net" not in layout.formulas)):
+            usable.append(name)
+    return usable
+
+
+def row_faults(
+    db: Connection,
+    loaded: Loaded,
+    meanings: Meanings,
+    layout: Layout,
+    plan: Plan,
+    usable: list[str],
+    result: Validation,
+) -> tuple[str, str]:
+    """SQL for a row's fault, and for whether that is critical. A fault of most rows is the delivery's."""
+    naming = {"coac_event_key", "isin", "security"} & set(plan.terms)
+    required = [*(layout.event_fields or ([] if naming else ["coac_event_key"])), "currency", "net"]
+    result.faults += [f"no usable column gives {name}" for name in required if name not in plan.terms]
+    blank = {"currency": plan.sql("currency"), "net": plan.cash}
+    tests = {
+        f"{name} is blank or cannot be read": f"{blank[name]} IS NULL" for name in blank if name in plan.terms
+    }
+    tests["gross less taxes and fees is not net"] = f"({plan.imbalance or 'false'} AND NOT {IS_ADJUSTMENT})"
+    tests |= contradictions(db, loaded, meanings, layout, plan, result.side)
+    # A row that is not cash need not state any.
+    is_cash = "type != 'ignore' AND status IN ('paid', 'reversal')"
+    is_named = f"coalesce({plan.sql('coac_event_key')}, {plan.stand_in_key}) IS NOT NULL"
+    counts = ", ".join(f"count(*) FILTER ({test})" for test in tests.values())
+    ((count, *failing),) = db.execute(
+        f"SELECT count(*), {counts} FROM {meanings.view} WHERE {is_cash} AND {is_named}"
+    ).fetchall()
+    critical = {}
+    for (fault, test), failures in zip(tests.items(), failing, strict=True):
+        if failures > count / 2:
+            result.faults.append(f"{fault} on {failures:,} of {counted(count, 'row')}")
+        elif failures:
+            critical[fault] = test
+    lesser = {
+        f"{layout.columns.name_of(at)} cannot be read": f"list_contains(unreadable, '{cell}')"
+        for name in usable
+        for cell, at in layout.cells(name).items()
+        if name in _COMPARED and cell in loaded.unreadable
+    }
+    if result.side == Side.CUSTODY and "payment_date" in usable:
+        lesser["the payment date is blank, though other rows have one"] = (
+            f"{plan.sql('payment_date')} IS NULL"
+        )
+    cases = " ".join(f"WHEN {test} THEN {literal(fault)}" for fault, test in (critical | lesser).items())
+    is_critical = (
+        "true"
+        if result.critical
+        else f"({is_cash} AND ({' OR '.join(critical.values()) or 'false'})) IS TRUE"
+    )
+    return f"CASE WHEN {is_cash} THEN CASE {cases} END END" if cases else "NULL::VARCHAR", is_critical

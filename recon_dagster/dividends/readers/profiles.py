@@ -1,0 +1,102 @@
+"""Dividend profiles: a workspace's own, in `reference/dividends/`, and those shipped for known layouts."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from recon_dagster.core.settings import read_toml
+from recon_dagster.dividends.models import MEANINGS, Side
+from recon_dagster.dividends.readers.fields import KINDS
+from recon_dagster.dividends.settings import Mode
+from recon_dagster.intake.columns import profile_recognised
+from recon_dagster.intake.grids import Grid
+from recon_dagster.intake.profiles import Profile, is_listed, meaning_in, read_profiles, value_key
+
+PATTERN = "dividends/*.toml"
+# In [values.type]: rows of this type are set aside where they name neither an event nor a security.
+WITHOUT_SECURITY = "ignore_without_security"
+_HERE = Path(__file__).parent
+
+
+class DividendProfile(Profile):
+    FIELDS = tuple(KINDS)
+    MEANINGS = {**MEANINGS, "type": (*MEANINGS["type"], WITHOUT_SECURITY)}  # noqa: RUF012
+    CONDITIONAL = (WITHOUT_SECURITY,)
+
+    side: Side = Side.CUSTODY
+    mode: Mode | None = None
+    event_columns: tuple[str, ...] = ()
+    group_by: tuple[str, ...] | None = None
+    unsigned_charges: bool | None = None  # whether a positive tax or fee is a charge, and no refund
+
+    def meaning(self, field: str, value: str) -> str | None:
+        """By its own lists, or else the common ones."""
+        own = {
+            name: listed for name, listed in self.values.get(field, {}).items() if name != WITHOUT_SECURITY
+        }
+        return meaning_in(own, value) or _common_meaning(field, value)
+
+    def is_no_plain_payment(self, word: str) -> bool:
+        """Whether it is a known type or status of anything but a dividend that was paid."""
+        return self.meaning("type", word) not in (None, "dividend") or self.meaning("status", word) not in (
+            None,
+            "paid",
+        )
+
+    def needs_security(self, stated_type: str) -> bool:
+        return is_listed(stated_type, self.values.get("type", {}).get(WITHOUT_SECURITY, ()))
+
+
+def own_profiles(reference: Path, side: Side | None = None) -> dict[str, DividendProfile]:
+    profiles = read_profiles(DividendProfile, reference.glob(PATTERN))
+    return {name: profile for name, profile in profiles.items() if side in (None, profile.side)}
+
+
+def profile_for(
+    grids: Sequence[Grid], own: Mapping[str, DividendProfile], named: str | None
+) -> tuple[str, DividendProfile, Side | None]:
+    """The name of the workspace's profile for a file, that profile laid over any shipped one, and the side
+    that the shipped one is for."""
+    name = named or profile_recognised(own, grids)
+    shipped = _shipped().get(profile_recognised(_shipped(), grids) or "")
+    if name is None:
+        return "", shipped or DividendProfile(), shipped.side if shipped else None
+    return name, _laid_over(shipped, own[name]) if shipped else own[name], None
+
+
+def _laid_over(base: DividendProfile, own: DividendProfile) -> DividendProfile:
+    def kept(by_field: Mapping[str, str]) -> dict[str, str]:
+        return {name: rule for name, rule in by_field.items() if name not in own.columns}
+
+    values = {field: dict(lists) for field, lists in own.values.items()}
+    for field, lists in base.values.items():
+        for meaning, listed in lists.items():
+            unlisted = [value for value in listed if not meaning_in(own.values.get(field, {}), value)]
+            values.setdefault(field, {})[meaning] = (*values.get(field, {}).get(meaning, ()), *unlisted)
+    merged = {
+        "columns": base.columns | own.columns,
+        "patterns": kept(base.patterns) | own.patterns,
+        "labels": kept(base.labels) | own.labels,
+        "ignore_columns": (*base.ignore_columns, *own.ignore_columns),
+        "values": values,
+    }
+    return base.model_copy(update={name: getattr(own, name) for name in own.model_fields_set} | merged)
+
+
+@cache
+def _shipped() -> dict[str, DividendProfile]:
+    return read_profiles(DividendProfile, (_HERE / "shipped").glob("*.toml"))
+
+
+def _common_meaning(field: str, value: str) -> str | None:
+    in_full, patterns = _common_values(field)
+    return in_full.get(value_key(value)) or meaning_in(patterns, value)
+
+
+@cache
+def _common_values(field: str) -> tuple[dict[str, str], dict[str, list[str]]]:
+    lists: dict[str, list[str]] = read_toml(_HERE / "values.toml")[field]
+    in_full = {value_key(value): meaning for meaning, listed in lists.items() for value in listed}
+    return in_full, {
+        meaning: [value for value in listed if "*" in value] for meaning, listed in lists.items()
+    }

@@ -1,0 +1,295 @@
+"""From pairs of legs to breaks and observations. Nothing here reads, writes or corrects anything."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+
+from recon_dagster.casebook.models import Severity
+from recon_dagster.core.money import ZERO
+from recon_dagster.dividends.models import (
+    COMPARED_DATES,
+    Break,
+    BreakType,
+    Category,
+    Cause,
+    CauseName,
+    Difference,
+    Leg,
+    Observation,
+    Pair,
+)
+from recon_dagster.dividends.rules import comments
+from recon_dagster.dividends.rules.causes import rounding_unit, split_difference
+from recon_dagster.dividends.rules.observations import observe
+from recon_dagster.dividends.rules.rates import can_be_same_money
+from recon_dagster.dividends.settings import DividendSettings
+from recon_dagster.intake.calendars import business_days_between, calendar_for
+
+SEVERITY_RANK = {severity: rank for rank, severity in enumerate(Severity)}
+_CATEGORIES = {
+    CauseName.QUANTITY: Category.POSITION,
+    CauseName.SHARES_ON_LOAN: Category.POSITION,
+    CauseName.DIVIDEND_RATE: Category.DATA_ENTRY,
+    CauseName.TAX_RATE: Category.TAX,
+    CauseName.LOCAL_TAX: Category.TAX,
+    CauseName.FEE: Category.DATA_ENTRY,
+    CauseName.FX: Category.FX,
+    CauseName.REPEATED_ROW: Category.DATA_ENTRY,
+    CauseName.UNEXPLAINED: Category.DATA_ENTRY,
+}
+
+
+def judge(pairs: Iterable[Pair], settings: DividendSettings) -> tuple[list[Break], list[Observation]]:
+    """`pairs` come in order of event and account, and so do the results."""
+    breaks: list[Break] = []
+    observations: list[Observation] = []
+    for _, group in groupby(pairs, attrgetter("event_key")):
+        event = list(group)
+        breaks += _merged(_escalated(found) for pair in event for found in _breaks_of(pair, event, settings))
+        observations += observe(event, settings)
+    return breaks, observations
+
+
+def priorities(breaks: Sequence[Break]) -> list[int]:
+    """Each break's rank by severity, then cash. Equals share a rank."""
+    urgencies = [(SEVERITY_RANK[found.severity], -round(found.weight, 2)) for found in breaks]
+    ranks = {urgency: rank for rank, urgency in enumerate(sorted(set(urgencies)), 1)}
+    return [ranks[urgency] for urgency in urgencies]
+
+
+def calendar_of(pair: Pair, settings: DividendSettings) -> str:
+    legs = [leg for leg in (pair.books, pair.custody) if leg]
+    isins = [leg.isin for leg in legs]
+    currencies = [leg.settlement_currency for leg in legs] + [leg.currency for leg in legs]
+    isin, currency = (next(filter(None, stated), None) for stated in (isins, currencies))
+    return calendar_for(isin, currency, settings.calendars)
+
+
+def _breaks_of(pair: Pair, event: Sequence[Pair], settings: DividendSettings) -> Iterator[Break]:
+    books, custody = pair.books, pair.custody
+    if books and custody:
+        for rule in (_amounts, _currencies, _securities, _dates):
+            if found := rule(pair, books, custody, settings):
+                yield found
+    elif (leg := books or custody) and not _is_reversed(leg):
+        yield _missing(pair, leg, event)
+
+
+def _is_reversed(leg: Leg) -> bool:
+    """Booked and reversed in full, so the other side has nothing to show for it."""
+    return leg.net == 0 and not leg.gross and " " in leg.sources
+
+
+def _missing(pair: Pair, leg: Leg, event: Sequence[Pair]) -> Break:
+    opposite = (
+        (other, other.custody if pair.books else other.books)
+        for other in event
+        if not (other.books and other.custody)
+    )
+    twin = next((other for other, lone in opposite if lone and _same_but_for_account(leg, lone)), None)
+    ours, theirs = (leg.net, None) if pair.books else (None, leg.net)
+    cash = (theirs or ZERO) - (ours or ZERO)
+    differences = [Difference("net", ours, theirs)]
+    if twin:
+        accounts = (pair.account, twin.account) if pair.books else (twin.account, pair.account)
+        differences.append(Difference("account", *accounts))
+    causes = [Cause(CauseName.UNEXPLAINED, cash)] if cash else []
+    comment = comments.missing(pair, leg, twin)
+    kind, category = BreakType.MISSING_RECORD, Category.MISSING_RECORD
+    return Break(
+        kind, Severity.MAJOR, ours, theirs, leg.currency, cash, differences, causes, category, comment, [pair]
+    )
+
+
+def _same_but_for_account(one: Leg, other: Leg) -> bool:
+    if one.net is None or one.net != other.net:
+        return False
+    shared = ((getattr(one, name), getattr(other, name)) for name in ("currency", "gross", *COMPARED_DATES))
+    return all(ours == theirs for ours, theirs in shared if ours is not None and theirs is not None)
+
+
+def _amounts(pair: Pair, books: Leg, custody: Leg, settings: DividendSettings) -> Break | None:
+    compared = []
+    # Never across currencies. An unknown one has made the event critical, and its amounts still show.
+    if books.currency == custody.currency or None in (books.currency, custody.currency):
+        currency = books.currency or custody.currency
+        our_tax, their_tax = books.tax, custody.tax
+        if our_tax is not None and their_tax is not None and None in (books.fee, custody.fee):
+            our_tax, their_tax = our_tax + (books.fee or 0), their_tax + (custody.fee or 0)
+        compared += [
+            ("net", books.net, custody.net, currency),
+            # Cash that is all tax and refunds is no dividend, even where the books give only a net.
+            (
+                "gross",
+                books.net if books.gross is None and custody.gross == 0 else books.gross,
+                custody.gross,
+                currency,
+            ),
+            ("tax", our_tax, their_tax, currency),
+        ]
+    if books.settlement_currency and books.settlement_currency == custody.settlement_currency:
+        compared.insert(
+            1, ("net_settlement", books.net_settlement, custody.net_settlement, books.settlement_currency)
+        )
+    differing = [
+        (name, ours, theirs, currency)
+        for name, ours, theirs, currency in compared
+        if ours != theirs and ours is not None and theirs is not None
+        if abs(theirs - ours) >= settings.tolerance_for(currency)
+    ]
+    if not differing:
+        return None
+    name, ours, theirs, currency = differing[0]
+    cash = theirs - ours
+    if name == "net":
+        causes = split_difference(books, custody, cash)
+    elif name == "net_settlement":
+        # The same net in the same quotation currency, converted into a different sum.
+        converted = books.currency == custody.currency != currency and None not in (books.net, custody.net)
+        causes = [Cause(CauseName.FX if converted else CauseName.UNEXPLAINED, cash)]
+    else:
+        causes = []
+    differences = [Difference(*difference[:3]) for difference in differing]
+    category = _amount_category(causes, differences, currency)
+    comment = comments.amounts(differences, currency, causes, category, pair.unpaid)
+    severity = Severity.MAJOR if causes else Severity.MODERATE
+    return Break(
+        BreakType.AMOUNT_MISMATCH,
+        severity,
+        ours,
+        theirs,
+        currency,
+        cash,
+        differences,
+        causes,
+        category,
+        comment,
+        [pair],
+    )
+
+
+def _amount_category(
+    causes: Sequence[Cause], differences: Sequence[Difference], currency: str | None
+) -> Category:
+    if not causes:
+        return Category.TAX if differences[-1].field == "tax" else Category.DATA_ENTRY
+    main = max(causes, key=lambda cause: abs(cause.amount))
+    is_tiny = main.cause == CauseName.UNEXPLAINED and abs(main.amount) <= 2 * rounding_unit(currency)
+    return Category.ROUNDING if is_tiny else _CATEGORIES[main.cause]
+
+
+def _currencies(pair: Pair, books: Leg, custody: Leg, _: DividendSettings) -> Break | None:
+    differences = _differing(books, custody, ("currency", "settlement_currency"))
+    if not differences:
+        return None
+    field, ours, theirs = differences[0]
+    category = Category.DATA_ENTRY if field == "currency" else Category.FX
+    amount = "net" if field == "currency" else "net_settlement"
+    sums = (getattr(books, amount), str(ours)), (getattr(custody, amount), str(theirs))
+    is_same_money = can_be_same_money(*sums, books, custody)
+    comment = comments.currencies(differences, books, custody, is_same_money)
+    kind, cash = BreakType.CURRENCY_MISMATCH, books.net or ZERO
+    return Break(
+        kind,
+        Severity.MODERATE if is_same_money else Severity.MAJOR,
+        ours,
+        theirs,
+        books.currency,
+        cash,
+        differences,
+        [],
+        category,
+        comment,
+        [pair],
+    )
+
+
+def _securities(pair: Pair, books: Leg, custody: Leg, _: DividendSettings) -> Break | None:
+    if not (differences := _differing(books, custody, ("isin",))):
+        return None
+    comment = f"{comments.contrast(differences[0])}: another security under the same event."
+    kind, cash, category = BreakType.SECURITY_MISMATCH, books.net or ZERO, Category.DATA_ENTRY
+    return Break(
+        kind,
+        Severity.MAJOR,
+        books.isin,
+        custody.isin,
+        books.currency,
+        cash,
+        differences,
+        [],
+        category,
+        comment,
+        [pair],
+    )
+
+
+def _dates(pair: Pair, books: Leg, custody: Leg, settings: DividendSettings) -> Break | None:
+    differences = _differing(books, custody, COMPARED_DATES[::-1])
+    if not differences:
+        return None
+    gaps = [
+        business_days_between(ours, theirs, calendar_of(pair, settings)) for _, ours, theirs in differences
+    ]
+    widest = differences.pop(gaps.index(max(gaps)))
+    differences.insert(0, widest)
+    severity = Severity.MINOR if max(gaps) <= settings.minor_business_days else Severity.MODERATE
+    comment = comments.dates(differences, max(gaps), books)
+    kind, cash = BreakType.DATE_MISMATCH, books.net or ZERO
+    return Break(
+        kind,
+        severity,
+        widest.books,
+        widest.custody,
+        books.currency,
+        cash,
+        differences,
+        [],
+        Category.TIMING,
+        comment,
+        [pair],
+    )
+
+
+def _differing(books: Leg, custody: Leg, names: Sequence[str]) -> list[Difference]:
+    return [
+        Difference(name, ours, theirs)
+        for name in names
+        if (ours := getattr(books, name)) and (theirs := getattr(custody, name)) and ours != theirs
+    ]
+
+
+def _escalated(found: Break) -> Break:
+    if found.is_critical:
+        found.severity, found.category = Severity.MAJOR, Category.MAPPING
+    return found
+
+
+def _merged(breaks: Iterable[Break]) -> list[Break]:
+    groups: dict[tuple[object, ...], list[Break]] = {}
+    for found in breaks:
+        groups.setdefault(
+            (found.break_type, found.books_value, found.custody_value, found.currency), []
+        ).append(found)
+    merged = [group[0] if len(group) == 1 else _merge(group) for group in groups.values()]
+    for found in merged:
+        found.comment = comments.finished(found.comment, found.is_critical)
+    return merged
+
+
+def _merge(group: Sequence[Break]) -> Break:
+    lead = min(group, key=lambda found: SEVERITY_RANK[found.severity])
+    accounts: dict[Difference, list[str]] = {difference: [] for difference in lead.differences}
+    for found in group:
+        for difference in found.differences:
+            accounts.setdefault(difference, []).extend(found.accounts)
+    lead.differences = list(accounts)
+    lead.partial = {d: own for d, own in accounts.items() if own and len(own) < len(group)}
+    if any([c[:2] for c in found.causes] != [c[:2] for c in lead.causes] for found in group):
+        # Equal values for different reasons: no one leg's causes may be given as all of theirs.
+        lead.causes = [Cause(CauseName.UNEXPLAINED, lead.cash)]
+        lead.comment = comments.amounts(lead.differences[:1], lead.currency, lead.causes, lead.category)
+    if lead.break_type not in (BreakType.AMOUNT_MISMATCH, BreakType.MISSING_RECORD):
+        lead.cash = sum((abs(found.cash) for found in group), ZERO) / len(group)
+    lead.pairs = [found.pairs[0] for found in group]
+    return lead

@@ -1,0 +1,86 @@
+"""The rows behind legs, in the order in which they came, and what became of each file's rows."""
+
+from collections.abc import Sequence
+
+from recon_dagster.pipeline.panels import Listing, Shown
+from recon_dagster.warehouse.tables import Connection, Row, select
+
+HEADINGS = ("Side", "Account", "Date", "Type", "Net", "Currency", "Reference", "Counts", "From")
+_SHOWN = 200
+_COLUMNS = """
+    side, event_key AS coac_event_key, account, coalesce(payment_date, ex_date) AS date, coalesce(type,
+        stated_type) AS type,
+    gross, tax, net, currency, reference, stated_status AS status, own.state, "row"
+"""
+
+
+def tallies(db: Connection, files: int) -> list[Row]:
+    """For each file: its rows by what became of them, and the cash that was counted. Reads `settled_rows`."""
+    tallied: list[Row] = [
+        {"rows": {"counted": 0, "set_aside": 0, "unknown": 0}, "net": {}} for _ in range(files)
+    ]
+    for number, kind, currency, count, net in db.execute(
+        """
+        SELECT delivery_id,
+               CASE WHEN state NOT IN ('counted', 'unplaced', 'unknown') THEN 'set_aside'
+                    WHEN state = 'unknown' OR net IS NULL OR currency IS NULL THEN 'unknown'
+                    ELSE 'counted' END AS kind,
+               currency, count(*), sum(net)
+        FROM settled_rows GROUP BY ALL ORDER BY ALL
+        """
+    ).fetchall():
+        tallied[number]["rows"][kind] += count
+        tallied[number]["net"] |= {currency: net} if kind == "counted" else {}
+    return tallied
+
+
+def of_legs_with_a_history(db: Connection) -> list[Row]:
+    """Custody's movements, except on legs that are one payment. Needs `unequal_pairs` to have run."""
+    return select(
+        db,
+        f"""
+        WITH told AS (
+            SELECT hash(event_key, upper(account)) AS leg_hash FROM settled_rows
+            WHERE side = 'custody' AND state NOT IN ('counted', 'sent_again')
+            UNION
+            SELECT hash(event_key, upper(account)) FROM suspect_rows WHERE side = 'custody'
+                GROUP BY ALL HAVING count(*) > 1
+        )
+        SELECT {_COLUMNS}, delivery_id AS file FROM settled_rows AS own SEMI JOIN told ON hash(event_key,
+            upper(account)) = leg_hash
+        WHERE side = 'custody' AND event_key IS NOT NULL AND state != 'sent_again'
+        ORDER BY event_key, upper(account), position, date, "row"
+        """,
+    )
+
+
+def of_stored_events(db: Connection, event_keys: Sequence[str]) -> list[Row]:
+    """Both sides' movements, less the copies in files that were sent again."""
+    return select(
+        db,
+        f"""
+        SELECT {_COLUMNS}, file_name AS file
+        FROM dividend_rows AS own JOIN validation_results USING (delivery_id)
+            JOIN deliveries USING (delivery_id)
+        WHERE event_key IN (SELECT unnest(?::VARCHAR[])) AND own.state != 'sent_again'
+        ORDER BY event_key, upper(account), side, position, date, "row"
+        """,
+        [list(event_keys)],
+    )
+
+
+def listing(movements: Sequence[Row]) -> Listing:
+    title = "Movements" + f", the first {_SHOWN} of {len(movements):,}" * (len(movements) > _SHOWN)
+    uncounted = frozenset(at for at, movement in enumerate(movements) if movement["state"] != "counted")
+    return Listing(title, HEADINGS, [cells(movement) for movement in movements[:_SHOWN]], uncounted)
+
+
+def cells(movement: Row) -> list[Shown]:
+    why = movement["status"] if movement["state"] == "unpaid" else movement["state"].replace("_", " ")
+    return [
+        *(movement[name] for name in ("side", "account", "date")),
+        (movement["type"] or "").replace("_", " "),
+        *(movement[name] for name in ("net", "currency", "reference")),
+        "yes" if movement["state"] == "counted" else f"no: {why}",
+        f"{movement['file']}, row {movement['row']}",
+    ]
