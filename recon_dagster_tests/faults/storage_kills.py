@@ -45,15 +45,18 @@ class StorageDrill:
         self.restored = self._held()
         self.expected = self._outcome()
 
-    def kill(self, random):
-        """Returns whether the kill came before the command's end, and what is wrong after it."""
+    def kill(self, random, reach=1):
+        """Returns whether the kill came before the command's end, and what is wrong after it.
+
+        `reach` is the share of a step, from its start, that the kill is aimed at.
+        """
         shutil.rmtree(self.trial)
         shutil.copytree(self.start, self.trial)
         (step,) = random.choices(range(len(self.spans)), self.spans)
         with self._running() as (process, marks):
             for _ in range(step + 1):
                 next(marks)
-            time.sleep(random.uniform(0, self.spans[step]))
+            time.sleep(random.uniform(0, self.spans[step] * reach))
             process.kill()
         faults = list(self._faults_after_the_kill())
         again = processes.recon(self.home, *self.words)

@@ -36,8 +36,8 @@ def test_a_killed_run_is_made_good_by_the_next(drill, phase):
 @pytest.mark.parametrize("phase", storage_kills.PHASES)
 def test_a_killed_upgrade_backup_or_restore_harms_nothing_and_can_be_run_again(tmp_path, phase):
     drill, chance = storage_kills.StorageDrill(tmp_path, phase), random.Random(phase)
-    for _ in range(5):
-        has_landed, faults = drill.kill(chance)
+    for reach in (0.8, 0.4, 0.1, 0, 0):
+        has_landed, faults = drill.kill(chance, reach)
         assert faults == []
         if has_landed:
             return
