@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib.resources import files
 
 from recon_dagster.core.text import folded
@@ -30,16 +30,21 @@ _HEADS = frozenset(_LISTS["signature"]["heads"].split())
 _ADDRESS = re.compile(r"(?<=@)[\w.-]+|(?<=www\.)[\w.-]+")
 _LONGEST_NAME = 4  # words
 _LONGEST_PARAGRAPH = 15  # lines
+_MOSTLY_UNREAD = 100  # lines
 _SHORTEST_WRAPPED = 40  # characters
 _LONGEST_TEXT = 3000  # characters
 
 
 @dataclass(frozen=True)
 class Courtesy:
-    """`names` are people known to write or be written to. `phrases` add to the courtesies, in their form."""
+    """`names` are people known to write or be written to. `phrases` add to the courtesies, in their form.
+
+    `subjects` are the people whom the text is about. An unknown word beside their name is no surname.
+    """
 
     names: Collection[str] = ()
     phrases: Sequence[str] = ()
+    subjects: Collection[str] = ()
 
     def covers(self, text: str) -> bool:
         """Whether a sentence, line or paragraph is all greeting, courtesy or disclaimer."""
@@ -51,14 +56,21 @@ class Courtesy:
 
     def unread(self, lines: Sequence[str | None]) -> list[int]:
         """The positions of one message's lines that are none of the four. None is a line read otherwise."""
-        unread, at, is_signed, is_named = [], 0, False, False
+        unread: list[int] = []
+        at, is_signed, is_named = 0, False, False
         domains = " ".join(_ADDRESS.findall(folded(" ".join(filter(None, (*lines, *self.names))))))
         while at < len(lines):
             line, length = lines[at], 1
+            # Joining lines is slow, and a text with this much unread goes to a person whatever follows.
+            wrapped = _LONGEST_PARAGRAPH if len(unread) < _MOSTLY_UNREAD else 1
             if line is None:
                 is_signed = is_named = False
-            elif length := self._covered_lines(lines[at : at + _LONGEST_PARAGRAPH]):
-                is_signed = is_signed or line.strip() == "--" or _has_closing(line)
+            elif length := self._covered_lines(lines[at : at + wrapped]):
+                is_signed = (
+                    is_signed
+                    or line.strip() == "--"
+                    or any(map(_has_closing, filter(None, lines[at : at + length])))
+                )
             elif is_named and self._is_another_name(line, domains):
                 unread.append(at)
             elif (is_signed or self._starts_signature(line, lines[at + 1 : at + 3])) and self._signs(line):
@@ -72,6 +84,18 @@ class Courtesy:
         """Whether it has the form of a person's or a firm's name, a post or a place."""
         words = _WORD.findall(text)
         return self._is_name(words) or _is_post_or_place(words)
+
+    def is_known(self, text: str) -> bool:
+        """Whether it is all given names, or words of `names`."""
+        return self._is_known(_WORD.findall(text))
+
+    @cached_property
+    def _known(self) -> frozenset[str]:
+        return _GIVEN_NAMES.union(*(_WORD.findall(folded(name)) for name in self.names)) - _NEVER_NAMES
+
+    @cached_property
+    def _subjects(self) -> set[str]:
+        return {word for name in self.subjects for word in _WORD.findall(folded(name))}
 
     def _covered_lines(self, lines: Sequence[str | None]) -> int:
         """How many of these lines make up courtesies, since mail programs wrap a long sentence."""
@@ -99,13 +123,15 @@ class Courtesy:
         return reached
 
     def _is_known(self, words: Sequence[str]) -> bool:
-        known = _GIVEN_NAMES.union(*(_WORD.findall(folded(name)) for name in self.names))
-        return bool(words) and (known - _NEVER_NAMES).issuperset(map(folded, words))
+        return bool(words) and self._known.issuperset(map(folded, words))
 
     def _is_name(self, words: Sequence[str]) -> bool:
         own = [word for word in words if folded(word) not in _TITLES | _PARTICLES | {"and", "et"}]
         if self._is_known(own):
             return True
+        others = [word for word in own if folded(word) not in self._subjects]
+        if 0 < len(others) < len(own) and not self._is_known(others):
+            return False
         is_shouted = all(word.isupper() for word in words) and len("".join(own)) > 3 and len(own) == 1
         is_participle = own and _PARTICIPLE.search(own[0].lower()) and (len(own) == 1 or own[0].istitle())
         if is_shouted or (is_participle and folded(own[0]) not in _LIKE_PARTICIPLES):
@@ -129,6 +155,11 @@ class Courtesy:
         return any(parts) and all(
             _DETAIL.fullmatch(folded(part)) or self.is_name(part) for part in parts if _WORD.search(part)
         )
+
+
+def is_signature_word(word: str) -> bool:
+    """Whether it is listed as a word of a post, a department, a firm or a place."""
+    return any(folded(word) in listed for listed in (_ROLES, _HEADS, _PLACES, _LINKS, _TITLES, _PARTICLES))
 
 
 def _is_proper(word: str) -> bool:
