@@ -34,7 +34,7 @@ class WorkersSettings(Section):
     ignored_statuses: tuple[str, ...] = (
         "draft", "rejected", "revoked", "cancelled", "canceled", "brouillon", "rejeté", "refusé", "annulé",
     )  # fmt: skip
-    """Rows of a statement with a word in their status column that starts with one of these do not count."""
+    """Rows whose status starts with one of these do not count. Unknown words beside it raise a question."""
     columns: dict[ColumnName, tuple[str, ...]] = Field({}, examples=[{"days": ["Unités d'œuvre"]}])
     """Further headings for a statement's columns. They are tried before the built-in ones."""
     projects: dict[str, ProjectSettings] = Field(

@@ -78,7 +78,7 @@ CLAIMS = Table(
         Column("problem", TEXT, "Why a figure is missing."),
         Column("source_rows", JSON, "The rows or lines of the file."),
         Column("source_text", TEXT, "The line of an e-mail.", nullable=True),
-        Column("weeks", JSON, "For weekly rows: each week's first day, last day and days.", nullable=True),
+        Column("weeks", JSON, "Each daily or weekly row's first day, last day and days.", nullable=True),
         Column("unapproved", TEXTS, "The statuses of rows that the client has not approved.", nullable=True),
     ),
 )

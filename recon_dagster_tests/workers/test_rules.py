@@ -118,7 +118,8 @@ def test_a_bare_number_counts_only_where_names_show_it_to_be_boondmanagers():
     theirs = [replace(each, worker_id=str(n + 50)) for n, each in enumerate(claims)]
     assert judge([*theirs, married], consultants).counts["unmatched"] == 2
     shared = [replace(each, worker_id=str(n)) for n, each in enumerate(claims)]
-    assert judge([*shared, married], consultants).status == "passed"
+    result = judge([*shared, married], consultants)
+    assert (result.confidence, [married.name in doubt for doubt in result.statement.doubts]) == (1, [True])
 
 
 def test_a_boondmanager_id_that_is_not_on_the_project_may_be_a_namesake():

@@ -34,12 +34,15 @@ def mail(
     return bytes(message)
 
 
-def workbook(note="", second_sheet=""):
+def workbook(note="", second_sheet="", name=None, look=None, hidden=False, header=""):
     content = io.BytesIO()
     with xlsxwriter.Workbook(content) as book:
-        sheet = book.add_worksheet()
+        sheet = book.add_worksheet(name)
         for number, line in enumerate(table().splitlines()):
             sheet.write_row(number, 0, line.split(";"))
+        sheet.write("D4", 4000, book.add_format(look))
+        sheet.set_row(3, options={"hidden": hidden})
+        sheet.set_header(header)
         if note:
             sheet.write_comment("C3", note)
         book.add_worksheet("More").write("A1", second_sheet)
@@ -96,6 +99,17 @@ PLAIN = [
         "Total;;42;21200\nGenerated on 3 Nov 2025",
     ),
     ("a.xlsx", workbook()),
+    ("a.xlsx", workbook(name="CRA octobre 2025", header="&LAtlas&RPage &P of &N")),
+    ("a.xlsx", workbook(look={"num_format": '#,##0.00\\ "€";[Red]-0', "bg_color": "#DDEEFF"})),
+    ("facturation 2025-11 v2.csv", table("Validé", "Oui", "Oui", "Oui")),
+    ("a.csv", table("Montant TTC", "8640", "12 000,00 €", "4800")),
+    ("a.csv", table("TVA", "20 %", "20%", "0,2")),
+    ("a.csv", f"{table()}Total HT;;42;21200\nTVA 20%;;;4240\nTotal TTC;;;25440\n"),
+    ("a.csv", table("PO", "NAVET-2025-118", "BC n° 45", "4500012/10")),
+    ("a.csv", table("Fonction", "développeuse senior", "Scrum Master", "DSI")),
+    ("a.csv", table("Approved by", "Jean-Marc de La Tour", "PIN, Léa", "lea@client.example")),
+    ("a.csv", table().replace("ORME Zoé", "Mme Zoé ORME (EXT)")),
+    ("a.eml", mail(f"{LINES}Merci,\nZoé Marchetti", sender="zoe.marchetti@client.example")),
 ]
 HELD = [
     ("a.txt", f"{LINES}Attendez notre feu vert.", "feu vert"),
@@ -137,6 +151,37 @@ HELD = [
     ("a.csv", f"{table()}Subject to our audit", "audit"),
     ("a.csv", f"{table()}Total;;42;21200;less the advance", "advance"),
     ("a.csv", f"{table()}Withheld;;;\n", "Withheld"),
+    ("a.csv", table("PO", "4500", "4500", "4500 EXHAUSTED"), "EXHAUSTED"),
+    ("a.csv", table("Bon de commande", *["périmé"] * 3), "périmé"),
+    ("a.csv", table("Department", "IT", "IT", "Gone"), "Gone"),
+    ("a.csv", table("Site", "Lyon", "Lyon", "jamais venue"), "jamais"),
+    ("a.csv", table("Approved by", "Ann", "Ann", "Nobody"), "Nobody"),
+    ("a.csv", table("Approved by", "Ann", "Ann", "Zoé Orme"), "names the worker"),
+    ("a.csv", table("Approval date", "2025-11-03", "03/11/2025 10:15", "soon"), "soon"),
+    ("a.csv", table("Worker ID", "", "", "twice"), "twice"),
+    ("a.csv", table("Worker ID", "", "", "M0003").replace("Zoé", "Zoé malade"), "malade"),
+    ("a.csv", table("Currency", "EUR", "EUR", "EUR?"), "EUR?"),
+    ("a.csv", table().replace("Zoé", "Zoé *"), "Zoé *"),
+    ("a.csv", table().replace("Atlas", "Atlas ?"), "Atlas ?"),
+    ("a.txt", LINES.replace("Zoé", "Zoé ❌"), "❌"),
+    ("a.txt", LINES.replace("Atlas", "Atlas ?"), "Atlas ?"),
+    ("a.csv", table("Billable", "0", "0", "0"), "Billable"),
+    ("a.csv", table("Montant TTC", "8640", "12000", "4000"), "TTC"),
+    ("a.csv", table("VAT", "1440", "2000", "-800"), "VAT"),
+    ("a.csv", f"{table()}Total TTC;;42;21200\n", "TTC"),
+    ("a.txt", f"{LINES}TVA 20% : 4240\nTotal TTC : 24000", "24000"),
+    ("a.csv", table("Status", "OK", "OK", "Not rejected"), "Not rejected"),
+    ("a.csv", f"Projet de relevé\n{table()}", "Projet de"),
+    ("a.txt", f"{LINES}Thanks Anselme Absent", "Absent"),
+    ("a.txt", f"{LINES}Merci,\nZoé Malade", "Malade"),
+    ("relevé 2025-09.csv", table(), "2025-09"),
+    ("a.eml", mail("Ci-joint le CRA.", brouillon_csv=table()), "brouillon"),
+    ("a.xlsx", workbook(name="Forecast"), "Forecast"),
+    ("a.xlsx", workbook(header="&CSpecimen"), "Specimen"),
+    ("a.xlsx", workbook(hidden=True), "Row 4 is hidden"),
+    ("a.xlsx", workbook(look={"font_strikeout": True}), "Row 4 is struck out"),
+    ("a.xlsx", workbook(look={"bg_color": "red"}), "Row 4 is in red"),
+    ("a.xlsx", workbook(look={"num_format": "[$$-409]#,##0"}), "$"),
     ("a.xlsx", workbook(second_sheet="Pay half"), "Pay half"),
     ("a.xlsx", workbook(note="Two days are in doubt"), "in doubt"),
 ]

@@ -76,3 +76,21 @@ def test_a_monthly_timesheet_is_not_taken_for_its_last_week(office, boond, deliv
     boond.tenant.timesheet(delivery.resource, PERIOD).times[4:] = []
     send(office, "Project,Worker,Time Sheet End Date,Days,Cost\nAtlas,Zoé Orme,2025-10-31,4,1600\n")
     assert billed(office) == {"Zoé Orme": 1600}
+
+
+@pytest.mark.parametrize(
+    ("last", "problems"),
+    [
+        (DAYS[7], []),
+        (DAYS[0], ["On 2025-10-01, the client states 2 days, and BoondManager has 1.", "from 2025-10-10"]),
+        (date(2025, 10, 12), ["On 2025-10-12, the client states 1 day", "on none of the client's dates"]),
+    ],
+)
+def test_daily_rows_are_compared_day_by_day(office, delivery, tmp_path, last, problems):
+    rows = "".join(f"Atlas,Zoé Orme,{day},1,400\n" for day in (*DAYS[:7], last))
+    (tmp_path / "a.csv").write_text(f"Project,Worker,Date,Days,Cost\n{rows}")
+    report = commands.check(office.workspace, tmp_path / "a.csv", PERIOD)
+    (worker,) = report.document["projects"][0]["workers"]
+    assert report.agrees == (not problems)
+    for problem, issue in zip(problems, worker["issues"], strict=True):
+        assert problem in issue["detail"]

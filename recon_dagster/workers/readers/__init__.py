@@ -13,6 +13,7 @@ from recon_dagster.workers.names import spelling, words
 from recon_dagster.workers.periods import periods_in
 from recon_dagster.workers.readers.context import Given, no_month
 from recon_dagster.workers.readers.emails import read_email_statements, subjects_of
+from recon_dagster.workers.readers.prose import file_name_doubts
 from recon_dagster.workers.readers.sheets import read_sheet_statements
 from recon_dagster.workers.settings import WorkersSettings
 
@@ -20,6 +21,11 @@ from recon_dagster.workers.settings import WorkersSettings
 def read_statements(file: InputFile, given: Given, settings: WorkersSettings) -> list[Statement]:
     profile_name = profile_named(given.profiles, file.name, given.project)
     given = replace(given, profile_name=profile_name, currency=settings.currency)
+    statements = _read(file, given, settings)
+    return [replace(s, doubts=[*s.doubts, *file_name_doubts(file.name, s.period)]) for s in statements]
+
+
+def _read(file: InputFile, given: Given, settings: WorkersSettings) -> list[Statement]:
     if file.suffix not in SUFFIXES:
         given = replace(given, period=month_of(file, given))
         return read_sheet_statements(file, read_grids(file), given, settings)

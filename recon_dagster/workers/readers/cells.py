@@ -7,6 +7,7 @@ from decimal import Decimal
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.text import listed
 from recon_dagster.intake.columns import column_name, heading_key
 from recon_dagster.intake.dates import parse_date
 from recon_dagster.intake.grids import cell_text, is_blank
@@ -16,24 +17,21 @@ from recon_dagster.intake.styles import Unreadable
 from recon_dagster.intake.tables import Header, Record
 from recon_dagster.pipeline.asking import answered_meaning
 from recon_dagster.workers.models import AMOUNTS, IGNORE, MEANINGS, TEXTS, Unknown
-from recon_dagster.workers.names import spelling, words
+from recon_dagster.workers.names import person_key, spelling, words
 from recon_dagster.workers.readers.context import Given
 from recon_dagster.workers.readers.figures import includes_tax
 from recon_dagster.workers.readers.known import KNOWN
-from recon_dagster.workers.readers.prose import HARMLESS_HEADINGS, Text, whole
+from recon_dagster.workers.readers.labels import FORM_OF_HEADING, fits, is_currency, is_reference, is_unmarked
+from recon_dagster.workers.readers.prose import Text, whole
 from recon_dagster.workers.readers.rows import COST_COLUMNS, figure, joined, name_in, rate_fault
+from recon_dagster.workers.readers.tax import column_follows
 from recon_dagster.workers.settings import WorkersSettings
 
 _ROWS_KEPT = 5
 _SHORTEST_CALENDAR = 5  # columns
-_LONGEST_LABEL = 8  # words
-_NAMING, _REFERRING = ("worker", "first_name", "last_name"), ("worker_id", "timesheet", "email")
-_SENTENCE_WORDS = frozenset(KNOWN["sentence_words"].split())
-_WITHHOLDING = [
-    spelling(status)
-    for status in (*KNOWN["values"]["status"]["unapproved"], *WorkersSettings().ignored_statuses)
-    if len(status) > len("non")
-]
+_NAMING, _REFERRING = ("project", "worker", "first_name", "last_name"), ("worker_id", "timesheet", "email")
+_STATUS_WORDS = frozenset(KNOWN["status_words"].split())
+_TAX, _WITH_TAX = (frozenset(map(heading_key, KNOWN["columns"][name])) for name in ("tax", "with_tax"))
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun|lun|mar|mer|jeu|ven|sam|dim)(?:[a-z]{0,3}day|[a-z]{0,4}di|anche)?"
 _DAY_HEADING = re.compile(rf"{_WEEKDAY}|(?:(?:{_WEEKDAY}|[a-z]) ?)?\d\d?(?: \d\d?| [a-z]{{3,4}})?")
 
@@ -44,10 +42,8 @@ class Meanings:
     def __init__(
         self, given: Given, source: str, settings: WorkersSettings, records: Sequence[Record]
     ) -> None:
-        ignored = [f" {spelling(status)}" for status in settings.ignored_statuses if words(status)]
-
         def meaning(field: str, value: str) -> str | None:
-            is_ignored = field == "status" and any(start in f" {spelling(value)}" for start in ignored)
+            is_ignored = field == "status" and _is_ignored(value, settings.ignored_statuses)
             return (
                 given.profile.meaning(field, value)
                 or answered_meaning(given.answers, source, field, value)
@@ -79,8 +75,19 @@ class Meanings:
             yield _unknown(field, value, rows, cash_of(rows))
 
 
+def _is_ignored(status: str, ignored: Sequence[str]) -> bool:
+    """So is "Rejetée par le client", but "Not rejected" and "Rejected, then approved" are questions."""
+    starts = "|".join(re.escape(spelling(start)) for start in ignored if words(start))
+    rest, found = re.subn(rf"\b(?:{starts})\w*", "", spelling(status))
+    return bool(starts and found) and _STATUS_WORDS.issuperset(rest.split())
+
+
 def other_cells(
-    header: Header, unused: Sequence[str], records: Sequence[Record], given: Given
+    header: Header,
+    unused: Sequence[str],
+    records: Sequence[Record],
+    given: Given,
+    cost_of: Callable[[Record], Decimal | None],
 ) -> tuple[list[Text], list[str], list[Unknown]]:
     """These rows' remarks, what else in them needs a person, and the columns that nothing lists."""
     width = max((len(record.cells) for record in records), default=0)
@@ -92,17 +99,27 @@ def other_cells(
     remarks = [re.sub(r"\d", "", record.text("period") or "") for record in records]
     unknowns = []
     for name, at in columns.items():
-        filled = [record for record in records if _amount(_cell(record, at)) != 0]
+        key, is_remarks = (
+            heading_key(name),
+            is_listed(name, [*KNOWN["remark_columns"], *given.profile.remark_columns]),
+        )
+        written = [record for record in records if not is_blank(_cell(record, at))]
+        filled = [record for record in written if _amount(_cell(record, at)) != 0]
+        # Zero expenses say nothing, but zero under "Billable" or "Net à payer" does.
+        filled = filled if filled or is_remarks or is_listed(name, KNOWN["nil_columns"]) else written
         cells = [_cell(record, at) for record in filled]
         if not filled or name in days:
             continue
-        if is_listed(name, [*KNOWN["remark_columns"], *given.profile.remark_columns]):
+        if is_remarks:
             remarks += cells
-        elif heading_key(name) in HARMLESS_HEADINGS:
-            faults += [f"{name}: {cell}" for cell in cells if _is_a_sentence(cell)]
-            if is_listed(name, KNOWN["approval_columns"]):
-                lacking = (record for record in records if not _cell(record, at))
-                faults += [f"{quoted(name)} is blank for {quoted(name_in(record))}." for record in lacking]
+        elif key in _TAX | _WITH_TAX:
+            taxed = [(_cell(record, at), cost) for record in written if (cost := cost_of(record)) is not None]
+            if not column_follows(taxed, is_gross=key in _WITH_TAX):
+                faults.append(
+                    f"{quoted(name)} does not follow from the cost at one usual rate: {listed(cells, 5)}"
+                )
+        elif key in FORM_OF_HEADING:
+            faults += _label_faults(name, at, records)
         else:
             amounts = [abs(amount) for cell in cells if (amount := _amount(cell))]
             unknowns.append(
@@ -111,27 +128,36 @@ def other_cells(
     return [text for cell in dict.fromkeys(remarks) for text in (whole(cell), None)], faults, unknowns
 
 
+def _label_faults(name: str, at: int, records: Sequence[Record]) -> Iterator[str]:
+    is_approval = is_listed(name, KNOWN["approval_columns"])
+    for record in records:
+        cell, worker = _cell(record, at), name_in(record)
+        if is_blank(cell):
+            yield from [f"{quoted(name)} is blank for {quoted(worker)}."] * is_approval
+        elif not fits(name, cell):
+            yield f"{name}: {cell}"
+        elif is_approval and person_key(cell) == person_key(worker):
+            yield f"{quoted(name)} names the worker {quoted(worker)}."
+
+
 def _faults(header: Header, record: Record, days: Mapping[str, int]) -> Iterator[str]:
     """In the columns that are read: figures that contradict each other, and words among them."""
     yield from (rate_fault(record), _grid_fault(record, days))
     for field, at in header.positions.items():
         cell = _cell(record, at)
         is_unread = isinstance(record.values[field], Unreadable) and field not in ("days", "cost")
-        is_remark = field in _NAMING and ("(" in cell or _has_a_status(cell))
-        is_sentence = field in _REFERRING and _is_a_sentence(cell)
-        if is_unread or is_remark or is_sentence or (field in COST_COLUMNS and includes_tax(cell)):
+        is_remark = not (is_blank(cell) or _has_its_form(field, cell, record))
+        if is_unread or is_remark:
             yield f"{header.headings[at]}: {cell}"
 
 
-def _is_a_sentence(cell: str) -> bool:
-    own = cell.lower().split()
-    has_its_words = len(own) > 1 and not _SENTENCE_WORDS.isdisjoint(own)
-    return len(own) > _LONGEST_LABEL or has_its_words or _has_a_status(cell)
-
-
-def _has_a_status(cell: str) -> bool:
-    plain = f" {spelling(cell)} "
-    return any(f" {status} " in plain for status in _WITHHOLDING)
+def _has_its_form(field: str, cell: str, record: Record) -> bool:
+    """The words of a name are left to the rules, which have BoondManager's name beside it."""
+    if field in _REFERRING:
+        return is_reference(record.text(field) or cell, name_in(record))
+    if field == "currency":
+        return is_currency(record.text(field) or cell)
+    return is_unmarked(cell) if field in _NAMING else not (field in COST_COLUMNS and includes_tax(cell))
 
 
 def _unknown(kind: str, name: str, rows: Sequence[Record], cash: Decimal, example: str = "") -> Unknown:

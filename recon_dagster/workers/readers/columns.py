@@ -69,7 +69,7 @@ _COLUMNS: dict[str, tuple[Kind, str]] = {
     "status": (
         "text",
         "time sheet status|Timesheets Status - Name|statut|état|approval status|approved|validation|"
-        "statut de validation",
+        "statut de validation|validé|approuvé",
     ),
     "timesheet": ("text", "time sheet id|timesheet header id"),
     "revision": ("number", "revision number|time sheet revision"),

@@ -27,8 +27,8 @@ from recon_dagster.workers.readers.figures import (
     check_totals,
     currency_of_amount,
     includes_tax,
-    without_tax,
 )
+from recon_dagster.workers.readers.labels import is_unmarked
 from recon_dagster.workers.readers.layout import is_statement, with_profile_of
 from recon_dagster.workers.readers.lines import (
     DAY_UNIT,
@@ -42,8 +42,9 @@ from recon_dagster.workers.readers.lines import (
     tidied,
     unknown_layout,
 )
-from recon_dagster.workers.readers.prose import Text, with_unread
+from recon_dagster.workers.readers.prose import Text, file_name_doubts, with_unread
 from recon_dagster.workers.readers.sheets import read_sheet_statements
+from recon_dagster.workers.readers.tax import without_tax
 from recon_dagster.workers.settings import WorkersSettings
 
 Read = Mapping[int, str | None]  # by line: what its figures leave over, or None for nothing
@@ -77,6 +78,7 @@ def read_email_statements(
     ]
     unseen = [f"The attachment {quoted(a.name)}" for a in mail.attachments if a in others]
     unseen += _in_red(mail)
+    unseen += [doubt for a in tables if a not in others for doubt in file_name_doubts(a.name, period)]
     return [
         replace(s, doubts=[*s.doubts, *unseen], source=s.source or _source(s, mail))
         for s in with_unread(statements, texts, given)
@@ -124,7 +126,11 @@ def _in_text(
     statements = statements_from(file, lines, given.period, remarks)
     claims = {claim.source_rows[0]: claim for statement in statements for claim in statement.claims}
     projects = {line.project for line in lines if line.project}
-    headings = {number: None for number, text in listings[0] if heading_in(text) in projects}
+    headings = {
+        number: None
+        for number, text in listings[0]
+        if (name := heading_in(text)) in projects and is_unmarked(name)
+    }
     return statements, {
         **headings,
         **{line.number: _left_over(line, claims.get(line.number)) for line in lines},
@@ -137,7 +143,9 @@ def _left_over(line: Line, claim: Claim | None) -> str | None:
         return " ".join(rest.rsplit(line.cost, 1) if line.cost else [rest]).replace(line.days or "\n", " ", 1)
     rate = _bare_amount(line.rate.strip("x×*@=|;\t ").removesuffix("/j"))
     costs = [number * (claim.days or 0) for mark in (".", ",") if (number := parse_number(rate, mark))]
-    is_sound = not includes_tax(line.cost) and (not line.rate or claim.cost in costs)
+    is_sound = (
+        is_unmarked(line.name) and not includes_tax(line.cost) and (not line.rate or claim.cost in costs)
+    )
     return None if is_sound else line.text
 
 

@@ -14,7 +14,6 @@ _SIGNS = SIGNS | {"$": "USD"}
 _CODE = re.compile(
     r"(?<![A-Z])(EUR|USD|GBP|CHF|CAD|AUD|JPY|SEK|NOK|DKK|PLN|CZK|RON|MAD|TND|INR|SGD)(?:OS?)?(?![A-Z])"
 )
-_TAX = re.compile(r"\b(?:ttc|incl(?:uding)?|tva|vat)\b")
 
 
 @dataclass(frozen=True)
@@ -42,13 +41,6 @@ def currency_of_amount(text: str) -> str:
 
 def includes_tax(total: str) -> bool:
     return re.search(r"\b(?:ttc|incl)|total\W+(?:tva|vat)\b", folded(total)) is not None
-
-
-def without_tax(line: str) -> str:
-    """What is left of a line of tax, or of a total with tax. Neither is compared, as tax comes on top."""
-    plain = folded(line)
-    is_tax = _TAX.search(plain) and re.fullmatch(r"\W*(?:total|montant|tva|vat)\b.*\d\D{0,6}", plain)
-    return re.sub(r"[\d%]+", " ", _TAX.sub(" ", plain)) if is_tax else line
 
 
 def check_totals(file: InputFile, figures: Sequence[Figure], what: str, unit: str) -> None:

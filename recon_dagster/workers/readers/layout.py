@@ -1,8 +1,6 @@
 """Finds a statement's table, and sorts its rows into workers, projects' headings, totals and other text."""
 
-import html
 import re
-import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -21,14 +19,17 @@ from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.grids import Grid, cell_text
 from recon_dagster.intake.styles import Unreadable
 from recon_dagster.intake.tables import Header, Record, Sheet, find_header
-from recon_dagster.workers.names import words
+from recon_dagster.workers.names import spelling, words
 from recon_dagster.workers.periods import is_mostly_in
 from recon_dagster.workers.readers.columns import statement_fields, without_units
 from recon_dagster.workers.readers.context import Given
-from recon_dagster.workers.readers.figures import Figure, check_totals, includes_tax, without_tax
+from recon_dagster.workers.readers.figures import Figure, check_totals, includes_tax
+from recon_dagster.workers.readers.known import KNOWN
 from recon_dagster.workers.readers.lines import heading_in
 from recon_dagster.workers.readers.prose import Text, whole
 from recon_dagster.workers.readers.rows import COST_COLUMNS, FIGURES, figure, identity, joined, name_in
+from recon_dagster.workers.readers.tax import is_tax, without_tax
+from recon_dagster.workers.readers.workbooks import workbook_texts
 from recon_dagster.workers.settings import WorkersSettings
 
 _NEEDED = {
@@ -37,7 +38,6 @@ _NEEDED = {
     "the cost": COST_COLUMNS,
 }
 _TOTAL_LABEL = re.compile(r"(?:(?:grand|sub|sous) ?)?total(?: general| ht| ttc| projec?t)?")
-_NOTES_PART = re.compile(r"xl/(?:comments/)?comments?\d*\.xml")
 _PROJECT_TITLE = re.compile(r"proje[ct]t?\s*:\s*(\S.*)", re.IGNORECASE)
 
 
@@ -85,7 +85,8 @@ def read_layout(file: InputFile, grids: Sequence[Grid], given: Given, settings: 
         *(text for heading in headings for text in (None, whole(heading))),
         *(text for total in sheet.totals for text in (None, _beside_total(total, sheet))),
         *_other_sheets(others),
-        *_notes_on_cells(file),
+        *_sheet_name("" if file.settings.sheet else grid.sheet),
+        *workbook_texts(file, grid.sheet, projects),
     ]
     return Layout(file, sheet, projects, unused, texts)
 
@@ -99,7 +100,12 @@ def _beside_total(total: Record, sheet: Sheet) -> Text:
     added_up = {sheet.header.positions.get(name) for name in FIGURES if figure(total, name) is not None}
     cells = (cell_text(cell) for at, cell in enumerate(total.cells) if at not in added_up)
     line, label = joined(total.cells), " ".join(cell for cell in cells if not re.fullmatch(r"[\d\W]*", cell))
-    return line, without_tax(line) if includes_tax(line) else label
+    return line, without_tax(line) if is_tax(line) else label
+
+
+def _sheet_name(name: str) -> list[Text]:
+    is_plain = re.fullmatch(KNOWN["sheet_names"], spelling(name))
+    return [] if is_plain else [None, (f"The sheet is named {name}", name.replace("_", " "))]
 
 
 def _other_sheets(grids: Sequence[Grid]) -> Iterator[Text]:
@@ -132,8 +138,13 @@ def _sorted_out(sheet: Sheet, given: str) -> tuple[Sheet, dict[int, str], list[s
         own = record.text("project") or ""
         is_nameless = not any(identity(record))
         label = [word for word in words(name_in(record)) if word not in words(own or project)]
-        if _TOTAL_LABEL.fullmatch(" ".join(label)) or (
-            is_nameless and "total" in words(own) and joined(record.cells) != own
+        is_tax_line = is_tax(joined(record.cells)) and all(
+            figure(record, n) is None for n in ("days", "hours")
+        )
+        if (
+            is_tax_line
+            or _TOTAL_LABEL.fullmatch(" ".join(label))
+            or (is_nameless and "total" in words(own) and joined(record.cells) != own)
         ):
             totals.append(record)
         elif sum(cell != "" for cell in record.cells) == 1 and (own or heading_in(joined(record.cells))):
@@ -165,21 +176,11 @@ def _require_readable(file: InputFile, sheet: Sheet) -> None:
             # One setting settles every ambiguous cell, so that is a fault of the file and not of a worker.
             if isinstance(value, Unreadable) and value.ambiguous:
                 record.number(name)
-    net_totals = [total for total in sheet.totals if not includes_tax(joined(total.cells))]
+    net_totals = [
+        total for total in sheet.totals if not (includes_tax(line := joined(total.cells)) or is_tax(line))
+    ]
     stated = [r for r in sheet.records if any(r.values.get(name) is not None for name in FIGURES)]
     for name in FIGURES:
         figures = [Figure(r.row, figure(r, name)) for r in stated]
         figures += [Figure(r.row, figure(r, name), is_total=True) for r in net_totals]
         check_totals(file, figures, f"of {name}", "row")
-
-
-def _notes_on_cells(file: InputFile) -> Iterator[Text]:
-    """Those that an .xlsx workbook shows when the pointer is on a cell."""
-    if not zipfile.is_zipfile(file.path):
-        return
-    with zipfile.ZipFile(file.path) as package:
-        for name in filter(_NOTES_PART.fullmatch, package.namelist()):
-            for note in re.findall(
-                r"(?s)<comment\b.*?</comment>", package.read(name).decode(errors="replace")
-            ):
-                yield from (None, whole(html.unescape(re.sub(r"<[^>]*>", "", note))))

@@ -3,21 +3,24 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from recon_dagster.core.currencies import can_mean
+from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import one_line
-from recon_dagster.intake.columns import heading_key
 from recon_dagster.intake.courtesy import Courtesy
 from recon_dagster.intake.profiles import is_listed
 from recon_dagster.workers.models import Statement
-from recon_dagster.workers.names import words
-from recon_dagster.workers.periods import without_month
+from recon_dagster.workers.names import spelling, words
+from recon_dagster.workers.periods import next_period, periods_in, without_month
 from recon_dagster.workers.readers.context import Given
 from recon_dagster.workers.readers.known import KNOWN
+from recon_dagster.workers.readers.labels import fits
+from recon_dagster.workers.readers.tax import is_tax, line_follows
+from recon_dagster.workers.settings import WorkersSettings
 
-HARMLESS_HEADINGS = frozenset(map(heading_key, KNOWN["harmless_columns"]))
 _WORDS = "|".join(KNOWN["words"].split())
-_REFERENCE = re.compile(r"\s*(?:[A-Z#°]{1,4}\W?)?\d[\d ]{0,20}[\w/-]{0,20}\s*")
+_ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w.-]+")
 
 # A line as it is quoted, and the part of it that no figure accounts for. None is a line that was read whole.
 Text = tuple[str, str] | None
@@ -34,9 +37,34 @@ def with_unread(statements: Sequence[Statement], texts: Sequence[Text], given: G
     signs = [sign for sign in "€$£" if any(can_mean(sign, code) for code in currencies)]
     units = [*map(str.lower, currencies), *signs, *(("euro", "euros") if "EUR" in currencies else ())]
     own = map(re.escape, filter(None, [*projects, *units]))
-    courtesy = Courtesy([given.sender], [_WORDS, *KNOWN["phrases"], *own])
+    writers = [given.sender, *(found for text in texts if text for found in _ADDRESS.findall(text[0]))]
+    workers = {claim.name for statement in statements for claim in statement.claims}
+    courtesy = Courtesy(writers, [_WORDS, *KNOWN["phrases"], *own], workers)
+    texts = _with_wrong_tax(texts, statements)
     unread = {period: _unread(texts, period, courtesy, given) for period in {s.period for s in statements}}
     return [replace(s, doubts=list(dict.fromkeys([*s.doubts, *unread[s.period]]))) for s in statements]
+
+
+def file_name_doubts(name: str, period: str) -> list[str]:
+    """Files are named freely, often for the month after. Only a month or a status is read from a name."""
+    stem, statuses = PurePosixPath(name).stem, KNOWN["values"]["status"]["unapproved"]
+    months = periods_in(stem)
+    is_withheld = any(
+        len(status) > len("non") and f" {spelling(status)} " in f" {spelling(stem)} "
+        for status in (*statuses, *WorkersSettings().ignored_statuses)
+    )
+    is_other_month = months and months.isdisjoint((period, next_period(period)))
+    return [f"The file is named {PurePosixPath(name).name}"] if is_withheld or is_other_month else []
+
+
+def _with_wrong_tax(texts: Sequence[Text], statements: Sequence[Statement]) -> list[Text]:
+    """A line of tax that follows neither from a project's cost nor from the whole is left unread."""
+    costs = [sum((claim.cost or ZERO for claim in s.claims), ZERO) for s in statements]
+    costs.append(sum(costs, ZERO))
+    rows = sum(len(claim.source_rows) for s in statements for claim in s.claims)
+    lines = {text[0] for text in texts if text and is_tax(text[0])}
+    wrong = {line for line in lines if not line_follows(line, costs, rows, is_alone=len(lines) == 1)}
+    return [whole(text[0]) if text and text[0] in wrong else text for text in texts]
 
 
 def _unread(texts: Sequence[Text], period: str, courtesy: Courtesy, given: Given) -> list[str]:
@@ -62,5 +90,4 @@ def _is_polite_question(line: str) -> bool:
 def _names_a_party_or_reference(line: str) -> bool:
     """Such as "Client : Navet SA" or "PO: 4500012"."""
     label, _, value = line.partition(":")
-    is_named = _REFERENCE.fullmatch(value) or Courtesy().is_name(value)
-    return bool(is_named) and heading_key(label) in HARMLESS_HEADINGS
+    return bool(value.strip()) and fits(label, value.strip())

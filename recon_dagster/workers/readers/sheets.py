@@ -101,7 +101,7 @@ class _Table:
         claims = []
         # Monthly rows stay apart even under one name, since they may be namesakes.
         for rows in grouped(records, lambda record: identity(record) if has_parts else record.row).values():
-            by_span = grouped(rows, lambda record: self.spans[record.row]) if self.spans else {}
+            by_span = grouped(rows, self._span) if self.spans or self.is_daily else {}
             weeks = [Week(*span, claim(own).days or ZERO) for span, own in sorted(by_span.items())]
             unapproved = sorted(
                 {r.text("status") or "" for r in rows if UNAPPROVED in self.meanings.of(r).values()}
@@ -110,7 +110,9 @@ class _Table:
             claims.append(_quoting(own, rows) if quoting else own)
         worked = [record for record in records if record.row not in days_off]
         values = self.meanings.unknown(worked, lambda rows: abs(claim(rows).cost or ZERO))
-        texts, faults, columns = other_cells(header, layout.unused, records, self.given)
+        texts, faults, columns = other_cells(
+            header, layout.unused, records, self.given, lambda row: claim([row]).cost
+        )
         # A month's row may bear the day of the statement, which cannot be before the month.
         dates = {day for record in records if isinstance(day := record.values.get("date"), date)}
         early = [] if self.spans else sorted(day for day in dates if period_of(day) < period)
@@ -126,6 +128,10 @@ class _Table:
             reaches = self._reaches(record, self.given.period)
             return self.given.period if reaches else period_of(self.spans[record.row][1])
         return _stated_period(self.layout.file, record, self.given.period)
+
+    def _span(self, record: Record) -> tuple[date, date]:
+        day = self.is_daily and record.date("date")
+        return (day, day) if day else self.spans[record.row]
 
     def _reaches(self, record: Record, period: str) -> bool:
         span, (first, last) = self.spans.get(record.row), bounds(period)

@@ -22,7 +22,7 @@ from recon_dagster.workers.models import (
 from recon_dagster.workers.names import person_key
 from recon_dagster.workers.rules.patterns import find_patterns
 from recon_dagster.workers.rules.questions import statement_questions, with_answers
-from recon_dagster.workers.rules.roster import master_list
+from recon_dagster.workers.rules.roster import master_list, name_remarks
 from recon_dagster.workers.rules.workers import judge_worker, score
 from recon_dagster.workers.settings import WorkersSettings
 
@@ -54,11 +54,13 @@ def judge_project(
 ) -> ProjectResult:
     """A snapshot with both a project and an error is an earlier one, kept through an outage."""
     remembered, project = remembered or Remembered(), snapshot.project
+    pairings = master_list(statement, snapshot.consultants, remembered.aliases)
+    statement = replace(statement, doubts=[*statement.doubts, *name_remarks(pairings)])
     statement = with_answers(statement, remembered.answers)
     if remembered.settled_with is not None:
         statement = _as_settled(statement, remembered.settled_with)
+        pairings = master_list(statement, snapshot.consultants, remembered.aliases)
     outage = "" if project else snapshot.error
-    pairings = master_list(statement, snapshot.consultants, remembered.aliases)
     workers = [judge_worker(pairing, project, remembered, settings, outage) for pairing in pairings]
     workers.sort(key=lambda worker: (person_key(worker.name), worker.worker_key))
     confidence = project_confidence(workers)

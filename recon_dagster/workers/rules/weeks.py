@@ -1,4 +1,4 @@
-"""Weekly rows: each is compared whole, and the days that BoondManager has in another month are left to it."""
+"""Daily and weekly rows: each is compared whole. A week's days in another month are left to that month."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +11,8 @@ from recon_dagster.workers.boond.models import Consultant
 from recon_dagster.workers.models import Claim, Issue, Week
 from recon_dagster.workers.rules.timesheets import cost_of, days_of, in_days
 from recon_dagster.workers.settings import WorkersSettings
+
+DAY_DIFFERS, WEEK_DIFFERS = "day_differs", "week_differs"
 
 
 @dataclass(frozen=True)
@@ -50,11 +52,19 @@ def _in_any(weeks: Sequence[Week], day: date) -> bool:
 
 
 def _differences(weeks: Sequence[Week], whole: Consultant, settings: WorkersSettings) -> Iterator[Issue]:
+    is_daily = all(week.first == week.last for week in weeks)
+    kind, none = (
+        (DAY_DIFFERS, "on none of the client's dates")
+        if is_daily
+        else (WEEK_DIFFERS, "in none of the client's weeks")
+    )
     for week in weeks:
         own = round(days_of(whole, [e for e in whole.production if week.holds(e.day)], settings), 4)
         if own != week.days:
-            sides = f"the client states {in_days(week.days)}, and BoondManager has {plain(own)}"
-            yield Issue("week_differs", f"From {week.first} to {week.last}, {sides}.")
+            when = f"On {week.first}" if is_daily else f"From {week.first} to {week.last}"
+            yield Issue(
+                kind, f"{when}, the client states {in_days(week.days)}, and BoondManager has {plain(own)}."
+            )
     if missed := [entry for entry in whole.production if not _in_any(weeks, entry.day)]:
         days, first = in_days(days_of(whole, missed, settings)), min(entry.day for entry in missed)
-        yield Issue("week_differs", f"BoondManager has {days} in none of the client's weeks, from {first}.")
+        yield Issue(kind, f"BoondManager has {days} {none}, from {first}.")

@@ -12,7 +12,7 @@ from recon_dagster.workers.models import Band, Claim, Issue, Party, Remembered, 
 from recon_dagster.workers.names import words
 from recon_dagster.workers.rules import timesheets
 from recon_dagster.workers.rules.roster import Pairing
-from recon_dagster.workers.rules.weeks import Weeks, compare_weeks
+from recon_dagster.workers.rules.weeks import DAY_DIFFERS, WEEK_DIFFERS, Weeks, compare_weeks
 from recon_dagster.workers.settings import WorkersSettings
 
 ONE = Decimal(1)
@@ -76,7 +76,7 @@ def judge_worker(
     elif client_days is None or days is None:
         status = Status.UNMATCHED
         issues += _roster_issue(pairing) if project else ()
-    elif gaps[0] or any(issue.kind == "week_differs" for issue in issues):
+    elif gaps[0] or any(issue.kind in (DAY_DIFFERS, WEEK_DIFFERS) for issue in issues):
         status = Status.FULL_MISMATCH if gaps[1] else Status.DAYS_MISMATCH
     else:
         status = Status.COST_MISMATCH if gaps[1] else Status.MATCHED
