@@ -106,6 +106,8 @@ PLAIN = [
     ("a.csv", table("TVA", "20 %", "20%", "0,2")),
     ("a.csv", f"{table()}Total HT;;42;21200\nTVA 20%;;;4240\nTotal TTC;;;25440\n"),
     ("a.csv", table("PO", "NAVET-2025-118", "BC n° 45", "4500012/10")),
+    ("a.csv", table("Site", "Aix-en-Provence", "London, UK", "LYON")),
+    ("a.txt", LINES.replace("ORME Zoé", "**ORME Zoé**")),
     ("a.csv", table("Fonction", "développeuse senior", "Scrum Master", "DSI")),
     ("a.csv", table("Approved by", "Jean-Marc de La Tour", "PIN, Léa", "lea@client.example")),
     ("a.csv", table().replace("ORME Zoé", "Mme Zoé ORME (EXT)")),

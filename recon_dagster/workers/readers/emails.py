@@ -143,9 +143,8 @@ def _left_over(line: Line, claim: Claim | None) -> str | None:
         return " ".join(rest.rsplit(line.cost, 1) if line.cost else [rest]).replace(line.days or "\n", " ", 1)
     rate = _bare_amount(line.rate.strip("x×*@=|;\t ").removesuffix("/j"))
     costs = [number * (claim.days or 0) for mark in (".", ",") if (number := parse_number(rate, mark))]
-    is_sound = (
-        is_unmarked(line.name) and not includes_tax(line.cost) and (not line.rate or claim.cost in costs)
-    )
+    name = line.name.rstrip("*") if f"**{line.name}" in line.text else line.name  # two stars make it bold
+    is_sound = is_unmarked(name) and not includes_tax(line.cost) and (not line.rate or claim.cost in costs)
     return None if is_sound else line.text
 
 

@@ -17,12 +17,13 @@ _NAME_SIGNS = re.compile(r"[\w\s\u0300-\u036f.,:;'’\"«»()\[\]/&+#°@|–—-
 _ADDRESS = re.compile(r"<?[\w.+'-]+@[\w.-]+>?")
 _TIME = re.compile(r"[ T]\d\d?:\d\d[\d:.+Z ]*(?:[AP]M)?$")
 _PIECE = re.compile(r"[^\W_]+")
+_HYPHENED_LINK = re.compile(r"-(?:en|sur|sous|aux?|l[eè]s)-|\b[ei]-")  # Aix-en-Provence, e-Conseil
 _LONGEST_CODE = 3  # letters
 
 
 def is_unmarked(name: str) -> bool:
-    """A star, a question mark or a cross beside a name says something. Stars around it only make it bold."""
-    return bool(_NAME_SIGNS.fullmatch(re.sub(r"^(\*+)(.*)\1$", r"\2", name)))
+    """A star, a question mark or a cross beside a name says something."""
+    return bool(_NAME_SIGNS.fullmatch(name))
 
 
 def is_currency(cell: str) -> bool:
@@ -88,5 +89,5 @@ def _is_code(piece: str) -> bool:
 
 
 def _unlisted(cell: str) -> list[str]:
-    pieces = _PIECE.findall(cell)
+    pieces = _PIECE.findall(_HYPHENED_LINK.sub(" ", cell))
     return [p for p in pieces if not (_is_code(p) or spelling(p) in _POST_WORDS or is_signature_word(p))]
