@@ -11,7 +11,7 @@ from recon_dagster.core import clock
 from recon_dagster.core.canonical import digest
 from recon_dagster.orders.acknowledgement import write_855, write_997
 from recon_dagster.orders.assessment import Basis, Detection
-from recon_dagster.orders.disposition import LineAnswer, LineCode
+from recon_dagster.orders.disposition import LineAnswer
 from recon_dagster.orders.figures import parse_day
 from recon_dagster.orders.labels import ProblemKind
 from recon_dagster.orders.models import Group, Mismatch, Order, Problem, release_key
@@ -37,6 +37,7 @@ class Answer:
     order: Order
     basis: Basis
     lines: Sequence[LineAnswer]
+    releases: bool
 
     @property
     def digest(self) -> str:
@@ -176,7 +177,7 @@ def _row(answer: Answer, document: Document, issued: Issued) -> Row:
         "version": order.version,
         "answer_digest": document.digest,
         "basis": answer.basis,
-        "releases": not order.is_test and any(line.code is not LineCode.REJECTED for line in answer.lines),
+        "releases": answer.releases,
     }
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from recon_dagster.casebook.questions import Question
+from recon_dagster.orders.codes import TYPES
 from recon_dagster.orders.labels import Origin, ProblemKind, Standing
 from recon_dagster.orders.master import Master, customer_in
 from recon_dagster.orders.models import Line, Mismatch, Order, Problem
@@ -14,13 +15,14 @@ from recon_dagster.orders.routing.models import Policy, Routed
 from recon_dagster.orders.rules.changes import apply_change
 from recon_dagster.orders.rules.clauses import check_clauses
 from recon_dagster.orders.rules.dates import check_dates
-from recon_dagster.orders.rules.doubts import Doubt, Noticed, StatusOf
+from recon_dagster.orders.rules.doubts import Noticed, Unsettled
 from recon_dagster.orders.rules.history import Address, Place, check_history, differs
 from recon_dagster.orders.rules.identify import Catalogue
 from recon_dagster.orders.rules.lines import check_lines
-from recon_dagster.orders.rules.parties import check_parties
+from recon_dagster.orders.rules.parties import Receivers, check_parties
 from recon_dagster.orders.rules.payment import check_payment
 from recon_dagster.orders.rules.prices import check_prices
+from recon_dagster.orders.rules.releases import check_release
 from recon_dagster.orders.settings import OrdersSettings
 
 
@@ -51,6 +53,12 @@ class Assessment:
     def lacks_master(self) -> bool:
         return self.basis is None and self.place.standing.is_compared
 
+    @property
+    def filled_by(self) -> Order | None:
+        """A firm blanket order's first release. To fill both would ship the goods twice."""
+        is_blanket = self.order.is_firm_blanket and not self.order.keeps_first_reading
+        return self.place.first_release if is_blanket else None
+
 
 class Assessor:
     """`answered_on` gives the basis of an order's first 855, so that a later price list does not hold it."""
@@ -61,11 +69,13 @@ class Assessor:
         settings: OrdersSettings,
         places: Mapping[Address, Place],
         asker: Asker,
+        receivers: Receivers,
         answered_on: Callable[[Order], Basis | None] = lambda order: None,
     ) -> None:
         self._catalogue = Catalogue(master) if master else None
         self._currency, self._policy = settings.currency, Policy(settings.max_discount_pct)
         self._places, self._asker, self._answered_on = places, asker, answered_on
+        self._receivers = receivers
 
     def assess(self, delivered: Order) -> Assessment:
         order, place = self._as_changed(delivered), self._places[delivered.address]
@@ -97,16 +107,22 @@ class Assessor:
 
     def _compare(self, order: Order, place: Place, catalogue: Catalogue) -> tuple[Basis, list[Question]]:
         master = catalogue.master
+        blanket = place.blanket and self._as_changed(place.blanket)
+        kinds = {TYPES.get(own.order_type) for own in (order, blanket) if own}
+        is_release = bool(order.release_key and kinds & {"blanket", "estimate", "release"})
+        earlier = list(map(self._as_changed, place.earlier_releases))
         noticed: list[Noticed] = [
             *check_history(order, place),
-            *check_lines(order, catalogue, self._currency),
+            *check_lines(order, catalogue, self._currency, is_release=is_release),
+            *(check_release(order, blanket, earlier, catalogue) if is_release else ()),
+            *self._receivers.check(order),
             *check_parties(order, master),
             *(problem for line in order.lines if line.clauses for problem in check_prices(line)),
             *check_payment(order, customer_in(master.customers, order.sender).terms),
             *check_dates(order),
             *check_clauses(order),
         ]
-        doubts = (found for found in noticed if isinstance(found, (Doubt, StatusOf)))
+        doubts = (found for found in noticed if isinstance(found, Unsettled))
         for_review, questions = self._asker.settle(order, master, doubts)
         mismatches = sorted((m for m in noticed if isinstance(m, Mismatch)), key=lambda m: m.position)
         problems = [*(found for found in noticed if isinstance(found, Problem)), *for_review]
@@ -118,6 +134,8 @@ def repeat_problem(repeat: Order, earlier: Order) -> Problem:
         message = "This order was cancelled earlier, and has now come again."
     elif repeat.is_change:
         message = "This change has come before."
+    elif differs(repeat, earlier) and repeat.was_sent_before(earlier):
+        message = "This version was sent before the one that counts, and has other content."
     elif differs(repeat, earlier):
         message = "This order has come before, with other content."
     else:

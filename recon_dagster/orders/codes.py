@@ -18,6 +18,7 @@ def _meanings(table: str) -> dict[str, str]:
 HARMLESS_COLUMNS: list[str] = _MASTER_LISTS["harmless_columns"]
 STATUSES: dict[str, list[str]] = _MASTER_LISTS["statuses"]
 HARMLESS_SETS = frozenset(_LISTS["harmless_sets"])
+HARMLESS_WORDS = frozenset(_LISTS["harmless_words"])
 PURPOSES = {code: Purpose(meaning) for code, meaning in _meanings("purposes").items()}
 TYPES = _meanings("types")
 CHANGES = _meanings("changes")
@@ -36,6 +37,7 @@ SEGMENTS = {
 }
 _BASES = _meanings("bases")
 _PIECES: dict[str, int] = _LISTS["pieces"]
+SINGLE_PIECES = tuple(unit for unit, pieces in _PIECES.items() if pieces == 1)
 _MEASURES = {size.partition(" ")[2] for size in _BASES.values()}
 
 

@@ -17,6 +17,7 @@ from recon_dagster.orders.readers.master import read_master
 from recon_dagster.orders.readers.master_tables import MasterTables
 from recon_dagster.orders.report import Checked, document, text_report
 from recon_dagster.orders.rules.history import place_orders
+from recon_dagster.orders.rules.parties import Receivers
 from recon_dagster.orders.settings import OrdersSettings
 from recon_dagster.orders.tables import NAME
 from recon_dagster.pipeline.contract import Report
@@ -39,7 +40,8 @@ def check(
             order.source = source
     orders = [order for content in contents.values() for order in content.orders]
     asker = Asker(workspace.answers(NAME), profiles, dict.fromkeys(contents, 0), settings.currency)
-    assessments = list(map(Assessor(own, settings, place_orders(orders), asker).assess, orders))
+    receivers = Receivers(settings.receiver_ids, [order.envelope for order in orders if order.envelope])
+    assessments = list(map(Assessor(own, settings, place_orders(orders), asker, receivers).assess, orders))
     questions = [question for assessment in assessments for question in assessment.questions]
     for source, content in contents.items():
         content.problems[:], asked = asker.about_file(source, content)

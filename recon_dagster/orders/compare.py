@@ -23,6 +23,7 @@ from recon_dagster.orders.readers.master import read_customers, read_master
 from recon_dagster.orders.readers.master_tables import MasterTables
 from recon_dagster.orders.report import markdown_report
 from recon_dagster.orders.rules.history import place_orders
+from recon_dagster.orders.rules.parties import Receivers
 from recon_dagster.orders.settings import OrdersSettings
 from recon_dagster.orders.tables import CHANGED_LINES, MISMATCHES, NAME, RECIPE_LOG, STATUSES
 from recon_dagster.pipeline.contract import Outcome
@@ -46,11 +47,12 @@ class _Run:
             self.stored = storage.load(db, keys)
             self._standing = standing_decisions(db, NAME, list(self.stored.deliveries))
             self._answered = Answered(db, self.stored.versions)
+            receivers = Receivers(settings.receiver_ids, storage.first_envelopes(db))
             remembered = Answers.load(db, NAME)
         self._cases = Cases(self.stored.deliveries, settings.currency)
         self._asker = Asker(remembered, profiles, self.stored.deliveries, settings.currency)
         places = place_orders(self.stored.versions, self._is_chosen_replacement)
-        self._assessor = Assessor(master, settings, places, self._asker, self._answered.basis)
+        self._assessor = Assessor(master, settings, places, self._asker, receivers, self._answered.basis)
 
     def outcome(self, key: str) -> OrdersOutcome:
         content, file_name = self.stored.files[key], self.stored.file_names[key]
@@ -66,7 +68,8 @@ class _Run:
             questions += () if disposition.decided else assessment.questions
             judged.append((assessment, disposition))
             if disposition.decided and assessment.basis and order.lines and order.po_number:
-                answers.append(Answer(order, assessment.basis, answer_lines(assessment, decisions)))
+                lines = answer_lines(assessment, decisions)
+                answers.append(Answer(order, assessment.basis, lines, disposition.status is Status.RELEASED))
         if any(assessment.lacks_master for assessment, _ in judged):
             findings.append(no_master_finding(file_name))
         tallies = [_tally(assessment) for assessment, _ in judged]
@@ -87,6 +90,8 @@ class _Run:
         order, successor = assessment.order, assessment.place.successor
         if successor and self._answered.was_released(order):
             findings.append(self._cases.of_overtaken(order, successor))
+        elif (release := assessment.filled_by) and self._answered.was_released(order):
+            findings.append(self._cases.of_called_off(order, release))
         key = order.source
         decisions = {f.identity: decision for f in findings if (decision := self._standing.on(key, f))}
         messages = drafts(assessment, decisions, customer_in(self._customers, order.sender).email)
@@ -114,7 +119,9 @@ def _tally(assessment: Assessment) -> tuple[int, int]:
 def _verdict(judged: Sequence[tuple[Assessment, Disposition]], asks: bool) -> str:
     """The worst status among the orders that count or await a decision."""
     statuses = {
-        d.status for a, d in judged if a.place.standing is Standing.CURRENT or d.status is Status.HELD
+        d.status
+        for a, d in judged
+        if (a.place.standing is Standing.CURRENT and not a.filled_by) or d.status is Status.HELD
     } | ({Status.HELD} if asks else set())
     return next((status for status in reversed(Status) if status in statuses), "nothing_to_fill")
 

@@ -86,6 +86,10 @@ def dispose(assessment: Assessment, decisions: Decisions) -> Disposition:
         return Disposition(Status.HELD, f"It waits for {counted(len(assessment.questions), 'answer')}.")
     if order.is_test:
         return Disposition(Status.BLOCKED, "It is a test, which is answered and never filled.", True)
+    if assessment.filled_by:
+        return Disposition(
+            Status.BLOCKED, "It is a blanket order, and its releases are filled instead.", True
+        )
     if not order.lines and (rejected or not order.events):
         return Disposition(Status.BLOCKED, "No line is known that could be filled.", True)
     reason = (

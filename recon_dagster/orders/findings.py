@@ -1,6 +1,7 @@
 """The cases that an assessed order needs."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from recon_dagster.casebook.models import ACCEPT, Finding, Severity, Source
@@ -65,6 +66,10 @@ class Cases:
             sources=[self._row(released), self._row(successor)],
             detail={"order_position": released.position},
         )
+
+    def of_called_off(self, blanket: Order, release: Order) -> Finding:
+        summary = "This blanket order was released whole. Make sure that only its releases are filled."
+        return replace(self.of_overtaken(blanket, release), kind="called_off_after_release", summary=summary)
 
     def _of_problems(self, assessment: Assessment, position: int, problems: Sequence[Problem]) -> Finding:
         order, line = assessment.order, assessment.order.line_at(position)

@@ -5,16 +5,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from difflib import SequenceMatcher
 from enum import StrEnum
 from functools import lru_cache
 
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import folded
+from recon_dagster.orders.codes import SINGLE_PIECES
 from recon_dagster.orders.models import Line, ShipTo
 
 EVERY_CUSTOMER = ""
 _FORMATTED_NUMBER = re.compile(r"[1-9]\d{0,2}(?:[.,'\s]\d{3})+|(?P<whole>\d+)[.,]00?")
+_ALIKE = 0.75  # one letter in four may be wrong
 _UNIT_WORDS = {
     "EA": ("EACH", "EACHES"),
     "CA": ("CASE", "CASES"),
@@ -104,7 +107,8 @@ class Item:
         """None if the item is not sold in this unit, or is sold in several and none is given."""
         if uom is None and len(self.terms) == 1:
             return self.rows[0].terms
-        return self.terms.get(uom) or self.terms.get(None)
+        same = (self.terms[unit] for unit in SINGLE_PIECES if uom in SINGLE_PIECES and unit in self.terms)
+        return self.terms.get(uom) or next(same, None) or self.terms.get(None)
 
     def price_for(self, terms: Terms, customer: str, line: Line, day: date | None) -> Decimal | None:
         """That of the most specific row of prices.csv that fits, or else that of items.csv."""
@@ -132,6 +136,11 @@ class ShipToList:
 
     def can_look_up(self, place: ShipTo) -> bool:
         return bool((place.code and self._by_code) or (place.name and self._by_name))
+
+    def named(self, place: ShipTo) -> list[ShipTo]:
+        """The places with this name and a code of their own, unless several share it, as a chain's do."""
+        named = [known for known in self._by_name.get(_name_key(place.name), ()) if known.code]
+        return named if len({code_key(known.code) for known in named}) == 1 and place.code else []
 
     def listed_as(self, place: ShipTo) -> list[ShipTo]:
         """The code decides where both sides have one, since names are typed freely."""
@@ -164,8 +173,10 @@ class Master:
         """Customers and PO numbers are given by their `code_key`. `expected` is by PO number and SKU."""
         self.unread, self.customers = unread, customers
         self.lists_ship_tos, ship_tos = ship_tos is not None, ship_tos or {}
-        self.has_price_column = False
-        self._known_customers = {*customers, *ship_tos} - {EVERY_CUSTOMER}
+        self._listed_customers = {*customers, *ship_tos} - {EVERY_CUSTOMER}
+        self._priced_customers: set[str] = set()
+        self._gives_statuses = any(customer.status for name, customer in customers.items() if name)
+        self._own_ship_tos = ship_tos
         rows_by_sku = grouped(items, lambda row: row.sku.upper())
         self.items: dict[IdKey, list[Item]] = {}
         for item in map(Item, rows_by_sku.values()):
@@ -178,11 +189,13 @@ class Master:
             if code_key(value).isdigit():
                 self._spellings.setdefault((kind, code_key(value)), []).append((kind, value))
         self._expected: dict[str, dict[Item, Decimal]] = {}
+        self._unlisted_expected: dict[str, list[str]] = {}
         for (po_number, sku), quantity in expected.items():
-            # A line for an item that is not listed is a wrong item, whatever its quantity.
             if named := self.find(sku, IdKind):
                 agreed = self._expected.setdefault(po_number, {})
                 agreed[named[0]] = agreed.get(named[0], ZERO) + quantity
+            elif quantity:
+                self._unlisted_expected.setdefault(po_number, []).append(sku)
         shared = ship_tos.get(EVERY_CUSTOMER, ())
         self._shared_ship_tos = ShipToList(shared)
         self._ship_tos = {name: ShipToList([*own, *shared]) for name, own in ship_tos.items() if name}
@@ -190,12 +203,21 @@ class Master:
     def add_price(self, item: Item, row: PriceRow) -> None:
         item.prices.setdefault(row.customer, []).append(row)
         self.has_prices = True
-        # Special prices alone are no list of customers.
-        if self._known_customers:
-            self._known_customers.add(row.customer)
+        self._priced_customers.add(row.customer)
 
     def may_be_customer(self, sender: str) -> bool:
-        return not self._known_customers or code_key(sender) in self._known_customers
+        """Special prices alone are no list of customers. A credit hold may stand under a mistyped name."""
+        name = code_key(sender)
+        if self._gives_statuses:
+            return name in self.customers
+        return not self._listed_customers or name in self._listed_customers or name in self._priced_customers
+
+    def may_be_priced_as(self, sender: str, item: Item) -> list[str]:
+        """The names with a price for this item that no other file lists, and that may mean this sender."""
+        own = code_key(sender)
+        lacks_prices = bool(self._listed_customers) and own not in self._priced_customers
+        unlisted = item.prices.keys() - self._listed_customers - {own, EVERY_CUSTOMER}
+        return sorted(name for name in unlisted if lacks_prices or _are_alike(name, own))
 
     def key(self, kind: IdKind, value: str) -> IdKey:
         """How a number is spelt counts only where the master has two ids that differ in nothing else."""
@@ -210,6 +232,14 @@ class Master:
 
     def expected_quantities(self, po_number: str) -> Mapping[Item, Decimal]:
         return self._expected.get(code_key(po_number), {})
+
+    def unlisted_expected(self, po_number: str) -> Sequence[str]:
+        """The SKUs agreed for this order that are no item's."""
+        return self._unlisted_expected.get(code_key(po_number), ())
+
+    def has_one_ship_to(self, customer: str) -> bool:
+        places = self._own_ship_tos.get(code_key(customer)) or self._shared_ship_tos.places
+        return len(set(places)) == 1
 
     def ship_tos(self, customer: str) -> ShipToList:
         return self._ship_tos.get(code_key(customer), self._shared_ship_tos)
@@ -233,6 +263,12 @@ def unit_code(unit: str) -> str | None:
     """The X12 code, also for a unit that is spelt out."""
     unit = folded(unit).upper().rstrip(".")
     return _UNIT_CODES.get(unit, unit) or None
+
+
+@lru_cache(maxsize=1 << 14)
+def _are_alike(one: str, other: str) -> bool:
+    short, long = sorted(map(_name_key, (one, other)), key=len)
+    return short in long or SequenceMatcher(None, short, long).ratio() >= _ALIKE
 
 
 def _name_key(name: str) -> str:

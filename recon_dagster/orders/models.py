@@ -134,7 +134,7 @@ class Event:
 
 @dataclass(frozen=True, slots=True)
 class Envelope:
-    """What an answer needs from the ISA and GS."""
+    """What the rules and the answers need from the ISA and GS."""
 
     sender_qualifier: str
     sender: str
@@ -148,6 +148,8 @@ class Envelope:
     element_separator: str
     component_separator: str
     terminator: str
+    sent_on: str = ""  # GS04
+    sent_at: str = ""  # GS05
 
 
 @dataclass(frozen=True, slots=True)
@@ -247,6 +249,20 @@ class Order:
     @property
     def day(self) -> date | None:
         return parse_day(self.ordered_on)
+
+    @property
+    def sent_on(self) -> date | None:
+        return parse_day(self.envelope.sent_on) if self.envelope else None
+
+    @property
+    def is_firm_blanket(self) -> bool:
+        return TYPES.get(self.order_type) == "blanket" and not self.release_key
+
+    def was_sent_before(self, other: "Order") -> bool:
+        if not (self.envelope and other.envelope and self.sent_on and other.sent_on):
+            return False
+        own, others = (time.ljust(8, "0") for time in (self.envelope.sent_at, other.envelope.sent_at))
+        return (self.sent_on, own) < (other.sent_on, others)
 
     @property
     def title(self) -> str:

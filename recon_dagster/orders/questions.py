@@ -16,7 +16,7 @@ from recon_dagster.orders.master import EVERY_CUSTOMER, Master, code_key
 from recon_dagster.orders.models import Clause, Line, Order, OrderFile, Problem, subject_of, worth
 from recon_dagster.orders.profiles import ACTIVE, STOPPED, Profiles
 from recon_dagster.orders.rules.changes import DIFFERENCE, NEW_QUANTITY
-from recon_dagster.orders.rules.doubts import NOTE, Doubt, StatusOf
+from recon_dagster.orders.rules.doubts import NOTE, Doubt, PricedFor, StatusOf, Unsettled
 from recon_dagster.pipeline.asking import answered_meaning, unused_columns_question, value_question
 
 ACCEPT, REVIEW = "accept", "review"
@@ -27,6 +27,7 @@ _CHOICES = {
 _SET_CHOICES = {ACCEPT: "Pass such sets over.", REVIEW: "Open a case for each file that has one."}
 _STATUS_MEANINGS = {STOPPED: "Hold such orders for a person.", ACTIVE: "Fill such orders."}
 _CHANGED_QUANTITY, _UNUSED_PRICES = "changed_quantity", "unused_prices"
+_UNLISTED_CUSTOMER = "unlisted_customer"
 
 
 class Asker:
@@ -40,11 +41,11 @@ class Asker:
         self._meanings: dict[tuple[str, str], str | None] = {}
 
     def settle(
-        self, order: Order, master: Master, doubts: Iterable[Doubt | StatusOf]
+        self, order: Order, master: Master, doubts: Iterable[Unsettled]
     ) -> tuple[list[Problem], list[Question]]:
         """What a person is to decide for this order, and the questions that hold it."""
         settled = [
-            *(self._doubt(order, d) if isinstance(d, Doubt) else self._status(order, d) for d in doubts),
+            *(self._settle(order, doubt) for doubt in doubts),
             *(self._changed_quantity(order, line) for line in order.lines if line.change),
             *(
                 unused_columns_question(name, own, self._answers)
@@ -90,6 +91,11 @@ class Asker:
             return ACCEPT
         return self._answers.to(code_key(sender), doubt.kind, doubt.thing)
 
+    def _settle(self, order: Order, found: Unsettled) -> Problem | Question | None:
+        if isinstance(found, PricedFor):
+            return self._unlisted_customer(found.customer)
+        return self._doubt(order, found) if isinstance(found, Doubt) else self._status(order, found)
+
     def _doubt(self, order: Order, doubt: Doubt) -> Problem | Question | None:
         answer, line = self._answer(order.sender, doubt), doubt.line
         if answer == ACCEPT:
@@ -134,6 +140,21 @@ class Asker:
             {"harmless": "None of them is meant for an item that is listed."},
             profile_line=f"ignore_lines = [{PARTS}]",
             parts=unknown,
+        )
+
+    def _unlisted_customer(self, name: str) -> Question | None:
+        """A mistyped name would leave its customer at the list price."""
+        answered, profile = self._answers.parts("prices", _UNLISTED_CUSTOMER), self._profiles.of("prices")
+        if name in answered or profile.ignores_line(name):
+            return None
+        return Question(
+            "prices",
+            _UNLISTED_CUSTOMER,
+            "",
+            f"prices.csv has rows for {PARTS}, whom no other file lists. If one is mistyped, correct it.",
+            {"harmless": "Each is another customer, under the id that it sends."},
+            profile_line=f"ignore_lines = [{PARTS}]",
+            parts=[name],
         )
 
     def _changed_quantity(self, order: Order, line: Line) -> Question:

@@ -40,12 +40,19 @@ from recon_dagster.pipeline.contract import Incoming, Parsed
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Row, Table, select
 
-# By the PO number alone, since an event need not name its customer.
+# By the PO number alone, since an event need not name its customer. Leading zeros may hide a repeat.
 _RELATED_HEADERS = """
     SELECT order_headers.* FROM order_headers JOIN deliveries USING (delivery_id)
-    WHERE state = 'loaded' AND upper(po_number) IN (
-        SELECT upper(po_number) FROM order_headers WHERE partition_key IN (SELECT unnest(?::VARCHAR[]))
+    WHERE state = 'loaded' AND ltrim(upper(po_number), '0') IN (
+        SELECT ltrim(upper(po_number), '0') FROM order_headers
+        WHERE partition_key IN (SELECT unnest(?::VARCHAR[]))
     )
+"""
+_FIRST_ENVELOPES = """
+    SELECT envelope FROM order_headers JOIN deliveries USING (delivery_id)
+    WHERE state = 'loaded' AND origin = 'x12'
+    QUALIFY row_number() OVER (PARTITION BY sender, (envelope->>'usage') ORDER BY delivery_id, segment) = 1
+    ORDER BY delivery_id, segment
 """
 _LINE_FIELDS = [field.name for field in fields(Line)]
 
@@ -54,7 +61,7 @@ _LINE_FIELDS = [field.name for field in fields(Line)]
 class Stored:
     """The files that were asked for, and every other version of their orders.
 
-    Those other versions have their lines only where a change may apply to them.
+    Those other versions have their lines only where a change may apply to them or releases are added up.
     """
 
     files: Mapping[str, OrderFile]
@@ -80,6 +87,11 @@ def affected_partitions(db: Connection, delivery: Delivery) -> list[str]:
     return [related for key in delivery.partition_keys for related in related_partitions(db, key)]
 
 
+def first_envelopes(db: Connection) -> list[Envelope]:
+    """Those of each customer's first order and first test."""
+    return [Envelope(**row["envelope"]) for row in select(db, _FIRST_ENVELOPES)]
+
+
 def load(db: Connection, keys: Collection[str]) -> Stored:
     """By arrival and not by the files' own times: a late file must not unseat an order already released."""
     headers = select(db, f"{_RELATED_HEADERS} ORDER BY delivery_id, segment, order_position", [list(keys)])
@@ -92,7 +104,7 @@ def load(db: Connection, keys: Collection[str]) -> Stored:
     files = {delivery_id: OrderFile([], []) for _, delivery_id, _ in wanted}
     for row in GROUPS.rows(db, delivery_id=list(files)):
         files[row.pop("delivery_id")].groups.append(_group(row))
-    changed = {order.key for order in orders.values() if order.is_change}
+    changed = {order.key for order in orders.values() if order.is_change or order.release_key}
     in_full = list({*files, *(id_ for (id_, _), order in orders.items() if order.key in changed)})
     for row in LINES.rows(db, delivery_id=in_full):
         if order := orders.get((row["delivery_id"], row["order_position"])):

@@ -185,6 +185,8 @@ class EnvelopeReader:
             element_separator=self._header.element_separator,
             component_separator=self._header.component_separator,
             terminator=self._header.terminator,
+            sent_on=element(group.header, 4),
+            sent_at=element(group.header, 5),
         )
         self._groups.append((self._interchange, group, envelope, []))
         return group

@@ -45,7 +45,6 @@ def read_master(tables: MasterTables, currency: str) -> Master | None:
         read_customers(tables),
         Unread(list(_remarks(tables)), tables.unused_columns),
     )
-    master.has_price_column = "prices" in tables.sheets or "price" not in tables.absent("items")
     _add_prices(master, _records(tables, "prices"))
     return master
 

@@ -30,6 +30,9 @@ def apply_change(order: Order, change: Order, convention: str | None) -> Order:
         replace(_carried(line, order), clauses=_carried_all(line.clauses, order)) for line in order.lines
     ]
     problems = [*order.problems, *change.problems, *_missing_before(order, change)]
+    if order.is_change and change.was_sent_before(order):
+        message = "This change was sent before the one that it follows, and may undo it."
+        problems.append(Problem(ProblemKind.UNCLEAR_CHANGE, message))
     named: set[int] = set()
     for changed in change.lines:
         try:

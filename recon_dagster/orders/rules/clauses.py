@@ -1,12 +1,12 @@
 """Accounts for every segment of an order: a rule compares it, codes.toml lists it, or it is in doubt."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import groupby
 
 from recon_dagster.core.errors import quoted
 from recon_dagster.intake.profiles import value_key
-from recon_dagster.orders.codes import ITEM_IDS, SEGMENTS
+from recon_dagster.orders.codes import HARMLESS_WORDS, ITEM_IDS, SEGMENTS
 from recon_dagster.orders.models import Clause, Line, Order
 from recon_dagster.orders.rules.doubts import NOTE, UNKNOWN_CODE, Doubt
 
@@ -15,6 +15,7 @@ _COMPARED = ("SAC", "ITD", "SDQ")
 # Their figures are money or goods, so an answer about one says nothing of another.
 _BY_CONTENT = {"DIS": "allowance", "INC": "payment_terms", "ITA": "allowance", "SLN": "sub_line"}
 _NOTE_STARTS = {"MSG": 1, "NTE": 2, "MTX": 2}
+_FREE_TEXT_AT = {"PKG": 5, "TD1": 5, "TD5": 5}
 _WORDS = re.compile(r"[^\W\d]{2}\S*\s+\S|\S\s+[^\W\d]{2}|^[^\W\d]{4,}\W*$")
 _QUALIFIER = re.compile(r"[A-Z][A-Z0-9]{0,2}|[0-9][A-Z]")
 _NOTE_SHOWN = 600
@@ -24,8 +25,11 @@ def check_clauses(order: Order) -> Iterator[Doubt]:
     if order.envelope and (usage := order.envelope.usage.upper()) not in ("", "P", "T", "I"):
         yield _unknown_code("ISA15", usage, None, None)
     yield from _item_qualifiers(order)
+    names = " ".join(clause.value(2) for clause in order.clauses if clause.id == "N1")
+    known = {*_words(names), *_words(order.sender)}
     for line, clauses in order.clauses_by_line():
         yield from _notes(line, clauses)
+        yield from _instructions(line, clauses, known)
         for clause in clauses:
             if clause.id not in _COMPARED and clause.id not in _NOTE_STARTS:
                 yield from _unknown_in(clause, line)
@@ -70,6 +74,18 @@ def _notes(line: Line | None, clauses: Sequence[Clause]) -> Iterator[Doubt]:
             parts = list(run)
             wording = " ".join(_wording(part, line) for part in parts)
             yield Doubt(NOTE, value_key(wording), f"the note {quoted(wording, _NOTE_SHOWN)}", parts[0], line)
+
+
+def _instructions(line: Line | None, clauses: Sequence[Clause], names: Set[str]) -> Iterator[Doubt]:
+    """Buyers put holds and costly services in the free text on the carrier and the packing."""
+    for clause in (clause for clause in clauses if clause.id in _FREE_TEXT_AT):
+        text = clause.value(_FREE_TEXT_AT[clause.id])
+        if _words(text) - HARMLESS_WORDS - names:
+            yield Doubt(NOTE, value_key(text), f"the note {quoted(text, _NOTE_SHOWN)}", clause, line)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.lower()))
 
 
 def _wording(clause: Clause, line: Line | None) -> str:

@@ -1,4 +1,4 @@
-"""Whether an order's dates can be kept. They are set against the order's own date, never against today."""
+"""Whether an order's dates can be kept. Today plays no part, so the same input gives the same result."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -23,7 +23,7 @@ def check_dates(order: Order) -> Iterator[Problem]:
         own = list(_dates(clauses))
         # A line's own dates take the place of the header's of that meaning.
         inherited = [dated for dated in of_order if dated[0] not in {meaning for meaning, _, _ in own}]
-        for message in _faults(own, inherited, ordered_on) if own else ():
+        for message in _faults(own, inherited, ordered_on, order.sent_on) if own else ():
             yield Problem(ProblemKind.DATE, message, line.position if line else 0)
 
 
@@ -37,12 +37,16 @@ def _dates(clauses: Sequence[Clause]) -> Iterator[_Dated]:
                 yield meaning, parse_day(last[0] if last and meaning != "earliest" else first), clause
 
 
-def _faults(own: Sequence[_Dated], inherited: Sequence[_Dated], ordered_on: date | None) -> Iterator[str]:
+def _faults(
+    own: Sequence[_Dated], inherited: Sequence[_Dated], ordered_on: date | None, sent_on: date | None
+) -> Iterator[str]:
     for meaning, day, clause in own:
         if day is None:
             yield f"{clause.text} has no date that can be read."
         elif meaning != "earliest" and ordered_on and day < ordered_on:
             yield f"The {_NAMES[meaning]}, {day} ({clause.text}), is before the order's date, {ordered_on}."
+        elif meaning == "latest" and sent_on and day < sent_on:
+            yield f"The last day, {day} ({clause.text}), had passed when this was sent on {sent_on}."
     days = [(meaning, day) for meaning, day, _ in (*own, *inherited) if day]
     # Shipping and delivery each have a window, so only the widest reading is held against the order.
     first = min((day for meaning, day in days if meaning == "earliest"), default=date.min)

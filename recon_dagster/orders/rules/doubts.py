@@ -29,4 +29,12 @@ class StatusOf:
     line: Line | None = None
 
 
-Noticed = Mismatch | Problem | Doubt | StatusOf
+@dataclass(frozen=True)
+class PricedFor:
+    """A name in prices.csv that may be the sender's, mistyped, with a price for an ordered item."""
+
+    customer: str
+
+
+Unsettled = Doubt | StatusOf | PricedFor
+Noticed = Mismatch | Problem | Unsettled

@@ -1,7 +1,7 @@
 """Which of an order's versions counts. Versions share a sender, a PO number and a release number."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from recon_dagster.core.groups import grouped
@@ -19,7 +19,14 @@ class Place:
     repeats: Order | None = None  # stays set when a person makes the repeat a replacement
     successor: Order | None = None  # what superseded it, or came whole after it came truncated
     changes: Order | None = None  # for an 860: the version that it applies to
-    beside: Order | None = None  # an order with its PO number and another release number, that it may repeat
+    beside: Order | None = (
+        None  # an order with another release number or other leading zeros, that it may repeat
+    )
+    blanket: Order | None = (
+        None  # for a numbered release: the order of its PO number that has no release number
+    )
+    earlier_releases: Sequence[Order] = ()
+    first_release: Order | None = None
     has_events: bool = False
     cancels_nothing: bool = False
 
@@ -41,7 +48,18 @@ def place_orders(
         versions = _Versions(places, is_chosen)
         for order in related:
             versions.add(order)
+        versions.link_releases()
+    _link_respelt(numbered, places)
     return places
+
+
+def _link_respelt(orders: Iterable[Order], places: dict[Address, Place]) -> None:
+    """A gateway may pad the PO number of an order that it sends again."""
+    first: dict[object, Order] = {}
+    for order in (order for order in orders if places[order.address].standing is Standing.CURRENT):
+        name = order.sender.upper(), order.po_number.upper().lstrip("0"), order.release_key
+        if (earlier := first.setdefault(name, order)) is not order:
+            places[order.address].beside = earlier
 
 
 def differs(repeat: Order, earlier: Order) -> bool:
@@ -111,6 +129,15 @@ class _Versions:
         else:
             self._follow(order, place, earlier)
 
+    def link_releases(self) -> None:
+        blanket = self._current.get("")
+        releases = [order for release, order in self._current.items() if release and not order.cancels]
+        for at, release in enumerate(releases):
+            place = self._places[release.address]
+            place.blanket, place.earlier_releases = blanket, releases[:at]
+        if blanket:
+            self._places[blanket.address].first_release = next(iter(releases), None)
+
     def _follow(self, order: Order, place: Place, earlier: Order) -> None:
         if not self._supersedes(order, earlier):
             place.repeats = earlier
@@ -130,6 +157,9 @@ class _Versions:
             return False
         if order.cancels:
             return not earlier.cancels
+        is_stale = order.was_sent_before(earlier) and not order.keeps_first_reading
+        if is_stale and not order.is_change and order.asks_for is not Purpose.HOLD:
+            return False
         is_held = earlier.asks_for is Purpose.HOLD
         if order.asks_for is Purpose.RESUMPTION and (is_held or earlier.cancels):
             return True

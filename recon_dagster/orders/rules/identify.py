@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from recon_dagster.orders.codes import ITEM_IDS
+from recon_dagster.orders.codes import ITEM_IDS, SINGLE_PIECES
 from recon_dagster.orders.master import IdKey, IdKind, Item, Master
 from recon_dagster.orders.models import ItemId, Line
 
@@ -54,7 +54,23 @@ def _identify(line: Line, master: Master) -> Item | WrongItem | CannotTell:
         agreeing = [item for item in agreeing if item.terms_for(line.uom)] or agreeing
     if len(agreeing) > 1:
         return CannotTell(f"{line.item} fits both {agreeing[0].sku} and {agreeing[1].sku}")
-    return agreeing[0]
+    return _second_meaning(agreeing[0], line, master) or agreeing[0]
+
+
+def _second_meaning(item: Item, line: Line, master: Master) -> CannotTell | None:
+    """An id that contradicts nothing may still be another item's, or that of a case of this one."""
+    for qualifier, value in line.item_ids:
+        if qualifier in _EITHER_SIDES or qualifier in _PERHAPS_OURS:
+            named = master.find(value, (IdKind.SKU, IdKind.BUYER_ITEM))
+            if named and item not in named:
+                return CannotTell(f"{line.item} fits both {item.sku} and {named[0].sku}")
+    # Cases are often ordered by the piece's barcode, so only the reverse is in doubt.
+    if line.uom in SINGLE_PIECES and len(item.terms) > 1 and (terms := item.terms_for(line.uom)):
+        stated = {IdKind.UPC.key(_in_full(i)) for i in line.item_ids if _KINDS.get(i.qualifier) is IdKind.UPC}
+        own = set(map(IdKind.UPC.key, item.ids(IdKind.UPC, terms.uom)))
+        if stated and own and not stated & own:
+            return CannotTell(f"it orders pieces of {item.sku} by the barcode of another unit")
+    return None
 
 
 def _in_full(item_id: ItemId) -> str:

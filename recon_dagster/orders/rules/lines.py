@@ -3,23 +3,25 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from decimal import Decimal
 
 from recon_dagster.core.money import ZERO, plain, readable
 from recon_dagster.core.text import listed
-from recon_dagster.orders.codes import PER_UNIT, units_priced
+from recon_dagster.orders.codes import PER_UNIT, SINGLE_PIECES, units_priced
 from recon_dagster.orders.figures import parse_amount
 from recon_dagster.orders.labels import ProblemKind, SubType
 from recon_dagster.orders.master import Item, Master, Terms, unit_code
 from recon_dagster.orders.models import Line, Mismatch, Order, Problem
-from recon_dagster.orders.rules.doubts import Doubt, Noticed, StatusOf
+from recon_dagster.orders.rules.doubts import Doubt, Noticed, PricedFor, StatusOf
 from recon_dagster.orders.rules.identify import CannotTell, Catalogue, WrongItem
 
+_USUAL_DELAY = timedelta(days=60)  # between an order's date and its sending
 _Sold = tuple[Line, Item, Terms]  # a line for a known item, in a unit that it is sold in
 
 
-def check_lines(order: Order, catalogue: Catalogue, currency: str) -> Iterator[Noticed]:
-    """`currency` is that of the master's prices."""
+def check_lines(order: Order, catalogue: Catalogue, currency: str, *, is_release: bool) -> Iterator[Noticed]:
+    """`currency` is that of the master's prices. A release orders only a part of what is agreed."""
     sold: list[_Sold] = []
     # Their quantities and prices say nothing, so their items have no total either.
     unsold: set[str | None] = set()
@@ -39,7 +41,10 @@ def check_lines(order: Order, catalogue: Catalogue, currency: str) -> Iterator[N
         else:
             unsold.add(item.sku)
             yield _wrong_unit(order, line, item)
-    expected = catalogue.master.expected_quantities(order.po_number)
+    # Where the order has a wrong item, that is likely the same one.
+    if None not in unsold and (unlisted := catalogue.master.unlisted_expected(order.po_number)):
+        yield _not_compared(f"The agreed quantity of {listed(unlisted)}", "items.csv has no such item")
+    expected = {} if is_release else catalogue.master.expected_quantities(order.po_number)
     agreed = {item: quantity for item, quantity in expected.items() if item.sku not in unsold}
     if agreed:
         yield from _left_out(sold, agreed)
@@ -49,7 +54,10 @@ def check_lines(order: Order, catalogue: Catalogue, currency: str) -> Iterator[N
     yield from _repeats(order.lines)
     yield from (problem for line in order.lines if line.clauses for problem in _shares(line))
     yield from _quantities(sold, agreed)
+    yield from _over_maximum_together(sold)
     yield from _statuses_and_packs(sold)
+    yield from _unstated_units(sold)
+    yield from _price_lists(order, sold, catalogue.master)
     if order.currency in (None, currency):
         yield from _prices(sold, catalogue.master)
     elif catalogue.master.has_prices and sold:
@@ -66,6 +74,45 @@ def _not_compared(what: str, reason: str, position: int = 0) -> Problem:
 
 def _priced(order: Order, line: Line, item: Item, terms: Terms) -> Terms:
     return replace(terms, price=item.price_for(terms, order.sender, line, order.day))
+
+
+def _price_lists(order: Order, sold: Sequence[_Sold], master: Master) -> Iterator[Noticed]:
+    """Whether the buyer's id or the order's date may have chosen the wrong row of prices.csv."""
+    listed_lines = [(line, item, terms) for line, item, terms in sold if item.prices]
+    for item in dict.fromkeys(item for _, item, _ in listed_lines):
+        yield from map(PricedFor, master.may_be_priced_as(order.sender, item))
+    day, sent_on = order.day, order.sent_on
+    if order.is_change or not (day and sent_on) or abs(sent_on - day) <= _USUAL_DELAY:
+        return
+    for line, item, terms in listed_lines:
+        then = item.price_for(item.terms[terms.uom], order.sender, line, sent_on)
+        if then is not None and line.unit_price in (None, terms.price) and then > (terms.price or ZERO):
+            message = f"The order is dated {day}, but was sent on {sent_on}, when {item.sku} cost more."
+            yield Problem(ProblemKind.DATE, message, line.position)
+
+
+def _unstated_units(sold: Sequence[_Sold]) -> Iterator[Doubt]:
+    """A price that the master gives no unit is taken as a piece's, and says nothing of a case."""
+    for line, _, terms in sold:
+        if terms.uom is None and line.uom and line.uom not in SINGLE_PIECES:
+            described = f"the unit {line.uom} for an item that has no unit in the master"
+            yield Doubt("unlisted_unit", f"PO103={line.uom}", described, line=line)
+
+
+def _over_maximum_together(sold: Sequence[_Sold]) -> Iterator[Problem]:
+    """Lines for one place and day are one quantity, however they are cut up."""
+    totals: dict[object, Decimal] = defaultdict(Decimal)
+    for line, item, terms in sold:
+        if terms.max_qty and line.quantity and line.quantity <= terms.max_qty and not line.splits:
+            days = (clause.text for clause in line.clauses if clause.id in ("DTM", "SCH"))
+            delivery = item, terms.uom, *line.ship_tos, *days
+            totals[delivery] += line.quantity
+            if totals[delivery] > terms.max_qty:
+                message = (
+                    f"Line {line.label} brings {item.sku} to {readable(totals[delivery])}, "
+                    f"but the maximum is {readable(terms.max_qty)}."
+                )
+                yield Problem(ProblemKind.NOT_AGREED, message, line.position)
 
 
 def _terms_that_fit(order: Order, line: Line, item: Item) -> Terms | None:
@@ -132,9 +179,9 @@ def _statuses_and_packs(sold: Sequence[_Sold]) -> Iterator[Noticed]:
 def _in_several_units(sold: Sequence[_Sold], agreed: Mapping[Item, Decimal]) -> list[Item]:
     """The master does not say how many pieces make a case, so such lines have no sum."""
     units: dict[Item, set[str]] = defaultdict(set)
-    for line, item, _ in sold if agreed else ():
+    for line, item, terms in sold if agreed else ():
         if item in agreed and line.uom:
-            units[item].add(line.uom)
+            units[item].add(terms.uom or line.uom)
     return [item for item, own in units.items() if len(own) > 1]
 
 
@@ -165,10 +212,14 @@ def _quantities(sold: Sequence[_Sold], agreed: Mapping[Item, Decimal]) -> Iterat
             reason = f"{readable(line.quantity)} of {item.sku} ordered, but {limit}."
             nearest = plain(_nearest_allowed(line.quantity, terms))
             yield _on(line, SubType.QUANTITY, item.sku, nearest, plain(line.quantity), reason)
-        elif not terms.order_multiple and line.uom in ("EA", "PC") and line.quantity % 1:
+        elif not terms.order_multiple and line.uom in SINGLE_PIECES and _has_fraction(line):
             yield Problem(
                 ProblemKind.BAD_VALUE, f"Line {line.label} orders a part of a piece.", line.position
             )
+
+
+def _has_fraction(line: Line) -> bool:
+    return any((part.quantity or ZERO) % 1 for part in line.splits) or bool((line.quantity or ZERO) % 1)
 
 
 def _broken_limit(quantity: Decimal, terms: Terms) -> str | None:
@@ -193,6 +244,10 @@ def _nearest_allowed(quantity: Decimal, terms: Terms) -> Decimal:
 def _prices(sold: Sequence[_Sold], master: Master) -> Iterator[Noticed]:
     """Only that they differ. What a difference means is for the price recipe to say."""
     for line, item, terms in sold:
+        if line.price is None and terms.price is None and master.has_prices:
+            reason = f"neither it nor the master has a price for {item.sku}"
+            yield _not_compared(f"The price of line {line.label}", reason, line.position)
+            continue
         if line.price == terms.price and line.price_basis in PER_UNIT:
             continue  # as nearly every line does
         offered, uom = line.unit_price, line.uom or terms.uom
@@ -211,8 +266,8 @@ def _prices(sold: Sequence[_Sold], master: Master) -> Iterator[Noticed]:
         elif master.has_prices:
             reason = f"the master has no price for {item.sku} that fits this order"
             yield _not_compared(f"The price of line {line.label}", reason, line.position)
-        elif master.has_price_column:
-            yield Doubt("no_prices", "any price", "a price, while all of the master's are blank", line=line)
+        else:
+            yield Doubt("no_prices", "any price", "a price, while the master has none", line=line)
 
 
 def _on(

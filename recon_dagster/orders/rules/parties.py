@@ -1,15 +1,37 @@
 """Who orders, and where the goods are to go."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from recon_dagster.core.errors import quoted
 from recon_dagster.core.text import folded
 from recon_dagster.orders.labels import ProblemKind, SubType
-from recon_dagster.orders.master import Master, ShipToList, customer_in
-from recon_dagster.orders.models import Line, Mismatch, Order, Problem, ShipTo
+from recon_dagster.orders.master import Master, ShipToList, code_key, customer_in
+from recon_dagster.orders.models import Envelope, Line, Mismatch, Order, Problem, ShipTo
 from recon_dagster.orders.rules.doubts import Doubt, Noticed, StatusOf
 
 _SHIP_TOS_NAMED = 5
+
+
+class Receivers:
+    """The ids that the supplier goes by: those stated, or else the one in each customer's first envelope."""
+
+    def __init__(self, stated: Iterable[str], envelopes: Sequence[Envelope]) -> None:
+        self._stated = set(map(code_key, stated))
+        self._first = {_channel(envelope): envelope.receiver for envelope in reversed(envelopes)}
+
+    def check(self, order: Order) -> Iterator[Doubt]:
+        if not (envelope := order.envelope):
+            return
+        usual = self._first.get(_channel(envelope), envelope.receiver)
+        if code_key(envelope.receiver) not in (self._stated or {code_key(usual)}):
+            described = f"the receiver {quoted(envelope.receiver)}, which may be another supplier"
+            yield Doubt("unknown_receiver", f"ISA08={code_key(envelope.receiver)}", described)
+
+
+def _channel(envelope: Envelope) -> tuple[str, bool]:
+    """Tests often go to an id of their own."""
+    return code_key(envelope.sender), envelope.usage.upper() in ("T", "I")
 
 
 def check_parties(order: Order, master: Master) -> Iterator[Noticed]:
@@ -24,11 +46,19 @@ def check_parties(order: Order, master: Master) -> Iterator[Noticed]:
     if not master.lists_ship_tos:
         return
     allowed = master.ship_tos(order.sender)
+    if not _says_where(order) and not master.has_one_ship_to(order.sender):
+        yield Doubt("no_ship_to", "no ship-to", "goods with no ship-to, and the master has no single one")
     yield from _ship_tos(None, order.ship_tos, allowed)
     for line in order.lines:
         if line.ship_tos or line.splits:
             stores = [ShipTo(split.store, "") for split in line.splits]
             yield from _ship_tos(line, [*line.ship_tos, *stores], allowed)
+
+
+def _says_where(order: Order) -> bool:
+    nowhere = {ShipTo("", "")}
+    in_lines = (line.splits or set(line.ship_tos) - nowhere for line in order.lines)
+    return bool(set(order.ship_tos) - nowhere) or all(in_lines)
 
 
 def _ship_tos(line: Line | None, places: Sequence[ShipTo], allowed: ShipToList) -> Iterator[Noticed]:
@@ -41,6 +71,9 @@ def _ship_tos(line: Line | None, places: Sequence[ShipTo], allowed: ShipToList) 
                 yield Doubt("unlisted_ship_to", "any ship-to", described, line=line)
         elif not (rows := allowed.listed_as(place)):
             unknown.append(place.code or place.name)
+        elif (named := allowed.named(place)) and not set(named) & set(rows):
+            moved.append(f"{place.code} named {place.name}")
+            expected.append(f"{rows[0].code} named {rows[0].name}")
         elif not any(_is_at(place, row) for row in rows):
             moved.append(_with_address(place))
             expected.append(_with_address(rows[0]))

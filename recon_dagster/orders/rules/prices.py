@@ -30,7 +30,7 @@ def offers(line: Line) -> list[Offer]:
         _offer(clause, line)
         for clause in own
         if clause.id == "CTP"
-        and PRICES.get(clause.code(2)) != "retail"
+        and (PRICES.get(clause.code(2)) != "retail" or clause.code(6) == "DIS")
         and (clause.value(3) or clause.value(7))
     ]
     return sorted(found, key=lambda offer: (offer.price is None, offer.is_for_other_unit, not offer.is_net))
