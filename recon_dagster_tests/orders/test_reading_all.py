@@ -86,8 +86,8 @@ def test_the_header(found, header, expected):
     [
         ("PO1*1*12*EA*48*PD*VN*MUG", []),
         ("PO1*1*12*EA*400000*HT*VN*MUG", []),
-        ("PO1*1*2*DZ*3*PD*VN*LID", []),
-        ("PO1*1*2*FT*300*HF*VN*LID", []),
+        ("PO1*1*2*DZ*3*PD*VN*LID", ["PO103=DZ"]),
+        ("PO1*1*2*FT*300*HF*VN*LID", ["PO103=FT"]),
         ("PO1*1*12*EA*4*PD*VN*MUG", ["PRICE_MISMATCH"]),
         ("PO1*1*12*EA*4*PP*VN*MUG", ["not_compared"]),
         ("PO1*1*1*CA*540*PD*VN*MUG", ["not_compared"]),

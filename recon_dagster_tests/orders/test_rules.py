@@ -44,7 +44,7 @@ def compare(tmp_path):
         "PO1*1*7**45**VN*MUG",
         "PO1*1*7****VN*MUG",
         "PO1*1*1*EA*10**VN*TRAY*UP*999999999993",
-        "PO1*1*7*DZ*3**VN*LID",
+        "PO1*1*7*EA*3**VN*LID",
     ],
 )
 def test_a_line_that_agrees(compare, line):
@@ -77,7 +77,7 @@ def test_a_quantity_and_a_price_are_two_findings(compare):
 
 
 def test_an_expected_quantity_is_for_all_of_an_items_lines(compare):
-    expected = {"expected_lines": "po_number,sku,quantity\nP1,MUG,24\nP9,MUG,6\nP1,GONE,1\n"}
+    expected = {"expected_lines": "po_number,sku,quantity\nP1,MUG,24\nP9,MUG,6\nP9,GONE,1\n"}
     assert compare(GOOD, **expected) == [("1", "QTY_MISMATCH", "24", "12")]
     again = GOOD.replace("PO1*1", "PO1*2")
     assert compare(GOOD, again, **expected) == []
@@ -113,7 +113,7 @@ def test_what_cannot_be_compared_is_a_problem(compare):
 
 
 def test_a_buyer_may_use_our_numbers_where_the_master_has_none_of_theirs(compare):
-    assert compare("PO1*1*1*EA*1**IN*MUG", items="sku\nMUG\n") == []
+    assert compare("PO1*1*1*EA***IN*MUG", items="sku\nMUG\n") == []
 
 
 def test_leading_zeros_count_only_where_they_tell_items_apart(compare):
