@@ -1,7 +1,7 @@
 """`recon check dividends`: the same readers, ledger and rules as a run, in a database that is thrown away."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Annotated
@@ -71,12 +71,7 @@ def compare_files(
             origin = Origin(side, folder, sha256, settings, profiles, named, answers)
             validation = read_delivery(db, f"file_{number}", workspace.input_file(path), origin)
             read.append((path.name, validation))
-            # Only a side's later files are told apart by their bytes, and hashing a large one takes time.
-            files.append(
-                _delivered(
-                    number, path.name, sha256() if len(custody) > 1 or _is_small(path) else "", validation
-                )
-            )
+            files.append(_delivered(number, path.name, sha256, validation))
         parts = (
             f"SELECT {f.delivery_id} AS delivery_id, {f.position} AS position, '{f.side}' AS side, "
             f"{literal(f.source)} AS source, * FROM file_{f.delivery_id}"
@@ -94,10 +89,6 @@ def compare_files(
     return report.Result(read, tallies, faulty_rows, breaks, observations, moved, questions)
 
 
-def _is_small(path: Path) -> bool:
-    return path.stat().st_size < 2**26
-
-
 def _stored_files(workspace: Workspace) -> list[Delivered]:
     if not workspace.warehouse.path.exists():
         return []
@@ -113,7 +104,7 @@ def _folder(stored: Sequence[Delivered], side: Side, parent: str, is_a_profile: 
     return folders.pop() if len(folders) == 1 else side
 
 
-def _delivered(number: int, name: str, sha256: str, read: Validation) -> Delivered:
+def _delivered(number: int, name: str, sha256: Callable[[], str], read: Validation) -> Delivered:
     same = (
         "side",
         "source",

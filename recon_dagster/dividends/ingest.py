@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from recon_dagster.casebook.answers import Answers, RememberedAnswer
@@ -23,6 +24,7 @@ from recon_dagster.intake.pending import add_partitions
 from recon_dagster.intake.profiles import profile_named
 from recon_dagster.intake.settings import ReadingSettings
 from recon_dagster.pipeline.answering import ask
+from recon_dagster.pipeline.configuration import is_being_read_again
 from recon_dagster.pipeline.contract import Incoming, Parsed, Step
 from recon_dagster.pipeline.delivery_cases import file_findings
 from recon_dagster.pipeline.workspace import Workspace
@@ -101,7 +103,8 @@ def follow(step: Step) -> None:
 
 
 def answered(step: Step, answer: RememberedAnswer) -> None:
-    if answer.kind not in READS_WITH:  # else the next intake reads the files again, and then follows
+    # Else an intake is to read the files again, and then follows.
+    if answer.kind not in READS_WITH and not is_being_read_again(step.db, NAME):
         follow(step)
 
 
@@ -122,6 +125,7 @@ def loaded_files(db: Connection) -> list[Delivered]:
     return [
         replace(
             Delivered(**row),
+            sha256=partial(str, row["sha256"]),
             event_fields=tuple(row["event_fields"]),
             questions=list(map(restored, row["questions"])),
         )

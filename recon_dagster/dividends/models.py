@@ -1,6 +1,6 @@
 """Legs, and what is found when two are compared. A difference is always custody less books."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
@@ -131,7 +131,7 @@ class Delivered:
     delivery_id: int
     position: int
     name: str
-    sha256: str
+    sha256: Callable[[], str]  # hashing a large file takes time, and few need it
     side: Side
     source: str
     profile: str

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from recon_dagster.core.text import folded
+from recon_dagster.intake.grids import GridRow, cell_text
 
 # None of these can change what a row means, alone or together.
 _TITLE_WORDS = frozenset(
@@ -48,6 +49,9 @@ _LABELS = frozenset(
     }
 )
 _LONGEST_NAME = 4
+_ACCOUNT = re.compile(
+    r"(?i)\b(?:account|acct|portfolio|depot|konto|compte)(?:\W*(?:number|no|nr|id))?[\s:#.]+([\w-]*\d[\w-]*)"
+)
 
 
 def is_plain_title(line: str, means_something: Callable[[str], bool]) -> bool:
@@ -75,6 +79,15 @@ def is_plain_title(line: str, means_something: Callable[[str], bool]) -> bool:
                 return False
         is_labelled = bool(keys) and keys[-1] in _LABELS
     return True
+
+
+def line_of(row: GridRow) -> str:
+    return " ".join(cell_text(cell) for cell in row.cells if cell != "")
+
+
+def account_in(line: str) -> str | None:
+    """The account that a title names, as in `Statement for account no. 88-2041`."""
+    return found[1] if (found := _ACCOUNT.search(line)) else None
 
 
 def _is_code(word: str) -> bool:

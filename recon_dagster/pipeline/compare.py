@@ -5,17 +5,16 @@ from dataclasses import dataclass
 
 from recon_dagster.casebook import audit
 from recon_dagster.casebook.cases import sync_cases
-from recon_dagster.casebook.models import Finding, Severity
 from recon_dagster.casebook.settings import CasebookSettings, MailSettings
 from recon_dagster.core import clock
 from recon_dagster.core.canonical import digest
-from recon_dagster.core.errors import InputError, ReconError
+from recon_dagster.core.errors import ReconError
 from recon_dagster.intake.models import PARTITIONS
 from recon_dagster.intake.pending import request_fetches
 from recon_dagster.pipeline.answering import ask
 from recon_dagster.pipeline.configuration import Configuration, stored_fingerprint
 from recon_dagster.pipeline.contract import Check, Outcome, Step, Workflow
-from recon_dagster.pipeline.delivery_cases import REFERENCE_CASES, file_findings
+from recon_dagster.pipeline.delivery_cases import REFERENCE_CASES, reporting_reference_faults
 from recon_dagster.pipeline.publish import publish_staged, write_reports
 from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Row, Table
@@ -47,7 +46,8 @@ def compare_partitions(workspace: Workspace, workflow: Workflow, keys: Sequence[
     fingerprint = Configuration(workspace, workflow).fingerprint
     with workspace.warehouse.read() as db:
         versions = {row["partition_key"]: row["version"] for row in _ready(db, workflow, keys, fingerprint)}
-    outcomes = _judge(workspace, workflow, list(versions)) if versions else {}
+    with reporting_reference_faults(workspace, workflow.name):
+        outcomes = workflow.compare(workspace, list(versions)) if versions else {}
     with workspace.warehouse.transaction() as db:
         # A partition that changed while it was being judged stays pending, and this result is dropped.
         ready = _ready(db, workflow, list(versions), fingerprint)
@@ -74,20 +74,6 @@ def _ready(db: Connection, workflow: Workflow, keys: Sequence[str], fingerprint:
     )
     ready = set(keys) - {key for (key,) in waiting.fetchall()}
     return PARTITIONS.rows(db, workflow=workflow.name, partition_key=list(ready))
-
-
-def _judge(workspace: Workspace, workflow: Workflow, keys: Sequence[str]) -> Mapping[str, Outcome]:
-    try:
-        return workflow.compare(workspace, keys)
-    except InputError as error:
-        # Deliveries were read at intake, so this is a reference file. Analysts do not watch Dagster.
-        summary = f"Nothing is compared until this is mended. {error}"
-        finding = Finding(
-            "reference", "unreadable_file", error.file, Severity.MAJOR, summary, {"reason": summary}
-        )
-        with workspace.warehouse.transaction() as db:
-            file_findings(Step(workspace, db, audit.SYSTEM), workflow.name, REFERENCE_CASES, [finding])
-        raise
 
 
 def _store(

@@ -1,14 +1,17 @@
 """Cases about deliveries themselves: a file that was refused or is faulty, and one that has not come."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, time, timedelta
 from fnmatch import fnmatchcase
 from typing import get_args
 
+from recon_dagster.casebook import audit
 from recon_dagster.casebook.cases import sync_cases
 from recon_dagster.casebook.models import Finding, Severity
 from recon_dagster.casebook.settings import CasebookSettings, ExpectedDelivery, MailSettings, Weekday
 from recon_dagster.core import clock
+from recon_dagster.core.errors import InputError
 from recon_dagster.intake.models import Delivery, DeliveryState
 from recon_dagster.pipeline.contract import Step, Workflow
 from recon_dagster.pipeline.workspace import Workspace
@@ -22,6 +25,24 @@ REFERENCE_CASES = "~reference"
 def file_findings(step: Step, workflow: str, partition_key: str, findings: list[Finding]) -> None:
     settings, mail = step.workspace.settings(CasebookSettings), step.workspace.settings(MailSettings)
     sync_cases(step.db, workflow, {partition_key: findings}, settings, mail)
+
+
+@contextmanager
+def reporting_reference_faults(workspace: Workspace, workflow: str) -> Iterator[None]:
+    """A delivery that cannot be read is refused, so a file's fault that gets this far is a reference file's.
+
+    It opens a case, because analysts do not watch Dagster.
+    """
+    try:
+        yield
+    except InputError as error:
+        summary = f"Nothing is compared until this is mended. {error}"
+        finding = Finding(
+            "reference", "unreadable_file", error.file, Severity.MAJOR, summary, {"reason": summary}
+        )
+        with workspace.warehouse.transaction() as db:
+            file_findings(Step(workspace, db, audit.SYSTEM), workflow, REFERENCE_CASES, [finding])
+        raise
 
 
 def delivery_findings(workspace: Workspace, db: Connection, workflow: str) -> list[Finding]:

@@ -29,6 +29,7 @@ from recon_dagster.pipeline.delivery_cases import (
     DELIVERY_CASES,
     delivery_findings,
     file_findings,
+    reporting_reference_faults,
     standing_refusals,
 )
 from recon_dagster.pipeline.publish import publish_staged
@@ -63,7 +64,7 @@ def waiting_files(workspace: Workspace, workflow: Workflow) -> list[Arrival]:
 
 
 def take_in(workspace: Workspace, workflow: Workflow, *, refresh: bool = False) -> list[Delivery]:
-    with workspace.lock(f"intake-{workflow.name}"):
+    with workspace.lock(f"intake-{workflow.name}"), reporting_reference_faults(workspace, workflow.name):
         taken = _mending(workspace, workflow)
         arrivals = waiting_files(workspace, workflow)
         answers = workspace.answers(workflow.name) if arrivals else Answers()

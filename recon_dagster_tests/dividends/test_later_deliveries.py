@@ -3,6 +3,7 @@
 import pytest
 
 from recon_dagster.casebook.answers import list_answers
+from recon_dagster.core.errors import ReconError
 from recon_dagster.pipeline import answering
 from recon_dagster.pipeline.contract import Step
 from recon_dagster.pipeline.story import tell_story
@@ -155,3 +156,13 @@ def test_dagster_forgets_a_placeholder_too(office):
     assert office.run()[0]
     with office.dagster() as instance:
         assert instance.get_dynamic_partitions("dividends") == ["E1"]
+
+
+def test_a_broken_cross_reference_opens_a_case_and_loses_nothing(office):
+    (office.home / "reference/dividends").mkdir()
+    (office.home / "reference/dividends/accounts.csv").write_text("account,portfolio\n88-1,\n")
+    with pytest.raises(ReconError, match=r"accounts.csv, row 2"):
+        deliver(office, [leg()], [leg(account="88-1")])
+    assert [case["kind"] for case in office.cases()] == ["unreadable_file"]
+    (office.home / "reference/dividends/accounts.csv").write_text("account,portfolio\n88-1,A1\n")
+    assert (deliver(office)[0], verdicts(office)) == ([], {"E1": "agrees"})

@@ -1,8 +1,12 @@
 """Custody's rows as a ledger: types, statuses, and finding a row's event without our key."""
 
 import pytest
+import xlsxwriter
 
 from recon_dagster.core.errors import ReconError
+from recon_dagster.dividends.check import check
+from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.registry import WORKFLOWS
 from recon_dagster_tests.dividends.files import asked, brief, checked, leg, write_setting
 
 ORCHARDS, WATCHES = "US0000000011", "CH0000000022"
@@ -161,6 +165,8 @@ ROWS = "E1;A1;USD;850\nE2;A1;EUR;100\n"
         (f"Example Bank: dividend report for March 2025\n{HEADER}{ROWS}Total;;;950\nPage 1 of 1\n", []),
         (f"{HEADER}E1;A1;USD;850\nTotal;;USD;850\nE2;A1;EUR;100\nSubtotal;;EUR;100\nGrand total;;;950\n", []),
         (f"{HEADER}{ROWS}Total;;;2850\n", ["stated_total"]),
+        (f"{HEADER[:-1]};Gross;Tax;Fee\nE1;A1;USD;850;850;0;25\nE2;A1;EUR;100;100;0;0\n", ["unused_columns"]),
+        ("Account A1\nKey;Currency;Net\nE1;USD;850\nAccount A2\nE2;EUR;100\n", ["unread_text"]),
         (f"Amounts in thousands\n{HEADER}{ROWS}", ["unread_text"]),
         (f"Cancelled Dividends Report\n{HEADER}{ROWS}", ["unread_text"]),
         (f"{HEADER}E1;A1;USD;850\nNot yet received;;;\nE2;A1;EUR;100\n", ["unread_text"]),
@@ -172,10 +178,33 @@ ROWS = "E1;A1;USD;850\nE2;A1;EUR;100\n"
         ),
         ("Description;Flag;" + HEADER + "Recalled;;E1;A1;USD;850\n;x;E2;A1;EUR;100\n", ["unused_columns"]),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_what_stands_beside_the_rows_is_known_to_be_harmless_or_asked_about(tmp_path, custody, questions):
     result = checked(tmp_path, HEADER + ROWS, custody)
     assert (asked(result), brief(result)) == (questions, [])
     if questions == ["stated_total"]:
         assert all(figure in result["questions"][0]["text"] for figure in ("2,850.00", "950.00"))
+
+
+def test_a_title_gives_the_account_where_no_column_does(tmp_path):
+    books = [leg(), leg(account="A2", gross=500)]
+    result = checked(tmp_path, books, "Statement for account no. A2\nKey;Currency;Net\nE1;USD;850\n")
+    assert [(b["break_type"], b["accounts"]) for b in result["breaks_found"]] == [
+        ("missing_record", ["A1"]),
+        ("amount_mismatch", ["A2"]),
+    ]
+
+
+def test_another_sheet_with_more_than_a_title_is_asked_about(tmp_path):
+    (tmp_path / "books.csv").write_text(HEADER + ROWS)
+    with xlsxwriter.Workbook(tmp_path / "custody.xlsx") as book:
+        book.add_worksheet("Cover").write(0, 0, "Dividend statement")
+        sheet = book.add_worksheet()
+        for number, line in enumerate((HEADER + ROWS).splitlines()):
+            sheet.write_row(number, 0, line.split(";"))
+        book.add_worksheet("Notes").write(0, 0, "E1 will be recalled")
+    (question,) = check(
+        Workspace(tmp_path, WORKFLOWS), tmp_path / "books.csv", [tmp_path / "custody.xlsx"]
+    ).questions
+    assert question.parts == ["sheet Notes"]

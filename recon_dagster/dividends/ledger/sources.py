@@ -44,11 +44,11 @@ def bar_files(
         elif looks_misfiled and in_workspace and not given[0] and not file.is_of_format_1:
             asked.append(questions.other_sides_file(file))
             barred[file.delivery_id] = RowState.UNKNOWN
-        elif file.mode == Mode.INCREMENTAL and (file.source, file.sha256) in added:
+        elif file.mode == Mode.INCREMENTAL and (file.source, file.sha256()) in added:
             barred[file.delivery_id] = RowState.SENT_AGAIN
         else:
             own.update([file.layout] * (not file.critical))
-            added.add((file.source, file.sha256 if file.mode == Mode.INCREMENTAL else ""))
+            added.add((file.source, file.sha256() if file.mode == Mode.INCREMENTAL else ""))
     return asked, barred
 
 

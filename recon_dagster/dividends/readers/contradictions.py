@@ -7,7 +7,7 @@ from recon_dagster.dividends.readers.layout import Layout
 from recon_dagster.dividends.readers.mapping import Plan
 from recon_dagster.dividends.readers.meanings import Meanings
 from recon_dagster.intake.bulk import Loaded
-from recon_dagster.warehouse.tables import Connection, literal, scalar
+from recon_dagster.warehouse.tables import DECIMAL, Connection, literal, scalar
 
 
 def contradictions(
@@ -21,6 +21,12 @@ def contradictions(
         most_common = f"SELECT mode(direction ORDER BY direction) FROM {meanings.view} WHERE {is_payment}"
         opposite = "debit" if side == Side.CUSTODY or scalar(db, most_common) == "credit" else "credit"
         tests[f"a positive net is marked as a {opposite}"] = f"(direction = '{opposite}' AND {is_payment})"
+    if {"net_settlement", "currency"} <= set(plan.terms):
+        gap = f"abs({plan.sql('net_settlement')}::{DECIMAL} - {plan.sql('net')})"
+        is_unconverted = f"{plan.sql('settlement_currency')} = {plan.sql('currency')}"
+        tests["another sum was settled than net, in the same currency"] = (
+            f"({is_unconverted} AND {gap} > 0.02)"
+        )
     if marked := _marked_with_another_currency(db, loaded, meanings.view, layout, plan):
         tests["an amount is written in another currency than its row"] = f"({' OR '.join(marked)})"
     return tests

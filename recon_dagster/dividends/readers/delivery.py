@@ -103,22 +103,19 @@ def read_delivery(db: Connection, name: str, file: InputFile, origin: Origin) ->
     rows = _mapped_rows(meanings.view, plan, *row_faults(db, loaded, meanings, layout, plan, usable, result))
     if meanings.has_movements:
         answer = origin.answers.to(result.source, UNSIGNED_CHARGES, "")
-        unsigned = (
-            profile.unsigned_charges
-            if profile.unsigned_charges is not None or not answer
-            else answer == "charged"
-        )
+        stated = profile.unsigned_charges
+        unsigned = answer == "charged" if answer and stated is None else stated
         rows, unsure = with_signs(db, rows, origin.side, result.source, unsigned)
         asked.append(unsure)
     rows = in_main_units(with_told_types(db, rows), plan.currencies)
-    # Each statement over a view plans it anew, and a table takes memory. For a short file the first costs
-    # more.
+    # A view is planned anew in each statement, and a table takes memory. For a short file a table is cheaper.
     relation = "TABLE" if file.path.stat().st_size < _WORTH_COPYING else "VIEW"
     db.execute(f"CREATE {relation} {name} AS SELECT * EXCLUDE (direction) FROM ({rows})")
     count_rows(db, name, result)
     used = describe_plan(layout, plan, result)
-    asked.append(leftovers.unused_columns(db, meanings.kept, layout, used, result.source))
-    asked.append(leftovers.unread_lines(loaded, layout, result.source))
+    asked.append(leftovers.unused_columns(db, meanings.kept, layout, plan, used, result.source))
+    other_sheets = [] if file.settings.sheet else [other for other in grids if other.sheet != grid.sheet]
+    asked.append(leftovers.unread_lines(loaded, layout, other_sheets, result.source))
     if loaded.totals:
         asked += leftovers.wrong_totals(db, loaded, layout, result.source, file.name, origin.sha256())
     result.questions = [question for question in asked if question]

@@ -153,7 +153,7 @@ FIELDS = (
         "reference",
         "text",
         "{transaction,txn,trans,tx,payment,movement,bank,booking,entry}_REFERENCE ref ref_no "
-        "reference_number id "
+        "reference_number "
         "referenz référence referentie referencia referens referanse",
     ),
     _field("status", "text", "{payment,pay,transaction,booking,settlement,event}_status state statut estado"),

@@ -21,6 +21,7 @@ from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.formulas import Formula, Name
 from recon_dagster.intake.grids import Grid
 from recon_dagster.intake.scans import Wanted
+from recon_dagster.intake.titles import account_in, line_of
 
 # Each one triples the combinations that the arithmetic has to try.
 _MOST_SPARE_DEDUCTIONS = 2
@@ -83,6 +84,10 @@ def lay_out(file: InputFile, grids: Sequence[Grid], profile: DividendProfile) ->
         found["currency"] = found.pop("settlement_currency")
     if "net" not in profile.columns:
         faults += _settle_net(found, headings)
+    if "account" not in {*found, *profile.columns} and profile.group_by != ():
+        titles = [line_of(row) for row in grid.rows if row.number < columns.header.row.number]
+        if len(named := set(filter(None, map(account_in, titles)))) == 1:
+            columns.constants["account"] = named.pop()
     event_fields = _fields_named(file, profile.event_columns, found)
     harmless = {found.pop(field) for field in _left_out(file, profile, found) if field in found}
     used = {at for field in found for at in columns.positions(field)}

@@ -13,11 +13,12 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO, readable
 from recon_dagster.dividends.models import COMPARED_AMOUNTS
 from recon_dagster.dividends.readers.layout import Layout
+from recon_dagster.dividends.readers.mapping import Plan
 from recon_dagster.intake.bulk import Loaded
 from recon_dagster.intake.formulas import Name
-from recon_dagster.intake.grids import cell_text
+from recon_dagster.intake.grids import Grid
 from recon_dagster.intake.tables import Record
-from recon_dagster.intake.titles import is_plain_title
+from recon_dagster.intake.titles import account_in, is_plain_title, line_of
 from recon_dagster.pipeline.asking import unused_columns_question
 from recon_dagster.warehouse.tables import Connection, scalar
 
@@ -25,53 +26,76 @@ STATED_TOTAL = "stated_total"
 _ROUNDING = Decimal("0.02")
 
 
-def unused_columns(db: Connection, rows: str, layout: Layout, used: set[str], source: str) -> Question | None:
+def unused_columns(
+    db: Connection, rows: str, layout: Layout, plan: Plan, used: set[str], source: str
+) -> Question | None:
     """`rows` are those that are not set aside. A column that is blank on all of them raises nothing."""
-    columns, shown = [], set()
-    for at in (at for at in layout.unlisted if layout.headings[at] not in used):
-        cell = layout.unlisted_cell(at)
-        if cell.startswith("text"):
-            texts = db.execute(
-                f'SELECT {cell}, min("row") FROM {rows} WHERE {cell} IS NOT NULL GROUP BY ALL ORDER BY 2'
-            )
-            row = next(
-                (
-                    row
-                    for text, row in texts.fetchall()
-                    if not is_plain_title(text, layout.profile.is_no_plain_payment)
-                ),
-                None,
-            )
-        else:
-            row = scalar(db, f'SELECT min("row") FROM {rows} WHERE {cell}')
-        if row:
-            columns.append(layout.columns.name_of(at))
-            shown.add(row)
-    question = unused_columns_question(source, columns, Answers())
-    return question and replace(question, rows=[Source(0, row) for row in sorted(shown)])
-
-
-def unread_lines(loaded: Loaded, layout: Layout, source: str) -> Question | None:
-    """Text above, between or below the rows that is more than a title."""
-    lines = {
-        row.number: " ".join(cell_text(cell) for cell in row.cells if cell != "") for row in loaded.notes
+    tests = {at: layout.unlisted_cell(at) for at in layout.unlisted}
+    # These are known by their headings, but the arithmetic may have found no place for them.
+    for field, nothing_new in (("fee", "0"), ("net_settlement", plan.sql("net"))):
+        cells = (
+            layout.cells(field) if field in layout.formulas and field not in layout.profile.columns else {}
+        )
+        tests |= {at: f"{cell} != {nothing_new}" for cell, at in cells.items()}
+    first_rows = {
+        layout.columns.name_of(at): _first_unread_row(db, rows, test, layout)
+        for at, test in sorted(tests.items())
+        if layout.headings[at] not in used
     }
+    question = unused_columns_question(source, (name for name, row in first_rows.items() if row), Answers())
+    return question and replace(
+        question, rows=[Source(0, row) for row in sorted(set(filter(None, first_rows.values())))]
+    )
+
+
+def _first_unread_row(db: Connection, rows: str, test: str, layout: Layout) -> int | None:
+    """`test` is SQL for whether a cell holds anything, or the name of a column of free text."""
+    if not test.startswith("text"):
+        first: int | None = scalar(db, f'SELECT min("row") FROM {rows} WHERE {test}')
+        return first
+    texts = db.execute(
+        f'SELECT {test}, min("row") FROM {rows} WHERE {test} IS NOT NULL GROUP BY ALL ORDER BY 2'
+    )
+    return next((row for text, row in texts.fetchall() if not _is_harmless(text, layout)), None)
+
+
+def _is_harmless(text: str, layout: Layout) -> bool:
+    return layout.profile.ignores_line(text) or is_plain_title(text, layout.profile.is_no_plain_payment)
+
+
+def unread_lines(
+    loaded: Loaded, layout: Layout, other_sheets: Sequence[Grid], source: str
+) -> Question | None:
+    """Text around the rows that is more than a title, and other sheets that hold such text."""
+    lines = {row.number: line_of(row) for row in loaded.notes}
+    # Without a column for them, a line that names another account may be the heading of that account's rows.
+    own_accounts = (None, layout.columns.constants.get("account"))
     unread = {
         number: re.sub(r"\d[\d.,:/-]*", "*", line)
         for number, line in lines.items()
-        if not is_plain_title(line, layout.profile.is_no_plain_payment)
-        and not layout.profile.ignores_line(line)
+        if not _is_harmless(line, layout)
+        or not (
+            "account" in layout.formulas
+            or account_in(line) in own_accounts
+            or layout.profile.ignores_line(line)
+        )
     }
-    if not unread:
+    sheets = [
+        name
+        for grid in other_sheets
+        if not layout.profile.ignores_line(name := f"sheet {grid.sheet}")
+        and not all(_is_harmless(line_of(row), layout) for row in grid.rows)
+    ]
+    if not unread and not sheets:
         return None
     return Question(
         source,
         "unread_text",
         "",
-        f"Beside its rows, a file says {PARTS}. Is that harmless?",
+        f"Beside its rows, a file holds {PARTS}. Is that harmless?",
         {"harmless": "It changes nothing about the rows. If it does, have the file corrected."},
         profile_line=f"ignore_lines = [{PARTS}]",
-        parts=list(dict.fromkeys(unread.values())),
+        parts=[*dict.fromkeys(unread.values()), *sheets],
         rows=[Source(0, number, lines[number]) for number in unread],
     )
 

@@ -136,7 +136,7 @@ def _about(
     return Question(
         row.file.source,
         kind,
-        f"row {row.row} of {row.file.sha256[:12]}",
+        f"row {row.row} of {row.file.sha256()[:12]}",
         text,
         choices,
         lasting=True,
