@@ -120,16 +120,21 @@ def export(
 ) -> Report:
     """Write the approved corrections as a CSV file for the booking system. Each goes out in one batch."""
     with workspace.warehouse.transaction() as db:
-        batch = batch or corrections.assign_batch(Step(workspace, db, person(workspace, by)))
+        step = Step(workspace, db, "" if batch else person(workspace, by))
+        batch, earlier = (batch, []) if batch else corrections.assign_batch(step)
         rows = CORRECTIONS.rows(db, batch=batch) if batch else []
+    left_out = "".join(
+        f"\nLeft out {row['correction_id']}: it went out in batch {row['batch']}." for row in earlier
+    )
     if not rows:
         return Report(
-            {"batch": batch, "file": None, "corrections": []}, lambda: "There is nothing to export."
+            {"batch": batch, "file": None, "corrections": []},
+            lambda: f"There is nothing to export.{left_out}",
         )
     target = workspace.reports / f"dividend-corrections-{batch:04}.csv"
     corrections.write_batch(rows, target)
     document = {"batch": batch, "file": str(target), "corrections": rows}
-    return Report(document, lambda: f"Wrote {counted(len(rows), 'correction')} to {target}")
+    return Report(document, lambda: f"Wrote {counted(len(rows), 'correction')} to {target}{left_out}")
 
 
 def propose_profile(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from recon_dagster.casebook import audit
 from recon_dagster.casebook.cases import case_id_for
+from recon_dagster.casebook.journal import DOUBT, GAP
 from recon_dagster.casebook.models import Case, Decision
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import ReconError
@@ -103,14 +104,32 @@ def approve_for_case(step: Step, case: Case, decision: Decision) -> None:
     approve(step, proposed)
 
 
-def assign_batch(step: Step) -> int | None:
-    """Puts the approved corrections into a new batch. An event with news pending waits for its run."""
+def assign_batch(step: Step) -> tuple[int | None, list[Row]]:
+    """Puts the approved corrections into a new batch. An event with news pending waits for its run.
+
+    Also returns those that the journal shows to have gone out already, before a restore.
+    """
+    journal = step.workspace.journal
+    if journal.open_gap():
+        raise ReconError(f"No correction is exported yet. {DOUBT}")
     pending = pending_versions(step.db, NAME)
     approved = CORRECTIONS.rows(step.db, state=CorrectionState.APPROVED.value)
     if stale := [row["coac_event_key"] for row in approved if row["partition_key"] in pending]:
         raise ReconError(f"Event {stale[0]} has changed since it was compared. Run `recon run`, then export.")
-    batch: int = scalar(step.db, f"SELECT coalesce(max(batch), 0) + 1 FROM {CORRECTIONS.name}")
-    return batch if _change(step, approved, CorrectionState.EXPORTED, batch=batch) else None
+    left = {
+        line["detail"]["correction_id"]: line["detail"]["batch"]
+        for line in journal.lines("correction_exported")
+    }
+    earlier = [
+        row | {"batch": left[row["correction_id"]]} for row in approved if row["correction_id"] in left
+    ]
+    _change(step, earlier, CorrectionState.EXPORTED)
+    stored = scalar(step.db, f"SELECT coalesce(max(batch), 0) FROM {CORRECTIONS.name}")
+    # Batches may be missing from the journal before a gap.
+    gaps = sum(line["detail"]["jump"] for line in journal.lines(GAP))
+    batch = max(stored, gaps, *left.values()) + 1
+    new = [row for row in approved if row["correction_id"] not in left]
+    return batch if _change(step, new, CorrectionState.EXPORTED, batch=batch) else None, earlier
 
 
 def write_batch(corrections: Sequence[Row], target: Path) -> None:

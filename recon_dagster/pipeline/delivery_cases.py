@@ -11,7 +11,7 @@ from recon_dagster.casebook.cases import sync_cases
 from recon_dagster.casebook.models import Finding, Severity
 from recon_dagster.casebook.settings import CasebookSettings, ExpectedDelivery, MailSettings, Weekday
 from recon_dagster.core import clock
-from recon_dagster.core.errors import InputError
+from recon_dagster.core.errors import InputError, ReconError
 from recon_dagster.intake.models import Delivery, DeliveryState
 from recon_dagster.pipeline.contract import Step, Workflow
 from recon_dagster.pipeline.workspace import Workspace
@@ -35,7 +35,11 @@ def reporting_reference_faults(workspace: Workspace, workflow: str) -> Iterator[
     """
     try:
         yield
-    except InputError as error:
+    except ReconError as raised:
+        # A reader passes it on as the cause of another error, or the delivery in hand would be refused.
+        error = raised if isinstance(raised, InputError) else raised.__cause__
+        if not isinstance(error, InputError):
+            raise
         summary = f"Nothing is compared until this is mended. {error}"
         finding = Finding(
             "reference", "unreadable_file", error.file, Severity.MAJOR, summary, {"reason": summary}

@@ -2,7 +2,9 @@ import pytest
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.dividends import commands
+from recon_dagster.registry import WORKFLOWS
 from recon_dagster_tests.dividends.files import deliver, leg
+from recon_dagster_tests.support import Office
 
 SWISS = {"ISIN": "CH0000000022"}
 
@@ -73,3 +75,16 @@ def test_approving_a_large_correction_takes_a_second_person(office):
     with pytest.raises(ReconError, match="a different person"):
         commands.approve(office.workspace, every_one=True, by="ada")
     assert commands.approve(office.workspace, every_one=True, by="bo").document[0]["state"] == "approved"
+
+
+def test_a_correction_is_not_exported_again_after_a_restore(tmp_path):
+    office = Office(tmp_path / "home", WORKFLOWS)
+    office.configure("[dividends]\nauto_approve_corrections = true")
+    deliver(office, [leg(), leg("E2")], [leg(PaymentDate="2025-03-17")])
+    snapshot = office.recon("backup").stdout.strip()
+    assert commands.export(office.workspace, by="ada").document["batch"] == 1
+    assert office.recon("restore", snapshot).returncode == 0
+    deliver(office, custody=[leg("E2", PaymentDate="2025-03-17")], name="next.csv")
+    report = commands.export(office.workspace, by="ada")
+    assert [(row["coac_event_key"], row["batch"]) for row in report.document["corrections"]] == [("E2", 2)]
+    assert "it went out in batch 1" in report.text()

@@ -1,5 +1,7 @@
 import shutil
 
+from recon_dagster.pipeline.compare import compare_partitions
+from recon_dagster.pipeline.intake import take_in
 from recon_dagster.workers.standin.demo import demo_service
 from recon_dagster_tests.released.workspace import LAST_USED, stored_rows, unpack
 
@@ -53,3 +55,18 @@ def test_a_migration_leaves_a_snapshot_that_restores_without_anything_leaving_ag
     assert office.recon("restore", snapshot).returncode == 0
     assert (office.cases(include_settled=True), snapshot.read_bytes()) == (cases, before)
     assert set(office.column("SELECT state FROM messages")) <= {"written", "withdrawn", "held", "uncertain"}
+
+
+def test_the_next_cumulative_dividend_file_counts_nothing_twice(tmp_path, travel):
+    travel(LAST_USED)
+    office = unpack(tmp_path)
+    cash = "SELECT coac_event_key, account, net FROM aligned_custody ORDER BY ALL"
+    ((before,), dividends) = stored_rows(tmp_path / "warehouse.duckdb", cash), office.workflows["dividends"]
+    (latest, *_) = office.sql("FROM deliveries WHERE folder = 'dividends/custody' ORDER BY position DESC")
+    statement = office.workspace.archive.path(latest["sha256"]).read_text()
+    new_row = statement.splitlines()[-1].replace("DIV-1009", "DIV-1010")
+    office.drop("dividends/custody/cumulative.csv", f"{statement.rstrip()}\n{new_row}\n")
+    take_in(office.workspace, dividends)
+    compare_partitions(office.workspace, dividends, office.column("SELECT partition_key FROM partitions"))
+    assert {tuple(row.values()) for row in office.sql(cash)} == {*before, ("DIV-1010", "00810", 54000)}
+    assert office.sql("FROM raised_questions WHERE workflow = 'dividends'") == []
