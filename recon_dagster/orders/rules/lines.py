@@ -101,6 +101,8 @@ def _unstated_units(sold: Sequence[_Sold]) -> Iterator[Doubt]:
 
 def _over_maximum_together(sold: Sequence[_Sold]) -> Iterator[Problem]:
     """Lines for one place and day are one quantity, however they are cut up."""
+    if len({item for _, item, _ in sold}) == len(sold):
+        return
     totals: dict[object, Decimal] = defaultdict(Decimal)
     for line, item, terms in sold:
         if terms.max_qty and line.quantity and line.quantity <= terms.max_qty and not line.splits:
@@ -219,7 +221,9 @@ def _quantities(sold: Sequence[_Sold], agreed: Mapping[Item, Decimal]) -> Iterat
 
 
 def _has_fraction(line: Line) -> bool:
-    return any((part.quantity or ZERO) % 1 for part in line.splits) or bool((line.quantity or ZERO) % 1)
+    if line.splits and any((split.quantity or ZERO) % 1 for split in line.splits):
+        return True
+    return bool((line.quantity or ZERO) % 1)
 
 
 def _broken_limit(quantity: Decimal, terms: Terms) -> str | None:
