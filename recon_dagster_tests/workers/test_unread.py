@@ -167,6 +167,7 @@ HELD = [
     ("a.csv", table().replace("Atlas", "Atlas ?"), "Atlas ?"),
     ("a.txt", LINES.replace("Zoé", "Zoé ❌"), "❌"),
     ("a.txt", LINES.replace("Atlas", "Atlas ?"), "Atlas ?"),
+    ("a.csv", table("Month", *[PERIOD] * 3) + "Atlas;ORME Zoé;-2;-800;2025-09\n", "-800"),
     ("a.csv", table("Billable", "0", "0", "0"), "Billable"),
     ("a.csv", table("Montant TTC", "8640", "12000", "4000"), "TTC"),
     ("a.csv", table("VAT", "1440", "2000", "-800"), "VAT"),
@@ -239,7 +240,7 @@ def test_an_unknown_status_is_asked_about_once(office, check, meaning, left):
 
 
 def test_a_row_that_the_client_has_not_approved_is_its_workers_case(office):
-    send(office, "a.csv", table("Statut", "Validé", "En litige", "Validé"))
+    send(office, "litige.csv", table("Statut", "Validé", "En litige", "Validé"))
     assert (kinds(office), billed(office)) == ([PROJECT, "not_approved"], {})
 
 

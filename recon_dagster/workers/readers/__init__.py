@@ -22,7 +22,7 @@ def read_statements(file: InputFile, given: Given, settings: WorkersSettings) ->
     profile_name = profile_named(given.profiles, file.name, given.project)
     given = replace(given, profile_name=profile_name, currency=settings.currency)
     statements = _read(file, given, settings)
-    return [replace(s, doubts=[*s.doubts, *file_name_doubts(file.name, s.period)]) for s in statements]
+    return [replace(s, doubts=[*s.doubts, *file_name_doubts(file.name, s)]) for s in statements]
 
 
 def _read(file: InputFile, given: Given, settings: WorkersSettings) -> list[Statement]:

@@ -78,7 +78,7 @@ def read_email_statements(
     ]
     unseen = [f"The attachment {quoted(a.name)}" for a in mail.attachments if a in others]
     unseen += _in_red(mail)
-    unseen += [doubt for a in tables if a not in others for doubt in file_name_doubts(a.name, period)]
+    unseen += [doubt for a in tables if a not in others for doubt in file_name_doubts(a.name, statements[0])]
     return [
         replace(s, doubts=[*s.doubts, *unseen], source=s.source or _source(s, mail))
         for s in with_unread(statements, texts, given)

@@ -45,11 +45,12 @@ def with_unread(statements: Sequence[Statement], texts: Sequence[Text], given: G
     return [replace(s, doubts=list(dict.fromkeys([*s.doubts, *unread[s.period]]))) for s in statements]
 
 
-def file_name_doubts(name: str, period: str) -> list[str]:
+def file_name_doubts(name: str, statement: Statement) -> list[str]:
     """Files are named freely, often for the month after. Only a month or a status is read from a name."""
     stem, statuses = PurePosixPath(name).stem, KNOWN["values"]["status"]["unapproved"]
-    months = periods_in(stem)
-    is_withheld = any(
+    months, period = periods_in(stem), statement.period
+    is_explained = any(claim.unapproved for claim in statement.claims)
+    is_withheld = not is_explained and any(
         len(status) > len("non") and f" {spelling(status)} " in f" {spelling(stem)} "
         for status in (*statuses, *WorkersSettings().ignored_statuses)
     )

@@ -21,7 +21,7 @@ from recon_dagster.workers.readers.cells import Meanings, other_cells
 from recon_dagster.workers.readers.context import Given, no_month
 from recon_dagster.workers.readers.layout import Layout, read_layout, with_profile_of
 from recon_dagster.workers.readers.prose import with_unread
-from recon_dagster.workers.readers.rows import claim_of, figure, identity, is_day_off, joined
+from recon_dagster.workers.readers.rows import FIGURES, claim_of, figure, identity, is_day_off, joined
 from recon_dagster.workers.readers.weeks import Spans, spans_of
 from recon_dagster.workers.settings import WorkersSettings
 
@@ -117,9 +117,22 @@ class _Table:
         dates = {day for record in records if isinstance(day := record.values.get("date"), date)}
         early = [] if self.spans else sorted(day for day in dates if period_of(day) < period)
         faults += [f"A row is dated {day}." for day in early[:1]]
+        faults += self._credits_left_out(project, period)
         unknowns = [*values, *columns]
         statement = Statement(project, period, claims, notes, False, faults, self.source, unknowns)
         return with_unread([statement], texts, self.given)[0]
+
+    def _credits_left_out(self, project: str, period: str) -> list[str]:
+        """Another month's rows are left to it, but a credit for that month may be meant for this invoice."""
+        return [
+            f"Left out, as it is for another month: {joined(record.cells, ' | ')}"
+            for record in self.layout.sheet.records
+            if any((figure(record, name) or 0) < 0 for name in FIGURES)
+            and self.layout.projects[record.row] == project
+            and IGNORE not in self.meanings.of(record).values()
+            and self.given.period
+            and self._period(record) != period
+        ]
 
     def _period(self, record: Record) -> str:
         if self.is_daily:
