@@ -112,6 +112,7 @@ class Doubt:
     about: str = ""  # tells it from others of its kind, and is what a decision binds to
     passages: tuple[Passage, ...] = ()
     reading: str = ""  # what a model proposes to make of the passages, as a person would enter it
+    is_guess: bool = False  # needs no person where a reference file checks the field
 
 
 @dataclass(frozen=True)

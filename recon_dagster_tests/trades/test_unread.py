@@ -43,6 +43,7 @@ def test_a_sentence_that_changes_no_value_is_quoted(sentence):
         *("The 10y swap has a break clause.", "The 20y has a break clause.", "One has a break clause."),
         *("The APD has a break clause.", "Only the first has no break clause.", "No break until 2030."),
         *("No breaks, 5y mutual.", "Swap 2 is in thousands.", "No break clause as they pulled out."),
+        *("The loan has a break clause.", "All have a break except the 20y.", "Total PV EUR -1,000."),
     ],
 )
 def test_a_sentence_that_says_more_than_was_read_from_it_is_quoted(sentence):
@@ -60,6 +61,22 @@ def test_a_column_is_quoted_once_for_each_wording_and_not_while_it_is_blank():
         "Haircut: 1,000",
         "Note: void",
     ]
+
+
+@pytest.mark.parametrize(
+    "side",
+    [
+        *("in the client's favour", "(client pays)", "against us", "against the bank", "in your favour"),
+        *("to the client", "owed to them", "payable", "we pay", "OTM", "loss", "credit", "for the client"),
+    ],
+)
+def test_words_that_may_turn_a_sign_are_quoted(side):
+    assert unread(f"{HEAD}Murex 41200011 PV £1,000 {side}")
+
+
+@pytest.mark.parametrize("unit", ["bps", "pence", "%", "lakhs"])
+def test_a_unit_that_is_not_applied_is_quoted(unit):
+    assert unread(f"{HEAD}| Murex | Ccy | PV ({unit}) |\n| 41200011 | GBP | 15 |") == [f"PV ({unit}): 15"]
 
 
 def test_a_remark_after_a_labelled_name_is_quoted():
@@ -81,6 +98,7 @@ def test_the_start_of_a_name_is_not_lost_or_gained_in_silence(name):
         ("Scrap the second swap.", True),
         ("Subject: RE: Acme\n\nOther way round.", True),
         ("41200011 1.2m", True),
+        ("Acme is now £1.2m.", True),
     ],
 )
 def test_mail_without_trades_is_asked_about_if_it_may_bear_on_any(text, is_asked):

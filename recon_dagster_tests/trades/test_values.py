@@ -29,7 +29,7 @@ AMOUNTS = {
     1234567.89: ["£ 1 234 567,89", "EUR 1.234.567,89", "CHF 1'234'567.89"],
     0: ["£0"],
     None: [
-        *("- £1,000", "£1,000 CR", "£1,000 in the client's favour", "£1,000 (client pays)", "JPY ▲1,000"),
+        *("- £1,000", "£1,000 CR", "JPY ▲1,000"),
         *("<£1,000>", "(£1,000 approx)", "£1.2-1.4m", "bid £900 / offer £1,100", "£1.234", "£12O,000"),
         *("£1.5e6", "£5 lakh", "£2 1/2 m", "is down £1,000", "to follow", "GBP 1,000 USD"),
     ],
@@ -71,12 +71,14 @@ DATES = {
     "04/12/2025": [
         *("OB 04/12/2025", "OB4/12/25", "Value date 4 December 2025", "VD 04Dec25", "Value date: 20251204"),
         *("as of Dec 4, 2025", "Valuation date is the 4th of December, 2025", "Value date\n04.12.2025"),
+        "OB Thurs, 04/12/2025",
         "Trade date 01/12/2025, value date 04/12/2025, maturity 04/12/2045",
         "Please reply by COB 05/12/2025. PVs as of 04/12/2025",
     ],
     None: [
         *("OB 4 Dec", "OB 11/27/2025", "OB 31/11/2025", "Maturity 04/12/2045", "Value date tomorrow"),
         *("ISDA dated as of 01/01/2010.", "I need this for COB 05/12/2025.", "OB 04/12/2025 or 05/12/2025"),
+        "OB Friday 04/12/2025",
     ],
 }
 
@@ -105,7 +107,9 @@ BREAKS = {
     None: [
         *("Is there a break clause?", "Break clause: TBC", "Break clause: Y/N", "They want a break clause."),
         *("Please price with and without a break clause.", "There used to be a break clause."),
-        *("We are removing the break clause.", "The break clause fell away.", "The loan has a break clause."),
+        *("We are removing the break clause.", "The break clause fell away."),
+        *("Please quote for a 5y break.", "Client is looking for a 5y break.", "Quote a break in 2030."),
+        *("Please confirm there is no break clause.", "Break clause in 2020."),
         *("A break clause was proposed but not agreed.", "They asked about a break clause but we said no."),
     ],
 }

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.questions import Question
+from recon_dagster.core.currencies import can_mean, mark_in
 from recon_dagster.core.errors import quoted
 from recon_dagster.intake.columns import heading_key, read_with_profile
 from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.profiles import Profile, is_listed
-from recon_dagster.intake.tables import Field, Record
+from recon_dagster.intake.tables import Field, Header, Record, cell_at
 from recon_dagster.pipeline.asking import answered_meaning, unused_columns_question, value_question
 from recon_dagster.trades.models import Booked, Booking, Key, Plain
 from recon_dagster.trades.rules.typed import typed_value
@@ -56,7 +57,7 @@ def read_bookings(file: InputFile, profile: BookingsProfile, answers: Answers) -
     if question := unused_columns_question(SOURCE, unknown, answers):
         questions[None] = [question]
     for record in sheet.records:
-        booking, status = _booking(record), record.text("status") or ""
+        booking, status = _booking(record, sheet.header), record.text("status") or ""
         meaning = profile.meaning("status", status) or answered_meaning(answers, SOURCE, "status", status)
         if meaning == _CANCELLED:
             continue
@@ -72,7 +73,7 @@ def read_bookings(file: InputFile, profile: BookingsProfile, answers: Answers) -
     return Booked(by_id, questions)
 
 
-def _booking(record: Record) -> Booking:
+def _booking(record: Record, header: Header) -> Booking:
     def typed(key: Key, column: str) -> Plain | None:
         text = record.text(column)
         value = typed_value(key, text) if text else None
@@ -89,4 +90,7 @@ def _booking(record: Record) -> Booking:
         Key.VALUEDATE: record.date("valuedate"),
         Key.BREAKCLAUSE: typed(Key.BREAKCLAUSE, "breakclause") or "N",
     }
+    currency, mark = values[Key.DISPLAY_CCY], mark_in(str(cell_at(record.cells, header, "pv")))
+    if currency and not can_mean(mark, str(currency)):
+        raise record.error(f"the PV is in {mark}, but the currency is {currency}")
     return Booking(trade_id, record.row, values)

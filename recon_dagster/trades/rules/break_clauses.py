@@ -42,27 +42,30 @@ _DENIAL_AFTER = re.compile(
     r"|legs?|\d+|[A-H])\b)*(?:(?:not|\w+n['’]t) (?:appl|present|incl|exist|there|in\b|part|requ)"
     rf"|(?:none|no|neither|n/a)\W*$|(?:{_REFUSED}|lapsed|expired|absent)\b)"
 )
+# The wording that may stand beside a break clause without stating it. Any other is unread text.
 _UNSURE = re.compile(
-    r"(?i)\?|\b(?:tb[cda]|whether|if|might|may(?! \d)|could|would|possibl\w+|consider\w*|discuss\w*|unsure"
-    r"|check\w*|pending|to be (?:confirmed|agreed)|not sure|not yet|one of|only one|wants?|used to|with "
-    r"(?:and|or)"
-    r"|remov(?:e|ing|al)|add(?:ing)?|drop(?:ping)?|waive|ignor\w+|excl\w*|ex|y/n)\b"
-    r"|^(?:do|does|is|are) (?:they|it|there|the)\b"
+    r"(?i)\?|\b(?:tb[cda]|whether|if|could|would|check\w*|to be (?:confirmed|agreed)|wants?|with (?:and|or)"
+    r"|y/n)\b|^(?:do|does|is|are) (?:they|it|there|the)\b"
+    # What a request depends on is asked, not stated: "Please confirm there is a break".
+    r"|\b(?:please|pls|kindly|can you) (?!note|be aware|bear)"
+    r".*(?<!which)(?<!that) (?:is|are|has|have|applies)\b"
 )
-# To mention a break clause is not to grant one: the words before or after it must say so.
+_KIND = r"mutual|mandatory|optional|bilateral|annual|\d+[ -]?(?:y|yr|year)"
+_DESCRIBED = rf"(?:\b(?:an?|the|also|still|now|embedded|early|right to|option to|{_KIND})\b|[\s-])*$"
+# To mention a break clause is not to grant one. Either a word that grants it leads straight up to it,
 _GRANT = re.compile(
-    r"(?i)(?:\b(?:has|have|having|with|includ\w+|incl|contain\w*|carr(?:y|ies)|features?|subject to"
-    r"|added|agreed|there(?: is| are|['’]s)|is|are|forgot|note)\b(?:\W+[\w-]+){0,4}"
-    r"|\b(?:mutual|mandatory|optional|bilateral|annual|\d+[ -]?(?:y|yr|year)))\W*$"
+    r"(?i)\b(?:has|have|having|with|includ\w+|incl\.?|contain\w*|carr(?:y|ies)|features?|subject to"
+    rf"|added|agreed|is|are|there['’]s|note)\b{_DESCRIBED}"
 )
+# or it opens a statement or follows a leg, and is said to be of some kind or to apply.
+_STANDS_FREE = re.compile(rf"(?i)(?:^|[^\w\s-]|\d[km]?\b|\b(?:swaps?|trades?|legs?|and|that)\b){_DESCRIBED}")
+_OF_A_KIND = re.compile(rf"(?i)\b(?:{_KIND})\W*$")
 _GRANT_AFTER = re.compile(
     r"(?i)(?:\W|\b(?:is|are|was|has|been|does|now|also|still|clause)\b)*"
     r"(?:appl(?:y|ies|icable)|included|added|agreed|present|exists?|exercisable"
     r"|at|in|on|for|from|after|every|\d)"
     r"(?![a-z])"
 )
-_OF_ANOTHER_DEAL = re.compile(r"(?i)\b(?:old|previous|earlier|loan|bond|lease|facility)\b(?: \w+){1,3} $")
-_EXCEPTION = re.compile(r"(?i)except|other than|apart from")
 _DETAIL = re.compile(r"(?i)\b(?:which|that|with)\b.*")
 
 
@@ -80,11 +83,13 @@ def _said_of(sentence: Piece, match: re.Match[str]) -> Value:
     answer = _ANSWER.match(sentence.text, match.end())
     if answer and not _NEGATION.search(before) and (flag := read_flag(Piece(answer[1].strip(), 0)).value):
         return Value(flag, (start, sentence.start + answer.end()))
-    if not (_UNSURE.search(clause.text) or _EXCEPTION.search(sentence.text)):
+    if not _UNSURE.search(clause.text):
         if _DENIAL.search(before) or _DENIAL_AFTER.match(after):
             return Value("N", clause.span)
-        is_granted = _GRANT.search(before) or _GRANT_AFTER.match(after)
+        is_granted = _GRANT.search(before) or (
+            _STANDS_FREE.search(before) and (_OF_A_KIND.search(before) or _GRANT_AFTER.match(after))
+        )
         is_negated = _NEGATION.search(f"{before} {_DETAIL.sub('', after)}")
-        if is_granted and not is_negated and not _OF_ANOTHER_DEAL.search(before):
+        if is_granted and not is_negated:
             return Value("Y", (start, end))
     return Value(None, (start, end), f"{quoted(sentence.text)} leaves the break clause open", ("Y", "N"))

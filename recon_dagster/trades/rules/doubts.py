@@ -103,7 +103,9 @@ def _sums(
 
 
 def _adds_up(total: tuple[Decimal, Decimal], parts: Sequence[tuple[Decimal, Decimal]]) -> bool:
-    return abs(total[0] - sum(part[0] for part in parts)) <= total[1] + sum(part[1] for part in parts)
+    """No leg is taken to be rounded more than its total, or 1m and 2m would make 3.9m."""
+    size, rounding = total
+    return abs(size - sum(part[0] for part in parts)) <= rounding + sum(min(p[1], rounding) for p in parts)
 
 
 def total_doubts(reading: Reading, trades: Sequence[Trade], mark: DecimalMark | None) -> Iterator[Doubt]:
@@ -134,7 +136,11 @@ def explained_figures(
 ) -> Iterator[Figure]:
     """The totals, which are checked, and each PV without an id that sums those of the legs."""
     now = [(pv, ZERO) for trade in trades if isinstance(pv := trade[Key.PV], Decimal)]
+    currencies = {trade[Key.DISPLAY_CCY] for trade in trades}
     for figure in (*reading.found.totals, *reading.found.stray_pvs):
+        own = figure.amount.currency
+        if own and "$" not in figure.amount.text and not currencies & {own.value, None}:
+            continue
         size = _size(reading, figure, mark)
         choices = [list(choice.values()) for choice in _sums(reading, figure, mark)]
         is_checked = choices and figure in reading.found.totals

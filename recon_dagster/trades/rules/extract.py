@@ -4,14 +4,16 @@ import re
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from datetime import date
 from decimal import Decimal
 
 from recon_dagster.intake.mail.parts import PICTURE
 from recon_dagster.intake.settings import DecimalMark
 from recon_dagster.trades.models import Email, Extraction, Key, Origin, Trade, Value
 from recon_dagster.trades.rules import words
-from recon_dagster.trades.rules.amounts import OTHER_DOLLARS, decimal_mark
+from recon_dagster.trades.rules.amounts import CURRENCY, OTHER_DOLLARS, decimal_mark
 from recon_dagster.trades.rules.doubts import attachment_doubts, total_doubts, unread_doubts, value_doubts
+from recon_dagster.trades.rules.guesses import guesses
 from recon_dagster.trades.rules.legs import Leg
 from recon_dagster.trades.rules.lookup import normalised
 from recon_dagster.trades.rules.mentions import IN_SUBJECT, PLAIN, SCALE
@@ -20,8 +22,11 @@ from recon_dagster.trades.rules.thread import Reading, read_thread
 from recon_dagster.trades.rules.unread import unread_passages
 
 NOT_GIVEN = Value(None, problem="the e-mail does not give it")
-# A number as long as a Murex id, a picture, or a reply to something that it does not quote.
-_MAY_BEAR_ON_TRADES = re.compile(rf"\d{{5}}|{re.escape(PICTURE)}|\ASubject: (?i:re|aw):")
+# A number as long as a Murex id, money, a picture, or a reply to something that it does not quote.
+_MAY_BEAR_ON_TRADES = re.compile(
+    rf"\d{{5}}|\d,\d{{3}}|(?:{CURRENCY.pattern}) ?[-(]?\d|{re.escape(PICTURE)}|\ASubject: (?i:re|aw):"
+)
+_BREAK_YEAR = re.compile(r"[^|\t\n.;]{0,40}?\b(20\d\d)\b")
 _ADDS_A_LEG = re.compile(
     r"(?i)\b(?:same|also|another|additional|missed|missing|forgot|add\w*|one more|left (?:off|out)|too"
     r"|as well)\b"
@@ -51,6 +56,7 @@ def extract(
             Key.PV: _unless_red(email, _pv(thread, trade_id, mark)),
             Key.BREAKCLAUSE: _context(thread, trade_id, Key.BREAKCLAUSE) or Value("N", origin=Origin.DEFAULT),
         }
+        values[Key.BREAKCLAUSE] = _unless_past(email.text, values[Key.BREAKCLAUSE], values[Key.VALUEDATE])
         trades.append(Trade(trade_id, values))
     return _with_doubts(email, thread, trades, own_names, mark)
 
@@ -66,7 +72,7 @@ def _with_doubts(
     is_other_mail = not (trades or words.DEALING.search(email.text) or _MAY_BEAR_ON_TRADES.search(email.text))
     passages = [] if is_other_mail else unread_passages(email, thread, trades, own_names, mark)
     doubts = [*value_doubts(trades), *totals.values(), *attachment_doubts(email), *unread_doubts(passages)]
-    return Extraction(trades, doubts)
+    return Extraction(trades, [*doubts, *guesses(email.text, thread, trades)])
 
 
 def _latest(legs: Sequence[Leg], values: Sequence[Value | None]) -> Value | None:
@@ -109,6 +115,16 @@ def _unless_red(email: Email, pv: Value) -> Value:
     if first < beyond and isinstance(pv.value, Decimal) and pv.value > 0:
         return Value(None, pv.span, "it is in red, but has no minus", (pv.value, -pv.value))
     return pv
+
+
+def _unless_past(text: str, flag: Value, day: Value) -> Value:
+    """A break in a year before the value date's may have lapsed."""
+    if flag.value != "Y" or not flag.span or not isinstance(day.value, date):
+        return flag
+    year = _BREAK_YEAR.match(text, flag.span[0])
+    if year and int(year[1]) < day.value.year:
+        return Value(None, flag.span, f"{year[1]} is before the value date", ("Y", "N"))
+    return flag
 
 
 def _own(leg: Leg, key: Key) -> Value | None:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -20,7 +20,6 @@ from recon_dagster.trades.rules.typed import DATE, read_date, read_id, read_valu
 
 _MODIFIES = re.compile(r"(?i)|sign|units?|scale|[dc]r ?/ ?[dc]r|\+ ?/ ?-")
 _SIGN_OR_UNIT = re.compile(r"(?i)[-(]|[dc]r|[£$€]?(?:k|mm?|bn|'?000s?)")
-_NOT_MONEY = re.compile(r"(?i)%|\b(?:bps?|pence|cents|lakhs?|crores?)\b")
 
 
 def read_tables(lines: Sequence[Piece]) -> Found:
@@ -87,6 +86,7 @@ def _read(
         for group in groups:
             _read_row(row, group, columns, table, found)
     _refuse_shared_pvs(found.legs)
+    found.totals += _totals_beside(found)
     for first, second in pairwise(found.legs):
         _share(first, second)
     return found, columns
@@ -206,9 +206,7 @@ def _add_pv(leg: Leg, row: Row, column: Column, cell: Piece) -> None:
         leg.own.setdefault(Key.VALUEDATE, day)
     leg.amount = whole_amount(cell)
     leg.has_currency_column = not currency and bool(leg.amount and not leg.amount.currency)
-    if _NOT_MONEY.search(column.text):
-        leg.own[Key.PV] = Value(None, cell.span, f"its heading is {quoted(column.text)}")
-    elif not leg.amount:
+    if not leg.amount:
         problem = f"{quoted(cell.text)} is not an amount" if cell.text else "its cell is empty"
         leg.own[Key.PV] = Value(None, cell.span, problem)
 
@@ -231,6 +229,22 @@ def _share(first: Leg, second: Leg) -> None:
     if above and above.value == "Y" and own and own.origin is Origin.DEFAULT:
         problem = "its cell is empty, but the leg before it has one"
         second.own[Key.BREAKCLAUSE] = Value(None, above.span, problem, ("Y", "N"))
+
+
+def _totals_beside(found: Found) -> Iterator[Figure]:
+    """Each figure in a column of totals. One that shares its rows with several legs is theirs."""
+    owners: dict[Span, list[Leg]] = {}
+    for leg in found.legs:
+        for span in leg.extent:
+            owners.setdefault(span, []).append(leg)
+    pvs = {leg.amount.span for leg in found.legs if leg.amount}
+    for cell in dict.fromkeys(found.cells):
+        heading = Column(0, cell.headings, None, 0)
+        is_total = words.TOTAL.search(heading.text) and not words.NOT_PV.search(heading.text)
+        legs = owners.get(cell.piece.span)
+        if is_total and legs and (amount := whole_amount(cell.piece)) and amount.span not in pvs:
+            ids = " ".join(str(leg.trade_id) for leg in legs) if len(legs) > 1 else ""
+            yield Figure(amount, Piece(ids, cell.piece.start), _heading_says(heading)[1], legs[0].table)
 
 
 def _refuse_shared_pvs(legs: Sequence[Leg]) -> None:

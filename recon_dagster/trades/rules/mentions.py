@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Final, Literal
 
 from recon_dagster.core.errors import quoted
@@ -38,6 +39,8 @@ _NOT_A_VALUE_DATE = re.compile(r"(?i)\b(?:by|before|until|previous|prior|last|da
 _DEADLINE = re.compile(
     r"(?i)\b(?:need\w*|reply|respond|revert|deadline|due)\b(?!.*\b(?:as|pvs?|using)\b).*(?:cob|eod)$"
 )
+_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_WEEKDAY = re.compile(rf"(?i)\b({'|'.join(_WEEKDAYS)})(?:[a-z]*day|r?s?)\W+(?:the )?$")
 _FIGURES = re.compile(r"(?i)\b(?:figures?|amounts?|numbers?|marks|all|everything|these|those|below|table)\b")
 
 
@@ -127,7 +130,7 @@ def _dates(sentence: Piece) -> Iterator[Mention]:
             m for m in DATE.finditer(text, max(cue.start() - 30, 0), cue.start()) if cue.start() - m.end() < 3
         ]
         if found := found or next(iter(behind), None):
-            yield Mention(Key.VALUEDATE, read_date(sentence.part(*found.span())), rank, sentence)
+            yield Mention(Key.VALUEDATE, _on_its_weekday(sentence, found), rank, sentence)
         elif rank == PLAIN and (
             ahead or re.search(r"(?i)today|tomorrow|yesterday|tb[cd]|day\b", text[cue.end() :][:30])
         ):
@@ -136,6 +139,16 @@ def _dates(sentence: Piece) -> Iterator[Mention]:
                 None, sentence.at(cue), f"{quoted(text[cue.start() :])} gives no plain date", options
             )
             yield Mention(Key.VALUEDATE, value, LIKELY, sentence)
+
+
+def _on_its_weekday(sentence: Piece, found: re.Match[str]) -> Value:
+    day = read_date(sentence.part(*found.span()))
+    named = _WEEKDAY.search(sentence.text, max(found.start() - 20, 0), found.start())
+    if named and isinstance(day.value, date) and named[1].lower() != _WEEKDAYS[day.value.weekday()]:
+        return Value(
+            None, day.span, f"{quoted(found[0])} is not a {named[0].split()[0].strip(',')}", (day.value,)
+        )
+    return day
 
 
 def _units(sentence: Piece) -> Iterator[Mention]:

@@ -58,7 +58,8 @@ Decided = Callable[[Finding], Decision | None]
 def review(
     extraction: Extraction, reference: Reference, label: str, decided: Decided = lambda _: None
 ) -> Review:
-    doubts = list(extraction.doubts)
+    checked = set(Key) if reference.booked else {Key.COUNTERPARTY} if reference.directory else set()
+    doubts = [doubt for doubt in extraction.doubts if not (doubt.is_guess and doubt.key in checked)]
     entities: dict[object, str | None] = {}
     for name, doubt, entity in _lookups(extraction.trades, reference):
         entities[name] = entity

@@ -202,6 +202,8 @@ class Scope:
         blocks, sentence = self._blocks, mention.sentence
         is_flag = mention.topic is Key.BREAKCLAUSE
         everything = Claim(mention, Reach.EVERYTHING, None)
+        if is_flag and mention.value.value == "Y" and slot and self._is_amid(mention, blocks[slot - 1]):
+            return Claim(_unsure(mention), Reach.BLOCK, blocks[slot - 1].trade_ids)
         if len(blocks) < 2:
             return everything
         if not slot:
@@ -236,6 +238,13 @@ class Scope:
         if (0 in slots) != (len(blocks) in slots):
             return ahead if 0 in slots else behind
         return Claim(_unsure(mention), Reach.BLOCK, previous.trade_ids | following.trade_ids)
+
+    def _is_amid(self, mention: Mention, block: Block) -> bool:
+        """Between the lines of a list or at the end of one, it may be about one leg or about all."""
+        first, last = (self._line(leg.span[0]) for leg in (block.legs[0], block.legs[-1]))
+        is_list = first < last and not block.legs[0].table
+        is_inside = block.legs[0].span[0] < mention.span[0] and self._line(mention.span[0]) <= last
+        return is_list and is_inside and not _ALL.search(mention.clause.text)
 
     def _introduces(self, sentence: Piece, block: Block) -> bool:
         rest_of_line = _GAP.split(self._text[sentence.start : block.start], 1)[0].strip("> \n")

@@ -1,4 +1,4 @@
-"""What the words around an amount in prose do to it: turn its sign, or show that it may be no PV."""
+"""What the words around an amount in prose do to it: leave its sign open, or show that it may be no PV."""
 
 import re
 from dataclasses import replace
@@ -8,11 +8,6 @@ from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.amounts import CURRENCY, Amount, find_amounts
 from recon_dagster.trades.rules.layout import Piece
 
-_THEIR_SIDE = re.compile(
-    r"(?i)against (?:us|the bank)|(?:their|client['’]?s?|your) favou?r|favou?r of|owed? to|payable|liability"
-    r"|\b(?:we|they|client|bank) (?:pays?|owes?|receives?)\b(?! (?:fixed|float|rpi|sonia|\d[\d.]*%))"
-    r"|\d[km]? to (?:them|the client)|out of the money|\b(?:otm|loss|negative|neg|debit|credit\W*$)(?!\w)"
-)
 _GOES_ON = re.compile(
     r"(?i)[a-z]|\s\d/\d\b|\s*(?:lakhs?|lacs?|crores?|grand|pence|cents|hundred|trillion|tn)\b|[>\]]"
 )
@@ -42,10 +37,11 @@ def in_context(amount: Amount, before: str, label: str, after: str, *, dashed: b
         amount = next(find_amounts(Piece(amount.text[2:], amount.span[0] + 2)))
     elif amount.text.startswith("-") and before[-1:].isdigit():
         return replace(amount, problem=unclear)
-    if not amount.negative and (side := _THEIR_SIDE.search(f"{label} {amount.text}{after}")):
-        return replace(amount, problem=f"{quoted(side[0])} may turn the sign of {quoted(amount.text)}")
     if before.endswith("(") and words.PV.search(before[-8:]) and not amount.negative:
         return replace(amount, problem=f"the bracket before {quoted(amount.text)} may or may not be a minus")
+    # `123456 (£500)` may be an aside as well as a loss.
+    if amount.text.startswith("(") and "-" not in amount.text and re.search(r"\d{5} $", before):
+        return replace(amount, problem=f"the brackets of {quoted(amount.text)} may or may not be a minus")
     if _GOES_ON.match(after) or _ONE_SIDE.search(label):
         return replace(
             amount, problem=f"{quoted(f'{label[-12:]} {amount.text}{after[:8]}')} is no plain amount"
