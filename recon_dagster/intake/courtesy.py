@@ -23,7 +23,7 @@ _DETAIL = re.compile("|".join(f"(?:{detail})" for detail in _LISTS["signature"][
 # Any other sign, such as € or a warning triangle, is a word that nothing lists.
 _WORD = re.compile(r"[^\W_]+|[^\w\s.,;:!?'’‘\"“”«»()\[\]<>/&*=~|•·…#–—🙂😊-]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[Nn]o\.)\s+")
-_SIGNATURE_PARTS = re.compile(r"\s*[|•·\t]\s*|\s[-–—/]\s|\s{2,}|(?<=\D),\s")
+_SIGNATURE_PARTS = re.compile(r"\s*[|•·\t]\s*|\s[-–—/]\s|\s{2,}|(?<=\D),\s|\s(?=\(\w+/)")
 _POSTCODE = re.compile(r"\d{1,5}|[A-Z]{1,2}\d[A-Z\d]?|\d[A-Z]{2}")
 _PARTICIPLE = re.compile(r"(?:ed|ée?s?|due?s?)$")
 _HEADS = frozenset(_LISTS["signature"]["heads"].split())
@@ -40,11 +40,13 @@ class Courtesy:
     """`names` are people known to write or be written to. `phrases` add to the courtesies, in their form.
 
     `subjects` are the people whom the text is about. An unknown word beside their name is no surname.
+    With `knows_sender`, a name of several words needs one that is known, since "Hold Fire" has capitals too.
     """
 
     names: Collection[str] = ()
     phrases: Sequence[str] = ()
     subjects: Collection[str] = ()
+    knows_sender: bool = False
 
     def covers(self, text: str) -> bool:
         """Whether a sentence, line or paragraph is all greeting, courtesy or disclaimer."""
@@ -131,6 +133,8 @@ class Courtesy:
             return True
         others = [word for word in own if folded(word) not in self._subjects]
         if 0 < len(others) < len(own) and not self._is_known(others):
+            return False
+        if self.knows_sender and len(own) > 1 and self._known.isdisjoint(map(folded, own)):
             return False
         is_shouted = all(word.isupper() for word in words) and len("".join(own)) > 3 and len(own) == 1
         is_participle = own and _PARTICIPLE.search(own[0].lower()) and (len(own) == 1 or own[0].istitle())
