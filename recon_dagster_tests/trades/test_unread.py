@@ -109,6 +109,19 @@ def mail(sender, *remarks, pv=1000):
     return f"From: {sender}\n\n{HEAD}Murex 41200011 PV £{pv}\n\n" + "\n\n".join(remarks)
 
 
+@pytest.mark.parametrize(
+    ("signer", "is_asked"),
+    [
+        ("Hold Fire", True),
+        ("Scrap That", True),
+        ("Zbigniew Nowak", False),
+        ("Zbigniew Nowak (he/him)", False),
+    ],
+)
+def test_capitals_alone_make_no_signer(signer, is_asked):
+    assert unread(mail("Z Nowak <zn@bank.example>", f"Thanks,\n{signer}")) == [signer] * is_asked
+
+
 def test_a_line_that_is_marked_harmless_passes_for_that_sender_until_it_is_forgotten(trades):
     trades.workflows = WORKFLOWS  # as the command has them
     motto = "Proud sponsors of the regatta."

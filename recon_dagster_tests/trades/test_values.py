@@ -110,6 +110,7 @@ BREAKS = {
         *("We are removing the break clause.", "The break clause fell away."),
         *("Please quote for a 5y break.", "Client is looking for a 5y break.", "Quote a break in 2030."),
         *("Please confirm there is no break clause.", "Break clause in 2020."),
+        *("Please include a 5y break.", "Client is keen to have a break."),
         *("A break clause was proposed but not agreed.", "They asked about a break clause but we said no."),
     ],
 }

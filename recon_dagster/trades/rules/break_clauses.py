@@ -54,7 +54,8 @@ _KIND = r"mutual|mandatory|optional|bilateral|annual|\d+[ -]?(?:y|yr|year)"
 _DESCRIBED = rf"(?:\b(?:an?|the|also|still|now|embedded|early|right to|option to|{_KIND})\b|[\s-])*$"
 # To mention a break clause is not to grant one. Either a word that grants it leads straight up to it,
 _GRANT = re.compile(
-    r"(?i)\b(?:has|have|having|with|includ\w+|incl\.?|contain\w*|carr(?:y|ies)|features?|subject to"
+    r"(?i)\b(?:has|having|with|includ(?:es|ed|ing)|incl\.?|contains|containing|carries|features|subject to"
+    r"|(?<=\w )(?<!to )(?<!please )(?<!pls )(?<!kindly )(?:have|include|contain|carry|feature)"  # no order
     rf"|added|agreed|is|are|there['’]s|note)\b{_DESCRIBED}"
 )
 # or it opens a statement or follows a leg, and is said to be of some kind or to apply.

@@ -40,7 +40,7 @@ def unread_passages(
     """In the order of the text, and each wording once."""
     accounts = Accounts(email.text, thread, trades, mark)
     senders = [email.sender or "", *(reading.message.sender for reading in thread)]
-    courtesy = Courtesy([*senders, *own_names])
+    courtesy = Courtesy([*senders, *own_names], knows_sender=any(senders))
     passages: list[Passage] = []
     for reading, account in zip(thread, accounts.by_message, strict=True):
         speller = Speller(account, trades, accounts.replaced, own_names)
