@@ -180,6 +180,7 @@ class Movement:
     reference: str | None = None
     content: int = 0
     is_resend: bool = False
+    moved_by: Delivered | None = None  # a later file that has its reference and cash elsewhere
 
     @property
     def is_cash(self) -> bool:

@@ -70,6 +70,12 @@ def read_messages(file: InputFile) -> Iterator[Message]:
             blocks.append((value, number))
         elif name == "16S" and blocks and blocks[-1][0] == value:
             blocks.pop()
+        elif not blocks and kind[:1] not in ("", "5"):
+            # Only securities messages have sequences. Another is known by its type alone.
+            yield from [message] if message.tags else []
+            message, kind = Message(kind, [Tag(name, value, number, (), number)]), ""
+        elif not blocks and message.kind[:1] not in ("", "5"):
+            continue
         elif name == "16S" or not blocks:
             problem = f"{quoted(line.strip())} is outside the sequence that it belongs to"
             raise file.error(problem, place=f"line {number}", cure="Have the message sent again.")

@@ -1,9 +1,11 @@
-"""Whether a line beside a table is only a title: names, dates and the words that titles are made of."""
+"""What stands beside a table's cells: whether a line is only a title, and what else a workbook shows."""
 
 import re
+import zipfile
 from collections.abc import Callable
 
 from recon_dagster.core.text import folded
+from recon_dagster.intake.files import InputFile
 from recon_dagster.intake.grids import GridRow, cell_text
 
 # None of these can change what a row means, alone or together.
@@ -49,6 +51,11 @@ _LABELS = frozenset(
     }
 )
 _LONGEST_NAME = 4
+_WORKBOOK_MARKS = {
+    "notes on cells": ("xl/comments", rb"<(?:\w+:)?comment "),
+    "hidden rows": ("xl/worksheets/sheet", rb'<row [^>]*hidden="(?:1|true)"'),
+    "struck-out text": ("xl/styles", rb'<strike(?: val="(?:1|true)")?\s*/>'),
+}
 _ACCOUNT = re.compile(
     r"(?i)\b(?:account|acct|portfolio|depot|konto|compte)(?:\W*(?:number|no|nr|id))?[\s:#.]+([\w-]*\d[\w-]*)"
 )
@@ -66,6 +73,9 @@ def is_plain_title(line: str, means_something: Callable[[str], bool]) -> bool:
         for at, (word, key) in enumerate(zip(words, keys, strict=True)):
             is_known = key in _TITLE_WORDS or key in _NAME_WORDS or key.endswith("bank") or _is_code(word)
             is_known = is_known or (key in ("no", "nr") and any(map(_is_code, words[at + 1 : at + 2])))
+            is_known = is_known or (
+                word.isdigit() and not {"shs", "shares"}.isdisjoint(keys[at + 1 : at + 2])
+            )
             in_a_name = (
                 word[0].isupper()
                 and not means_something(word)
@@ -88,6 +98,20 @@ def line_of(row: GridRow) -> str:
 def account_in(line: str) -> str | None:
     """The account that a title names, as in `Statement for account no. 88-2041`."""
     return found[1] if (found := _ACCOUNT.search(line)) else None
+
+
+def workbook_marks(file: InputFile) -> list[str]:
+    """What a person would see in an .xlsx file and its cells' values do not show."""
+    if not zipfile.is_zipfile(file.path):
+        return []
+    with zipfile.ZipFile(file.path) as package:
+        return [
+            mark
+            for mark, (part, sign) in _WORKBOOK_MARKS.items()
+            if any(
+                re.search(sign, package.read(name)) for name in package.namelist() if name.startswith(part)
+            )
+        ]
 
 
 def _is_code(word: str) -> bool:

@@ -212,6 +212,10 @@ def test_a_header_alone_is_a_file_of_no_legs(tmp_path):
             {"SettlementCurrency": "USD", "SettlementAmount": 500},
             "another sum was settled than net, in the same currency",
         ),
+        (
+            {"SettlementCurrency": "EUR", "SettlementAmount": 20},
+            "the settled sum cannot be the same money as net",
+        ),
         ({"Dr/Cr": "DR"}, "a positive net is marked as a debit"),
         ({"NetAmount": "€850.00"}, "an amount is written in another currency than its row"),
         ({"GrossAmount": "1000 CAD"}, "an amount is written in another currency than its row"),

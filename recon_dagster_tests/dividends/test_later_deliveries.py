@@ -11,6 +11,7 @@ from recon_dagster_tests.dividends.files import answer, asked, brief, checked, d
 
 FIRST, SECOND = leg(gross=600, tax=90), leg(gross=400, tax=60)
 OTHERS = [leg("E2"), leg("E3")]
+PAID, BUY, TAX = {"Status": "Paid"}, leg("", Type="Buy"), leg(gross=0)
 BOOKS = [leg(), *OTHERS]
 
 
@@ -38,8 +39,25 @@ def ref(row, reference):
         ([[leg(Status="Paid")], [leg(Status="Cancelled")]], None, ["later_row"]),
         ([[leg(tax=350)], [leg(gross=0, tax=-120, PaymentDate="2025-06-20")]], "770", []),
         ([[leg()], [leg(Country="US")]], None, ["two_sources"]),
+        (
+            [[leg(tax=0), ref(TAX, "T1")], [ref(TAX | {"PaymentDate": "2025-06-20"}, "T1")]],
+            None,
+            ["later_row"],
+        ),
+        ([[ref(leg(), "T1"), leg("E2")], [ref(leg("E2"), "T1")]], None, ["left_out_row"]),
+        ([[ref(leg(Type="Dividend"), "T1")], [ref(leg(Type="Transfer"), "T1")]], None, ["left_out_row"]),
+        (
+            [[ref(FIRST, "T1") | PAID, ref(SECOND, "T2") | PAID], [ref(leg(Status="Cancelled"), "T3")]],
+            None,
+            ["unpaid_row"],
+        ),
+        (
+            [[leg(Type="Div"), leg("E2", Type="Div"), BUY], [leg("E2", Type="Div"), BUY]],
+            None,
+            ["left_out_row"],
+        ),
     ],
-    ids=range(17),
+    ids=range(22),
 )
 def test_a_later_file_is_set_against_its_sources_rows(tmp_path, files, net, questions):
     books = [row for row in BOOKS if row["EventKey"] in {paid["EventKey"] for paid in files[0]}]

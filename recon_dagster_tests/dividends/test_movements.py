@@ -85,6 +85,7 @@ def test_a_row_that_is_not_cash_makes_a_break_that_says_why(tmp_path):
     [
         (leg(Status="Pending"), []),
         (leg(gross=900, Status="Cancelled"), []),
+        (leg(gross=0, tax=40, Status="Pending"), ["unpaid_row"]),
         (leg(Status="Cancelled", PaymentDate="2025-03-20"), ["unpaid_row"]),
         (leg(gross=-1000, tax=-150, Status="Cancelled"), ["unpaid_row"]),
     ],
@@ -167,6 +168,10 @@ ROWS = "E1;A1;USD;850\nE2;A1;EUR;100\n"
         (f"{HEADER}{ROWS}Total;;;2850\n", ["stated_total"]),
         (f"{HEADER[:-1]};Gross;Tax;Fee\nE1;A1;USD;850;850;0;25\nE2;A1;EUR;100;100;0;0\n", ["unused_columns"]),
         ("Account A1\nKey;Currency;Net\nE1;USD;850\nAccount A2\nE2;EUR;100\n", ["unread_text"]),
+        (f"{HEADER}{ROWS}Record count: 2\n", []),
+        (f"{HEADER}{ROWS}Record count: 9\n", ["stated_total"]),
+        (f"{HEADER}{ROWS}Page 1 of 2\n", ["stated_total"]),
+        (f"{HEADER}{ROWS}Total;;GBP;950\n", ["stated_total"]),
         (f"Amounts in thousands\n{HEADER}{ROWS}", ["unread_text"]),
         (f"Cancelled Dividends Report\n{HEADER}{ROWS}", ["unread_text"]),
         (f"{HEADER}E1;A1;USD;850\nNot yet received;;;\nE2;A1;EUR;100\n", ["unread_text"]),
@@ -178,12 +183,12 @@ ROWS = "E1;A1;USD;850\nE2;A1;EUR;100\n"
         ),
         ("Description;Flag;" + HEADER + "Recalled;;E1;A1;USD;850\n;x;E2;A1;EUR;100\n", ["unused_columns"]),
     ],
-    ids=range(10),
+    ids=range(14),
 )
 def test_what_stands_beside_the_rows_is_known_to_be_harmless_or_asked_about(tmp_path, custody, questions):
     result = checked(tmp_path, HEADER + ROWS, custody)
     assert (asked(result), brief(result)) == (questions, [])
-    if questions == ["stated_total"]:
+    if "2850" in custody:
         assert all(figure in result["questions"][0]["text"] for figure in ("2,850.00", "950.00"))
 
 
@@ -203,8 +208,10 @@ def test_another_sheet_with_more_than_a_title_is_asked_about(tmp_path):
         sheet = book.add_worksheet()
         for number, line in enumerate((HEADER + ROWS).splitlines()):
             sheet.write_row(number, 0, line.split(";"))
+        sheet.set_row(1, options={"hidden": True})
+        sheet.write_comment(2, 0, "Recalled")
         book.add_worksheet("Notes").write(0, 0, "E1 will be recalled")
     (question,) = check(
         Workspace(tmp_path, WORKFLOWS), tmp_path / "books.csv", [tmp_path / "custody.xlsx"]
     ).questions
-    assert question.parts == ["sheet Notes"]
+    assert question.parts == ["sheet Notes", "notes on cells", "hidden rows"]

@@ -49,8 +49,11 @@ EXAMPLE ORCHARDS INC
         ([message(amounts=PAID.replace("PSTA//USD850", "PSTA//EUR780"))], None, []),
         ([message(amounts=f"{PAID}\n:19B::PENF//USD5,")], None, ["unused_columns"]),
         ([message(function="ADDB")], None, ["unknown_status"]),
+        ([message(amounts=f"{PAID}\n:22H::CONT//CONT")], None, ["unknown_status"]),
+        ([message(amounts=f"{PAID}\n:95P::BENM//OTHRUS33")], None, ["unused_columns"]),
+        ([message() + "{2:I900SAMPUS33XXXXN}{4:\n:20:X1\n:32A:250314USD5,\n-}"], None, ["unknown_type"]),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_confirmations_are_movements(tmp_path, files, net, questions):
     result = checked(tmp_path, BOOKS, *files)

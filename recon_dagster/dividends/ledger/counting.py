@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 from itertools import groupby
+from typing import Any
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.questions import Question
@@ -45,7 +46,7 @@ def count(
     entries = script("entries").format(rows=rows, standing=ledger_rows, side=side, content=CONTENT)
     db.execute(entries)
     if is_contested:
-        db.execute(script("later_deliveries").format(rows=rows, side=side))
+        db.execute(script("later_deliveries").format(rows=rows, side=side, content=CONTENT))
     elif not scalar(db, "SELECT count(*) FROM replayed_legs"):
         return ledger_rows, []
     overlapping = scalar(db, "SELECT list(delivery_id) FROM overlapping") or []
@@ -61,28 +62,15 @@ def _replay(db: Connection, side: Side, files: dict[int, Delivered], answers: An
     )
     entries = db.execute(
         """
-        SELECT event_key, leg, delivery_id, "row", type, day, net::VARCHAR, currency, state, gross::VARCHAR,
-            status,
-               stated_status, reference, content, is_resend
-        FROM entries SEMI JOIN replayed_legs USING (event_key, leg) ORDER BY event_key, leg, position, "row"
+        SELECT event_key, leg, delivery_id, moved_by, "row", type, day, net::VARCHAR, currency, state,
+               gross::VARCHAR, status, stated_status, reference, content, is_resend
+        FROM entries SEMI JOIN replayed_legs USING (event_key, leg)
+        LEFT JOIN moved_rows USING (delivery_id, "row") ORDER BY event_key, leg, position, "row"
         """
     ).fetchall()
     asked, states, holds = [], [], []
     for (event_key, leg), rows in groupby(entries, lambda entry: entry[:2]):
-        movements = [
-            Movement(
-                files[file],
-                row,
-                kind,
-                day,
-                net and Decimal(net),
-                currency,
-                RowState(state),
-                gross and Decimal(gross),
-                *others,
-            )
-            for _, _, file, row, kind, day, net, currency, state, gross, *others in rows
-        ]
+        movements = [_movement(files, *row[2:]) for row in rows]
         before = [movement.state for movement in movements]
         name = f"Event {event_key}" + f", account {leg}" * bool(leg)
         open_questions = replay(
@@ -99,3 +87,11 @@ def _replay(db: Connection, side: Side, files: dict[int, Delivered], answers: An
         with db.appender(table) as appender:
             appender.append_rows(appended)
     return asked
+
+
+def _movement(files: dict[int, Delivered], file: int, moved_by: int, *columns: Any) -> Movement:
+    row, kind, day, net, currency, state, gross, *others = columns
+    figures = (net and Decimal(net), currency, RowState(state), gross and Decimal(gross))
+    movement = Movement(files[file], row, kind, day, *figures, *others)
+    movement.moved_by = files.get(moved_by)
+    return movement

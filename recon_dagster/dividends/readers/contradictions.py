@@ -6,6 +6,7 @@ from recon_dagster.dividends.models import COMPARED_AMOUNTS, Side
 from recon_dagster.dividends.readers.layout import Layout
 from recon_dagster.dividends.readers.mapping import Plan
 from recon_dagster.dividends.readers.meanings import Meanings
+from recon_dagster.dividends.rules.rates import rough_rate
 from recon_dagster.intake.bulk import Loaded
 from recon_dagster.warehouse.tables import DECIMAL, Connection, literal, scalar
 
@@ -27,9 +28,26 @@ def contradictions(
         tests["another sum was settled than net, in the same currency"] = (
             f"({is_unconverted} AND {gap} > 0.02)"
         )
+        if conversions := _implausible_conversions(plan):
+            tests["the settled sum cannot be the same money as net"] = f"({' OR '.join(conversions)})"
     if marked := _marked_with_another_currency(db, loaded, meanings.view, layout, plan):
         tests["an amount is written in another currency than its row"] = f"({' OR '.join(marked)})"
     return tests
+
+
+def _implausible_conversions(plan: Plan) -> list[str]:
+    """By more than a factor of three at a rough rate, unless the row states a rate that fits."""
+    currency, settled_in, stated = map(plan.sql, ("currency", "settlement_currency", "fx_rate"))
+    implied = f"({plan.sql('net_settlement')}::DOUBLE / nullif({plan.sql('net')}, 0))"
+    fits = (
+        f"({implied} / {stated} BETWEEN 0.95 AND 1.05 OR {implied} * {stated} BETWEEN 0.95 AND 1.05) IS TRUE"
+    )
+    return [
+        f"({currency} = '{start}' AND {settled_in} = '{end}' AND abs({plan.sql('net_settlement')}) > 1 "
+        f"AND {implied} NOT BETWEEN {rate / 3:f} AND {rate * 3:f} AND NOT {fits})"
+        for start, end in plan.conversions
+        if (rate := rough_rate(start, end))
+    ]
 
 
 def _marked_with_another_currency(

@@ -28,6 +28,7 @@ from recon_dagster.intake.files import MEGABYTE, InputFile
 from recon_dagster.intake.grids import read_grids
 from recon_dagster.intake.lines import top_grids
 from recon_dagster.intake.scans import NARROW
+from recon_dagster.intake.titles import workbook_marks
 from recon_dagster.pipeline.asking import value_kind
 from recon_dagster.warehouse.tables import Connection, scalar
 
@@ -114,8 +115,12 @@ def read_delivery(db: Connection, name: str, file: InputFile, origin: Origin) ->
     count_rows(db, name, result)
     used = describe_plan(layout, plan, result)
     asked.append(leftovers.unused_columns(db, meanings.kept, layout, plan, used, result.source))
+    marks = workbook_marks(file) if grid.sheet else []
+    marks += [f"sheet {grid.sheet}"] * any(map(profile.is_no_plain_payment, grid.sheet.split()))
     other_sheets = [] if file.settings.sheet else [other for other in grids if other.sheet != grid.sheet]
-    asked.append(leftovers.unread_lines(loaded, layout, other_sheets, result.source))
+    asked.append(leftovers.unread_lines(loaded, layout, other_sheets, marks, result.source))
+    if loaded.notes:
+        asked += leftovers.wrong_counts(loaded, result.rows_read, result.source, file.name, origin.sha256())
     if loaded.totals:
         asked += leftovers.wrong_totals(db, loaded, layout, result.source, file.name, origin.sha256())
     result.questions = [question for question in asked if question]

@@ -51,7 +51,7 @@ _IDENTIFIERS = (
     "{,security_,instrument_}{ticker,symbol} ticker_symbol cusip sedol wkn valor security_{id,code}"
 )
 _NAMES = (
-    "{security,instrument,stock,company,issuer,asset,share}_{name,description,} name product "
+    "{security,instrument,stock,company,issuer,asset,share,investment}_{name,description,} name product "
     "wertpapier titre effect valeur värdepapper verdipapir"
 )
 FIELDS = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import quoted
@@ -56,16 +57,18 @@ class Layout:
     def cell(self, field: str, position: int) -> str:
         return f"of_{field}_{position}" if field in self.profile.patterns else f"{KINDS[field]}_{position}"
 
-    def unlisted_cell(self, position: int) -> str:
-        """Free text is read, since it may be only a name. Of other columns, only blank or not matters."""
-        return f"{'text' if is_free_text(self.columns.name_of(position)) else 'filled'}_{position}"
+    def unlisted_kind(self, position: int) -> Literal["text", "number", "filled"]:
+        """Free text may be only a name, and a charge may be 0. Of other columns,
+        only blank or not matters."""
+        heading = self.columns.name_of(position)
+        return "text" if is_free_text(heading) else "number" if deduction_named(heading) else "filled"
 
     @property
     def wanted(self) -> dict[str, Wanted]:
         wanted = {f"number_{at}": Wanted(at, "number") for at in self.spare_deductions}
-        for at in self.unlisted:
-            cell = self.unlisted_cell(at)
-            wanted[cell] = Wanted(at, "text" if cell.startswith("text") else "filled")
+        wanted |= {
+            f"{self.unlisted_kind(at)}_{at}": Wanted(at, self.unlisted_kind(at)) for at in self.unlisted
+        }
         for field in self.formulas:
             pattern = self.profile.patterns.get(field)
             wanted |= {cell: Wanted(at, KINDS[field], pattern) for cell, at in self.cells(field).items()}

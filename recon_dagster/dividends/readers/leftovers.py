@@ -9,8 +9,11 @@ from itertools import accumulate
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.models import Source
 from recon_dagster.casebook.questions import PARTS, Question
+from recon_dagster.core.currencies import is_currency
+from recon_dagster.core.errors import quoted
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.text import counted
 from recon_dagster.dividends.models import COMPARED_AMOUNTS
 from recon_dagster.dividends.readers.layout import Layout
 from recon_dagster.dividends.readers.mapping import Plan
@@ -23,6 +26,11 @@ from recon_dagster.pipeline.asking import unused_columns_question
 from recon_dagster.warehouse.tables import Connection, scalar
 
 STATED_TOTAL = "stated_total"
+_PAGE = re.compile(r"(?i)\b(?:page|seite)\s*(\d{1,4})\s*(?:of|von|sur|/)\s*(\d{1,4})\b")
+_ROW_COUNT = re.compile(
+    r"(?i)\W*(?:(?:(?:record|row)\s*count|(?:number of |total )?(?:records|rows))\W*(\d{1,9})"
+    r"|(\d{1,9}) (?:records|rows))\W*"
+)
 _ROUNDING = Decimal("0.02")
 
 
@@ -30,7 +38,12 @@ def unused_columns(
     db: Connection, rows: str, layout: Layout, plan: Plan, used: set[str], source: str
 ) -> Question | None:
     """`rows` are those that are not set aside. A column that is blank on all of them raises nothing."""
-    tests = {at: layout.unlisted_cell(at) for at in layout.unlisted}
+    tests = {at: f"{layout.unlisted_kind(at)}_{at}" for at in layout.unlisted}
+    tests |= {
+        at: f"({cell} != 0 OR list_contains(unreadable, '{cell}'))"
+        for at, cell in tests.items()
+        if cell.startswith("number")
+    }
     # These are known by their headings, but the arithmetic may have found no place for them.
     for field, nothing_new in (("fee", "0"), ("net_settlement", plan.sql("net"))):
         cells = (
@@ -64,10 +77,11 @@ def _is_harmless(text: str, layout: Layout) -> bool:
 
 
 def unread_lines(
-    loaded: Loaded, layout: Layout, other_sheets: Sequence[Grid], source: str
+    loaded: Loaded, layout: Layout, other_sheets: Sequence[Grid], marks: Sequence[str], source: str
 ) -> Question | None:
-    """Text around the rows that is more than a title, and other sheets that hold such text."""
-    lines = {row.number: line_of(row) for row in loaded.notes}
+    """Text around the rows that is more than a title, other sheets that hold such text,
+    and a workbook's `marks`."""
+    lines = {row.number: line for row in loaded.notes if not _ROW_COUNT.fullmatch(line := line_of(row))}
     # Without a column for them, a line that names another account may be the heading of that account's rows.
     own_accounts = (None, layout.columns.constants.get("account"))
     unread = {
@@ -86,6 +100,7 @@ def unread_lines(
         if not layout.profile.ignores_line(name := f"sheet {grid.sheet}")
         and not all(_is_harmless(line_of(row), layout) for row in grid.rows)
     ]
+    sheets += [mark for mark in marks if not layout.profile.ignores_line(mark)]
     if not unread and not sheets:
         return None
     return Question(
@@ -109,21 +124,45 @@ def wrong_totals(
     for field in dict.fromkeys(fields) if loaded.totals else ():
         ((cell, at),) = layout.cells(field).items()
         currency = next(iter(layout.cells("currency"))) if "currency" in layout.formulas else "''"
-        for total, sums in zip(loaded.totals, _possible_sums(db, loaded, cell, currency), strict=True):
-            stated = total.values[cell]
-            if isinstance(stated, Decimal) and all(abs(abs(stated) - abs(own)) > _ROUNDING for own in sums):
+        for total, possible in zip(loaded.totals, _possible_sums(db, loaded, cell, currency), strict=True):
+            stated, code = total.values[cell], total.values.get(currency)
+            has_rows = f"SELECT bool_or(upper({currency}) = upper(?)) FROM {loaded.view}"
+            is_foreign = isinstance(code, str) and is_currency(code) and not scalar(db, has_rows, [code])
+            sums = [ZERO] if is_foreign else possible
+            if isinstance(stated, Decimal) and all(abs(stated - own) > _ROUNDING for own in sums):
                 wrong.setdefault(total.row, (layout.headings[at], stated, sums[0]))
     for row, (heading, stated, summed) in list(wrong.items())[:1]:
-        yield Question(
-            source,
-            STATED_TOTAL,
-            sha256[:12],
-            f"{name} gives a total {heading} of {readable(stated, 2)} on row {row}, but its rows add up to "
-            f"{readable(summed, 2)}. Are rows missing? If so, withdraw it and have it sent again.",
-            {"rows_are_whole": "The rows are all there, and the total is of something else."},
-            rows=[Source(0, number) for number in wrong],
-            cash={_currency_of(db, loaded, layout): abs(stated - summed)},
-        )
+        claim = f"gives a total {heading} of {readable(stated, 2)} on row {row}, "
+        claim += f"but its rows add up to {readable(summed, 2)}"
+        cash = {_currency_of(db, loaded, layout): abs(stated - summed)}
+        yield replace(_incomplete(source, name, sha256, claim, list(wrong)), cash=cash)
+
+
+def wrong_counts(loaded: Loaded, rows_read: int, source: str, name: str, sha256: str) -> Iterator[Question]:
+    """A file that counts its rows or pages must have them all."""
+    lines = {row.number: line_of(row) for row in loaded.notes}
+    pages = {
+        int(page[1]): (number, int(page[2])) for number, line in lines.items() if (page := _PAGE.search(line))
+    }
+    for number, last in sorted(pages.values())[-1:]:
+        if last not in pages:
+            yield _incomplete(source, name, sha256, f"has no page {last} of {last}", [number])
+    for number, line in lines.items():
+        if (count := _ROW_COUNT.fullmatch(line)) and int(count[1] or count[2]) != rows_read:
+            yield _incomplete(
+                source, name, sha256, f"says {quoted(line)}, but has {counted(rows_read, 'row')}", [number]
+            )
+
+
+def _incomplete(source: str, name: str, sha256: str, claim: str, rows: Sequence[int]) -> Question:
+    return Question(
+        source,
+        STATED_TOTAL,
+        sha256[:12],
+        f"{name} {claim}. Are rows missing? If so, withdraw it and have it sent again.",
+        {"rows_are_whole": "The rows are all there, and that figure is of something else."},
+        rows=[Source(0, number) for number in rows],
+    )
 
 
 def _possible_sums(db: Connection, loaded: Loaded, cell: str, currency: str) -> Iterator[Sequence[Decimal]]:

@@ -43,6 +43,7 @@ class Plan:
     imbalance: str | None = None
     stand_in_key: str = "NULL::VARCHAR"  # SQL for what names a row's event until it is found in the books
     currencies: set[str] = field(default_factory=set)
+    conversions: list[tuple[str, str]] = field(default_factory=list)  # quotation and settlement currency
 
     def sql(self, name: str) -> str:
         return self.terms[name].sql if name in self.terms else "NULL"
@@ -74,6 +75,11 @@ def make_plan(
         terms["isin"] = replace(terms["isin"], sql=f"upper({plan.sql('isin')})")
     if scalar(db, f"SELECT bool_or({plan.sql('coac_event_key')} IS NULL) FROM {rows}"):
         plan.stand_in_key = _stand_in_key(plan, layout.event_fields)
+    if {"currency", "settlement_currency", "net_settlement"} <= set(terms):
+        pair = plan.sql("currency"), plan.sql("settlement_currency")
+        plan.conversions = db.execute(
+            f"SELECT DISTINCT {', '.join(pair)} FROM {rows} WHERE {' != '.join(pair)}"
+        ).fetchall()
     _settle_quantity(terms)
     unusable = set(layout.formulas) - set(usable)
     garbled = {name for name in unusable if any(cell in unreadable for cell in layout.cells(name))}

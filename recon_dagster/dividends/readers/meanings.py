@@ -92,16 +92,15 @@ def _stated_values(db: Connection, rows: str, layout: Layout, field: str) -> tup
 def _aside_without_security(
     layout: Layout, stated: str, meant: Mapping[str, str | None], meaning: str
 ) -> str:
-    """A fee that names no security is the account's, and a profile may say the same of other types."""
+    """Some types, such as a plain fee, are about a dividend only where the row names an event or a
+    security."""
     names = [
         cell
         for f in ("coac_event_key", "isin", "security")
         if f in layout.formulas
         for cell in layout.cells(f)
     ]
-    aside = [
-        value for value in meant if meant[value] == MovementType.FEE or layout.profile.needs_security(value)
-    ]
+    aside = [value for value in meant if layout.profile.needs_security(value)]
     if not (names and aside):
         return meaning
     is_aside = f"coalesce({', '.join(names)}) IS NULL AND {stated} IN ({', '.join(map(literal, aside))})"

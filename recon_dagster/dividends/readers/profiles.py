@@ -44,7 +44,9 @@ class DividendProfile(Profile):
         )
 
     def needs_security(self, stated_type: str) -> bool:
-        return is_listed(stated_type, self.values.get("type", {}).get(WITHOUT_SECURITY, ()))
+        own = self.values.get("type", {})
+        common = () if meaning_in(own, stated_type) else _common_lists()["type"][WITHOUT_SECURITY]
+        return is_listed(stated_type, (*own.get(WITHOUT_SECURITY, ()), *common))
 
 
 def own_profiles(reference: Path, side: Side | None = None) -> dict[str, DividendProfile]:
@@ -88,6 +90,11 @@ def _shipped() -> dict[str, DividendProfile]:
     return read_profiles(DividendProfile, (_HERE / "shipped").glob("*.toml"))
 
 
+@cache
+def _common_lists() -> dict[str, dict[str, list[str]]]:
+    return read_toml(_HERE / "values.toml")
+
+
 def _common_meaning(field: str, value: str) -> str | None:
     in_full, patterns = _common_values(field)
     return in_full.get(value_key(value)) or meaning_in(patterns, value)
@@ -95,7 +102,7 @@ def _common_meaning(field: str, value: str) -> str | None:
 
 @cache
 def _common_values(field: str) -> tuple[dict[str, str], dict[str, list[str]]]:
-    lists: dict[str, list[str]] = read_toml(_HERE / "values.toml")[field]
+    lists = {name: listed for name, listed in _common_lists()[field].items() if name != WITHOUT_SECURITY}
     in_full = {value_key(value): meaning for meaning, listed in lists.items() for value in listed}
     return in_full, {
         meaning: [value for value in listed if "*" in value] for meaning, listed in lists.items()

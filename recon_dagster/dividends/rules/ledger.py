@@ -13,6 +13,8 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.dividends.models import Delivered, Movement, MovementType, RowState, Side, Status
 from recon_dagster.dividends.rules import questions
 
+_PAYMENTS = (MovementType.DIVIDEND, MovementType.IN_LIEU)
+
 
 @dataclass
 class _Leg:
@@ -46,8 +48,10 @@ def replay(
     by_file = grouped(movements, lambda movement: movement.file)
     for file in sorted({*by_file, *silent}, key=lambda file: file.position):
         _apply(leg, file, by_file[file])
-    for movement, file in leg.left_out.items():
-        leg.answer(questions.left_out(name, movement, file), movement)
+    moved = {m: m.moved_by for m in leg.live if m.moved_by and m.state == RowState.COUNTED}
+    for movement, file in (moved | leg.left_out).items():
+        if leg.answer(questions.left_out(name, movement, file), movement) == "withdrawn":
+            leg.drop(movement, RowState.WITHDRAWN)
     _count_each_payment_once(leg)
     _settle_unpaid(leg)
     return list(leg.asked.values())
@@ -124,13 +128,33 @@ def _set_against(
 def _by_reference(leg: _Leg, unpaired: list[Movement], rows: Sequence[Movement]) -> None:
     for row in rows:
         # A type that was not understood may be any.
-        old = _take(unpaired, lambda m: m.reference == row.reference and m.type in (row.type, None))  # noqa: B023
-        if old and old.content == row.content:
+        named = [m for m in unpaired if m.reference == row.reference and m.type in (row.type, None)]
+        same = [m for m in named if m.content == row.content]
+        if same:
+            unpaired.remove(same[0])
             row.state = RowState.SENT_AGAIN
             continue
-        if old := old or _take(unpaired, lambda m: not m.reference and m.content == row.content):  # noqa: B023
-            leg.drop(old, RowState.REPLACED)
         leg.live.append(row)
+        unnamed = [m for m in unpaired if not m.reference and m.content == row.content]
+        old = _nearest(row, named or unnamed)
+        if old and _may_be_another_payment(row, old):
+            answer = leg.answer(questions.later_row(leg.name, row, old, 1), row)
+            row.state = row.state if answer else RowState.UNKNOWN
+            old = old if answer == "correction" else None
+        if old:
+            unpaired.remove(old)
+            leg.drop(old, RowState.REPLACED)
+
+
+def _may_be_another_payment(row: Movement, old: Movement) -> bool:
+    """Some senders put one reference on all of an event's tax, so on another day it proves nothing.
+
+    A file that repeats others and has dropped the earlier row does. A dividend's new date is compared.
+    """
+    is_dropped = row.file.overlaps and row.file.covers(old.day)
+    is_turned_round = bool(row.net and old.net and row.net * old.net < 0)
+    is_charged_later = row.day != old.day and row.type not in _PAYMENTS
+    return row.is_cash and old.is_cash and not is_dropped and (is_charged_later or is_turned_round)
 
 
 def _repeats(leg: _Leg, file: Delivered, unpaired: list[Movement], row: Movement) -> bool:
@@ -147,7 +171,7 @@ def _repeats(leg: _Leg, file: Delivered, unpaired: list[Movement], row: Movement
 
 
 def _correction_or_further(leg: _Leg, row: Movement, rivals: list[Movement], new: Sequence[Movement]) -> None:
-    is_dividend = row.type in (MovementType.DIVIDEND, MovementType.IN_LIEU)
+    is_dividend = row.type in _PAYMENTS
     alike = [m for m in rivals if m.is_cash and m.type == row.type and (is_dividend or m.day == row.day)]
     # A payment that has been reversed leaves nothing to correct.
     for reversal in (
@@ -185,21 +209,24 @@ def _settle_unpaid(leg: _Leg) -> None:
     """A row that is not cash is passed over, unless it may take back cash that was counted."""
     paid = [movement for movement in leg.live if movement.state == RowState.COUNTED]
     unpaid = [movement for movement in leg.live if movement.state == RowState.UNPAID]
-    is_paid = bool(paid)
-    for row in unpaid:
+    counted = list(paid)
+    for row in unpaid if counted else ():
         twin = _take(paid, lambda m: m.type == row.type and m.net == row.net)  # noqa: B023
         if twin and (row.status == Status.UNPAID or _is_rebooked(row, twin)):
             leg.drop(row, RowState.REPLACED)
             continue
-        takes_back = row.type == MovementType.REVERSAL and not any(
-            row.net and m.net == -row.net for m in unpaid
-        )
-        if is_paid and (twin or takes_back):
-            answer = leg.answer(questions.unpaid_row(leg.name, row), row)
-            if answer == "takes_back" and twin:
-                leg.drop(twin, RowState.REPLACED)
-            elif answer == "takes_back":
-                row.state = RowState.COUNTED
+        is_debit = bool(row.net and row.net < 0)
+        is_offset = any(row.net and m.net == -row.net for m in unpaid)
+        is_last = all(m.file.position < row.file.position for m in counted)
+        is_outdated = any(m.type == row.type and m.file.position > row.file.position for m in counted)
+        is_still_due = row.status == Status.UNPAID or row.type == MovementType.REVERSAL
+        calls_off = row.status == Status.CANCELLED and is_last and not is_debit
+        if not (twin or calls_off or (is_debit and is_still_due and not is_offset and not is_outdated)):
+            continue
+        if leg.answer(questions.unpaid_row(leg.name, row), row) == "takes_back":
+            for movement in [twin] if twin else counted if calls_off else ():
+                movement.state = RowState.REPLACED
+            row.state = row.state if twin or calls_off else RowState.COUNTED
 
 
 def _is_rebooked(cancelled: Movement, paid: Movement) -> bool:

@@ -31,11 +31,14 @@ def can_be_same_money(
     implied = their_amount / our_amount
     if stated := [rate for leg in legs for rate in _stated_rates(leg, our_currency, their_currency)]:
         return any(_is_within(implied / rate, _STATED_FACTOR) for rate in stated)
-    if our_currency not in _PER_DOLLAR or their_currency not in _PER_DOLLAR:
-        return False
-    return _is_within(
-        implied * Decimal(_PER_DOLLAR[our_currency]) / Decimal(_PER_DOLLAR[their_currency]), _ROUGH_FACTOR
-    )
+    rough = rough_rate(our_currency, their_currency)
+    return rough is not None and _is_within(implied / rough, _ROUGH_FACTOR)
+
+
+def rough_rate(start: str, end: str) -> Decimal | None:
+    """What one unit of `start` is roughly worth in `end`."""
+    is_listed = start in _PER_DOLLAR and end in _PER_DOLLAR
+    return Decimal(_PER_DOLLAR[end]) / Decimal(_PER_DOLLAR[start]) if is_listed else None
 
 
 def _stated_rates(leg: Leg, start: str, end: str) -> Iterator[Decimal]:

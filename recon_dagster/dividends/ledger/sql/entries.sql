@@ -10,6 +10,7 @@ CREATE OR REPLACE TEMP VIEW entries AS FROM entries_of('{standing}');
 CREATE OR REPLACE TEMP VIEW all_entries AS FROM entries_of('{rows}');
 
 CREATE OR REPLACE TEMP TABLE replayed_legs AS SELECT DISTINCT event_key, leg FROM entries WHERE state = 'unpaid' OR is_resend;
+CREATE OR REPLACE TEMP TABLE moved_rows (delivery_id BIGINT, "row" BIGINT, moved_by BIGINT);
 CREATE OR REPLACE TEMP TABLE overlapping (delivery_id BIGINT);
 CREATE OR REPLACE TEMP TABLE silent_files (event_key VARCHAR, leg VARCHAR, delivery_id BIGINT);
 CREATE OR REPLACE TEMP TABLE recounted_{side} (delivery_id BIGINT, "row" BIGINT, state VARCHAR);

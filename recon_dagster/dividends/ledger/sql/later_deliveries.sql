@@ -4,6 +4,10 @@
 INSERT INTO overlapping
 WITH contents AS MATERIALIZED (
     SELECT DISTINCT delivery_id, position, source, hash(event_key, leg) AS leg_hash, content, reference FROM all_entries
+    UNION
+    -- Purchases and the like count as one more leg.
+    SELECT delivery_id, position, source, 0, {content}, upper(reference) FROM {rows}
+    WHERE side = '{side}' AND type = 'ignore' AND day IS NOT NULL AND NOT is_barred
 ),
 repeated AS MATERIALIZED (
     -- Two references are two movements, however equal.
@@ -54,8 +58,29 @@ SELECT event_key, leg, min(position) AS first_position,
        AND coalesce(max(position) FILTER (delivery_id NOT IN (FROM overlapping)), -1) <= min(position) AS is_only_sent_again
 FROM versions GROUP BY event_key, leg HAVING count(*) > 1;
 
+-- Rows whose reference and cash a later file has only on another leg, or as another type.
+INSERT INTO moved_rows
+WITH named AS MATERIALIZED (
+    SELECT delivery_id, position, source, upper(reference) AS reference, net, hash(event_key, leg_of(account), type) AS place
+    FROM {rows} SEMI JOIN (FROM delivered WHERE mode IS NULL) USING (delivery_id)
+    -- A number of one or two digits is more likely a row's than a transaction's.
+    WHERE side = '{side}' AND NOT regexp_full_match(reference, '\d?\d|[0\W]*') AND state != 'unknown'
+),
+last_seen AS (
+    SELECT source, reference, net, place, max(position) AS position FROM named GROUP BY ALL
+),
+moved AS (
+    SELECT source, reference, net, place, max(position) OVER same_name AS later FROM last_seen
+    WINDOW same_name AS (PARTITION BY source, reference, net) QUALIFY position < later
+)
+SELECT entries.delivery_id, "row", delivered.delivery_id FROM entries
+JOIN moved ON moved.source = entries.source AND moved.reference = entries.reference AND moved.net = entries.net
+    AND place = hash(event_key, leg, type)
+JOIN delivered ON delivered.position = later;
+
 INSERT INTO replayed_legs
-SELECT event_key, leg FROM silent_files UNION SELECT event_key, leg FROM repeated_legs WHERE NOT is_only_sent_again;
+SELECT event_key, leg FROM entries SEMI JOIN moved_rows USING (delivery_id, "row")
+UNION SELECT event_key, leg FROM silent_files UNION SELECT event_key, leg FROM repeated_legs WHERE NOT is_only_sent_again;
 
 INSERT INTO recounted_{side}
 SELECT delivery_id, "row", 'sent_again'
