@@ -86,11 +86,16 @@ def test_a_break_is_accepted_and_a_correction_closes_another(browser, office):
         upload(
             page, "Dividends", custody=("corrected.csv", DIVIDENDS + "E2,A,CHF,2025-04-14,2000,700,1300\n")
         )
-        expect(page.locator("table.cases tr", has_text="E2")).to_contain_text("Closed")
-    assert [(case["subject"], case["state"]) for case in office.cases(include_settled=True)] == [
-        ("E1", "accepted"),
-        ("E2", "closed"),
-    ]
+        page.locator("table.cases tr", has_text="Later row").get_by_role("link").click()
+        page.get_by_label("It replaces the earlier row.", exact=True).check()
+        page.get_by_role("button", name="Answer").click()
+        expect(page.locator("h1")).to_contain_text("Decided")
+        page.goto(page.url.partition("/cases/")[0] + "/results/dividends/E2")
+        expect(page.locator("table.cases tr", has_text="Amount mismatch")).to_contain_text(
+            "Closed", timeout=RUN_MS
+        )
+    states = {case["subject"].split()[0]: case["state"] for case in office.cases(include_settled=True)}
+    assert states == {"E1": "accepted", "E2": "closed", "custody": "decided"}
     assert office.audit_fault() is None
 
 
