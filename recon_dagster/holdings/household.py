@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.models import Source
+from recon_dagster.core import clock
 from recon_dagster.core.money import ZERO
 from recon_dagster.holdings import questions, stated_values
 from recon_dagster.holdings.models import BalanceKind, Document, Role, Transaction, match_key
@@ -56,7 +57,8 @@ def assemble(documents: Sequence[Document], settings: HoldingsSettings, answers:
         accruals=[balance for _, balance in balances if balance.kind == BalanceKind.ACCRUAL],
         transactions=[entry for _, entry in entries],
         returns=[entry for document in returns for entry in document.contents.returns],
-        currencies=sorted(currencies | stated_values.foreign_currencies([b for _, b in totals], positions)),
+        currencies=sorted(currencies | stated_values.foreign_currencies([b for _, b in totals], currencies)),
+        received_on={d.delivery_id: (d.received_at or clock.now()).date() for d in in_use},
         value_is_outdated=bool(outdated),
         notes=[
             *history.notes(),
@@ -69,6 +71,10 @@ def assemble(documents: Sequence[Document], settings: HoldingsSettings, answers:
         doubts=[_in_currency(doubt, min(currencies, default=settings.currency)) for doubt in doubts],
     )
     household = stated_values.with_reported(household, [b for d in reported for b in d.contents.balances])
+    if household.given_value is None:
+        # Only the household's own value shows that an account without a household is not part of it.
+        strays = [Doubt(question) for d in dict.fromkeys(in_use) for question in questions.about_strays(d)]
+        household = replace(household, doubts=[*household.doubts, *strays])
     return with_sweeps_once(household, [b for _, b in balances if b.kind == BalanceKind.SWEEP])
 
 

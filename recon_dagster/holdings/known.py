@@ -17,9 +17,10 @@ def _entries(text: str) -> tuple[str, ...]:
 
 
 HEADINGS = {name: _entries(text) for name, text in _LISTS["headings"].items()}
-HARMLESS_COLUMNS, TITLE_WORDS, NAMED = (
-    _entries(_LISTS["harmless"][name]) for name in ("columns", "title_words", "named")
+HARMLESS_COLUMNS, TITLE_WORDS, NAMED, DISCLAIMER_WORDS = (
+    _entries(_LISTS["harmless"][name]) for name in ("columns", "title_words", "named", "disclaimer_words")
 )
+DENIALS: str = _LISTS["harmless"]["denials"]
 DISCLAIMERS: list[str] = _LISTS["harmless"]["disclaimers"]
 _VALUES = {
     field: {meaning: _entries(text) for meaning, text in lists.items()}

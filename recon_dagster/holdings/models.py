@@ -69,6 +69,7 @@ class UnreadKind(StrEnum):
     TEXT = "text"
     ROLE = "role"  # one of several things that the file could be
     HOUSEHOLD = "household"  # a name in the file that is not its folder's
+    ACCOUNT = "account"  # one in a firm's file that has no household
 
 
 class Level(StrEnum):

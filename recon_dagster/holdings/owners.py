@@ -130,8 +130,10 @@ def _divided(file: InputFile, contents: Contents, owners: _Owners) -> Shares:
             parts["balances"].setdefault(name, []).append(
                 replace(total, amount=stated_sum(lines), currency=None)
             )
+    strays = dict.fromkeys(entry.account for entry in unknown if isinstance(entry, Line))
+    unread = [*contents.unread, *(Unread(UnreadKind.ACCOUNT, account) for account in strays)]
     shares = {
-        name: Contents(**{kind: parts[kind].get(name, []) for kind in kinds}, unread=contents.unread)
+        name: Contents(**{kind: parts[kind].get(name, []) for kind in kinds}, unread=unread)
         for name in owners.names.values()
     }
     if shared := parts["sleeves"].get(None):

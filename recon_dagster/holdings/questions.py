@@ -95,6 +95,10 @@ def about_account(account: str) -> Question:
     )
 
 
+def about_strays(document: Document) -> list[Question]:
+    return [about_account(each.text) for each in document.contents.unread if each.kind == UnreadKind.ACCOUNT]
+
+
 def _doubt(question: Question, document: Document, unread: Sequence[Unread]) -> Doubt:
     rows = [Source(document.delivery_id, row) for row in sorted({each.row for each in unread}) if row]
     return Doubt(replace(question, rows=rows), any(each.bears_on_value for each in unread))

@@ -114,6 +114,8 @@ class Household:
     returns: Sequence[Return] = ()
     currencies: Sequence[str] = ()
     value_is_outdated: bool = False
+    reported_on: date | None = None
+    received_on: Mapping[int, date] = field(default_factory=dict)  # by delivery
     refused_files: Sequence[str] = ()
     notes: Sequence[str] = ()  # which files, or parts of them, no longer count
     renewal: Renewal | None = None

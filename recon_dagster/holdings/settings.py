@@ -23,8 +23,12 @@ class MagnitudeSettings(Section):
     """The same, for cash."""
     stock_pct: Decimal = Field(Decimal(200), ge=0)
     """The same, for one stock, a crypto asset, or a position of unknown type."""
+    option_multiple: Decimal = Field(Decimal(50), gt=0)
+    """The highest plausible value over cost for an option or a warrant."""
+    any_multiple: Decimal = Field(Decimal(1000), gt=0)
+    """The same for anything else, however long it was held, and where that is unknown."""
     loss_pct: Decimal = Field(Decimal(90), ge=0, le=100)
-    """The highest plausible first-year loss of those or a private asset. Others may lose as they gain."""
+    """The highest plausible first-year loss of a stock, crypto or private asset. Others lose as they gain."""
     change_pct: Decimal = Field(Decimal(20), ge=0)
     """Prices or transactions must explain a larger change in a household since its last delivery."""
 

@@ -1,11 +1,11 @@
 """The values that a household is compared with: its files' own totals, and those reported beside them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 
-from recon_dagster.core.currencies import can_mean
+from recon_dagster.core.currencies import SIGNS, can_mean
 from recon_dagster.holdings.models import Balance, Document, match_key
 from recon_dagster.holdings.reviews import Household, Position, StatedTotal, total_value
 from recon_dagster.holdings.snapshots import History, Snapshot
@@ -85,12 +85,13 @@ def with_reported(household: Household, balances: Sequence[Balance]) -> Househol
     totals = [total for total in household.totals if total.accounts not in given]
     return replace(
         household,
-        currencies=sorted({*household.currencies, *foreign_currencies(balances, household.positions)}),
+        currencies=sorted({*household.currencies, *foreign_currencies(balances, household.currencies)}),
+        reported_on=max((balance.as_of for balance in balances if balance.as_of), default=None),
         given_value=next((balance.amount for balance in balances if balance.account is None), None),
         totals=[*(StatedTotal(accounts, amount) for accounts, amount in given.items()), *totals],
     )
 
 
-def foreign_currencies(balances: Sequence[Balance], positions: Sequence[Position]) -> set[str]:
-    stated = next((position.currency for position in positions if position.currency), None)
-    return {b.currency for b in balances if b.currency and stated and not can_mean(b.currency, stated)}
+def foreign_currencies(balances: Sequence[Balance], own: Collection[str]) -> set[str]:
+    marks = {balance.currency for balance in balances if balance.currency and own}
+    return {SIGNS.get(mark, mark) for mark in marks if not any(can_mean(mark, code) for code in own)}

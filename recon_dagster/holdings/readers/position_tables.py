@@ -8,14 +8,12 @@ is an error.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import date, timedelta
 from itertools import pairwise
 
 from recon_dagster.core.currencies import can_mean
 from recon_dagster.core.errors import quoted
-from recon_dagster.core.groups import grouped
 from recon_dagster.holdings.asset_types import is_class_name, is_ticker
-from recon_dagster.holdings.models import Balance, BalanceKind, Contents, Line, Unread, UnreadKind, match_key
+from recon_dagster.holdings.models import Balance, BalanceKind, Contents, Line, Unread, match_key
 from recon_dagster.holdings.readers import columns, labels, remarks, rows, sections, summaries, unread
 from recon_dagster.holdings.readers.columns import POSITION_FIELDS, words
 from recon_dagster.holdings.readers.firm_totals import FirmTotals
@@ -27,7 +25,6 @@ from recon_dagster.intake.grids import Grid, GridRow, cell_text, is_blank
 from recon_dagster.intake.tables import Header, Record, cell_at, read_records
 
 _SUB_ACCOUNTS = frozenset({"cash", "margin", "short", "financing"})
-_LONGEST_LAG = timedelta(days=7)  # between a file's own date and its newest mark
 _LONGEST_HEADING = 6  # words
 _LOT_DATE = re.compile(r"\d\d?/\d\d?/\d{4}")
 
@@ -113,7 +110,13 @@ class _Reader:
         }
         if (None, None) in stated and not any(line.account for line in holdings):
             stated = {(None, None): stated[None, None]}
-        left = [*self._unread_columns(records, holdings), *self._unread_lines(loose, holdings, around.as_of)]
+        held = [records[line.row] for line in holdings]
+        left = [
+            *unread.columns_of_tables(held, holdings),
+            *self._unread_lines(loose, holdings),
+            *unread.dates_apart(held, holdings, around.as_of),
+            *(unread.stray_signs(held) if self.signs else ()),
+        ]
         return Contents(_in_base_currency(holdings), [*stated.values(), *accruals], unread=left)
 
     def _is_unexplained(self, row: GridRow, part: Section, below: Line) -> bool:
@@ -128,24 +131,11 @@ class _Reader:
         is_heading = text in headings and len(text.split()) <= _LONGEST_HEADING
         return not (is_heading or match_key(text) in self.accounts or remarks.states_a_fact(text))
 
-    def _unread_lines(
-        self, rows: Sequence[GridRow], holdings: Sequence[Line], day: date | None
-    ) -> Iterator[Unread]:
-        """`day` is the date that the file gives itself."""
+    def _unread_lines(self, rows: Sequence[GridRow], holdings: Sequence[Line]) -> Iterator[Unread]:
         unused = [
             r for r in rows if not summaries.is_accounted_for(self.file, r, self.grid.separator, holdings)
         ]
-        yield from unread.lines(unused, holdings)
-        newest = max((line.as_of for line in holdings if line.as_of), default=None) if day else None
-        if day and newest and abs(day - newest) > _LONGEST_LAG:
-            yield Unread(UnreadKind.TEXT, f"dated {day}, above marks of {newest}")
-
-    def _unread_columns(
-        self, records: dict[int, tuple[Header, Record]], holdings: Sequence[Line]
-    ) -> Iterator[Unread]:
-        held = (records[line.row] for line in holdings)
-        for table in grouped(held, lambda pair: pair[0].row.number).values():
-            yield from unread.columns(table[0][0], [record for _, record in table], holdings[0].currency)
+        return unread.lines(unused, holdings)
 
     def _at_the_top(self, records: Sequence[tuple[Header, Record]]) -> Line:
         """What the file says of all its rows."""

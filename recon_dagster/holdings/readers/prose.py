@@ -5,14 +5,18 @@ from collections.abc import Collection
 
 from recon_dagster.core.currencies import is_currency
 from recon_dagster.core.text import folded
-from recon_dagster.holdings.known import DISCLAIMERS, NAMED, TITLE_WORDS
+from recon_dagster.holdings.known import DENIALS, DISCLAIMER_WORDS, DISCLAIMERS, NAMED, TITLE_WORDS
 from recon_dagster.holdings.readers.remarks import DATE
 from recon_dagster.intake.courtesy import Courtesy
 
 _NAMED = frozenset(map(folded, NAMED))
-_TITLE_WORDS = _NAMED.union(TITLE_WORDS)
-_DISCLAIMER = re.compile("|".join(DISCLAIMERS))
+_TITLE_WORDS = _NAMED.union(map(folded, TITLE_WORDS))
+_DISCLAIMER = re.compile(rf"\w*?(?:{'|'.join(DISCLAIMERS)})\w*")
+_FIRMS = frozenset(spelt for word in NAMED for spelt in (word.upper(), word.title()))
+_DENIAL = re.compile(DENIALS)
+_DISCLAIMER_WORDS = _TITLE_WORDS.union(DISCLAIMER_WORDS, ["s"])
 _MOMENT = re.compile(rf"(?:{DATE})(?:T[\d:.]+Z?)?|\d\d?:\d\d(?::\d\d)?(?: ?[ap]\.m\b\.?)?|\b20\d\d\b", re.I)
+_ADDRESS = re.compile(r"\b\d+ (?:[A-Z][a-z]+,? ){2,5}[A-Z]{2} \d{5}\b")
 _LAST_PAGE = re.compile(r"page (\d+) of \1\b|page \d+$", re.I)
 _WORD = re.compile(r"[^\W_]+")
 # Each sentence must be a disclaimer, and so must each clause that has a subject of its own.
@@ -44,10 +48,23 @@ def states_an_amount(text: str) -> bool:
 
 
 def is_disclaimer(text: str) -> bool:
-    clauses = [
-        " ".join(_WORD.findall(folded(part))) for part in _CLAUSE_END.split(text) if not is_title(part)
-    ]
-    return bool(clauses) and all(map(_DISCLAIMER.search, clauses))
+    clauses = [part for part in _CLAUSE_END.split(text) if not is_title(part)]
+    return bool(clauses) and all(map(_is_only_disclaimer, clauses))
+
+
+def _is_only_disclaimer(clause: str) -> bool:
+    """A listed wording vouches for itself, and not for what else its clause says."""
+    words = _WORD.findall(_ADDRESS.sub(" ", _MOMENT.sub(" ", clause)))
+    rest, found = _DISCLAIMER.subn(lambda match: match["gap"] or "", folded(" ".join(words)))
+    others = {w for w in _DENIAL.sub("", rest).split() if w not in _DISCLAIMER_WORDS and not w.isdigit()}
+    # A firm's name stands in capitals among small letters, or is followed by a word such as LLC.
+    is_prose = 2 * sum(word.islower() for word in words) > len(words)
+    names = {
+        folded(word)
+        for at, word in enumerate(words)
+        if word[0].isupper() and ((at and is_prose) or _FIRMS.intersection(words[at + 1 : at + 4]))
+    }
+    return found > 0 and others <= names
 
 
 def is_title(text: str, household: str = "") -> bool:
@@ -63,4 +80,4 @@ def is_title(text: str, household: str = "") -> bool:
     ):
         return False
     beside = (words[at] for at in (others[0] - 1, *range(others[0], others[-1] + 2)) if 0 <= at < len(words))
-    return any(folded(word) in _NAMED | own for word in beside)
+    return any(folded(word) in _NAMED | own | {"s"} for word in beside)

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
 from functools import lru_cache
 
 from recon_dagster.core.currencies import is_currency
+from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import one_line
 from recon_dagster.holdings.known import HARMLESS_COLUMNS, HEADINGS
 from recon_dagster.holdings.models import Line, Unread, UnreadKind
-from recon_dagster.holdings.readers.columns import currency_code, plain_heading
+from recon_dagster.holdings.readers.columns import currency_code, plain_heading, written_mark
 from recon_dagster.holdings.readers.prose import is_harmless, states_an_amount
 from recon_dagster.holdings.readers.sections import filled
 from recon_dagster.intake.columns import column_name
@@ -21,6 +23,7 @@ _DESCRIBING = ("account", "symbol", "identifier", "name", "description", "asset_
 _BESIDE_COMPANIONS = (*_DESCRIBING, "quantity", "price", "currency", "sleeve", "unit_cost", "accrued")
 _CURRENCY_HEADING = re.compile("ccy|currency", re.I)
 _LONGEST_SHOWN = 300  # characters
+_LONGEST_LAG = timedelta(days=7)  # between a file's own date and its newest mark
 
 
 def columns(
@@ -37,6 +40,33 @@ def columns(
         is_suspect = is_remarks or (is_currencies and not _CURRENCY_HEADING.search(heading))
         if cells and (is_suspect or not _is_harmless(heading, is_companion)):
             yield Unread(UnreadKind.COLUMN, column_name(headings, at), min(cells), is_currencies)
+
+
+def columns_of_tables(held: Sequence[tuple[Header, Record]], holdings: Sequence[Line]) -> Iterator[Unread]:
+    for table in grouped(held, lambda pair: pair[0].row.number).values():
+        yield from columns(table[0][0], [record for _, record in table], holdings[0].currency)
+
+
+def dates_apart(
+    held: Sequence[tuple[Header, Record]], holdings: Sequence[Line], titled: date | None
+) -> Iterator[Unread]:
+    """A file dates itself in its title, or in a column beside that of the marks' dates."""
+    newest = max((line.as_of for line in holdings if line.as_of), default=None)
+    beside = (record.values.get("as_of") for header, record in held if "priced_on" in header.positions)
+    in_column = max((day for day in beside if isinstance(day, date)), default=None)
+    for day in (titled, in_column):
+        if day and newest and abs(day - newest) > _LONGEST_LAG:
+            yield Unread(UnreadKind.TEXT, f"dated {day}, above marks of {newest}")
+
+
+def stray_signs(held: Sequence[tuple[Header, Record]]) -> Iterator[Unread]:
+    """Accountants sign a column's first figure only. A sign that starts further down sets its row apart."""
+    marks = {
+        r.row: written_mark(r, header, "market_value") for header, r in held if r.values.get("market_value")
+    }
+    row = next((row for row, mark in marks.items() if currency_code(mark)), None)
+    if row and not next(iter(marks.values())):
+        yield Unread(UnreadKind.TEXT, f"{marks[row]} beside only some values", row, bears_on_value=True)
 
 
 def lines(rows: Sequence[GridRow], holdings: Sequence[Line] = ()) -> Iterator[Unread]:

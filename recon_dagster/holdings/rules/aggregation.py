@@ -68,7 +68,7 @@ def check_aggregation(household: Household, settings: AggregationSettings) -> Ch
         lacked = "a sleeve or household return" if household.returns else "returns"
         return CheckResult(CheckName.AGGREGATION, ran=False, lacked=lacked)
     flags = [flag for whole in wholes for flag in _at_odds(whole, settings)]
-    flags += _drivers(wholes, settings)
+    flags += [*_drivers(wholes, settings), *_beyond_ruin(wholes)]
     unjudged = [whole.figure for whole in wholes if _weighted(whole.parts) is None]
     lacked = f"the return and start_value of each part of {listed(unjudged, 3)}" if unjudged else ""
     return CheckResult(CheckName.AGGREGATION, flags, ran=len(unjudged) < len(wholes), lacked=lacked)
@@ -138,6 +138,20 @@ def _at_odds(whole: _Whole, settings: AggregationSettings) -> Iterator[Flag]:
             {"stated": stated, "expected": expected},
             whole.held if whole.stated.level == Level.SLEEVE else (),
         )
+
+
+def _beyond_ruin(wholes: Sequence[_Whole]) -> Iterator[Flag]:
+    """Only what is borrowed or held short can lose more than it was worth."""
+    for whole in wholes:
+        if whole.stated.percent < -100 and all(total_value([position]) >= 0 for position in whole.held):
+            yield Flag(
+                CheckName.AGGREGATION,
+                f"loss/{match_key(whole.figure)}",
+                whole.scope,
+                f"The return is stated as {percent(whole.stated.percent)}, a loss of more than everything.",
+                whole.figure,
+                {"stated": whole.stated.percent},
+            )
 
 
 def _drivers(wholes: Sequence[_Whole], settings: AggregationSettings) -> Iterator[Flag]:

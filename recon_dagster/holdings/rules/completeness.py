@@ -44,11 +44,22 @@ def _has_no_real_basis(position: Position) -> bool:
     return basis == 0 or (basis < 0 < value and position.asset_type is not AssetType.DERIVATIVE)
 
 
+def _has_no_real_value(position: Position) -> bool:
+    may_be_nothing = position.is_cash or position.is_margined or position.asset_type is AssetType.DERIVATIVE
+    return position.market_value == 0 and bool(position.quantity) and not (position.price or may_be_nothing)
+
+
 _OMISSIONS = (
     _Omission(
         "market_value",
         lambda p: p.market_value is None,
         "No market value for {}, so the total leaves it out.",
+        lambda positions: f"the household total and {drift_rows(positions)}",
+    ),
+    _Omission(
+        "zero_value",
+        _has_no_real_value,
+        "A value of zero for {}, which is still held. That usually stands for a missing price.",
         lambda positions: f"the household total and {drift_rows(positions)}",
     ),
     _Omission(

@@ -163,9 +163,7 @@ def _repeated_rows(positions: Sequence[Position]) -> Iterator[Flag]:
     def lot(p: Position) -> tuple[object, ...]:
         amount = p.quantity or p.market_value
         return (
-            p.account,
-            p.label,
-            p.name,
+            *map(match_key, (p.account, p.label, p.name)),
             amount,
             p.cost_basis,
             p.as_of,

@@ -31,6 +31,7 @@ _NOUNS = {
     AssetType.EQUITY_FUND: "an equity fund",
     AssetType.STOCK: "one stock",
     AssetType.PRIVATE: "a private asset",
+    AssetType.DERIVATIVE: "an option",
     AssetType.CRYPTO: "a crypto asset",
     AssetType.UNKNOWN: "any listed asset",
 }
@@ -43,8 +44,14 @@ def check_magnitude(household: Household, fundings: Fundings, settings: Magnitud
     lowest = cache(partial(_lowest_multiple, settings=settings))
     for position in household.positions:
         value, basis = position.market_value, position.cost_basis
-        # An option can plausibly end at any multiple of its cost, or at nothing.
-        if position.asset_type is AssetType.DERIVATIVE or value == 0:
+        if position.is_margined or value == 0:
+            continue
+        if position.asset_type is AssetType.DERIVATIVE:
+            # An option can end at nothing, and in any period. A basis per share shows as a hundredfold gain.
+            if value and basis and value / basis > settings.option_multiple:
+                flags.append(
+                    _flag(position, value, basis, settings.option_multiple, fundings.first(position))
+                )
             continue
         funded_on = fundings.first(position)
         years = _years_begun(funded_on, position.as_of) if funded_on and position.as_of else None
@@ -58,7 +65,7 @@ def check_magnitude(household: Household, fundings: Fundings, settings: Magnitud
         if not (value and basis and has_gain):
             continue
         multiple, limit = value / basis, highest(position.asset_type, years)
-        if limit and multiple > limit:
+        if multiple > limit:
             flags.append(_flag(position, value, basis, limit, funded_on))
         elif years and multiple < (floor := lowest(position.asset_type, years)):
             flags.append(_flag(position, value, basis, floor, funded_on))
@@ -74,9 +81,7 @@ def _years_begun(start: date, end: date) -> int:
     return max(1, end.year - start.year + ((end.month, end.day) > (start.month, start.day)))
 
 
-def _highest_multiple(
-    asset_type: AssetType, years: int | None, settings: MagnitudeSettings
-) -> Decimal | None:
+def _highest_multiple(asset_type: AssetType, years: int | None, settings: MagnitudeSettings) -> Decimal:
     if asset_type is AssetType.PRIVATE:
         steps = {
             1: settings.private_1y_multiple,
@@ -87,7 +92,8 @@ def _highest_multiple(
         return next(
             (step for age, step in steps.items() if years and years <= age), settings.private_later_multiple
         )
-    return (1 + _first_year_pct(asset_type, settings, settings.stock_pct) / 100) ** years if years else None
+    yearly = 1 + _first_year_pct(asset_type, settings, settings.stock_pct) / 100
+    return min(yearly**years, settings.any_multiple) if years else settings.any_multiple
 
 
 def _lowest_multiple(asset_type: AssetType, years: int, settings: MagnitudeSettings) -> Decimal:
@@ -119,7 +125,7 @@ def _stock_or_fund(position: Position) -> Question:
 
 
 def _flag(position: Position, value: Decimal, basis: Decimal, limit: Decimal, funded_on: date | None) -> Flag:
-    if position.asset_type is AssetType.PRIVATE and value / basis > limit:
+    if position.asset_type in (AssetType.PRIVATE, AssetType.DERIVATIVE) and value / basis > limit:
         gain, plausible = f"{money(value / basis)}× cost", f"{plain(limit)}×"
     else:
         gain = f"{'up' if value / basis > 1 else 'down'} {percent(abs(value / basis - 1) * 100)}"

@@ -32,26 +32,26 @@ def mispriced(positions: Sequence[Position], settings: ReconciliationSettings) -
         if position.is_margined or line.market_value is None or line.quantity is None or line.price is None:
             continue
         product, is_option = line.quantity * line.price, position.asset_type is AssetType.DERIVATIVE
-        is_foreign = MINOR_UNITS.get(code := line.price_currency or "", code) not in ("", line.currency)
-        if is_foreign and line.currency and not line.fx_rate:
-            # Without a rate, all that shows is a value that was never converted.
-            if product and abs(product - line.market_value) <= CENT:
-                finding = (
-                    f"Valued at {money(product)} {line.currency}, which is its quantity times its price in "
-                    f"{line.price_currency}, as if the two currencies were one."
-                )
-                yield _flag(position, finding, None)
-        elif line.price < 0:
-            yield _flag(position, f"Priced at {readable(line.price, 2)}, which is below zero.", None)
+        if quoted_in(position):
+            continue
+        if line.price < 0:
+            yield price_flag(position, f"Priced at {readable(line.price, 2)}, which is below zero.", None)
         elif product != line.market_value or line.multiplier or line.price_currency or is_option:
-            factors = _factors(position)
+            factors = quoting_factors(position)
             if not any(
                 _fits(position, line.quantity, line.price, line.market_value, f, settings) for f in factors
             ):
                 yield _mismatch(position, line.quantity, line.price, line.market_value, factors)
 
 
-def _factors(position: Position) -> Sequence[Decimal]:
+def quoted_in(position: Position) -> str:
+    """The currency of its price, where that is not its value's and no rate joins the two."""
+    line = position.stated
+    code = MINOR_UNITS.get(line.price_currency or "", line.price_currency or "")
+    return code if line.currency not in (None, code) and not line.fx_rate else ""
+
+
+def quoting_factors(position: Position) -> Sequence[Decimal]:
     line = position.stated
     factors = _FACTORS.get(position.asset_type, (_ONE,))
     if position.asset_type is AssetType.DERIVATIVE and _WARRANT.search(f"{line.asset_type} {line.name}"):
@@ -105,13 +105,13 @@ def _mismatch(
     expected = quantity * price * factor
     sum_shown = f"{readable(quantity)} at {readable(price, 2)}" + f", times {plain(factor)}," * (factor != 1)
     finding = f"Valued at {money(value)}, but {sum_shown} is {money(expected)}. One of the three is wrong."
-    return _flag(position, finding, (value - expected) * (position.fx_rate or 1))
+    return price_flag(position, finding, (value - expected) * (position.fx_rate or 1))
 
 
-def _flag(position: Position, finding: str, cash: Decimal | None) -> Flag:
+def price_flag(position: Position, finding: str, cash: Decimal | None, about: str = "price") -> Flag:
     return Flag(
         CheckName.RECONCILIATION,
-        f"price/{identity_of(position)}",
+        f"{about}/{identity_of(position)}",
         scope_of([position]),
         finding,
         f"{drift_rows([position])}, and the share count of any rebalancing trade in {position.label}",

@@ -16,8 +16,10 @@ from recon_dagster.holdings.reviews import (
     StatedTotal,
     total_value,
 )
+from recon_dagster.holdings.rules.contradictions import contradictions
+from recon_dagster.holdings.rules.conversion import misconverted
 from recon_dagster.holdings.rules.phrases import EVERY_WEIGHT, account_name, money, percent
-from recon_dagster.holdings.rules.pricing import mispriced
+from recon_dagster.holdings.rules.pricing import mispriced, quoted_in
 from recon_dagster.holdings.settings import ReconciliationSettings
 
 Part = tuple[str, int | None]  # an account in one delivery
@@ -91,9 +93,12 @@ def check_reconciliation(household: Household, settings: ReconciliationSettings)
     if reported is not None:
         totals.insert(0, StatedTotal((), reported))
     flags = [flag for total in totals for flag in _gap(household, total, whole, settings)]
-    flags += mispriced(household.positions, settings)
+    positions = household.positions
+    flags += [*mispriced(positions, settings), *misconverted(positions), *contradictions(positions)]
     lacked = lacking_value(household) if reported is None else ""
-    return CheckResult(CheckName.RECONCILIATION, flags, ran=not lacked, lacked=lacked)
+    if not lacked and (codes := sorted(set(filter(None, map(quoted_in, positions))))):
+        lacked = f"a rate for the prices in {listed(codes)}"
+    return CheckResult(CheckName.RECONCILIATION, flags, ran=reported is not None, lacked=lacked)
 
 
 def _gap(

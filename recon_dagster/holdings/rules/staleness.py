@@ -14,16 +14,18 @@ from recon_dagster.intake.calendars import business_days_between
 
 def check_staleness(household: Household, settings: StalenessSettings) -> CheckResult:
     dates = [position.as_of for position in household.positions if position.as_of]
-    if len(dates) < 2:
+    reported_on = household.reported_on
+    if len(dates) + bool(reported_on) < 2:
         lacked = "valuation dates (as_of)" + " for at least two positions" * bool(dates)
         return CheckResult(CheckName.STALENESS, ran=False, lacked=lacked)
-    newest, flags = max(dates), []
+    newest, flags = max(*dates, reported_on or date.min), []
+    since = f"the newest mark ({newest})" if newest in dates else f"the reported value ({newest})"
     dated = grouped((p for p in household.positions if p.as_of), lambda position: position.account)
     latest = {account: max(p.as_of for p in rows if p.as_of) for account, rows in dated.items()}
     exposed = (p for rows in dated.values() for p in rows if _can_go_stale(p, latest[p.account]))
     marks = grouped(exposed, lambda p: (p.account, p.as_of, _pace(p)))
     for (_, as_of, pace), positions in marks.items():
-        if as_of and (finding := _lag(as_of, newest, pace, settings)):
+        if as_of and (finding := _lag(as_of, newest, since, pace, settings)):
             flags.append(_flag(positions, as_of, pace, finding))
     count = len(household.positions)
     return CheckResult(
@@ -41,21 +43,20 @@ def _pace(position: Position) -> str:
     return {AssetType.PRIVATE: "private", AssetType.BOND: "bond"}.get(position.asset_type, "listed")
 
 
-def _lag(as_of: date, newest: date, pace: str, settings: StalenessSettings) -> str:
+def _lag(as_of: date, newest: date, since: str, pace: str, settings: StalenessSettings) -> str:
     days = (newest - as_of).days
     if pace == "private":
         if days <= settings.private_days:
             return ""
         return (
-            f"Marked on {as_of}, {counted(days, 'day')} before the newest mark ({newest}). Such a lag is "
+            f"Marked on {as_of}, {counted(days, 'day')} before {since}. Such a lag is "
             "normal for a private asset, but it means that the weights are not equally current."
         )
     limit = settings.bond_trading_days if pace == "bond" else settings.listed_trading_days
     if days <= limit or (lag := business_days_between(as_of, newest, settings.market)) <= limit:
         return ""
     return (
-        f"Marked on {as_of}, {counted(lag, 'trading day')} before the newest mark ({newest}); "
-        f"a {pace} price may lag by {limit}."
+        f"Marked on {as_of}, {counted(lag, 'trading day')} before {since}; a {pace} price may lag by {limit}."
     )
 
 

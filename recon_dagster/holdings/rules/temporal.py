@@ -1,16 +1,25 @@
-"""Nothing can be valued before it was paid for."""
+"""Nothing can be valued before it was paid for, after it has ended, or on a day that is still to come."""
 
-from datetime import date
+import re
+from collections.abc import Iterator
+from datetime import date, timedelta
 
+from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import counted
-from recon_dagster.holdings.models import CheckName
-from recon_dagster.holdings.reviews import CheckResult, Flag, Household, Position
+from recon_dagster.holdings.models import AssetType, CheckName, match_key
+from recon_dagster.holdings.reviews import CheckResult, Flag, Household, Position, total_value
 from recon_dagster.holdings.rules.funding import Fundings
 from recon_dagster.holdings.rules.phrases import drift_rows, identity_of, scope_of, share_lacking
+from recon_dagster.intake.dates import parse_date
+
+_TIME_ZONES = timedelta(days=1)
+_EXPIRY = re.compile(r"(?<!\d)(\d\d)(\d\d)(\d\d)[CP]\d")  # in an option's symbol
+_LAST_DAY = re.compile(r"(?:%|\bdue|\bexp) (\d\d?/\d\d?/\d{4})\b", re.I)
+_PAID_OUT_WITHIN = timedelta(days=7)
 
 
 def check_temporal(household: Household, fundings: Fundings) -> CheckResult:
-    flags, judged, missing = [], 0, 0
+    flags, judged, missing = [*_dated_ahead(household), *_ended(household)], 0, 0
     for position in household.positions:
         funded_on = fundings.first(position)
         if position.as_of and funded_on:
@@ -22,6 +31,53 @@ def check_temporal(household: Household, fundings: Fundings) -> CheckResult:
     needed = _needed(household, fundings)
     lacked = share_lacking(missing, judged + missing, needed) if judged else needed
     return CheckResult(CheckName.TEMPORAL, flags, ran=judged > 0, lacked=lacked)
+
+
+def _dated_ahead(household: Household) -> Iterator[Flag]:
+    ahead = (
+        position
+        for position in household.positions
+        if position.as_of
+        and position.as_of > household.received_on[position.origin.delivery_id] + _TIME_ZONES
+    )
+    for (account, day), positions in grouped(ahead, lambda p: (match_key(p.account), p.as_of)).items():
+        yield Flag(
+            CheckName.TEMPORAL,
+            f"ahead/{account}/{day}",
+            scope_of(positions),
+            f"Valued on {day}, which is after its file arrived. The date is wrong, or this is a forecast.",
+            drift_rows(positions),
+            {"as_of": day, "positions": sorted(position.label for position in positions)},
+            positions,
+            total_value(positions),
+        )
+
+
+def _ended(household: Household) -> Iterator[Flag]:
+    for position in household.positions:
+        if not (position.market_value and position.as_of and (last := _last_day(position))):
+            continue
+        if position.as_of - last > _PAID_OUT_WITHIN:
+            yield Flag(
+                CheckName.TEMPORAL,
+                f"ended/{identity_of(position)}",
+                scope_of([position]),
+                f"Valued on {position.as_of}, though it expired or matured by {last}.",
+                drift_rows([position]),
+                {"last_day": last, "market_value": position.market_value},
+                [position],
+                position.market_value,
+            )
+
+
+def _last_day(position: Position) -> date | None:
+    """By an option's or a bond's symbol or name. Of a date that reads two ways, the later counts."""
+    if position.asset_type not in (AssetType.DERIVATIVE, AssetType.BOND):
+        return None
+    texts = [text for label in (position.symbol, position.name) for text in _LAST_DAY.findall(label or "")]
+    texts += ["20" + "-".join(parts) for parts in _EXPIRY.findall(position.symbol or "")]
+    days = [day for text in texts for day in (parse_date(text, "day-first"), parse_date(text, "month-first"))]
+    return max(filter(None, days), default=None)
 
 
 def _needed(household: Household, fundings: Fundings) -> str:
