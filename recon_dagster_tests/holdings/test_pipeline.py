@@ -131,7 +131,7 @@ def test_unreadable_and_misplaced_files_open_cases_and_their_neighbours_go_on(of
     (cleared,) = office.sql("SELECT partition_key, caveats FROM cleared_holdings")
     assert cleared["partition_key"] == "maple"
     assert "broken.csv could not be read" in cleared["caveats"][0]
-    deliver(office, broken=positions(0, "A2"))
+    deliver(office, broken=positions("0.01", "A2", symbol="Y"))
     assert office.column("SELECT verdict FROM holdings_verdicts") == ["CLEAN"]
     deliver(office, later="symbol,value\nX,abc\n")
     assert office.column("SELECT verdict FROM holdings_verdicts") == ["FLAGS"]

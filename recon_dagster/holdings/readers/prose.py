@@ -17,6 +17,7 @@ _DENIAL = re.compile(DENIALS)
 _DISCLAIMER_WORDS = _TITLE_WORDS.union(DISCLAIMER_WORDS, ["s"])
 _MOMENT = re.compile(rf"(?:{DATE})(?:T[\d:.]+Z?)?|\d\d?:\d\d(?::\d\d)?(?: ?[ap]\.m\b\.?)?|\b20\d\d\b", re.I)
 _ADDRESS = re.compile(r"\b\d+ (?:[A-Z][a-z]+,? ){2,5}[A-Z]{2} \d{5}\b")
+_CONDITION = re.compile(r"^(?:if|should) [^,]+,", re.I)  # which states no fact
 _LAST_PAGE = re.compile(r"page (\d+) of \1\b|page \d+$", re.I)
 _WORD = re.compile(r"[^\W_]+")
 # Each sentence must be a disclaimer, and so must each clause that has a subject of its own.
@@ -54,7 +55,8 @@ def is_disclaimer(text: str) -> bool:
 
 def _is_only_disclaimer(clause: str) -> bool:
     """A listed wording vouches for itself, and not for what else its clause says."""
-    words = _WORD.findall(_ADDRESS.sub(" ", _MOMENT.sub(" ", clause)))
+    said = _CONDITION.sub("", clause) if _DISCLAIMER.search(folded(clause.partition(",")[2])) else clause
+    words = _WORD.findall(_ADDRESS.sub(" ", _MOMENT.sub(" ", said)))
     rest, found = _DISCLAIMER.subn(lambda match: match["gap"] or "", folded(" ".join(words)))
     others = {w for w in _DENIAL.sub("", rest).split() if w not in _DISCLAIMER_WORDS and not w.isdigit()}
     # A firm's name stands in capitals among small letters, or is followed by a word such as LLC.
