@@ -76,6 +76,7 @@ def test_nothing_that_is_owned_outright_loses_more_than_everything(checked):
         ("Contact your adviser with any questions about this report.", False),
         ("Securities offered through Elmet Securities LLC, member FINRA and SIPC.", False),
         ("If a figure seems odd, call us.", False),
+        ("Elmet report", False),
         ("Ash Portfolio", False),
         ("Oakum's Portfolio", False),
     ],
