@@ -90,7 +90,7 @@ def compare_files(
 
 
 def _stored_files(workspace: Workspace) -> list[Delivered]:
-    if not workspace.warehouse.path.exists():
+    if not workspace.warehouse_file.exists():
         return []
     with workspace.warehouse.read() as db:
         return loaded_files(db)

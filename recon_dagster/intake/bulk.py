@@ -150,9 +150,9 @@ class _Scanner:
     def take_totals(self, candidates: Sequence[GridRow]) -> list[Record]:
         read = {name: column.kind for name, column in self.wanted.items() if column.kind != "filled"}
         fields = [Field(name, kind) for name, kind in read.items()]
-        listed = "rowid + ? IN (SELECT unnest(?::BIGINT[]))"
+        listed = "rowid >= list_min($1::BIGINT[]) AND rowid IN (SELECT unnest($1::BIGINT[]))"
         query = f"SELECT {', '.join(read)} FROM {self.table} WHERE {listed} ORDER BY rowid"
-        values = select(self.db, query, [self.first, [row.number for row in candidates]])
+        values = select(self.db, query, [[row.number - self.first for row in candidates]])
         records = [
             Record(self.file.name, r.number, v, r.cells) for r, v in zip(candidates, values, strict=True)
         ]

@@ -72,19 +72,22 @@ def write_lines(path: Path, rows: Iterable[GridRow], separator: str, figures: Co
 
 def pick_lines(path: Path, numbers: Collection[int]) -> tuple[dict[int, bytes], int]:
     """The lines with these numbers, and the number of the last line that holds anything."""
-    wanted, picked, passed, last = sorted(numbers, reverse=True), {}, 0, 0
+    wanted, picked, passed = sorted(numbers, reverse=True), {}, 0
     with path.open("rb") as stream:
-        for start in iter(partial(stream.read, MEGABYTE), b""):
-            block = start + stream.readline()
-            count = block.count(b"\n") + (not block.endswith(b"\n"))
-            lines = block.split(b"\n") if wanted and wanted[-1] <= passed + count else []
-            while wanted and wanted[-1] <= passed + count:
+        line_start = b""  # of the line that the last block ended in
+        for block in iter(partial(stream.read, MEGABYTE), b""):
+            ends = block.count(b"\n")
+            lines = (line_start + block).split(b"\n") if wanted and wanted[-1] <= passed + ends else []
+            while wanted and wanted[-1] <= passed + ends:
                 number = wanted.pop()
                 picked[number] = lines[number - passed - 1]
-            if filled := block.rstrip(b"\r\n"):
-                last = passed + count - max(block.count(b"\n", len(filled)) - 1, 0)
-            passed += count
-    return picked, last
+            line_start = block[block.rfind(b"\n") + 1 :] if ends else line_start + block
+            passed += ends
+        stream.seek(max(stream.tell() - 4096, 0))
+        tail = stream.read()
+    if line_start and passed + 1 in wanted:
+        picked[passed + 1] = line_start
+    return picked, passed + 1 - tail.count(b"\n", len(tail.rstrip(b"\r\n")))
 
 
 def pick_rows(file: InputFile, numbers: Collection[int]) -> Grid | None:
