@@ -79,11 +79,14 @@ def _empty_assets(folder: Path) -> float:
 
 def _restatement(folder: Path) -> Iterator[Figure]:
     office = _delivered(folder, 2_000)
+    office.configure('[dividends]\ncustody_mode = "restate"')
     office.settle()
     with office.dagster() as instance:
         instance.add_dynamic_partitions("dividends", office.column("SELECT partition_key FROM partitions"))
         header, *rows = (folder / "custody.csv").read_text().splitlines(keepends=True)
-        office.drop("dividends/custody/restated.csv", header + rows[len(rows) // 2])
+        # A row that is sent again as it was would run nothing.
+        restated = rows[len(rows) // 2].replace(";DVCA;", ";DVCA;1")
+        office.drop("dividends/custody/restated.csv", header + restated)
         yield Figure("restating one event among 2,000: time", _timed(office.run), "s")
         events = instance.get_materialized_partitions(dg.AssetKey("breaks_found"))
     yield Figure("restating one event among 2,000: events run", len(events), "", at_most=1, at_least=1)

@@ -46,7 +46,7 @@ def halves(row):
     return [row | part, row | {name: row[name] - part[name] for name in amounts}]
 
 
-@settings(max_examples=12)
+@settings(max_examples=20)
 @given(planted)
 def test_every_planted_break_is_found_and_its_causes_add_up(tmp_path, plan):
     found = checked(tmp_path, *sides(plan))["breaks_found"]

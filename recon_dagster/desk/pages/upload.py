@@ -59,9 +59,14 @@ def progress(visit: Visiting, upload_id: str) -> Response:
             db,
             """
             SELECT case_id AS id, workflow, subject, kind, severity, state, summary, cash, currency, owner,
-                   due_on, count(*) OVER () AS total
-            FROM cases WHERE workflow = $1 AND partition_key IN (SELECT unnest($2::VARCHAR[]))
-                AND (closed_at IS NULL OR closed_at >= $3)
+                   due_on, count(*) OVER () AS total,
+                       count(*) FILTER (closed_at IS NULL) OVER () AS still_open
+            FROM cases WHERE workflow = $1 AND (closed_at IS NULL OR closed_at >= $3) AND (
+                partition_key IN (SELECT unnest($2::VARCHAR[]))
+                OR case_id IN (SELECT case_id FROM raised_questions WHERE place IN (SELECT unnest($2)))
+                -- A question about a whole file holds no result.
+                OR (partition_key = '~questions' AND opened_at >= $3)
+            )
             ORDER BY closed_at IS NULL, due_on, subject, case_id LIMIT $4
             """,
             [

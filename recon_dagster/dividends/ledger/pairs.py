@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from recon_dagster.dividends.ledger.scripts import script
 from recon_dagster.dividends.models import COMPARED_AMOUNTS, COMPARED_DATES, Leg, Pair
+from recon_dagster.dividends.tables import LEG_FIELDS
 from recon_dagster.warehouse.tables import Connection, Row, select
 
 _OBSERVED = ("isin", "quantity", "nominal", "dividend_rate", "tax_rate", "reclaimable_tax")
@@ -39,7 +41,13 @@ def unequal_pairs(db: Connection) -> Iterator[Pair]:
         for side in ("books", "custody")
         for at, name in enumerate(Leg._fields)
     )
-    db.execute(script("pairs").format(unequal=_UNEQUAL, fingerprint=_fingerprint(db), legs=legs))
+    parts = {
+        "unequal": _UNEQUAL,
+        "fingerprint": _fingerprint(db),
+        "fields": ", ".join(LEG_FIELDS),
+        "legs": legs,
+    }
+    db.execute(script("pairs").format(**parts))
     middle = 4 + len(Leg._fields)
     result = db.execute("FROM pairs")
     while rows := result.fetchmany(10_000):
@@ -56,10 +64,14 @@ def _fingerprint(db: Connection) -> str:
     return f"hash({', '.join([*given, 'coalesce(reclaimable_tax, 0)'])})"
 
 
+# Rates, zeros and equal amounts recur from leg to leg.
+_figure = lru_cache(maxsize=4096)(Decimal)
+
+
 def _leg(values: Sequence[Any]) -> Leg | None:
     if not values[0]:
         return None
-    return Leg._make([*values[:_FIRST_FIGURE], *[text and Decimal(text) for text in values[_FIRST_FIGURE:]]])
+    return Leg._make([*values[:_FIRST_FIGURE], *[text and _figure(text) for text in values[_FIRST_FIGURE:]]])
 
 
 def faulty_rows(db: Connection) -> list[Row]:

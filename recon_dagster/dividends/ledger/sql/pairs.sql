@@ -13,6 +13,7 @@ SELECT hash(event_key, upper(account)) FROM current_rows SEMI JOIN whole_events 
 
 -- Behind a filter, DuckDB takes the rows for few and hashes them all. So those that do not count go afterwards.
 CREATE OR REPLACE TEMP TABLE suspect_rows AS
+SELECT delivery_id, "row", side, event_key, account, type, state, {fields}
 FROM settled_rows SEMI JOIN suspect_legs ON hash(event_key, upper(account)) = leg_hash;
 DELETE FROM suspect_rows WHERE state != 'counted';
 
