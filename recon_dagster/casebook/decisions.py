@@ -137,9 +137,11 @@ def confirm(db: Connection, case: Case, reason: str, actor: str) -> Decision:
     return replace(decision, decided_by=author, confirmed_by=actor)
 
 
-def is_unsigned(db: Connection, case: Case) -> bool:
-    """Of the decision that awaits confirming."""
-    return bool(_as_told(db, case).get("unsigned"))
+def is_unsigned(db: Connection, case: Case, confirmer: str) -> bool:
+    """Whether the decision that awaits confirming has no proof of its name, though accounts exist now."""
+    told = _as_told(db, case)
+    is_from_before_sign_in = isinstance(confirmer, audit.Verified) and told.get("identity") == "unverified"
+    return bool(told.get("unsigned")) or is_from_before_sign_in
 
 
 def _as_told(db: Connection, case: Case) -> Row:

@@ -93,7 +93,9 @@ def _confirm(step: Step, case: Case, reason: str, actor: str) -> None:
     db, proposal = step.db, decisions.current_decision(step.db, case)
     assert proposal is not None
     action = _deciding(step.workspace, case)[proposal.action]
-    if not (decisions.is_unsigned(db, case) and _needs_second_person(step, case, action, proposal.value)):
+    if not (
+        decisions.is_unsigned(db, case, actor) and _needs_second_person(step, case, action, proposal.value)
+    ):
         _carry_out(step, case, decisions.confirm(db, case, reason, actor))
         return
     # Whoever confirms may also have typed the proposal, so it becomes theirs and still needs a second person.

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from filelock import BaseFileLock, FileLock
 from pydantic import ValidationError
 
+from recon_dagster.casebook import audit
 from recon_dagster.casebook import tables as casebook_tables
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.journal import Journal
@@ -108,7 +109,9 @@ class Workspace:
 
     @property
     def safeguards(self) -> Safeguards:
-        return Safeguards(self.journal.following, self.require_warehouse, self.backups)
+        return Safeguards(
+            self.journal.following, self.require_warehouse, self.backups, lambda db: audit.head(db)[0]
+        )
 
     def require_warehouse(self) -> None:
         """Raises if there was one and it is gone. A new, empty one would say that no case is open."""

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError
-from recon_dagster.core.files import copy_whole, replacing, unused
+from recon_dagster.core.files import copy_whole, replacing, unused, write_whole
 from recon_dagster.core.settings import Section
 from recon_dagster.warehouse.migrate import migrate, migrations_of, outstanding
 from recon_dagster.warehouse.tables import Connection, Schema, literal
@@ -42,6 +42,8 @@ class Safeguards:
     before_creating: Callable[[], None] = lambda: None
     # The folder for a snapshot before each migration.
     snapshots: Path | None = None
+    # How far the warehouse has come. It only goes up, so an older copy in its place shows.
+    progress: Callable[[Connection], int] | None = None
 
 
 def connect(settings: WarehouseSettings, spill_to: Path) -> Connection:
@@ -74,15 +76,20 @@ class Warehouse:
         self._settings = settings
         self._safeguards = safeguards or Safeguards()
         self._spill_to = path.with_name(f"{path.name}.spill")
+        self._progress_file = path.with_name(f"{path.name}.progress")
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """Everything in the block commits together, or not at all."""
         with self._locked(), self._migrated() as db:
+            before = self._checked_progress(db)
             db.begin()
             with self._safeguards.witness(db):
                 yield db
             db.commit()
+            # After the commit, so that a kill leaves the note behind the warehouse and never ahead.
+            if self._safeguards.progress and (now := self._safeguards.progress(db)) != before:
+                write_whole(self._progress_file, str(now).encode())
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -90,11 +97,13 @@ class Warehouse:
             if self.path.exists():
                 with self._attached(self.path, read_only=True) as db:
                     if not outstanding(db, self.schemas):
+                        self._checked_progress(db)
                         yield db
                         return
             with self._migrated():
                 pass
             with self._attached(self.path, read_only=True) as db:
+                self._checked_progress(db)
                 yield db
 
     @contextmanager
@@ -110,6 +119,7 @@ class Warehouse:
         """Makes a consistent copy that opens on its own. The block sees what the copy will hold."""
         with self._locked():
             with self._migrated() as db:
+                self._checked_progress(db)
                 db.execute("CHECKPOINT")
                 yield db
             copy_whole(self.path, target)
@@ -139,6 +149,18 @@ class Warehouse:
                 with suppress(duckdb.Error):
                     self._checkpoint()
             _log(self.path).unlink(missing_ok=True)
+            self._progress_file.unlink(missing_ok=True)
+
+    def _checked_progress(self, db: Connection) -> int:
+        progress = self._safeguards.progress(db) if self._safeguards.progress else 0
+        noted = self._progress_file.read_text() if self._progress_file.exists() else ""
+        if noted.isdigit() and progress < int(noted):
+            raise WarehouseUnavailableError(
+                f"{self.path} is older than the warehouse that this workspace last used. Put that back, or "
+                "run `recon restore` with a snapshot, which takes later files in again and lists what is "
+                "lost."
+            )
+        return progress
 
     def _checkpoint(self) -> None:
         with self._attached(self.path, read_only=False) as db:

@@ -101,6 +101,8 @@ def test_latest_is_replaced_only_by_a_snapshot_that_continues_it(worked, tmp_pat
     else:
         deliver(other, "fees,5,7") if stranger == "another" else other.cases()
         shutil.copy(other.home / "warehouse.duckdb", warehouse)
+    # Without this file, only the backup's own check can tell.
+    (worked.home / "warehouse.duckdb.progress").unlink()
     result = worked.recon("backup")
     assert (result.returncode, "latest.duckdb was left as it is" in result.stderr) == (2, True)
     assert all(path.read_bytes() == content for path, content in kept.items())
@@ -276,3 +278,14 @@ def test_only_the_latest_snapshots_are_kept(worked, travel):
         succeed(worked, "backup")
     names = sorted(path.stem[:18] for path in (worked.home / "backups").iterdir())
     assert names == ["latest", "warehouse-20250302", "warehouse-20250303"]
+
+
+def test_an_older_copy_in_the_warehouses_place_stops_every_command_until_it_is_restored(worked):
+    snapshot = succeed(worked, "backup")
+    worked.decide(worked.cases()[0]["id"], "comment")
+    shutil.copy(snapshot, worked.home / "warehouse.duckdb")
+    for words in (["cases"], ["audit", "verify"], ["backup"], ["run"]):
+        ended = worked.recon(*words)
+        assert (ended.returncode, "`recon restore`" in ended.stderr) == (2, True), words
+    assert "commented" in succeed(worked, "restore", snapshot)
+    succeed(worked, "audit", "verify")

@@ -145,3 +145,12 @@ def test_only_its_own_command_turns_sign_in_off(books):
     books.recon("user", "sign-in-off", "--by", "bo")
     assert Visitor(books).get("/api/cases").status_code == 200
     assert names(books, "sign_in_turned_off") == [("bo", "unverified")]
+
+
+def test_a_decision_from_before_sign_in_needs_two_verified_analysts(books):
+    decide(books, "rent", "accept", "--by", "bo")
+    ada, bo = token(books, "ada"), token(books, "bo")
+    decide(books, "rent", "confirm", **ada)
+    assert case(books, "rent")["state"] == "awaiting_confirmation"
+    decide(books, "rent", "confirm", **bo)
+    assert case(books, "rent")["state"] == "accepted"
