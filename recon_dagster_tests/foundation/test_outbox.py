@@ -110,6 +110,7 @@ def test_a_warehouse_that_has_forgotten_a_message_does_not_send_it_again(
     earlier = warehouse.read_bytes()
     deliver(ledger)
     warehouse.write_bytes(earlier)
+    warehouse.with_suffix(".duckdb.progress").unlink()  # leaves the journal as the only guard
     deliver(ledger)
     assert (states(ledger), len(mailbox.received)) == ([state], copies)
 

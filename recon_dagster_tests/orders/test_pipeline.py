@@ -275,6 +275,7 @@ def test_a_buyer_is_not_answered_again_by_a_warehouse_that_has_forgotten(supplie
     (first,) = files(supplier).values()
     shutil.rmtree(supplier.home / "outbox" / "855")  # as a gateway would
     warehouse.write_bytes(earlier)
+    warehouse.with_suffix(".duckdb.progress").unlink()  # leaves the journal as the only guard
     supplier.decide(case_id, action)
     supplier.settle()
     assert files(supplier) == {}
