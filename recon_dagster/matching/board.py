@@ -1,0 +1,130 @@
+"""The state of one run. Items are known by number: ours first, then theirs, then totals and details."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from decimal import Decimal
+from functools import cache
+from heapq import nsmallest
+
+from recon_dagster.core.errors import ReconError
+from recon_dagster.core.money import ZERO
+from recon_dagster.matching.evidence import Clues, Evidence, Reader
+from recon_dagster.matching.models import Calendar, Item, Match, Pairing
+
+OURS, THEIRS = 0, 1
+# Clues take more memory than their items, so in a large run some are read again instead of kept.
+_MOST_CLUES_KEPT = 150_000
+_PAIRS_TO_LEARN_FROM = 1_000
+
+
+class Board:
+    def __init__(self, ours: Sequence[Item], theirs: Sequence[Item], calendar: Calendar) -> None:
+        for side, items in (("our", ours), ("their", theirs)):
+            if len({item.id for item in items}) < len(items):
+                raise ReconError(f"Two of {side} items have the same id.")
+        self._calendar = cache(calendar)
+        self.items = [*ours, *theirs]
+        self.days = [self._calendar(item.date) for item in self.items]
+        self.sides = bytearray([OURS]) * len(ours) + bytearray([THEIRS]) * len(theirs)
+        self.taken = bytearray(len(self.items))
+        self._open = [list(range(len(ours))), list(range(len(ours), len(self.items)))]
+        self.members: dict[int, Sequence[int]] = {}
+        self.reader = Reader(ours, theirs, likely_pairs(ours, theirs))
+        self._clues: dict[int, Clues] = {}
+        self._broken: dict[int, list[frozenset[int]]] = defaultdict(list)
+        # The grade and the rivals of each item that a rule could not decide.
+        self._rivals: dict[int, tuple[int, Collection[int]]] = {}
+        self.matches: list[Match] = []
+        self.doubtful_sums: dict[frozenset[int], int] = {}
+
+    def open(self, side: int) -> list[int]:
+        taken = self.taken
+        self._open[side] = [node for node in self._open[side] if not taken[node]]
+        return self._open[side]
+
+    def add(self, item: Item, side: int, members: Sequence[int]) -> int:
+        """A total or a detail, which is compared as if it were an item."""
+        self.items.append(item)
+        self.days.append(self._calendar(item.date))
+        self.sides.append(side)
+        self.taken.append(False)
+        self.members[len(self.items) - 1] = members
+        return len(self.items) - 1
+
+    def clues(self, node: int) -> Clues:
+        if (clues := self._clues.get(node)) is None:
+            if len(self._clues) >= _MOST_CLUES_KEPT:
+                self._clues.clear()
+            clues = self._clues[node] = self.reader.clues(self.items[node], self.sides[node])
+        return clues
+
+    def weigh(self, one: int, other: int) -> Evidence:
+        return self.reader.weigh(self.clues(one), self.clues(other))
+
+    def numbered(self, pairings: Sequence[Pairing]) -> list[list[int] | None]:
+        """The items of each pairing, or None if one of them is gone."""
+        keys = [[(side, id_) for side in (OURS, THEIRS) for id_ in pairing[side]] for pairing in pairings]
+        ids = {id_ for pairing in keys for _, id_ in pairing}
+        nodes = {
+            (self.sides[n], item.id): n for n, item in enumerate(self.items if ids else ()) if item.id in ids
+        }
+        return [
+            [nodes[key] for key in some] if some and all(k in nodes for k in some) else None for some in keys
+        ]
+
+    def forbid(self, nodes: Sequence[int]) -> None:
+        self._broken[nodes[0]].append(frozenset(nodes))
+
+    def is_forbidden(self, nodes: Iterable[int]) -> bool:
+        if not self._broken:
+            return False
+        items = set(self._items_in(nodes))
+        return any(broken <= items for node in items for broken in self._broken.get(node, ()))
+
+    def note_rivals(self, node: int, grade: int, rivals: Collection[int]) -> None:
+        if grade and not self.has_better(node, grade):
+            self._rivals[node] = (grade, rivals)
+
+    def has_better(self, node: int, grade: int) -> bool:
+        """An item that was torn between good partners must not go to a worse one under a later rule."""
+        best, rivals = self._rivals.get(node, (0, ()))
+        return best > grade and not all(self.taken[item] for item in self._items_in(rivals))
+
+    def _items_in(self, nodes: Iterable[int]) -> list[int]:
+        return [item for node in nodes for item in self.members.get(node, (node,))]
+
+    def describe(self, nodes: Iterable[int]) -> tuple[tuple[str, ...], tuple[str, ...], Decimal]:
+        """Our ids, their ids and the difference."""
+        ours, theirs, difference = [], [], ZERO
+        for node in nodes:
+            item = self.items[node]
+            if self.sides[node]:
+                theirs.append(item.id)
+                difference += item.amount
+            else:
+                ours.append(item.id)
+                difference -= item.amount
+        return tuple(sorted(ours)), tuple(sorted(theirs)), difference or ZERO
+
+    def settle(self, nodes: Iterable[int], rule: str) -> None:
+        items = self._items_in(nodes)
+        for node in items:
+            self.taken[node] = True
+            self._clues.pop(node, None)
+        ours, theirs, difference = self.describe(items)
+        self.matches.append(Match(ours, theirs, rule, difference))
+
+
+def likely_pairs(ours: Sequence[Item], theirs: Sequence[Item]) -> list[tuple[Item, Item]]:
+    """A sample of the amounts found once on each side, within a week. Nearly all such items are partners."""
+    every = len(ours) // (10 * _PAIRS_TO_LEARN_FROM) * 2 + 1
+    once: list[dict[Decimal, Item | None]] = [{}, {}]
+    for seen, items in zip(once, (ours, theirs), strict=True):
+        for item in items:
+            if hash(item.amount) % every == 0:
+                seen[item.amount] = None if item.amount in seen else item
+    pairs = ((one, once[THEIRS].get(amount)) for amount, one in once[OURS].items())
+    close = ((one, other) for one, other in pairs if one and other and abs((one.date - other.date).days) <= 7)
+    return nsmallest(
+        _PAIRS_TO_LEARN_FROM, close, key=lambda pair: (hash(pair[0].amount) % 1009, pair[0].amount)
+    )

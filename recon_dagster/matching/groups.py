@@ -1,0 +1,148 @@
+"""Matches that pair something other than two items: totals, a batch's details, and reversals."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+
+from recon_dagster.core.groups import grouped
+from recon_dagster.core.money import ZERO
+from recon_dagster.matching.board import OURS, THEIRS, Board
+from recon_dagster.matching.candidates import candidate_pairs, eligible, evidence_under, meets
+from recon_dagster.matching.evidence import OTHER_CURRENCY, OTHER_PAYEE, OTHER_REFERENCE
+from recon_dagster.matching.models import Item
+from recon_dagster.matching.names import REVERSING, words_in
+from recon_dagster.matching.pairs import decided, paired
+from recon_dagster.matching.references import STRONG
+from recon_dagster.matching.rules import Rule
+
+
+def by_totals(board: Board, rule: Rule) -> list[Sequence[int]]:
+    is_one_sided = not (rule.group_ours and rule.group_theirs)
+    # A total of one item is a plain pair, and other rules say when those match.
+    smallest = 2 if is_one_sided and not (rule.equal or rule.tolerance or rule.percent or rule.payee) else 1
+    ours, theirs = (
+        _totals(board, rule, side, fields, smallest) if fields else eligible(board, rule, side)
+        for side, fields in ((OURS, rule.group_ours), (THEIRS, rule.group_theirs))
+    )
+    found = list(paired(board, rule, ours, theirs, _grade_of_total))
+    # An item with two references is in two totals.
+    uses = grouped((item for nodes in found for n in nodes for item in board.members.get(n, ())), int)
+    return [
+        nodes for nodes in found if all(len(uses[i]) == 1 for n in nodes for i in board.members.get(n, ()))
+    ]
+
+
+def _totals(board: Board, rule: Rule, side: int, fields: Sequence[str], smallest: int) -> list[int]:
+    groups: dict[tuple[Hashable, ...], list[int]] = defaultdict(list)
+    named = [field for field in (*fields, *rule.equal) if field != "reference" or field in rule.equal]
+    is_by_day = set(fields) == {"day"}
+    own_fields = set(named) - {"day", "counterparty", "text", "reference"}
+    for node in eligible(board, rule, side):
+        item = board.items[node]
+        if (item.fields or not own_fields) and all(values := tuple(map(item.field, named))):
+            # A day's receipts and payments reach the bank apart, while a batch holds its fees and refunds.
+            key = (values, item.currency, is_by_day and item.amount > 0)
+            for number in board.clues(node).references.whole if "reference" in fields else ("",):
+                groups[*key, number].append(node)
+    totals = []
+    for members, keys in grouped(groups, lambda key: tuple(groups[key])).items():
+        if len(members) >= smallest:
+            items = [board.items[node] for node in members]
+            shared = {field: items[0].field(field) for field in named}
+            names = {item.counterparty for item in items}
+            total = Item(
+                "",
+                max(item.date for item in items),
+                sum((item.amount for item in items), ZERO),
+                items[0].currency,
+                (*(shared[f] for f in named if f != "day"), *sorted(str(key[-1]) for key in keys)),
+                names.pop() if len(names) == 1 else "",
+                fields=shared,
+            )
+            totals.append(board.add(total, side, members))
+    return totals
+
+
+def _grade_of_total(board: Board, rule: Rule, one: int, other: int) -> int | None:
+    evidence = evidence_under(board, rule, one, other)
+    if evidence.against or not meets(rule, evidence):
+        return None
+    if evidence.reference == STRONG or evidence.name or set(rule.equal) - {"day"}:
+        return evidence.grade
+    # Nothing ties the total to the line but its amount, so the line must not be somebody's own payment.
+    is_by_day = "day" in (*rule.group_ours, *rule.group_theirs)
+    lines = [board.clues(node).payee for node in (one, other) if node not in board.members]
+    return None if any(line.words if is_by_day else line.is_certain for line in lines) else evidence.grade
+
+
+def by_details(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
+    for side in (THEIRS, OURS):
+        entry_of = {}
+        for node in board.open(side):
+            item = board.items[node]
+            if len(item.details) > 1 and sum(detail.amount for detail in item.details) == item.amount:
+                for amount, references, name in item.details:
+                    detail = Item("", item.date, amount, item.currency, references, name, fields=item.fields)
+                    entry_of[board.add(detail, side, (node,))] = node
+        if not entry_of:
+            continue
+        # Plain entries stand beside the details, since one of them may be an item's true partner.
+        both = [board.open(OURS), board.open(THEIRS)]
+        amounts = {board.items[node].amount for node in entry_of}
+        both = [[node for node in nodes if board.items[node].amount in amounts] for nodes in both]
+        both[side] += entry_of
+        partners: dict[int, list[int]] = defaultdict(list)
+        for nodes in paired(board, rule, both[OURS], both[THEIRS]):
+            entries = {entry_of.get(node) for node in nodes if board.sides[node] == side}
+            if len(entries) == 1 and (entry := entries.pop()) is not None:
+                partners[entry] += [node for node in nodes if board.sides[node] != side]
+        for entry, nodes in partners.items():
+            if len(nodes) == len(board.items[entry].details) and not board.is_forbidden((entry, *nodes)):
+                yield entry, *nodes
+
+
+def by_reversals(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
+    reach = max(map(abs, rule.days))
+    either_way = rule.model_copy(update={"days": (-reach, reach)})
+    for side in (OURS, THEIRS):
+        nodes, items = board.open(side), board.items
+        credits = [node for node in nodes if items[node].amount > 0]
+        amounts = {items[node].amount for node in credits}
+        debits = [
+            board.add(items[node]._replace(amount=-items[node].amount), side, (node,))
+            for node in nodes
+            if -items[node].amount in amounts
+        ]
+        # Two searches, since an index holds either references or names.
+        pairs: set[tuple[int, int]] = set()
+        crowded: set[int] = set()
+        for search in (either_way, either_way.model_copy(update={"reference": True})):
+            for some, too_many in candidate_pairs(board, search, credits, debits):
+                pairs.update(some)
+                crowded |= too_many
+        graded = (
+            (_grade_of_reversal(board, rule, *pair), pair) for pair in pairs if not board.is_forbidden(pair)
+        )
+        edges = [
+            (grade, *pair) for grade, pair in graded if grade and (grade >= 8 or crowded.isdisjoint(pair))
+        ]
+        yield from decided(board, edges)
+
+
+def _grade_of_reversal(board: Board, rule: Rule, one: int, other: int) -> int | None:
+    """Two items of one side cancel if they share a reference, or if the later says that it reverses."""
+    evidence = board.weigh(one, other)
+    words, other_words = (set(board.clues(node).payee.words) for node in (one, other))
+    if words and other_words and (words <= other_words or other_words <= words):
+        evidence = evidence._replace(name=True)
+    last = max(board.items[one].date, board.items[other].date)
+    later = (item for item in (board.items[one], board.items[other]) if item.date == last)
+    says_so = any(
+        not REVERSING.isdisjoint(words_in(" ".join((item.text, *item.references)))) for item in later
+    )
+    if evidence.against == OTHER_CURRENCY or (evidence.against == OTHER_PAYEE and not evidence.name):
+        return None
+    if not meets(rule, evidence) or (
+        evidence.against == OTHER_REFERENCE and not (says_so or evidence.reference)
+    ):
+        return None
+    return evidence.grade + says_so if says_so or evidence.name or evidence.reference == STRONG else None

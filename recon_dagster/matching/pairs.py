@@ -1,0 +1,97 @@
+"""Matches one item with one: first by how well they fit, then only where the choice is forced."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from recon_dagster.core.groups import grouped
+from recon_dagster.matching.board import Board
+from recon_dagster.matching.candidates import candidate_pairs, evidence_under, meets
+from recon_dagster.matching.evidence import OTHER_PAYEE
+from recon_dagster.matching.rules import Rule
+
+Edge = tuple[int, int, int]  # a grade and the two items
+Neighbours = dict[int, set[int]]
+Grader = Callable[[Board, Rule, int, int], int | None]
+
+
+def grade_of(board: Board, rule: Rule, one: int, other: int) -> int | None:
+    """How well two items fit, or None if they do not."""
+    evidence = evidence_under(board, rule, one, other)
+    # An equal field counts for as much as a strong reference: only two known names outweigh it.
+    is_keyed = evidence.against == OTHER_PAYEE and set(rule.equal) - {"day"}
+    if is_keyed and not (board.clues(one).payee.is_certain and board.clues(other).payee.is_certain):
+        evidence = evidence._replace(against="")
+    return evidence.grade if not evidence.against and meets(rule, evidence) else None
+
+
+def paired(
+    board: Board, rule: Rule, ours: Sequence[int], theirs: Sequence[int], grader: Grader = grade_of
+) -> Iterator[Sequence[int]]:
+    for pairs, crowded in candidate_pairs(board, rule, ours, theirs):
+        edges = [
+            (grade, one, other)
+            for one, other in pairs
+            if (grade := grader(board, rule, one, other)) is not None and not board.is_forbidden((one, other))
+        ]
+        if edges:
+            yield from decided(board, edges, crowded)
+
+
+def decided(board: Board, edges: Sequence[Edge], crowded: Iterable[int] = ()) -> Iterator[Sequence[int]]:
+    """The pairs that fit best from both sides. An item that is torn takes no partner of a lower grade."""
+    if len(edges) == 1 and not crowded:
+        grade, one, other = edges[0]
+        if not (board.has_better(one, grade) or board.has_better(other, grade)):
+            yield one, other
+        return
+    torn, done = set(crowded), set[int]()
+    for grade, level in sorted(grouped(edges, lambda edge: edge[0]).items(), reverse=True):
+        neighbours: Neighbours = defaultdict(set)
+        for _, one, other in level:
+            if one not in done and other not in done:
+                neighbours[one].add(other)
+                neighbours[other].add(one)
+        firsts = {one for _, one, _ in level}
+        for cluster in _clusters(neighbours):
+            is_free = torn.isdisjoint(cluster) and not any(board.has_better(n, grade) for n in cluster)
+            if is_free and (found := _forced(board, cluster, cluster & firsts, neighbours)):
+                done |= cluster
+                yield from found
+            else:
+                torn |= cluster
+                for node in cluster:
+                    board.note_rivals(node, grade, tuple(neighbours[node]))
+
+
+def _clusters(neighbours: Neighbours) -> Iterator[set[int]]:
+    seen: set[int] = set()
+    for start in neighbours:
+        if start not in seen:
+            cluster, edge = {start}, {start}
+            while edge := set().union(*(neighbours[node] for node in edge)) - cluster:
+                cluster |= edge
+            seen |= cluster
+            yield cluster
+
+
+def _forced(board: Board, cluster: set[int], firsts: set[int], neighbours: Neighbours) -> list[Sequence[int]]:
+    """The only way to give every item in a cluster a partner, as with a weekly payment. Twins go together."""
+    if len(cluster) == 2:
+        return [tuple(cluster)]
+    if 2 * len(firsts) != len(cluster):
+        return []
+    if all(len(neighbours[node]) == len(firsts) for node in cluster):
+        kinds = {(node in firsts, board.items[node].date, board.clues(node).payee.names) for node in cluster}
+        return [tuple(cluster)] if len(kinds) == 2 and not board.is_forbidden(cluster) else []
+    left = {node: set(neighbours[node]) for node in cluster}
+    ends = [node for node in cluster if len(left[node]) == 1]
+    pairs: list[Sequence[int]] = []
+    while ends:
+        if left.get(node := ends.pop()):
+            (partner,) = left.pop(node)
+            pairs.append((node, partner))
+            for rival in left.pop(partner) - {node}:
+                left[rival].remove(partner)
+                if len(left[rival]) == 1:
+                    ends.append(rival)
+    return [] if left else pairs

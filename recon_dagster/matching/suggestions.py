@@ -1,0 +1,70 @@
+"""Ranks what a person might match among the items that are left, and says why no rule did."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from decimal import Decimal
+
+from recon_dagster.core.money import readable
+from recon_dagster.core.text import capitalised, counted, listed
+from recon_dagster.matching.board import OURS, THEIRS, Board
+from recon_dagster.matching.candidates import candidate_pairs, meets
+from recon_dagster.matching.evidence import OTHER_CURRENCY, Evidence
+from recon_dagster.matching.models import Suggestion
+from recon_dagster.matching.rules import Rule
+
+_MOST_FOR_AN_ITEM = 5
+_SEARCHES = (
+    Rule(name="same reference", reference=True, days=(-60, 120), tolerance=Decimal("1e18")),
+    Rule(name="same name and amount", names=True, days=(-30, 60)),
+    Rule(name="same name, less a fee", names=True, days=(-2, 5), tolerance=Decimal(1), percent=Decimal(5)),
+    Rule(name="same amount", days=(-3, 7)),
+)
+Rank = tuple[int, Decimal, int]  # the lowest is the best: the grade negated, the difference, the days apart
+
+
+def suggestions(board: Board) -> list[Suggestion]:
+    ranked = {nodes: (rank, reason) for nodes, rank, reason in _possible(board)}
+    ranks_of = defaultdict(list)
+    for nodes, (rank, _) in ranked.items():
+        for node in nodes:
+            ranks_of[node].append(rank)
+    # Suggestions that rank alike are all shown or all left out, so that no id decides between them.
+    cutoffs = {
+        n: sorted(ranks)[_MOST_FOR_AN_ITEM] for n, ranks in ranks_of.items() if len(ranks) > _MOST_FOR_AN_ITEM
+    }
+    found = []
+    for nodes, (rank, reason) in ranked.items():
+        if all(node not in cutoffs or rank < cutoffs[node] for node in nodes):
+            ours, theirs, difference = board.describe(nodes)
+            has_rival = any(len(ranks_of[node]) > 1 for node in nodes)
+            doubt = "other items fit too" if has_rival else "no rule allows it"
+            found.append((rank, Suggestion(ours, theirs, reason.replace("{}", doubt), difference)))
+    return [suggestion for _, suggestion in sorted(found)]
+
+
+def _possible(board: Board) -> Iterator[tuple[tuple[int, ...], Rank, str]]:
+    for nodes, grade in board.doubtful_sums.items():
+        if not any(board.taken[node] for node in nodes):
+            reason = f"{len(nodes) - 1} items add up to this one, but they might by chance."
+            yield tuple(nodes), (-grade - 4, abs(board.describe(nodes)[2]), 0), reason
+    for search in _SEARCHES:
+        for pairs, _ in candidate_pairs(board, search, board.open(OURS), board.open(THEIRS)):
+            for one, other in pairs:
+                evidence = board.weigh(one, other)
+                if (
+                    meets(search, evidence)
+                    and evidence.against != OTHER_CURRENCY
+                    and not board.is_forbidden((one, other))
+                ):
+                    gap = abs(board.items[other].amount - board.items[one].amount)
+                    days = abs(board.days[other] - board.days[one])
+                    grade = evidence.grade + 5 * (not gap) - 6 * bool(evidence.against)
+                    yield (one, other), (-grade, gap, days), _reason(evidence, gap, days)
+
+
+def _reason(evidence: Evidence, gap: Decimal, days: int) -> str:
+    alike = {"amount": not gap, "reference": evidence.reference, "name": evidence.name}
+    same = listed(what for what, holds in alike.items() if holds)
+    when = f"{counted(days, 'business day')} apart" if days else "on the same day"
+    doubts = filter(None, (gap and f"the amounts differ by {readable(gap, 2)}", evidence.against))
+    return capitalised(f"same {same}, {when}, but {listed(doubts) or '{}'}.")
