@@ -12,11 +12,11 @@ from pathlib import Path
 import httpx2
 
 from benchmarks.harness import RECON, Figure
-from recon_dagster.pipeline.compare import compare_partitions
-from recon_dagster.pipeline.intake import take_in
-from recon_dagster.pipeline.layout import lay_out
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.compare import compare_partitions
+from recon_dagster.engine.contract import Workspace
+from recon_dagster.engine.intake.taking import take_in
 from recon_dagster.registry import WORKFLOWS
+from recon_dagster.workspace.layout import lay_out
 from recon_dagster_tests.ports import free_port
 
 CASES = 100_000

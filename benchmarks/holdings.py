@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import Figure, Run, median_of, run
+from recon_dagster.engine.compare import compare_partitions
+from recon_dagster.engine.contract import Workspace
+from recon_dagster.engine.intake.taking import take_in
+from recon_dagster.engine.plan import plan
 from recon_dagster.holdings.commands import check
 from recon_dagster.holdings.workflow import WORKFLOW
-from recon_dagster.pipeline.compare import compare_partitions
-from recon_dagster.pipeline.intake import take_in
-from recon_dagster.pipeline.layout import lay_out
-from recon_dagster.pipeline.plan import plan
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.workspace.layout import lay_out
 
 POSITIONS = 100
 HEADER = "account,symbol,name,quantity,price,market_value,cost_basis,sleeve,asset_type,as_of,acquired"

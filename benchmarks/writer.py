@@ -11,8 +11,8 @@ from unittest.mock import patch
 
 from benchmarks.dividend_files import write_files
 from benchmarks.harness import Figure
-from recon_dagster.pipeline.decide import Request, decide
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.cases.decide import Request, decide
+from recon_dagster.engine.contract import Workspace
 from recon_dagster.registry import WORKFLOWS
 from recon_dagster.warehouse.store import Warehouse
 from recon_dagster_tests.support import Office

@@ -13,8 +13,8 @@ from pathlib import Path
 import dagster as dg
 
 from deploy.cluster import Cluster
-from recon_dagster.pipeline.defs.resource import run_lock_name
-from recon_dagster.pipeline.plan import plan
+from recon_dagster.engine.defs.resource import run_lock_name
+from recon_dagster.engine.plan import plan
 from recon_dagster.registry import WORKFLOWS
 from recon_dagster.workers.standin.demo import demo_service
 from recon_dagster.workers.standin.server import StandIn

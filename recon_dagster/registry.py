@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-from recon_dagster.pipeline.contract import Workflow
+if TYPE_CHECKING:
+    from recon_dagster.engine.contract import Workflow
 
 NAMES = (
     "dividends",
@@ -14,8 +16,8 @@ NAMES = (
 )
 
 
-class _Registry(Mapping[str, Workflow]):
-    def __getitem__(self, name: str) -> Workflow:
+class _Registry(Mapping[str, "Workflow"]):
+    def __getitem__(self, name: str) -> "Workflow":
         if name not in NAMES:
             raise KeyError(name)
         workflow: Workflow = import_module(f"recon_dagster.{name}.workflow").WORKFLOW
@@ -31,4 +33,4 @@ class _Registry(Mapping[str, Workflow]):
         return len(NAMES)
 
 
-WORKFLOWS: Mapping[str, Workflow] = _Registry()
+WORKFLOWS: Mapping[str, "Workflow"] = _Registry()

@@ -1,8 +1,8 @@
 """Writes the pages under docs/ that are made from the table and settings definitions."""
 
-from recon_dagster.pipeline.layout import settings_template
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.contract import Workspace
 from recon_dagster.registry import WORKFLOWS
+from recon_dagster.workspace.layout import settings_template
 from recon_dagster_tests.support import ROOT
 
 SETTINGS = """\

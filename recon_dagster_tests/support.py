@@ -15,19 +15,19 @@ from unittest.mock import patch
 import pytest
 
 from recon_dagster.casebook.cases import list_cases
-from recon_dagster.casebook.sending import send_due
+from recon_dagster.casebook.mail.sending import send_due
 from recon_dagster.casebook.settings import MailSettings
 from recon_dagster.cli.main import main
-from recon_dagster.pipeline.compare import compare_partitions
-from recon_dagster.pipeline.decide import Request, decide
-from recon_dagster.pipeline.fetch import fetch_answers
-from recon_dagster.pipeline.intake import take_in
-from recon_dagster.pipeline.integrity import check_workspace
-from recon_dagster.pipeline.layout import lay_out
-from recon_dagster.pipeline.plan import Stage, plan
-from recon_dagster.pipeline.unsorted import UNSORTED
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.backups.integrity import check_workspace
+from recon_dagster.engine.cases.decide import Request, decide
+from recon_dagster.engine.compare import compare_partitions
+from recon_dagster.engine.contract import Workspace
+from recon_dagster.engine.fetch import fetch_answers
+from recon_dagster.engine.intake.stray_files import STRAY_FILES
+from recon_dagster.engine.intake.taking import take_in
+from recon_dagster.engine.plan import JobKind, plan
 from recon_dagster.warehouse.tables import select
+from recon_dagster.workspace.layout import lay_out
 from recon_dagster_tests.templates import empty_dagster_storage
 
 ROOT = Path(__file__).parents[1]
@@ -107,23 +107,23 @@ class Office:
         """Runs the plan to its end without Dagster, and returns the work that it did."""
 
         def planned_for(workflows):
-            return [work for work in plan(self.workspace, workflows) if send or work.stage != Stage.SEND]
+            return [work for work in plan(self.workspace, workflows) if send or work.kind != JobKind.SEND]
 
         # Like `recon run`, it stays with one workflow until that is done. Planning for all costs more.
         done, in_hand = [], None
         while planned := (in_hand and planned_for(in_hand)) or planned_for(None):
             assert len(done) < 50, f"the plan never ends: {planned[0]}"
             work, workspace = planned[0], self.workspace
-            workflow = self.workflows.get(work.workflow, UNSORTED)
+            workflow = self.workflows.get(work.workflow, STRAY_FILES)
             in_hand = [workflow]
-            match work.stage:
-                case Stage.INTAKE:
+            match work.kind:
+                case JobKind.INTAKE:
                     take_in(workspace, workflow)
-                case Stage.FETCH:
+                case JobKind.FETCH:
                     fetch_answers(workspace, workflow, work.fetches)
-                case Stage.COMPARE:
+                case JobKind.COMPARE:
                     compare_partitions(workspace, workflow, work.keys)
-                case Stage.SEND:
+                case JobKind.SEND:
                     send_due(
                         workspace.warehouse,
                         workspace.journal,
@@ -158,7 +158,7 @@ class Office:
             shutil.copytree(empty_dagster_storage(), self.home / "dagster", dirs_exist_ok=True)
 
     def definitions(self):
-        from recon_dagster.pipeline.defs import build_definitions
+        from recon_dagster.engine.defs import build_definitions
 
         return build_definitions(self.home, self.workflows)
 

@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 
-from recon_dagster.casebook import audit, outbox
+from recon_dagster.casebook import audit
+from recon_dagster.casebook.mail import outbox
 from recon_dagster.casebook.models import OPEN_STATES, Case, CaseState, DecisionState, Finding
 from recon_dagster.casebook.settings import CasebookSettings, MailSettings
 from recon_dagster.casebook.tables import CASES

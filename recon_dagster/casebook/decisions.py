@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from recon_dagster.casebook import audit, outbox
+from recon_dagster.casebook import audit
 from recon_dagster.casebook.cases import due_date
+from recon_dagster.casebook.mail import outbox
 from recon_dagster.casebook.models import ACCEPT, Case, CaseState, Decision, DecisionState, Finding
 from recon_dagster.casebook.questions import QUESTION_CASES
 from recon_dagster.casebook.settings import CasebookSettings

@@ -9,8 +9,8 @@ from recon_dagster.cli.common import AsJson, existing_workspace, say, say_json
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.money import readable
 from recon_dagster.core.text import counted, one_line, text_table
-from recon_dagster.pipeline.options import Person, Reason, operator, person
-from recon_dagster.pipeline.panels import shown
+from recon_dagster.engine.cases.panels import shown
+from recon_dagster.engine.options import Person, Reason, operator, person
 
 app = typer.Typer()
 outbox_app = typer.Typer(invoke_without_command=True)
@@ -33,7 +33,7 @@ def cases(
     """List the open cases, or tell one's story."""
     from recon_dagster.casebook.cases import list_cases
     from recon_dagster.cli.story import story_text
-    from recon_dagster.pipeline.story import story_document, tell_story
+    from recon_dagster.engine.cases.story import story_document, tell_story
 
     workspace = existing_workspace()
     if case_id:
@@ -77,7 +77,7 @@ def decide(
     by: Person = None,
 ) -> None:
     """Decide a case, confirm or reopen it, comment on it, or assign it."""
-    from recon_dagster.pipeline import decide as deciding
+    from recon_dagster.engine.cases import decide as deciding
 
     request = deciding.Request(case_id, action, reason, value, revision)
     workspace = existing_workspace()
@@ -108,8 +108,8 @@ def forget(
     answer_id: Annotated[str, typer.Argument(help="As `recon answers` lists them.")], by: Person = None
 ) -> None:
     """Take an answer back. The next run asks again."""
-    from recon_dagster.pipeline import answering
-    from recon_dagster.pipeline.contract import Step
+    from recon_dagster.engine.cases import answering
+    from recon_dagster.engine.contract import Step
 
     workspace = existing_workspace()
     actor = person(workspace, by)
@@ -167,7 +167,7 @@ def caught_up(by: Person = None) -> None:
     """After a restore: say that every earlier file is in again, so that new messages leave by themselves."""
     from recon_dagster.casebook import audit
     from recon_dagster.casebook.journal import CAUGHT_UP
-    from recon_dagster.pipeline.plan import plan
+    from recon_dagster.engine.plan import plan
 
     workspace = existing_workspace()
     actor = person(workspace, by)
@@ -187,7 +187,7 @@ def verify(
     ] = None,
 ) -> None:
     """Check the trail, the cases and decisions against it, and the archive. Exit 1 if any was changed."""
-    from recon_dagster.pipeline.integrity import check_workspace
+    from recon_dagster.engine.backups.integrity import check_workspace
 
     found = check_workspace(existing_workspace(), anchor)
     if found.faults:
@@ -203,7 +203,7 @@ def mend(
     by: Person = None,
 ) -> None:
     """Put lost or altered files back into the archive. They are found by their content."""
-    from recon_dagster.pipeline.integrity import mend_archive
+    from recon_dagster.engine.backups.integrity import mend_archive
 
     workspace = existing_workspace()
     say(f"Put back {counted(mend_archive(workspace, sources, operator(workspace, by)), 'file')}.")
@@ -211,7 +211,7 @@ def mend(
 
 
 def _request(what: str, message_ids: list[str], by: str | None) -> None:
-    from recon_dagster.casebook import outbox
+    from recon_dagster.casebook.mail import outbox
 
     workspace = existing_workspace()
     actor = person(workspace, by)

@@ -10,14 +10,15 @@ from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import printable
 
 if TYPE_CHECKING:
-    from recon_dagster.pipeline.workspace import Workspace
+    from recon_dagster.engine.contract import Workspace
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
 def open_workspace(*, restoring: bool = False) -> "Workspace":
-    from recon_dagster.pipeline.workspace import Workspace, default_home
+    from recon_dagster.engine.contract import Workspace
     from recon_dagster.registry import WORKFLOWS
+    from recon_dagster.workspace.home import default_home
 
     workspace = Workspace(default_home(), WORKFLOWS)
     if workspace.settings_file.exists() or workspace.warehouse_file.exists():

@@ -8,10 +8,10 @@ import typer
 
 from recon_dagster.cli.common import existing_workspace, open_workspace, say
 from recon_dagster.core.text import text_table
-from recon_dagster.pipeline.options import Person, operator
+from recon_dagster.engine.options import Person, operator
 
 if TYPE_CHECKING:
-    from recon_dagster.pipeline.accounts import Accounts
+    from recon_dagster.workspace.accounts import Accounts
 
 app = typer.Typer()
 user_app = typer.Typer(invoke_without_command=True)
@@ -32,7 +32,7 @@ def desk(
 ) -> None:
     """Start the desk alone, until Ctrl+C."""
     from recon_dagster.cli.serve import desk_settings, serve_desk
-    from recon_dagster.pipeline.layout import lay_out
+    from recon_dagster.workspace.layout import lay_out
 
     workspace = open_workspace()
     workspace.validate()
@@ -54,7 +54,7 @@ def export(
     output: Annotated[Path | None, typer.Option(help="A file or folder. Default: reports/.")] = None,
 ) -> None:
     """Write a workflow's report: a summary, the findings, the results and the source rows."""
-    from recon_dagster.desk.reports import report_name, write_report
+    from recon_dagster.desk.reports.contents import report_name, write_report
     from recon_dagster.desk.results import get_workflow
 
     workspace = existing_workspace()
@@ -129,7 +129,7 @@ def revoke_token(name: str, label: Label = "default", by: Person = None) -> None
 
 
 def _accounts() -> "Accounts":
-    from recon_dagster.pipeline.accounts import Accounts
+    from recon_dagster.workspace.accounts import Accounts
 
     return Accounts(existing_workspace())
 

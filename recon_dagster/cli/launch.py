@@ -9,14 +9,14 @@ import dagster as dg
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import counted, one_line
-from recon_dagster.intake.inbox import list_inbox
-from recon_dagster.intake.settings import ReadingSettings
-from recon_dagster.pipeline.contract import Workflow
-from recon_dagster.pipeline.defs import build_definitions
-from recon_dagster.pipeline.defs.runs import fail_dead_runs, refresh_request, run_requests
-from recon_dagster.pipeline.plan import Stage, Work, plan
-from recon_dagster.pipeline.unsorted import UNSORTED
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.contract import Workflow, Workspace
+from recon_dagster.engine.defs import build_definitions
+from recon_dagster.engine.defs.runs import fail_dead_runs, refresh_request, run_requests
+from recon_dagster.engine.fetch import can_refresh
+from recon_dagster.engine.intake.stray_files import STRAY_FILES
+from recon_dagster.engine.plan import JobKind, Work, plan
+from recon_dagster.formats.settings import ReadingSettings
+from recon_dagster.workspace.inbox import list_inbox
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
@@ -28,8 +28,8 @@ def run_pending(workspace: Workspace, say: Callable[[str], None], *, refresh: bo
     with workspace.lock("run"), _instance(workspace) as instance:
         fail_dead_runs(instance, workspace)
         runner = _Runner(workspace, instance, say)
-        for workflow in (*workspace.workflows.values(), UNSORTED):
-            if refresh and workflow.refresh:
+        for workflow in (*workspace.workflows.values(), STRAY_FILES):
+            if refresh and can_refresh(workflow):
                 runner.execute(refresh_request(workflow.name), "refresh")
             runner.finish(workflow)
     return not runner.failed_jobs
@@ -103,7 +103,7 @@ def _reason(event: dg.DagsterEvent) -> str:
 
 
 def _label(work: Work) -> str:
-    if work.stage == Stage.COMPARE:
+    if work.kind == JobKind.COMPARE:
         return counted(len(work.keys), "partition")
     return counted(len(work.fetches), "request") if work.fetches else ""
 

@@ -13,7 +13,7 @@ from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import counted, text_table
 
 if TYPE_CHECKING:
-    from recon_dagster.pipeline.workspace import Workspace
+    from recon_dagster.engine.contract import Workspace
 
 app = typer.Typer()
 _DEMO_MARK = ".recon-demo"
@@ -33,13 +33,13 @@ def demo() -> None:
 @app.command()
 def init() -> None:
     """Lay out a workspace, with a commented recon.toml."""
-    from recon_dagster.pipeline.layout import lay_out
+    from recon_dagster.workspace.layout import lay_out
 
     workspace = open_workspace()
     lay_out(workspace)
     say(f"The workspace is {workspace.home}. Its settings are in recon.toml.\nDrop files in:")
     for workflow in workspace.workflows.values():
-        say("\n".join(f"  inbox/{folder}/" for folder in workflow.folders))
+        say("\n".join(f"  inbox/{folder}/" for folder in workflow.intake.folders))
     say("Then run `recon run` once, or `recon up` to keep watching.")
 
 
@@ -63,7 +63,7 @@ def up(
 ) -> None:
     """Start the desk, Dagster's UI and its daemon on loopback, until Ctrl+C."""
     from recon_dagster.cli.serve import serve
-    from recon_dagster.pipeline.layout import lay_out
+    from recon_dagster.workspace.layout import lay_out
 
     workspace = _demo_workspace(afresh=False) if demo else open_workspace()
     workspace.validate()
@@ -76,8 +76,8 @@ def up(
 
 def _run(workspace: "Workspace", *, refresh: bool = False) -> bool:
     from recon_dagster.cli.launch import run_pending
-    from recon_dagster.pipeline.layout import lay_out
     from recon_dagster.warehouse.tables import scalar
+    from recon_dagster.workspace.layout import lay_out
 
     workspace.validate()
     lay_out(workspace)
@@ -89,7 +89,7 @@ def _run(workspace: "Workspace", *, refresh: bool = False) -> bool:
 
 
 def _summarise(workspace: "Workspace", last_delivery: int) -> None:
-    from recon_dagster.intake.inbox import list_inbox
+    from recon_dagster.workspace.inbox import list_inbox
 
     with workspace.warehouse.read() as db:
         standing = db.execute(
@@ -120,8 +120,8 @@ def _summarise(workspace: "Workspace", last_delivery: int) -> None:
 
 
 def _demo_workspace(*, afresh: bool) -> "Workspace":
-    from recon_dagster.pipeline.layout import copy_samples
-    from recon_dagster.pipeline.workspace import Workspace
+    from recon_dagster.engine.contract import Workspace
+    from recon_dagster.workspace.layout import copy_samples
 
     usual = open_workspace()
     home = usual.home / "demo"
@@ -141,6 +141,7 @@ def _demo_workspace(*, afresh: bool) -> "Workspace":
 def _demo_services(workspace: "Workspace") -> Iterator[None]:
     with ExitStack() as services:
         for workflow in workspace.workflows.values():
-            if workflow.demo:
-                services.enter_context(workflow.demo(workspace))
+            for service in workflow.services:
+                if service.stand_in:
+                    services.enter_context(service.stand_in())
         yield

@@ -22,9 +22,9 @@ from recon_dagster.cli.common import say
 from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.access import is_loopback, require_safe_start
 from recon_dagster.desk.app import create_app
-from recon_dagster.pipeline.accounts import Accounts
-from recon_dagster.pipeline.desk_settings import DeskSettings
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.contract import Workspace
+from recon_dagster.workspace.accounts import Accounts
+from recon_dagster.workspace.desk_settings import DeskSettings
 
 LOOPBACK = "127.0.0.1"
 _LOG_LINES_SHOWN = 15

@@ -8,11 +8,11 @@ import typer
 from recon_dagster.cli.common import AsJson, existing_workspace, open_workspace, say, say_json
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import counted, one_line, printable, text_table
-from recon_dagster.pipeline.options import Person, Reason, operator, person
-from recon_dagster.pipeline.panels import shown
+from recon_dagster.engine.cases.panels import shown
+from recon_dagster.engine.options import Person, Reason, operator, person
 
 if TYPE_CHECKING:
-    from recon_dagster.pipeline.restore import Restoration
+    from recon_dagster.engine.backups.restore import Restoration
 
 app = typer.Typer()
 deliveries_app = typer.Typer(invoke_without_command=True)
@@ -48,8 +48,8 @@ def backup(
     ] = None,
 ) -> None:
     """Write a snapshot of the warehouse, for restoring and for BI tools. Exit 1 if anything is damaged."""
-    from recon_dagster.pipeline.backup import back_up, back_up_whole
-    from recon_dagster.pipeline.integrity import check_workspace
+    from recon_dagster.engine.backups.backup import back_up, back_up_whole
+    from recon_dagster.engine.backups.integrity import check_workspace
 
     if whole != (to is not None):
         raise ReconError("--whole and --to DIR go together.")
@@ -69,8 +69,8 @@ def restore(
     by: Person = None,
 ) -> None:
     """Go back to a backup, and take in again what has come since. The present warehouse is kept."""
-    from recon_dagster.pipeline import restore as restoring
-    from recon_dagster.pipeline.integrity import check_workspace
+    from recon_dagster.engine.backups import restore as restoring
+    from recon_dagster.engine.backups.integrity import check_workspace
 
     workspace = open_workspace(restoring=True)
     done = restoring.restore(workspace, source, operator(workspace, by))
@@ -87,7 +87,7 @@ def restore(
 
 
 def _tell_of_restoration(done: "Restoration") -> None:
-    from recon_dagster.pipeline.story import event_line
+    from recon_dagster.engine.cases.story import event_line
 
     for heading, deliveries in (
         ("Delivered since, and taken in again; `recon run` compares them:", done.delivered),
@@ -111,7 +111,7 @@ def _tell_of_restoration(done: "Restoration") -> None:
 @deliveries_app.callback()
 def list_deliveries(context: typer.Context, as_json: AsJson = False) -> None:
     """List the delivered files; withdraw one, or get it back from the archive."""
-    from recon_dagster.intake.models import DELIVERIES
+    from recon_dagster.workspace.tables import DELIVERIES
 
     if context.invoked_subcommand:
         return None
@@ -137,7 +137,7 @@ def list_deliveries(context: typer.Context, as_json: AsJson = False) -> None:
 @deliveries_app.command()
 def withdraw(delivery_id: int, reason: Reason = "", by: Person = None) -> None:
     """Stop a delivery from counting. The next run compares without it."""
-    from recon_dagster.pipeline import withdrawals
+    from recon_dagster.engine.intake import withdrawals
 
     workspace = existing_workspace()
     say(withdrawals.withdraw(workspace, delivery_id, reason, person(workspace, by)))
@@ -148,7 +148,7 @@ def save(delivery_id: int, target: Path) -> None:
     """Copy a delivered file out of the archive, byte for byte."""
     import shutil
 
-    from recon_dagster.pipeline.deliveries import get_delivery
+    from recon_dagster.engine.intake.deliveries import get_delivery
 
     workspace = existing_workspace()
     with workspace.warehouse.read() as db:

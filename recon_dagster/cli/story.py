@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from recon_dagster.core.text import text_table
-from recon_dagster.pipeline import panels
-from recon_dagster.pipeline.panels import shown
-from recon_dagster.pipeline.story import Story, event_line
+from recon_dagster.engine.cases import panels
+from recon_dagster.engine.cases.panels import shown
+from recon_dagster.engine.cases.story import Story, event_line
 
 
 def story_text(story: Story) -> str:

@@ -3,14 +3,16 @@
 import gc
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 from typer.core import TyperGroup
 
 from recon_dagster.cli.common import AsJson, open_workspace, say, say_json
-from recon_dagster.pipeline.contract import Report
 from recon_dagster.registry import WORKFLOWS
+
+if TYPE_CHECKING:
+    from recon_dagster.engine.contract import Report
 
 
 class CheckGroup(TyperGroup):
@@ -23,7 +25,7 @@ class CheckGroup(TyperGroup):
         # A check builds millions of objects and then exits. Looking for cycles among them doubles its time.
         gc.disable()
         app = typer.Typer(add_completion=False, rich_markup_mode=None)
-        app.command(cmd_name)(_command(WORKFLOWS[cmd_name].check, checks=cmd_name))
+        app.command(cmd_name)(_command(WORKFLOWS[cmd_name].commands["check"], checks=cmd_name))
         return typer.main.get_command(app)
 
 
@@ -36,7 +38,8 @@ class RootGroup(TyperGroup):
             name=cmd_name, help=workflow.description, no_args_is_help=True, rich_markup_mode=None
         )
         for name, function in workflow.commands.items():
-            app.command(name)(_command(function))
+            if name != "check":
+                app.command(name)(_command(function))
         return typer.main.get_group(app)
 
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
@@ -46,14 +49,14 @@ class RootGroup(TyperGroup):
         )
 
 
-def _command(function: Callable[..., Report], checks: str = "") -> Callable[..., None]:
+def _command(function: Callable[..., "Report"], checks: str = "") -> Callable[..., None]:
     """The function as Typer should see it: without its workspace, and with `--json`.
 
     `checks` names the workflow if the function is its check.
     """
 
     def command(as_json: bool, **arguments: object) -> None:
-        from recon_dagster.pipeline.answering import with_questions
+        from recon_dagster.engine.cases.answering import with_questions
 
         report = function(open_workspace(), **arguments)
         report = with_questions(checks, report) if checks else report

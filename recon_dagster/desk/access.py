@@ -17,9 +17,9 @@ from recon_dagster.casebook.audit import Verified
 from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import one_line
-from recon_dagster.pipeline.accounts import Accounts, name_key
-from recon_dagster.pipeline.desk_settings import DeskSettings, Role
-from recon_dagster.pipeline.options import claimed_name
+from recon_dagster.engine.options import claimed_name
+from recon_dagster.workspace.accounts import Accounts, name_key
+from recon_dagster.workspace.desk_settings import DeskSettings, Role
 
 COOKIE = "recon_session"
 _MOST_FAILURES = 5

@@ -1,6 +1,5 @@
 """The desk in Dagster: the daily digest, and a link from every asset to its cases."""
 
-import os
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,14 +7,12 @@ from pathlib import Path
 import dagster as dg
 
 from recon_dagster.casebook.tables import MESSAGES
-from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.digest import queue_digest
-from recon_dagster.pipeline.contract import Workflow
-from recon_dagster.pipeline.defs.casebook import GROUP
-from recon_dagster.pipeline.defs.metadata import OPEN_CASES
-from recon_dagster.pipeline.defs.resource import WarehouseResource, plain_failures
-from recon_dagster.pipeline.desk_settings import DeskSettings
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.contract import Workflow, Workspace
+from recon_dagster.engine.defs.casebook import GROUP
+from recon_dagster.engine.defs.metadata import OPEN_CASES, desk_url
+from recon_dagster.engine.defs.resource import WarehouseResource, plain_failures
+from recon_dagster.workspace.desk_settings import DeskSettings
 
 
 @dg.asset(group_name=GROUP, deps=[OPEN_CASES])
@@ -23,7 +20,7 @@ def daily_digest(warehouse: WarehouseResource) -> dg.MaterializeResult[None]:
     """Queues the overview as a message for each address in digest_to under [desk]."""
     workspace = warehouse.workspace()
     with plain_failures():
-        text = queue_digest(workspace, _desk_url(workspace))
+        text = queue_digest(workspace, desk_url(workspace))
         recipients = len(workspace.settings(DeskSettings).digest_to)
     return dg.MaterializeResult(metadata={"recipients": recipients, "text": text})
 
@@ -35,7 +32,7 @@ def with_desk(definitions: dg.Definitions, home: Path, workflows: Mapping[str, W
         cron_schedule="30 6 * * *",  # after the workflows' daily sweeps
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
-    url = _desk_url(Workspace(home, workflows))
+    url = desk_url(Workspace(home, workflows))
 
     def linked(spec: dg.AssetSpec) -> dg.AssetSpec:
         page = f"/cases?workflow={spec.group_name}" if spec.group_name in workflows else "/"
@@ -45,11 +42,3 @@ def with_desk(definitions: dg.Definitions, home: Path, workflows: Mapping[str, W
     merged = dg.Definitions.merge(definitions, dg.Definitions(assets=[daily_digest], schedules=[schedule]))
     with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
         return merged.map_asset_specs(func=linked)
-
-
-def _desk_url(workspace: Workspace) -> str:
-    try:
-        settings = workspace.settings(DeskSettings)
-    except ReconError:
-        settings = DeskSettings()  # the definitions must load, so that runs can say what is wrong
-    return os.environ.get("RECON_DESK_URL") or settings.link

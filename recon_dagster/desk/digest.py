@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
+from recon_dagster.casebook.mail.outbox import queue_notice
 from recon_dagster.casebook.models import Draft, Severity
-from recon_dagster.casebook.outbox import queue_notice
 from recon_dagster.casebook.settings import MailSettings
 from recon_dagster.core import clock
 from recon_dagster.core.money import readable
 from recon_dagster.core.text import counted, one_line
 from recon_dagster.desk.overview import Standing, delivery_troubles, messages_waiting, standings
-from recon_dagster.pipeline.desk_settings import DeskSettings
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.contract import Workspace
+from recon_dagster.workspace.desk_settings import DeskSettings
 
 _TROUBLES_LISTED = 20
 

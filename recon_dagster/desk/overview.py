@@ -6,9 +6,8 @@ from datetime import date, timedelta
 from decimal import ROUND_DOWN, Decimal
 
 from recon_dagster.core import clock
-from recon_dagster.pipeline.contract import Workflow
-from recon_dagster.pipeline.unsorted import UNSORTED
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.contract import Workflow, Workspace
+from recon_dagster.engine.intake.stray_files import STRAY_FILES
 from recon_dagster.warehouse.tables import Connection, Row, select
 
 TREND_DAYS = 30
@@ -44,7 +43,7 @@ def match_rate(matched: int, compared: int) -> Decimal | None:
 
 def standings(workspace: Workspace, db: Connection, partition_key: str | None = None) -> dict[str, Standing]:
     """By workflow. Stray files count as one more, while they have open cases."""
-    found = {flow.name: Standing(flow) for flow in (*workspace.workflows.values(), UNSORTED)}
+    found = {flow.name: Standing(flow) for flow in (*workspace.workflows.values(), STRAY_FILES)}
     chosen = "workflow IN (SELECT unnest($names)) AND partition_key = coalesce($key, partition_key)"
     values = {"names": list(found), "key": partition_key}
     totals = db.execute(
@@ -66,7 +65,7 @@ def standings(workspace: Workspace, db: Connection, partition_key: str | None = 
     )
     for group in groups:
         _add(found[group["workflow"]], group)
-    return {name: own for name, own in found.items() if own.open or own.workflow is not UNSORTED}
+    return {name: own for name, own in found.items() if own.open or own.workflow is not STRAY_FILES}
 
 
 def _add(standing: Standing, group: Row) -> None:

@@ -16,8 +16,8 @@ from recon_dagster.core.currencies import NO_MINOR_UNIT
 from recon_dagster.core.money import readable
 from recon_dagster.core.text import counted, printable
 from recon_dagster.desk.overview import match_rate
-from recon_dagster.pipeline.panels import Highlighted, Pair, Waterfall, shown
-from recon_dagster.pipeline.story import event_line
+from recon_dagster.engine.cases.panels import Highlighted, Pair, Waterfall, shown
+from recon_dagster.engine.cases.story import event_line
 
 _ACRONYM = re.compile(r"\b(?:fx|isin|nbim|po|pv|sku|uom|upc)\b", re.IGNORECASE)
 

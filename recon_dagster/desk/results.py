@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from recon_dagster.casebook.cases import get_case
 from recon_dagster.casebook.models import Case
 from recon_dagster.core.errors import ReconError, quoted
-from recon_dagster.pipeline.contract import Workflow
-from recon_dagster.pipeline.unsorted import UNSORTED
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.contract import Workflow, Workspace
+from recon_dagster.engine.intake.stray_files import STRAY_FILES
 from recon_dagster.warehouse.tables import Connection, Row, select
 
 
@@ -25,7 +24,7 @@ def get_workflow(workspace: Workspace, name: str) -> Workflow:
 
 def require_workflow(workspace: Workspace, chosen: str) -> None:
     """For a filter: with a misspelt name, "no cases" would be a wrong answer."""
-    if chosen not in ("", UNSORTED.name):
+    if chosen not in ("", STRAY_FILES.name):
         get_workflow(workspace, chosen)
 
 

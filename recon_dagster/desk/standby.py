@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from recon_dagster.core.files import replacing
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.contract import Workspace
 from recon_dagster.warehouse.store import Warehouse, WarehouseSettings, WarehouseUnavailableError
 from recon_dagster.warehouse.tables import Connection
 

@@ -17,11 +17,11 @@ from recon_dagster.casebook import audit
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.files import replacing
 from recon_dagster.desk.results import NotFoundError, find_partitions
-from recon_dagster.intake.inbox import is_clutter
-from recon_dagster.intake.models import DeliveryState
-from recon_dagster.pipeline.unsorted import UNSORTED
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.contract import Workspace
+from recon_dagster.engine.intake.stray_files import STRAY_FILES
 from recon_dagster.warehouse.tables import Connection, Row, scalar, select
+from recon_dagster.workspace.inbox import is_clutter
+from recon_dagster.workspace.tables import DeliveryState
 
 REPLIES = "replies"
 Progress = Literal["reading", "comparing", "done"]
@@ -68,8 +68,8 @@ def safe_name(given: str) -> str:
 
 def receive(workspace: Workspace, files: Sequence[Dropped], actor: str) -> str:
     """Returns the upload's id. No file appears in the inbox before all of them are written whole."""
-    owners = {folder: flow.name for flow in workspace.workflows.values() for folder in flow.folders}
-    owners[REPLIES] = UNSORTED.name
+    owners = {folder: flow.name for flow in workspace.workflows.values() for folder in flow.intake.folders}
+    owners[REPLIES] = STRAY_FILES.name
     if not files:
         raise ReconError("Choose at least one file.")
     if unknown := [file.folder for file in files if file.folder not in owners]:

@@ -18,10 +18,10 @@ from recon_dagster.desk.rendering import TEMPLATES
 from recon_dagster.desk.results import NotFoundError
 from recon_dagster.desk.runner import Runner
 from recon_dagster.desk.standby import DeskWorkspace
-from recon_dagster.pipeline.contract import Workflow
-from recon_dagster.pipeline.desk_settings import DeskSettings
+from recon_dagster.engine.contract import Workflow
 from recon_dagster.warehouse.store import WarehouseUnavailableError
 from recon_dagster.warehouse.tables import scalar
+from recon_dagster.workspace.desk_settings import DeskSettings
 
 _NOTICE = "recon_notice"
 _STATUSES = {NotFoundError: 404, ConflictError: 409, WarehouseUnavailableError: 503}

@@ -3,7 +3,7 @@
 from recon_dagster.casebook.models import ACCEPT
 from recon_dagster.dividends import corrections, reclaims
 from recon_dagster.dividends.findings import APPROVE
-from recon_dagster.pipeline.contract import Action
+from recon_dagster.engine.contract import Action
 
 ACTIONS = (
     Action(

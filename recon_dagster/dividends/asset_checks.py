@@ -1,10 +1,11 @@
 """The asset checks beyond schema and enums. All guard our own output, so all are blocking."""
 
+from recon_dagster.dividends.compare import prepare_accounting
 from recon_dagster.dividends.ledger.scripts import script
 from recon_dagster.dividends.models import CRITICAL_NOTICE, MAX_COMMENT_LENGTH
 from recon_dagster.dividends.tables import ALIGNED_CUSTODY, BREAKS_FOUND, CLASSIFIED_BREAKS
-from recon_dagster.intake.grids import PLACEHOLDERS
-from recon_dagster.pipeline.checks import IN_RUN, sql_check, unique_check
+from recon_dagster.engine.checks import IN_RUN, sql_check, unique_check
+from recon_dagster.formats.tables.grids import PLACEHOLDERS
 from recon_dagster.warehouse.tables import literal
 
 CHECKS = (
@@ -58,5 +59,6 @@ CHECKS = (
         BREAKS_FOUND,
         "Every input row is stored or counted as skipped, and every unit of cash agrees or is in a break.",
         script("unaccounted"),
+        prepare=prepare_accounting,
     ),
 )

@@ -20,11 +20,10 @@ from recon_dagster.dividends.readers.validation import Validation, mark_aggregat
 from recon_dagster.dividends.rules.breaks import judge
 from recon_dagster.dividends.settings import DividendSettings
 from recon_dagster.dividends.views import movements, report
-from recon_dagster.intake.archive import hash_file
-from recon_dagster.intake.profiles import profile_named
-from recon_dagster.intake.settings import ReadingSettings
-from recon_dagster.pipeline.contract import Report
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.contract import Report, Workspace
+from recon_dagster.formats.settings import ReadingSettings
+from recon_dagster.formats.tables.profiles import profile_named
+from recon_dagster.warehouse.archive import hash_file
 from recon_dagster.warehouse.store import WarehouseSettings, connect
 from recon_dagster.warehouse.tables import literal
 

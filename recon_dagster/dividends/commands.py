@@ -22,11 +22,10 @@ from recon_dagster.dividends.models import NAME, BreakType, CorrectionState
 from recon_dagster.dividends.readers import proposal
 from recon_dagster.dividends.tables import CORRECTIONS
 from recon_dagster.dividends.views.report import plan_lines
-from recon_dagster.pipeline.contract import Report, Step
-from recon_dagster.pipeline.decide import Request, decide_in
-from recon_dagster.pipeline.options import Person, person
-from recon_dagster.pipeline.panels import shown
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.cases.decide import Request, decide_in
+from recon_dagster.engine.cases.panels import shown
+from recon_dagster.engine.contract import Report, Step, Workspace
+from recon_dagster.engine.options import Person, person
 from recon_dagster.warehouse.tables import Row
 
 

@@ -32,12 +32,12 @@ from recon_dagster.dividends.views.report import (
     event_markdown,
     observation_record,
 )
-from recon_dagster.intake.pending import Fetch
+from recon_dagster.engine.contract import Outcome, Step, Workspace
 from recon_dagster.llm.explain import EXPLAIN, facts_document, labelled
 from recon_dagster.llm.tasks import MODEL
-from recon_dagster.pipeline.contract import Outcome, Step
-from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, literal, select
+from recon_dagster.workspace.pending import Fetch
+from recon_dagster.workspace.tables import PARTITIONS
 
 _NO_CASH = dict.fromkeys(("booked", "paid", "refunded"), ZERO)
 _LEG_COUNTS = """
@@ -105,7 +105,7 @@ def _define_inputs(db: Connection, partition_keys: Sequence[str]) -> None:
     define_delivered(db, loaded_files(db))
     db.execute(
         "CREATE OR REPLACE TEMP TABLE events AS SELECT partition_key, label AS event_key FROM partitions "
-        "WHERE workflow = ? AND partition_key IN (SELECT unnest(?))",
+        "WHERE workflow = ? AND partition_key IN (SELECT unnest(?::VARCHAR[]))",
         [NAME, list(partition_keys)],
     )
     db.execute(
@@ -128,7 +128,6 @@ def save(step: Step, outcomes: Mapping[str, Outcome]) -> None:
         """
     )
     db.execute(script("rank_breaks"))
-    _define_tolerance(db, step.workspace.settings(DividendSettings))
     corrections.follow_breaks(
         step, list(outcomes), {key for key, outcome in outcomes.items() if outcome.questions}
     )
@@ -211,8 +210,11 @@ def _with_explanation(
     return replace(outcome, findings=findings, fetches=[Fetch(partition_key, MODEL, question)])
 
 
-def _define_tolerance(db: Connection, settings: DividendSettings) -> None:
-    """For the check that accounts for all cash."""
+def prepare_accounting(workspace: Workspace, db: Connection, partition_keys: Sequence[str]) -> None:
+    """For the check that accounts for all cash. A pending event has other rows than its results came from."""
+    partitions = PARTITIONS.rows(db, workflow=NAME, partition_key=list(partition_keys))
+    _define_inputs(db, [row["partition_key"] for row in partitions if row["version"] == row["done_version"]])
+    settings = workspace.settings(DividendSettings)
     own = "".join(f" WHEN {literal(code)} THEN {plain(limit)}" for code, limit in settings.tolerances.items())
     usual = plain(settings.tolerance)
     tolerance = f"CASE code{own} ELSE {usual} END" if own else usual

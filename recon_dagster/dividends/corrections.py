@@ -17,9 +17,9 @@ from recon_dagster.core.text import spreadsheet_text
 from recon_dagster.dividends.models import NAME, BreakType, CorrectionState, RecommendedAction
 from recon_dagster.dividends.settings import DividendSettings
 from recon_dagster.dividends.tables import CORRECTIONS
-from recon_dagster.intake.pending import pending_versions
-from recon_dagster.pipeline.contract import Step
+from recon_dagster.engine.contract import Step
 from recon_dagster.warehouse.tables import Connection, Row, scalar, select
+from recon_dagster.workspace.pending import pending_versions
 
 EXPORTED_COLUMNS = (
     "correction_id",

@@ -6,6 +6,7 @@ from datetime import date
 from decimal import Decimal
 
 from recon_dagster.casebook.models import ACCEPT, Draft, Finding, Severity, Source
+from recon_dagster.core.calendars import add_business_days
 from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import counted
 from recon_dagster.dividends.models import Break, BreakType, Leg, Pair, RecommendedAction
@@ -13,7 +14,6 @@ from recon_dagster.dividends.reclaims import RECLAIM_FILED, can_be_reclaimed
 from recon_dagster.dividends.rules.breaks import SEVERITY_RANK, calendar_of
 from recon_dagster.dividends.settings import DividendSettings
 from recon_dagster.dividends.views.report import break_record
-from recon_dagster.intake.calendars import add_business_days
 from recon_dagster.warehouse.tables import Row
 
 APPROVE = "approve_corrections"

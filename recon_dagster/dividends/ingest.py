@@ -20,16 +20,15 @@ from recon_dagster.dividends.readers.profiles import own_profiles
 from recon_dagster.dividends.readers.validation import mark_aggregated
 from recon_dagster.dividends.settings import DividendSettings, Mode
 from recon_dagster.dividends.tables import DIVIDEND_ROWS, VALIDATION_RESULTS
-from recon_dagster.intake.pending import add_partitions
-from recon_dagster.intake.profiles import profile_named
-from recon_dagster.intake.settings import ReadingSettings
-from recon_dagster.pipeline.answering import ask
-from recon_dagster.pipeline.configuration import is_being_read_again
-from recon_dagster.pipeline.contract import Incoming, Parsed, Step
-from recon_dagster.pipeline.delivery_cases import file_findings
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.cases.answering import ask
+from recon_dagster.engine.configuration import is_being_read_again
+from recon_dagster.engine.contract import Incoming, Parsed, Step, Workspace
+from recon_dagster.engine.intake.delivery_cases import file_findings
+from recon_dagster.formats.settings import ReadingSettings
+from recon_dagster.formats.tables.profiles import profile_named
 from recon_dagster.warehouse.store import WarehouseSettings, connect
 from recon_dagster.warehouse.tables import Connection, scalar, select
+from recon_dagster.workspace.pending import add_partitions
 
 # Where the ledger raises its questions, with their rows and cash. The events that they hold only point to
 # them.
@@ -56,13 +55,13 @@ def read(workspace: Workspace, incoming: Incoming) -> Parsed:
             mark_aggregated(validation)
         db.execute("COPY file TO ?", [f"{scratch.name}/rows.parquet"])
 
-    def store(db: Connection, delivery_id: int) -> None:
+    def store(step: Step, delivery_id: int) -> None:
         with scratch:
             # Where most rows will end up, so that `follow` has few to move.
             placed = (
                 "stated_key AS event_key, stated_account AS account, stated_isin AS isin, 'counted' AS state"
             )
-            db.execute(
+            step.db.execute(
                 f"INSERT INTO {DIVIDEND_ROWS.name} BY NAME SELECT ? AS delivery_id, *, {placed} "
                 "FROM read_parquet(?)",
                 [delivery_id, f"{scratch.name}/rows.parquet"],

@@ -12,7 +12,7 @@ from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.money import ZERO, readable
 from recon_dagster.dividends.models import Break, BreakType, ReclaimState
 from recon_dagster.dividends.tables import RECLAIMS
-from recon_dagster.pipeline.contract import Step
+from recon_dagster.engine.contract import Step
 from recon_dagster.warehouse.tables import Connection, Row, select
 
 RECLAIM_FILED = "reclaim_filed"

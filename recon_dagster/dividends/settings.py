@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import Field
 
 from recon_dagster.casebook.settings import CurrencyCode
+from recon_dagster.core.calendars import ChosenCalendars
 from recon_dagster.core.settings import Section
-from recon_dagster.intake.calendars import ChosenCalendars
 
 
 class Mode(StrEnum):

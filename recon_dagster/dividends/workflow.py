@@ -7,42 +7,42 @@ from recon_dagster.dividends.models import NAME
 from recon_dagster.dividends.readers import cross_references, delivery, profiles
 from recon_dagster.dividends.settings import DividendSettings
 from recon_dagster.dividends.views.panel import panel
-from recon_dagster.llm.tasks import MODEL
-from recon_dagster.pipeline.contract import Workflow
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.contract import Intake, Stage, Workflow, Writes
+from recon_dagster.engine.fetch import LANGUAGE_MODEL
 
 WORKFLOW = Workflow(
     name=NAME,
     title="Dividends",
     description="Compares the dividends that the fund booked with what its custodians paid.",
     partition_noun="event",
-    folders=("dividends/books", "dividends/custody"),
-    subfolder="Custodian",
     settings=DividendSettings,
-    reference=(profiles.PATTERN, cross_references.ACCOUNTS, cross_references.SECURITIES),
-    rules_version=2,
     schema=tables.SCHEMA,
-    sources=(tables.VALIDATION_RESULTS, tables.DIVIDEND_ROWS),
-    results=(tables.ALIGNED_CUSTODY, tables.BREAKS_FOUND, tables.CLASSIFIED_BREAKS, tables.OBSERVATIONS),
-    assets=(tables.ALIGNED_CUSTODY, tables.BREAKS_FOUND, tables.CLASSIFIED_BREAKS),
-    read=ingest.read,
-    reads_with=delivery.READS_WITH,
-    follow=ingest.follow,
-    answered=ingest.answered,
-    without_news=ingest.files_without_news,
-    compare=compare,
-    save=save,
-    checks=CHECKS,
-    fetchers={MODEL: Workspace.ask_model},
-    refresh=lambda step: step.workspace.model_retries(step.db, NAME),
-    check=check,
+    intake=Intake(
+        folders=("dividends/books", "dividends/custody"),
+        subfolder="Custodian",
+        tables=(tables.VALIDATION_RESULTS, tables.DIVIDEND_ROWS),
+        read=ingest.read,
+        reference=(profiles.PATTERN, cross_references.ACCOUNTS, cross_references.SECURITIES),
+        answer_kinds=delivery.READS_WITH,
+        without_news=ingest.files_without_news,
+    ),
+    stages=(
+        Stage(tables.ALIGNED_CUSTODY, lambda run: compare(run.workspace, run.keys)),
+        Stage(tables.BREAKS_FOUND, lambda _: {}),
+        Stage(tables.CLASSIFIED_BREAKS, lambda _: {}, details=(tables.OBSERVATIONS,)),
+    ),
     commands={
+        "check": check,
         "corrections": commands.list_corrections,
         "approve": commands.approve,
         "export": commands.export,
         "reclaims": commands.list_reclaims,
         "propose-profile": commands.propose_profile,
     },
+    checks=CHECKS,
     actions=ACTIONS,
     panel=panel,
+    services=(LANGUAGE_MODEL,),
+    writes=Writes(after_deliveries=ingest.follow, after_answer=ingest.answered, after_results=save),
+    rules_version=2,
 )

@@ -2,10 +2,10 @@
 
 from recon_dagster.casebook.answers import RememberedAnswer
 from recon_dagster.casebook.models import Case, Decision
+from recon_dagster.engine.cases import answering
+from recon_dagster.engine.contract import Action, Step
 from recon_dagster.holdings.findings import CLOSE_ACCOUNT
 from recon_dagster.holdings.questions import CLOSED_ACCOUNT, EVERY_SOURCE
-from recon_dagster.pipeline import answering
-from recon_dagster.pipeline.contract import Action, Step
 
 
 def _close_account(step: Step, case: Case, decision: Decision) -> None:

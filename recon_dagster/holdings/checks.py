@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 
+from recon_dagster.engine.checks import IN_RUN
+from recon_dagster.engine.contract import Check, Workspace
 from recon_dagster.holdings import tables
 from recon_dagster.holdings.models import CheckName
-from recon_dagster.pipeline.checks import IN_RUN
-from recon_dagster.pipeline.contract import Check
 from recon_dagster.warehouse.tables import Connection
 
 _DESCRIPTIONS = {
@@ -20,7 +20,7 @@ _DESCRIPTIONS = {
 }
 
 
-def _faults(name: CheckName, db: Connection, keys: Sequence[str]) -> list[str]:
+def _faults(name: CheckName, _: Workspace, db: Connection, keys: Sequence[str]) -> list[str]:
     """Dagster knows only passed and failed, and a check that could not run has not passed."""
     rows = db.execute(
         f"""

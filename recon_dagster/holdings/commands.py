@@ -12,6 +12,8 @@ from recon_dagster.casebook.questions import Question
 from recon_dagster.core.errors import InputError, ReconError, quoted
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import listed
+from recon_dagster.engine.contract import Report, Workspace
+from recon_dagster.formats.settings import ReadingSettings
 from recon_dagster.holdings.household import assemble
 from recon_dagster.holdings.ingest import Reader
 from recon_dagster.holdings.models import Contents, Document, Role, Verdict, match_key
@@ -22,10 +24,7 @@ from recon_dagster.holdings.reviews import Review
 from recon_dagster.holdings.rules import review
 from recon_dagster.holdings.settings import HoldingsSettings
 from recon_dagster.holdings.views.report import document, markdown
-from recon_dagster.intake.archive import hash_file
-from recon_dagster.intake.settings import ReadingSettings
-from recon_dagster.pipeline.contract import Report
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.warehouse.archive import hash_file
 
 
 def check(

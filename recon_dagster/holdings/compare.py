@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from recon_dagster.casebook.answers import Answers
+from recon_dagster.engine.contract import Outcome, Step, Workspace
 from recon_dagster.holdings import stored, tables
 from recon_dagster.holdings.findings import findings
 from recon_dagster.holdings.household import assemble
@@ -13,10 +14,8 @@ from recon_dagster.holdings.reviews import Position, Review
 from recon_dagster.holdings.rules import review
 from recon_dagster.holdings.settings import HoldingsSettings
 from recon_dagster.holdings.views.report import markdown, position_fields
-from recon_dagster.intake.models import PARTITIONS
-from recon_dagster.pipeline.contract import Outcome, Step
-from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Table
+from recon_dagster.workspace.tables import PARTITIONS
 
 _NO_POSITIONS = Outcome(
     "NO_POSITIONS",

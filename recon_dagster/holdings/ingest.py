@@ -8,6 +8,10 @@ from typing import TypeVar
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.core.canonical import slug
 from recon_dagster.core.errors import InputError, ReconError, quoted
+from recon_dagster.engine.contract import Incoming, Parsed, Workspace
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.profiles import read_profiles
+from recon_dagster.formats.tables.reading import read_table
 from recon_dagster.holdings import questions, tables
 from recon_dagster.holdings.known import HoldingsProfile
 from recon_dagster.holdings.models import (
@@ -24,13 +28,8 @@ from recon_dagster.holdings.owners import EVERY_HOUSEHOLD, Shares, share_out
 from recon_dagster.holdings.readers import Reading, in_one_currency, read_file
 from recon_dagster.holdings.readers.columns import field
 from recon_dagster.holdings.settings import HoldingsSettings
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.models import PARTITIONS, Delivery
-from recon_dagster.intake.profiles import read_profiles
-from recon_dagster.intake.tables import read_table
-from recon_dagster.pipeline.contract import Incoming, Parsed
-from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Table
+from recon_dagster.workspace.tables import PARTITIONS, Delivery
 
 PROFILES = "holdings/*.toml"
 HOUSEHOLDS = "holdings/households.csv"

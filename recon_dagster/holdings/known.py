@@ -6,8 +6,8 @@ from functools import lru_cache
 from importlib.resources import files
 from typing import ClassVar
 
+from recon_dagster.formats.tables.profiles import Profile, meaning_in
 from recon_dagster.holdings.models import Role
-from recon_dagster.intake.profiles import Profile, meaning_in
 
 _LISTS = tomllib.loads((files(__package__) / "known.toml").read_text(encoding="utf-8"))
 

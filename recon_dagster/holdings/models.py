@@ -9,7 +9,7 @@ from enum import StrEnum
 from functools import lru_cache
 
 from recon_dagster.core.text import folded
-from recon_dagster.intake.profiles import Profile
+from recon_dagster.formats.tables.profiles import Profile
 
 AVAILABLE_CASH = "Cash"  # the name of the row for a balance that may include sweep funds
 

@@ -12,6 +12,7 @@ from recon_dagster.casebook.questions import Question, merged
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import CENT, ZERO, readable
+from recon_dagster.formats.files import InputFile
 from recon_dagster.holdings import questions
 from recon_dagster.holdings.models import (
     Balance,
@@ -27,7 +28,6 @@ from recon_dagster.holdings.models import (
     match_key,
 )
 from recon_dagster.holdings.readers.totals import stated_sum
-from recon_dagster.intake.files import InputFile
 
 Entry = Line | Balance | SleeveTag | Transaction | Return
 EVERY_HOUSEHOLD = ""  # in place of a name, for what names none, such as the firm's sleeves

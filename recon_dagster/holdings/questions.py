@@ -9,12 +9,16 @@ from recon_dagster.casebook.models import Source
 from recon_dagster.casebook.questions import PARTS, Question
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.groups import grouped
+from recon_dagster.engine.cases.table_questions import (
+    answered_meaning,
+    unused_columns_question,
+    value_question,
+)
+from recon_dagster.formats.tables.profiles import value_key
 from recon_dagster.holdings.known import MEANINGS, usual_meaning
 from recon_dagster.holdings.models import Document, Role, Unread, UnreadKind, match_key
 from recon_dagster.holdings.readers.prose import is_title
 from recon_dagster.holdings.reviews import Doubt
-from recon_dagster.intake.profiles import value_key
-from recon_dagster.pipeline.asking import answered_meaning, unused_columns_question, value_question
 
 EVERY_SOURCE = "holdings"  # for what holds whichever file says it
 UNREAD_TEXT = "unread_text"

@@ -5,11 +5,11 @@ from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 
+from recon_dagster.core.calendars import business_days_between
 from recon_dagster.core.currencies import SIGNS, can_mean
 from recon_dagster.holdings.models import Balance, Document, match_key
 from recon_dagster.holdings.reviews import Household, Position, StatedTotal, total_value
 from recon_dagster.holdings.snapshots import History, Snapshot
-from recon_dagster.intake.calendars import business_days_between
 
 
 def own_balances(

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
+from recon_dagster.engine.intake.deliveries import loaded_deliveries
+from recon_dagster.engine.intake.delivery_cases import standing_refusals
 from recon_dagster.holdings import tables
 from recon_dagster.holdings.ingest import household_of, partition_keys
 from recon_dagster.holdings.known import HoldingsProfile
@@ -21,10 +23,8 @@ from recon_dagster.holdings.models import (
     match_key,
 )
 from recon_dagster.holdings.readers import NO_PROFILE
-from recon_dagster.intake.models import Delivery
-from recon_dagster.pipeline.deliveries import loaded_deliveries
-from recon_dagster.pipeline.delivery_cases import standing_refusals
 from recon_dagster.warehouse.tables import Connection, Row, Table, select
+from recon_dagster.workspace.tables import Delivery
 
 Entry = TypeVar("Entry")
 

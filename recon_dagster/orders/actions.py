@@ -5,13 +5,13 @@ from decimal import Decimal
 from recon_dagster.casebook.models import ACCEPT, Case, Decision
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.money import ZERO
-from recon_dagster.intake.pending import mark_pending
+from recon_dagster.engine.contract import Action, Step
 from recon_dagster.orders.figures import parse_amount
 from recon_dagster.orders.labels import SubType
 from recon_dagster.orders.storage import load_order, related_partitions
 from recon_dagster.orders.tables import NAME
-from recon_dagster.pipeline.contract import Action, Step
 from recon_dagster.warehouse.tables import Connection
+from recon_dagster.workspace.pending import mark_pending
 
 REJECT = "reject"
 CHANGE = "change"

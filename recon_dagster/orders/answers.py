@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 from recon_dagster.casebook import audit
 from recon_dagster.core import clock
 from recon_dagster.core.canonical import digest
+from recon_dagster.engine.contract import Outcome, Step, Workspace
+from recon_dagster.engine.series import Document, Issued, Series
 from recon_dagster.orders.acknowledgement import write_855, write_997
 from recon_dagster.orders.assessment import Basis, Detection
 from recon_dagster.orders.disposition import LineAnswer
@@ -18,10 +21,7 @@ from recon_dagster.orders.models import Group, Mismatch, Order, Problem, release
 from recon_dagster.orders.routing.models import Policy
 from recon_dagster.orders.settings import OrdersSettings
 from recon_dagster.orders.tables import ACKNOWLEDGEMENTS, NAME, RECEIPTS
-from recon_dagster.pipeline.contract import Outcome, Step
-from recon_dagster.pipeline.series import Document, Issued, Series
-from recon_dagster.pipeline.workspace import Workspace
-from recon_dagster.warehouse.tables import Connection, Row, scalar, select
+from recon_dagster.warehouse.tables import Connection, Row, Table, scalar, select
 
 _ANSWERS, _RECEIPTS = Series("855", ACKNOWLEDGEMENTS), Series("997", RECEIPTS)
 _ACKNOWLEDGED_GROUPS = """
@@ -44,12 +44,6 @@ class Answer:
         return digest(self.order.version, [(a.code, a.quantity, a.uom, a.new_price) for a in self.lines])
 
 
-@dataclass(frozen=True)
-class OrdersOutcome(Outcome):
-    answers: Sequence[Answer] = ()
-    groups: Sequence[Group] = ()
-
-
 class Answered:
     """What the buyers of these orders have been told so far."""
 
@@ -68,9 +62,9 @@ class Answered:
 
 
 def save_answers(step: Step, outcomes: Mapping[str, Outcome]) -> None:
-    own = {key: outcome for key, outcome in outcomes.items() if isinstance(outcome, OrdersOutcome)}
-    _save_855s(step, [answer for outcome in own.values() for answer in outcome.answers])
-    _save_997s(step, [(key, group) for key, outcome in own.items() for group in outcome.groups])
+    due: dict[str, Mapping[Table, Sequence[Any]]] = {key: outcome.rows for key, outcome in outcomes.items()}
+    _save_855s(step, [answer for rows in due.values() for answer in rows.get(ACKNOWLEDGEMENTS, ())])
+    _save_997s(step, [(key, group) for key, rows in due.items() for group in rows.get(RECEIPTS, ())])
 
 
 def staged_files(workspace: Workspace, db: Connection) -> dict[Path, Path]:

@@ -1,8 +1,8 @@
 """The routing's invariants, checked again on what was stored. The enums' checks come from the tables."""
 
+from recon_dagster.engine.checks import IN_RUN, sql_check
 from recon_dagster.orders.labels import Intent, Recipe, SubType
 from recon_dagster.orders.tables import RECIPE_LOG, STATUSES
-from recon_dagster.pipeline.checks import IN_RUN, sql_check
 
 CHECKS = (
     sql_check(

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from recon_dagster.core.errors import InputError
-from recon_dagster.intake.settings import ReadingSettings
+from recon_dagster.engine.contract import Report, Workspace
+from recon_dagster.formats.settings import ReadingSettings
 from recon_dagster.orders.assessment import Assessor
 from recon_dagster.orders.disposition import dispose
 from recon_dagster.orders.master import Master
@@ -20,8 +21,6 @@ from recon_dagster.orders.rules.history import place_orders
 from recon_dagster.orders.rules.parties import Receivers
 from recon_dagster.orders.settings import OrdersSettings
 from recon_dagster.orders.tables import NAME
-from recon_dagster.pipeline.contract import Report
-from recon_dagster.pipeline.workspace import Workspace
 
 
 def check(

@@ -6,10 +6,11 @@ from dataclasses import replace
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.decisions import standing_decisions
 from recon_dagster.casebook.models import Finding
-from recon_dagster.intake.settings import ReadingSettings
+from recon_dagster.engine.contract import Outcome, Workspace
+from recon_dagster.formats.settings import ReadingSettings
 from recon_dagster.orders import storage
 from recon_dagster.orders.actions import REPLACE
-from recon_dagster.orders.answers import Answer, Answered, OrdersOutcome
+from recon_dagster.orders.answers import Answer, Answered
 from recon_dagster.orders.assessment import Assessment, Assessor
 from recon_dagster.orders.disposition import Decisions, Disposition, answer_lines, dispose
 from recon_dagster.orders.findings import Cases, file_finding, no_master_finding
@@ -25,9 +26,15 @@ from recon_dagster.orders.report import markdown_report
 from recon_dagster.orders.rules.history import place_orders
 from recon_dagster.orders.rules.parties import Receivers
 from recon_dagster.orders.settings import OrdersSettings
-from recon_dagster.orders.tables import CHANGED_LINES, MISMATCHES, NAME, RECIPE_LOG, STATUSES
-from recon_dagster.pipeline.contract import Outcome
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.orders.tables import (
+    ACKNOWLEDGEMENTS,
+    CHANGED_LINES,
+    MISMATCHES,
+    NAME,
+    RECEIPTS,
+    RECIPE_LOG,
+    STATUSES,
+)
 from recon_dagster.warehouse.tables import Row, Table
 
 
@@ -54,7 +61,7 @@ class _Run:
         places = place_orders(self.stored.versions, self._is_chosen_replacement)
         self._assessor = Assessor(master, settings, places, self._asker, receivers, self._answered.basis)
 
-    def outcome(self, key: str) -> OrdersOutcome:
+    def outcome(self, key: str) -> Outcome:
         content, file_name = self.stored.files[key], self.stored.file_names[key]
         problems, questions = self._asker.about_file(key, content)
         findings = [file_finding(file_name, problems)] if problems else []
@@ -73,16 +80,14 @@ class _Run:
         if any(assessment.lacks_master for assessment, _ in judged):
             findings.append(no_master_finding(file_name))
         tallies = [_tally(assessment) for assessment, _ in judged]
-        return OrdersOutcome(
+        return Outcome(
             verdict=_verdict(judged, bool(questions)),
             compared=sum(compared for compared, _ in tallies),
             matched=sum(matched for _, matched in tallies),
-            rows=_rows(judged),
+            rows={**_rows(judged), ACKNOWLEDGEMENTS: answers, RECEIPTS: content.groups},
             findings=findings,
             report=markdown_report(file_name, judged),
             questions=questions,
-            answers=answers,
-            groups=content.groups,
         )
 
     def _findings(self, assessment: Assessment) -> tuple[list[Finding], Decisions]:

@@ -5,7 +5,7 @@ from datetime import date
 from decimal import Decimal
 from functools import lru_cache
 
-from recon_dagster.intake.dates import parse_date
+from recon_dagster.formats.dates import parse_date
 from recon_dagster.orders.codes import PER_UNIT, units_priced
 
 _AMOUNT = re.compile(r"\+?(?=\.?[0-9])0*[0-9]{0,12}(?:\.[0-9]{0,10}0*)?")

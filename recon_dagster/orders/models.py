@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from recon_dagster.core.money import ZERO, to_cents
-from recon_dagster.intake.numbers import LARGEST
+from recon_dagster.formats.numbers import LARGEST
 from recon_dagster.orders.codes import PURPOSES, TYPES
 from recon_dagster.orders.figures import parse_day, price_per_unit
 from recon_dagster.orders.labels import Origin, ProblemKind, Purpose

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from recon_dagster.casebook.models import Case
 from recon_dagster.core.money import readable
+from recon_dagster.engine.cases.panels import Block, Facts, Listing, Note, Pair, Shown, SideBySide
+from recon_dagster.engine.contract import Workspace
 from recon_dagster.orders.figures import parse_amount
 from recon_dagster.orders.labels import Standing, SubType
 from recon_dagster.orders.models import Line, Order
 from recon_dagster.orders.storage import load_order
 from recon_dagster.orders.tables import ACKNOWLEDGEMENTS, MISMATCHES, RECIPE_LOG, STATUSES
-from recon_dagster.pipeline.panels import Block, Facts, Listing, Note, Pair, Shown, SideBySide
-from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Row
 
 _MOST_ROWS = 200

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import ClassVar, Literal
 
-from recon_dagster.intake.profiles import Profile, read_profiles
+from recon_dagster.formats.tables.profiles import Profile, read_profiles
 from recon_dagster.orders.master import code_key
 
 PROFILE_FILES = "orders/*.toml"

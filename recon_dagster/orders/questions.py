@@ -9,7 +9,12 @@ from recon_dagster.casebook.models import Source
 from recon_dagster.casebook.questions import PARTS, Question, merged
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.text import toml_text
-from recon_dagster.intake.profiles import is_listed, meaning_in
+from recon_dagster.engine.cases.table_questions import (
+    answered_meaning,
+    unused_columns_question,
+    value_question,
+)
+from recon_dagster.formats.tables.profiles import is_listed, meaning_in
 from recon_dagster.orders.codes import HARMLESS_SETS, STATUSES
 from recon_dagster.orders.labels import ProblemKind
 from recon_dagster.orders.master import EVERY_CUSTOMER, Master, code_key
@@ -17,7 +22,6 @@ from recon_dagster.orders.models import Clause, Line, Order, OrderFile, Problem,
 from recon_dagster.orders.profiles import ACTIVE, STOPPED, Profiles
 from recon_dagster.orders.rules.changes import DIFFERENCE, NEW_QUANTITY
 from recon_dagster.orders.rules.doubts import NOTE, Doubt, PricedFor, StatusOf, Unsettled
-from recon_dagster.pipeline.asking import answered_meaning, unused_columns_question, value_question
 
 ACCEPT, REVIEW = "accept", "review"
 _CHOICES = {

@@ -6,7 +6,7 @@ from decimal import Decimal
 from pathlib import PurePath
 
 from recon_dagster.core.canonical import digest, slug
-from recon_dagster.intake.models import Delivery
+from recon_dagster.engine.contract import Incoming, Parsed, Workspace
 from recon_dagster.orders.figures import parse_amount
 from recon_dagster.orders.labels import Origin, ProblemKind
 from recon_dagster.orders.models import (
@@ -36,9 +36,8 @@ from recon_dagster.orders.tables import (
     LINES,
     PROBLEMS,
 )
-from recon_dagster.pipeline.contract import Incoming, Parsed
-from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Row, Table, select
+from recon_dagster.workspace.tables import Delivery
 
 # By the PO number alone, since an event need not name its customer. Leading zeros may hide a repeat.
 _RELATED_HEADERS = """

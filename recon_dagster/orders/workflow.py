@@ -1,3 +1,4 @@
+from recon_dagster.engine.contract import Intake, Stage, Workflow, Writes
 from recon_dagster.orders import answers, storage
 from recon_dagster.orders.actions import ACTIONS
 from recon_dagster.orders.checks import CHECKS
@@ -8,28 +9,33 @@ from recon_dagster.orders.profiles import PROFILE_FILES
 from recon_dagster.orders.readers.master_tables import FILE_PATTERNS
 from recon_dagster.orders.settings import OrdersSettings
 from recon_dagster.orders.tables import ASSETS, NAME, RESULTS, SCHEMA, SOURCES
-from recon_dagster.pipeline.contract import Workflow
 
 WORKFLOW = Workflow(
     name=NAME,
     title="Orders",
     description="Compares purchase orders (X12 850) with the master record, and answers the buyer.",
     partition_noun="file",
-    folders=(NAME,),
     settings=OrdersSettings,
     schema=SCHEMA,
-    sources=SOURCES,
-    results=RESULTS,
-    assets=ASSETS,
-    read=storage.read_delivery,
-    compare=compare,
-    check=check,
+    intake=Intake(
+        folders=(NAME,),
+        tables=SOURCES,
+        read=storage.read_delivery,
+        affected=storage.affected_partitions,
+        reference=(*FILE_PATTERNS, PROFILE_FILES),
+    ),
+    stages=(
+        Stage(
+            ASSETS[0],
+            lambda run: compare(run.workspace, run.keys),
+            details=tuple(t for t in RESULTS if t not in ASSETS),
+        ),
+        *(Stage(table, lambda _: {}) for table in ASSETS[1:]),
+    ),
+    commands={"check": check},
     checks=CHECKS,
     actions=ACTIONS,
     panel=panel,
+    writes=Writes(after_results=answers.save_answers, staged=answers.staged_files),
     rules_version=2,
-    reference=(*FILE_PATTERNS, PROFILE_FILES),
-    affected=storage.affected_partitions,
-    save=answers.save_answers,
-    staged=answers.staged_files,
 )

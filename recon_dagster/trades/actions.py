@@ -4,8 +4,8 @@ from recon_dagster.casebook.answers import RememberedAnswer
 from recon_dagster.casebook.models import ACCEPT, Case, Decision
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.text import one_line
-from recon_dagster.pipeline.answering import remember, take_back
-from recon_dagster.pipeline.contract import Action, Step
+from recon_dagster.engine.cases.answering import remember, take_back
+from recon_dagster.engine.contract import Action, Step
 from recon_dagster.trades.models import ANY_SENDER, Key
 from recon_dagster.trades.tables import EMAILS
 

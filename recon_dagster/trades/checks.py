@@ -1,4 +1,4 @@
-from recon_dagster.pipeline.checks import IN_RUN, sql_check, unique_check
+from recon_dagster.engine.checks import IN_RUN, sql_check, unique_check
 from recon_dagster.trades.tables import BREAKS, ITEMS
 
 CHECKS = (

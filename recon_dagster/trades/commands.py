@@ -9,10 +9,9 @@ from pydantic import ValidationError
 
 from recon_dagster.casebook.cases import get_case
 from recon_dagster.core.errors import InputError, ReconError
-from recon_dagster.intake.mail.reading import SUFFIXES
+from recon_dagster.engine.contract import Report, Workspace
+from recon_dagster.formats.mail.reading import SUFFIXES
 from recon_dagster.llm.examples import save_example
-from recon_dagster.pipeline.contract import Report
-from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.trades import scoring
 from recon_dagster.trades.models import DoubtKind, ExtractionResult, partition_key
 from recon_dagster.trades.readers.emails import read_email

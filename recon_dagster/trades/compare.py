@@ -7,11 +7,9 @@ from functools import partial
 from recon_dagster.casebook.decisions import standing_decisions
 from recon_dagster.casebook.models import Case, Decision
 from recon_dagster.casebook.tables import CASES
-from recon_dagster.intake.pending import Fetch
+from recon_dagster.engine.contract import Outcome, Workspace
+from recon_dagster.engine.intake.deliveries import loaded_deliveries
 from recon_dagster.llm.tasks import MODEL
-from recon_dagster.pipeline.contract import Outcome
-from recon_dagster.pipeline.deliveries import loaded_deliveries
-from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.trades.models import Email, Key, Trade
 from recon_dagster.trades.reading import Reader
 from recon_dagster.trades.report import as_markdown
@@ -20,6 +18,7 @@ from recon_dagster.trades.rules.review import Review, review
 from recon_dagster.trades.settings import BOOKED_FILE, COUNTERPARTIES_FILE
 from recon_dagster.trades.tables import BREAKS, EMAILS, ITEMS, SPANS, WARNINGS
 from recon_dagster.warehouse.tables import Row
+from recon_dagster.workspace.pending import Fetch
 
 
 @dataclass(frozen=True)

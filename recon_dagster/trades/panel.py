@@ -2,9 +2,9 @@
 
 from recon_dagster.casebook.models import Case
 from recon_dagster.core.text import capitalised
-from recon_dagster.intake.numbers import parse_number
-from recon_dagster.pipeline.panels import Block, Highlighted, Listing, Note, Pair, Shown, SideBySide
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.cases.panels import Block, Highlighted, Listing, Note, Pair, Shown, SideBySide
+from recon_dagster.engine.contract import Workspace
+from recon_dagster.formats.numbers import parse_number
 from recon_dagster.trades.actions import CHOOSE_ENTITY
 from recon_dagster.trades.models import BreakKind, Key, Origin, written
 from recon_dagster.trades.tables import BREAKS, EMAILS, ITEMS, SPANS, WARNINGS

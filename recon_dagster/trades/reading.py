@@ -8,12 +8,12 @@ from typing import Any
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.core.errors import InputError
-from recon_dagster.intake.profiles import profile_named, read_profiles
-from recon_dagster.intake.settings import ReadingSettings
+from recon_dagster.engine.contract import Workspace
+from recon_dagster.formats.settings import ReadingSettings
+from recon_dagster.formats.tables.profiles import profile_named, read_profiles
 from recon_dagster.llm.client import Model
 from recon_dagster.llm.examples import load_examples
 from recon_dagster.llm.tasks import Example, Question, Reply, Task
-from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.trades.models import ANY_SENDER, Booked, DoubtKind, Email, Extraction, Key
 from recon_dagster.trades.readers.bookings import SOURCE, BookingsProfile, read_bookings
 from recon_dagster.trades.readers.entities import read_entities

@@ -2,10 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 
+from recon_dagster.engine.contract import (
+    Incoming,
+    Intake,
+    Outcome,
+    Parsed,
+    Stage,
+    Workflow,
+    Workspace,
+)
+from recon_dagster.engine.fetch import LANGUAGE_MODEL
 from recon_dagster.llm.examples import examples_pattern
-from recon_dagster.llm.tasks import MODEL
-from recon_dagster.pipeline.contract import Incoming, Outcome, Parsed, Workflow
-from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.trades import commands, tables
 from recon_dagster.trades.actions import ACTIONS
 from recon_dagster.trades.checks import CHECKS
@@ -33,22 +40,23 @@ WORKFLOW = Workflow(
     name="trades",
     title="Trades",
     description="Extracts swap legs from sales e-mails, and compares them with the booked trades.",
-    folders=("trades",),
     partition_noun="e-mail",
     settings=TradesSettings,
     schema=tables.SCHEMA,
-    sources=(tables.EMAILS,),
-    results=(tables.ITEMS, tables.SPANS, tables.BREAKS, tables.WARNINGS),
-    assets=(tables.ITEMS, tables.BREAKS),
-    read=_read,
-    compare=_compare,
-    check=commands.check,
-    commands={"score": commands.score, "save-example": commands.keep_example},
+    intake=Intake(
+        folders=("trades",),
+        tables=(tables.EMAILS,),
+        read=_read,
+        reference=(COUNTERPARTIES_FILE, BOOKED_FILE, PROFILES, examples_pattern(QUOTE_TRADES)),
+    ),
+    stages=(
+        Stage(tables.ITEMS, lambda run: _compare(run.workspace, run.keys), details=(tables.SPANS,)),
+        Stage(tables.BREAKS, lambda _: {}, details=(tables.WARNINGS,)),
+    ),
+    commands={"check": commands.check, "score": commands.score, "save-example": commands.keep_example},
     checks=CHECKS,
     actions=ACTIONS,
     panel=panel,
+    services=(LANGUAGE_MODEL,),
     rules_version=2,
-    reference=(COUNTERPARTIES_FILE, BOOKED_FILE, PROFILES, examples_pattern(QUOTE_TRADES)),
-    fetchers={MODEL: Workspace.ask_model},
-    refresh=lambda step: step.workspace.model_retries(step.db, "trades"),
 )

@@ -5,7 +5,7 @@ Never hold it over a network call or while a file is being parsed.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -17,6 +17,7 @@ from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.files import copy_whole, replacing, unused, write_whole
 from recon_dagster.core.settings import Section
+from recon_dagster.warehouse.drafts import Drafts
 from recon_dagster.warehouse.migrate import migrate, migrations_of, outstanding
 from recon_dagster.warehouse.tables import Connection, Schema, literal
 
@@ -105,6 +106,9 @@ class Warehouse:
             with self._attached(self.path, read_only=True) as db:
                 self._checked_progress(db)
                 yield db
+
+    def drafts(self) -> AbstractContextManager[Drafts]:
+        return closing(Drafts(_engine(self._settings, self._spill_to)))
 
     @contextmanager
     def sealed(self, path: Path, *, lock: bool = True) -> Iterator[Connection]:

@@ -147,10 +147,11 @@ class Schema:
 
     package: str
     tables: tuple[Table, ...]
+    stored_as: str = ""  # its name in `schema_migrations`, if that is not the package's
 
     @property
     def name(self) -> str:
-        return self.package.rpartition(".")[2]
+        return self.stored_as or self.package.rpartition(".")[2]
 
 
 def select(db: Connection, query: str, values: Sequence[object] | Mapping[str, object] = ()) -> list[Row]:

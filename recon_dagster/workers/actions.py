@@ -5,15 +5,14 @@ from decimal import Decimal
 
 from recon_dagster.casebook.answers import RememberedAnswer
 from recon_dagster.casebook.decisions import current_decision, enact
+from recon_dagster.casebook.mail.outbox import is_address
 from recon_dagster.casebook.models import ACCEPT, Case, CaseState, Decision
-from recon_dagster.casebook.outbox import is_address
 from recon_dagster.casebook.tables import CASES, RAISED_QUESTIONS
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.money import ZERO
-from recon_dagster.intake.pending import answered, request_fetches
-from recon_dagster.pipeline import answering
-from recon_dagster.pipeline.contract import Action, Step
-from recon_dagster.pipeline.decide import Request, decide_in
+from recon_dagster.engine.cases import answering
+from recon_dagster.engine.cases.decide import Request, decide_in
+from recon_dagster.engine.contract import Action, Step
 from recon_dagster.warehouse.tables import Connection, Row
 from recon_dagster.workers import findings
 from recon_dagster.workers.memory import remember
@@ -24,6 +23,7 @@ from recon_dagster.workers.rules.invoice import ACCEPT_CLIENT, LEAVE_OUT
 from recon_dagster.workers.rules.questions import HARMLESS, UNREAD_TEXT, line_key
 from recon_dagster.workers.snapshots import BOONDMANAGER, ask_again, current_snapshot
 from recon_dagster.workers.tables import CORRECTIONS, HISTORY, LINKS, PROJECTS, STATEMENTS
+from recon_dagster.workspace.pending import answered, request_fetches
 
 _FIGURES = re.compile(
     r"(\d{1,3}(?:[.,]\d{1,2})?)\s*(?:j|d|jours?|days?)?(?:\s*[;/]\s*|,?\s+)(\d{1,12}(?:[.,]\d{1,2})?)"

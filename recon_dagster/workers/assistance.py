@@ -6,17 +6,17 @@ from decimal import Decimal
 
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.money import ZERO, readable
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.numbers import parse_number
-from recon_dagster.intake.pending import Fetch
+from recon_dagster.engine.contract import Workspace
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.numbers import parse_number
 from recon_dagster.llm.explain import EXPLAIN, facts_document, labelled
 from recon_dagster.llm.grounding import locate, occurrences
 from recon_dagster.llm.tasks import MODEL, Shape, Task
-from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.workers.findings import PROJECT
 from recon_dagster.workers.models import MISMATCHES, ProjectResult, ProjectStatus, Statement
 from recon_dagster.workers.readers.emails import statements_from
 from recon_dagster.workers.readers.lines import Line
+from recon_dagster.workspace.pending import Fetch
 
 _AMOUNT = re.compile(r"[€£$]?\d+(?:[.,'’ \u00a0\u202f]\d{3}(?!\d))*(?:[.,]\d+)?(?:\s?[€£$])?")
 

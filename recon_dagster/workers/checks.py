@@ -1,4 +1,4 @@
-from recon_dagster.pipeline.checks import IN_RUN, sql_check
+from recon_dagster.engine.checks import IN_RUN, sql_check
 from recon_dagster.workers.rules.projects import HALT_ABOVE_PERCENT
 from recon_dagster.workers.tables import PROJECTS, WORKERS
 

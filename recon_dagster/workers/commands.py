@@ -10,12 +10,10 @@ import typer
 
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.text import counted, text_table
-from recon_dagster.intake.numbers import parse_number
-from recon_dagster.intake.pending import request_fetches
-from recon_dagster.pipeline import answering
-from recon_dagster.pipeline.contract import Report, Step
-from recon_dagster.pipeline.options import Person, person
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.cases import answering
+from recon_dagster.engine.contract import Report, Step, Workspace
+from recon_dagster.engine.options import Person, person
+from recon_dagster.formats.numbers import parse_number
 from recon_dagster.workers import memory, report
 from recon_dagster.workers.models import NAME, ProjectStatus
 from recon_dagster.workers.names import person_key, project_key
@@ -28,6 +26,7 @@ from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster.workers.snapshots import ask_again
 from recon_dagster.workers.standin.faults import Fault
 from recon_dagster.workers.tables import LINKS, PROJECTS, WORKERS
+from recon_dagster.workspace.pending import request_fetches
 
 
 def check(

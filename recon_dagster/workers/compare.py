@@ -10,10 +10,8 @@ from recon_dagster.casebook.models import Case, CaseState, Decision, Finding, Se
 from recon_dagster.casebook.settings import CasebookSettings
 from recon_dagster.casebook.tables import CASES
 from recon_dagster.core.groups import grouped
-from recon_dagster.intake.pending import answered
-from recon_dagster.pipeline.contract import Outcome, Step
-from recon_dagster.pipeline.deliveries import loaded_deliveries
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.contract import Outcome, Step, Workspace
+from recon_dagster.engine.intake.deliveries import loaded_deliveries
 from recon_dagster.warehouse.tables import Connection, Row
 from recon_dagster.workers import history, report, rivals, statements
 from recon_dagster.workers.assistance import explanations
@@ -28,6 +26,7 @@ from recon_dagster.workers.rules.timesheets import priced_days
 from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster.workers.snapshots import BOONDMANAGER, current_snapshot
 from recon_dagster.workers.tables import ACCEPTED_AT_ZERO, HANDOVER, HISTORY, PROJECTS, WORKERS
+from recon_dagster.workspace.pending import answered
 
 
 def compare(workspace: Workspace, keys: Sequence[str]) -> dict[str, Outcome]:

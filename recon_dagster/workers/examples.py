@@ -9,12 +9,10 @@ from recon_dagster.casebook.cases import get_case
 from recon_dagster.casebook.models import CaseState
 from recon_dagster.casebook.tables import CASES
 from recon_dagster.core.errors import ReconError
-from recon_dagster.intake.mail.reading import read_mail
-from recon_dagster.intake.pending import answered
+from recon_dagster.engine.contract import Report, Workspace
+from recon_dagster.engine.intake.deliveries import get_delivery
+from recon_dagster.formats.mail.reading import read_mail
 from recon_dagster.llm.examples import save_example
-from recon_dagster.pipeline.contract import Report
-from recon_dagster.pipeline.deliveries import get_delivery
-from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection
 from recon_dagster.workers import statements
 from recon_dagster.workers.assistance import READ_STATEMENT, as_quotes
@@ -25,6 +23,7 @@ from recon_dagster.workers.rules.roster import master_list
 from recon_dagster.workers.rules.workers import claims_digest
 from recon_dagster.workers.snapshots import BOONDMANAGER, current_snapshot
 from recon_dagster.workers.tables import PROJECTS
+from recon_dagster.workspace.pending import answered
 
 
 def keep_example(

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from recon_dagster.casebook.mail.outbox import is_address
 from recon_dagster.casebook.models import ACCEPT, Draft, Finding, Severity, Source
-from recon_dagster.casebook.outbox import is_address
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import readable

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from recon_dagster.core import clock
-from recon_dagster.intake.pending import mark_pending
-from recon_dagster.pipeline.deliveries import loaded_deliveries
+from recon_dagster.engine.intake.deliveries import loaded_deliveries
 from recon_dagster.warehouse.tables import Connection, Row, select
 from recon_dagster.workers.models import NAME, BillingEvent, ProjectStatus
 from recon_dagster.workers.rivals import superseded, unconfirmed_links
 from recon_dagster.workers.tables import HANDOVER, HISTORY
+from recon_dagster.workspace.pending import mark_pending
 
 
 def last_closing(

@@ -7,15 +7,15 @@ from typing import Self
 from recon_dagster.casebook.answers import Answers, RememberedAnswer
 from recon_dagster.casebook.models import Decision
 from recon_dagster.casebook.tables import DECISIONS
-from recon_dagster.intake.pending import request_fetches
-from recon_dagster.pipeline import answering
-from recon_dagster.pipeline.contract import Step
+from recon_dagster.engine.cases import answering
+from recon_dagster.engine.contract import Step
 from recon_dagster.warehouse.tables import Connection, Row, select
 from recon_dagster.workers.boond.models import Lookup, Snapshot
 from recon_dagster.workers.models import NAME, PROJECT_LINK, LinkKind, Remembered, Statement
 from recon_dagster.workers.names import project_key
 from recon_dagster.workers.snapshots import ask, last_lookup, occasion_now
 from recon_dagster.workers.tables import CORRECTIONS, LINKS, SETTLED_MONTHS
+from recon_dagster.workspace.pending import request_fetches
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import get_args
 from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.money import ZERO, plain, readable
 from recon_dagster.core.text import one_line
-from recon_dagster.intake.files import InputFile
+from recon_dagster.formats.files import InputFile
 from recon_dagster.workers.models import Party, ProjectResult, WorkerResult
 from recon_dagster.workers.settings import Language, WorkersSettings
 

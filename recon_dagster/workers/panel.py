@@ -5,9 +5,9 @@ from decimal import Decimal
 
 from recon_dagster.casebook.models import Case
 from recon_dagster.core.money import plain
+from recon_dagster.engine.cases.panels import Block, Facts, Listing, Note, Pair, SideBySide
+from recon_dagster.engine.contract import Workspace
 from recon_dagster.llm.explain import LABEL
-from recon_dagster.pipeline.panels import Block, Facts, Listing, Note, Pair, SideBySide
-from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Row
 from recon_dagster.workers.models import Status
 from recon_dagster.workers.report import left_out

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 
 from recon_dagster.core.text import folded
-from recon_dagster.intake.dates import month_number, parse_date
-from recon_dagster.intake.settings import DateOrder
+from recon_dagster.formats.dates import month_number, parse_date
+from recon_dagster.formats.settings import DateOrder
 
 _YEAR, _MONTH = r"(?P<year>20\d\d)", r"(?P<month>0[1-9]|1[0-2])"
 # A whole date in a name is usually the day of the export, which says nothing about the month worked.

@@ -13,15 +13,14 @@ from pydantic import TypeAdapter
 from recon_dagster.core import clock
 from recon_dagster.core.canonical import to_json
 from recon_dagster.core.errors import ReconError
-from recon_dagster.intake.archive import Archive
-from recon_dagster.intake.models import FETCHES
-from recon_dagster.intake.pending import Fetch, pending_versions, unanswered
-from recon_dagster.pipeline.contract import Answer, Step
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.contract import Response, Step, Workspace
+from recon_dagster.warehouse.archive import Archive
 from recon_dagster.warehouse.tables import Connection, Row, scalar, select
 from recon_dagster.workers.boond.models import Lookup, Snapshot
 from recon_dagster.workers.models import NAME, ProjectStatus
 from recon_dagster.workers.settings import WorkersSettings
+from recon_dagster.workspace.pending import Fetch, pending_versions, unanswered
+from recon_dagster.workspace.tables import FETCHES
 
 BOONDMANAGER = "boondmanager"
 _OPEN = (ProjectStatus.AWAITING_CLARIFICATION, ProjectStatus.HALTED)
@@ -56,7 +55,7 @@ def occasion_now(db: Connection) -> str:
     return f"after request {scalar(db, 'SELECT max(position) FROM fetches')} at {clock.now().isoformat()}"
 
 
-def refresh(step: Step) -> list[Fetch]:
+def refresh(step: Step, _: str) -> list[Fetch]:
     """The open projects, and those handed over lately, in which a change would otherwise go unseen."""
     since = clock.now() - timedelta(days=step.workspace.settings(WorkersSettings).watch_days)
     projects = select(
@@ -72,18 +71,17 @@ def refresh(step: Step) -> list[Fetch]:
         """,
         {"open": [status.value for status in _OPEN], "since": since},
     )
-    fetches = [ask_again(step.db, project, watching=not project["is_open"]) for project in projects]
-    return fetches + step.workspace.model_retries(step.db, NAME)
+    return [ask_again(step.db, project, watching=not project["is_open"]) for project in projects]
 
 
-def fetch_snapshots(workspace: Workspace, requests: Sequence[Mapping[str, Any]]) -> Iterator[Answer]:
+def fetch_snapshots(workspace: Workspace, requests: Sequence[Mapping[str, Any]]) -> Iterator[Response]:
     from recon_dagster.workers.boond.chains import read_snapshot
     from recon_dagster.workers.boond.client import Client, Credentials
 
     try:
         credentials = Credentials.from_environment()
     except ReconError as error:
-        yield from (Answer(_content(Snapshot(error=str(error)), [])) for _ in requests)
+        yield from (Response(_content(Snapshot(error=str(error)), [])) for _ in requests)
         return
     with closing(Client(credentials, workspace.settings(WorkersSettings))) as client:
         for request in requests:
@@ -94,7 +92,7 @@ def fetch_snapshots(workspace: Workspace, requests: Sequence[Mapping[str, Any]])
                 for call in client.exchanges
             ]
             usage = {"boondmanager_calls": client.calls, "boondmanager_failures": int(bool(snapshot.error))}
-            yield Answer(_content(snapshot, responses), usage)
+            yield Response(_content(snapshot, responses), usage)
 
 
 def current_snapshot(archive: Archive, answers: Sequence[Row]) -> Snapshot:

@@ -12,14 +12,11 @@ from recon_dagster.casebook.models import Finding, Severity
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import InputError
 from recon_dagster.core.groups import grouped
-from recon_dagster.intake.mail.reading import read_mail
-from recon_dagster.intake.models import Delivery
-from recon_dagster.intake.pending import Fetch, answered
+from recon_dagster.engine.contract import Incoming, Outcome, Parsed, Step, Workspace
+from recon_dagster.engine.intake import deliveries
+from recon_dagster.formats.mail.reading import read_mail
 from recon_dagster.llm.examples import load_examples
 from recon_dagster.llm.tasks import MODEL
-from recon_dagster.pipeline import deliveries
-from recon_dagster.pipeline.contract import Incoming, Outcome, Parsed, Step
-from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection, Row
 from recon_dagster.workers.assistance import READ_STATEMENT, grounded_statements
 from recon_dagster.workers.memory import Memory
@@ -31,6 +28,8 @@ from recon_dagster.workers.readers.lines import UnknownLayoutError
 from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster.workers.snapshots import ask
 from recon_dagster.workers.tables import CLAIMS, STATEMENTS
+from recon_dagster.workspace.pending import Fetch, answered
+from recon_dagster.workspace.tables import Delivery
 
 WAITING_EMAIL = "email-"  # a project's key starts with its month
 _READ = "read_by_model"

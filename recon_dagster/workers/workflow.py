@@ -1,10 +1,9 @@
 from contextlib import AbstractContextManager
 
+from recon_dagster.engine.cases.table_questions import value_kind
+from recon_dagster.engine.contract import Intake, Service, Stage, Workflow, Writes
+from recon_dagster.engine.fetch import LANGUAGE_MODEL
 from recon_dagster.llm.examples import examples_pattern
-from recon_dagster.llm.tasks import MODEL
-from recon_dagster.pipeline.asking import value_kind
-from recon_dagster.pipeline.contract import Workflow
-from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.workers import commands, compare, memory, messages, snapshots, statements, tables
 from recon_dagster.workers.actions import ACTIONS
 from recon_dagster.workers.assistance import READ_STATEMENT
@@ -16,7 +15,7 @@ from recon_dagster.workers.readers.known import PROFILES
 from recon_dagster.workers.settings import WorkersSettings
 
 
-def _demo(_: Workspace) -> AbstractContextManager[object]:
+def _stand_in() -> AbstractContextManager[object]:
     from recon_dagster.workers.standin.demo import demo_service
 
     return demo_service()
@@ -26,34 +25,37 @@ WORKFLOW = Workflow(
     name=NAME,
     title="Workers",
     description="Compares the days and cost that a client states for each worker with BoondManager.",
-    folders=(NAME,),
+    partition_noun="project",
     settings=WorkersSettings,
     schema=tables.SCHEMA,
-    sources=(tables.STATEMENTS, tables.CLAIMS),
-    results=(tables.WORKERS, tables.PROJECTS, tables.HANDOVER),
-    assets=(tables.WORKERS, tables.PROJECTS, tables.HANDOVER),
-    handover=tables.HANDOVER,
-    read=statements.read,
-    compare=compare.compare,
-    save=compare.save,
-    check=commands.check,
+    intake=Intake(
+        folders=(NAME,),
+        subfolder="Month (YYYY-MM)",
+        tables=(tables.STATEMENTS, tables.CLAIMS),
+        read=statements.read,
+        reference=(PROFILES, f"{messages.FOLDER}/*.txt", examples_pattern(READ_STATEMENT)),
+        answer_kinds=tuple(map(value_kind, MEANINGS)),
+    ),
+    stages=(
+        Stage(tables.WORKERS, lambda run: compare.compare(run.workspace, run.keys)),
+        Stage(tables.PROJECTS, lambda _: {}),
+        Stage(tables.HANDOVER, lambda _: {}, is_handover=True),
+    ),
     commands={
+        "check": commands.check,
         "rerun": commands.rerun,
         "links": commands.links,
         "forget": commands.forget,
         "save-example": keep_example,
         "stand-in": commands.stand_in,
     },
-    partition_noun="project",
-    subfolder="Month (YYYY-MM)",
     checks=CHECKS,
     actions=ACTIONS,
     panel=panel,
-    answered=memory.follow_answer,
+    services=(
+        Service(snapshots.BOONDMANAGER, snapshots.fetch_snapshots, snapshots.refresh, _stand_in),
+        LANGUAGE_MODEL,
+    ),
+    writes=Writes(after_answer=memory.follow_answer, after_results=compare.save),
     rules_version=2,
-    reads_with=tuple(map(value_kind, MEANINGS)),
-    reference=(PROFILES, f"{messages.FOLDER}/*.txt", examples_pattern(READ_STATEMENT)),
-    fetchers={snapshots.BOONDMANAGER: snapshots.fetch_snapshots, MODEL: Workspace.ask_model},
-    refresh=snapshots.refresh,
-    demo=_demo,
 )

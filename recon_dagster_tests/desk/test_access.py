@@ -2,8 +2,8 @@ import pytest
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.app import create_app
-from recon_dagster.pipeline.accounts import Accounts
-from recon_dagster.pipeline.desk_settings import DeskSettings
+from recon_dagster.workspace.accounts import Accounts
+from recon_dagster.workspace.desk_settings import DeskSettings
 from recon_dagster_tests.desk.visitor import PASSWORD, Visitor, add_account, bearer
 from recon_dagster_tests.support import recon
 

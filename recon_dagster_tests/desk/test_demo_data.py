@@ -5,9 +5,9 @@ import io
 import pytest
 from python_calamine import CalamineWorkbook
 
-from recon_dagster.pipeline.layout import copy_samples
 from recon_dagster.registry import WORKFLOWS
 from recon_dagster.workers.standin.demo import demo_service
+from recon_dagster.workspace.layout import copy_samples
 from recon_dagster_tests.desk.visitor import Visitor
 from recon_dagster_tests.support import Office
 

@@ -5,7 +5,7 @@ import pytest
 
 from recon_dagster.desk.overview import match_rate
 from recon_dagster.desk.rendering import markdown, segments, waterfall_bars
-from recon_dagster.pipeline import panels
+from recon_dagster.engine.cases import panels
 from recon_dagster_tests.desk.visitor import HEADER, Page, Visitor
 
 MARKUP = '<img src="x" onerror="alert(1)">'

@@ -5,8 +5,8 @@ from fastapi.testclient import TestClient
 
 from recon_dagster.desk.app import create_app
 from recon_dagster.desk.runner import Runner
-from recon_dagster.pipeline.accounts import Accounts
-from recon_dagster.pipeline.desk_settings import DeskSettings
+from recon_dagster.workspace.accounts import Accounts
+from recon_dagster.workspace.desk_settings import DeskSettings
 
 HEADER = "account,ours,theirs\n"
 PASSWORD = "correct horse battery"

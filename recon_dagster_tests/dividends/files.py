@@ -6,9 +6,9 @@ from decimal import Decimal
 from recon_dagster.core.canonical import to_json
 from recon_dagster.dividends.check import check
 from recon_dagster.dividends.workflow import WORKFLOW
-from recon_dagster.pipeline.answering import with_questions
-from recon_dagster.pipeline.plan import Stage
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.cases.answering import with_questions
+from recon_dagster.engine.contract import Workspace
+from recon_dagster.engine.plan import JobKind
 
 
 def leg(key="E1", account="A1", gross=1000, tax=150, **others):
@@ -62,7 +62,7 @@ def deliver(office, books=None, custody=None, name="file.csv"):
     for side, rows in (("books", books), ("custody", custody)):
         if rows is not None:
             office.drop(f"dividends/{side}/{name}", rows if isinstance(rows, str) else table(*rows))
-    compared = [key for work in office.settle() if work.stage == Stage.COMPARE for key in work.keys]
+    compared = [key for work in office.settle() if work.kind == JobKind.COMPARE for key in work.keys]
     return [(case["subject"], case["kind"]) for case in office.cases()], compared
 
 

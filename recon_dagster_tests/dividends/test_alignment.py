@@ -2,7 +2,7 @@ import pytest
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.dividends.models import CRITICAL_NOTICE
-from recon_dagster.intake import formulas
+from recon_dagster.formats.tables import formulas
 from recon_dagster_tests.dividends.files import asked, brief, checked, leg, table, write_setting
 
 THREE = [leg("E1"), leg("E2"), leg("E3")]

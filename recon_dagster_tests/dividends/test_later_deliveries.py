@@ -4,9 +4,9 @@ import pytest
 
 from recon_dagster.casebook.answers import list_answers
 from recon_dagster.core.errors import ReconError
-from recon_dagster.pipeline import answering
-from recon_dagster.pipeline.contract import Step
-from recon_dagster.pipeline.story import tell_story
+from recon_dagster.engine.cases import answering
+from recon_dagster.engine.cases.story import tell_story
+from recon_dagster.engine.contract import Step
 from recon_dagster_tests.dividends.files import answer, asked, brief, checked, deliver, leg, table, verdicts
 
 FIRST, SECOND = leg(gross=600, tax=90), leg(gross=400, tax=60)

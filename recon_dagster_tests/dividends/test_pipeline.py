@@ -6,10 +6,11 @@ import pytest
 from recon_dagster.core.errors import ReconError
 from recon_dagster.dividends import commands
 from recon_dagster.dividends.workflow import WORKFLOW
-from recon_dagster.intake.pending import mark_pending
-from recon_dagster.pipeline.compare import BlockedError, all_checks, compare_partitions
-from recon_dagster.pipeline.story import tell_story
-from recon_dagster.pipeline.withdrawals import withdraw
+from recon_dagster.engine.cases.story import tell_story
+from recon_dagster.engine.checks import all_checks
+from recon_dagster.engine.compare import BlockedError, compare_partitions
+from recon_dagster.engine.intake.withdrawals import withdraw
+from recon_dagster.workspace.pending import mark_pending
 from recon_dagster_tests.dividends.files import deliver, leg, table
 from recon_dagster_tests.llm.server import Http, ModelServer
 
@@ -187,7 +188,7 @@ def test_each_check_fails_on_the_fault_that_it_guards_against(office):
     for table_name, name, statement in SABOTAGE:
 
         def save(step, outcomes, statement=statement):
-            WORKFLOW.save(step, outcomes)
+            WORKFLOW.writes.after_results(step, outcomes)
             step.db.execute(statement)
 
         with pytest.raises(BlockedError) as blocked:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
-from recon_dagster.casebook import outbox
+from recon_dagster.casebook.mail import outbox
 from recon_dagster_tests.faults import processes
 from recon_dagster_tests.faults.state import faults_of, sample_office, state_of
 
@@ -122,8 +122,8 @@ def _marked_run(home, output, writer):
 
 
 def _mark_phases(writer):
-    from recon_dagster.pipeline import compare
-    from recon_dagster.pipeline.defs import assets, casebook
+    from recon_dagster.engine import compare
+    from recon_dagster.engine.defs import assets, casebook
     from recon_dagster.warehouse.store import Warehouse
 
     within = []

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from recon_dagster.core.canonical import to_json
 from recon_dagster.core.files import shipped
-from recon_dagster.intake.archive import hash_file
-from recon_dagster.pipeline.plan import plan
+from recon_dagster.engine.plan import plan
 from recon_dagster.registry import WORKFLOWS
+from recon_dagster.warehouse.archive import hash_file
 from recon_dagster.warehouse.tables import TIMESTAMP
 from recon_dagster_tests.support import Office
 

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import pairwise
 
 from recon_dagster.casebook import audit
-from recon_dagster.pipeline.backup import WholeBackup, back_up, back_up_whole
+from recon_dagster.engine.backups.backup import WholeBackup, back_up, back_up_whole
 from recon_dagster.registry import WORKFLOWS
 from recon_dagster_tests.faults import processes
 from recon_dagster_tests.faults.state import sample_office

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from recon_dagster.pipeline.backup import back_up
+from recon_dagster.engine.backups.backup import back_up
 from recon_dagster_tests.faults import processes, storage_kills
 from recon_dagster_tests.faults.kills import Drill
 from recon_dagster_tests.faults.state import faults_of, sample_office, state_of

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 import xlsxwriter
 
-from recon_dagster.intake.files import MEGABYTE
+from recon_dagster.formats.files import MEGABYTE
 from recon_dagster_tests.faults import processes
 from recon_dagster_tests.faults.state import SAMPLES
 

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from recon_dagster.core.errors import ReconError
-from recon_dagster.pipeline.intake import take_in
+from recon_dagster.engine.intake.taking import take_in
 from recon_dagster.registry import WORKFLOWS
 from recon_dagster.workers.standin.faults import Fault
 from recon_dagster.workers.standin.server import Response

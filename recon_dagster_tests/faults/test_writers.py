@@ -6,9 +6,9 @@ import duckdb
 import pytest
 
 from recon_dagster.casebook.audit import Verified
-from recon_dagster.pipeline.defs.runs import run_requests
-from recon_dagster.pipeline.intake import take_in
-from recon_dagster.pipeline.plan import plan
+from recon_dagster.engine.defs.runs import run_requests
+from recon_dagster.engine.intake.taking import take_in
+from recon_dagster.engine.plan import plan
 from recon_dagster.registry import WORKFLOWS
 from recon_dagster_tests.desk.visitor import Visitor, bearer
 from recon_dagster_tests.faults import processes
@@ -21,7 +21,7 @@ ROUNDS = 4
 
 def execute(home, request, together):
     """One run in a process of its own, as the daemon launches them."""
-    from recon_dagster.pipeline.defs import build_definitions
+    from recon_dagster.engine.defs import build_definitions
 
     job = build_definitions(home, WORKFLOWS).resolve_job_def(request.job_name)
     with dagster_at(home) as instance:

@@ -10,13 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recon_dagster.core.errors import InputError
-from recon_dagster.intake.bulk import load_table
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import is_blank
-from recon_dagster.intake.lines import top_grids
-from recon_dagster.intake.scans import Wanted
-from recon_dagster.intake.styles import Unreadable
-from recon_dagster.intake.tables import Field, find_table, read_table
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.bulk import load_table
+from recon_dagster.formats.tables.grids import is_blank
+from recon_dagster.formats.tables.lines import top_grids
+from recon_dagster.formats.tables.reading import Field, find_table, read_table
+from recon_dagster.formats.tables.scans import Wanted
+from recon_dagster.formats.tables.styles import Unreadable
 
 FIELDS = (Field("id"), Field("name"), Field("net", "number"), Field("paid_on", "date"))
 LINES = ["id;name;net;paid_on", *(f"{n:04};Zoé {n};{n}.25;{n % 28 + 1:02}/03/2025" for n in range(300))]

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
-from recon_dagster.intake.calendars import (
+from recon_dagster.core.calendars import (
     ChosenCalendars,
     add_business_days,
     business_days_between,

@@ -7,7 +7,7 @@ import pytest
 from recon_dagster.casebook.decisions import ConflictError
 from recon_dagster.cli.story import story_text
 from recon_dagster.core.errors import ReconError
-from recon_dagster.pipeline.story import tell_story
+from recon_dagster.engine.cases.story import tell_story
 
 
 def deliver(office, ours, theirs, name="a.csv"):

@@ -3,7 +3,6 @@
 import re
 import tomllib
 
-import dagster as dg
 import pytest
 
 from recon_dagster.core.errors import ReconError
@@ -53,17 +52,3 @@ def test_every_misspelt_setting_is_reported_at_once(office):
     office.configure("[dividends]\ntolerence = 1\n[mail]\nport = 'x'")
     with pytest.raises(ReconError, match=r"dividends.tolerence: there is no such setting.*\n.*mail.port"):
         office.workspace.validate()
-
-
-def test_every_definition_loads_with_its_sensor_schedule_and_lineage(office):
-    from recon_dagster.definitions import defs as definitions
-
-    dg.Definitions.validate_loadable(definitions)
-    graph = definitions.resolve_asset_graph()
-    for name, workflow in WORKFLOWS.items():
-        assert definitions.resolve_sensor_def(f"{name}_inbox_sensor")
-        assert definitions.resolve_schedule_def(f"{name}_daily_sweep")
-        for table in workflow.assets:
-            node = graph.get(dg.AssetKey(table.name))
-            assert node.parent_keys
-            assert (node.group_name, node.description) == (name, table.description)

@@ -2,7 +2,7 @@ import textwrap
 
 import pytest
 
-from recon_dagster.intake.courtesy import Courtesy
+from recon_dagster.formats.mail.courtesy import Courtesy
 
 DISCLAIMERS = (
     "This e-mail and any attachments are confidential and intended solely for the addressee. If you have "

@@ -1,9 +1,9 @@
 import dagster as dg
 import pytest
 
-from recon_dagster.pipeline.defs import runs
-from recon_dagster.pipeline.defs.resource import run_lock_name
-from recon_dagster.pipeline.plan import key_ranges
+from recon_dagster.engine.defs import runs
+from recon_dagster.engine.defs.resource import run_lock_name
+from recon_dagster.engine.plan import key_ranges
 
 pytestmark = pytest.mark.pipeline
 HEADER = "account,ours,theirs\n"

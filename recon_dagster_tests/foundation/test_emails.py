@@ -1,8 +1,8 @@
 import pytest
 
 from recon_dagster.core.errors import InputError
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.mail.reading import read_mail
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.mail.reading import read_mail
 
 
 def text_of(tmp_path, raw):

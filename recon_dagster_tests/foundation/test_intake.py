@@ -1,7 +1,7 @@
 import pytest
 
 from recon_dagster.core.errors import ReconError
-from recon_dagster.pipeline.withdrawals import withdraw
+from recon_dagster.engine.intake.withdrawals import withdraw
 
 HEADER = "account,ours,theirs\n"
 

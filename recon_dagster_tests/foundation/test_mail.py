@@ -5,9 +5,9 @@ import pytest
 from compressed_rtf import compress
 
 from recon_dagster.core.errors import InputError
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.mail.reading import read_mail
-from recon_dagster.intake.mail.threads import split_thread
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.mail.reading import read_mail
+from recon_dagster.formats.mail.threads import split_thread
 from recon_dagster_tests.outlook import msg, text_property
 
 SUBJECT = text_property("0037", "Acme")

@@ -8,9 +8,9 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from recon_dagster.casebook import outbox
+from recon_dagster.casebook.mail import outbox
+from recon_dagster.casebook.mail.sending import send_due
 from recon_dagster.casebook.models import Draft
-from recon_dagster.casebook.sending import send_due
 from recon_dagster.casebook.settings import MailSettings
 from recon_dagster.core.errors import ReconError
 from recon_dagster_tests.foundation.smtp import mail_server

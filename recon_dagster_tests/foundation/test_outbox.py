@@ -3,8 +3,8 @@ from email.message import EmailMessage
 
 import pytest
 
-from recon_dagster.casebook import outbox
-from recon_dagster.casebook.mail import compose
+from recon_dagster.casebook.mail import outbox
+from recon_dagster.casebook.mail.emails import compose
 from recon_dagster.casebook.models import Draft
 from recon_dagster.casebook.settings import MailSettings
 from recon_dagster.core.errors import ReconError

@@ -4,11 +4,11 @@ from decimal import Decimal
 import pytest
 
 from recon_dagster.core.errors import ReconError
-from recon_dagster.intake.columns import profile_recognised, read_with_profile
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import read_grids
-from recon_dagster.intake.profiles import Profile, read_profiles
-from recon_dagster.intake.tables import Field
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.columns import profile_recognised, read_with_profile
+from recon_dagster.formats.tables.grids import read_grids
+from recon_dagster.formats.tables.profiles import Profile, read_profiles
+from recon_dagster.formats.tables.reading import Field
 
 FIELDS = (Field("isin"), Field("currency"), Field("net", "number", required=True), Field("day", "date"))
 

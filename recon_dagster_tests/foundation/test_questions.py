@@ -2,10 +2,10 @@ import pytest
 
 from recon_dagster.casebook.answers import list_answers
 from recon_dagster.core.errors import ReconError
-from recon_dagster.pipeline import answering
-from recon_dagster.pipeline.contract import Step
-from recon_dagster.pipeline.plan import Stage
-from recon_dagster.pipeline.withdrawals import withdraw
+from recon_dagster.engine.cases import answering
+from recon_dagster.engine.contract import Step
+from recon_dagster.engine.intake.withdrawals import withdraw
+from recon_dagster.engine.plan import JobKind
 from recon_dagster_tests.desk.visitor import Visitor
 
 HEADER = "account,ours,theirs\n"
@@ -20,7 +20,7 @@ def deliver(office, content, name="a.csv"):
 
 def answer(office, case, value, **options):
     office.decide(case["id"], "answer", "", value, **options)
-    return [key for work in office.settle() if work.stage == Stage.COMPARE for key in work.keys]
+    return [key for work in office.settle() if work.kind == JobKind.COMPARE for key in work.keys]
 
 
 def remembered(office):

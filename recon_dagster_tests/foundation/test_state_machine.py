@@ -8,7 +8,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from recon_dagster.pipeline.compare import compare_partitions
+from recon_dagster.engine.compare import compare_partitions
 from recon_dagster_tests.ledger.workflow import WORKFLOW
 from recon_dagster_tests.support import Office
 

@@ -6,9 +6,9 @@ import pytest
 import xlsxwriter
 
 from recon_dagster.core.errors import InputError
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.settings import ReadingSettings
-from recon_dagster.intake.tables import Field, read_table
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.settings import ReadingSettings
+from recon_dagster.formats.tables.reading import Field, read_table
 
 FIELDS = (
     Field("id", required=True),

@@ -3,8 +3,8 @@ from decimal import Decimal
 
 import pytest
 
-from recon_dagster.intake.dates import parse_date
-from recon_dagster.intake.numbers import parse_number
+from recon_dagster.formats.dates import parse_date
+from recon_dagster.formats.numbers import parse_number
 
 
 @pytest.mark.parametrize(

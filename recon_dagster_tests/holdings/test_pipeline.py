@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
+from recon_dagster.engine.cases.story import tell_story
+from recon_dagster.engine.intake.withdrawals import withdraw
 from recon_dagster.holdings.models import CheckName
-from recon_dagster.pipeline.story import tell_story
-from recon_dagster.pipeline.withdrawals import withdraw
 from recon_dagster_tests.support import ROOT, recon, recon_json
 
 SAMPLES = ROOT / "data" / "samples" / "inbox" / "holdings"

@@ -9,12 +9,21 @@ from recon_dagster.casebook.models import ACCEPT, Draft, Finding, Severity, Sour
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.canonical import slug
 from recon_dagster.core.settings import Section
-from recon_dagster.intake.pending import Fetch, answered
-from recon_dagster.intake.tables import Field, read_table
-from recon_dagster.pipeline.asking import UNUSED_COLUMNS, unused_columns_question
-from recon_dagster.pipeline.checks import IN_RUN, sql_check
-from recon_dagster.pipeline.contract import Action, Answer, Outcome, Parsed, Report, Workflow
-from recon_dagster.pipeline.deliveries import loaded_deliveries
+from recon_dagster.engine.cases.table_questions import UNUSED_COLUMNS, unused_columns_question
+from recon_dagster.engine.checks import IN_RUN, sql_check
+from recon_dagster.engine.contract import (
+    Action,
+    Intake,
+    Outcome,
+    Parsed,
+    Report,
+    Response,
+    Service,
+    Stage,
+    Workflow,
+)
+from recon_dagster.engine.intake.deliveries import loaded_deliveries
+from recon_dagster.formats.tables.reading import Field, read_table
 from recon_dagster.warehouse.tables import (
     DECIMAL,
     DELIVERY_ID,
@@ -25,6 +34,7 @@ from recon_dagster.warehouse.tables import (
     Schema,
     Table,
 )
+from recon_dagster.workspace.pending import Fetch, answered
 
 
 class LedgerSettings(Section):
@@ -49,7 +59,12 @@ ENTRIES = Table(
 GAPS = Table(
     "ledger_gaps",
     "Each account's difference.",
-    (PARTITION_KEY, Column("gap", DECIMAL, "Theirs less ours."), Column("title", TEXT, "As fetched.")),
+    (
+        PARTITION_KEY,
+        Column("gap", DECIMAL, "Theirs less ours."),
+        Column("title", TEXT, "As fetched."),
+        Column("agreed", DECIMAL, "Our figure, once it stands.", nullable=True),
+    ),
 )
 CLEARED = Table("ledger_cleared", "Accounts that agree.", (PARTITION_KEY, Column("ours", DECIMAL, "Agreed.")))
 FIELDS = (Field("account", required=True), Field("ours", "number"), Field("theirs", "number"))
@@ -78,8 +93,9 @@ def read(workspace, incoming):
     return Parsed(labels, {ENTRIES: entries}, fetches, questions=[unused] if unused else [])
 
 
-def compare(workspace, keys):
-    with workspace.warehouse.read() as db:
+def find_gaps(run):
+    workspace, keys = run.workspace, run.keys
+    with run.read() as db:
         order = [delivery.delivery_id for delivery in loaded_deliveries(db, "ledger")]
         entries = ENTRIES.rows(db, partition_key=list(keys), delivery_id=order)
         standing = standing_decisions(db, "ledger", keys)
@@ -95,12 +111,20 @@ def compare(workspace, keys):
         findings = [finding(entry, gap)] if abs(gap) > workspace.settings(LedgerSettings).tolerance else []
         cleared = all(standing.on(key, found) for found in findings)
         title = workspace.archive.path(answers[key]).read_text() if key in answers else ""
-        rows = {GAPS: [{"gap": gap, "title": title}], CLEARED: [entry] if cleared else []}
+        rows = {GAPS: [{"gap": gap, "title": title, "agreed": entry["ours"] if cleared else None}]}
         withheld = "" if cleared else "The figures differ."
         outcomes[key] = Outcome(
             "gap" if findings else "agrees", 1, int(not findings), rows, findings, withheld=withheld
         )
     return outcomes
+
+
+def clear(run):
+    with run.read() as db:
+        run.drafts.fill(
+            db, CLEARED, "SELECT partition_key, agreed AS ours FROM ledger_gaps WHERE agreed NOT NULL"
+        )
+    return {}
 
 
 def doubt(entry):
@@ -144,22 +168,19 @@ WORKFLOW = Workflow(
     name="ledger",
     title="Ledger",
     description="Compares two figures for each account.",
-    folders=("ledger",),
+    partition_noun="result",
     settings=LedgerSettings,
     schema=Schema("recon_dagster_tests.ledger", (ENTRIES, GAPS, CLEARED)),
-    sources=(ENTRIES,),
-    results=(GAPS, CLEARED),
-    assets=(GAPS, CLEARED),
-    handover=CLEARED,
-    read=read,
-    compare=compare,
-    check=check,
-    reads_with=(UNUSED_COLUMNS,),
+    intake=Intake(("ledger",), (ENTRIES,), read, answer_kinds=(UNUSED_COLUMNS,)),
+    stages=(Stage(GAPS, find_gaps), Stage(CLEARED, clear, is_handover=True)),
+    commands={"check": check},
     checks=(
         sql_check(
             "sane", GAPS, "No gap is absurd.", f"SELECT gap FROM ledger_gaps WHERE {IN_RUN} AND gap > 1e9"
         ),
     ),
     actions=(Action("write_off", "Write off", "Book the gap as a loss.", value_label="Cost centre"),),
-    fetchers={"title": lambda _, requests: (Answer(r["account"].upper().encode()) for r in requests)},
+    services=(
+        Service("title", lambda _, requests: (Response(r["account"].upper().encode()) for r in requests)),
+    ),
 )

@@ -8,12 +8,12 @@ from collections import Counter
 import pytest
 
 from recon_dagster.core.errors import InputError
-from recon_dagster.intake.archive import Archive
 from recon_dagster.llm.client import Model
 from recon_dagster.llm.examples import load_examples, save_example
 from recon_dagster.llm.explain import EXPLAIN, LABEL, Explanation, labelled
 from recon_dagster.llm.grounding import locate
 from recon_dagster.llm.settings import ModelSettings
+from recon_dagster.warehouse.archive import Archive
 from recon_dagster_tests.llm.server import (
     CUT_OFF,
     NOT_JSON,
@@ -213,5 +213,5 @@ def test_only_whole_verbatim_quotations_are_grounded(quote, found):
 
 
 def test_the_sdk_is_not_imported_until_it_is_used():
-    code = "import sys, recon_dagster.pipeline.workspace; sys.exit('openai' in sys.modules)"
+    code = "import sys, recon_dagster.workspace.home; sys.exit('openai' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

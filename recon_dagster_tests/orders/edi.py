@@ -2,9 +2,9 @@
 
 import json
 
+from recon_dagster.engine.contract import Workspace
 from recon_dagster.orders.readers.purchase_orders import read_purchase_orders
 from recon_dagster.orders.workflow import WORKFLOW
-from recon_dagster.pipeline.workspace import Workspace
 
 ITEMS = """\
 sku,upc,buyer_item,uom,price,min_qty,max_qty,order_multiple
@@ -76,7 +76,7 @@ def check(home, text, **master):
     """The report of `recon check orders`, with the master and any profiles in the workspace's reference/."""
     (home / "po.edi").write_text(text, "utf-8")
     folder = write_master(home / "reference", **master)
-    return WORKFLOW.check(Workspace(home, {"orders": WORKFLOW}), [home / "po.edi"], folder)
+    return WORKFLOW.commands["check"](Workspace(home, {"orders": WORKFLOW}), [home / "po.edi"], folder)
 
 
 def raised(report):

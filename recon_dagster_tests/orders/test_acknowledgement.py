@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from recon_dagster.intake.files import InputFile
+from recon_dagster.formats.files import InputFile
 from recon_dagster.orders.acknowledgement import write_855, write_997
 from recon_dagster.orders.disposition import LineAnswer, LineCode
 from recon_dagster.orders.readers import read_orders

@@ -6,15 +6,15 @@ from decimal import Decimal
 
 import pytest
 
-from recon_dagster.casebook import outbox
+from recon_dagster.casebook.mail import outbox
 from recon_dagster.casebook.tables import MESSAGES
 from recon_dagster.core.errors import ReconError
+from recon_dagster.engine.cases.panels import Pair
+from recon_dagster.engine.cases.story import tell_story
+from recon_dagster.engine.intake.withdrawals import withdraw
 from recon_dagster.orders.checks import CHECKS
 from recon_dagster.orders.tables import RECIPE_LOG
 from recon_dagster.orders.workflow import WORKFLOW
-from recon_dagster.pipeline.panels import Pair
-from recon_dagster.pipeline.story import tell_story
-from recon_dagster.pipeline.withdrawals import withdraw
 from recon_dagster_tests.orders.edi import (
     GOOD,
     ITEMS,
@@ -231,7 +231,7 @@ class Killed(BaseException):
 @pytest.mark.parametrize("moment", ["before the commit", "before the first move", "between two moves"])
 def test_a_kill_neither_loses_nor_doubles_an_855(supplier, monkeypatch, tmp_path, moment):
     def die_uncommitted(step, outcomes):
-        WORKFLOW.save(step, outcomes)
+        WORKFLOW.writes.after_results(step, outcomes)
         raise Killed
 
     rename, moves_left = os.replace, [moment == "between two moves"]

@@ -1,7 +1,7 @@
 import pytest
 
 from recon_dagster.core.errors import InputError
-from recon_dagster.intake.settings import ReadingSettings
+from recon_dagster.formats.settings import ReadingSettings
 from recon_dagster.orders.profiles import Profiles
 from recon_dagster.orders.readers.master import read_master
 from recon_dagster.orders.readers.master_tables import FILE_PATTERNS, MasterTables

@@ -1,7 +1,7 @@
 import shutil
 
-from recon_dagster.pipeline.compare import compare_partitions
-from recon_dagster.pipeline.intake import take_in
+from recon_dagster.engine.compare import compare_partitions
+from recon_dagster.engine.intake.taking import take_in
 from recon_dagster.workers.standin.demo import demo_service
 from recon_dagster_tests.released.workspace import LAST_USED, stored_rows, unpack
 

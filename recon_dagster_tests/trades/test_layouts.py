@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recon_dagster.intake.files import InputFile
+from recon_dagster.formats.files import InputFile
 from recon_dagster.trades.models import extraction_result
 from recon_dagster.trades.readers.emails import read_email
 from recon_dagster_tests.support import recon

@@ -4,8 +4,8 @@ from email.message import EmailMessage
 import pytest
 
 from recon_dagster.core.errors import InputError
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.mail.reading import MOST_CHARACTERS
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.mail.reading import MOST_CHARACTERS
 from recon_dagster.trades.readers.emails import read_email
 from recon_dagster.trades.rules.extract import extract
 from recon_dagster_tests.outlook import msg, text_property

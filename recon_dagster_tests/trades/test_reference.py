@@ -8,8 +8,8 @@ import pytest
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.core.errors import InputError
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.settings import ReadingSettings
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.settings import ReadingSettings
 from recon_dagster.trades.models import Entity
 from recon_dagster.trades.readers.bookings import BookingsProfile, read_bookings
 from recon_dagster.trades.readers.entities import read_entities

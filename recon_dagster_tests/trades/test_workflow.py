@@ -4,9 +4,9 @@ import pytest
 
 from recon_dagster.casebook.cases import get_case
 from recon_dagster.core.errors import ReconError
-from recon_dagster.pipeline.compare import all_checks
-from recon_dagster.pipeline.panels import Highlighted, SideBySide
-from recon_dagster.pipeline.withdrawals import withdraw
+from recon_dagster.engine.cases.panels import Highlighted, SideBySide
+from recon_dagster.engine.checks import all_checks
+from recon_dagster.engine.intake.withdrawals import withdraw
 from recon_dagster.registry import WORKFLOWS
 from recon_dagster.trades.workflow import WORKFLOW
 from recon_dagster_tests.released.workspace import unpack
@@ -172,7 +172,7 @@ def test_each_check_fails_on_its_own_fault(demo):
 
     def failing():
         with demo.workspace.warehouse.read() as db:
-            return {check.name for check in all_checks(WORKFLOW) if check.faults(db, keys)}
+            return {check.name for check in all_checks(WORKFLOW) if check.faults(demo.workspace, db, keys)}
 
     failed = {"agrees_with_bookings"}
     assert failing() == failed

@@ -1,6 +1,6 @@
 from contextlib import closing
 
-from recon_dagster.pipeline.intake import take_in
+from recon_dagster.engine.intake.taking import take_in
 from recon_dagster.workers.boond.chains import read_snapshot
 from recon_dagster.workers.boond.client import Client, Credentials
 from recon_dagster.workers.boond.models import Lookup

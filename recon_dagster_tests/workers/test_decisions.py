@@ -5,7 +5,7 @@ import json
 import pytest
 
 from recon_dagster.core.errors import ReconError
-from recon_dagster.pipeline.withdrawals import withdraw
+from recon_dagster.engine.intake.withdrawals import withdraw
 from recon_dagster.workers import commands
 from recon_dagster.workers.standin.faults import Fault
 from recon_dagster.workers.standin.server import Response

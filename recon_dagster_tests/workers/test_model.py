@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from recon_dagster.core.errors import InputError, ReconError
-from recon_dagster.intake.files import InputFile
+from recon_dagster.formats.files import InputFile
 from recon_dagster.llm.explain import LABEL
 from recon_dagster.workers.assistance import QuotedStatement, grounded_statements
 from recon_dagster.workers.examples import keep_example

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from recon_dagster.pipeline.panels import Listing, SideBySide
-from recon_dagster.pipeline.story import tell_story
+from recon_dagster.engine.cases.panels import Listing, SideBySide
+from recon_dagster.engine.cases.story import tell_story
 from recon_dagster.workers.checks import CHECKS
 from recon_dagster.workers.models import Status
 from recon_dagster.workers.standin.demo import demo_tenant
@@ -51,7 +51,7 @@ def test_each_check_can_fail(office):
     with office.workspace.warehouse.transaction() as db:
         for damage, failing in damages.items():
             db.execute(damage)
-            assert [check.name for check in CHECKS if check.faults(db, ["2025-10_atlas"])] == failing
+            assert [check.name for check in CHECKS if check.faults(None, db, ["2025-10_atlas"])] == failing
             db.rollback()
             db.begin()
 

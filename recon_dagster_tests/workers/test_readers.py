@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 
 from recon_dagster.core.errors import InputError
-from recon_dagster.intake.files import InputFile
+from recon_dagster.formats.files import InputFile
 from recon_dagster.workers.periods import periods_in
 from recon_dagster.workers.readers import given_by_folder, read_statements
 from recon_dagster.workers.readers.context import Given

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recon_dagster.core.errors import InputError
-from recon_dagster.intake.files import InputFile
+from recon_dagster.formats.files import InputFile
 from recon_dagster.workers.boond.models import Snapshot
 from recon_dagster.workers.readers import read_statements
 from recon_dagster.workers.readers.context import Given

@@ -6,9 +6,9 @@ from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.queue import Filters, find_cases
 from recon_dagster.desk.results import find_partitions, require_case
 from recon_dagster.desk.visit import Submitting, Visit, Visiting, status_of
-from recon_dagster.pipeline.accounts import Accounts
-from recon_dagster.pipeline.decide import Request, decide
-from recon_dagster.pipeline.story import Story, tell_story
+from recon_dagster.engine.cases.decide import Request, decide
+from recon_dagster.engine.cases.story import Story, tell_story
+from recon_dagster.workspace.accounts import Accounts
 
 router = APIRouter()
 Field = Annotated[str, Form()]

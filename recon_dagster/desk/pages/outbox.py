@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
 
-from recon_dagster.casebook import outbox as messages
+from recon_dagster.casebook.mail import outbox as messages
 from recon_dagster.casebook.models import MessageState
 from recon_dagster.casebook.settings import MailSettings
 from recon_dagster.casebook.tables import MESSAGES

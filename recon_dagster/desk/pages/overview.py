@@ -2,7 +2,7 @@ from fastapi import APIRouter, Response
 
 from recon_dagster.desk.overview import delivery_troubles, open_case_trend, standings
 from recon_dagster.desk.visit import Submitting, Visiting
-from recon_dagster.intake.inbox import list_inbox
+from recon_dagster.workspace.inbox import list_inbox
 
 router = APIRouter()
 _TROUBLES_SHOWN = 8

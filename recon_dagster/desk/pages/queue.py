@@ -10,12 +10,12 @@ from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import counted
 from recon_dagster.desk.pages.downloads import download
 from recon_dagster.desk.queue import Filters, choices, find_cases
-from recon_dagster.desk.reports import write_cases
+from recon_dagster.desk.reports.contents import write_cases
 from recon_dagster.desk.results import require_workflow
 from recon_dagster.desk.visit import Submitting, Visit, Visiting, status_of
-from recon_dagster.pipeline.accounts import Accounts
-from recon_dagster.pipeline.contract import Step
-from recon_dagster.pipeline.decide import Request, decide_in
+from recon_dagster.engine.cases.decide import Request, decide_in
+from recon_dagster.engine.contract import Step
+from recon_dagster.workspace.accounts import Accounts
 
 router = APIRouter()
 Field = Annotated[str, Form()]

@@ -3,10 +3,10 @@ from fastapi import APIRouter, Response
 from recon_dagster.desk.pages.downloads import download
 from recon_dagster.desk.queue import Filters, find_cases
 from recon_dagster.desk.rendering import words
-from recon_dagster.desk.reports import Format, report_name, report_parts, write_report
+from recon_dagster.desk.reports.contents import Format, report_name, report_parts, write_report
 from recon_dagster.desk.results import find_partitions, get_partition, get_workflow
 from recon_dagster.desk.visit import PageNumber, Visiting
-from recon_dagster.pipeline.panels import Listing
+from recon_dagster.engine.cases.panels import Listing
 from recon_dagster.warehouse.tables import JSON, Connection, Table, select
 
 router = APIRouter()

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Form, HTTPException, Response
 
 from recon_dagster.desk.access import new_session_id
 from recon_dagster.desk.visit import Submitting, Visiting
-from recon_dagster.pipeline.accounts import Accounts
+from recon_dagster.workspace.accounts import Accounts
 
 router = APIRouter()
 PATH = "/sign-in"

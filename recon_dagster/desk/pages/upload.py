@@ -7,7 +7,7 @@ from starlette.datastructures import UploadFile
 from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.uploads import Dropped, follow, receive
 from recon_dagster.desk.visit import PageNumber, Submitting, Visit, Visiting, status_of
-from recon_dagster.pipeline import deliveries, withdrawals
+from recon_dagster.engine.intake import deliveries, withdrawals
 from recon_dagster.warehouse.tables import select
 
 router = APIRouter()
@@ -22,7 +22,7 @@ async def _dropped(
     """Each file field is named after its inbox folder. One left empty is sent without a file name."""
     fields = (await request.form()).multi_items()
     # Of two sides the first is our own, so the form asks for a subfolder of the last.
-    divided = {workflow.folders[-1] for workflow in visit.workspace.workflows.values()}
+    divided = {workflow.intake.folders[-1] for workflow in visit.workspace.workflows.values()}
     return [
         Dropped(folder, file.filename, file.file, subfolder if folder in divided else "")
         for folder, file in fields
@@ -114,7 +114,7 @@ def _page(visit: Visit, name: str, page: int, status: int = 200, error: str = ""
             "ORDER BY delivery_id DESC LIMIT ? OFFSET ?",
             [workflow.name if workflow else "casebook", _PAGE_SIZE, (page - 1) * _PAGE_SIZE],
         )
-        prefix = f"{workflow.folders[-1]}/" if workflow else "/"
+        prefix = f"{workflow.intake.folders[-1]}/" if workflow else "/"
         used = db.execute(
             "SELECT DISTINCT folder FROM deliveries WHERE starts_with(folder, ?) ORDER BY folder", [prefix]
         )

@@ -12,7 +12,7 @@ from recon_dagster.dividends.models import Delivered, RowState
 from recon_dagster.dividends.readers.movements import UNSIGNED_CHARGES
 from recon_dagster.dividends.rules import questions
 from recon_dagster.dividends.settings import Mode
-from recon_dagster.pipeline.asking import UNUSED_COLUMNS, unused_columns_question
+from recon_dagster.engine.cases.table_questions import UNUSED_COLUMNS, unused_columns_question
 from recon_dagster.warehouse.tables import Connection, Row, scalar, select
 
 _STANDING = "state NOT IN ('replaced', 'withdrawn', 'set_aside')"

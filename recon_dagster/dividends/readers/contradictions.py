@@ -7,7 +7,7 @@ from recon_dagster.dividends.readers.layout import Layout
 from recon_dagster.dividends.readers.mapping import Plan
 from recon_dagster.dividends.readers.meanings import Meanings
 from recon_dagster.dividends.rules.rates import rough_rate
-from recon_dagster.intake.bulk import Loaded
+from recon_dagster.formats.tables.bulk import Loaded
 from recon_dagster.warehouse.tables import DECIMAL, Connection, literal, scalar
 
 

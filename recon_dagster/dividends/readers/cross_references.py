@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.settings import ReadingSettings
-from recon_dagster.intake.tables import Field, Record, read_table
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.settings import ReadingSettings
+from recon_dagster.formats.tables.reading import Field, Record, read_table
 
 ACCOUNTS, SECURITIES = "dividends/accounts.csv", "dividends/securities.csv"
 _CUSTODIAN = Field("custodian", synonyms=("source",))

@@ -22,14 +22,14 @@ from recon_dagster.dividends.readers.profiles import DividendProfile, profile_fo
 from recon_dagster.dividends.readers.validation import Validation, count_rows, describe_plan
 from recon_dagster.dividends.settings import DividendSettings
 from recon_dagster.dividends.tables import FIGURES
-from recon_dagster.intake.bulk import load_table
-from recon_dagster.intake.columns import section_of, styled, with_labels
-from recon_dagster.intake.files import MEGABYTE, InputFile
-from recon_dagster.intake.grids import read_grids
-from recon_dagster.intake.lines import top_grids
-from recon_dagster.intake.scans import NARROW
-from recon_dagster.intake.titles import workbook_marks
-from recon_dagster.pipeline.asking import value_kind
+from recon_dagster.engine.cases.table_questions import value_kind
+from recon_dagster.formats.files import MEGABYTE, InputFile
+from recon_dagster.formats.tables.bulk import load_table
+from recon_dagster.formats.tables.columns import section_of, styled, with_labels
+from recon_dagster.formats.tables.grids import read_grids
+from recon_dagster.formats.tables.lines import top_grids
+from recon_dagster.formats.tables.scans import NARROW
+from recon_dagster.formats.tables.titles import workbook_marks
 from recon_dagster.warehouse.tables import Connection, scalar
 
 _WORTH_COPYING = 8 * MEGABYTE

@@ -8,13 +8,13 @@ from itertools import permutations
 from recon_dagster.core.currencies import is_currency
 from recon_dagster.dividends.readers.fields import FIELDS
 from recon_dagster.dividends.readers.profiles import DividendProfile
-from recon_dagster.intake.columns import column_name
-from recon_dagster.intake.dates import parse_date
-from recon_dagster.intake.excerpts import top_of_table
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import GridRow, is_blank
-from recon_dagster.intake.styles import read_values
-from recon_dagster.intake.tables import match_header
+from recon_dagster.formats.dates import parse_date
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.columns import column_name
+from recon_dagster.formats.tables.excerpts import top_of_table
+from recon_dagster.formats.tables.grids import GridRow, is_blank
+from recon_dagster.formats.tables.reading import match_header
+from recon_dagster.formats.tables.styles import read_values
 
 _ROUNDING = Decimal("0.02")
 

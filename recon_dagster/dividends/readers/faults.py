@@ -8,8 +8,8 @@ from recon_dagster.dividends.readers.mapping import Plan
 from recon_dagster.dividends.readers.meanings import Meanings
 from recon_dagster.dividends.readers.movements import IS_ADJUSTMENT
 from recon_dagster.dividends.readers.validation import Validation
-from recon_dagster.intake.bulk import Loaded
-from recon_dagster.intake.files import InputFile
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.bulk import Loaded
 from recon_dagster.warehouse.tables import Connection, literal, select
 
 _COMPARED = (*COMPARED_AMOUNTS, *COMPARED_DATES, "local_tax", "fee", "settlement_currency")

@@ -4,9 +4,9 @@ import re
 from itertools import product
 
 from recon_dagster.dividends.models import COMPARED_DATES
-from recon_dagster.intake.columns import heading_key
-from recon_dagster.intake.styles import Kind
-from recon_dagster.intake.tables import Field
+from recon_dagster.formats.tables.columns import heading_key
+from recon_dagster.formats.tables.reading import Field
+from recon_dagster.formats.tables.styles import Kind
 
 REQUIRED = ("coac_event_key", "currency", "net")
 # What a profile may identify an event by.

@@ -16,13 +16,13 @@ from recon_dagster.dividends.readers.fields import (
     only_describes,
 )
 from recon_dagster.dividends.readers.profiles import DividendProfile
-from recon_dagster.intake import formulas
-from recon_dagster.intake.columns import Columns, find_columns, heading_key
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.formulas import Formula, Name
-from recon_dagster.intake.grids import Grid
-from recon_dagster.intake.scans import Wanted
-from recon_dagster.intake.titles import account_in, line_of
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables import formulas
+from recon_dagster.formats.tables.columns import Columns, find_columns, heading_key
+from recon_dagster.formats.tables.formulas import Formula, Name
+from recon_dagster.formats.tables.grids import Grid
+from recon_dagster.formats.tables.scans import Wanted
+from recon_dagster.formats.tables.titles import account_in, line_of
 
 # Each one triples the combinations that the arithmetic has to try.
 _MOST_SPARE_DEDUCTIONS = 2

@@ -17,12 +17,12 @@ from recon_dagster.core.text import counted
 from recon_dagster.dividends.models import COMPARED_AMOUNTS
 from recon_dagster.dividends.readers.layout import Layout
 from recon_dagster.dividends.readers.mapping import Plan
-from recon_dagster.intake.bulk import Loaded
-from recon_dagster.intake.formulas import Name
-from recon_dagster.intake.grids import Grid
-from recon_dagster.intake.tables import Record
-from recon_dagster.intake.titles import account_in, is_plain_title, line_of
-from recon_dagster.pipeline.asking import unused_columns_question
+from recon_dagster.engine.cases.table_questions import unused_columns_question
+from recon_dagster.formats.tables.bulk import Loaded
+from recon_dagster.formats.tables.formulas import Name
+from recon_dagster.formats.tables.grids import Grid
+from recon_dagster.formats.tables.reading import Record
+from recon_dagster.formats.tables.titles import account_in, is_plain_title, line_of
 from recon_dagster.warehouse.tables import Connection, scalar
 
 STATED_TOTAL = "stated_total"

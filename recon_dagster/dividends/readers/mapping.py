@@ -10,8 +10,8 @@ from recon_dagster.core.currencies import SIGNS, WHOLE_UNIT
 from recon_dagster.dividends.readers.fields import KINDS
 from recon_dagster.dividends.readers.layout import Layout
 from recon_dagster.dividends.readers.movements import IS_ADJUSTMENT
-from recon_dagster.intake import formulas
-from recon_dagster.intake.formulas import Name
+from recon_dagster.formats.tables import formulas
+from recon_dagster.formats.tables.formulas import Name
 from recon_dagster.warehouse.tables import DECIMAL, Connection, literal, scalar
 
 # A blank among these means nothing was charged or lent. Any other blank means that the file does not say.

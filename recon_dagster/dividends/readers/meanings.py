@@ -10,8 +10,8 @@ from recon_dagster.core.errors import quoted
 from recon_dagster.core.groups import grouped
 from recon_dagster.dividends.models import MEANINGS, MovementType, Side, Status
 from recon_dagster.dividends.readers.layout import Layout
-from recon_dagster.intake.files import InputFile
-from recon_dagster.pipeline.asking import answered_meaning, value_question
+from recon_dagster.engine.cases.table_questions import answered_meaning, value_question
+from recon_dagster.formats.files import InputFile
 from recon_dagster.warehouse.tables import Connection, literal
 
 _MOST_UNKNOWN = 200

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import Cell, Grid, GridRow
-from recon_dagster.intake.swift import Message, Tag, is_swift, read_messages
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.swift import Message, Tag, is_swift, read_messages
+from recon_dagster.formats.tables.grids import Cell, Grid, GridRow
 
 SENT_AGAIN = "Settled, sent again"
 _RESENDS = ("DUPL", "COPY", "CODU")

@@ -8,9 +8,9 @@ from recon_dagster.core.settings import read_toml
 from recon_dagster.dividends.models import MEANINGS, Side
 from recon_dagster.dividends.readers.fields import KINDS
 from recon_dagster.dividends.settings import Mode
-from recon_dagster.intake.columns import profile_recognised
-from recon_dagster.intake.grids import Grid
-from recon_dagster.intake.profiles import Profile, is_listed, meaning_in, read_profiles, value_key
+from recon_dagster.formats.tables.columns import profile_recognised
+from recon_dagster.formats.tables.grids import Grid
+from recon_dagster.formats.tables.profiles import Profile, is_listed, meaning_in, read_profiles, value_key
 
 PATTERN = "dividends/*.toml"
 # In [values.type]: rows of this type are set aside where they name neither an event nor a security.

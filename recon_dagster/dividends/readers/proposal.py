@@ -15,10 +15,10 @@ from recon_dagster.dividends.readers.fields import KINDS
 from recon_dagster.dividends.readers.profiles import DividendProfile
 from recon_dagster.dividends.readers.validation import Validation
 from recon_dagster.dividends.settings import DividendSettings
-from recon_dagster.intake.excerpts import top_of_table
-from recon_dagster.intake.files import InputFile
+from recon_dagster.engine.contract import Workspace
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.excerpts import top_of_table
 from recon_dagster.llm.tasks import Shape, Task
-from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.store import WarehouseSettings, connect
 from recon_dagster.warehouse.tables import scalar
 

@@ -5,6 +5,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from recon_dagster.casebook.models import Severity
+from recon_dagster.core.calendars import business_days_between, calendar_for
 from recon_dagster.core.money import ZERO
 from recon_dagster.dividends.models import (
     COMPARED_DATES,
@@ -23,7 +24,6 @@ from recon_dagster.dividends.rules.causes import rounding_unit, split_difference
 from recon_dagster.dividends.rules.observations import observe
 from recon_dagster.dividends.rules.rates import can_be_same_money
 from recon_dagster.dividends.settings import DividendSettings
-from recon_dagster.intake.calendars import business_days_between, calendar_for
 
 SEVERITY_RANK = {severity: rank for rank, severity in enumerate(Severity)}
 _CATEGORIES = {

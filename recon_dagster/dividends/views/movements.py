@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from recon_dagster.pipeline.panels import Listing, Shown
+from recon_dagster.engine.cases.panels import Listing, Shown
 from recon_dagster.warehouse.tables import Connection, Row, select
 
 HEADINGS = ("Side", "Account", "Date", "Type", "Net", "Currency", "Reference", "Counts", "From")

@@ -11,8 +11,8 @@ from recon_dagster.dividends.readers.fields import KINDS
 from recon_dagster.dividends.rules.comments import label
 from recon_dagster.dividends.tables import CORRECTIONS, LEG_FIELDS, OBSERVATIONS, RECLAIMS
 from recon_dagster.dividends.views import movements
-from recon_dagster.pipeline.panels import Block, Listing, Note, Pair, Shown, SideBySide, Waterfall
-from recon_dagster.pipeline.workspace import Workspace
+from recon_dagster.engine.cases.panels import Block, Listing, Note, Pair, Shown, SideBySide, Waterfall
+from recon_dagster.engine.contract import Workspace
 from recon_dagster.warehouse.tables import Connection, Row
 
 _BREAKS_IN_FULL = 3

@@ -12,7 +12,7 @@ from recon_dagster.dividends.readers.validation import Validation
 from recon_dagster.dividends.rules.breaks import priorities
 from recon_dagster.dividends.rules.comments import figure
 from recon_dagster.dividends.views import movements
-from recon_dagster.pipeline.panels import shown
+from recon_dagster.engine.cases.panels import shown
 from recon_dagster.warehouse.tables import Row
 
 _LINES_SHOWN = 200

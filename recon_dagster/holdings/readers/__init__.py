@@ -8,6 +8,11 @@ from decimal import Decimal
 from recon_dagster.core.canonical import short_id
 from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import listed
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.columns import heading_key, profile_recognised, styled
+from recon_dagster.formats.tables.grids import Grid, cell_text, read_grids
+from recon_dagster.formats.tables.profiles import profile_named
+from recon_dagster.formats.tables.reading import find_header
 from recon_dagster.holdings.known import HoldingsProfile
 from recon_dagster.holdings.models import Contents, Line, Role, Unread, UnreadKind
 from recon_dagster.holdings.readers import (
@@ -22,11 +27,6 @@ from recon_dagster.holdings.readers import (
 from recon_dagster.holdings.readers.profiled import profiled
 from recon_dagster.holdings.readers.roles import named_role, possible_roles
 from recon_dagster.holdings.settings import HoldingsSettings
-from recon_dagster.intake.columns import heading_key, profile_recognised, styled
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import Grid, cell_text, read_grids
-from recon_dagster.intake.profiles import profile_named
-from recon_dagster.intake.tables import find_header
 
 LARGEST_VALUE = 10**18
 NO_PROFILE = HoldingsProfile()

@@ -7,11 +7,11 @@ from functools import lru_cache
 from typing import Any
 
 from recon_dagster.core.currencies import SIGNS, can_mean, is_currency, mark_in
+from recon_dagster.formats.tables.grids import Cell, GridRow, cell_text, is_blank
+from recon_dagster.formats.tables.reading import Field, Header, Record, cell_at, header_key, match_header
+from recon_dagster.formats.tables.styles import Kind, Unreadable
 from recon_dagster.holdings.known import HEADINGS
 from recon_dagster.holdings.models import Line
-from recon_dagster.intake.grids import Cell, GridRow, cell_text, is_blank
-from recon_dagster.intake.styles import Kind, Unreadable
-from recon_dagster.intake.tables import Field, Header, Record, cell_at, header_key, match_header
 
 
 def field(

@@ -9,6 +9,19 @@ from statistics import median_low
 
 from recon_dagster.core.currencies import mark_in
 from recon_dagster.core.errors import InputError, quoted
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.settings import ReadingSettings
+from recon_dagster.formats.tables.grids import Grid, cell_text
+from recon_dagster.formats.tables.reading import (
+    Record,
+    Sheet,
+    cell_at,
+    find_table,
+    header_key,
+    read_sheet,
+    require_columns,
+)
+from recon_dagster.formats.tables.styles import Unreadable, read_values
 from recon_dagster.holdings.models import (
     Balance,
     BalanceKind,
@@ -24,19 +37,6 @@ from recon_dagster.holdings.readers import unread
 from recon_dagster.holdings.readers.columns import field, heading_currency, plain_heading, words
 from recon_dagster.holdings.readers.totals import is_total_label
 from recon_dagster.holdings.settings import AggregationSettings
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import Grid, cell_text
-from recon_dagster.intake.settings import ReadingSettings
-from recon_dagster.intake.styles import Unreadable, read_values
-from recon_dagster.intake.tables import (
-    Record,
-    Sheet,
-    cell_at,
-    find_table,
-    header_key,
-    read_sheet,
-    require_columns,
-)
 
 _SECURITY = field("symbol", like="symbol identifier name position description")
 _ACCOUNT, _HOUSEHOLD = field("account", like="account"), field("household", like="household")

@@ -9,11 +9,11 @@ from typing import get_args
 
 from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.text import one_line
-from recon_dagster.intake.dates import parse_date
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import is_blank
-from recon_dagster.intake.numbers import parse_number
-from recon_dagster.intake.settings import DateOrder
+from recon_dagster.formats.dates import parse_date
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.numbers import parse_number
+from recon_dagster.formats.settings import DateOrder
+from recon_dagster.formats.tables.grids import is_blank
 
 _EXCERPT_LENGTH = 600
 

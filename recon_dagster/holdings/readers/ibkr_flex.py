@@ -6,9 +6,9 @@ from datetime import date
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
+from recon_dagster.formats.files import InputFile
 from recon_dagster.holdings.models import Balance, BalanceKind, Contents, Line
 from recon_dagster.holdings.readers.entries import Entry
-from recon_dagster.intake.files import InputFile
 
 if TYPE_CHECKING:
     from lxml.etree import _Element

@@ -2,6 +2,8 @@
 
 from collections.abc import Container, Iterator, Sequence
 
+from recon_dagster.formats.tables.grids import GridRow, cell_text
+from recon_dagster.formats.tables.reading import Header, cell_at
 from recon_dagster.holdings.asset_types import is_balance_row, is_class_name, is_ticker
 from recon_dagster.holdings.models import match_key
 from recon_dagster.holdings.readers import remarks
@@ -9,8 +11,6 @@ from recon_dagster.holdings.readers.columns import heading_keys
 from recon_dagster.holdings.readers.prose import is_disclaimer
 from recon_dagster.holdings.readers.sections import Section, filled, is_figure
 from recon_dagster.holdings.readers.totals import subtotal_subject
-from recon_dagster.intake.grids import GridRow, cell_text
-from recon_dagster.intake.tables import Header, cell_at
 
 _HEADING_COLUMNS = ("symbol", "name", "sleeve", "asset_class", "asset_type", "type")
 

@@ -4,9 +4,9 @@ import json
 from collections import Counter
 from decimal import Decimal
 
+from recon_dagster.formats.files import InputFile
 from recon_dagster.holdings.models import Balance, BalanceKind, Contents, Line
 from recon_dagster.holdings.readers.entries import Entry
-from recon_dagster.intake.files import InputFile
 
 _CURRENCY = ("iso_currency_code", "unofficial_currency_code")
 _CURE = "Save the whole response of Plaid's /investments/holdings/get."

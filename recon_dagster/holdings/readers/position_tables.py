@@ -12,6 +12,9 @@ from itertools import pairwise
 
 from recon_dagster.core.currencies import can_mean
 from recon_dagster.core.errors import quoted
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.grids import Grid, GridRow, cell_text, is_blank
+from recon_dagster.formats.tables.reading import Header, Record, cell_at, read_records
 from recon_dagster.holdings.asset_types import is_class_name, is_ticker
 from recon_dagster.holdings.models import Balance, BalanceKind, Contents, Line, Unread, match_key
 from recon_dagster.holdings.readers import columns, labels, remarks, rows, sections, summaries, unread
@@ -20,9 +23,6 @@ from recon_dagster.holdings.readers.firm_totals import FirmTotals
 from recon_dagster.holdings.readers.sections import Content, Section
 from recon_dagster.holdings.readers.totals import is_total_label, total_in_words
 from recon_dagster.holdings.readers.trees import without_parents
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import Grid, GridRow, cell_text, is_blank
-from recon_dagster.intake.tables import Header, Record, cell_at, read_records
 
 _SUB_ACCOUNTS = frozenset({"cash", "margin", "short", "financing"})
 _LONGEST_HEADING = 6  # words

@@ -3,15 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.columns import (
+    Columns,
+    column_name,
+    find_columns,
+    read_with_profile,
+    section_of,
+)
+from recon_dagster.formats.tables.grids import Cell, Grid, GridRow
+from recon_dagster.formats.tables.profiles import Profile
+from recon_dagster.formats.tables.reading import Record, cell_at
+from recon_dagster.formats.tables.styles import Unreadable
 from recon_dagster.holdings.readers import companions
 from recon_dagster.holdings.readers.columns import POSITION_FIELDS, heading_currency, usual_header
 from recon_dagster.holdings.readers.sections import filled
-from recon_dagster.intake.columns import Columns, column_name, find_columns, read_with_profile, section_of
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import Cell, Grid, GridRow
-from recon_dagster.intake.profiles import Profile
-from recon_dagster.intake.styles import Unreadable
-from recon_dagster.intake.tables import Record, cell_at
 
 _FIELDS = {f.name: f for fields in (*companions.FIELDS.values(), POSITION_FIELDS) for f in fields}
 

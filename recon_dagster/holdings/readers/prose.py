@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 from recon_dagster.core.currencies import is_currency
 from recon_dagster.core.text import folded
+from recon_dagster.formats.mail.courtesy import Courtesy
 from recon_dagster.holdings.known import DENIALS, DISCLAIMER_WORDS, DISCLAIMERS, NAMED, TITLE_WORDS
 from recon_dagster.holdings.readers.remarks import DATE
-from recon_dagster.intake.courtesy import Courtesy
 
 _NAMED = frozenset(map(folded, NAMED))
 _TITLE_WORDS = _NAMED.union(map(folded, TITLE_WORDS))

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.grids import GridRow, cell_text
+from recon_dagster.formats.tables.styles import Unreadable, read_values
 from recon_dagster.holdings.readers.columns import heading_keys
 from recon_dagster.holdings.readers.sections import Content, Section, filled
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import GridRow, cell_text
-from recon_dagster.intake.styles import Unreadable, read_values
 
 DATE = (
     r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|[a-z]{3,9}\.?[- ]\d{1,2},?[- ]\d{4}|\d{1,2}[- ][a-z]{3,9}\.?[- ]\d{4}"

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.grids import Grid, GridRow, cell_text, is_blank
+from recon_dagster.formats.tables.reading import Header, cell_at
 from recon_dagster.holdings.asset_types import is_balance_row
 from recon_dagster.holdings.readers.labels import is_statement
 from recon_dagster.holdings.readers.remarks import text_of
 from recon_dagster.holdings.readers.sections import is_figure
 from recon_dagster.holdings.readers.totals import is_total_label
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import Grid, GridRow, cell_text, is_blank
-from recon_dagster.intake.tables import Header, cell_at
 
 
 def aligned(file: InputFile, grid: Grid, header: Header, rows: Sequence[GridRow]) -> list[GridRow]:

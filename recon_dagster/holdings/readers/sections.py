@@ -8,10 +8,10 @@ from functools import lru_cache
 from itertools import pairwise
 
 from recon_dagster.core.errors import quoted
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.grids import Cell, Grid, GridRow, cell_text, is_blank
+from recon_dagster.formats.tables.reading import HEADER_SEARCH_ROWS, Header, match_header
 from recon_dagster.holdings.readers import columns
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import Cell, Grid, GridRow, cell_text, is_blank
-from recon_dagster.intake.tables import HEADER_SEARCH_ROWS, Header, match_header
 
 SUMMARY_FIELDS = (
     columns.field("account", "all accounts", like="account"),

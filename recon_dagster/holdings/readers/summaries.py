@@ -5,16 +5,16 @@ from itertools import pairwise
 
 from recon_dagster.core.currencies import mark_in
 from recon_dagster.core.money import ZERO
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.grids import GridRow, cell_text
+from recon_dagster.formats.tables.reading import Record, read_records
+from recon_dagster.formats.tables.styles import read_values
 from recon_dagster.holdings.asset_types import is_balance_row
 from recon_dagster.holdings.models import Balance, BalanceKind, Line, match_key
 from recon_dagster.holdings.readers.columns import words
 from recon_dagster.holdings.readers.remarks import stands_alone
 from recon_dagster.holdings.readers.sections import SUMMARY_FIELDS, Content, Section, filled, is_figure
 from recon_dagster.holdings.readers.totals import is_total_label, total_in_words
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import GridRow, cell_text
-from recon_dagster.intake.styles import read_values
-from recon_dagster.intake.tables import Record, read_records
 
 
 def stated_figures(file: InputFile, parts: Sequence[Section], separator: str) -> Iterator[Balance]:

@@ -6,10 +6,10 @@ from decimal import Decimal
 from functools import lru_cache
 
 from recon_dagster.core.money import CENT, ZERO
+from recon_dagster.formats.tables.grids import GridRow, cell_text
 from recon_dagster.holdings.asset_types import is_class_name
 from recon_dagster.holdings.models import Balance, BalanceKind, Line, match_key
 from recon_dagster.holdings.readers.sections import is_figure
-from recon_dagster.intake.grids import GridRow, cell_text
 
 _SCOPE = "accounts?|all accounts|portfolio|household|holdings|positions?|assets|market|reported|statement"
 _SUM = "totals?|sum|totaal|summe|gesamt|totale|total general"

@@ -8,15 +8,15 @@ from functools import lru_cache
 from recon_dagster.core.currencies import is_currency
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import one_line
+from recon_dagster.formats.tables.columns import column_name
+from recon_dagster.formats.tables.grids import GridRow, cell_text, is_blank
+from recon_dagster.formats.tables.profiles import is_listed
+from recon_dagster.formats.tables.reading import Header, Record, header_key
 from recon_dagster.holdings.known import HARMLESS_COLUMNS, HEADINGS
 from recon_dagster.holdings.models import Line, Unread, UnreadKind
 from recon_dagster.holdings.readers.columns import currency_code, plain_heading, written_mark
 from recon_dagster.holdings.readers.prose import is_harmless, states_an_amount
 from recon_dagster.holdings.readers.sections import filled
-from recon_dagster.intake.columns import column_name
-from recon_dagster.intake.grids import GridRow, cell_text, is_blank
-from recon_dagster.intake.profiles import is_listed
-from recon_dagster.intake.tables import Header, Record, header_key
 
 # A second column for one of these says the same in other words. A second value or currency may not.
 _DESCRIBING = ("account", "symbol", "identifier", "name", "description", "asset_class", "asset_type", "lot")

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from datetime import date
 
+from recon_dagster.core.calendars import business_days_between
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import counted
 from recon_dagster.holdings.models import AssetType, CheckName, match_key
 from recon_dagster.holdings.reviews import CheckResult, Flag, Household, Position, total_value
 from recon_dagster.holdings.rules.phrases import drift_rows, scope_of, share_lacking
 from recon_dagster.holdings.settings import StalenessSettings
-from recon_dagster.intake.calendars import business_days_between
 
 
 def check_staleness(household: Household, settings: StalenessSettings) -> CheckResult:

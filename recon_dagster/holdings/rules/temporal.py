@@ -6,11 +6,11 @@ from datetime import date, timedelta
 
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import counted
+from recon_dagster.formats.dates import parse_date
 from recon_dagster.holdings.models import AssetType, CheckName, match_key
 from recon_dagster.holdings.reviews import CheckResult, Flag, Household, Position, total_value
 from recon_dagster.holdings.rules.funding import Fundings
 from recon_dagster.holdings.rules.phrases import drift_rows, identity_of, scope_of, share_lacking
-from recon_dagster.intake.dates import parse_date
 
 _TIME_ZONES = timedelta(days=1)
 _EXPIRY = re.compile(r"(?<!\d)(\d\d)(\d\d)(\d\d)[CP]\d")  # in an option's symbol

@@ -1,11 +1,11 @@
 """A case's view: its household's report, with the case's own flag marked."""
 
 from recon_dagster.casebook.models import Case
+from recon_dagster.engine.cases.panels import Block, Facts, Listing
+from recon_dagster.engine.contract import Workspace
 from recon_dagster.holdings import tables
 from recon_dagster.holdings.rules.phrases import money, percent
 from recon_dagster.holdings.views.report import FLAG_HEADINGS
-from recon_dagster.pipeline.panels import Block, Facts, Listing
-from recon_dagster.pipeline.workspace import Workspace
 from recon_dagster.warehouse.tables import Connection
 
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 
-from recon_dagster.casebook.outbox import is_address
+from recon_dagster.casebook.mail.outbox import is_address
 from recon_dagster.core.currencies import can_mean, mark_in
 from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.money import ZERO, plain
-from recon_dagster.intake.grids import cell_text, is_blank
-from recon_dagster.intake.tables import Record, Sheet, cell_at
+from recon_dagster.formats.tables.grids import cell_text, is_blank
+from recon_dagster.formats.tables.reading import Record, Sheet, cell_at
 from recon_dagster.orders.figures import parse_amount
 from recon_dagster.orders.master import (
     EVERY_CUSTOMER,

@@ -5,11 +5,11 @@ from itertools import product
 from pathlib import Path
 
 from recon_dagster.core.errors import InputError, quoted
-from recon_dagster.intake.columns import read_with_profile
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.profiles import is_listed
-from recon_dagster.intake.settings import ReadingSettings
-from recon_dagster.intake.tables import Field, Sheet, header_key
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.settings import ReadingSettings
+from recon_dagster.formats.tables.columns import read_with_profile
+from recon_dagster.formats.tables.profiles import is_listed
+from recon_dagster.formats.tables.reading import Field, Sheet, header_key
 from recon_dagster.orders.codes import HARMLESS_COLUMNS
 from recon_dagster.orders.profiles import Profiles
 

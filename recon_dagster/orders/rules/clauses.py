@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence, Set
 from itertools import groupby
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.intake.profiles import value_key
+from recon_dagster.formats.tables.profiles import value_key
 from recon_dagster.orders.codes import HARMLESS_WORDS, ITEM_IDS, SEGMENTS
 from recon_dagster.orders.models import Clause, Line, Order
 from recon_dagster.orders.rules.doubts import NOTE, UNKNOWN_CODE, Doubt

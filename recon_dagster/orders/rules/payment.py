@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import CENT, ZERO, readable, to_cents
-from recon_dagster.intake.profiles import value_key
+from recon_dagster.formats.tables.profiles import value_key
 from recon_dagster.orders.figures import parse_amount
 from recon_dagster.orders.labels import ProblemKind
 from recon_dagster.orders.models import Clause, Line, Order, Problem, subject_of

@@ -6,11 +6,15 @@ from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.currencies import can_mean, mark_in
 from recon_dagster.core.errors import quoted
-from recon_dagster.intake.columns import heading_key, read_with_profile
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.profiles import Profile, is_listed
-from recon_dagster.intake.tables import Field, Header, Record, cell_at
-from recon_dagster.pipeline.asking import answered_meaning, unused_columns_question, value_question
+from recon_dagster.engine.cases.table_questions import (
+    answered_meaning,
+    unused_columns_question,
+    value_question,
+)
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.columns import heading_key, read_with_profile
+from recon_dagster.formats.tables.profiles import Profile, is_listed
+from recon_dagster.formats.tables.reading import Field, Header, Record, cell_at
 from recon_dagster.trades.models import Booked, Booking, Key, Plain
 from recon_dagster.trades.rules.typed import typed_value
 

@@ -1,8 +1,8 @@
 """An e-mail as the one text that the rules read: its subject, then its body."""
 
 from recon_dagster.core.text import one_line
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.mail.reading import read_mail
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.mail.reading import read_mail
 from recon_dagster.trades.models import Email
 
 

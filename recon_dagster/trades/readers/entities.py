@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 import duckdb
 
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.tables import Field, Record, read_table
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.reading import Field, Record, read_table
 from recon_dagster.trades.models import Entity
 from recon_dagster.trades.rules.lookup import search_words
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 
-from recon_dagster.intake.settings import DecimalMark
+from recon_dagster.formats.settings import DecimalMark
 from recon_dagster.trades.models import Key, Span, Trade, Value
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.doubts import explained_figures

@@ -7,8 +7,8 @@ from decimal import Decimal
 
 from recon_dagster.core.currencies import SIGNS
 from recon_dagster.core.errors import quoted
-from recon_dagster.intake.numbers import LARGEST, parse_number
-from recon_dagster.intake.settings import DecimalMark
+from recon_dagster.formats.numbers import LARGEST, parse_number
+from recon_dagster.formats.settings import DecimalMark
 from recon_dagster.trades.models import Span, Value
 from recon_dagster.trades.rules.layout import Piece
 

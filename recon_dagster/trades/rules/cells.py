@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
 
-from recon_dagster.intake.mail.html import FROM_ABOVE, FROM_LEFT
+from recon_dagster.formats.mail.html import FROM_ABOVE, FROM_LEFT
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.layout import Piece
 

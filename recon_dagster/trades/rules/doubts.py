@@ -7,7 +7,7 @@ from decimal import Decimal
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import ZERO, readable
 from recon_dagster.core.text import listed
-from recon_dagster.intake.settings import DecimalMark
+from recon_dagster.formats.settings import DecimalMark
 from recon_dagster.trades.models import Doubt, DoubtKind, Email, Extraction, Key, Passage, Trade, written
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.legs import Figure, Leg

@@ -7,8 +7,8 @@ from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
-from recon_dagster.intake.mail.parts import PICTURE
-from recon_dagster.intake.settings import DecimalMark
+from recon_dagster.formats.mail.parts import PICTURE
+from recon_dagster.formats.settings import DecimalMark
 from recon_dagster.trades.models import Email, Extraction, Key, Origin, Trade, Value
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.amounts import CURRENCY, OTHER_DOLLARS, decimal_mark

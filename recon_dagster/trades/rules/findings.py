@@ -10,7 +10,7 @@ from recon_dagster.casebook.questions import Question
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.money import readable
 from recon_dagster.core.text import listed
-from recon_dagster.intake.mail.parts import PICTURE
+from recon_dagster.formats.mail.parts import PICTURE
 from recon_dagster.trades.actions import (
     ACCEPT_READING,
     CHOOSE_ENTITY,

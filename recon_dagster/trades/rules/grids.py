@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.intake.grids import is_blank
+from recon_dagster.formats.tables.grids import is_blank
 from recon_dagster.trades.models import Key, Origin, Span, Value
 from recon_dagster.trades.rules import words
 from recon_dagster.trades.rules.amounts import CURRENCY, currency_in, scale_in, whole_amount

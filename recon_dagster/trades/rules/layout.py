@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from recon_dagster.intake.mail.threads import split_thread
+from recon_dagster.formats.mail.threads import split_thread
 from recon_dagster.trades.models import Span
 from recon_dagster.trades.rules import words
 

@@ -3,7 +3,7 @@
 import re
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.intake.dates import parse_date
+from recon_dagster.formats.dates import parse_date
 from recon_dagster.trades.models import Key, Plain, Value
 from recon_dagster.trades.rules.amounts import currency_in, whole_amount
 from recon_dagster.trades.rules.layout import Piece, plainer

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from recon_dagster.core.text import folded, one_line
-from recon_dagster.intake.courtesy import Courtesy
-from recon_dagster.intake.settings import DecimalMark
+from recon_dagster.formats.mail.courtesy import Courtesy
+from recon_dagster.formats.settings import DecimalMark
 from recon_dagster.trades.models import Email, Passage, Trade
 from recon_dagster.trades.rules.accounts import Account, Accounts
 from recon_dagster.trades.rules.layout import Piece, blanked, sentences, unwrapped, without

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from recon_dagster.core.errors import ReconError, quoted
-from recon_dagster.intake.numbers import LARGEST, parse_number
+from recon_dagster.formats.numbers import LARGEST, parse_number
 
 Item = Mapping[str, Any]
 

@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import read_grids
-from recon_dagster.intake.mail.reading import SUFFIXES, Mail, read_mail
-from recon_dagster.intake.profiles import profile_named
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.mail.reading import SUFFIXES, Mail, read_mail
+from recon_dagster.formats.tables.grids import read_grids
+from recon_dagster.formats.tables.profiles import profile_named
 from recon_dagster.workers.models import Statement
 from recon_dagster.workers.names import spelling, words
 from recon_dagster.workers.periods import periods_in

@@ -8,14 +8,14 @@ from recon_dagster.core.errors import quoted
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO, readable
 from recon_dagster.core.text import listed
-from recon_dagster.intake.columns import column_name, heading_key
-from recon_dagster.intake.dates import parse_date
-from recon_dagster.intake.grids import cell_text, is_blank
-from recon_dagster.intake.numbers import parse_number
-from recon_dagster.intake.profiles import is_listed, meaning_in, value_key
-from recon_dagster.intake.styles import Unreadable
-from recon_dagster.intake.tables import Header, Record
-from recon_dagster.pipeline.asking import answered_meaning
+from recon_dagster.engine.cases.table_questions import answered_meaning
+from recon_dagster.formats.dates import parse_date
+from recon_dagster.formats.numbers import parse_number
+from recon_dagster.formats.tables.columns import column_name, heading_key
+from recon_dagster.formats.tables.grids import cell_text, is_blank
+from recon_dagster.formats.tables.profiles import is_listed, meaning_in, value_key
+from recon_dagster.formats.tables.reading import Header, Record
+from recon_dagster.formats.tables.styles import Unreadable
 from recon_dagster.workers.models import AMOUNTS, IGNORE, MEANINGS, TEXTS, Unknown
 from recon_dagster.workers.names import person_key, spelling, words
 from recon_dagster.workers.readers.context import Given

@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from recon_dagster.intake.grids import Grid, GridRow
-from recon_dagster.intake.styles import Kind
-from recon_dagster.intake.tables import Field, Header
+from recon_dagster.formats.tables.grids import Grid, GridRow
+from recon_dagster.formats.tables.reading import Field, Header
+from recon_dagster.formats.tables.styles import Kind
 from recon_dagster.workers.readers.lines import DAY_UNIT
 from recon_dagster.workers.settings import WorkersSettings
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.core.errors import InputError
-from recon_dagster.intake.files import InputFile
+from recon_dagster.formats.files import InputFile
 from recon_dagster.workers.readers.known import WorkersProfile
 
 

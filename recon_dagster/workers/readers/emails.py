@@ -10,14 +10,14 @@ from pathlib import Path
 
 from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.text import one_line
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import GridRow, cell_text, read_grids, text_grid
-from recon_dagster.intake.mail.html import FROM_ABOVE, FROM_LEFT
-from recon_dagster.intake.mail.parts import Attachment
-from recon_dagster.intake.mail.reading import Mail
-from recon_dagster.intake.mail.threads import Message, split_thread
-from recon_dagster.intake.numbers import parse_number
-from recon_dagster.intake.styles import Unreadable, read_values
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.mail.html import FROM_ABOVE, FROM_LEFT
+from recon_dagster.formats.mail.parts import Attachment
+from recon_dagster.formats.mail.reading import Mail
+from recon_dagster.formats.mail.threads import Message, split_thread
+from recon_dagster.formats.numbers import parse_number
+from recon_dagster.formats.tables.grids import GridRow, cell_text, read_grids, text_grid
+from recon_dagster.formats.tables.styles import Unreadable, read_values
 from recon_dagster.workers.models import SUBJECT, Claim, Statement
 from recon_dagster.workers.names import project_key, spelling
 from recon_dagster.workers.periods import next_period, without_month

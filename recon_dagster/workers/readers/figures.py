@@ -8,7 +8,7 @@ from decimal import Decimal
 from recon_dagster.core.currencies import SIGNS
 from recon_dagster.core.money import ZERO, readable, to_cents
 from recon_dagster.core.text import folded
-from recon_dagster.intake.files import InputFile
+from recon_dagster.formats.files import InputFile
 
 _SIGNS = SIGNS | {"$": "USD"}
 _CODE = re.compile(

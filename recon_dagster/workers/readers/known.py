@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import ClassVar
 
-from recon_dagster.intake.profiles import Profile, read_profiles
+from recon_dagster.formats.tables.profiles import Profile, read_profiles
 from recon_dagster.workers.models import MEANINGS, NAME
 from recon_dagster.workers.readers.columns import FIELD_NAMES
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from recon_dagster.core.currencies import SIGNS
-from recon_dagster.intake.columns import heading_key
-from recon_dagster.intake.courtesy import Courtesy, is_signature_word
-from recon_dagster.intake.dates import parse_date
-from recon_dagster.intake.profiles import meaning_in
+from recon_dagster.formats.dates import parse_date
+from recon_dagster.formats.mail.courtesy import Courtesy, is_signature_word
+from recon_dagster.formats.tables.columns import heading_key
+from recon_dagster.formats.tables.profiles import meaning_in
 from recon_dagster.workers.names import spelling, words
 from recon_dagster.workers.readers.known import KNOWN
 

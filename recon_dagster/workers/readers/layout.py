@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.text import listed, one_line
-from recon_dagster.intake.columns import (
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.columns import (
     find_columns,
     heading_key,
     profile_recognised,
@@ -15,10 +16,9 @@ from recon_dagster.intake.columns import (
     section_of,
     styled,
 )
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import Grid, cell_text
-from recon_dagster.intake.styles import Unreadable
-from recon_dagster.intake.tables import Header, Record, Sheet, find_header
+from recon_dagster.formats.tables.grids import Grid, cell_text
+from recon_dagster.formats.tables.reading import Header, Record, Sheet, find_header
+from recon_dagster.formats.tables.styles import Unreadable
 from recon_dagster.workers.names import spelling, words
 from recon_dagster.workers.periods import is_mostly_in
 from recon_dagster.workers.readers.columns import statement_fields, without_units

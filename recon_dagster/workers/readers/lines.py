@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.text import folded
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.mail.threads import Message
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.mail.threads import Message
 from recon_dagster.workers.names import project_key
 from recon_dagster.workers.readers.figures import includes_tax
 

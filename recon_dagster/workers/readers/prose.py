@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 from recon_dagster.core.currencies import can_mean
 from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import one_line
-from recon_dagster.intake.courtesy import Courtesy
-from recon_dagster.intake.profiles import is_listed
+from recon_dagster.formats.mail.courtesy import Courtesy
+from recon_dagster.formats.tables.profiles import is_listed
 from recon_dagster.workers.models import Statement
 from recon_dagster.workers.names import spelling, words
 from recon_dagster.workers.periods import next_period, periods_in, without_month

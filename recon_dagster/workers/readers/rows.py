@@ -7,8 +7,8 @@ from recon_dagster.core.currencies import can_mean, mark_in
 from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.money import CENT, ZERO, plain, readable, to_cents
 from recon_dagster.core.text import one_line
-from recon_dagster.intake.grids import Cell, cell_text, is_blank
-from recon_dagster.intake.tables import Header, Record, cell_at
+from recon_dagster.formats.tables.grids import Cell, cell_text, is_blank
+from recon_dagster.formats.tables.reading import Header, Record, cell_at
 from recon_dagster.workers.models import Claim
 from recon_dagster.workers.names import person_key, words
 from recon_dagster.workers.readers.figures import currency_in, currency_of_amount

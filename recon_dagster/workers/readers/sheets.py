@@ -10,10 +10,10 @@ from recon_dagster.core.errors import quoted
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO, plain
 from recon_dagster.core.text import counted
-from recon_dagster.intake.dates import month_number
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.grids import Grid
-from recon_dagster.intake.tables import Record
+from recon_dagster.formats.dates import month_number
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.grids import Grid
+from recon_dagster.formats.tables.reading import Record
 from recon_dagster.workers.models import IGNORE, UNAPPROVED, Claim, Statement, Week
 from recon_dagster.workers.names import spelling
 from recon_dagster.workers.periods import bounds, period_in_cell, period_of

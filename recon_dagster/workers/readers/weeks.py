@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 
 from recon_dagster.core.text import folded
-from recon_dagster.intake.tables import Record, Sheet
+from recon_dagster.formats.tables.reading import Record, Sheet
 from recon_dagster.workers.readers.rows import figure
 
 Spans = dict[int, tuple[date, date]]  # by row: its first and its last day

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.intake.files import InputFile
-from recon_dagster.intake.mail.colours import is_red
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.mail.colours import is_red
 from recon_dagster.workers.readers.prose import Text, whole
 
 Element = Any

@@ -9,9 +9,9 @@ from recon_dagster.casebook.questions import Question
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import ZERO, readable
 from recon_dagster.core.text import counted, toml_text
-from recon_dagster.intake.columns import heading_key
-from recon_dagster.intake.profiles import value_key
-from recon_dagster.pipeline.asking import UNUSED_COLUMNS, unused_columns_question, value_question
+from recon_dagster.engine.cases.table_questions import UNUSED_COLUMNS, unused_columns_question, value_question
+from recon_dagster.formats.tables.columns import heading_key
+from recon_dagster.formats.tables.profiles import value_key
 from recon_dagster.workers.models import AMOUNTS, MEANINGS, SUBJECT, Statement, Unknown
 from recon_dagster.workers.periods import next_period, without_month
 

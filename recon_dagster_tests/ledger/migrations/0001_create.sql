@@ -10,7 +10,8 @@ CREATE TABLE ledger_entries (
 CREATE TABLE ledger_gaps (
     "partition_key" VARCHAR NOT NULL,
     "gap" DECIMAL(38,10) NOT NULL,
-    "title" VARCHAR NOT NULL
+    "title" VARCHAR NOT NULL,
+    "agreed" DECIMAL(38,10)
 );
 
 CREATE TABLE ledger_cleared (

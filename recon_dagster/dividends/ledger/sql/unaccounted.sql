@@ -1,5 +1,5 @@
 -- Rows and cash that went missing between the files and the breaks. It shares no sum with the rules.
--- Runs after compare.save, which leaves `events`, `current_rows` and `tolerance_for` defined.
+-- `prepare_accounting` leaves `events`, `current_rows` and `tolerance_for` defined.
 WITH run AS (
     FROM events WHERE partition_key IN (SELECT unnest($keys))
 ),

@@ -1,0 +1,1 @@
+"""The workbook and CSV files that people download."""

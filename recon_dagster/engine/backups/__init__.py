@@ -1,0 +1,1 @@
+"""Backing a workspace up, checking it, and restoring it."""

@@ -1,0 +1,148 @@
+"""The one way to act on a case, for the command line, Dagster and the desk alike."""
+
+from dataclasses import dataclass
+
+from recon_dagster.casebook import decisions
+from recon_dagster.casebook.audit import Verified
+from recon_dagster.casebook.cases import get_case
+from recon_dagster.casebook.decisions import ConflictError
+from recon_dagster.casebook.models import ACCEPT, Case, CaseState, Decision, DecisionState
+from recon_dagster.casebook.settings import CasebookSettings
+from recon_dagster.core.errors import ReconError, quoted
+from recon_dagster.core.text import one_line, printable
+from recon_dagster.engine.cases.answering import ANSWER_ACTION
+from recon_dagster.engine.contract import Action, Step, Workspace
+from recon_dagster.engine.intake.withdrawals import WITHDRAW, close_request
+from recon_dagster.workspace.pending import mark_pending
+
+_ACCEPT = Action(ACCEPT, "Accept", "The difference is understood, and may stand.")
+_CONFIRM = Action("confirm", "Confirm", "As the second person, let the decision stand.", needs_reason=False)
+_REOPEN = Action("reopen", "Reopen", "Take the decision back.")
+_COMMENT = Action("comment", "Comment", "Add the reason as a comment.", settles=False)
+_ASSIGN = Action(
+    "assign", "Assign", "Give it an owner.", value_label="Owner", needs_reason=False, settles=False
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    """`revision` is the case's as the person saw it. If given, a case that has changed since is refused."""
+
+    case_id: str
+    action: str
+    reason: str = ""
+    value: str = ""
+    revision: int | None = None
+    unsigned: bool = False  # it comes without proof of its name although accounts exist, so only proposes
+
+
+def available_actions(workspace: Workspace, case: Case) -> list[Action]:
+    by_state: dict[str, list[Action]] = {
+        CaseState.OPEN: [
+            action for name, action in _deciding(workspace, case).items() if name in case.actions
+        ],
+        CaseState.AWAITING_CONFIRMATION: [_CONFIRM, _REOPEN],
+        CaseState.CLOSED: [],
+    }
+    return [*by_state.get(case.state, [_REOPEN]), _COMMENT, _ASSIGN]
+
+
+def decide(workspace: Workspace, request: Request, actor: str) -> Case:
+    with workspace.warehouse.transaction() as db:
+        return decide_in(Step(workspace, db, actor), request)
+
+
+def decide_in(step: Step, request: Request) -> Case:
+    """For several decisions in one transaction. Returns the case as it then stands."""
+    db, actor = step.db, step.actor if isinstance(step.actor, Verified) else one_line(step.actor)
+    reason, value = printable(request.reason).strip(), printable(request.value).strip()
+    case = get_case(db, request.case_id)
+    action = _checked_action(step, case, request.action.strip().lower(), reason, value)
+    settings = step.workspace.settings(CasebookSettings)
+    if request.unsigned and action in (_COMMENT, _ASSIGN, _CONFIRM, _REOPEN):
+        raise ReconError(f"Sign-in is on, so {action.name} needs an analyst: on the desk, or with a token.")
+    if action is _COMMENT:
+        decisions.comment(db, case, reason, actor)
+    elif action is _ASSIGN:
+        decisions.assign(db, case, one_line(value) or None, actor)
+    elif request.revision not in (None, case.revision):
+        raise ConflictError(f"Case {case.case_id} has changed since you opened it. Look at it again.")
+    elif action is _CONFIRM:
+        _confirm(step, case, reason, actor)
+    elif action is _REOPEN:
+        revoked = decisions.reopen(db, case, reason, actor, settings)
+        undo = _deciding(step.workspace, case)[revoked.action].undo
+        if undo and revoked.state == DecisionState.STANDING:
+            undo(step, case, revoked)
+        if revoked.action == WITHDRAW.name:
+            close_request(step, case)
+        mark_pending(db, case.workflow, [case.partition_key])
+    else:
+        unsigned = request.unsigned
+        awaits = unsigned or _needs_second_person(step, case, action, value)
+        decision = decisions.propose(
+            db, case, action.name, value, reason, actor, awaits=awaits, unsigned=unsigned
+        )
+        if not awaits:
+            _carry_out(step, case, decision)
+    return get_case(db, case.case_id)
+
+
+def _confirm(step: Step, case: Case, reason: str, actor: str) -> None:
+    db, proposal = step.db, decisions.current_decision(step.db, case)
+    assert proposal is not None
+    action = _deciding(step.workspace, case)[proposal.action]
+    if not (
+        decisions.is_unsigned(db, case, actor) and _needs_second_person(step, case, action, proposal.value)
+    ):
+        _carry_out(step, case, decisions.confirm(db, case, reason, actor))
+        return
+    # Whoever confirms may also have typed the proposal, so it becomes theirs and still needs a second person.
+    decisions.reopen(db, case, "Taken over by an analyst.", actor, step.workspace.settings(CasebookSettings))
+    decisions.propose(db, get_case(db, case.case_id), action.name, proposal.value, proposal.reason, actor)
+
+
+def _needs_second_person(step: Step, case: Case, action: Action, value: str) -> bool:
+    settings = step.workspace.settings(CasebookSettings)
+    return action.needs_second_person and (
+        decisions.needs_second_person(case, settings)
+        or decisions.is_above_threshold(action.cash(step.db, case, value) if action.cash else {}, settings)
+    )
+
+
+def _checked_action(step: Step, case: Case, name: str, reason: str, value: str) -> Action:
+    if not step.actor.strip():
+        raise ReconError("A decision needs the name of the person who makes it.")
+    if name in _deciding(step.workspace, case):
+        decisions.require_open(step.db, case)
+    offered = {action.name: action for action in available_actions(step.workspace, case)}
+    if name not in offered:
+        error = ConflictError if name in (_CONFIRM.name, _REOPEN.name) else ReconError
+        raise error(
+            f"Case {case.case_id} is {case.state}, and offers {', '.join(offered)}; not {quoted(name)}."
+        )
+    action = offered[name]
+    if action.needs_reason and not reason:
+        raise ReconError(f"{action.name} needs a reason.")
+    if action.value_label and not value and action is not _ASSIGN:
+        raise ReconError(f"{action.name} needs a value: {action.value_label}.")
+    if action.validate:
+        action.validate(case, value)
+    return action
+
+
+def _carry_out(step: Step, case: Case, decision: Decision) -> None:
+    action = _deciding(step.workspace, case)[decision.action]
+    decision = decisions.enact(step.db, case, decision, settles=action.settles)
+    if action.effect:
+        action.effect(step, case, decision)
+    mark_pending(step.db, case.workflow, [case.partition_key])
+
+
+def _deciding(workspace: Workspace, case: Case) -> dict[str, Action]:
+    """A workflow may define its own `accept`, to give it an effect."""
+    workflow = workspace.workflows.get(case.workflow)
+    return {
+        action.name: action
+        for action in (_ACCEPT, ANSWER_ACTION, WITHDRAW, *(workflow.actions if workflow else ()))
+    }

@@ -1,0 +1,115 @@
+"""Turns planned work into run requests, and keeps the sensors from repeating or hammering it."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import dagster as dg
+from filelock import Timeout
+
+from recon_dagster.core.canonical import to_json
+from recon_dagster.engine.contract import Workspace
+from recon_dagster.engine.defs.assets import op_name, register_partitions
+from recon_dagster.engine.defs.resource import run_lock_name
+from recon_dagster.engine.plan import JobKind, Work, job_name, key_ranges
+
+WORK_TAG = "recon/work"
+QUEUE_TAG = "dagster-celery/queue"
+# Any worker may fetch. Each answer is archived as it comes, so a fetch that is cut short loses little.
+_FETCH_TAGS = {QUEUE_TAG: "fetch", "dagster/max_runtime": "900"}
+MAX_ATTEMPTS = 5
+_FIRST_PAUSE_SECONDS = 15
+_SECONDS_TO_TAKE_LOCK = 120
+_UNFINISHED = [
+    dg.DagsterRunStatus.QUEUED,
+    dg.DagsterRunStatus.NOT_STARTED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+]
+
+
+def run_requests(instance: dg.DagsterInstance, work: Work) -> list[dg.RunRequest]:
+    tags = {WORK_TAG: work.token[:16]}
+    if work.kind == JobKind.COMPARE:
+        all_keys = register_partitions(instance, work.workflow, work.keys)
+        start, end = "dagster/asset_partition_range_start", "dagster/asset_partition_range_end"
+        return [
+            dg.RunRequest(job_name=work.job_name, tags={**tags, start: first, end: last})
+            for first, last in key_ranges(all_keys, set(work.keys))
+        ]
+    if work.kind == JobKind.FETCH:
+        config = {op_name(work.workflow, work.kind): {"config": {"fetches": to_json(work.fetches)}}}
+        return [dg.RunRequest(job_name=work.job_name, tags=tags | _FETCH_TAGS, run_config={"ops": config})]
+    return [dg.RunRequest(job_name=work.job_name, tags=tags)]
+
+
+def refresh_request(workflow: str) -> dg.RunRequest:
+    config = {"ops": {op_name(workflow, JobKind.INTAKE): {"config": {"refresh": True}}}}
+    return dg.RunRequest(job_name=job_name(workflow, JobKind.INTAKE), run_config=config)
+
+
+def requests_for(
+    instance: dg.DagsterInstance, workspace: Workspace, planned: Sequence[Work], *, capped: bool = True
+) -> list[dg.RunRequest] | dg.SkipReason:
+    requests, reasons = [], []
+    fail_dead_runs(instance, workspace)
+    for work in planned:
+        if reason := _in_flight(instance, work) or (capped and _resting(instance, work)):
+            reasons.append(f"{work.job_name}: {reason}.")
+        else:
+            requests += run_requests(instance, work)
+    return requests or dg.SkipReason(" ".join(reasons) or "Nothing is pending.")
+
+
+def fail_dead_runs(instance: dg.DagsterInstance, workspace: Workspace) -> None:
+    """A killed run stays STARTED and holds its place in the queue. Its lock shows that it is gone."""
+    for record in instance.get_run_records(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED])):
+        run = record.dagster_run
+        lock = workspace.lock(run_lock_name(run.run_id))
+        lock_file = Path(lock.lock_file)
+        is_young = time.time() - (record.start_time or 0) < _SECONDS_TO_TAKE_LOCK
+        if not lock_file.exists() and (is_young or _may_be_elsewhere(run) or not _is_ours(run, workspace)):
+            continue
+        try:
+            with lock.acquire(timeout=0):
+                if (current := instance.get_run_by_id(run.run_id)) and not current.is_finished:
+                    instance.report_run_failed(current, "The run's process is gone. Its work stays pending.")
+        except Timeout:
+            continue
+        lock_file.unlink(missing_ok=True)
+
+
+def _may_be_elsewhere(run: dg.DagsterRun) -> bool:
+    """A run on another machine holds no lock here. Its `dagster/max_runtime` ends it."""
+    return QUEUE_TAG in run.tags and "dagster-celery/task_id" in run.tags
+
+
+def _is_ours(run: dg.DagsterRun, workspace: Workspace) -> bool:
+    """The instance may be shared with other projects."""
+    return any(
+        run.job_name == job_name(name, kind)
+        for name in (*workspace.workflows, "casebook")
+        for kind in JobKind
+    )
+
+
+def _in_flight(instance: dg.DagsterInstance, work: Work) -> str:
+    # Comparing in the middle of an intake would judge half of a drop.
+    names = {work.job_name, job_name(work.workflow, JobKind.INTAKE)}
+    busy = [
+        name for name in names if instance.get_runs_count(dg.RunsFilter(job_name=name, statuses=_UNFINISHED))
+    ]
+    return f"waiting for a run of {busy[0]}" if busy else ""
+
+
+def _resting(instance: dg.DagsterInstance, work: Work) -> str:
+    same_work = dg.RunsFilter(job_name=work.job_name, tags={WORK_TAG: work.token[:16]})
+    unsuccessful = [dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
+    records = instance.get_run_records(same_work)
+    failures = [record for record in records if record.dagster_run.status in unsuccessful]
+    if not failures:
+        return ""
+    # Past the cap it is still tried once a day, so that nothing stays pending for good.
+    pause = 86_400 if len(failures) >= MAX_ATTEMPTS else _FIRST_PAUSE_SECONDS * 3 ** (len(failures) - 1)
+    left = (failures[0].end_time or 0) + pause - time.time()
+    return f"failed {len(failures)} times; trying again in {left:.0f} s" if left > 0 else ""

@@ -1,0 +1,1 @@
+"""Takes files from the inbox into the warehouse. Start at `taking`."""
