@@ -17,7 +17,7 @@ from recon_dagster.engine.contract import Workspace
 from recon_dagster.engine.intake.taking import take_in
 from recon_dagster.registry import WORKFLOWS
 from recon_dagster.workspace.layout import lay_out
-from recon_dagster_tests.ports import free_port
+from recon_dagster_tests.support.ports import free_port
 
 CASES = 100_000
 REQUESTS = 60

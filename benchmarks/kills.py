@@ -12,7 +12,7 @@ from recon_dagster.registry import WORKFLOWS
 from recon_dagster.workers.standin.demo import demo_service
 from recon_dagster_tests.faults import storage_kills
 from recon_dagster_tests.faults.kills import BETWEEN, PHASES, Drill
-from recon_dagster_tests.foundation.smtp import mail_server
+from recon_dagster_tests.support.smtp import mail_server
 
 WANTED = Counter({"migration": 10, "intake": 14, "commit": 14, "sending": 12, BETWEEN: 5})
 STORAGE_KILLS = 10

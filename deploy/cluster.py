@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from recon_dagster_tests.ports import free_port
+from recon_dagster_tests.support.ports import free_port
 
 T = TypeVar("T")
 LOOPBACK = "127.0.0.1"

@@ -1,6 +1,11 @@
+import gc
 import os
+import shutil
+import tempfile
 from datetime import datetime
+from pathlib import Path
 
+import duckdb
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -8,7 +13,7 @@ from recon_dagster.core import clock
 from recon_dagster.registry import WORKFLOWS
 from recon_dagster_tests.ledger.workflow import WORKFLOW as LEDGER
 from recon_dagster_tests.support import Office
-from recon_dagster_tests.templates import copy_new_warehouses
+from recon_dagster_tests.support.templates import copy_new_warehouses
 
 settings.register_profile(
     "seeded",
@@ -21,9 +26,25 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_configure():
+    # Most objects are imported modules, and Python would look through them again and again.
+    gc.set_threshold(50_000, 20, 20)
+    # Each commit and each archived file waits for the disk, unless the folder is in memory.
+    memory = Path("/dev/shm")
+    if "TMPDIR" not in os.environ and os.access(memory, os.W_OK) and shutil.disk_usage(memory).free > 2**31:
+        os.environ["TMPDIR"] = tempfile.tempdir = str(memory)
+
+
 @pytest.fixture(autouse=True, scope="session")
 def quick_warehouses():
+    """On a few rows, DuckDB's threads cost more than they save. Commands in other processes keep theirs."""
+    connect = duckdb.connect
+
+    def with_one_thread(*arguments, config=None, **options):
+        return connect(*arguments, config={"threads": 1, **(config or {})}, **options)
+
     with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(duckdb, "connect", with_one_thread)
         copy_new_warehouses(monkeypatch)
         yield
 

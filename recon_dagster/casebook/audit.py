@@ -38,6 +38,8 @@ class Verification:
 
 def record(db: Connection, entries: Iterable[Entry]) -> None:
     """Call it inside the transaction that makes the change."""
+    if not (entries := list(entries)):
+        return
     position, previous = head(db)
     now = clock.now()
     rows = []
@@ -49,10 +51,9 @@ def record(db: Connection, entries: Iterable[Entry]) -> None:
         fields = (entry.actor, entry.event, entry.workflow, entry.subject, to_json(detail))
         previous = _hash(previous, position, now, *fields)
         rows.append({**vars(entry), "detail": detail, "position": position, "hash": previous})
-    if rows:
-        AUDIT_LOG.insert(db, rows, recorded_at=now)
-        db.execute("DELETE FROM audit_head")
-        AUDIT_HEAD.insert(db, [{"position": position, "hash": previous}])
+    AUDIT_LOG.insert(db, rows, recorded_at=now)
+    db.execute("DELETE FROM audit_head")
+    AUDIT_HEAD.insert(db, [{"position": position, "hash": previous}])
 
 
 def verify(db: Connection, anchor: str | None = None) -> Verification:

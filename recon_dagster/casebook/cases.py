@@ -111,11 +111,11 @@ def sync_cases(
     changed = [(before.get(case_id), case) for case_id, case in after.items() if case != before.get(case_id)]
     CASES.insert(db, [case for old, case in changed if old is None])
     CASES.upsert(db, [case for old, case in changed if old is not None])
-    lapsed = [old.decision_id for old, case in changed if old and old.decision_id != case.decision_id]
-    db.execute(
-        "UPDATE decisions SET state = ? WHERE decision_id IN (SELECT unnest(?::BIGINT[]))",
-        [DecisionState.LAPSED.value, lapsed],
-    )
+    if lapsed := [old.decision_id for old, case in changed if old and old.decision_id != case.decision_id]:
+        db.execute(
+            "UPDATE decisions SET state = ? WHERE decision_id IN (SELECT unnest(?::BIGINT[]))",
+            [DecisionState.LAPSED.value, lapsed],
+        )
     audit.record(db, [_entry(old, case) for old, case in changed if not old or old.revision != case.revision])
     drafts = [
         (after[case_id], draft)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
@@ -137,8 +138,11 @@ class Table:
                     values[at] = encode(values[at])
             return values
 
-        with db.appender(self.name, columns=names, **options) as appender:
-            appender.append_rows(encoded(row, values) for values, rows in groups for row in rows)
+        new_rows = (encoded(row, values) for values, rows in groups for row in rows)
+        # Opening an appender takes a millisecond, and most calls have no rows.
+        if first := next(new_rows, None):
+            with db.appender(self.name, columns=names, **options) as appender:
+                appender.append_rows(chain([first], new_rows))
 
 
 @dataclass(frozen=True)

@@ -35,11 +35,11 @@ def add_partitions(db: Connection, workflow: str, labels: Mapping[str, str]) -> 
 
 def mark_pending(db: Connection, workflow: str, keys: Iterable[str] | None = None) -> None:
     """The given partitions, or all of the workflow's."""
-    db.execute(
-        "UPDATE partitions SET version = version + 1 "
-        "WHERE workflow = $1 AND ($2::VARCHAR[] IS NULL OR partition_key IN (SELECT unnest($2::VARCHAR[])))",
-        [workflow, None if keys is None else list(keys)],
-    )
+    update = "UPDATE partitions SET version = version + 1 WHERE workflow = ?"
+    if keys is None:
+        db.execute(update, [workflow])
+    elif keys := list(keys):
+        db.execute(f"{update} AND partition_key IN (SELECT unnest(?))", [workflow, keys])
 
 
 def pending_versions(db: Connection, workflow: str) -> dict[str, int]:

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from recon_dagster_tests.ports import free_port
 from recon_dagster_tests.support import ROOT
+from recon_dagster_tests.support.ports import free_port
 
 pytestmark = pytest.mark.pipeline
 RUN_MS = 180_000

@@ -17,8 +17,8 @@ from dagster._core.scheduler.instigation import (
     ScheduleInstigatorData,
 )
 
-from recon_dagster_tests.ports import free_port
 from recon_dagster_tests.support import ROOT, recon_process
+from recon_dagster_tests.support.ports import free_port
 
 pytestmark = pytest.mark.pipeline
 ASSET_LINKS = "{ assetNodes { metadataEntries { ... on UrlMetadataEntry { url } } } }"

@@ -7,10 +7,10 @@ import pytest
 
 from recon_dagster.orders.workflow import WORKFLOW as ORDERS
 from recon_dagster_tests.desk.visitor import HEADER, Visitor
-from recon_dagster_tests.foundation.smtp import mail_server
 from recon_dagster_tests.ledger.workflow import WORKFLOW as LEDGER
 from recon_dagster_tests.orders.edi import GOOD, order, write_master, x12
 from recon_dagster_tests.support import Office
+from recon_dagster_tests.support.smtp import mail_server
 
 
 def deliver(office, row, name="a.csv", send=True):

@@ -9,7 +9,7 @@ from recon_dagster.engine.backups.backup import back_up
 from recon_dagster_tests.faults import processes, storage_kills
 from recon_dagster_tests.faults.kills import Drill
 from recon_dagster_tests.faults.state import faults_of, sample_office, state_of
-from recon_dagster_tests.foundation.smtp import mail_server
+from recon_dagster_tests.support.smtp import mail_server
 
 pytestmark = pytest.mark.pipeline
 

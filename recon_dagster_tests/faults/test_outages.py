@@ -14,9 +14,9 @@ from recon_dagster.workers.standin.faults import Fault
 from recon_dagster.workers.standin.server import Response
 from recon_dagster_tests.faults import processes
 from recon_dagster_tests.faults.state import results_in, sample_office, state_of
-from recon_dagster_tests.foundation.smtp import mail_server
 from recon_dagster_tests.llm.server import Http, ModelServer
 from recon_dagster_tests.support import ROOT
+from recon_dagster_tests.support.smtp import mail_server
 
 QUICK = "[workers]\nretry_seconds = 0\n"
 OWN_MOUNTS = ["unshare", "--map-root-user", "--mount"]

@@ -8,7 +8,7 @@ from recon_dagster.core.errors import InputError
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.mail.reading import read_mail
 from recon_dagster.formats.mail.threads import split_thread
-from recon_dagster_tests.outlook import msg, text_property
+from recon_dagster_tests.support.outlook import msg, text_property
 
 SUBJECT = text_property("0037", "Acme")
 MINUS = "PV GBP －2,000"

@@ -13,7 +13,7 @@ from recon_dagster.casebook.mail.sending import send_due
 from recon_dagster.casebook.models import Draft
 from recon_dagster.casebook.settings import MailSettings
 from recon_dagster.core.errors import ReconError
-from recon_dagster_tests.foundation.smtp import mail_server
+from recon_dagster_tests.support.smtp import mail_server
 
 ANN, BOB = "ann@example.com", "bob@example.com"
 SECRET = "fictional-5c1e"

@@ -8,7 +8,7 @@ from recon_dagster.casebook.mail.emails import compose
 from recon_dagster.casebook.models import Draft
 from recon_dagster.casebook.settings import MailSettings
 from recon_dagster.core.errors import ReconError
-from recon_dagster_tests.foundation.smtp import HANG_UP, mail_server
+from recon_dagster_tests.support.smtp import HANG_UP, mail_server
 
 
 def deliver(office, theirs=7, account="fees", name="a.csv", send=True):

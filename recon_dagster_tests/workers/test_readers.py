@@ -12,7 +12,7 @@ from recon_dagster.workers.periods import periods_in
 from recon_dagster.workers.readers import given_by_folder, read_statements
 from recon_dagster.workers.readers.context import Given
 from recon_dagster.workers.settings import WorkersSettings
-from recon_dagster_tests.outlook import msg, text_property
+from recon_dagster_tests.support.outlook import msg, text_property
 
 EMAIL = """Subject: Facturation novembre 2025
 

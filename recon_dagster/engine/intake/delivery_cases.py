@@ -13,7 +13,7 @@ from recon_dagster.casebook.settings import CasebookSettings, ExpectedDelivery, 
 from recon_dagster.core import clock
 from recon_dagster.core.errors import InputError, ReconError
 from recon_dagster.engine.contract import Step, Workflow, Workspace
-from recon_dagster.warehouse.tables import Connection, select
+from recon_dagster.warehouse.tables import Connection, scalar, select
 from recon_dagster.workspace.tables import Delivery, DeliveryState
 
 # No slug starts with a tilde, so these are never a workflow's own partitions.
@@ -49,9 +49,11 @@ def reporting_reference_faults(workspace: Workspace, workflow: str) -> Iterator[
 
 
 def delivery_findings(workspace: Workspace, db: Connection, workflow: str) -> list[Finding]:
-    faulty = [
-        _fault(delivery) for delivery in (*standing_refusals(db, workflow), *_standing_warnings(db, workflow))
-    ]
+    faulty: list[Finding] = []
+    # Every plan asks this, and few workflows have a faulty file, so a quick query spares two slow ones.
+    any_fault = "SELECT 1 FROM deliveries WHERE workflow = ? AND (state = 'refused' OR note != '')"
+    if scalar(db, any_fault, [workflow]):
+        faulty += map(_fault, (*standing_refusals(db, workflow), *_standing_warnings(db, workflow)))
     rules = dict.fromkeys(workspace.settings(CasebookSettings).expected)
     own_rules = [rule for rule in rules if rule.folder.partition("/")[0] == workflow]
     return faulty + [

@@ -9,7 +9,7 @@ import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-from recon_dagster_tests.ports import free_port
+from recon_dagster_tests.support.ports import free_port
 
 HANG_UP = "take the message and hang up"
 

@@ -28,9 +28,9 @@ from recon_dagster.engine.intake.taking import take_in
 from recon_dagster.engine.plan import JobKind, plan
 from recon_dagster.warehouse.tables import select
 from recon_dagster.workspace.layout import lay_out
-from recon_dagster_tests.templates import empty_dagster_storage
+from recon_dagster_tests.support.templates import empty_dagster_storage
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PUBLIC_SAMPLES = ROOT.parent / "shared" / "samples"
 
 
@@ -109,13 +109,13 @@ class Office:
         def planned_for(workflows):
             return [work for work in plan(self.workspace, workflows) if send or work.kind != JobKind.SEND]
 
-        # Like `recon run`, it stays with one workflow until that is done. Planning for all costs more.
+        # Planning for all workflows costs more, so it stays with one until that has been compared.
         done, in_hand = [], None
         while planned := (in_hand and planned_for(in_hand)) or planned_for(None):
             assert len(done) < 50, f"the plan never ends: {planned[0]}"
             work, workspace = planned[0], self.workspace
             workflow = self.workflows.get(work.workflow, STRAY_FILES)
-            in_hand = [workflow]
+            in_hand = [workflow] if work.kind in (JobKind.INTAKE, JobKind.FETCH) else None
             match work.kind:
                 case JobKind.INTAKE:
                     take_in(workspace, workflow)
