@@ -14,17 +14,19 @@ NAMES = (
     "orders",
     "trades",
 )
+# These have commands and store nothing, so they are found by name and never listed.
+_UNLISTED = ("ledgers",)
 
 
 class _Registry(Mapping[str, "Workflow"]):
     def __getitem__(self, name: str) -> "Workflow":
-        if name not in NAMES:
+        if name not in self:
             raise KeyError(name)
         workflow: Workflow = import_module(f"recon_dagster.{name}.workflow").WORKFLOW
         return workflow
 
     def __contains__(self, name: object) -> bool:
-        return name in NAMES
+        return name in NAMES or name in _UNLISTED
 
     def __iter__(self) -> Iterator[str]:
         return iter(NAMES)

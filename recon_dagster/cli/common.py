@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from recon_dagster.core.canonical import to_json
+from recon_dagster.core.canonical import RawJson, to_json
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import printable
 
@@ -46,4 +46,11 @@ def say(text: str = "") -> None:
 
 def say_json(document: object) -> None:
     # Indenting is ten times slower, and only people need it.
-    print(to_json(document, indent=2 if sys.stdout.isatty() else None))
+    indent = 2 if sys.stdout.isatty() else None
+    if isinstance(document, dict) and any(isinstance(own, RawJson) for own in document.values()):
+        for at, (name, own) in enumerate(document.items()):
+            text = own.text if isinstance(own, RawJson) else to_json(own, indent=indent)
+            print(", " if at else "{", to_json(name), ": ", text, sep="", end="")
+        print("}")
+    else:
+        print(to_json(document, indent=indent))

@@ -1,8 +1,9 @@
 """Business days. A calendar is named by a market's code, by a country's code, or is `weekdays`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date, timedelta
 from functools import cache
+from itertools import accumulate
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import AfterValidator
@@ -33,6 +34,8 @@ _CENTRAL_BANKS = {"US": "XFED", "EU": "XECB"} | dict.fromkeys(_EURO_AREA, "XECB"
 _INTERNATIONAL_ISIN_PREFIXES = ("XS", "EU")
 # Tel Aviv traded Sunday to Thursday before this day. The holidays library still has only that week.
 _ISRAEL_TRADES_ON_FRIDAYS_FROM = date(2026, 1, 5)
+# Outside these years a date is a slip of the pen, and must not load a century of calendars.
+_NUMBERED_YEARS, _YEAR_ZERO = range(1990, 2070), 2025
 
 
 @cache
@@ -70,9 +73,8 @@ def _currency_or_country(code: str) -> str:
     return MINOR_UNITS.get(key, key)
 
 
-ChosenCalendars = dict[
-    Annotated[str, AfterValidator(_currency_or_country)], Annotated[str, AfterValidator(_calendar_named)]
-]
+CalendarName = Annotated[str, AfterValidator(_calendar_named)]
+ChosenCalendars = dict[Annotated[str, AfterValidator(_currency_or_country)], CalendarName]
 
 
 def calendar_for(isin: str | None, currency: str | None, chosen: Mapping[str, str]) -> str:
@@ -141,3 +143,22 @@ def add_business_days(day: date, count: int, calendar: str = WEEKDAYS) -> date:
         day += timedelta(1)
         count -= _is_business_day(day, calendar)
     return day
+
+
+def business_day_numbers(calendar: str) -> Callable[[date], int]:
+    """Numbers the business days in a row. A day off has the number of the next business day."""
+
+    @cache
+    def before_each_day(year: int) -> list[int]:
+        days = (
+            date(year, 1, 1) + timedelta(offset) for offset in range(date(year, 12, 31).timetuple().tm_yday)
+        )
+        return list(accumulate((_is_business_day(day, calendar) for day in days), initial=0))
+
+    @cache
+    def before_year(year: int) -> int:
+        years = range(*sorted((year, _YEAR_ZERO)))
+        days = sum(before_each_day(own)[-1] if own in _NUMBERED_YEARS else 366 for own in years)
+        return days if year > _YEAR_ZERO else -days
+
+    return lambda day: before_year(day.year) + before_each_day(day.year)[day.timetuple().tm_yday - 1]

@@ -14,6 +14,13 @@ from uuid import UUID
 from recon_dagster.core.money import plain
 
 
+@dataclasses.dataclass(frozen=True)
+class RawJson:
+    """A member of a command's document that is JSON already, because it is too long to build in Python."""
+
+    text: str
+
+
 def to_json(value: object, *, indent: int | None = None, sort_keys: bool = False) -> str:
     return json.dumps(
         value, default=_encode, indent=indent, sort_keys=sort_keys, allow_nan=False, check_circular=False

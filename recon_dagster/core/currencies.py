@@ -11,6 +11,7 @@ NO_MINOR_UNIT = (
     "BIF", "CLP", "DJF", "GNF", "ISK", "JPY", "KMF", "KRW",
     "PYG", "RWF", "UGX", "VND", "VUV", "XAF", "XOF", "XPF",
 )  # fmt: skip
+THREE_DECIMALS = ("BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND")
 # Paid without cents, whatever ISO 4217 says, so each side may round to a whole unit.
 WHOLE_UNIT = ("CLP", "HUF", "IDR", "ISK", "JPY", "KRW", "PYG", "TWD", "UGX", "VND", "XAF", "XOF")
 # ISO 4217, with the offshore yuan and the codes withdrawn since 2005, which old statements still hold.

@@ -52,6 +52,25 @@ def is_swift(file: InputFile) -> bool:
         )
 
 
+def read_tags(file: InputFile) -> Iterator[Tag]:
+    """The tags of messages that have no sequences, such as MT940. A value keeps its line breaks."""
+    last: Tag | None = None
+    # Some German banks write @@ for a line break.
+    for number, line in enumerate(re.split(r"\r\n|[\r\n]|@@(?=[:?-])", file.read_text()), 1):
+        text, ends, _ = line.strip("\x01\x03\x1a").rpartition("{4:")[2].partition("-}")
+        if tag := _TAG.fullmatch(text.lstrip()):
+            yield from [last] if last else []
+            last = Tag(tag[1], tag[2], number, (), number)
+        elif text.strip() == "-":
+            ends = "-"
+        elif last and text.strip():
+            last.value += f"\n{text}"
+        if ends and last:
+            yield last
+            last = None
+    yield from [last] if last else []
+
+
 def read_messages(file: InputFile) -> Iterator[Message]:
     message, kind, last = Message(""), "", None
     blocks: list[tuple[str, int]] = []

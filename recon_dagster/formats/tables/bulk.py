@@ -78,7 +78,7 @@ def load_table(
             odd = odd_cells.gather(db, table, wanted)
     faults = odd_cells.fill_in(db, odd, top, style, file.settings, grid.separator)
     for name in (name for name, column in wanted.items() if column.kind == "text"):
-        clean_text(db, table, name)
+        clean_text(db, table, name, is_exact=wanted[name].is_exact)
     totals = scanner.take_totals(candidates)
     unreadable = _define_view(db, view, table, header.number + 1, wanted)
     titles = [row for row in grid.rows if row.number < header.number]

@@ -1,0 +1,238 @@
+"""ISO 20022 statements (camt.053), reports (camt.052) and notifications (camt.054), in any version."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from recon_dagster.core.currencies import is_currency
+from recon_dagster.core.errors import InputError, quoted
+from recon_dagster.core.money import ZERO, readable
+from recon_dagster.formats.bank.models import (
+    AGAIN,
+    Balance,
+    Detail,
+    Entry,
+    Statement,
+    Status,
+    joined,
+    references_among,
+    total_faults,
+)
+from recon_dagster.formats.dates import parse_date
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.xml import parse_xml
+
+if TYPE_CHECKING:
+    from lxml.etree import _Element
+
+_MESSAGES = {
+    "BkToCstmrStmt": ("camt.053", "Stmt"),
+    "BkToCstmrAcctRpt": ("camt.052", "Rpt"),
+    "BkToCstmrDbtCdtNtfctn": ("camt.054", "Ntfctn"),
+}
+_IN_A_STATEMENT = frozenset(
+    """Id StmtPgntn RptPgntn NtfctnPgntn ElctrncSeqNb RptgSeq LglSeqNb CreDtTm FrToDt CpyDplctInd RptgSrc Acct
+    RltdAcct Intrst Bal TxsSummry Ntry AddtlStmtInf AddtlRptInf AddtlNtfctnInf""".split()  # noqa: SIM905
+)
+# Amt is what was booked. Charges, interest and details only break it down, and RvslInd flips no sign.
+_IN_AN_ENTRY = frozenset(
+    """NtryRef Amt CdtDbtInd RvslInd Sts BookgDt ValDt AcctSvcrRef Avlbty BkTxCd ComssnWvrInd AddtlInfInd
+    AmtDtls Chrgs TechInptChanl Intrst CardTx NtryDtls AddtlNtryInf""".split()  # noqa: SIM905
+)
+_STATUSES = {"BOOK": Status.BOOKED, "PDNG": Status.PENDING, "FUTR": Status.PENDING, "INFO": Status.IGNORED}
+_SIGNS = {"CRDT": 1, "DBIT": -1}
+_REFERENCES = (
+    "Refs/EndToEndId", "RmtInf/Strd/CdtrRefInf/Ref", "RmtInf/Strd/RfrdDocInf/Nb", "Refs/ChqNb",
+    "Refs/InstrId",
+)  # fmt: skip
+_TEXTS = ("RmtInf/Ustrd", "RmtInf/Strd/AddtlRmtInf", "AddtlTxInf", "RtrInf/AddtlInf")
+
+
+@dataclass(frozen=True, slots=True)
+class _Node:
+    file: InputFile
+    element: "_Element"
+
+    @property
+    def line(self) -> int:
+        return self.element.sourceline or 0  # type: ignore[return-value]
+
+    def all(self, path: str) -> list["_Node"]:
+        return [_Node(self.file, element) for element in self.element.iterfind(path)]
+
+    def texts(self, *paths: str) -> list[str]:
+        return [text for p in paths for e in self.element.iterfind(p) if (text := (e.text or "").strip())]
+
+    def text(self, *paths: str) -> str:
+        return next((text for path in paths for text in self.texts(path)), "")
+
+    def fault(self, problem: str, cure: str = AGAIN) -> InputError:
+        return self.file.error(problem, place=f"line {self.line}", cure=cure)
+
+    def require_known(self, known: Collection[str]) -> None:
+        for child in self.element:
+            if child.tag not in known:
+                raise _Node(self.file, child).fault(f"{quoted(child.tag)} is no part of a {self.element.tag}")
+
+    def one(self, *paths: str) -> str:
+        if len(found := self.texts(*paths)) != 1:
+            raise self.fault(f"the {self.element.tag} has {len(found) or 'no'} {paths[0]}, and needs one")
+        return found[0]
+
+    def figure(self, path: str) -> Decimal | None:
+        if (text := self.text(path)) and not re.fullmatch(
+            r"[-+]?(?:\d{1,18}(?:\.\d{0,10})?|\.\d{1,10})", text
+        ):
+            raise self.fault(f"{quoted(text)} is not a number")
+        return Decimal(text) if text else None
+
+    def sign(self) -> int:
+        if (mark := self.one("CdtDbtInd")) not in _SIGNS:
+            raise self.fault(f"{quoted(mark)} is neither CRDT nor DBIT")
+        return _SIGNS[mark]
+
+    def currency(self, path: str = "Amt") -> str:
+        return next((amount.get("Ccy", "") for amount in self.element.iterfind(path)), "")
+
+    def amount(self, currency: str) -> Decimal:
+        if self.one("Amt").startswith("-"):
+            raise self.fault("an amount has a minus sign, which only CdtDbtInd may give")
+        if self.currency() not in ("", currency):
+            raise self.fault(f"an amount is in {quoted(self.currency())}, and its account in {currency}")
+        return self.sign() * (self.figure("Amt") or ZERO)
+
+    def day(self, name: str) -> date | None:
+        """The day as the bank wrote it, whatever the zone."""
+        if not (text := self.text(f"{name}/Dt", f"{name}/DtTm", name)):
+            return None
+        if not re.match(r"\d{4}-", text) or not (day := parse_date(text[:10], "day-first")):
+            raise self.fault(f"{quoted(text)} is not a date")
+        return day
+
+
+def read(file: InputFile) -> list[Statement]:
+    root = parse_xml(file)
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    statements = []
+    for element in root.iter(*_MESSAGES):
+        message, (name, tag) = _Node(file, element), _MESSAGES[element.tag]
+        message.require_known(("GrpHdr", tag, "SplmtryData"))
+        nodes = message.all(tag)
+        goes_on = message.text("GrpHdr/MsgPgntn/LastPgInd") in ("false", "0")
+        statements += [_statement(node, name, goes_on and node is nodes[-1]) for node in nodes]
+    if not statements:
+        raise file.error("this XML holds no statement", cure="Export it as camt.053, camt.052 or camt.054.")
+    if sum(len(statement.entries) for statement in statements) != sum(1 for _ in root.iter("Ntry")):
+        raise file.error("an Ntry stands outside its statement's list", cure=AGAIN)
+    return statements
+
+
+def _statement(node: _Node, name: str, goes_on: bool) -> Statement:
+    node.require_known(_IN_A_STATEMENT)
+    account = node.one("Acct/Id/IBAN", "Acct/Id/Othr/Id")
+    currency = node.text("Acct/Ccy") or node.currency("Bal/Amt") or node.currency("Ntry/Amt")
+    if not is_currency(currency) and (currency or node.all("Ntry")):
+        raise node.fault(f"{quoted(currency)} is not a currency")
+    entries = [_entry(entry, currency) for entry in node.all("Ntry")]
+    opening, closing = _balances(node, currency)
+    page = node.text("StmtPgntn/PgNb", "RptPgntn/PgNb", "../GrpHdr/MsgPgntn/PgNb")
+    number = node.text("ElctrncSeqNb", "LglSeqNb")
+    continues = goes_on or node.text("*/LastPgInd") in ("false", "0")
+    faults = [fault for summary in node.all("TxsSummry") for fault in _summary_faults(summary, entries, page)]
+    if name == "camt.053" and closing is None and not continues:
+        faults.append("it states no closing booked balance")
+    return Statement(
+        name,
+        node.line,
+        account,
+        currency,
+        entries,
+        opening,
+        closing,
+        sequence=f"{number}/{page}" if number and page else number,
+        continues=continues,
+        faults=tuple(faults),
+    )
+
+
+def _balances(node: _Node, currency: str) -> tuple[Balance | None, Balance | None]:
+    """Pages and reports within a day start or end with an interim balance."""
+
+    def of_type(code: str) -> list[Balance]:
+        nodes = [balance for balance in node.all("Bal") if balance.text("Tp/CdOrPrtry/Cd") == code]
+        found = list(dict.fromkeys(Balance(own.amount(currency), own.day("Dt")) for own in nodes))
+        if code != "ITBD" and len({balance.day for balance in found}) < len(found):
+            raise nodes[-1].fault(f"two {code} balances of one day differ")
+        return sorted(found, key=lambda balance: balance.day or date.min)
+
+    openings, closings, interim = of_type("OPBD") or of_type("PRCD"), of_type("CLBD"), of_type("ITBD")
+    closing = closings[-1] if closings else interim.pop() if interim else None
+    return next(iter(openings or interim), None), closing
+
+
+def _entry(node: _Node, currency: str) -> Entry:
+    node.require_known(_IN_AN_ENTRY)
+    if (status := node.one("Sts", "Sts/Cd", "Sts/Prtry")) not in _STATUSES:
+        raise node.fault(f"the status {quoted(status)} is none of {', '.join(_STATUSES)}", "Ask the bank.")
+    amount = node.amount(currency)
+    is_reversal = node.text("RvslInd") in ("true", "1")
+    details = [_detail(own, currency, node.sign(), is_reversal) for own in node.all("NtryDtls/TxDtls")]
+    only = details.pop() if len(details) == 1 else Detail(None)
+    batches = references_among(node.texts("NtryDtls/Btch/PmtInfId", "NtryDtls/Btch/MsgId"))
+    return Entry(
+        node.line,
+        amount,
+        node.day("BookgDt"),
+        node.day("ValDt"),
+        references_among([*only.references, *batches, node.text("NtryRef")]),
+        "".join(references_among([node.text("AcctSvcrRef")])),
+        only.counterparty,
+        joined([only.text, node.text("AddtlNtryInf")]),
+        next(iter(batches), ""),
+        tuple(details),
+        _STATUSES[status],
+    )
+
+
+def _detail(node: _Node, currency: str, entry_sign: int, is_reversal: bool) -> Detail:
+    sign = node.sign() if node.all("CdtDbtInd") else entry_sign
+    paths = (path for path in ("Amt", "AmtDtls/TxAmt/Amt") if node.currency(path) == currency)
+    amount = node.figure(path) if (path := next(paths, None)) else None
+    # A returned payment keeps the parties of the payment that it undoes.
+    party = "Dbtr" if (sign > 0) != (is_reversal or bool(node.all("RtrInf"))) else "Cdtr"
+    return Detail(
+        None if amount is None else sign * amount,
+        references_among(node.texts(*_REFERENCES)),
+        node.text(f"RltdPties/{party}/Nm", f"RltdPties/{party}/Pty/Nm"),
+        joined(node.texts(*_TEXTS)),
+    )
+
+
+def _summary_faults(summary: _Node, entries: Sequence[Entry], page: str) -> list[str]:
+    """Some banks sum up the booked entries, and some all. On one page of several, it may be for them all."""
+
+    def faults(amounts: Sequence[Decimal]) -> Iterator[str]:
+        # An entry of zero may have been counted as either, so then only the sums are checked.
+        has_zero = not all(amounts)
+        for tag, noun, own in (
+            ("TtlNtries", "entries", amounts),
+            ("TtlCdtNtries", "credits", [amount for amount in amounts if amount > 0]),
+            ("TtlDbtNtries", "debits", [amount for amount in amounts if amount < 0]),
+        ):
+            count = None if has_zero and own is not amounts else summary.figure(f"{tag}/NbOfNtries")
+            total = summary.figure(f"{tag}/Sum")
+            yield from total_faults(noun, own, None if count is None else int(count), total)
+        net = summary.figure("TtlNtries/TtlNetNtry/Amt") or summary.figure("TtlNtries/TtlNetNtryAmt")
+        if net is not None and abs(net) != abs(actual := sum(amounts, ZERO)):
+            yield f"it states a net movement of {readable(net, 2)}, and holds {readable(abs(actual), 2)}"
+
+    is_one_of_several = page.lstrip("0") not in ("", "1") or summary.text(
+        "../*/LastPgInd", "../../GrpHdr/MsgPgntn/LastPgInd"
+    ) in ("false", "0")
+    if is_one_of_several or not any(faults([entry.amount for entry in entries])):
+        return []
+    return list(faults([entry.amount for entry in entries if entry.status is Status.BOOKED]))

@@ -1,0 +1,235 @@
+"""Any two tables as DuckDB views with the same columns, for the comparison by key."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
+from itertools import accumulate
+
+from recon_dagster.casebook.questions import Question
+from recon_dagster.core.currencies import is_currency
+from recon_dagster.core.errors import ReconError, quoted
+from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.text import listed
+from recon_dagster.engine.cases.table_questions import unused_columns_question
+from recon_dagster.formats.bank import statement_reader
+from recon_dagster.formats.dates import parse_date
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.numbers import parse_number
+from recon_dagster.formats.tables.bulk import Loaded, load_table
+from recon_dagster.formats.tables.columns import column_name, heading_key
+from recon_dagster.formats.tables.grids import Cell, Grid, GridRow, cell_text, is_blank
+from recon_dagster.formats.tables.lines import top_grids
+from recon_dagster.formats.tables.profiles import is_listed
+from recon_dagster.formats.tables.reading import HEADER_SEARCH_ROWS, Field, find_table, match_header
+from recon_dagster.formats.tables.scans import Wanted
+from recon_dagster.formats.tables.styles import Kind
+from recon_dagster.ledgers.definition import Compared, KeyedDefinition, KeyedProfile
+from recon_dagster.ledgers.models import Fault, FaultKind, Origin, Side
+from recon_dagster.ledgers.readers import asking
+from recon_dagster.warehouse.tables import Connection, scalar
+
+_MOSTLY = 0.8  # a few cells such as "tbc" do not make a column of figures text
+
+
+@dataclass(frozen=True)
+class Column:
+    """A compared column. In the views it is `v0`, `v1` and so on, and the keys are `k0`, `k1`…"""
+
+    name: str
+    kind: Kind
+    tolerance: Decimal
+    is_percent: bool
+
+
+@dataclass(frozen=True)
+class Table:
+    file: InputFile
+    origin: Origin
+    loaded: Loaded
+
+
+@dataclass(frozen=True)
+class Tables:
+    keys: Sequence[str]
+    columns: Sequence[Column]
+    tables: Sequence[Table]
+    one_sided: Mapping[Side, Sequence[str]]  # columns that the other side lacks
+    faults: Sequence[Fault]
+    questions: Sequence[Question]
+
+
+@dataclass(frozen=True)
+class Layout:
+    file: InputFile
+    origin: Origin
+    profile: KeyedProfile
+    grid: Grid
+    header: GridRow
+    columns: Mapping[str, tuple[str, int]]  # by the key of its name: that name, and its position
+
+    def position(self, name: str) -> int:
+        if heading_key(name) not in self.columns:
+            cure = f"Its columns are {listed((quoted(own) for own, _ in self.columns.values()), 30)}."
+            raise self.file.error(f"there is no column {quoted(name)}", cure=cure)
+        return self.columns[heading_key(name)][1]
+
+    def cells(self, name: str) -> list[Cell]:
+        at, rows = self.position(name), self.grid.rows[: 4 * HEADER_SEARCH_ROWS]
+        below = (row.cells for row in rows if row.number > self.header.number)
+        return [cells[at] for cells in below if at < len(cells) and not is_blank(cells[at])]
+
+
+def load_tables(
+    db: Connection, files: Sequence[tuple[InputFile, Origin]], definition: KeyedDefinition
+) -> Tables:
+    layouts = [layout_of(file, origin, definition) for file, origin in files]
+    shared = [key for key in layouts[0].columns if all(key in layout.columns for layout in layouts)]
+    unkeyed = [key for key in shared if key not in map(heading_key, definition.key)]
+    compared = definition.compared or [Compared(layouts[0].columns[key][0]) for key in unkeyed]
+    columns = [_column(own, layouts) for own in compared]
+    tables, faults, questions = [], list[Fault](), []
+    one_sided: dict[Side, list[str]] = {side: [] for side in Side}
+    for number, layout in enumerate(layouts):
+        lone = {f"x{at}": (name, at) for key, (name, at) in layout.columns.items() if key not in shared}
+        one_sided[layout.origin.side] += [name for name, _ in lone.values()]
+        # With columns to compare named, the user has said which matter.
+        doubted = {} if definition.compare else lone
+        wanted = {
+            **{
+                f"k{at}": Wanted(layout.position(n), "text", is_exact=True)
+                for at, n in enumerate(definition.key)
+            },
+            **{
+                f"v{at}": Wanted(layout.position(c.name), c.kind, is_exact=True)
+                for at, c in enumerate(columns)
+            },
+            **{alias: Wanted(at, "filled") for alias, (_, at) in doubted.items()},
+        }
+        view, is_text = f"file_{number}", bool(layout.grid.separator)
+        loaded = load_table(db, view, layout.file, layout.grid, layout.header, wanted, is_top=is_text)
+        tables.append(Table(layout.file, layout.origin, loaded))
+        faults += _wrong_totals(db, tables[-1], columns)
+        filled = [
+            name for alias, (name, _) in doubted.items() if scalar(db, f"SELECT max({alias}) FROM {view}")
+        ]
+        origin, ignored = layout.origin, layout.profile.ignore_lines
+        questions += [
+            asking.under_side(origin, unused_columns_question(origin.source, filled, origin.answers)),
+            asking.lines_question(origin, loaded.notes, layout.header, ignored),
+        ]
+    if not columns and any(one_sided.values()):
+        text = "Nothing but the keys was compared: the two sides share no other column."
+        faults.append(Fault(FaultKind.NOTHING_COMPARED, text))
+    return Tables(definition.key, columns, tables, one_sided, faults, list(filter(None, questions)))
+
+
+def layout_of(file: InputFile, origin: Origin, definition: KeyedDefinition) -> Layout:
+    if statement_reader(file):
+        raise file.error("it is no table", cure="A bank statement is matched by rules, without a key.")
+    profile = definition.profile(origin.side)
+    styles = profile.model_dump(include={"decimal_mark", "date_order", "sheet"}, exclude_none=True)
+    file = replace(file, settings=file.settings.model_copy(update=styles))
+    names = [*definition.key, *(own.column for own in definition.compared), *profile.columns.values()]
+    fields = [Field(name, required=name in definition.key, key_of=heading_key) for name in names]
+    grids = top_grids(file)
+    grid = grids[0] if len(grids) == 1 and grids[0].rows else find_table(file, grids, fields)[0]
+    # A title may hold a key's name too, but has fewer cells.
+    header = max(
+        grid.rows[:HEADER_SEARCH_ROWS],
+        key=lambda row: (len(match_header(row, fields).positions), sum(map(_is_word, row.cells))),
+    )
+    headings = [cell_text(cell) for cell in header.cells]
+    renamed = {_position(file, headings, heading): name for name, heading in profile.columns.items()}
+    columns = {heading_key(name): (name, at) for at, name in renamed.items()}
+    keys = list(map(heading_key, headings))
+    for at, heading in enumerate(headings):
+        is_repeated = bool(keys[at]) and keys.count(keys[at]) > 1
+        if is_repeated and keys[at] not in columns and any(keys[at] in own.keys for own in fields):
+            cure = f'Rename one, or have a definition choose by position, such as "#{at + 1}".'
+            raise file.error(
+                f"two columns are named {quoted(heading)}", place=f"row {header.number}", cure=cure
+            )
+        name = f"#{at + 1}" if is_repeated or keys[at] in columns else column_name(headings, at)
+        is_empty = not heading and all(is_blank(cell) for row in grid.rows for cell in row.cells[at : at + 1])
+        if at not in renamed and not is_empty and not is_listed(name, profile.ignore_columns):
+            columns[heading_key(name)] = name, at
+    layout = Layout(file, origin, profile, grid, header, columns)
+    for name in definition.key:
+        layout.position(name)
+    return layout
+
+
+def _is_word(cell: Cell) -> bool:
+    return isinstance(cell, str) and any(map(str.isalpha, cell))
+
+
+def _position(file: InputFile, headings: Sequence[str], heading: str) -> int:
+    for at, own in enumerate(headings):
+        if heading == f"#{at + 1}" or (own and heading_key(own) == heading_key(heading)):
+            return at
+    problem = f"its definition takes a column from {quoted(heading)}, which the file lacks"
+    raise file.error(problem, cure="Correct the definition, or the file's headings.")
+
+
+def _column(compared: Compared, layouts: Sequence[Layout]) -> Column:
+    """Its kind goes by the first rows of every file. A cell that is not of that kind is compared as text."""
+    samples = [cells for layout in layouts if (cells := layout.cells(compared.column))]
+    are_numbers = [sum(map(_is_number, cells)) >= _MOSTLY * len(cells) for cells in samples]
+    are_dates = [sum(map(_is_date, cells)) >= _MOSTLY * len(cells) for cells in samples]
+    has_codes = any(isinstance(c, str) and re.fullmatch(r"0\d+", c) for cells in samples for c in cells)
+    kind: Kind = "text"
+    if all(are_dates) and not all(are_numbers):
+        kind = "date"
+    elif (samples and any(are_numbers) and not has_codes) or (
+        compared.tolerance and (not samples or any(_is_number(c) for cells in samples for c in cells))
+    ):
+        kind = "number"
+    if compared.tolerance and (kind == "text" or (kind == "date" and compared.is_percent)):
+        raise ReconError(f"{quoted(compared.column)} holds no figures, so it cannot have that tolerance.")
+    return Column(compared.column, kind, compared.tolerance, compared.is_percent)
+
+
+def _is_number(cell: Cell) -> bool:
+    if not isinstance(cell, str):
+        return isinstance(cell, Decimal)
+    # INV123 would pass for 123 in a currency.
+    is_code = any(not is_currency(word) for word in re.findall(r"[A-Z]{3}", cell))
+    return not is_code and (parse_number(cell, ".") is not None or parse_number(cell, ",") is not None)
+
+
+def _is_date(cell: Cell) -> bool:
+    text = cell_text(cell)
+    # A date is compared without its time of day, so a column with times stays text.
+    has_time = re.search(r"\d:\d", text) and not re.search(r"[T\s]00:00(?::00(?:\.0+)?)?Z?$", text)
+    is_day = parse_date(text, "day-first") or parse_date(text, "month-first")
+    return isinstance(cell, date) or (bool(is_day) and not has_time)
+
+
+def _wrong_totals(db: Connection, table: Table, columns: Sequence[Column]) -> Iterator[Fault]:
+    """A total sums the rows since the last total, or all above it, or all."""
+    totals = sorted(table.loaded.totals, key=lambda total: total.row)
+    for at, column in enumerate(columns if totals else ()):
+        if column.kind != "number":
+            continue
+        by_section = db.execute(
+            f"SELECT coalesce(section, 0), sum(v{at}) FROM {table.loaded.view} ASOF LEFT JOIN "
+            "(SELECT unnest($1::BIGINT[]) AS start, unnest($2::BIGINT[]) AS section) "
+            'ON "row" > start GROUP BY 1',
+            [[total.row for total in totals], list(range(1, len(totals) + 1))],
+        ).fetchall()
+        found = dict(by_section)
+        sections = [found.get(number) or ZERO for number in range(len(totals) + 1)]
+        above = list(accumulate(sections))
+        for number, total in enumerate(totals):
+            stated = total.values.get(f"v{at}")
+            if isinstance(stated, Decimal) and stated not in (sections[number], above[number], above[-1]):
+                text = (
+                    f"{table.file.name}: row {total.row} states a total {column.name} of {readable(stated)}, "
+                    f"and the rows make {readable(sections[number])}."
+                )
+                origin, difference = table.origin, stated - sections[number]
+                yield Fault(
+                    FaultKind.WRONG_TOTAL, text, origin.side, difference, origin.delivery_id, total.row
+                )

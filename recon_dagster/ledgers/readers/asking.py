@@ -1,0 +1,96 @@
+"""The questions that a table raises about its lines of text and its values."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from decimal import Decimal
+
+from recon_dagster.casebook.models import Source
+from recon_dagster.casebook.questions import PARTS, Question
+from recon_dagster.core.text import one_line
+from recon_dagster.engine.cases.table_questions import UNUSED_COLUMNS, value_kind, value_question
+from recon_dagster.formats.tables.grids import GridRow
+from recon_dagster.formats.tables.profiles import is_listed, meaning_in, value_key
+from recon_dagster.formats.tables.titles import is_plain_title, line_of
+from recon_dagster.ledgers.models import Origin
+from recon_dagster.ledgers.readers.vocabulary import STATUSES, TITLE_WORDS
+
+UNREAD_LINES = "unread_lines"
+UNKNOWN_TYPES = "unknown_types"
+# The kinds of question whose answers change how a file is read.
+READS_WITH = (UNUSED_COLUMNS, UNREAD_LINES, UNKNOWN_TYPES, value_kind("status"), value_kind("direction"))
+_MEANINGS = {
+    "status": {
+        "booked": "The entry is booked, and counts.",
+        "pending": "It is not booked yet, and does not count.",
+        "ignore": "It is void, or no entry at all.",
+    },
+    "direction": {"debit": "It is a debit.", "credit": "It is a credit."},
+}
+
+
+def lines_question(
+    origin: Origin, rows: Iterable[GridRow], header: GridRow, ignored: Iterable[str]
+) -> Question | None:
+    """About the text around a table that is more than a title. An answer holds whatever its figures."""
+
+    def is_title(row: GridRow) -> bool:
+        # A lone word among the rows may be a row that has lost its other cells.
+        is_lone_word = row.number > header.number and len(line_of(row).split()) == 1
+        return not is_lone_word and is_plain_title(TITLE_WORDS.sub("report", line_of(row)), _is_status)
+
+    harmless = [*ignored, *origin.answers.parts(origin.source, UNREAD_LINES)]
+    unknown = {
+        row.number: re.sub(r"\d+(?:[.,:/-]\d+)*", "*", one_line(line_of(row)))
+        for row in rows
+        if not is_title(row) and not is_listed(line_of(row), harmless)
+    }
+    if not unknown:
+        return None
+    return Question(
+        origin.source,
+        UNREAD_LINES,
+        "",
+        f"Nothing is read from the text {PARTS}. Is all of it harmless?",
+        {"harmless": "None of it changes what the rows mean."},
+        profile_line=f"[{origin.side}]\nignore_lines = [{PARTS}]",
+        parts=list(dict.fromkeys(unknown.values())),
+        rows=[Source(origin.delivery_id, row) for row in unknown],
+    )
+
+
+def types_question(origin: Origin, first_rows: Mapping[str, int]) -> Question | None:
+    answered = set(map(value_key, origin.answers.parts(origin.source, UNKNOWN_TYPES)))
+    if not (unknown := {kind: row for kind, row in first_rows.items() if value_key(kind) not in answered}):
+        return None
+    return Question(
+        origin.source,
+        UNKNOWN_TYPES,
+        "",
+        f"Do entries of the type {PARTS} count as they are written? If not, list the type in the definition.",
+        {"booked": "They are booked, with the sign that they have."},
+        profile_line=f"[{origin.side}.values.type]\nbooked = [{PARTS}]",
+        parts=list(unknown),
+        rows=[Source(origin.delivery_id, row) for row in unknown.values()],
+    )
+
+
+def meaning_question(
+    origin: Origin, field: str, value: str, row: int, amount: Decimal, currency: str
+) -> Question:
+    question = value_question(origin.source, field, value, _MEANINGS[field])
+    return replace(
+        question,
+        profile_line=question.profile_line.replace("[", f"[{origin.side}.", 1),
+        rows=[Source(origin.delivery_id, row)],
+        cash={currency: abs(amount)},
+    )
+
+
+def under_side(origin: Origin, question: Question | None) -> Question | None:
+    """A shared question, with its profile line under the side's heading in the definition."""
+    return question and replace(question, profile_line=f"[{origin.side}]\n{question.profile_line}")
+
+
+def _is_status(word: str) -> bool:
+    return meaning_in(STATUSES, word) is not None

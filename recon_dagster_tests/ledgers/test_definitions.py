@@ -1,0 +1,82 @@
+import re
+import shutil
+
+import pytest
+
+from recon_dagster.core.errors import ReconError
+from recon_dagster.ledgers.readers.definitions import read_definition
+from recon_dagster_tests.ledgers.files import check, paid, saved, table
+from recon_dagster_tests.support import ROOT, recon, recon_json
+
+EXAMPLES = {
+    "bank": ("ledger.csv", "statement.sta"),
+    "payouts": ("provider.csv", "bank.csv"),
+    "positions": ("books.csv", "custodian.csv"),
+}
+
+
+def example(name):
+    folder = ROOT / "examples" / "ledgers" / name
+    return [folder / file for file in (*EXAMPLES[name], f"{name}.toml")]
+
+
+@pytest.mark.parametrize(("name", "matches"), [("bank", 5), ("payouts", 2), ("positions", 4)])
+def test_the_shipped_examples_agree(tmp_path, name, matches):
+    *files, definition = example(name)
+    result = recon_json(tmp_path, "check", "ledgers", *files, "--definition", definition)
+    assert result["agrees"] and len(result["matches"]) == matches
+    assert recon(tmp_path, "check", "ledgers", *files, "--definition", definition).stdout.endswith("agree.\n")
+
+
+@pytest.mark.parametrize(
+    ("toml", "line", "said"),
+    [
+        ('title = "a"\ngrace_dys = 3', 2, "Did you mean grace_days?"),
+        ('title = "a"\ncalendar = "Mars"', 2, "is not a calendar"),
+        ('[ours.columns]\ndate = "Day"\namont = "Sum"', 3, "amont is not a field"),
+        ('[ours]\n\n[ours.values.status]\nbooked = ["a"]\ngone = ["b"]', 5, "gone is not a meaning"),
+        ('[[rules]]\nname = "a"\n[[rules]]\nname = "b"\ntolerance = -1', 5, "greater than or equal to 0"),
+        ('[[rules]]\nname = "a"\n\ngroup_ours = ["bach"]', 4, "names 'bach'"),
+        ('[[rules]]\nname = "a"\n\n[[rules]]\ndays = 3', 4, "rules.name"),
+        ('[ours]\nsigns = "same"', 2, "belongs at the top"),
+        ('[accounts."a b"]\nopening = { day = 2025-01-31, ours = "x", theirs = 1 }', 2, "opening.ours"),
+        ('key = "Id"\ncompare = ["V:"]', 2, "no tolerance"),
+        ('title = "a"\nsigns = same', 2, "not valid TOML"),
+    ],
+)
+def test_a_mistake_names_its_line(tmp_path, toml, line, said):
+    with pytest.raises(ReconError, match=re.escape(said)) as raised:
+        read_definition(*saved(tmp_path, toml))
+    assert re.search(rf"line {line}\b", str(raised.value))
+
+
+def test_signs_tolerance_and_calendar_apply(tmp_path):
+    ours, theirs = table([paid(3, "100.00", "INV-1001")]), table([paid(4, "99.97", "INV-1001")])
+    assert not check(tmp_path, ours, theirs)["matches"]
+    assert check(tmp_path, ours, theirs, definition="tolerance = 0.05")["matches"][0]["difference"] == "-0.03"
+    assert not check(tmp_path, ours, ours, definition='signs = "mirrored"')["matches"]
+    before, after = (f"Date,Amount\n2025-04-{day},5\n" for day in (17, 22))
+    rule = '[[rules]]\nname = "next day"\ndays = [0, 1]'
+    assert not check(tmp_path, before, after, definition=rule)["matches"]
+    assert check(tmp_path, before, after, definition=f'calendar = "XECB"\n{rule}')["agrees"]
+
+
+def test_a_draft_works_as_it_is_and_with_its_comments_taken_in(tmp_path):
+    files = example("bank")[:2]
+    assert recon(tmp_path, "ledgers", "new", "main", *files).returncode == 0
+    assert recon_json(tmp_path, "check", "ledgers", *files, "--definition", "main")["agrees"]
+    path = tmp_path / "reference" / "ledgers" / "main.toml"
+    assert "is taken" in recon(tmp_path, "ledgers", "new", "main", *files).stderr
+    path.write_text(re.sub(r"(?m)^# (?=\w+ = |\[\[)", "", path.read_text()))
+    definition = read_definition(path)
+    assert (definition.signs, len(definition.rules)) == ("mirrored", 2)
+    assert definition.accounts["main"].opening.theirs == 25000
+
+
+def test_drafts_for_a_key_and_for_unknown_headings(tmp_path):
+    books = example("positions")[0]
+    files = (books, shutil.copy(books, tmp_path))
+    recon(tmp_path, "ledgers", "new", "held", *files, "--key", "Account", "--key", "ISIN")
+    assert recon_json(tmp_path, "check", "ledgers", *files, "--definition", "held")["agrees"]
+    odd = saved(tmp_path, "When,How much\n2025-03-03,5\n", table([paid(3, "5")]))
+    assert "'When', 'How much'" in recon_json(tmp_path, "ledgers", "new", "odd", *odd)["definition"]
