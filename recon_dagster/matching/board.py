@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from functools import cache
-from heapq import nsmallest
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.money import ZERO
@@ -14,7 +13,6 @@ from recon_dagster.matching.models import Calendar, Item, Match, Pairing
 OURS, THEIRS = 0, 1
 # Clues take more memory than their items, so in a large run some are read again instead of kept.
 _MOST_CLUES_KEPT = 150_000
-_PAIRS_TO_LEARN_FROM = 1_000
 
 
 class Board:
@@ -29,7 +27,7 @@ class Board:
         self.taken = bytearray(len(self.items))
         self._open = [list(range(len(ours))), list(range(len(ours), len(self.items)))]
         self.members: dict[int, Sequence[int]] = {}
-        self.reader = Reader(ours, theirs, likely_pairs(ours, theirs))
+        self.reader = Reader(ours, theirs)
         self._clues: dict[int, Clues] = {}
         self._broken: dict[int, list[frozenset[int]]] = defaultdict(list)
         # The grade and the rivals of each item that a rule could not decide.
@@ -113,18 +111,3 @@ class Board:
             self._clues.pop(node, None)
         ours, theirs, difference = self.describe(items)
         self.matches.append(Match(ours, theirs, rule, difference))
-
-
-def likely_pairs(ours: Sequence[Item], theirs: Sequence[Item]) -> list[tuple[Item, Item]]:
-    """A sample of the amounts found once on each side, within a week. Nearly all such items are partners."""
-    every = len(ours) // (10 * _PAIRS_TO_LEARN_FROM) * 2 + 1
-    once: list[dict[Decimal, Item | None]] = [{}, {}]
-    for seen, items in zip(once, (ours, theirs), strict=True):
-        for item in items:
-            if hash(item.amount) % every == 0:
-                seen[item.amount] = None if item.amount in seen else item
-    pairs = ((one, once[THEIRS].get(amount)) for amount, one in once[OURS].items())
-    close = ((one, other) for one, other in pairs if one and other and abs((one.date - other.date).days) <= 7)
-    return nsmallest(
-        _PAIRS_TO_LEARN_FROM, close, key=lambda pair: (hash(pair[0].amount) % 1009, pair[0].amount)
-    )

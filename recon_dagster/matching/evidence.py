@@ -1,21 +1,13 @@
 """What speaks for and against two items being the same payment."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from recon_dagster.matching import references
+from recon_dagster.matching.habits import Habits
 from recon_dagster.matching.models import Item
-from recon_dagster.matching.names import (
-    FILLER,
-    REVERSING,
-    Directory,
-    implied_name,
-    stated_name,
-    telling,
-    words_in,
-)
-from recon_dagster.matching.references import LABELS, NONE, STRONG, References
+from recon_dagster.matching.names import Directory, implied_name, stated_name, telling, words_in
+from recon_dagster.matching.references import NONE, STRONG, References
 
 OTHER_CURRENCY = "the currencies differ"
 OTHER_REFERENCE = "the references differ"
@@ -54,53 +46,25 @@ _NOBODY = Payee(frozenset(), (), is_certain=False)
 class Reader:
     """Reads clues from items, knowing the names on both sides and the habits of their narratives."""
 
-    def __init__(
-        self, ours: Sequence[Item], theirs: Sequence[Item], likely: Sequence[tuple[Item, Item]]
-    ) -> None:
-        self._filler = set(FILLER | REVERSING)
-        self._noise: set[str | int] = set()
-        self._stated = {
-            text: stated_name(text)
-            for text in {name for side in (ours, theirs) for item in side for name in _names_of(item)}
-        }
+    def __init__(self, ours: Sequence[Item], theirs: Sequence[Item]) -> None:
+        written = [set(_names_in(side)) for side in (ours, theirs)]
+        self._stated = {text: stated_name(text) for text in written[0] | written[1]}
         self._certain = set(self._stated.values())
-        self._learn_filler(likely)
+        self.habits = Habits(ours, theirs, self._certain)
+        self._filler = self.habits.filler
         # Names are taken from their narratives only where ours have too few to look for.
         self._implies = (True, 2 * sum(not item.counterparty for item in ours) > len(ours))
-        self._directories = [self._directory(side, index) for index, side in enumerate((ours, theirs))]
+        self._directories = [self._directory(items, written[n], n) for n, items in enumerate((ours, theirs))]
         self._payees: tuple[dict[str, tuple[Payee, bool]], ...] = ({}, {})
-        self._learn_noise(likely)
 
-    def _directory(self, items: Sequence[Item], side: int) -> Directory:
-        names = {self._stated[name] for item in items for name in _names_of(item)}
-        if self._implies[side]:
-            texts = (item.text for item in items if item.text and not self._stated[item.counterparty])
-            names.update(implied_name(words_in(text), self._filler) for text in texts)
-        return Directory(names - {""}, self._filler)
-
-    def _learn_filler(self, likely: Iterable[tuple[Item, Item]]) -> None:
-        """A word that stands beside the right name or reference for several payees names none of them."""
-        seen_with = defaultdict(set)
-        in_names = {word for name in self._certain for word in name.split()}
-        for pair in likely:
-            one, other = (set(telling(words_in(f"{i.counterparty} {i.text}"), self._filler)) for i in pair)
-            if common := one & other:
-                for word in (one ^ other) - in_names:
-                    seen_with[word].add(min(common))
-        self._filler.update(word for word, payees in seen_with.items() if len(payees) >= 5)
-
-    def _learn_noise(self, likely: Sequence[tuple[Item, Item]]) -> None:
-        """A kind of number that differs in many likely pairs is each side's own, and contradicts nothing."""
-        clashing: Counter[str | int] = Counter()
-        for pair in likely:
-            one, other = (references.references_in(item.references, item.text) for item in pair)
-            numbers = references.shared(one, other)
-            rest = (
-                r._replace(whole={n: k for n, k in r.whole.items() if n not in numbers}) for r in (one, other)
-            )
-            clashing.update(references.clashes(next(rest), next(rest), set()))
-        common = (kind for kind, count in clashing.items() if count >= max(5, len(likely) / 5))
-        self._noise.update(kind for kind in common if kind not in LABELS)
+    def _directory(self, items: Sequence[Item], written: Iterable[str], side: int) -> Directory:
+        texts = (
+            (item.text for item in items if not self._stated[item.counterparty])
+            if self._implies[side]
+            else ()
+        )
+        implied = {implied_name(words_in(text), self._filler) for text in texts}
+        return Directory({self._stated[name] for name in written}, implied, self._filler)
 
     def clues(self, item: Item, side: int) -> Clues:
         fields, name = item.references, item.counterparty
@@ -109,7 +73,8 @@ class Reader:
         payee, is_known = self._payees[side].get(name) or self._named(name, side)
         if not is_known and item.text:
             payee = self._payee_in(item.text, side, payee)
-        return Clues(references.references_in(fields, item.text), payee, item.currency)
+        found = references.references_in(fields, item.text, self.habits.constants, self.habits.private[side])
+        return Clues(found, payee, item.currency)
 
     def _named(self, counterparty: str, side: int) -> tuple[Payee, bool]:
         found = (_NOBODY, False)
@@ -139,17 +104,20 @@ class Reader:
             against = OTHER_CURRENCY
         elif not name and _are_strangers(one.payee, other.payee, reference):
             against = OTHER_PAYEE
-        elif references.contradict(one.references, other.references, numbers, self._noise):
+        elif self._contradict(one.references, other.references, numbers):
             against = OTHER_REFERENCE
         return Evidence(reference, name, against)
 
+    def _contradict(self, one: References, other: References, numbers: set[str]) -> bool:
+        quoted = self.habits.quoted
+        if not (numbers or quoted.isdisjoint(one.whole.values()) or quoted.isdisjoint(other.whole.values())):
+            return True
+        return not references.clashes(one, other, numbers) <= self.habits.noise
 
-def _names_of(item: Item) -> Iterable[str]:
-    return (
-        (item.counterparty, *(detail.name for detail in item.details))
-        if item.details
-        else (item.counterparty,)
-    )
+
+def _names_in(items: Sequence[Item]) -> Iterable[str]:
+    yield from (item.counterparty for item in items)
+    yield from (detail.name for item in items if item.details for detail in item.details)
 
 
 def _are_strangers(one: Payee, other: Payee, reference: int) -> bool:

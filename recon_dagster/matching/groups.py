@@ -13,6 +13,7 @@ from recon_dagster.matching.names import REVERSING, words_in
 from recon_dagster.matching.pairs import decided, paired
 from recon_dagster.matching.references import STRONG
 from recon_dagster.matching.rules import Rule
+from recon_dagster.matching.sums import step_of
 
 
 def by_totals(board: Board, rule: Rule) -> list[Sequence[int]]:
@@ -69,9 +70,15 @@ def _grade_of_total(board: Board, rule: Rule, one: int, other: int) -> int | Non
     if evidence.reference == STRONG or evidence.name or set(rule.equal) - {"day"}:
         return evidence.grade
     # Nothing ties the total to the line but its amount, so the line must not be somebody's own payment.
-    is_by_day = "day" in (*rule.group_ours, *rule.group_theirs)
     lines = [board.clues(node).payee for node in (one, other) if node not in board.members]
-    return None if any(line.words if is_by_day else line.is_certain for line in lines) else evidence.grade
+    if any(line.is_certain for line in lines):
+        return None
+    # Words that may be a name outweigh a day's total, unless it is too exact to be chance.
+    if "day" in (*rule.group_ours, *rule.group_theirs) and any(line.words for line in lines):
+        amounts = [board.items[n].amount for node in (one, other) for n in board.members.get(node, ())]
+        if step_of(amounts) + 2 * rule.allowance(amount := board.items[one].amount) > abs(amount) / 2000:
+            return None
+    return evidence.grade
 
 
 def by_details(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
@@ -145,4 +152,11 @@ def _grade_of_reversal(board: Board, rule: Rule, one: int, other: int) -> int | 
         evidence.against == OTHER_REFERENCE and not (says_so or evidence.reference)
     ):
         return None
-    return evidence.grade + says_so if says_so or evidence.name or evidence.reference == STRONG else None
+    # A payee may both pay and be paid, so a name alone is enough only where nothing else is said.
+    found, other_found = (board.clues(node).references for node in (one, other))
+    is_plain = evidence.name and all(
+        this.shape(number) in this.private
+        for this, that in ((found, other_found), (other_found, found))
+        for number in this.whole.keys() - that.whole.keys()
+    )
+    return evidence.grade + says_so if says_so or is_plain or evidence.reference == STRONG else None

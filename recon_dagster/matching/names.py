@@ -2,30 +2,46 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence, Set
 from itertools import accumulate, pairwise
+
+from rapidfuzz.distance import OSA, LCSseq
 
 from recon_dagster.core.text import folded
 
 _WORD = re.compile(r"[^\W_]+")
 # Banks write ü as U or as UE, so both lose the E.
-_UMLAUT = re.compile(r"(?<=[aou])e|(?<=a)a|'")
+_UMLAUT = re.compile(r"(?<=[aou])e+|(?<=a)a|'")
 _LETTERS = str.maketrans({"ø": "o", "æ": "a", "œ": "o", "ł": "l", "đ": "d", "ı": "i", "’": "'"})
-_MOST_NAMES_FOR_A_CUT = 20
+_MOST_NAMES_TO_TRY = 20
+_NO_VOWELS = str.maketrans("", "", "aeiou")
+# A number after one of these words says who is paid, not which payment it is.
+PARTIES = ("client", "customer", "payee", "supplier", "vendor")
 
 
 def words_in(text: str) -> list[str]:
     plain = text.lower() if text.isascii() else folded(text).translate(_LETTERS)
-    return [word for word in _WORD.findall(_UMLAUT.sub("", plain)) if word not in _JOINERS]
+    words = _WORD.findall(_UMLAUT.sub("", plain))
+    if _SPECIAL.isdisjoint(words):
+        return words
+    kept: list[str] = []
+    for word in words:
+        if word.isdigit() and kept and kept[-1] in PARTIES:
+            kept[-1] += word
+        elif word not in _JOINERS:
+            kept.append(word)
+    return kept
 
 
 _JOINERS = frozenset(("and", "und", "et", "the", "mr", "mrs", "ms", "dr"))
+_SPECIAL = _JOINERS.union(PARTIES)
 _LEGAL_FORMS = frozenset(
     words_in("""
     ab ag aps as asa bv co company corp corporation cie ek gbr gmbh inc incorporated kg limited llc llp lp
     ltd ltda nv ohg oy oyj plc pte pty sa sarl sas se sl spa srl ug
     """)
 )
+_CUT_LEGAL_FORMS = frozenset(form[:end] for form in _LEGAL_FORMS for end in range(1, len(form)))
 # Words that are known to name nobody. Any other word may be a payee, until the data shows that it is not.
 FILLER = _LEGAL_FORMS | frozenset(
     words_in("""
@@ -52,7 +68,11 @@ REVERSING = frozenset(
 
 def telling(words: Iterable[str], filler: Container[str]) -> list[str]:
     """The words that may name someone."""
-    return [word for word in words if len(word) > 2 and word not in filler and word.isalpha()]
+    return [
+        word
+        for word in words
+        if word not in filler and len(word) > 2 and (word.isalpha() or word.startswith(PARTIES))
+    ]
 
 
 def stated_name(counterparty: str) -> str:
@@ -68,27 +88,63 @@ def stated_name(counterparty: str) -> str:
 def implied_name(words: Sequence[str], filler: Container[str]) -> str:
     """For an item with no name of its own: the first run of words in its text that may be one."""
     run: list[str] = []
-    for word in words:
-        if word.isalpha() and word not in filler and (run or len(word) > 2):
+    short = ""
+    for word, following in pairwise((*words, "")):
+        if len(word) <= 3 - bool(run) and following.isdigit():  # the prefix of a reference, or a short name
+            short = short or (word if telling((word,), filler) else "")
+            is_name = False
+        elif len(word) == 1:  # an initial, or a letter of S.p.A.
+            is_name = len(run) == 1 and len(following) > 1 and word.isalpha()
+        else:
+            is_name = word not in filler and (word.isalpha() or word.startswith(PARTIES))
+        if is_name and (run or len(word) > 2):
             run.append(word)
         elif run:
             break
-    return " ".join(run)
+    return " ".join(run) or short
+
+
+def _abbreviates(words: Sequence[str], name: str, filler: Container[str]) -> bool:
+    """`NORTHWIND TRDG` and `NORTHWNID TRADING` may be Northwind Trading. `NORTHWIND TOYS` is not."""
+    first, *rest = name.split()
+    if not _is_misspelt(words[0], first):
+        return False
+    end = 1
+    for short, full in zip(words[1:], rest, strict=False):
+        is_shortened = short[0] == full[0] and LCSseq.similarity(short, full) == len(short) and full.isalpha()
+        if not (is_shortened or _is_misspelt(short, full)):
+            break
+        end += 1
+    has_ended = end > len(rest) or (end > 1 and not telling(words[end : end + 1], filler))
+    return has_ended and sum(map(len, words[:end])) >= 6
+
+
+def _consonants(word: str) -> str:
+    return word[0] + word[1:].translate(_NO_VOWELS)
+
+
+def _is_misspelt(word: str, right: str) -> bool:
+    """Equal, without its vowels, or a long word with one slip. In a short word, a slip is another name."""
+    if word in (right, _consonants(right)):
+        return True
+    return len(right) >= 7 and right.isalpha() and OSA.distance(word, right, score_cutoff=1) <= 1
 
 
 class Directory:
     """The names of one side, sorted without their spaces, so that a narrative is searched for all at once."""
 
-    def __init__(self, names: Iterable[str], filler: Container[str]) -> None:
-        self._filler = filler
+    def __init__(self, stated: Set[str], implied: Set[str], filler: Container[str]) -> None:
+        self._filler, self._stated = filler, stated
         self._spelt: dict[str, list[str]] = {}
-        self._turned: dict[str, list[str]] = {}
-        for name in names:
+        self._turned: dict[tuple[str, ...], list[str]] = {}
+        self._sounding: dict[tuple[str, str], list[str]] = {}
+        for name in filter(None, stated | implied):
             words = name.split()
             self._spelt.setdefault("".join(words), []).append(name)
+            self._sounding.setdefault((_consonants(words[0])[:3], "".join(words[1:2])[:1]), []).append(name)
             if len(words) == 2 and words[1].isalpha():
                 first, last = words
-                for spelling in (f"{last} {first}", f"{first[0]} {last}", f"{last} {first[0]}"):
+                for spelling in ((last, first), (first[0], last), (last, first[0])):
                     self._turned.setdefault(spelling, []).append(name)
         self._sorted = [*sorted(self._spelt), "\U0010ffff"]
         self._starts = {name[:length] for name in self._spelt for length in (1, 2, 3, 4)}
@@ -97,12 +153,28 @@ class Directory:
         found: list[str] = []
         resume = 0
         for start, word in enumerate(words):
-            if start >= resume and word[:4] in self._starts:
-                names, resume = self._longest_from(words, start)
-                found += names
-        if not found:  # SMITH JOHN, J SMITH or SMITH J
-            for pair in pairwise(words):
-                found += self._turned.get(" ".join(pair), ())
+            if start < resume:
+                continue
+            names, end = self._longest_from(words, start) if word[:4] in self._starts else ([], start)
+            # One word that was only guessed to be a name may be the end of somebody else's.
+            if end == start + 1 and start and telling(words[start - 1 : start], self._filler):
+                names = [name for name in names if name != word or name in self._stated]
+            if end < start + 2 and (turned := self._turned.get(tuple(words[start : start + 2]))):
+                # SMITH JOHN, SMITH J or J SMITH, unless a longer name starts at SMITH
+                if len(word) > 1 or self._longest_from(words, start + 1)[1] <= start + 2:
+                    names, end = names + turned, start + 2
+            found += names
+            resume = end
+        return found or self._mangled_in(words)
+
+    def _mangled_in(self, words: Sequence[str]) -> list[str]:
+        found: list[str] = []
+        for start, (word, following) in enumerate(pairwise((*words, ""))):
+            if word not in self._filler and word.isalpha():
+                for initial in {"", following[:1]}:
+                    names = self._sounding.get((_consonants(word)[:3], initial), ())
+                    if len(names) <= _MOST_NAMES_TO_TRY:
+                        found += (name for name in names if _abbreviates(words[start:], name, self._filler))
         return found
 
     def _longest_from(self, words: Sequence[str], start: int) -> tuple[list[str], int]:
@@ -113,7 +185,8 @@ class Directory:
             index = bisect_left(self._sorted, longer, position)
             if not self._sorted[index].startswith(longer):
                 before = self._sorted[index - 1]
-                if longer.startswith(before) and longer[len(before) :] in _LEGAL_FORMS:  # ACMELTD
+                form = longer[len(before) :] if longer.startswith(before) else ""
+                if form in _LEGAL_FORMS or (len(before) > 9 and form in _CUT_LEGAL_FORMS):  # ACMELTD
                     return self._spelt[before], end + 1
                 break
             begun, position, end = longer, index, end + 1
@@ -126,11 +199,9 @@ class Directory:
 
     def _cut_short(self, begun: str, position: int, words: Sequence[str], start: int, end: int) -> list[str]:
         """`NORTHWIND TRAD` and `NORTHWIND` may be Northwind Trading. `NORTHWIND FOODS` is not."""
-        keys = [
-            k for k in self._sorted[position : position + _MOST_NAMES_FOR_A_CUT + 1] if k.startswith(begun)
-        ]
+        keys = [k for k in self._sorted[position : position + _MOST_NAMES_TO_TRY + 1] if k.startswith(begun)]
         follows_a_name = start and len(begun) < 10 and telling(words[start - 1 : start], self._filler)
-        if len(keys) > _MOST_NAMES_FOR_A_CUT or follows_a_name or not telling(words[start:end], self._filler):
+        if len(keys) > _MOST_NAMES_TO_TRY or follows_a_name or not telling(words[start:end], self._filler):
             return []
         goes_on = telling(words[end : end + 1], self._filler)
         names = []

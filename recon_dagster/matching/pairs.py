@@ -7,6 +7,7 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.matching.board import Board
 from recon_dagster.matching.candidates import candidate_pairs, evidence_under, meets
 from recon_dagster.matching.evidence import OTHER_PAYEE
+from recon_dagster.matching.references import STRONG
 from recon_dagster.matching.rules import Rule
 
 Edge = tuple[int, int, int]  # a grade and the two items
@@ -21,6 +22,10 @@ def grade_of(board: Board, rule: Rule, one: int, other: int) -> int | None:
     is_keyed = evidence.against == OTHER_PAYEE and set(rule.equal) - {"day"}
     if is_keyed and not (board.clues(one).payee.is_certain and board.clues(other).payee.is_certain):
         evidence = evidence._replace(against="")
+    if evidence.against == OTHER_PAYEE and evidence.reference == STRONG:
+        # Perhaps someone paid for another. Neither item may go to a partner with less in its favour.
+        board.note_rivals(one, evidence.grade, (other,))
+        board.note_rivals(other, evidence.grade, (one,))
     return evidence.grade if not evidence.against and meets(rule, evidence) else None
 
 
@@ -53,7 +58,9 @@ def decided(board: Board, edges: Sequence[Edge], crowded: Iterable[int] = ()) ->
                 neighbours[other].add(one)
         firsts = {one for _, one, _ in level}
         for cluster in _clusters(neighbours):
-            is_free = torn.isdisjoint(cluster) and not any(board.has_better(n, grade) for n in cluster)
+            # Items that an earlier rule could not pair are not forced into pairs by a wider window.
+            floor = grade - (len(cluster) > 2)
+            is_free = torn.isdisjoint(cluster) and not any(board.has_better(n, floor) for n in cluster)
             if is_free and (found := _forced(board, cluster, cluster & firsts, neighbours)):
                 done |= cluster
                 yield from found

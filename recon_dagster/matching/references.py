@@ -1,10 +1,11 @@
 """Finds the references in an item, however they are spelt, and compares those of two items."""
 
 import re
-from collections.abc import Container
+from collections.abc import Set
 from typing import NamedTuple
 
 from recon_dagster.core.text import folded
+from recon_dagster.matching.names import PARTIES
 
 NONE, WEAK, STRONG = range(3)
 
@@ -15,14 +16,17 @@ LABELS = {
     **dict.fromkeys(("ord", "order"), "ord"),
     **dict.fromkeys(("ref", "reference", "eref", "remi", "svwz", "no", "nr", "id"), ""),
 }
-_NUMBER = re.compile(r"(?<![a-z])([a-z]*)([-/_.:# ]{0,3})(\d+(?:[-/_.,:]\d+)*)([a-z]?)")
-_CODE = re.compile(r"\b(?=[a-z\d-]*\d-?[a-z])[a-z\d-]{6,}")
+_NUMBER = re.compile(r"(?<![a-z])([a-z]*)([-/_.:# ]{0,3})(\d+(?:[-/_.,:]\d+)*)([a-z\d]*)")
+_CODE = re.compile(r"(?<![a-z\d])(?=[a-z\d-]*\d-?[a-z])[a-z\d-]{6,}")
 _GROUPS = re.compile(r"\d+")
 _DATE_TIME_OR_AMOUNT = re.compile(
     r"[0-3]?\d([-/.])[0-3]?\d(\1(20)?\d\d)?|20\d\d([-/.]?)[01]\d\4[0-3]\d|[01]?\d[-/.]20\d\d|20\d\d[-/.][01]\d"
     r"|\d\d?:\d\d(:\d\d)?|\d+([.,]\d{3})*[.,]\d\d"
 )
-_YEARS = frozenset(map(str, range(1990, 2060)))
+_SPELT_DATE = re.compile(r"\b\d\d?[- ]?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-?(20)?\d\d)?\b")
+_YEARS = frozenset(map(str, range(2000, 2040)))
+
+Shape = tuple[bool, int]  # whether a number is in a reference field, and its size
 
 
 class References(NamedTuple):
@@ -30,31 +34,61 @@ class References(NamedTuple):
 
     whole: dict[str, str]
     parts: dict[str, str]
-    """The groups of a number such as `2025/00123`, which a payer may quote alone."""
+    """The groups of a number such as `2025/00123`, which a payer may quote alone, and other readings."""
     stated: tuple[str, ...]
     """Those of both that come from a reference field, not from free text."""
+    private: Set[Shape] = frozenset()
+    """Shapes that the other side never quotes, so that they contradict nothing."""
+
+    def shape(self, number: str) -> Shape:
+        return number in self.stated, _size(number)
+
+
+def _size(number: str) -> int:
+    """Negative for a code with letters, which is never a rival to a plain number."""
+    return len(number) if number.isdigit() else -len(number)
 
 
 _NO_REFERENCES = References({}, {}, ())
 
 
-def references_in(fields: tuple[str, ...], text: str) -> References:
+def references_in(
+    fields: tuple[str, ...], text: str, constants: Set[str] = frozenset(), private: Set[Shape] = frozenset()
+) -> References:
     whole: dict[str, str] = {}
     parts: dict[str, str] = {}
+    guesses: list[str] = []
     for field in fields:
-        _collect(folded(field), whole, parts, is_field=True)
+        _collect(folded(field), whole, parts, guesses, is_field=True)
     stated = (*whole, *parts)
     if text:
-        _collect(folded(text), whole, parts, is_field=False)
-    return References(whole, parts, stated) if whole else _NO_REFERENCES
+        _collect(folded(text), whole, parts, guesses, is_field=False)
+    for guess in guesses:  # with no label and not stated, it can agree but never contradict
+        if len(number := guess.lstrip("0")) > 2 and number not in _YEARS:
+            parts.setdefault(number, "")
+    for constant in constants:
+        whole.pop(constant, None)
+        parts.pop(constant, None)
+    return References(whole, parts, stated, private) if whole or parts else _NO_REFERENCES
 
 
-def _collect(text: str, whole: dict[str, str], parts: dict[str, str], *, is_field: bool) -> None:
-    has_code = False
-    for word, gap, digits, letter in _NUMBER.findall(text):
-        if letter:
+def _collect(
+    text: str, whole: dict[str, str], parts: dict[str, str], guesses: list[str], *, is_field: bool
+) -> None:
+    has_code, before = False, ""
+    for word, gap, digits, tail in _NUMBER.findall(text):
+        if word in PARTIES and not is_field:
+            continue
+        if before and gap == " " and not word and digits.isdigit():  # 2025 00123
+            before += digits
+            guesses.append(before)
+        else:
+            before = digits if digits.isdigit() else ""
+        if tail:
             has_code = True
+            guesses += _GROUPS.findall(tail)
             if len(digits) < 5:  # a piece of a code such as 7K2QX9, or of 12MAR25
+                guesses.append(digits)
                 continue
         label = LABELS.get(word)
         if label is None:
@@ -71,8 +105,10 @@ def _collect(text: str, whole: dict[str, str], parts: dict[str, str], *, is_fiel
                     whole.setdefault(spelling, label)
             if len(groups) > 1:
                 parts.update((b, label) for g, b in zip(groups, bare, strict=True) if _is_serial(g))
+        elif digits.isdigit():  # 20250105 is a date, or 2025/0105 without its stroke
+            guesses.append(digits)
     if has_code:
-        for code in _CODE.findall(text):
+        for code in _CODE.findall(_SPELT_DATE.sub(" ", text)):
             whole.setdefault(code.replace("-", ""), "")
 
 
@@ -87,6 +123,10 @@ def shared(one: References, other: References) -> set[str]:
         found |= one.parts.keys() & other.whole.keys()
     if other.parts:
         found |= one.whole.keys() & other.parts.keys()
+    if not found:  # a code with its prefix dropped, or run into other letters
+        codes = [code for code in one.whole if not code.isdigit()]
+        pairs = (sorted((a, b), key=len) for a in codes for b in other.whole if not b.isdigit())
+        found.update(short for short, long in pairs if short in long and len(short) > 6)
     return found
 
 
@@ -98,15 +138,13 @@ def strength(one: References, other: References, numbers: set[str]) -> int:
         if label and other_label:
             if label == other_label or len(number) > 5:
                 return STRONG
-        elif len(number) > 4 or (
-            len(number) == 4 and number not in _YEARS and (number in one.stated or number in other.stated)
-        ):
+        elif len(number) > 3 and number not in _YEARS:
             return STRONG
     return WEAK if numbers else NONE
 
 
 def clashes(one: References, other: References, numbers: set[str]) -> set[str | int]:
-    """The kinds of reference that both items have, with different values. A kind is a label or a length.
+    """The kinds of reference that both items have, with different values. A kind is a label or a size.
 
     Each side has numbers that the other never sees, such as vouchers and the bank's own ids, so only
     numbers of one kind can contradict each other.
@@ -119,14 +157,16 @@ def clashes(one: References, other: References, numbers: set[str]) -> set[str | 
         kinds.difference_update([side.whole.get(number) or side.parts.get(number) for number in numbers])
     if not numbers:
         for first, second in ((one, other), (other, one)):
-            unlabelled = {len(number) for number, label in second.whole.items() if not label}
+            unlabelled = {
+                _size(n)
+                for n, label in second.whole.items()
+                if not (label or second.shape(n) in second.private)
+            }
             kinds.update(
-                len(number)
-                for number, label in (*first.whole.items(), *first.parts.items())
-                if len(number) > 2 and len(number) in unlabelled and (label or number in first.stated)
+                _size(n)
+                for n, label in (*first.whole.items(), *first.parts.items())
+                if len(n) > 2
+                and _size(n) in unlabelled
+                and (label or (n in first.stated and first.shape(n) not in first.private))
             )
     return kinds
-
-
-def contradict(one: References, other: References, numbers: set[str], noise: Container[str | int]) -> bool:
-    return any(kind not in noise for kind in clashes(one, other, numbers))

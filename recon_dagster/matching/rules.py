@@ -36,8 +36,8 @@ class Rule(Section):
     """Match the total of our items that share these fields, such as `batch`, `day` or `reference`."""
     group_theirs: _Names = ()
     """The same for their items."""
-    sums: int = Field(default=0, ge=0, le=8)
-    """Look for up to this many items that add up to one on the other side. Needs `reference` or `names`."""
+    sums: int = Field(default=0, ge=0, le=12)
+    """Look for up to this many items that add up to one on the other side, by reference, name or group."""
     details: bool = False
     """Match an entry that the bank booked as a batch, when each payment in it has a partner."""
     reversals: bool = False
@@ -53,11 +53,14 @@ class Rule(Section):
             raise ValueError("days must run from the earlier to the later, as in [-1, 5].")
         if bool(self.payee.strip()) != bool(self.narrative.strip()):
             raise ValueError("payee and narrative go together. Write both.")
-        kinds = (self.group_ours or self.group_theirs, self.sums, self.details, self.reversals)
-        if sum(map(bool, kinds)) > 1:
-            raise ValueError("grouping, sums, details and reversals each need a rule of their own.")
-        if self.sums == 1 or (self.sums and not (self.reference or self.names or self.equal or self.payee)):
-            raise ValueError("sums must be 2 or more, and needs reference, names, equal or payee.")
+        is_grouped = bool(self.group_ours or self.group_theirs)
+        if sum(map(bool, (is_grouped or self.sums, self.details, self.reversals))) > 1:
+            raise ValueError("grouping or sums, details and reversals each need a rule of their own.")
+        ties = (self.group_ours, self.group_theirs, self.reference or self.names or self.equal or self.payee)
+        if self.sums == 1 or (self.sums and sum(map(bool, ties)) != 1):
+            raise ValueError(
+                "sums must be 2 or more. It needs reference, names, equal or payee, or else a group on one side."
+            )
         if (self.details or self.reversals) and (self.tolerance or self.percent or self.payee):
             raise ValueError("details and reversals take no tolerance, percent or payee.")
         return self
@@ -80,4 +83,5 @@ DEFAULT_RULES = (
     Rule(name="sum by name", names=True, sums=5, days=(-2, 20)),
     Rule(name="amount and date", days=(-1, 5)),
     Rule(name="day's total", group_ours=("day",)),
+    Rule(name="part of a day", group_ours=("day",), sums=12),
 )

@@ -47,10 +47,10 @@ def _keep(board: Board, kept: Sequence[Pairing]) -> list[Pairing]:
 
 
 def _found_by(board: Board, rule: Rule) -> Iterable[Sequence[int]]:
-    if rule.group_ours or rule.group_theirs:
-        return by_totals(board, rule)
     if rule.sums:
         return list(by_sums(board, rule))
+    if rule.group_ours or rule.group_theirs:
+        return by_totals(board, rule)
     if rule.details:
         return by_details(board, rule)
     if rule.reversals:

@@ -1,10 +1,13 @@
 """A bounded search for items that add up to one on the other side: invoices paid together, part payments."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from math import comb, gcd
+from math import gcd
+from operator import itemgetter
 
+from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import Index, blocks, eligible, evidence_under, meets
@@ -13,11 +16,99 @@ from recon_dagster.matching.rules import Rule
 
 _LARGEST_POOL = 12
 # Among many items, or round amounts, some will add up by chance. Above these odds a sum is only suggested.
-_WORST_ODDS = Decimal("0.002")
+_WORST_ODDS = Decimal("0.004")
+
+Sums = dict[frozenset[int], bool]  # the items of each sum, its target among them, and whether it is sure
 
 
 def by_sums(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
-    sums: dict[frozenset[int], bool] = {}
+    found = _within_groups(board, rule) if rule.group_ours or rule.group_theirs else _by_evidence(board, rule)
+    sums = {nodes: is_sure for nodes, is_sure in found.items() if not board.is_forbidden(nodes)}
+    uses = Counter(node for nodes in sums for node in nodes)
+    grade = 8 if rule.reference else 4 if rule.names or rule.equal or rule.payee else 0
+    for nodes, is_sure in sums.items():
+        if len(nodes) == 2:  # one item fits alone, which makes it a rival to any sum
+            continue
+        if is_sure and all(uses[node] == 1 and not board.has_better(node, grade) for node in nodes):
+            yield tuple(nodes)
+        elif all(uses[node] <= 5 for node in nodes):
+            board.doubtful_sums.setdefault(nodes, grade)
+
+
+def step_of(amounts: Iterable[Decimal]) -> Decimal:
+    """What all the amounts are multiples of. The rounder they are, the more easily they add up by chance."""
+    return Decimal(gcd(*(int(amount * 1000) for amount in amounts))) / 1000
+
+
+class _Subsets:
+    """Every choice of up to `rule.sums` items from a small pool, in the order of their totals."""
+
+    def __init__(self, board: Board, rule: Rule, pool: Sequence[int]) -> None:
+        self._board, self._rule = board, rule
+        subsets: list[tuple[Decimal, tuple[int, ...]]] = [(ZERO, ())]
+        for node in pool:
+            amount = board.items[node].amount
+            subsets += [
+                (total + amount, (*nodes, node)) for total, nodes in subsets if len(nodes) < rule.sums
+            ]
+        self._subsets = sorted(subsets[1:])
+
+    def _within(self, wanted: Decimal, reach: Decimal) -> range:
+        first = bisect_left(self._subsets, wanted - reach, key=itemgetter(0))
+        return range(first, bisect_right(self._subsets, wanted + reach, key=itemgetter(0)))
+
+    def meeting(self, target: int) -> list[tuple[int, ...]]:
+        wanted = self._board.items[target].amount
+        close = (self._subsets[place] for place in self._within(wanted, 2 * self._rule.allowance(wanted)))
+        return [nodes for total, nodes in close if _fits(self._board, self._rule, target, total)]
+
+    def are_unlikely(self, target: int, nodes: Sequence[int], benefit: int) -> bool:
+        """Whether a hit by chance is unlikely, going by how many totals lie within a quarter of the amount."""
+        wanted = self._board.items[target].amount
+        width = step_of(self._board.items[node].amount for node in nodes) + 2 * self._rule.allowance(wanted)
+        tries = len(self._within(wanted, abs(wanted) / 4)) - benefit
+        return tries * width <= _WORST_ODDS * abs(wanted) / 2
+
+
+def _fits(board: Board, rule: Rule, target: int, total: Decimal) -> bool:
+    wanted = board.items[target].amount
+    return abs(total - wanted) <= rule.allowance(total if board.sides[target] == THEIRS else wanted)
+
+
+def _within_groups(board: Board, rule: Rule) -> Sums:
+    """Part of a group, such as the payments of one day, against a line that names nobody we know."""
+    side, fields = (OURS, rule.group_ours) if rule.group_ours else (THEIRS, rule.group_theirs)
+    first, last = rule.days if side == OURS else (-rule.days[1], -rule.days[0])
+    items = board.items
+    groups = grouped(
+        eligible(board, rule, side),
+        lambda node: (tuple(map(items[node].field, fields)), items[node].currency, items[node].amount > 0),
+    )
+    lines = grouped(eligible(board, rule, 1 - side), board.days.__getitem__)
+    sums: Sums = {}
+    for (values, currency, is_receipt), pool in groups.items():
+        if not (all(values) and 2 < len(pool) <= _LARGEST_POOL):
+            continue
+        day = max(board.days[node] for node in pool)
+        targets = [
+            line
+            for lag in range(first, last + 1)
+            for line in lines.get(day + lag, ())
+            if (items[line].amount > 0) == is_receipt
+            and (items[line].currency in ("", currency) or not currency)
+            and not board.clues(line).payee.is_certain
+        ]
+        subsets = _Subsets(board, rule, pool if targets else ())
+        for target in targets:
+            found = subsets.meeting(target)
+            # With only its amount in its favour, a sum that may well be chance is not even suggested.
+            if len(found) == 1 and subsets.are_unlikely(target, found[0], benefit=0):
+                sums[frozenset((target, *found[0]))] = True
+    return sums
+
+
+def _by_evidence(board: Board, rule: Rule) -> Sums:
+    sums: Sums = {}
     for block in blocks(
         board, rule, eligible(board, rule, OURS), eligible(board, rule, THEIRS), by_amount=False
     ):
@@ -30,16 +121,7 @@ def by_sums(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
                 for parts, is_sure in _sums_for(board, rule, target, near)
             ]
             sums.update((nodes, is_sure and index.crowded.isdisjoint(nodes)) for nodes, is_sure in found)
-    sums = {nodes: is_sure for nodes, is_sure in sums.items() if not board.is_forbidden(nodes)}
-    uses = Counter(node for nodes in sums for node in nodes)
-    grade = 8 if rule.reference else 4
-    for nodes, is_sure in sums.items():
-        if len(nodes) == 2:  # one item fits alone, which makes it a rival to any sum
-            continue
-        if is_sure and all(uses[node] == 1 and not board.has_better(node, grade) for node in nodes):
-            yield tuple(nodes)
-        elif all(uses[node] <= 5 for node in nodes):
-            board.doubtful_sums.setdefault(nodes, grade)
+    return sums
 
 
 def _sums_for(board: Board, rule: Rule, target: int, near: set[int]) -> list[tuple[Sequence[int], bool]]:
@@ -48,31 +130,16 @@ def _sums_for(board: Board, rule: Rule, target: int, near: set[int]) -> list[tup
     # A narrative has room for only the first few invoices, so one that is quoted vouches for the others.
     excused = ("", OTHER_REFERENCE) if quoted and board.sides[target] == THEIRS else ("",)
     pool = [node for node, found in evidence.items() if found.against in excused and meets(rule, found)]
-    amounts = [board.items[node].amount for node in pool]
-    wanted = board.items[target].amount
-    if len(pool) < 2 or not wanted or len({board.items[node].currency for node in pool} - {""}) > 1:
+    if rule.reference:  # a fee is often booked under its invoice's reference, with no name
+        filed_under = {board.items[node].references for node in pool} - {()}
+        pool += [node for node in near.difference(pool) if board.items[node].references in filed_under]
+    currencies = {board.items[node].currency for node in (target, *pool)} - {""}
+    if len(pool) < 2 or len(currencies) > 1 or not board.items[target].amount:
         return []
-
-    def fits(total: Decimal) -> bool:
-        return abs(total - wanted) <= rule.allowance(total if board.sides[target] == THEIRS else wanted)
-
-    if rule.reference and fits(sum(amounts, ZERO)):
+    if rule.reference and _fits(board, rule, target, sum((board.items[node].amount for node in pool), ZERO)):
         return [(pool, True)]
     if len(pool) > _LARGEST_POOL:
         return []
-    subsets: list[tuple[Decimal, tuple[int, ...]]] = [(ZERO, ())]
-    for node, amount in zip(pool, amounts, strict=True):
-        subsets += [(total + amount, (*nodes, node)) for total, nodes in subsets if len(nodes) < rule.sums]
-    slack = 2 * rule.allowance(wanted)
-    found = [nodes for total, nodes in subsets if abs(total - wanted) <= slack and nodes and fits(total)]
-    found = [nodes for nodes in found if quoted.intersection(nodes) or not quoted]
-    return [(nodes, _odds(rule, amounts, wanted, len(nodes)) <= _WORST_ODDS) for nodes in found]
-
-
-def _odds(rule: Rule, amounts: Sequence[Decimal], wanted: Decimal, size: int) -> Decimal:
-    """Roughly, the chance that some other choice of as many items or fewer would have met the amount."""
-    tries = sum(comb(len(amounts), count) for count in range(2, size + 1))
-    if len(amounts) <= max(size, 3):
-        return ZERO
-    step = Decimal(gcd(*(int(amount * 1000) for amount in (wanted, *amounts)))) / 1000
-    return tries * (step + 2 * rule.allowance(wanted)) / abs(wanted)
+    subsets = _Subsets(board, rule, pool)
+    found = [nodes for nodes in subsets.meeting(target) if not quoted or quoted.intersection(nodes)]
+    return [(nodes, len(pool) <= 3 or subsets.are_unlikely(target, nodes, benefit=1)) for nodes in found]

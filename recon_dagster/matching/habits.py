@@ -1,0 +1,112 @@
+"""Learns, from pairs that are probably partners, which words and numbers in these files mean nothing."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from decimal import Decimal
+from heapq import nsmallest
+
+from recon_dagster.matching import references
+from recon_dagster.matching.models import Item
+from recon_dagster.matching.names import FILLER, REVERSING, telling, words_in
+from recon_dagster.matching.references import LABELS, References, Shape, references_in
+
+_PAIRS_TO_LEARN_FROM = 1_000
+_ENOUGH = 3
+
+
+class Habits:
+    def __init__(self, ours: Sequence[Item], theirs: Sequence[Item], names: Collection[str]) -> None:
+        likely = _likely_pairs(ours, theirs)
+        self.constants = _constants(likely)
+        """Numbers that many payments carry, such as an account's or a card's. They are no references."""
+        self.filler = set(FILLER | REVERSING)
+        """Words that name nobody."""
+        self.quoted: set[str] = set()
+        """The labels of references that both sides give."""
+        self.noise: set[str | int] = set()
+        """Kinds of number that differ between partners so often that a difference says nothing."""
+        self.private: list[frozenset[Shape]] = []
+        """For each side, the shapes of number that the other never quotes, such as the bank's own ids."""
+        found = [[references_in(i.references, i.text, self.constants) for i in pair] for pair in likely]
+        has_reference = [bool(references.shared(*both)) for both in found]
+        words = [[set(words_in(f"{i.counterparty} {i.text}")) for i in pair] for pair in likely]
+        in_names = {word for name in names for word in name.split()}
+        # First the words that both sides put everywhere, since they make strangers look like partners.
+        for on_both_sides in (True, False):
+            words = [[set(telling(some, self.filler)) for some in pair] for pair in words]
+            tied = [n for n, (one, other) in enumerate(words) if has_reference[n] or one & other]
+            self.filler |= _filler([words[n] for n in tied], on_both_sides=on_both_sides) - in_names
+        # Pairs that share only an amount may be strangers, unless that is all that most pairs share.
+        self._learn_numbers([found[n] for n in tied] if 2 * len(tied) > len(found) else found)
+
+    def _learn_numbers(self, pairs: Sequence[Sequence[References]]) -> None:
+        quoted, clashing = Counter[str](), Counter[str | int]()
+        seen, shared = [Counter[Shape](), Counter[Shape]()], [set[Shape](), set[Shape]()]
+        for both in pairs:
+            numbers = references.shared(*both)
+            quoted.update({found.whole.get(number, "") for found in both for number in numbers})
+            for side, found in enumerate(both):
+                seen[side].update({found.shape(number) for number in found.whole})
+                shared[side].update(found.shape(n) for n in found.whole if n.endswith(tuple(numbers)))
+            one, other = (
+                found._replace(whole={n: label for n, label in found.whole.items() if n not in numbers})
+                for found in both
+            )
+            clashing.update(references.clashes(one, other, set()))
+        often = max(_ENOUGH + 1, len(pairs) / 6)
+        self.noise.update(kind for kind, count in clashing.items() if count >= often and kind not in LABELS)
+        self.quoted.update(label for label, count in quoted.items() if label and count >= _ENOUGH)
+        self.private = [
+            frozenset(
+                shape
+                for shape, count in seen[side].items()
+                if count > _ENOUGH + 1 and shape not in shared[side]
+            )
+            for side in (0, 1)
+        ]
+
+
+def _filler(pairs: Sequence[Sequence[set[str]]], *, on_both_sides: bool) -> set[str]:
+    """The words that stand beside several payees, and are in both partners no more often than by chance."""
+    payees = defaultdict(set)
+    ours, theirs, both = Counter[str](), Counter[str](), Counter[str]()
+    for one, other in pairs:
+        common = one & other
+        ours.update(one)
+        theirs.update(other)
+        both.update(common)
+        # Where only a reference ties the pair, our words are the name that the bank left out.
+        for word in (one | other) if common else other:
+            if beside := (common or one) - {word}:
+                payees[word].add(min(beside))
+    return {
+        word
+        for word, beside in payees.items()
+        if len(beside) >= _ENOUGH
+        and bool(both[word]) >= on_both_sides
+        and both[word] * len(pairs) <= 1.5 * ours[word] * theirs[word]
+    }
+
+
+def _constants(likely: Sequence[tuple[Item, Item]]) -> frozenset[str]:
+    counts: Counter[str] = Counter()
+    for pair in likely:
+        found = [references_in(item.references, item.text) for item in pair]
+        counts.update({number for one in found for number in (*one.whole, *one.parts)})
+    often = max(_ENOUGH + 2, len(likely) / 8)
+    return frozenset(number for number, count in counts.items() if count >= often)
+
+
+def _likely_pairs(ours: Sequence[Item], theirs: Sequence[Item]) -> list[tuple[Item, Item]]:
+    """A sample of the amounts found once on each side, within a week. Nearly all such items are partners."""
+    every = len(ours) // (10 * _PAIRS_TO_LEARN_FROM) * 2 + 1
+    once: list[dict[Decimal, Item | None]] = [{}, {}]
+    for seen, items in zip(once, (ours, theirs), strict=True):
+        for item in items:
+            if hash(item.amount) % every == 0:
+                seen[item.amount] = None if item.amount in seen else item
+    pairs = ((one, once[1].get(amount)) for amount, one in once[0].items())
+    close = ((one, other) for one, other in pairs if one and other and abs((one.date - other.date).days) <= 7)
+    return nsmallest(
+        _PAIRS_TO_LEARN_FROM, close, key=lambda pair: (hash(pair[0].amount) % 1009, pair[0].amount)
+    )
