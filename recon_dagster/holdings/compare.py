@@ -1,10 +1,10 @@
-"""Reads households from the warehouse, reviews them, and says what to store."""
+"""The two stages: review each household, then clear the positions of those that are not blocked."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from recon_dagster.casebook.answers import Answers
-from recon_dagster.engine.contract import Outcome, Step, Workspace
+from recon_dagster.engine.contract import Outcome, Run, Step
 from recon_dagster.holdings import stored, tables
 from recon_dagster.holdings.findings import findings
 from recon_dagster.holdings.household import assemble
@@ -30,9 +30,11 @@ _NO_POSITIONS = Outcome(
 )
 
 
-def compare(workspace: Workspace, keys: Sequence[str]) -> dict[str, Outcome]:
+def review_households(run: Run) -> dict[str, Outcome]:
+    """Puts each household together from its current files, and runs the seven checks on it."""
+    workspace, keys = run.workspace, run.keys
     settings = workspace.settings(HoldingsSettings)
-    with workspace.warehouse.read() as db:
+    with run.read() as db:
         partitions = PARTITIONS.rows(db, workflow="holdings", partition_key=list(keys))
         labels = {partition["partition_key"]: partition["label"] for partition in partitions}
         documents = stored.documents(db, labels, Reader(workspace).profiles)
@@ -46,6 +48,18 @@ def compare(workspace: Workspace, keys: Sequence[str]) -> dict[str, Outcome]:
         else:
             outcomes[key] = replace(_NO_POSITIONS, questions=[doubt.question for doubt in household.doubts])
     return outcomes
+
+
+def clear_positions(run: Run) -> dict[str, Outcome]:
+    """Hands over the positions of each household that is not blocked."""
+    query = """
+        SELECT positions.*, verdict
+        FROM holdings_reviewed_positions AS positions JOIN holdings_verdicts USING (partition_key)
+        WHERE verdict != ? ORDER BY positions.rowid
+    """
+    with run.read() as db:
+        run.drafts.fill(db, tables.CLEARED, query, [Verdict.BLOCKING.value])
+    return {}
 
 
 def note_rounds(step: Step, outcomes: Mapping[str, Outcome]) -> None:
@@ -77,7 +91,7 @@ def _outcome(name: str, result: Review) -> Outcome:
             {"check_name": c.name, "status": c.status, "lacked": c.lacked} for c in result.checks
         ],
         tables.VERDICTS: [summary | vars(result.reconciliation)],
-        tables.CLEARED: [] if blocked else list(_cleared(result)),
+        tables.REVIEWED: _with_caveats(result),
     }
     return Outcome(
         verdict,
@@ -91,13 +105,12 @@ def _outcome(name: str, result: Review) -> Outcome:
     )
 
 
-def _cleared(result: Review) -> Iterator[object]:
-    positions, verdict = result.household.positions, result.verdict
+def _with_caveats(result: Review) -> list[object]:
+    positions = result.household.positions
     asked = [f"question: {question.wording}" for question in result.questions]
     caveats: dict[Position, list[str]] = {position: [*asked] for position in positions}
     for flag in result.flags:
         caveat = f"{flag.check}: {flag.finding} Contaminates {flag.contaminates}."
         for position in flag.positions or positions:
             caveats.get(position, []).append(caveat)
-    for position in positions:
-        yield position_fields(position) | {"verdict": verdict, "caveats": caveats[position]}
+    return [position_fields(position) | {"caveats": caveats[position]} for position in positions]

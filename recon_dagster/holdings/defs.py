@@ -1,13 +1,19 @@
 """The holdings assets in Dagster, and what each one reads."""
 
 from recon_dagster.engine.defs.graph import Graph
+from recon_dagster.holdings import tables
 
 
 def define_assets(graph: Graph) -> None:
-    workflow = graph.workflow
-    upstream = [graph.deliveries(), graph.files("reference", "Reference files.", workflow.intake.reference)]
-    upstream = [graph.table(table, deps=upstream) for table in workflow.intake.tables]
-    upstream += [graph.fetched("Replies.")] if workflow.services else []
-    for stage in workflow.stages:
-        upstream = [graph.table(stage.table, deps=upstream)]
-    graph.cases_come_from(*upstream)
+    deliveries, answers = graph.deliveries(), graph.remembered_answers()
+    reference = graph.files(
+        "reference",
+        "The sources' profiles, and households.csv, which gives each account its household.",
+        graph.workflow.intake.reference,
+    )
+    arrivals = graph.kept("arrivals", tables.ARRIVALS.description, [tables.ARRIVALS])
+    delivered = [graph.table(table, deps=[deliveries, reference, answers]) for table in tables.SOURCES]
+
+    flags = graph.table(tables.FLAGS, deps=[*delivered, deliveries, reference, answers, arrivals])
+    graph.table(tables.CLEARED, deps=[flags])
+    graph.cases_come_from(flags)

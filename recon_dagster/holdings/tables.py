@@ -177,20 +177,25 @@ VERDICTS = Table(
         Column("report", TEXT, "The report, in Markdown."),
     ),
 )
+_VALUED = (
+    PARTITION_KEY,
+    *_POSITION,
+    _optional("market_value", DECIMAL, "The value, in the household's currency."),
+    _optional("cost_basis", DECIMAL, "The total cost, in the household's currency."),
+    Column("asset_type", TEXT, "The type that the checks took it for.", values=AssetType),
+)
+_CAVEATS = Column("caveats", TEXTS, "Each open question, and each flag on this position or its household.")
+REVIEWED = Table(
+    "holdings_reviewed_positions",
+    "The current positions of every household as the checks saw them, even if it is blocked.",
+    (*_VALUED, _CAVEATS),
+)
 CLEARED = Table(
     "cleared_holdings",
     "The current positions of each household that is not blocked, with their caveats.",
-    (
-        PARTITION_KEY,
-        *_POSITION,
-        _optional("market_value", DECIMAL, "The value, in the household's currency."),
-        _optional("cost_basis", DECIMAL, "The total cost, in the household's currency."),
-        Column("asset_type", TEXT, "The type that the checks took it for.", values=AssetType),
-        _VERDICT,
-        Column("caveats", TEXTS, "Each open question, and each flag on this position or its household."),
-    ),
+    (*_VALUED, _VERDICT, _CAVEATS),
 )
 
 SOURCES = (FILES, LINES, BALANCES, SLEEVES, TRANSACTIONS, RETURNS)
-RESULTS = (FLAGS, CHECKS, VERDICTS, CLEARED)
+RESULTS = (FLAGS, CHECKS, VERDICTS, REVIEWED, CLEARED)
 SCHEMA = Schema("recon_dagster.holdings", (*SOURCES, ARRIVALS, *RESULTS))

@@ -23,11 +23,9 @@ WORKFLOW = Workflow(
     ),
     stages=(
         Stage(
-            tables.FLAGS,
-            lambda run: compare.compare(run.workspace, run.keys),
-            details=tuple(t for t in tables.RESULTS if t not in (tables.FLAGS, tables.CLEARED)),
+            tables.FLAGS, compare.review_households, details=(tables.CHECKS, tables.VERDICTS, tables.REVIEWED)
         ),
-        Stage(tables.CLEARED, lambda _: {}, is_handover=True),
+        Stage(tables.CLEARED, compare.clear_positions, is_handover=True),
     ),
     commands={"check": commands.check},
     checks=CHECKS,

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +12,12 @@ from recon_dagster.core.canonical import digest
 from recon_dagster.engine.contract import Outcome, Step, Workspace
 from recon_dagster.engine.series import Document, Issued, Series
 from recon_dagster.orders.acknowledgement import write_855, write_997
-from recon_dagster.orders.assessment import Basis, Detection
+from recon_dagster.orders.assessment import Basis
 from recon_dagster.orders.disposition import LineAnswer
 from recon_dagster.orders.figures import parse_day
-from recon_dagster.orders.labels import ProblemKind
-from recon_dagster.orders.models import Group, Mismatch, Order, Problem, release_key
-from recon_dagster.orders.routing.models import Policy
+from recon_dagster.orders.models import Group, Order, release_key
 from recon_dagster.orders.settings import OrdersSettings
+from recon_dagster.orders.storage import from_row
 from recon_dagster.orders.tables import ACKNOWLEDGEMENTS, NAME, RECEIPTS
 from recon_dagster.warehouse.tables import Connection, Row, Table, scalar, select
 
@@ -55,7 +53,7 @@ class Answered:
     def basis(self, order: Order) -> Basis | None:
         """What the order was first answered on."""
         row = self._first.get((order.key, order.version))
-        return _basis(row) if row else None
+        return from_row(Basis, row["basis"]) if row else None
 
     def was_released(self, order: Order) -> bool:
         return (order.key, order.version) in self._released
@@ -173,15 +171,6 @@ def _row(answer: Answer, document: Document, issued: Issued) -> Row:
         "basis": answer.basis,
         "releases": answer.releases,
     }
-
-
-def _basis(row: Row) -> Basis:
-    detection, policy = row["basis"]["detection"], row["basis"]["policy"]
-    mismatches = [Mismatch(**mismatch) for mismatch in detection["mismatches"]]
-    problems = [
-        Problem(ProblemKind(p["kind"]), p["message"], p.get("position", 0)) for p in detection["problems"]
-    ]
-    return Basis(Detection(mismatches, problems), Policy(Decimal(policy["max_discount_pct"])))
 
 
 def _entry(row: Row, answered: str, **detail: object) -> audit.Entry:

@@ -42,22 +42,28 @@ class Basis:
 
 @dataclass(frozen=True)
 class Assessment:
+    """Of the other orders that it names, it has the headers alone."""
+
     order: Order  # for an 860 that applies, the whole order after it
-    place: Place
+    standing: Standing
+    repeats: Order | None
+    successor: Order | None
+    filled_by: Order | None  # a firm blanket order's first release: to fill both would ship the goods twice
     basis: Basis | None  # None if the order does not count, or there is no master to compare it with
-    routed: Sequence[Routed]
     problems: Sequence[Problem]  # those that a person must decide on, other than being a repeat
-    questions: Sequence[Question] = ()
+    questions: Sequence[Question]
+    routed: Sequence[Routed] = ()  # the mismatches, once the recipes have run
+
+    @property
+    def mismatches(self) -> Sequence[Mismatch]:
+        return self.basis.detection.mismatches if self.basis else ()
 
     @property
     def lacks_master(self) -> bool:
-        return self.basis is None and self.place.standing.is_compared
+        return self.basis is None and self.standing.is_compared
 
-    @property
-    def filled_by(self) -> Order | None:
-        """A firm blanket order's first release. To fill both would ship the goods twice."""
-        is_blanket = self.order.is_firm_blanket and not self.order.keeps_first_reading
-        return self.place.first_release if is_blanket else None
+    def with_routes(self) -> "Assessment":
+        return replace(self, routed=[route(m, self.basis.policy) for m in self.mismatches if self.basis])
 
 
 class Assessor:
@@ -79,20 +85,25 @@ class Assessor:
 
     def assess(self, delivered: Order) -> Assessment:
         order, place = self._as_changed(delivered), self._places[delivered.address]
-        if not place.standing.is_compared:
-            return Assessment(order, place, None, (), _problems_when_not_compared(order, place))
-        basis = self._answered_on(order)
-        questions: list[Question] = []
-        if basis is None and order.origin is Origin.EVENTS:
-            basis = Basis(Detection([event.mismatch for event in order.events]), self._policy)
-        if basis is None and self._catalogue:
-            basis, questions = self._compare(order, place, self._catalogue)
-        if basis is None:
-            return Assessment(order, place, None, (), order.problems)
-        routed = [route(mismatch, basis.policy) for mismatch in basis.detection.mismatches]
+        basis, questions = self._basis(order, place) if place.standing.is_compared else (None, [])
+        is_blanket = order.is_firm_blanket and not order.keeps_first_reading
         return Assessment(
-            order, place, basis, routed, [*order.problems, *basis.detection.problems], questions
+            order,
+            place.standing,
+            repeats=_header(place.repeats),
+            successor=_header(place.successor),
+            filled_by=_header(place.first_release) if is_blanket else None,
+            basis=basis,
+            problems=[*_own_problems(order, place), *(basis.detection.problems if basis else ())],
+            questions=questions,
         )
+
+    def _basis(self, order: Order, place: Place) -> tuple[Basis | None, list[Question]]:
+        if answered := self._answered_on(order):
+            return answered, []
+        if order.origin is Origin.EVENTS:
+            return Basis(Detection([event.mismatch for event in order.events]), self._policy), []
+        return self._compare(order, place, self._catalogue) if self._catalogue else (None, [])
 
     def _as_changed(self, delivered: Order) -> Order:
         versions = [delivered]
@@ -147,7 +158,14 @@ def _at_unit_price(line: Line, price: Decimal | None) -> Line:
     return line if line.unit_price == price else replace(line, price=price, price_basis="")
 
 
-def _problems_when_not_compared(order: Order, place: Place) -> list[Problem]:
+def _header(order: Order | None) -> Order | None:
+    return order and replace(order, lines=[], clauses=(), problems=[])
+
+
+def _own_problems(order: Order, place: Place) -> list[Problem]:
+    """Those that need no master. An order that another has taken the place of has none."""
+    if place.standing.is_compared:
+        return order.problems
     if place.successor or place.standing in (Standing.DUPLICATE, Standing.INFORMATION):
         return []
     if place.standing is Standing.NOT_APPLIED:

@@ -40,7 +40,8 @@ def check(
     orders = [order for content in contents.values() for order in content.orders]
     asker = Asker(workspace.answers(NAME), profiles, dict.fromkeys(contents, 0), settings.currency)
     receivers = Receivers(settings.receiver_ids, [order.envelope for order in orders if order.envelope])
-    assessments = list(map(Assessor(own, settings, place_orders(orders), asker, receivers).assess, orders))
+    assessor = Assessor(own, settings, place_orders(orders), asker, receivers)
+    assessments = [assessor.assess(order).with_routes() for order in orders]
     questions = [question for assessment in assessments for question in assessment.questions]
     for source, content in contents.items():
         content.problems[:], asked = asker.about_file(source, content)

@@ -1,33 +1,39 @@
-"""Reads delivered files from the warehouse, and returns each one's results, cases, messages and answers."""
+"""The three stages: find the mismatches, run each one's recipe, then decide which orders may be filled."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from decimal import Decimal
 
 from recon_dagster.casebook.answers import Answers
+from recon_dagster.casebook.decisions import Standing as StandingDecisions
 from recon_dagster.casebook.decisions import standing_decisions
-from recon_dagster.casebook.models import Finding
-from recon_dagster.engine.contract import Outcome, Workspace
+from recon_dagster.core.groups import grouped
+from recon_dagster.engine.contract import Outcome, Run
 from recon_dagster.formats.settings import ReadingSettings
 from recon_dagster.orders import storage
 from recon_dagster.orders.actions import REPLACE
 from recon_dagster.orders.answers import Answer, Answered
 from recon_dagster.orders.assessment import Assessment, Assessor
-from recon_dagster.orders.disposition import Decisions, Disposition, answer_lines, dispose
+from recon_dagster.orders.disposition import Disposition, answer_lines, dispose
 from recon_dagster.orders.findings import Cases, file_finding, no_master_finding
 from recon_dagster.orders.labels import Standing, Status
-from recon_dagster.orders.master import customer_in
+from recon_dagster.orders.master import Customer, customer_in
 from recon_dagster.orders.messages import drafts
-from recon_dagster.orders.models import Order
+from recon_dagster.orders.models import CHANGE, Mismatch, Order, OrderFile
 from recon_dagster.orders.profiles import Profiles
 from recon_dagster.orders.questions import Asker
 from recon_dagster.orders.readers.master import read_customers, read_master
 from recon_dagster.orders.readers.master_tables import MasterTables
 from recon_dagster.orders.report import markdown_report
+from recon_dagster.orders.routing import route
+from recon_dagster.orders.routing.models import Policy, Routed
 from recon_dagster.orders.rules.history import place_orders
 from recon_dagster.orders.rules.parties import Receivers
 from recon_dagster.orders.settings import OrdersSettings
+from recon_dagster.orders.storage import from_row
 from recon_dagster.orders.tables import (
     ACKNOWLEDGEMENTS,
+    ASSESSMENTS,
     CHANGED_LINES,
     MISMATCHES,
     NAME,
@@ -35,79 +41,143 @@ from recon_dagster.orders.tables import (
     RECIPE_LOG,
     STATUSES,
 )
-from recon_dagster.warehouse.tables import Row, Table
+from recon_dagster.warehouse.tables import Connection, Row, Table, select
+
+_MISMATCHES_TO_ROUTE = """
+    SELECT order_mismatches.*, (basis->'policy'->>'max_discount_pct') AS max_discount_pct
+    FROM order_mismatches JOIN order_assessments USING (partition_key, order_position)
+    WHERE sub_type IS NOT NULL ORDER BY order_mismatches.rowid
+"""
 
 
-def compare(workspace: Workspace, keys: Sequence[str]) -> Mapping[str, Outcome]:
-    """In order of arrival, which is then the order of the 855s' control numbers."""
-    run = _Run(workspace, keys)
-    outcomes: dict[str, Outcome] = {key: run.outcome(key) for key in run.stored.files}
-    return outcomes | {key: Outcome("withdrawn", 0, 0) for key in keys if key not in outcomes}
+def find_mismatches(run: Run) -> dict[str, Outcome]:
+    """Places each order among its versions, and compares those that count with the master."""
+    workspace = run.workspace
+    settings, profiles = workspace.settings(OrdersSettings), Profiles(workspace.reference)
+    tables = MasterTables(workspace.reference, workspace.settings(ReadingSettings), profiles)
+    master = read_master(tables, settings.currency)
+    with run.read() as db:
+        stored = storage.load(db, run.keys)
+        decided = standing_decisions(db, NAME, list(stored.deliveries))
+        answered = Answered(db, stored.versions)
+        receivers = Receivers(settings.receiver_ids, storage.first_envelopes(db))
+        asker = Asker(Answers.load(db, NAME), profiles, stored.deliveries, settings.currency)
+    cases = Cases(stored.deliveries, settings.currency)
+
+    def is_chosen_replacement(repeat: Order, earlier: Order) -> bool:
+        decision = decided.on(repeat.source, cases.of_repeat(repeat, earlier))
+        return decision is not None and decision.action == REPLACE
+
+    places = place_orders(stored.versions, is_chosen_replacement)
+    assessor = Assessor(master, settings, places, asker, receivers, answered.basis)
+    return {key: Outcome(rows=_assessed(content.orders, assessor)) for key, content in stored.files.items()}
 
 
-class _Run:
-    def __init__(self, workspace: Workspace, keys: Sequence[str]) -> None:
-        settings, profiles = workspace.settings(OrdersSettings), Profiles(workspace.reference)
-        tables = MasterTables(workspace.reference, workspace.settings(ReadingSettings), profiles)
-        master, self._customers = read_master(tables, settings.currency), read_customers(tables)
-        with workspace.warehouse.read() as db:
-            self.stored = storage.load(db, keys)
-            self._standing = standing_decisions(db, NAME, list(self.stored.deliveries))
-            self._answered = Answered(db, self.stored.versions)
-            receivers = Receivers(settings.receiver_ids, storage.first_envelopes(db))
-            remembered = Answers.load(db, NAME)
-        self._cases = Cases(self.stored.deliveries, settings.currency)
-        self._asker = Asker(remembered, profiles, self.stored.deliveries, settings.currency)
-        places = place_orders(self.stored.versions, self._is_chosen_replacement)
-        self._assessor = Assessor(master, settings, places, self._asker, receivers, self._answered.basis)
+def run_recipes(run: Run) -> dict[str, Outcome]:
+    """Routes each mismatch whose sub-type is known, under the discount limit that holds for its order."""
+    with run.read() as db:
+        rows = select(db, _MISMATCHES_TO_ROUTE)
+    for row in rows:
+        mismatch = from_row(Mismatch, row | {"stated_type": row["sub_type"]})
+        row |= route(mismatch, Policy(Decimal(row["max_discount_pct"]))).fields()
+    by_file = grouped(rows, lambda row: row["partition_key"])
+    return {key: Outcome(rows={RECIPE_LOG: own}) for key, own in by_file.items()}
 
-    def outcome(self, key: str) -> Outcome:
-        content, file_name = self.stored.files[key], self.stored.file_names[key]
-        problems, questions = self._asker.about_file(key, content)
-        findings = [file_finding(file_name, problems)] if problems else []
-        judged: list[tuple[Assessment, Disposition]] = []
-        answers = []
-        for assessment in map(self._assessor.assess, content.orders):
+
+def decide_statuses(run: Run) -> dict[str, Outcome]:
+    """Applies people's decisions, and gives each file's statuses, cases, messages, 855s and 997s."""
+    workspace = run.workspace
+    currency, profiles = workspace.settings(OrdersSettings).currency, Profiles(workspace.reference)
+    tables = MasterTables(workspace.reference, workspace.settings(ReadingSettings), profiles, ["customers"])
+    customers = read_customers(tables)
+    with run.read() as db:
+        stored = storage.load(db, run.keys)
+        assessments = grouped(_routed_assessments(db, stored.versions), lambda each: each.order.source)
+        decider = _Decider(
+            Cases(stored.deliveries, currency),
+            Asker(Answers.load(db, NAME), profiles, stored.deliveries, currency),
+            standing_decisions(db, NAME, run.keys),
+            Answered(db, stored.versions),
+            customers,
+        )
+    return dict.fromkeys(run.keys, Outcome("withdrawn")) | {
+        key: decider.outcome(key, stored.file_names[key], content, assessments.get(key, []))
+        for key, content in stored.files.items()
+    }
+
+
+def _assessed(orders: Sequence[Order], assessor: Assessor) -> dict[Table, list[Row]]:
+    rows: dict[Table, list[Row]] = {ASSESSMENTS: [], MISMATCHES: [], CHANGED_LINES: []}
+    for delivered in orders:
+        assessment = assessor.assess(delivered)
+        order, names = assessment.order, _names(delivered)
+        changed = None if order is delivered else order
+        rows[ASSESSMENTS].append(vars(assessment) | names | {"changed": changed})
+        rows[MISMATCHES] += [names | mismatch.fields() for mismatch in assessment.mismatches]
+        if changed and changed.set_type == CHANGE:
+            rows[CHANGED_LINES] += storage.line_rows([changed])
+    return rows
+
+
+def _routed_assessments(db: Connection, orders: Sequence[Order]) -> list[Assessment]:
+    """This run's assessments, each mismatch with the route that the log has for it."""
+    delivered = {order.address: order for order in orders}
+    log = {
+        (row["partition_key"], row["order_position"], row["position"], row["sub_type"]): row | {"result": row}
+        for row in RECIPE_LOG.rows(db)
+    }
+    assessments = []
+    for row in ASSESSMENTS.rows(db):
+        # A file that was withdrawn during this run has no orders any more.
+        if order := delivered.get((row["partition_key"], row["order_position"])):
+            assessment = from_row(Assessment, row | {"order": row["changed"] or order})
+            routed = [
+                from_row(Routed, {"mismatch": m, **log.get((*order.address, m.position, m.sub_type), {})})
+                for m in assessment.mismatches
+            ]
+            assessments.append(replace(assessment, routed=routed))
+    return assessments
+
+
+@dataclass(frozen=True)
+class _Decider:
+    cases: Cases
+    asker: Asker
+    decided: StandingDecisions
+    answered: Answered
+    customers: Mapping[str, Customer]
+
+    def outcome(self, key: str, name: str, content: OrderFile, assessments: Sequence[Assessment]) -> Outcome:
+        problems, questions = self.asker.about_file(key, content)
+        findings = [file_finding(name, problems)] if problems else []
+        judged, answers = [], []
+        for assessment in assessments:
             order = assessment.order
-            own, decisions = self._findings(assessment)
+            own = list(self.cases.of_order(assessment, was_released=self.answered.was_released(order)))
+            decisions = {f.identity: decision for f in own if (decision := self.decided.on(key, f))}
+            messages = drafts(assessment, decisions, customer_in(self.customers, order.sender).email)
+            findings += [
+                replace(f, messages=[messages[f.identity]]) if f.identity in messages else f for f in own
+            ]
             disposition = dispose(assessment, decisions)
-            findings += own
             questions += () if disposition.decided else assessment.questions
             judged.append((assessment, disposition))
             if disposition.decided and assessment.basis and order.lines and order.po_number:
                 lines = answer_lines(assessment, decisions)
                 answers.append(Answer(order, assessment.basis, lines, disposition.status is Status.RELEASED))
-        if any(assessment.lacks_master for assessment, _ in judged):
-            findings.append(no_master_finding(file_name))
-        tallies = [_tally(assessment) for assessment, _ in judged]
+        if any(assessment.lacks_master for assessment in assessments):
+            findings.append(no_master_finding(name))
+        tallies = list(map(_tally, assessments))
+        statuses = [_status_row(*pair) for pair in judged]
         return Outcome(
             verdict=_verdict(judged, bool(questions)),
             compared=sum(compared for compared, _ in tallies),
             matched=sum(matched for _, matched in tallies),
-            rows={**_rows(judged), ACKNOWLEDGEMENTS: answers, RECEIPTS: content.groups},
+            rows={STATUSES: statuses, ACKNOWLEDGEMENTS: answers, RECEIPTS: content.groups},
             findings=findings,
-            report=markdown_report(file_name, judged),
+            report=markdown_report(name, judged),
             questions=questions,
         )
-
-    def _findings(self, assessment: Assessment) -> tuple[list[Finding], Decisions]:
-        findings = list(self._cases.of_order(assessment))
-        order, successor = assessment.order, assessment.place.successor
-        if successor and self._answered.was_released(order):
-            findings.append(self._cases.of_overtaken(order, successor))
-        elif (release := assessment.filled_by) and self._answered.was_released(order):
-            findings.append(self._cases.of_called_off(order, release))
-        key = order.source
-        decisions = {f.identity: decision for f in findings if (decision := self._standing.on(key, f))}
-        messages = drafts(assessment, decisions, customer_in(self._customers, order.sender).email)
-        with_messages = [
-            replace(f, messages=[messages[f.identity]]) if f.identity in messages else f for f in findings
-        ]
-        return with_messages, decisions
-
-    def _is_chosen_replacement(self, repeat: Order, earlier: Order) -> bool:
-        decision = self._standing.on(repeat.source, self._cases.of_repeat(repeat, earlier))
-        return decision is not None and decision.action == REPLACE
 
 
 def _tally(assessment: Assessment) -> tuple[int, int]:
@@ -115,7 +185,7 @@ def _tally(assessment: Assessment) -> tuple[int, int]:
     if assessment.basis is None:
         return 0, 0
     lines = len(assessment.order.lines)
-    faulty = {routed.mismatch.position for routed in assessment.routed}
+    faulty = {mismatch.position for mismatch in assessment.mismatches}
     faulty |= {problem.position for problem in assessment.basis.detection.problems}
     agreeing = 0 if 0 in faulty or assessment.questions else lines - len(faulty)
     return lines or len(faulty), max(agreeing, 0)
@@ -126,32 +196,18 @@ def _verdict(judged: Sequence[tuple[Assessment, Disposition]], asks: bool) -> st
     statuses = {
         d.status
         for a, d in judged
-        if (a.place.standing is Standing.CURRENT and not a.filled_by) or d.status is Status.HELD
+        if (a.standing is Standing.CURRENT and not a.filled_by) or d.status is Status.HELD
     } | ({Status.HELD} if asks else set())
     return next((status for status in reversed(Status) if status in statuses), "nothing_to_fill")
 
 
-def _rows(judged: Sequence[tuple[Assessment, Disposition]]) -> dict[Table, Sequence[object]]:
-    mismatches: list[Row] = []
-    statuses: list[Row] = []
-    for assessment, disposition in judged:
-        order = assessment.order
-        shared = {"order_position": order.position, "sender": order.sender, "po_number": order.po_number}
-        mismatches += [{**shared, "position": r.mismatch.position, **r.fields()} for r in assessment.routed]
-        statuses.append(
-            {
-                **shared,
-                "origin": order.origin,
-                "standing": assessment.place.standing,
-                "status": disposition.status,
-                "reason": disposition.reason,
-                "lines": len(order.lines),
-                "mismatches": len(assessment.routed),
-            }
-        )
-    return {
-        MISMATCHES: mismatches,
-        RECIPE_LOG: [row for row in mismatches if row["recipe"]],
-        STATUSES: statuses,
-        CHANGED_LINES: storage.line_rows(a.order for a, _ in judged if a.place.changes),
-    }
+def _names(order: Order) -> Row:
+    return {"order_position": order.position, "sender": order.sender, "po_number": order.po_number}
+
+
+def _status_row(assessment: Assessment, disposition: Disposition) -> Row:
+    order = assessment.order
+    counts = {"lines": len(order.lines), "mismatches": len(assessment.mismatches)}
+    return (
+        _names(order) | vars(disposition) | counts | {"origin": order.origin, "standing": assessment.standing}
+    )

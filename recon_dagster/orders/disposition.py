@@ -69,7 +69,7 @@ def undecided(assessment: Assessment, decisions: Decisions) -> list[Routed]:
 
 def dispose(assessment: Assessment, decisions: Decisions) -> Disposition:
     order = assessment.order
-    if not assessment.place.standing.is_compared:
+    if not assessment.standing.is_compared:
         return _not_compared(assessment, decisions)
     if assessment.lacks_master:
         return Disposition(Status.HELD, "There is no master to compare it with.")
@@ -119,7 +119,7 @@ def answer_lines(assessment: Assessment, decisions: Decisions) -> Sequence[LineA
 
 
 def _not_compared(assessment: Assessment, decisions: Decisions) -> Disposition:
-    match assessment.place.standing:
+    match assessment.standing:
         case Standing.DUPLICATE:
             known = repeat_identity(assessment.order) in decisions
             return Disposition(Status.BLOCKED if known else Status.HELD, "It repeats an earlier order.")
@@ -132,8 +132,8 @@ def _not_compared(assessment: Assessment, decisions: Decisions) -> Disposition:
         case Standing.NOT_APPLIED:
             status = Status.HELD if _open_problems(assessment, decisions) else Status.BLOCKED
             return Disposition(status, "It is a change that finds no order.")
-    assert assessment.place.successor is not None
-    return Disposition(Status.BLOCKED, f"It was {fate_by(assessment.place.successor)}.")
+    assert assessment.successor is not None
+    return Disposition(Status.BLOCKED, f"It was {fate_by(assessment.successor)}.")
 
 
 def _open_problems(assessment: Assessment, decisions: Decisions) -> set[str]:

@@ -28,13 +28,19 @@ class Cases:
         self._deliveries = deliveries
         self._currency = currency
 
-    def of_order(self, assessment: Assessment) -> Iterator[Finding]:
+    def of_order(self, assessment: Assessment, *, was_released: bool) -> Iterator[Finding]:
         order = assessment.order
-        if assessment.place.repeats:
-            yield self.of_repeat(order, assessment.place.repeats)
+        if assessment.repeats:
+            yield self.of_repeat(order, assessment.repeats)
         for position, problems in grouped(assessment.problems, lambda problem: problem.position).items():
             yield self._of_problems(assessment, position, problems)
         yield from (self._of_mismatch(order, routed) for routed in assessment.routed if routed.needs_person)
+        if was_released and assessment.successor:
+            yield self._of_overtaken(order, assessment.successor)
+        elif was_released and assessment.filled_by:
+            summary = "This blanket order was released whole. Make sure that only its releases are filled."
+            overtaken = self._of_overtaken(order, assessment.filled_by)
+            yield replace(overtaken, kind="called_off_after_release", summary=summary)
 
     def of_repeat(self, repeat: Order, earlier: Order) -> Finding:
         """Made from the headers alone, so that another file's run can tell whether its decision holds."""
@@ -50,7 +56,7 @@ class Cases:
             actions={ACCEPT: {}, REPLACE: {}} if differs(repeat, earlier) else {ACCEPT: {}},
         )
 
-    def of_overtaken(self, released: Order, successor: Order) -> Finding:
+    def _of_overtaken(self, released: Order, successor: Order) -> Finding:
         """The goods may be on their way, and a changed status alone would stop nobody."""
         fate = fate_by(successor)
         advice = "only the changed order is" if fate == "changed" else "it is not"
@@ -67,10 +73,6 @@ class Cases:
             detail={"order_position": released.position},
         )
 
-    def of_called_off(self, blanket: Order, release: Order) -> Finding:
-        summary = "This blanket order was released whole. Make sure that only its releases are filled."
-        return replace(self.of_overtaken(blanket, release), kind="called_off_after_release", summary=summary)
-
     def _of_problems(self, assessment: Assessment, position: int, problems: Sequence[Problem]) -> Finding:
         order, line = assessment.order, assessment.order.line_at(position)
         kind = "line_problem" if line else "order_problem"
@@ -85,7 +87,7 @@ class Cases:
             currency=order.currency or self._currency,
             sources=[self._row(order, line)],
             detail={"order_position": order.position, "line_position": position},
-            actions={ACCEPT: {}, REJECT: {}} if assessment.place.standing.is_compared else {ACCEPT: {}},
+            actions={ACCEPT: {}, REJECT: {}} if assessment.standing.is_compared else {ACCEPT: {}},
         )
 
     def _of_mismatch(self, order: Order, routed: Routed) -> Finding:
@@ -106,7 +108,7 @@ class Cases:
             kind=routed.sub_type or "unknown_sub_type",
             subject=f"{order.title}, line {mismatch.line}" if mismatch.line else order.title,
             severity=Severity.MAJOR if routed.blocks else Severity.MODERATE,
-            summary=one_line(routed.reason, _SUMMARY_LENGTH),
+            summary=one_line(mismatch.explanation, _SUMMARY_LENGTH),
             figures=figures,
             cash=cash,
             currency=None if cash is None else order.currency or self._currency,

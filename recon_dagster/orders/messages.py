@@ -40,7 +40,9 @@ def drafts(assessment: Assessment, decisions: Decisions, recipient: str) -> dict
 def _draft(order: Order, lines: Sequence[Routed], recipient: str) -> Draft:
     result = lines[0].result
     headline, opening, request = _WORDING[result.recommended_action]
-    listed = "\n".join(one_line(f"- Line {r.mismatch.line or '(not given)'}: {r.reason}") for r in lines)
+    listed = "\n".join(
+        one_line(f"- Line {r.mismatch.line or '(not given)'}: {r.mismatch.reason}") for r in lines
+    )
     return Draft(
         recipient=recipient,
         subject=f"PO {order.po_number} {headline}",

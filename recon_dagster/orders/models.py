@@ -7,15 +7,17 @@ from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
+from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import ZERO, to_cents
 from recon_dagster.formats.numbers import LARGEST
 from recon_dagster.orders.codes import PURPOSES, TYPES
 from recon_dagster.orders.figures import parse_day, price_per_unit
-from recon_dagster.orders.labels import Origin, ProblemKind, Purpose
+from recon_dagster.orders.labels import Origin, ProblemKind, Purpose, SubType
 
 ORDER, CHANGE = "850", "860"
 # The only purposes that the first release told from an original.
 _FIRST_PURPOSES = ("01", "03", "05")
+_SUB_TYPES = {sub_type.value: sub_type for sub_type in SubType}
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +125,24 @@ class Mismatch:
     sku: str | None = None
     # For a wrong unit: the units that the item is sold in, each with its price if it has one.
     units: Mapping[str, str | None] | None = None
+
+    @property
+    def sub_type(self) -> SubType | None:
+        """None unless it is stated exactly. A guess from the values could block a sound order."""
+        return _SUB_TYPES.get(self.stated_type or "")
+
+    @property
+    def explanation(self) -> str:
+        if self.sub_type:
+            return self.reason
+        stated = self.stated_type
+        lack = f"The sub-type {quoted(stated)} is unknown." if stated else "The event has no sub-type."
+        return f"{lack} {self.reason}"
+
+    def fields(self) -> dict[str, object]:
+        """As `order_mismatches` names them."""
+        names = ("position", "line", "sku", "sub_type", "expected_value", "received_value")
+        return {name: getattr(self, name) for name in names} | {"reason": self.explanation}
 
 
 @dataclass(frozen=True, slots=True)

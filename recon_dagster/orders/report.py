@@ -36,7 +36,7 @@ class Checked:
 
     @property
     def agrees(self) -> bool:
-        standings = {assessment.place.standing for assessment, _ in self.judged}
+        standings = {assessment.standing for assessment, _ in self.judged}
         if self.master_remarks is not None and standings & {Standing.TEST, Standing.INFORMATION}:
             return False
         return not any(self.problems()) and not any(assessment.routed for assessment, _ in self.judged)
@@ -113,7 +113,7 @@ def markdown_report(file_name: str, judged: Judged) -> str:
 
 
 def _problems(assessment: Assessment) -> list[Problem]:
-    order, earlier = assessment.order, assessment.place.repeats
+    order, earlier = assessment.order, assessment.repeats
     repeated = [repeat_problem(order, earlier)] if earlier else []
     return list(dict.fromkeys([*repeated, *order.problems, *assessment.problems]))
 
@@ -129,7 +129,7 @@ def _order(assessment: Assessment, disposition: Disposition, file_number: int) -
         "is_change": order.is_change,
         "purpose": order.purpose or None,
         "currency": order.currency,
-        "standing": assessment.place.standing,
+        "standing": assessment.standing,
         "status": None if assessment.lacks_master else disposition.status,
         "ship_tos": _places(order.ship_tos),
         "lines": list(map(_line, order.lines)),
@@ -186,7 +186,7 @@ def _mismatch_rows(judged: Judged) -> list[list[str]]:
             r.sub_type or "",
             r.shadow_verdict or "",
             r.result.recommended_action,
-            r.reason,
+            r.mismatch.explanation,
         ]
         for a, _ in judged
         for r in a.routed

@@ -1,17 +1,21 @@
 """Orders to the rows of the source tables, and back."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import json
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from decimal import Decimal
+from functools import cache, lru_cache
 from pathlib import PurePath
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
 
 from recon_dagster.core.canonical import digest, slug
 from recon_dagster.engine.contract import Incoming, Parsed, Workspace
-from recon_dagster.orders.figures import parse_amount
-from recon_dagster.orders.labels import Origin, ProblemKind
+from recon_dagster.orders.labels import ProblemKind
 from recon_dagster.orders.models import (
     CHANGE,
-    ORDER,
     Clause,
     Envelope,
     Event,
@@ -22,7 +26,6 @@ from recon_dagster.orders.models import (
     Order,
     OrderFile,
     Problem,
-    ReceivedSet,
     ShipTo,
     Split,
 )
@@ -34,6 +37,7 @@ from recon_dagster.orders.tables import (
     GROUPS,
     HEADERS,
     LINES,
+    NAME,
     PROBLEMS,
 )
 from recon_dagster.warehouse.tables import Connection, Row, Table, select
@@ -54,6 +58,9 @@ _FIRST_ENVELOPES = """
     ORDER BY delivery_id, segment
 """
 _LINE_FIELDS = [field.name for field in fields(Line)]
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -86,6 +93,15 @@ def affected_partitions(db: Connection, delivery: Delivery) -> list[str]:
     return [related for key in delivery.partition_keys for related in related_partitions(db, key)]
 
 
+def _delivery_ids(db: Connection) -> dict[str, int]:
+    """By partition key. A file that was withdrawn and came again has its later delivery."""
+    query = """
+        SELECT partition_keys[1], max(delivery_id) FROM deliveries
+        WHERE workflow = ? AND state IN ('loaded', 'withdrawn') GROUP BY 1
+    """
+    return dict(db.execute(query, [NAME]).fetchall())
+
+
 def first_envelopes(db: Connection) -> list[Envelope]:
     """Those of each customer's first order and first test."""
     return [Envelope(**row["envelope"]) for row in select(db, _FIRST_ENVELOPES)]
@@ -102,17 +118,18 @@ def load(db: Connection, keys: Collection[str]) -> Stored:
     orders = {(row["delivery_id"], row["order_position"]): _order(row) for row in headers}
     files = {delivery_id: OrderFile([], []) for _, delivery_id, _ in wanted}
     for row in GROUPS.rows(db, delivery_id=list(files)):
-        files[row.pop("delivery_id")].groups.append(_group(row))
+        files[row["delivery_id"]].groups.append(from_row(Group, row))
     changed = {order.key for order in orders.values() if order.is_change or order.release_key}
     in_full = list({*files, *(id_ for (id_, _), order in orders.items() if order.key in changed)})
-    for row in LINES.rows(db, delivery_id=in_full):
-        if order := orders.get((row["delivery_id"], row["order_position"])):
-            order.lines.append(_line(row))
+    for address, lines in _lines(db, LINES, delivery_id=in_full).items():
+        if address in orders:
+            orders[address].lines = lines
     for row in EVENTS.rows(db, delivery_id=list(files)):
-        orders[row["delivery_id"], row["order_position"]].events.append(_event(row))
+        event = from_row(Event, row | {"mismatch": row})
+        orders[row["delivery_id"], row["order_position"]].events.append(event)
     for row in PROBLEMS.rows(db, delivery_id=in_full):
         if owner := orders.get((row["delivery_id"], row["order_position"])) or files.get(row["delivery_id"]):
-            owner.problems.append(Problem(ProblemKind(row["kind"]), row["message"]))
+            owner.problems.append(from_row(Problem, row))
     _keep_first_readings(db, orders, files)
     for (delivery_id, _), order in orders.items():
         if delivery_id in files:
@@ -121,8 +138,7 @@ def load(db: Connection, keys: Collection[str]) -> Stored:
         files={key: files[delivery_id] for key, delivery_id, _ in wanted},
         file_names={key: name for key, _, name in wanted},
         versions=list(orders.values()),
-        deliveries={row["partition_key"]: row["delivery_id"] for row in headers}
-        | {key: delivery_id for key, delivery_id, _ in wanted},
+        deliveries=_delivery_ids(db),
     )
 
 
@@ -154,10 +170,9 @@ def load_order(db: Connection, partition_key: str, position: int) -> Order | Non
     if not headers:
         return None
     order = _order(headers[-1])
-    lines = CHANGED_LINES.rows(db, partition_key=partition_key, order_position=position) or LINES.rows(
-        db, delivery_id=headers[-1]["delivery_id"], order_position=position
-    )
-    order.lines = list(map(_line, lines))
+    changed = _lines(db, CHANGED_LINES, partition_key=[partition_key], order_position=[position])
+    lines = changed or _lines(db, LINES, delivery_id=[headers[-1]["delivery_id"]], order_position=[position])
+    order.lines = next(iter(lines.values()), [])
     return order
 
 
@@ -175,13 +190,31 @@ def line_rows(orders: Iterable[Order]) -> list[Row]:
     ]
 
 
-def _line(row: Row) -> Line:
-    line = Line(*map(row.get, _LINE_FIELDS))  # type: ignore[arg-type]
-    line.clauses = [Clause(**clause) for clause in row["clauses"] or ()]
-    line.item_ids = tuple(map(ItemId._make, row["item_ids"]))
-    line.ship_tos = [ShipTo(**place) for place in row["ship_tos"] or ()]
-    line.splits = [Split(split["store"], parse_amount(split["quantity"])) for split in row["splits"] or ()]
-    return line
+def _lines(db: Connection, table: Table, **filters: Sequence[object]) -> dict[tuple[Any, int], list[Line]]:
+    """By the table's first column and the order's position. Made from tuples, which is far quicker."""
+    columns = ", ".join(name for name in _LINE_FIELDS if name in table.names)
+    tests = " AND ".join(f"{name} IN (SELECT unnest(${name}))" for name in filters)
+    query = (
+        f"SELECT {table.names[0]}, order_position, {columns} FROM {table.name} WHERE {tests} ORDER BY rowid"
+    )
+    found = defaultdict(list)
+    for row in db.execute(query, filters).fetchall() if all(filters.values()) else ():
+        line = Line(*row[2:])
+        line.item_ids, line.ship_tos = _parsed(ItemId, line.item_ids), _parsed(ShipTo, line.ship_tos)
+        line.splits, line.clauses = _parsed(Split, line.splits), _parsed(Clause, line.clauses)
+        found[row[:2]].append(line)
+    return found
+
+
+@lru_cache(maxsize=1 << 16)  # lines name the same items and places again and again
+def _parsed(model: type[T], json_list: str | None) -> tuple[T, ...]:
+    return tuple(from_row(model, item) for item in json.loads(json_list or "[]"))
+
+
+def from_row(model: type[T], row: object) -> T:
+    """Makes nested records, enums and decimals of their JSON forms. Other columns are passed over."""
+    record: T = _adapter(model).validate_python(row)
+    return record
 
 
 def _rows(key: str, content: OrderFile) -> dict[Table, Sequence[object]]:
@@ -208,40 +241,6 @@ def _row(record: Order | Line | Mismatch | Problem, **values: object) -> Row:
 
 
 def _order(row: Row) -> Order:
-    plain_fields = (
-        "sender",
-        "po_number",
-        "content_digest",
-        "segment",
-        "text",
-        "purpose",
-        "release",
-        "ordered_on",
-    )
-    return Order(
-        position=row["order_position"],
-        origin=Origin(row["origin"]),
-        currency=row["currency"],
-        whole=row["whole"],
-        envelope=Envelope(**row["envelope"]) if row["envelope"] else None,
-        ship_tos=[ShipTo(**place) for place in row["ship_tos"]],
-        source=row["partition_key"],
-        set_type=row["set_type"] or ORDER,
-        order_type=row["order_type"] or "",
-        change_number=row["change_number"] or "",
-        clauses=[Clause(**clause) for clause in row["clauses"] or ()],
-        **{name: row[name] for name in plain_fields},
-    )
-
-
-def _group(row: Row) -> Group:
-    parts: Row = {
-        "envelope": Envelope(**row["envelope"]),
-        "sets": [ReceivedSet(**found) for found in row["sets"]],
-    }
-    return Group(**(row | parts))
-
-
-def _event(row: Row) -> Event:
-    names = ("position", "line", "stated_type", "expected_value", "received_value", "reason")
-    return Event(Mismatch(**{name: row[name] for name in names}), row["row"], row["text"])
+    """Columns that were added after the first release may be null."""
+    stated = {name: value for name, value in row.items() if value is not None}
+    return from_row(Order, stated | {"position": row["order_position"], "source": row["partition_key"]})

@@ -185,6 +185,25 @@ MISMATCHES = Table(
     ),
 )
 
+_STANDING = Column("standing", TEXT, "Its place among the order's versions.", values=Standing)
+
+ASSESSMENTS = Table(
+    "order_assessments",
+    "What the rules found in each order, before any decision on its cases.",
+    (
+        PARTITION_KEY,
+        _ORDER,
+        _STANDING,
+        Column("changed", JSON, "The order as it stands, if that is not as it came.", nullable=True),
+        Column("repeats", JSON, "The header of the earlier order that it repeats.", nullable=True),
+        Column("successor", JSON, "The header of the order that took its place.", nullable=True),
+        Column("filled_by", JSON, "The header of a firm blanket order's first release.", nullable=True),
+        Column("basis", JSON, "Its mismatches and discount limit, if it was compared.", nullable=True),
+        Column("problems", JSON, "What else a person must decide on."),
+        Column("questions", JSON, "The open questions that it raises."),
+    ),
+)
+
 RECIPE_LOG = Table(
     "recipe_execution_log",
     "The route of each mismatch with a sub-type: its intent, the shadow's verdict, the recipe's result.",
@@ -214,7 +233,7 @@ STATUSES = Table(
         _ORIGIN,
         _SENDER,
         _PO_NUMBER,
-        Column("standing", TEXT, "Its place among the order's versions.", values=Standing),
+        _STANDING,
         Column("status", TEXT, "Only a released order may be filled, as its 855 says.", values=Status),
         Column("reason", TEXT, "Why."),
         Column("lines", INTEGER, "How many lines it has."),
@@ -259,6 +278,5 @@ RECEIPTS = Table(
 )
 
 SOURCES = (HEADERS, LINES, EVENTS, PROBLEMS, GROUPS)
-ASSETS = (MISMATCHES, RECIPE_LOG, STATUSES)
-RESULTS = (*ASSETS, CHANGED_LINES)
+RESULTS = (MISMATCHES, ASSESSMENTS, CHANGED_LINES, RECIPE_LOG, STATUSES)
 SCHEMA = Schema("recon_dagster.orders", (*SOURCES, *RESULTS, ACKNOWLEDGEMENTS, RECEIPTS, FIRST_READINGS))

@@ -1,14 +1,13 @@
 from recon_dagster.engine.contract import Intake, Stage, Workflow, Writes
-from recon_dagster.orders import answers, storage
+from recon_dagster.orders import answers, compare, storage, tables
 from recon_dagster.orders.actions import ACTIONS
 from recon_dagster.orders.checks import CHECKS
 from recon_dagster.orders.commands import check
-from recon_dagster.orders.compare import compare
 from recon_dagster.orders.panel import panel
 from recon_dagster.orders.profiles import PROFILE_FILES
 from recon_dagster.orders.readers.master_tables import FILE_PATTERNS
 from recon_dagster.orders.settings import OrdersSettings
-from recon_dagster.orders.tables import ASSETS, NAME, RESULTS, SCHEMA, SOURCES
+from recon_dagster.orders.tables import NAME, SCHEMA, SOURCES
 
 WORKFLOW = Workflow(
     name=NAME,
@@ -25,12 +24,9 @@ WORKFLOW = Workflow(
         reference=(*FILE_PATTERNS, PROFILE_FILES),
     ),
     stages=(
-        Stage(
-            ASSETS[0],
-            lambda run: compare(run.workspace, run.keys),
-            details=tuple(t for t in RESULTS if t not in ASSETS),
-        ),
-        *(Stage(table, lambda _: {}) for table in ASSETS[1:]),
+        Stage(tables.MISMATCHES, compare.find_mismatches, details=(tables.ASSESSMENTS, tables.CHANGED_LINES)),
+        Stage(tables.RECIPE_LOG, compare.run_recipes),
+        Stage(tables.STATUSES, compare.decide_statuses),
     ),
     commands={"check": check},
     checks=CHECKS,

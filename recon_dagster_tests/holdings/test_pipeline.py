@@ -154,8 +154,9 @@ def test_dagster_withholds_one_household_of_many_and_fails_each_check_without_bl
         assert (evaluation.passed, evaluation.severity) == (False, dg.AssetCheckSeverity.WARN)
         assert "not checked" not in evaluation.metadata["first_faults"].value.splitlines()[0]
     assert instance.get_materialized_partitions(dg.AssetKey("cleared_holdings")) == {"alder", "birch"}
-    flags = instance.get_latest_materialization_event(dg.AssetKey("holdings_flags")).asset_materialization
-    assert "# Data sanity — cedar" in flags.metadata["report"].value
+    of_cedar = dg.AssetRecordsFilter(dg.AssetKey("holdings_flags"), asset_partitions=["cedar"])
+    flags = instance.fetch_materializations(of_cedar, limit=1).records[0].asset_materialization
+    assert flags.metadata["report"].value.startswith("# Data sanity — cedar")
 
     assert office.run()[0]
     assert office.column("SELECT DISTINCT partition_key FROM cleared_holdings") == ["birch"]

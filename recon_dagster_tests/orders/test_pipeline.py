@@ -3,6 +3,7 @@ import shutil
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
+from functools import partial
 
 import pytest
 
@@ -245,7 +246,8 @@ def test_a_kill_neither_loses_nor_doubles_an_855(supplier, monkeypatch, tmp_path
 
     with monkeypatch.context() as patch, pytest.raises(Killed):
         if moment == "before the commit":
-            patch.setitem(supplier.workflows, "orders", replace(WORKFLOW, save=die_uncommitted))
+            writes = replace(WORKFLOW.writes, after_results=die_uncommitted)
+            patch.setitem(supplier.workflows, "orders", replace(WORKFLOW, writes=writes))
         patch.setattr(os, "replace", die_moving)
         deliver(supplier, order(GOOD), order(GOOD, po="P2"))
     collected = files(supplier)  # as a gateway would, which takes the files away
@@ -306,7 +308,9 @@ def test_the_threshold_is_held_against_what_the_action_moves(supplier, action, v
 def test_each_check_fails_on_what_it_guards(supplier):
     deliver(supplier, order(WRONG_PRICE))
     keys = supplier.column("SELECT partition_key FROM order_statuses")
-    checks = {check.name: check.faults for check in CHECKS} | {"enums": RECIPE_LOG.enum_faults}
+    checks = {c.name: partial(c.faults, supplier.workspace) for c in CHECKS} | {
+        "enums": RECIPE_LOG.enum_faults
+    }
     damage = {
         "no_price_in_mismatch_recipe": "UPDATE recipe_execution_log SET recipe = 'EdiMismatchRecipe.py'",
         "no_recipe_without_verdict": "UPDATE recipe_execution_log SET shadow_verdict = ''",

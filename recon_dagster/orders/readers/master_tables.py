@@ -1,6 +1,7 @@
 """Finds each file of the master folder, and reads it as a table in which nothing is in doubt."""
 
 import re
+from collections.abc import Iterable
 from itertools import product
 from pathlib import Path
 
@@ -85,13 +86,19 @@ FILE_PATTERNS = tuple(
 class MasterTables:
     """`sheets` and `unused_columns` are by the file's name without its suffix."""
 
-    def __init__(self, folder: Path, settings: ReadingSettings, profiles: Profiles) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        settings: ReadingSettings,
+        profiles: Profiles,
+        names: Iterable[str] = tuple(_FIELDS),
+    ) -> None:
         self.sheets: dict[str, Sheet] = {}
         self.unused_columns: dict[str, list[str]] = {}
         self._profiles = profiles
-        for name, fields in _FIELDS.items():
+        for name in names:
             if file := _file(folder, name, settings):
-                sheet, unused = read_with_profile(file, fields, profiles.of(name))
+                sheet, unused = read_with_profile(file, _FIELDS[name], profiles.of(name))
                 self.sheets[name] = sheet
                 self.unused_columns[name] = [c for c in unused if not is_listed(c, HARMLESS_COLUMNS)]
                 self._require_clear_headings(file, name)

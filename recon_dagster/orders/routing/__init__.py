@@ -5,7 +5,7 @@ Each step takes the type that the step before it returns, so they cannot be call
 
 from collections.abc import Callable
 
-from recon_dagster.orders.labels import Autonomy, Classification, Intent, RecommendedAction
+from recon_dagster.orders.labels import Intent
 from recon_dagster.orders.models import Mismatch
 from recon_dagster.orders.routing import edi_mismatch_recipe, price_adjustment_recipe
 from recon_dagster.orders.routing.classifier import classify
@@ -16,13 +16,12 @@ _RECIPES: dict[Intent, Callable[[Ruling], RecipeResult]] = {
     Intent.EDI_MISMATCH: edi_mismatch_recipe.run,
     Intent.CONTRACTUAL_CORRECTION: price_adjustment_recipe.run,
 }
-_TO_A_PERSON = RecipeResult(None, Classification.ESCALATE, RecommendedAction.ESCALATE, Autonomy.L1)
 
 
 def route(mismatch: Mismatch, policy: Policy) -> Routed:
     classified = classify(mismatch)
     if classified is None:
-        return Routed(mismatch, None, None, None, _TO_A_PERSON)
+        return Routed(mismatch)
     ruling = Ruling(classified, policy)
     result = _RECIPES[classified.intent](ruling)
-    return Routed(mismatch, classified.sub_type, classified.intent, ruling.verdict, result)
+    return Routed(mismatch, classified.intent, ruling.verdict, result)

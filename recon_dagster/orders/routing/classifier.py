@@ -6,10 +6,7 @@ from recon_dagster.orders.routing.models import Classified
 
 
 def classify(mismatch: Mismatch) -> Classified | None:
-    """None unless the sub-type is stated exactly. A guess from the values could block a sound order."""
-    try:
-        sub_type = SubType(mismatch.stated_type or "")
-    except ValueError:
+    if not (sub_type := mismatch.sub_type):
         return None
     intent = Intent.CONTRACTUAL_CORRECTION if sub_type is SubType.PRICE else Intent.EDI_MISMATCH
     return Classified(mismatch, sub_type, intent)

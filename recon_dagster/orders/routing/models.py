@@ -1,7 +1,6 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from recon_dagster.core.errors import quoted
 from recon_dagster.orders.labels import (
     Autonomy,
     Classification,
@@ -40,13 +39,18 @@ class RecipeResult:
 
 @dataclass(frozen=True, slots=True)
 class Routed:
-    """A mismatch with its labels. One without a known sub-type has no intent, verdict or recipe."""
+    """A mismatch with its labels. One without a known sub-type goes to a person, by no recipe."""
 
     mismatch: Mismatch
-    sub_type: SubType | None
-    intent: Intent | None
-    shadow_verdict: Verdict | None
-    result: RecipeResult
+    intent: Intent | None = None
+    shadow_verdict: Verdict | None = None
+    result: RecipeResult = RecipeResult(
+        None, Classification.ESCALATE, RecommendedAction.ESCALATE, Autonomy.L1
+    )
+
+    @property
+    def sub_type(self) -> SubType | None:
+        return self.mismatch.sub_type
 
     @property
     def needs_person(self) -> bool:
@@ -55,14 +59,6 @@ class Routed:
     @property
     def blocks(self) -> bool:
         return self.result.recommended_action is RecommendedAction.BLOCK_AND_NOTIFY
-
-    @property
-    def reason(self) -> str:
-        if self.sub_type:
-            return self.mismatch.reason
-        stated = self.mismatch.stated_type
-        lack = f"The sub-type {quoted(stated)} is unknown." if stated else "The event has no sub-type."
-        return f"{lack} {self.mismatch.reason}"
 
     def fields(self) -> dict[str, object]:
         """As the JSON report and the result tables name them."""
@@ -75,5 +71,5 @@ class Routed:
             **vars(self.result),
             "expected_value": self.mismatch.expected_value,
             "received_value": self.mismatch.received_value,
-            "reason": self.reason,
+            "reason": self.mismatch.explanation,
         }

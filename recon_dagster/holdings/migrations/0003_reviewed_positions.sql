@@ -1,0 +1,21 @@
+CREATE TABLE holdings_reviewed_positions (
+    "partition_key" VARCHAR NOT NULL,
+    "account" VARCHAR NOT NULL,
+    "symbol" VARCHAR,
+    "identifier" VARCHAR,
+    "name" VARCHAR,
+    "quantity" DECIMAL(38,10),
+    "price" DECIMAL(38,10),
+    "sleeve" VARCHAR,
+    "as_of" DATE,
+    "acquired" DATE,
+    "parent" VARCHAR,
+    "source" VARCHAR,
+    "currency" VARCHAR,
+    "fx_rate" DECIMAL(38,10),
+    "lot" VARCHAR,
+    "market_value" DECIMAL(38,10),
+    "cost_basis" DECIMAL(38,10),
+    "asset_type" VARCHAR NOT NULL,
+    "caveats" VARCHAR[] NOT NULL
+);
