@@ -68,7 +68,7 @@ def result_digests(db: Connection, workflow: Workflow, keys: Sequence[str]) -> d
             UNION ALL {" UNION ALL ".join(parts)}
         )
         -- A sum, so that the order of the rows does not count and a repeated row does.
-        SELECT partition_key, sum(md5_number(row) >> 32)::VARCHAR FROM stored
+        SELECT partition_key, sum((md5_number(row) >> 32)::HUGEINT)::VARCHAR FROM stored
         WHERE partition_key IN (SELECT unnest($2)) GROUP BY partition_key
         """,
         [workflow.name, list(keys)],
