@@ -10,32 +10,30 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO, plain
 from recon_dagster.dividends import corrections, reclaims
 from recon_dagster.dividends.findings import Event, event_findings
-from recon_dagster.dividends.ingest import holding_questions, loaded_files
+from recon_dagster.dividends.ingest import holding_questions
 from recon_dagster.dividends.ledger import pairs
 from recon_dagster.dividends.ledger.scripts import script
-from recon_dagster.dividends.ledger.settle import define_delivered
 from recon_dagster.dividends.models import NAME, Break, BreakType, Category, CauseName, Observation
 from recon_dagster.dividends.rules.breaks import judge
 from recon_dagster.dividends.settings import DividendSettings
 from recon_dagster.dividends.tables import (
     ALIGNED_CUSTODY,
+    ASSESSMENTS,
     BREAKS_FOUND,
-    CLASSIFIED_BREAKS,
-    LEG_FIELDS,
+    FIGURES,
     OBSERVATIONS,
     RECLAIMS,
 )
 from recon_dagster.dividends.views import movements
 from recon_dagster.dividends.views.report import (
     break_record,
-    classified_record,
     event_markdown,
     observation_record,
 )
-from recon_dagster.engine.contract import Outcome, Step, Workspace
+from recon_dagster.engine.contract import Outcome, Run, Step, Workspace
 from recon_dagster.llm.explain import EXPLAIN, facts_document, labelled
 from recon_dagster.llm.tasks import MODEL
-from recon_dagster.warehouse.tables import Connection, literal, select
+from recon_dagster.warehouse.tables import Connection, Row, literal, select
 from recon_dagster.workspace.pending import Fetch
 from recon_dagster.workspace.tables import PARTITIONS
 
@@ -60,22 +58,42 @@ FROM current_rows JOIN delivered USING (delivery_id, side) GROUP BY event_key
 """
 # Custody's files that no books have followed yet, with the day on which each came.
 _AHEAD_OF_THE_BOOKS = """
-SELECT delivery_id, received_at::DATE FROM deliveries JOIN delivered USING (delivery_id)
-QUALIFY received_at::DATE > max(received_at::DATE) FILTER (side = 'books') OVER () IS NOT FALSE
+SELECT delivery_id, came_on FROM delivered
+QUALIFY came_on > max(came_on) FILTER (side = 'books') OVER () IS NOT FALSE
+"""
+_ALIGNED = """
+SELECT partition_key, legs.* EXCLUDE (is_taxed_apart)
+FROM legs_of('marked_rows', 'custody') AS legs JOIN events ON event_key = coac_event_key
+ORDER BY coac_event_key, account
+"""
+_LARGEST_UNEXPLAINED = """
+SELECT DISTINCT ON (partition_key) partition_key, comment, unexplained_legs
+FROM breaks_found JOIN dividend_assessments USING (partition_key, break_id)
+WHERE unexplained_legs IS NOT NULL ORDER BY partition_key, weight DESC, accounts
 """
 
 
-def compare(workspace: Workspace, partition_keys: Sequence[str]) -> Mapping[str, Outcome]:
-    settings, today = workspace.settings(DividendSettings), clock.today()
-    with workspace.warehouse.read() as db:
-        _define_inputs(db, partition_keys)
+def align_custody(run: Run) -> dict[str, Outcome]:
+    """Sums custody's rows into legs. There may be millions, so they never leave DuckDB."""
+    with run.read() as db:
+        _define_inputs(db, run.keys)
+        db.execute("CREATE TEMP VIEW marked_rows AS FROM marked('current_rows')")
+        run.drafts.fill(db, ALIGNED_CUSTODY, _ALIGNED)
+    return {}
+
+
+def find_breaks(run: Run) -> dict[str, Outcome]:
+    """Sets the books' legs against `aligned_custody`, and gives each event its verdict and findings."""
+    settings, today = run.workspace.settings(DividendSettings), clock.today()
+    with run.read() as db:
+        _define_inputs(db, run.keys)
         events = db.execute(_LEG_COUNTS).fetchall()
         faulty_rows = grouped(pairs.faulty_rows(db), lambda row: row["event_key"])
-        unequal = list(pairs.unequal_pairs(db))
+        unequal = list(pairs.unequal_pairs(db, ALIGNED_CUSTODY.name))
         questions = holding_questions(db)
         event_cash = {row.pop("event_key"): row for row in select(db, _EVENT_CASH)}
         early_files = dict(db.execute(_AHEAD_OF_THE_BOOKS).fetchall())
-        filed = reclaims.latest_reclaims(db, partition_keys)
+        filed = reclaims.latest_reclaims(db, run.keys)
         told = {pair.event_key for pair in unequal} | set(questions)
         moved = grouped(movements.of_stored_events(db, sorted(told)), lambda row: row["coac_event_key"])
     all_breaks, all_observations = judge(unequal, settings)
@@ -95,43 +113,40 @@ def compare(workspace: Workspace, partition_keys: Sequence[str]) -> Mapping[str,
             # Until the event's figures can be trusted again, the reclaim's case stays as it is.
             findings = [finding for finding in findings if finding.identity != BreakType.AMOUNT_MISMATCH]
         report = event_markdown(key, breaks[key], moved[key]) if breaks[key] or outcome.questions else ""
-        outcome = replace(outcome, findings=findings, report=report)
-        outcomes[partition_key] = _with_explanation(workspace, partition_key, outcome, breaks[key])
+        outcomes[partition_key] = replace(outcome, findings=findings, report=report)
+    return outcomes
+
+
+def explain_breaks(run: Run) -> dict[str, Outcome]:
+    """Adds the model's view of each event's largest unexplained break. The ranking is a view."""
+    with run.read() as db:
+        unexplained = select(db, _LARGEST_UNEXPLAINED)
+    model, outcomes = run.workspace.model, {}
+    for found in unexplained if model.is_on else ():
+        facts = facts_document(f"A dividend differs. {found['comment']}", found["unexplained_legs"])
+        key, question = found["partition_key"], model.question(EXPLAIN, facts)
+        detail = {"explanation": labelled(model.recall(EXPLAIN, question))}
+        outcomes[key] = Outcome(
+            fetches=[Fetch(key, MODEL, question)], added_detail={BreakType.AMOUNT_MISMATCH: detail}
+        )
     return outcomes
 
 
 def _define_inputs(db: Connection, partition_keys: Sequence[str]) -> None:
     """Gives `pairs` the stored ledger of these events."""
-    define_delivered(db, loaded_files(db))
     db.execute(
         "CREATE OR REPLACE TEMP TABLE events AS SELECT partition_key, label AS event_key FROM partitions "
         "WHERE workflow = ? AND partition_key IN (SELECT unnest(?::VARCHAR[]))",
         [NAME, list(partition_keys)],
     )
-    db.execute(
-        "CREATE OR REPLACE TEMP TABLE holds AS FROM dividend_holds SEMI JOIN events USING (event_key); "
-        "CREATE OR REPLACE TEMP VIEW settled_rows AS SELECT side, dividend_rows.* FROM dividend_rows "
-        "JOIN delivered USING (delivery_id) SEMI JOIN events USING (event_key)"
-    )
+    db.execute(script("stored_events"))
     pairs.define_current_rows(db)
 
 
 def save(step: Step, outcomes: Mapping[str, Outcome]) -> None:
-    db = step.db
-    _define_inputs(db, list(outcomes))
-    db.execute("CREATE OR REPLACE TEMP VIEW custody_rows AS FROM current_rows WHERE side = 'custody'")
-    db.execute(
-        f"""
-        INSERT INTO {ALIGNED_CUSTODY.name} BY NAME
-        SELECT partition_key, event_key AS coac_event_key, account, {", ".join(LEG_FIELDS)}, row_count
-        FROM legs_of('custody_rows') JOIN events USING (event_key) ORDER BY event_key, account
-        """
-    )
-    db.execute(script("rank_breaks"))
-    corrections.follow_breaks(
-        step, list(outcomes), {key for key, outcome in outcomes.items() if outcome.questions}
-    )
-    RECLAIMS.upsert(db, [row for outcome in outcomes.values() for row in outcome.rows.get(RECLAIMS, ())])
+    held = {key for key, outcome in outcomes.items() if outcome.questions}
+    corrections.follow_breaks(step, list(outcomes), held)
+    RECLAIMS.upsert(step.db, [row for outcome in outcomes.values() for row in outcome.rows.get(RECLAIMS, ())])
 
 
 def _outcome(
@@ -158,9 +173,8 @@ def _outcome(
                 break_record(found) | {"break_id": break_id, "net_difference": _net_difference(found)}
                 for break_id, found in zip(ids, breaks, strict=True)
             ],
-            # `save` ranks them, because a rank depends on the other events too.
-            CLASSIFIED_BREAKS: [
-                classified_record(found, 0) | {"break_id": break_id, "weight": round(found.weight, 2)}
+            ASSESSMENTS: [
+                _assessment(found) | {"break_id": break_id}
                 for break_id, found in zip(ids, breaks, strict=True)
             ],
             OBSERVATIONS: [observation_record(observation) for observation in observations],
@@ -178,36 +192,20 @@ def _net_difference(found: Break) -> object:
     return found.cash * len(found.pairs) if is_net else ZERO
 
 
-def _with_explanation(
-    workspace: Workspace, partition_key: str, outcome: Outcome, breaks: Sequence[Break]
-) -> Outcome:
-    """The model's view of the event's largest difference that the arithmetic does not explain."""
-    puzzling = [
-        found
-        for found in breaks
-        if found.break_type == BreakType.AMOUNT_MISMATCH
+def _assessment(found: Break) -> Row:
+    is_unexplained = (
+        found.break_type == BreakType.AMOUNT_MISMATCH
         and found.category != Category.ROUNDING
         and any(cause.cause == CauseName.UNEXPLAINED for cause in found.causes)
-    ]
-    if not puzzling or not workspace.model.is_on:
-        return outcome
-    found = max(puzzling, key=lambda candidate: candidate.weight)
-    sides = {"books": found.pairs[0].books, "custody": found.pairs[0].custody}
-    facts = {
-        side: {name: getattr(leg, name) for name in LEG_FIELDS if name != "isin"}
-        for side, leg in sides.items()
-    }
-    question = workspace.model.question(
-        EXPLAIN, facts_document(f"A dividend differs. {found.comment}", facts)
     )
-    words = labelled(workspace.model.recall(EXPLAIN, question))
-    findings = [
-        replace(finding, detail={**finding.detail, "explanation": words})
-        if finding.kind == found.break_type
-        else finding
-        for finding in outcome.findings
-    ]
-    return replace(outcome, findings=findings, fetches=[Fetch(partition_key, MODEL, question)])
+    sides = {"books": found.pairs[0].books, "custody": found.pairs[0].custody} if is_unexplained else {}
+    legs = {side: {name: getattr(leg, name) for name in FIGURES} for side, leg in sides.items()}
+    return {
+        "category": found.category,
+        "weight": round(found.weight, 2),
+        "recommended_action": found.recommended_action,
+        "unexplained_legs": legs or None,
+    }
 
 
 def prepare_accounting(workspace: Workspace, db: Connection, partition_keys: Sequence[str]) -> None:

@@ -42,7 +42,7 @@ def follow_breaks(step: Step, partition_keys: list[str], held: Collection[str]) 
     """
     breaks = select(
         step.db,
-        "SELECT breaks_found.* FROM breaks_found JOIN classified_breaks USING (partition_key, break_id) "
+        "SELECT breaks_found.* FROM breaks_found JOIN dividend_assessments USING (partition_key, break_id) "
         "WHERE recommended_action = ? AND partition_key IN (SELECT unnest(?))",
         [RecommendedAction.AUTO_FIX.value, partition_keys],
     )

@@ -173,7 +173,7 @@ def _remove_placeholders(step: Step, keys: list[str]) -> None:
         ):
             file_findings(step, NAME, key, [])
     ask(step, NAME, dict.fromkeys(keys, ()))
-    for table in step.workspace.workflows[NAME].results:
+    for table in (table for stage in step.workspace.workflows[NAME].stages for table in stage.stored):
         table.delete(step.db, "partition_key", keys)
     step.db.execute(
         "DELETE FROM partitions WHERE workflow = ? AND partition_key IN (SELECT unnest(?::VARCHAR[]))",

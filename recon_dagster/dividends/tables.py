@@ -188,6 +188,24 @@ BREAKS_FOUND = Table(
     ),
 )
 
+_CATEGORY = Column("category", TEXT, "The kind of cause.", values=Category)
+_WEIGHT = Column("weight", DECIMAL, "The cash of its legs, in portfolio currency if the books give a rate.")
+_ACTION = Column("recommended_action", TEXT, "Only a minor break is fixed unseen.", values=RecommendedAction)
+
+ASSESSMENTS = Table(
+    "dividend_assessments",
+    "What `classified_breaks` is made from. It holds nothing that depends on another event.",
+    (
+        PARTITION_KEY,
+        _BREAK_ID,
+        _CATEGORY,
+        _WEIGHT,
+        _ACTION,
+        Column("unexplained_legs", JSON, "Both sides' figures, if a part is unexplained.", nullable=True),
+    ),
+    is_behind_view=True,
+)
+
 CLASSIFIED_BREAKS = Table(
     "classified_breaks",
     "Each break's category, its rank among all breaks, and what to do about it.",
@@ -196,13 +214,17 @@ CLASSIFIED_BREAKS = Table(
         _BREAK_ID,
         _EVENT_KEY,
         _BREAK_TYPE,
-        Column("category", TEXT, "The kind of cause.", values=Category),
+        _CATEGORY,
         Column("priority", INTEGER, "1 is the most urgent: by severity, then by `weight`."),
-        Column(
-            "weight", DECIMAL, "The cash of all its legs, in portfolio currency if the books give a rate."
-        ),
-        Column("recommended_action", TEXT, "Only a minor break is fixed unseen.", values=RecommendedAction),
+        _WEIGHT,
+        _ACTION,
     ),
+    key=("priority", "break_id"),
+    view="""SELECT partition_key, break_id, coac_event_key, break_type, category,
+        dense_rank() OVER (ORDER BY list_position(['major', 'moderate', 'minor'], severity), weight DESC)
+            AS priority,
+        weight, recommended_action
+    FROM breaks_found JOIN dividend_assessments USING (partition_key, break_id)""",
 )
 
 OBSERVATIONS = Table(
@@ -269,6 +291,7 @@ SCHEMA = Schema(
         HOLDS,
         ALIGNED_CUSTODY,
         BREAKS_FOUND,
+        ASSESSMENTS,
         CLASSIFIED_BREAKS,
         OBSERVATIONS,
         CORRECTIONS,

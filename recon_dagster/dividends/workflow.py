@@ -2,7 +2,7 @@ from recon_dagster.dividends import commands, ingest, tables
 from recon_dagster.dividends.actions import ACTIONS
 from recon_dagster.dividends.asset_checks import CHECKS
 from recon_dagster.dividends.check import check
-from recon_dagster.dividends.compare import compare, save
+from recon_dagster.dividends.compare import align_custody, explain_breaks, find_breaks, save
 from recon_dagster.dividends.models import NAME
 from recon_dagster.dividends.readers import cross_references, delivery, profiles
 from recon_dagster.dividends.settings import DividendSettings
@@ -27,9 +27,9 @@ WORKFLOW = Workflow(
         without_news=ingest.files_without_news,
     ),
     stages=(
-        Stage(tables.ALIGNED_CUSTODY, lambda run: compare(run.workspace, run.keys)),
-        Stage(tables.BREAKS_FOUND, lambda _: {}),
-        Stage(tables.CLASSIFIED_BREAKS, lambda _: {}, details=(tables.OBSERVATIONS,)),
+        Stage(tables.ALIGNED_CUSTODY, align_custody),
+        Stage(tables.BREAKS_FOUND, find_breaks, details=(tables.ASSESSMENTS, tables.OBSERVATIONS)),
+        Stage(tables.CLASSIFIED_BREAKS, explain_breaks),
     ),
     commands={
         "check": check,

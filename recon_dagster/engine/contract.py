@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
@@ -123,15 +123,23 @@ class Outcome:
     report: str = ""  # Markdown, for Dagster's UI and reports/WORKFLOW/PARTITION.md
     questions: Sequence[Question] = ()  # those that hold it; `verdict` and `withheld` must allow for them
     closes_cases: bool = True  # if not, a finding that is gone proves nothing, and its case stays as it is
+    # By identity, what it adds to the `detail` of findings that an earlier stage made.
+    added_detail: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
 
     def followed_by(self, later: Outcome) -> Outcome:
         judged = later if later.verdict else self
+        findings = [
+            replace(finding, detail={**finding.detail, **added})
+            if (added := later.added_detail.get(finding.identity))
+            else finding
+            for finding in self.findings
+        ]
         return Outcome(
             judged.verdict,
             judged.compared,
             judged.matched,
             {**self.rows, **later.rows},
-            [*self.findings, *later.findings],
+            [*findings, *later.findings],
             [*self.fetches, *later.fetches],
             self.withheld or later.withheld,
             later.report or self.report,
@@ -254,7 +262,8 @@ class Workflow:
 
     @property
     def results(self) -> list[Table]:
-        return [table for stage in self.stages for table in (stage.table, *stage.details)]
+        tables = (table for stage in self.stages for table in (stage.table, *stage.details))
+        return [table for table in tables if not table.is_behind_view]
 
     @property
     def handover(self) -> Table | None:

@@ -57,10 +57,16 @@ class Table:
     columns: tuple[Column, ...]
     key: tuple[str, ...] = ()
     view: str = ""  # the query, for a view that only reads other tables
+    is_behind_view: bool = False  # a view shows its rows, so pages and workbooks leave it out
 
     @cached_property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @property
+    def order(self) -> str:
+        """For ORDER BY: the order of insertion, which a view lacks, or else its key."""
+        return _identifiers(self.key or self.names) if self.view else "rowid"
 
     def ddl(self) -> str:
         if self.view:
@@ -91,7 +97,7 @@ class Table:
             f'"{name}" IN (SELECT unnest(${name}))' if isinstance(value, list) else f'"{name}" = ${name}'
             for name, value in filters.items()
         ]
-        order = _identifiers(self.key) or "rowid"
+        order = _identifiers(self.key) or self.order
         query = f"FROM {self.name} WHERE {' AND '.join(tests) or 'true'} ORDER BY {order}"
         return [] if [] in filters.values() else select(db, query, filters)
 
@@ -101,7 +107,8 @@ class Table:
             "WHERE table_name = ? AND database_name = current_database()",
             [self.name],
         ).fetchall()
-        defined = {(column.name, column.type, column.nullable) for column in self.columns}
+        # DuckDB gives every column of a view as nullable.
+        defined = {(column.name, column.type, column.nullable or bool(self.view)) for column in self.columns}
         differing = sorted({name for name, _, _ in defined.symmetric_difference(stored)})
         return [f"{self.name}.{name} differs from its definition" for name in differing]
 

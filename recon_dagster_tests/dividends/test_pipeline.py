@@ -5,10 +5,13 @@ import pytest
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.dividends import commands
+from recon_dagster.dividends.compare import find_breaks
+from recon_dagster.dividends.tables import ALIGNED_CUSTODY, BREAKS_FOUND, CLASSIFIED_BREAKS
 from recon_dagster.dividends.workflow import WORKFLOW
 from recon_dagster.engine.cases.story import tell_story
 from recon_dagster.engine.checks import all_checks
-from recon_dagster.engine.compare import BlockedError, compare_partitions
+from recon_dagster.engine.compare import BlockedError, compare_partitions, result_digests
+from recon_dagster.engine.contract import Run, Writes
 from recon_dagster.engine.intake.withdrawals import withdraw
 from recon_dagster.workspace.pending import mark_pending
 from recon_dagster_tests.dividends.files import deliver, leg, table
@@ -156,23 +159,48 @@ def test_a_setting_approves_corrections_unattended(office):
     ]
 
 
+def test_a_larger_break_elsewhere_changes_an_events_priority_and_nothing_that_is_stored_for_it(office):
+    deliver(office, [leg()], [leg(tax=100)])
+    assert deliver(office, [leg("E2")], [leg("E2", tax=1)], name="next.csv")[1] == ["E2"]
+    assert office.column("SELECT coac_event_key FROM classified_breaks ORDER BY priority") == ["E2", "E1"]
+    stored = dict(map(dict.values, office.sql("SELECT partition_key, result_digest FROM partitions")))
+    with office.workspace.warehouse.read() as db:
+        assert result_digests(db, WORKFLOW, list(stored)) == stored
+
+
+def test_breaks_are_found_in_the_figures_that_aligned_custody_holds(office):
+    deliver(office, [leg()], [leg(tax=100)])
+    with office.workspace.warehouse.drafts() as drafts:
+        run = Run(office.workspace, ["E1"], drafts)
+        with run.read() as db:
+            drafts.fill(db, ALIGNED_CUSTODY, "SELECT * REPLACE (7 AS net) FROM warehouse.aligned_custody")
+        assert [row["custody_value"] for row in find_breaks(run)["E1"].rows[BREAKS_FOUND]] == ["7"]
+
+
+RANKED = CLASSIFIED_BREAKS.view
 SABOTAGE = [
     *(
         (table, "schema", f"ALTER TABLE {table} ADD extra INTEGER")
-        for table in ("aligned_custody", "breaks_found", "classified_breaks")
+        for table in ("aligned_custody", "breaks_found")
     ),
+    (
+        "classified_breaks",
+        "schema",
+        f"CREATE OR REPLACE VIEW classified_breaks AS SELECT *, 1 FROM ({RANKED})",
+    ),
+    ("classified_breaks", "no_duplicates", "INSERT INTO dividend_assessments FROM dividend_assessments"),
     *(
         (table, "no_duplicates", f"INSERT INTO {table} FROM {table}")
-        for table in ("aligned_custody", "breaks_found", "classified_breaks")
+        for table in ("aligned_custody", "breaks_found")
     ),
     *(
         (table, "no_blank_key", f"UPDATE {table} SET coac_event_key = ' N/A'")
         for table in ("aligned_custody", "breaks_found")
     ),
     ("breaks_found", "enums", "UPDATE breaks_found SET severity = 'dire'"),
-    ("classified_breaks", "enums", "UPDATE classified_breaks SET category = 'fate'"),
+    ("classified_breaks", "enums", "UPDATE dividend_assessments SET category = 'fate'"),
     ("classified_breaks", "critical_rule", "UPDATE breaks_found SET critical = true"),
-    ("classified_breaks", "critical_rule", "UPDATE classified_breaks SET recommended_action = 'auto_fix'"),
+    ("classified_breaks", "critical_rule", "UPDATE dividend_assessments SET recommended_action = 'auto_fix'"),
     ("breaks_found", "comment_length", "UPDATE breaks_found SET comment = repeat('x', 241)"),
     ("breaks_found", "everything_accounted_for", "DELETE FROM breaks_found"),
     ("breaks_found", "everything_accounted_for", "UPDATE aligned_custody SET net = net + 0.01"),
@@ -192,7 +220,7 @@ def test_each_check_fails_on_the_fault_that_it_guards_against(office):
             step.db.execute(statement)
 
         with pytest.raises(BlockedError) as blocked:
-            compare_partitions(office.workspace, replace(WORKFLOW, save=save), ["E1"])
+            compare_partitions(office.workspace, replace(WORKFLOW, writes=Writes(after_results=save)), ["E1"])
         assert (table_name, name) in [(c.table.name, c.name) for c, faults in blocked.value.faults if faults]
 
 

@@ -65,7 +65,7 @@ def _listing(db: Connection, table: Table, key: str) -> tuple[Listing, int]:
     rows = select(
         db,
         f"SELECT * EXCLUDE (partition_key), count(*) OVER () AS _total FROM {table.name} "
-        "WHERE partition_key = ? ORDER BY rowid LIMIT ?",
+        f"WHERE partition_key = ? ORDER BY {table.order} LIMIT ?",
         [key, _ROWS_SHOWN],
     )
     flat = (column.name for column in table.columns if column.type != JSON)

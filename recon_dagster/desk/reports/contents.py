@@ -48,7 +48,11 @@ def report_parts(workflow: Workflow, key: str | None) -> list[Part]:
         Part(FINDINGS, _FINDINGS, both),
         Part("verdicts", _VERDICTS, both),
         *(
-            Part(table.name, f"FROM {table.name} WHERE {_CHOSEN} ORDER BY partition_key, rowid", {"key": key})
+            Part(
+                table.name,
+                f"FROM {table.name} WHERE {_CHOSEN} ORDER BY partition_key, {table.order}",
+                {"key": key},
+            )
             for table in workflow.results
         ),
         *(Part(table.name, _source_query(table), both) for table in workflow.intake.tables),

@@ -33,8 +33,11 @@ def define_current_rows(db: Connection) -> None:
     db.execute(script("current_rows"))
 
 
-def unequal_pairs(db: Connection) -> Iterator[Pair]:
-    """In order of event and account. Needs `define_current_rows`."""
+def unequal_pairs(db: Connection, custody_legs: str = "legs_of('marked_rows', 'custody')") -> Iterator[Pair]:
+    """In order of event and account. Needs `define_current_rows`.
+
+    Unless a table of custody's legs is named, only those are summed that may differ.
+    """
     # DuckDB hands over text three times as fast as decimals.
     legs = ", ".join(
         f"{side}.{name}{'::VARCHAR' * (at >= _FIRST_FIGURE)} AS {side}_{name}"
@@ -46,6 +49,7 @@ def unequal_pairs(db: Connection) -> Iterator[Pair]:
         "fingerprint": _fingerprint(db),
         "fields": ", ".join(LEG_FIELDS),
         "legs": legs,
+        "custody_legs": custody_legs,
     }
     db.execute(script("pairs").format(**parts))
     middle = 4 + len(Leg._fields)

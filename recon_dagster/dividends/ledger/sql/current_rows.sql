@@ -32,27 +32,26 @@ GROUP BY event_key, delivery_id HAVING count(account) = 0;
 CREATE OR REPLACE TEMP MACRO total(amount) AS CASE WHEN count(amount) = count(*) THEN sum(amount) END;
 CREATE OR REPLACE TEMP MACRO sole(value) AS CASE WHEN min(value) = max(value) THEN min(value) END;
 
-CREATE OR REPLACE TEMP MACRO legs_of(rows_name) AS TABLE
+CREATE OR REPLACE TEMP MACRO marked(rows_name) AS TABLE
 WITH placed AS (
     SELECT * REPLACE (CASE WHEN event_key NOT IN (FROM whole_events) THEN account END AS account),
            upper(account) AS own_account
     FROM query_table(rows_name)
-),
-marked AS (
-    SELECT *, upper(account) AS leg,
-           -- A booking and its reversal cancel, and their dates and rates with them.
-           sum(net) OVER (same_terms) IS DISTINCT FROM 0 AS stands,
-           row_number() OVER (PARTITION BY side, event_key, own_account, currency, gross, net, payment_date) > 1 AS is_copy,
-           -- A reversal may carry its shares without a sign.
-           if(net < 0, -1, 1) AS direction,
-           type IN ('tax', 'fee', 'reclaim') AS is_adjustment
-    FROM placed
-    WINDOW same_terms AS (
-        PARTITION BY side, event_key, upper(account), currency, ex_date, record_date, payment_date, dividend_rate, tax_rate
-    )
 )
-SELECT side, event_key, leg, min(account) AS account, count(*) AS row_count,
-       string_agg(delivery_id || ':' || "row", ' ') AS sources,
+SELECT *, upper(account) AS leg,
+       -- A booking and its reversal cancel, and their dates and rates with them.
+       sum(net) OVER (same_terms) IS DISTINCT FROM 0 AS stands,
+       -- A reversal may carry its shares without a sign.
+       if(net < 0, -1, 1) AS direction,
+       type IN ('tax', 'fee', 'reclaim') AS is_adjustment
+FROM placed
+WINDOW same_terms AS (
+    PARTITION BY side, event_key, upper(account), currency, ex_date, record_date, payment_date, dividend_rate, tax_rate
+);
+
+-- One side's legs, as in `aligned_custody`, from rows that are `marked`.
+CREATE OR REPLACE TEMP MACRO legs_of(rows_name, of_side) AS TABLE
+SELECT event_key AS coac_event_key, min(account) AS account, count(*) AS row_count,
        array_to_string(list_sort(list_distinct(list(isin))), '+').nullif('') AS isin, currency,
        array_to_string(list_sort(list_distinct(list(settlement_currency))), '+').nullif('') AS settlement_currency,
        coalesce(max(ex_date) FILTER (stands), max(ex_date)) AS ex_date,
@@ -79,7 +78,6 @@ SELECT side, event_key, leg, min(account) AS account, count(*) AS row_count,
        sole(CASE WHEN stands THEN tax_rate END) AS tax_rate,
        total(reclaimable_tax) AS reclaimable_tax,
        max(portfolio_fx_rate) AS portfolio_fx_rate,
-       max(fx_rate) AS fx_rate,
-       sum(net) FILTER (is_copy AND stands) AS repeated_net
-FROM marked
-GROUP BY side, event_key, leg, currency;
+       max(fx_rate) AS fx_rate
+FROM query_table(rows_name) WHERE side = of_side
+GROUP BY event_key, leg, currency;

@@ -1,5 +1,6 @@
 -- The pairs of legs that are not equal in every field. Tolerances and severities are the rules' to apply.
 -- {unequal} is true where two legs, named `books` and `custody`, differ in a field that both give.
+-- `custody_legs` stands for `aligned_custody`, or for custody's legs among `marked_rows`.
 -- {fingerprint} is a 64-bit hash of those fields of a row.
 
 -- Nearly every leg is one row on each side, and equal. Finding the others needs no summing and no join.
@@ -16,6 +17,7 @@ CREATE OR REPLACE TEMP TABLE suspect_rows AS
 SELECT delivery_id, "row", side, event_key, account, type, state, {fields}
 FROM settled_rows SEMI JOIN suspect_legs ON hash(event_key, upper(account)) = leg_hash;
 DELETE FROM suspect_rows WHERE state != 'counted';
+CREATE OR REPLACE TEMP TABLE marked_rows AS FROM marked('suspect_rows');
 
 CREATE OR REPLACE TEMP TABLE critical_events AS
 SELECT DISTINCT event_key FROM current_rows WHERE is_critical;
@@ -31,11 +33,25 @@ FROM (FROM settled_rows WHERE state = 'unpaid') AS unpaid JOIN suspect_rows AS o
 WHERE coalesce(upper(unpaid.account) = upper(own.account), true) GROUP BY ALL;
 
 CREATE OR REPLACE TEMP TABLE pairs AS
-WITH legs AS MATERIALIZED (
-    SELECT * EXCLUDE (leg, currencies), coalesce(leg, '') AS leg,
+WITH copies AS (
+    SELECT *, row_number() OVER (PARTITION BY side, event_key, own_account, currency, gross, net, payment_date) > 1 AS is_copy
+    FROM marked_rows
+),
+rows_behind AS (
+    SELECT side, event_key, coalesce(leg, '') AS leg, currency, string_agg(delivery_id || ':' || "row", ' ') AS sources,
+           sum(net) FILTER (is_copy AND stands) AS repeated_net,
+           count(*) OVER (PARTITION BY side, event_key, leg) AS currencies
+    FROM copies GROUP BY side, event_key, copies.leg, currency
+),
+summed AS (
+    SELECT 'books' AS side, * FROM legs_of('marked_rows', 'books') UNION ALL BY NAME SELECT 'custody' AS side, * FROM {custody_legs}
+),
+legs AS MATERIALIZED (
+    SELECT summed.*, event_key, leg, sources, repeated_net,
            -- With one currency on each side, legs pair up whether or not it is the same one.
-           if(max(currencies) OVER (PARTITION BY event_key, leg) > 1, coalesce(currency, '?'), '') AS pairing
-    FROM (SELECT *, count(*) OVER (PARTITION BY side, event_key, leg) AS currencies FROM legs_of('suspect_rows'))
+           if(max(currencies) OVER (PARTITION BY event_key, leg) > 1, coalesce(summed.currency, '?'), '') AS pairing
+    FROM summed JOIN rows_behind AS own ON own.side = summed.side AND event_key = coac_event_key
+        AND leg = coalesce(upper(account), '') AND own.currency IS NOT DISTINCT FROM summed.currency
 )
 SELECT event_key, coalesce(books.account, custody.account) AS account,
        event_key IN (FROM critical_events)

@@ -37,12 +37,16 @@ named AS (
 ),
 -- A leg that one side lacks depends on that side's other files too: whether the latest is critical, and for a
 -- payment that waits for the books, whether they have come.
+waiting AS (
+    SELECT event_key, verdict = 'critical' OR (
+        verdict = 'breaks' AND EXISTS (SELECT 1 FROM delivered GROUP BY side, folder HAVING arg_max(critical, position))
+    ) AS is_in_doubt
+    FROM known WHERE is_in_doubt OR wake_on IS NOT NULL
+),
 one_sided AS (
-    SELECT coac_event_key FROM breaks_found JOIN known ON coac_event_key = event_key
-    WHERE break_type = 'missing_record' AND (
-        critical OR (nbim_value IS NULL AND wake_on IS NOT NULL)
-        OR EXISTS (SELECT 1 FROM delivered GROUP BY side, folder HAVING arg_max(critical, position))
-    )
+    SELECT event_key FROM dividend_rows JOIN waiting USING (event_key) JOIN delivered USING (delivery_id)
+    WHERE state = 'counted' GROUP BY event_key, leg_of(account), currency
+    HAVING min(side) = max(side) AND (min(side) = 'custody' OR bool_or(is_in_doubt))
 )
 SELECT event_key, now.digest IS NULL AND event_key NOT IN (FROM named) AS is_placeholder
 FROM event_inputs AS now FULL JOIN known USING (event_key)
