@@ -2,6 +2,7 @@
 
 import csv
 import random
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date, timedelta
@@ -20,9 +21,9 @@ _ROUND_CENTS = (4_999, 10_000, 25_000, 50_000, 120_000, 150_000)
 _DAYS = [day for n in range(600) if (day := date(2025, 1, 6) + timedelta(n)).weekday() < 5]
 # How often each story is told, in a hundred.
 _STORIES = {
-    "referenced": 50, "named": 14, "bare": 2, "cheque": 3, "recurring": 3, "strangers": 3, "equal_invoices": 3,
-    "other_invoice": 1, "run": 1.5, "batch": 0.5, "together": 4, "parts": 3, "fee": 2, "fee_entry": 1,
-    "reversal": 2, "one_sided": 7,
+    "referenced": 50, "named": 14, "bare": 2, "cheque": 3, "recurring": 3, "strangers": 3,
+    "equal_invoices": 3, "other_invoice": 1, "run": 1.5, "batch": 0.5, "together": 4, "parts": 3,
+    "fee": 2, "fee_entry": 1, "reversal": 2, "one_sided": 7,
 }  # fmt: skip
 
 
@@ -38,7 +39,6 @@ class Score:
     matches: int
     wrong: int
     partnered: int
-    short_of_a_fee: int
     found: int
 
     @property
@@ -48,10 +48,6 @@ class Score:
     @property
     def recall(self) -> float:
         return 100 * self.found / self.partnered
-
-    @property
-    def recall_without_fees(self) -> float:
-        return 100 * self.found / (self.partnered - self.short_of_a_fee)
 
 
 def generate(seed: int, entries: int, *, one_amount: float = 0) -> Ledgers:
@@ -68,20 +64,18 @@ def generate(seed: int, entries: int, *, one_amount: float = 0) -> Ledgers:
 
 def score(ledgers: Ledgers, matches: Iterable[Match]) -> Score:
     """A match is right only if it holds all the items of one story, and no other."""
-    sizes: dict[int, int] = {}
-    fees = 0
-    for side in (ledgers.ours, ledgers.theirs):
-        for item in side:
-            story, kind, _ = item.id.split(".")
-            sizes[int(story)] = sizes.get(int(story), 0) + 1
-            fees += kind == "fee"
-    sizes.pop(0, None)
+    sizes = Counter(_story(item.id) for side in (ledgers.ours, ledgers.theirs) for item in side)
+    del sizes[0]
     count = wrong = found = 0
     for match in matches:
-        stories = [int(id_.partition(".")[0]) for id_ in (*match.ours, *match.theirs)]
+        stories = [_story(id_) for id_ in (*match.ours, *match.theirs)]
         is_right = len(set(stories)) == 1 and sizes.get(stories[0]) == len(stories)
         count, wrong, found = count + 1, wrong + (not is_right), found + is_right * len(stories)
-    return Score(count, wrong, sum(sizes.values()), fees, found)
+    return Score(count, wrong, sizes.total(), found)
+
+
+def _story(id_: str) -> int:
+    return int(id_.partition(".")[0])
 
 
 def write_csv(items: Iterable[Item], path: Path) -> None:

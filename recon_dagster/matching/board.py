@@ -1,6 +1,6 @@
 """The state of one run. Items are known by number: ours first, then theirs, then totals and details."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from functools import cache
@@ -23,6 +23,8 @@ class Board:
         self._calendar = cache(calendar)
         self.items = [*ours, *theirs]
         self.days = [self._calendar(item.date) for item in self.items]
+        self.amounts = [item.amount for item in self.items]
+        self._spans = (slice(len(ours)), slice(len(ours), len(self.items)))
         self.sides = bytearray([OURS]) * len(ours) + bytearray([THEIRS]) * len(theirs)
         self.taken = bytearray(len(self.items))
         self._open = [list(range(len(ours))), list(range(len(ours), len(self.items)))]
@@ -40,10 +42,16 @@ class Board:
         self._open[side] = [node for node in self._open[side] if not taken[node]]
         return self._open[side]
 
+    def with_lone_amounts(self, nodes: Sequence[int], side: int) -> list[int]:
+        wanted = {self.amounts[node] for node in nodes}
+        counts = Counter(filter(wanted.__contains__, self.amounts[self._spans[side]]))
+        return [node for node in nodes if counts[self.amounts[node]] == 1]
+
     def add(self, item: Item, side: int, members: Sequence[int]) -> int:
         """A total or a detail, which is compared as if it were an item."""
         self.items.append(item)
         self.days.append(self._calendar(item.date))
+        self.amounts.append(item.amount)
         self.sides.append(side)
         self.taken.append(False)
         self.members[len(self.items) - 1] = members

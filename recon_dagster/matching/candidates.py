@@ -18,6 +18,8 @@ CROWD = 40
 
 def eligible(board: Board, rule: Rule, side: int) -> list[int]:
     nodes = board.open(side)
+    if rule.lone_amount:
+        nodes = board.with_lone_amounts(nodes, side)
     if not rule.payee:
         return nodes
     items = board.items
@@ -68,7 +70,10 @@ def blocks(
 
     if not (ours and theirs):
         return
-    key_of = (lambda node: items[node].amount) if by_amount and not rule.equal else key
+    if not (by_amount or rule.equal):
+        yield list(ours), list(theirs)
+        return
+    key_of = key if rule.equal else board.amounts.__getitem__
     their_blocks = grouped(theirs, key_of)
     our_blocks = grouped((node for node in ours if key_of(node) in their_blocks), key_of)
     while our_blocks:
@@ -90,7 +95,7 @@ class Index:
                 self._lists[key].append(node)
 
     def _place(self, node: int) -> tuple[int, Decimal]:
-        return self._board.days[node], self._board.items[node].amount
+        return self._board.days[node], self._board.amounts[node]
 
     def _keys(self, node: int) -> Iterable[str]:
         if self._rule.reference:
@@ -106,7 +111,11 @@ class Index:
         found: set[int] = set()
         skipped = []
         for key in self._keys(node):
-            if nodes := self._lists.get(key):
+            if not (nodes := self._lists.get(key)):
+                continue
+            if len(nodes) <= 4 and not self._by_amount:  # the usual case, and much quicker
+                found.update([other for other in nodes if first <= board.days[other] <= last])
+            else:
                 spans = list(self._spans(nodes, node, first, last))
                 if sum(end - start for start, end in spans) > CROWD:
                     skipped += [(key, *span) for span in spans]

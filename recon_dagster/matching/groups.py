@@ -95,7 +95,7 @@ def by_details(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
         # Plain entries stand beside the details, since one of them may be an item's true partner.
         both = [board.open(OURS), board.open(THEIRS)]
         amounts = {board.items[node].amount for node in entry_of}
-        both = [[node for node in nodes if board.items[node].amount in amounts] for nodes in both]
+        both = [[node for node in nodes if board.amounts[node] in amounts] for nodes in both]
         both[side] += entry_of
         partners: dict[int, list[int]] = defaultdict(list)
         for nodes in paired(board, rule, both[OURS], both[THEIRS]):
@@ -117,7 +117,7 @@ def by_reversals(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
         debits = [
             board.add(items[node]._replace(amount=-items[node].amount), side, (node,))
             for node in nodes
-            if -items[node].amount in amounts
+            if items[node].amount < 0 and -items[node].amount in amounts
         ]
         # Two searches, since an index holds either references or names.
         pairs: set[tuple[int, int]] = set()

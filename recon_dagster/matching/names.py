@@ -138,7 +138,7 @@ class Directory:
         self._spelt: dict[str, list[str]] = {}
         self._turned: dict[tuple[str, ...], list[str]] = {}
         self._sounding: dict[tuple[str, str], list[str]] = {}
-        for name in filter(None, stated | implied):
+        for name in sorted(filter(None, stated | implied)):
             words = name.split()
             self._spelt.setdefault("".join(words), []).append(name)
             self._sounding.setdefault((_consonants(words[0])[:3], "".join(words[1:2])[:1]), []).append(name)
@@ -148,21 +148,27 @@ class Directory:
                     self._turned.setdefault(spelling, []).append(name)
         self._sorted = [*sorted(self._spelt), "\U0010ffff"]
         self._starts = {name[:length] for name in self._spelt for length in (1, 2, 3, 4)}
+        self._starts.update(first[:4] for first, _ in self._turned)
 
     def named_in(self, words: Sequence[str]) -> list[str]:
         found: list[str] = []
         resume = 0
         for start, word in enumerate(words):
-            if start < resume:
+            if start < resume or word[:4] not in self._starts:
                 continue
-            names, end = self._longest_from(words, start) if word[:4] in self._starts else ([], start)
+            names, end = self._longest_from(words, start)
             # One word that was only guessed to be a name may be the end of somebody else's.
-            if end == start + 1 and start and telling(words[start - 1 : start], self._filler):
+            if (
+                end == start + 1
+                and start
+                and word in names
+                and telling(words[start - 1 : start], self._filler)
+            ):
                 names = [name for name in names if name != word or name in self._stated]
-            if end < start + 2 and (turned := self._turned.get(tuple(words[start : start + 2]))):
-                # SMITH JOHN, SMITH J or J SMITH, unless a longer name starts at SMITH
-                if len(word) > 1 or self._longest_from(words, start + 1)[1] <= start + 2:
-                    names, end = names + turned, start + 2
+            # SMITH JOHN, SMITH J or J SMITH, unless a longer name starts at SMITH
+            turned = self._turned.get(tuple(words[start : start + 2])) if end < start + 2 else None
+            if turned and (len(word) > 1 or self._longest_from(words, start + 1)[1] <= start + 2):
+                names, end = names + turned, start + 2
             found += names
             resume = end
         return found or self._mangled_in(words)
@@ -170,7 +176,7 @@ class Directory:
     def _mangled_in(self, words: Sequence[str]) -> list[str]:
         found: list[str] = []
         for start, (word, following) in enumerate(pairwise((*words, ""))):
-            if word not in self._filler and word.isalpha():
+            if word[:1] in self._starts and word not in self._filler and word.isalpha():
                 for initial in {"", following[:1]}:
                     names = self._sounding.get((_consonants(word)[:3], initial), ())
                     if len(names) <= _MOST_NAMES_TO_TRY:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Set
+from itertools import filterfalse, product
 from typing import NamedTuple
 
 from recon_dagster.core.text import folded
@@ -61,7 +62,7 @@ def references_in(
     for field in fields:
         _collect(folded(field), whole, parts, guesses, is_field=True)
     stated = (*whole, *parts)
-    if text:
+    if _GROUPS.search(text):
         _collect(folded(text), whole, parts, guesses, is_field=False)
     for guess in guesses:  # with no label and not stated, it can agree but never contradict
         if len(number := guess.lstrip("0")) > 2 and number not in _YEARS:
@@ -123,9 +124,9 @@ def shared(one: References, other: References) -> set[str]:
         found |= one.parts.keys() & other.whole.keys()
     if other.parts:
         found |= one.whole.keys() & other.parts.keys()
-    if not found:  # a code with its prefix dropped, or run into other letters
-        codes = [code for code in one.whole if not code.isdigit()]
-        pairs = (sorted((a, b), key=len) for a in codes for b in other.whole if not b.isdigit())
+    if not (found or all(map(str.isdigit, one.whole))):  # a code without its prefix, or run into a word
+        codes = (filterfalse(str.isdigit, side.whole) for side in (one, other))
+        pairs = (sorted(pair, key=len) for pair in product(*codes))
         found.update(short for short, long in pairs if short in long and len(short) > 6)
     return found
 
@@ -153,6 +154,8 @@ def clashes(one: References, other: References, numbers: set[str]) -> set[str | 
         return set()
     kinds = set[str | int](one.whole.values()).intersection(other.whole.values())
     kinds.discard("")
+    if numbers and not kinds:
+        return kinds
     for side in (one, other):
         kinds.difference_update([side.whole.get(number) or side.parts.get(number) for number in numbers])
     if not numbers:

@@ -28,6 +28,8 @@ class Rule(Section):
     """A reference of one side must be found in the other's references or text."""
     names: bool = False
     """The name on one side must be found in the other's name or text."""
+    lone_amount: bool = False
+    """No other item of either side, matched or not, may have the amount."""
     tolerance: Decimal = Field(default=ZERO, ge=0)
     """The amounts may differ by this sum. The match shows the difference."""
     percent: Decimal = Field(default=ZERO, ge=0, le=50)
@@ -59,7 +61,7 @@ class Rule(Section):
         ties = (self.group_ours, self.group_theirs, self.reference or self.names or self.equal or self.payee)
         if self.sums == 1 or (self.sums and sum(map(bool, ties)) != 1):
             raise ValueError(
-                "sums must be 2 or more. It needs reference, names, equal or payee, or else a group on one side."
+                "sums must be 2 or more. It needs reference, names, equal or payee, or else one group."
             )
         if (self.details or self.reversals) and (self.tolerance or self.percent or self.payee):
             raise ValueError("details and reversals take no tolerance, percent or payee.")
@@ -79,7 +81,7 @@ DEFAULT_RULES = (
     Rule(name="reversal", reversals=True, days=(0, 10)),
     Rule(name="sum by reference", reference=True, sums=6, days=(-10, 60)),
     Rule(name="run by reference", group_ours=("reference",), days=(-2, 5)),
-    Rule(name="name, other date", names=True, days=(-5, 10)),
+    Rule(name="name, other date", names=True, lone_amount=True, days=(-5, 10)),
     Rule(name="sum by name", names=True, sums=5, days=(-2, 20)),
     Rule(name="amount and date", days=(-1, 5)),
     Rule(name="day's total", group_ours=("day",)),

@@ -1,7 +1,9 @@
 """Applies the rules in their order."""
 
+import gc
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import eligible
@@ -13,6 +15,19 @@ from recon_dagster.matching.suggestions import suggestions
 from recon_dagster.matching.sums import by_sums
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Matching makes millions of objects and no cycles, so looking for cycles only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collection()
 def match(
     ours: Sequence[Item],
     theirs: Sequence[Item],

@@ -63,7 +63,7 @@ class _Subsets:
         return [nodes for total, nodes in close if _fits(self._board, self._rule, target, total)]
 
     def are_unlikely(self, target: int, nodes: Sequence[int], benefit: int) -> bool:
-        """Whether a hit by chance is unlikely, going by how many totals lie within a quarter of the amount."""
+        """Judges the odds of a hit by chance from the totals that lie within a quarter of the amount."""
         wanted = self._board.items[target].amount
         width = step_of(self._board.items[node].amount for node in nodes) + 2 * self._rule.allowance(wanted)
         tries = len(self._within(wanted, abs(wanted) / 4)) - benefit

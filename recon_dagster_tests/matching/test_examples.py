@@ -41,6 +41,9 @@ def matched(ours, theirs, rules=DEFAULT_RULES, **options):
         ("INV-2025-00123", "PAYMENT INV202500123"),
         ("INV/2025/00123", "ACME INV 2025 00123"),
         ("000482", "CHEQUE 482 ACME"),
+        ("2025/0105", "ACME 20250105"),
+        ("RF18 00005206", "RF1800005206"),
+        ("ORD-TR6DTYRT", "PAID TR6DTYRT"),
         ("po_7K2QX9", "PAYOUT 7k2qx9"),
     ],
 )
@@ -62,6 +65,9 @@ def test_years_dates_and_amounts_are_not_references(narrative):
         ("Société Fictive S.A.R.L.", "VIR SOCIETE FICTIVE"),
         ("Northwind International Trading Ltd", "BACS NORTHWIND INTERNAT 0042"),
         ("O'Brien Plumbing Ltd", "OBRIENPLUMBINGLTD"),
+        ("Northwind Trading Ltd", "NORTHWIND TRDG"),
+        ("Northwind Trading Ltd", "NORTHWNID TRADING"),
+        ("Vendor 17", "PAYMENT VENDOR 17"),
         ("Jane Example", "FPI EXAMPLE J"),
     ],
 )
@@ -84,6 +90,37 @@ def test_a_doubt_makes_a_suggestion(theirs, reason):
     outcome = match([item("a", ref="INV-1001", name="Northwind Trading")], [theirs])
     assert not outcome.matches
     assert reason in outcome.suggestions[0].reason
+
+
+def test_numbered_payees_are_told_apart():
+    assert matched([item("a", name="Vendor 17")], [item("x", text="VENDOR 18")]) == set()
+
+
+@pytest.mark.parametrize("habit", ["pago", "account 55512345"])
+def test_what_every_entry_says_does_not_tie_strangers(habit):
+    names = ("Alder", "Birch", "Cedar", "Larch", "Maple", "Rowan")
+    ours = [item(name, f"{n}1", text=f"{habit} {name}") for n, name in enumerate(names)]
+    strangers = item("a", text=f"{habit} 1 Acme"), item("x", text=f"{habit} 2 Zenith")
+    assert matched([*ours, strangers[0]], [*ours, strangers[1]]) == {f"{name}={name}" for name in names}
+
+
+def test_a_late_payment_matches_by_name_only_if_its_amount_is_rare():
+    ours, theirs = [item("a", name="Acme")], [item("x", day=10, text="ACME")]
+    assert matched(ours, theirs) == {"a=x"}
+    assert matched([*ours, item("b", day=-60, name="Acme")], theirs) == set()
+
+
+def test_part_of_a_days_payments_matches_unless_the_amounts_are_round():
+    ours = [item("a", "-110.13", name="Acme"), item("b", "-220.21", name="Zenith"), item("c", "-70.55")]
+    assert matched(ours, [item("x", "-330.34", text="BULK")]) == {"a+b=x"}
+    ours = [one._replace(amount=round(one.amount, -1)) for one in ours]
+    assert matched(ours, [item("x", "-330", text="BULK")]) == set()
+
+
+def test_a_returned_payment_that_is_made_again():
+    texts = (("x", "-100", 0, ""), ("y", "100", 1, "RETURNED"), ("z", "-100", 2, ""))
+    theirs = [item(id_, amount, day, text=f"{note} ACME INV1001") for id_, amount, day, note in texts]
+    assert matched([item("a", "-100", ref="INV-1001", name="Acme")], theirs) == {"=x+y", "a=z"}
 
 
 def test_another_currency_never_matches():
