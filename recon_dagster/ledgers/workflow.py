@@ -2,7 +2,7 @@
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.engine.contract import Incoming, Intake, Parsed, Workflow, Workspace
-from recon_dagster.ledgers import commands
+from recon_dagster.ledgers.commands import files
 from recon_dagster.ledgers.models import NAME
 from recon_dagster.ledgers.settings import LedgersSettings
 from recon_dagster.warehouse.tables import Schema
@@ -21,5 +21,5 @@ WORKFLOW = Workflow(
     schema=Schema("recon_dagster.ledgers", ()),
     intake=Intake(folders=(), tables=(), read=_read),
     stages=(),
-    commands={"check": commands.check, "read": commands.read, "new": commands.new},
+    commands={"check": files.check, "read": files.read, "new": files.new},
 )

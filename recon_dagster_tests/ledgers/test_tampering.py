@@ -8,10 +8,10 @@ import pytest
 
 from recon_dagster.core.errors import InputError
 from recon_dagster.formats.files import InputFile
-from recon_dagster.ledgers.definition import CashDefinition
 from recon_dagster.ledgers.models import Origin, Side
 from recon_dagster.ledgers.readers.cash import read_cash
 from recon_dagster.ledgers.rules.reconcile import reconcile
+from recon_dagster.ledgers.settings.definition import CashDefinition
 from recon_dagster_tests.ledgers.files import FORMATS, IBAN, check, paid, saved
 
 NAMES = ("Alder Joinery", "Birch Paper", "Cedar Freight", "Dunlin Software", "Elm Cafe", "Fir Hotels")

@@ -2,9 +2,9 @@
 
 from recon_dagster.formats.bank import statement_reader
 from recon_dagster.formats.files import InputFile
-from recon_dagster.ledgers.definition import CashProfile
 from recon_dagster.ledgers.models import Origin, Reading
 from recon_dagster.ledgers.readers.cash_tables import read_cash_table
+from recon_dagster.ledgers.settings.definition import CashProfile
 
 
 def read_cash(file: InputFile, profile: CashProfile, origin: Origin) -> Reading:

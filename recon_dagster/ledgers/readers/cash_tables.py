@@ -20,7 +20,6 @@ from recon_dagster.formats.tables.grids import GridRow, cell_text, read_grids
 from recon_dagster.formats.tables.reading import Record, Sheet, cell_at
 from recon_dagster.formats.tables.styles import read_values
 from recon_dagster.formats.tables.titles import account_in, line_of
-from recon_dagster.ledgers.definition import REFERENCE_FIELDS, TEXT_FIELDS, CashProfile
 from recon_dagster.ledgers.models import Origin, Reading, Side
 from recon_dagster.ledgers.readers import amounts, asking
 from recon_dagster.ledgers.readers.amounts import written
@@ -34,6 +33,7 @@ from recon_dagster.ledgers.readers.vocabulary import (
     OPENING_LABEL,
     currency_in_heading,
 )
+from recon_dagster.ledgers.settings.definition import REFERENCE_FIELDS, TEXT_FIELDS, CashProfile
 
 # Every label of a balance holds one of these, which spares most rows the full patterns.
 _MAY_BE_BALANCE = re.compile(r"(?i)bal|sald|solde|stand|forward|[bc]/[fd]")

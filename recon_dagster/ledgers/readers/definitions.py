@@ -10,7 +10,8 @@ from pydantic import BaseModel, ValidationError
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.settings import read_toml
-from recon_dagster.ledgers.definition import (
+from recon_dagster.ledgers.models import NAME
+from recon_dagster.ledgers.settings.definition import (
     AccountDefinition,
     CashDefinition,
     CashProfile,
@@ -19,7 +20,6 @@ from recon_dagster.ledgers.definition import (
     KeyedProfile,
     Opening,
 )
-from recon_dagster.ledgers.models import NAME
 from recon_dagster.matching import Rule
 
 PATTERN = f"{NAME}/*.toml"  # under reference/

@@ -8,10 +8,10 @@ from recon_dagster.engine.cases.table_questions import answered_meaning
 from recon_dagster.formats.bank.models import Status
 from recon_dagster.formats.tables.profiles import meaning_in, value_key
 from recon_dagster.formats.tables.reading import Record
-from recon_dagster.ledgers.definition import CashProfile
 from recon_dagster.ledgers.models import Origin
 from recon_dagster.ledgers.readers.amounts import written
 from recon_dagster.ledgers.readers.vocabulary import DIRECTIONS, PAIRED_DIRECTIONS, STATUSES, TYPE_WORDS
+from recon_dagster.ledgers.settings.definition import CashProfile
 
 _STATUSES = {
     "booked": Status.BOOKED,

@@ -10,7 +10,7 @@ from recon_dagster.core.currencies import SIGNS, is_currency
 from recon_dagster.formats.tables.columns import heading_key
 from recon_dagster.formats.tables.reading import Field
 from recon_dagster.formats.tables.styles import Kind
-from recon_dagster.ledgers.definition import REFERENCE_FIELDS, TEXT_FIELDS
+from recon_dagster.ledgers.settings.definition import REFERENCE_FIELDS, TEXT_FIELDS
 
 _CURRENCY_IN_HEADING = re.compile(r"(?<=[\s(\[_])(?:in )?(?P<mark>[€£$¥]|[A-Za-z]{3})[)\]]?\s*$")
 

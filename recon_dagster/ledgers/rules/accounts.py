@@ -11,8 +11,8 @@ from recon_dagster.core.errors import quoted
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import toml_text
-from recon_dagster.ledgers.definition import CashDefinition, account_key
 from recon_dagster.ledgers.models import Sent, Side
+from recon_dagster.ledgers.settings.definition import CashDefinition, account_key
 
 WHICH_ACCOUNT, WHICH_CURRENCY = "which_account", "which_currency"
 _SEPARATE, _LEAVE_OUT, _UNNAMED = "separate", "leave_out", "same"

@@ -10,10 +10,10 @@ from recon_dagster.casebook.questions import Question
 from recon_dagster.core.calendars import business_day_numbers
 from recon_dagster.core.money import readable
 from recon_dagster.formats.bank.models import joined
-from recon_dagster.ledgers.definition import CashDefinition
 from recon_dagster.ledgers.models import Fault, FaultKind, Item, Origin, Reading, Sent, Side, statements_sent
 from recon_dagster.ledgers.rules.accounts import Account, sort_into_accounts
 from recon_dagster.ledgers.rules.counting import Counted, count
+from recon_dagster.ledgers.settings.definition import CashDefinition
 
 SIGNS = "signs"
 _SHORTEST_ID = 6  # anything shorter may be a row's number
@@ -31,8 +31,8 @@ class Books:
     def items(self) -> tuple[list[matching.Item], list[matching.Item]]:
         """Both sides for `matching`, each with the signs of its own files."""
         return (
-            _for_matching(self.ours.items, self.theirs.items, self.account.currency),
-            _for_matching(self.theirs.items, self.ours.items, self.account.currency),
+            for_matching(self.ours.items, self.theirs.items, self.account.currency),
+            for_matching(self.theirs.items, self.ours.items, self.account.currency),
         )
 
 
@@ -85,7 +85,7 @@ def prepare(ours: Sequence[Reading], theirs: Sequence[Reading], definition: Cash
     """Each side's files are in order of arrival."""
     found = sort_into_accounts([*statements_sent(ours), *statements_sent(theirs)], definition)
     books = [Books(account, count(account.ours), count(account.theirs)) for account in found.accounts]
-    mirrored, doubts = _signs(books, definition, ours[0].origin if ours else Origin(Side.OURS))
+    mirrored, doubts = settle_signs(books, definition, ours[0].origin if ours else Origin(Side.OURS))
     notes = ["The two sides' signs are mirrored, so ours were turned round."] * mirrored
     questions = [question for file in (*ours, *theirs) for question in file.questions]
     return Prepared(
@@ -112,7 +112,9 @@ def match(
     )
 
 
-def _signs(books: Sequence[Books], definition: CashDefinition, origin: Origin) -> tuple[bool, list[Question]]:
+def settle_signs(
+    books: Sequence[Books], definition: CashDefinition, origin: Origin
+) -> tuple[bool, list[Question]]:
     """Whether they are mirrored: for all accounts alike, or an account with every sign wrong would agree."""
     stated = definition.signs if definition.signs != "auto" else origin.answers.to(origin.source, SIGNS, "")
     if stated:
@@ -151,7 +153,7 @@ def _opening_faults(books: Books, mirrored: bool) -> list[Fault]:
     return [Fault(FaultKind.OPENINGS_DIFFER, text, amount=theirs - ours)] * (ours != theirs)
 
 
-def _for_matching(items: Sequence[Item], others: Sequence[Item], currency: str) -> list[matching.Item]:
+def for_matching(items: Sequence[Item], others: Sequence[Item], currency: str) -> list[matching.Item]:
     # A sender's own id is a reference only where the other side quotes it. Elsewhere it would tell against.
     quoted = {text for other in others for text in (*other.entry.references, other.entry.bank_id)}
     return [_item(item, currency, quoted) for item in items]

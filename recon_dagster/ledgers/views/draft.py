@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from recon_dagster.casebook.questions import Question, merged
 from recon_dagster.core.text import listed, one_line, toml_text
-from recon_dagster.ledgers.definition import CashProfile, KeyedDefinition
-from recon_dagster.ledgers.keyed.loading import Tables
 from recon_dagster.ledgers.models import Side
+from recon_dagster.ledgers.readers.keyed.loading import Tables
 from recon_dagster.ledgers.rules.reconcile import Result
+from recon_dagster.ledgers.settings.definition import CashProfile, KeyedDefinition
 
 _FIELDS = [field for field in CashProfile.FIELDS if not field[-1].isdigit()]
 _RULES = """\

@@ -8,8 +8,8 @@ from recon_dagster.core.canonical import RawJson
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import plain, readable
 from recon_dagster.core.text import counted, folded, listed, one_line
-from recon_dagster.ledgers.keyed.pairing import BY_KEY, PAIRS, Difference, KeyedResult, Row
 from recon_dagster.ledgers.models import Side
+from recon_dagster.ledgers.readers.keyed.pairing import BY_KEY, PAIRS, Difference, KeyedResult, Row
 from recon_dagster.ledgers.views.cash import Json, faults_json, shortened
 from recon_dagster.warehouse.tables import Connection, scalar
 

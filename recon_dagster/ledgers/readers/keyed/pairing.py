@@ -9,8 +9,8 @@ from typing import NamedTuple
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.currencies import SIGNS, can_mean
 from recon_dagster.core.money import plain
-from recon_dagster.ledgers.keyed.loading import Column, Table, Tables
 from recon_dagster.ledgers.models import Fault, FaultKind, Side
+from recon_dagster.ledgers.readers.keyed.loading import Column, Table, Tables
 from recon_dagster.warehouse.tables import DECIMAL, Connection, literal, scalar
 
 # Left in the database: `ours` and `theirs`, the numbers of each pair of rows, and `is_equal`.

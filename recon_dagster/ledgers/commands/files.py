@@ -1,8 +1,6 @@
 """`recon check ledgers` and `recon ledgers …`, on the same readers and rules as a run."""
 
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -19,18 +17,17 @@ from recon_dagster.engine.contract import Report, Workspace
 from recon_dagster.formats.bank import statement_reader
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.excerpts import top_of_table
-from recon_dagster.ledgers.definition import CashDefinition, CashProfile, Definition, KeyedDefinition
-from recon_dagster.ledgers.keyed.loading import load_tables
-from recon_dagster.ledgers.keyed.pairing import compare_tables
 from recon_dagster.ledgers.models import NAME, Origin, Side, statements_sent
 from recon_dagster.ledgers.readers.cash import read_cash
 from recon_dagster.ledgers.readers.cash_tables import read_sheet
 from recon_dagster.ledgers.readers.definitions import definition_path, read_definition
+from recon_dagster.ledgers.readers.keyed.loading import load_tables, scratch_database
+from recon_dagster.ledgers.readers.keyed.pairing import compare_tables
 from recon_dagster.ledgers.rules.continuity import own_faults
 from recon_dagster.ledgers.rules.reconcile import Result, reconcile
+from recon_dagster.ledgers.settings.definition import CashDefinition, CashProfile, Definition, KeyedDefinition
 from recon_dagster.ledgers.views import cash, draft, keyed
-from recon_dagster.warehouse.store import WarehouseSettings, connect
-from recon_dagster.warehouse.tables import Connection
+from recon_dagster.warehouse.store import WarehouseSettings
 
 Files = Sequence[tuple[InputFile, Origin]]
 Ours = Annotated[Path, typer.Argument(help="Our side, such as the books' export.")]
@@ -64,7 +61,7 @@ def check(
         return Report(
             cash.result_json(result), lambda: cash.result_text(result), result.agrees, result.questions
         )
-    with _scratch_database(workspace) as db:
+    with scratch_database(workspace.settings(WarehouseSettings)) as db:
         compared = compare_tables(db, load_tables(db, files, defined))
         document = keyed.result_json(db, compared)
     return Report(document, lambda: keyed.result_text(compared), compared.agrees, compared.questions)
@@ -107,7 +104,7 @@ def new(
     _, defined = _definition(workspace, None, key, compare)
     files = _files(workspace, name, ours, [theirs])
     if isinstance(defined, KeyedDefinition):
-        with _scratch_database(workspace) as db:
+        with scratch_database(workspace.settings(WarehouseSettings)) as db:
             toml = draft.keyed_draft(name, defined, load_tables(db, files, defined))
     else:
         columns = {origin.side: _columns(file) for file, origin in files}
@@ -166,12 +163,3 @@ def _columns(file: InputFile) -> Mapping[str, str] | str:
         headings = ", ".join(map(quoted, top_of_table(file)[0]))
         example = 'columns = { date = "", amount = "", reference = "" }'
         return f"Its headings are {headings}. Say which is which:\n{example}"
-
-
-@contextmanager
-def _scratch_database(workspace: Workspace) -> Iterator[Connection]:
-    with (
-        tempfile.TemporaryDirectory() as spill,
-        connect(workspace.settings(WarehouseSettings), Path(spill)) as db,
-    ):
-        yield db
