@@ -1,19 +1,16 @@
-"""`POST /api/extract`, the one route that belongs to a single workflow."""
+"""`POST /api/extract`, which runs the command `recon trades extract` on an uploaded e-mail."""
 
 import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from pydantic import BaseModel, Field
 
 from recon_dagster.core.canonical import to_json
 from recon_dagster.desk.uploads import safe_name
 from recon_dagster.desk.visit import Visiting
-from recon_dagster.trades.commands import check
-from recon_dagster.trades.models import ExtractionResult
-from recon_dagster.trades.reading import Reader
-from recon_dagster.trades.settings import COUNTERPARTIES_FILE
 
 router = APIRouter()
 _EMAIL_SUFFIXES = {
@@ -27,6 +24,22 @@ _EMAIL_BODIES = {
     "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _FILE}}},
     **{media_type: {"schema": _FILE} for media_type in _EMAIL_SUFFIXES},
 }
+
+
+class TradeItem(BaseModel):
+    """One Murex id. A value that could not be read is null."""
+
+    valuedate: str | None = Field(pattern=r"^\d\d/\d\d/\d{4}$")
+    counterparty: str | None
+    legal_entity: str | None = None
+    trade_id: int
+    display_ccy: str | None = Field(pattern=r"^[A-Z]{3}$")
+    pv: int | float | None
+    breakclause: Literal["Y", "N"] | None
+
+
+class ExtractionResult(BaseModel):
+    items: list[TradeItem]
 
 
 async def _email(request: Request) -> tuple[str, bytes]:
@@ -52,7 +65,7 @@ def extract_trades(
     with TemporaryDirectory() as folder:
         path = Path(folder) / name
         path.write_bytes(content)
-        report = check(visit.workspace, path, Reader(visit.workspace).reference_file(COUNTERPARTIES_FILE))
+        report = visit.workspace.workflows["trades"].commands["extract"](visit.workspace, path)
     document = json.loads(to_json(report.document))
     response.headers["Recon-Findings"] = ", ".join(sorted({found["kind"] for found in document["findings"]}))
     return ExtractionResult.model_validate(document["extraction"])

@@ -6,29 +6,35 @@ from recon_dagster.core.errors import quoted
 from recon_dagster.core.text import one_line
 from recon_dagster.engine.cases.answering import remember, take_back
 from recon_dagster.engine.contract import Action, Step
-from recon_dagster.trades.models import ANY_SENDER, Key
+from recon_dagster.trades.models import (
+    ACCEPT_READING,
+    ANY_SENDER,
+    CHOOSE_ENTITY,
+    DROP_TRADE,
+    ENTER_TRADES,
+    ENTER_VALUE,
+    MARK_HARMLESS,
+    Key,
+)
+from recon_dagster.trades.rules.lookup import choice_key
 from recon_dagster.trades.tables import EMAILS
 
-ENTER_VALUE, ENTER_TRADES, DROP_TRADE = "enter_value", "enter_trades", "drop_trade"
-ACCEPT_READING, MARK_HARMLESS, CHOOSE_ENTITY = "accept_reading", "mark_harmless", "choose_entity"
 HARMLESS = "harmless"
 
 
 def _check_value(case: Case, text: str) -> object:
-    from recon_dagster.trades.rules.corrections import entered_value
+    from recon_dagster.trades.readers.corrections import entered_value
 
     return entered_value(Key(case.figures["field"]), text)
 
 
 def _check_trades(_: Case, text: str) -> object:
-    from recon_dagster.trades.rules.corrections import entered_trades
+    from recon_dagster.trades.readers.corrections import entered_trades
 
     return entered_trades(text)
 
 
 def _remember_entity(step: Step, case: Case, decision: Decision) -> None:
-    from recon_dagster.trades.rules.lookup import choice_key
-
     name, entity = choice_key(case.figures["about"]), one_line(decision.value)
     about = (case.workflow, ANY_SENDER, case.kind, name)
     remember(step, RememberedAnswer(*about, entity, case.summary, decision.decided_by, case_id=case.case_id))

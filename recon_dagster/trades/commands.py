@@ -1,4 +1,4 @@
-"""`recon check trades` and `recon trades …`. Each imports the rules only when it runs."""
+"""`recon check trades` and `recon trades …`."""
 
 from hashlib import sha256
 from pathlib import Path
@@ -12,11 +12,21 @@ from recon_dagster.core.errors import InputError, ReconError
 from recon_dagster.engine.contract import Report, Workspace
 from recon_dagster.formats.mail.reading import SUFFIXES
 from recon_dagster.llm.examples import save_example
-from recon_dagster.trades import scoring
-from recon_dagster.trades.models import DoubtKind, ExtractionResult, partition_key
+from recon_dagster.trades.compare import read_emails
+from recon_dagster.trades.findings import questions_in
+from recon_dagster.trades.models import NAME, DoubtKind, ExtractionResult, Key, partition_key
+from recon_dagster.trades.readers.bookings import load_bookings
 from recon_dagster.trades.readers.emails import read_email
-from recon_dagster.trades.task import QUOTE_TRADES
+from recon_dagster.trades.readers.entities import load_directory
+from recon_dagster.trades.readers.extraction import Extractor
+from recon_dagster.trades.readers.model.quotes import as_quotes
+from recon_dagster.trades.readers.model.tasks import QUOTE_TRADES
+from recon_dagster.trades.rules import scoring
+from recon_dagster.trades.rules.review import look_up, review
+from recon_dagster.trades.settings import COUNTERPARTIES_FILE, TradesSettings
+from recon_dagster.trades.views import report
 
+EmailFile = Annotated[Path, typer.Argument(help="An .eml, .msg, .html or .txt file.")]
 AskModel = Annotated[
     bool, typer.Option("--ask-model", help="Send what the rules cannot read to the model in recon.toml.")
 ]
@@ -24,31 +34,37 @@ AskModel = Annotated[
 
 def check(
     workspace: Workspace,
-    email: Annotated[Path, typer.Argument(help="An .eml, .msg, .html or .txt file.")],
+    email: EmailFile,
     counterparties: Annotated[Path | None, typer.Option(help="A counterparty table or a GLEIF CSV.")] = None,
     booked: Annotated[Path | None, typer.Option(help="The booked trades to compare with.")] = None,
     ask_model: AskModel = False,
 ) -> Report:
     """Extracts the trades from a sales e-mail, and compares them with the booked ones."""
-    from recon_dagster.trades import report
-    from recon_dagster.trades.reading import Reader
-    from recon_dagster.trades.rules.findings import questions_in
-    from recon_dagster.trades.rules.review import review
-
     _require_model(workspace, ask_model)
-    reader, read = Reader(workspace), read_email(workspace.input_file(email))
-    (extraction,) = reader.at_once([read], ask_model=ask_model)
-    reference = reader.reference([extraction], counterparties, booked)
-    result = review(extraction, reference, email.name)
-    asked = questions_in(
-        result.open_doubts, partition_key(email.name, sha256(email.read_bytes()).hexdigest())
-    )
+    extractor, read = Extractor(workspace), read_email(workspace.input_file(email))
+    (extraction,) = extractor.at_once([read], ask_model=ask_model)
+    bookings = load_bookings(workspace, workspace.input_file(booked)) if booked else None
+    names = [trade[Key.COUNTERPARTY] for trade in extraction.trades]
+    if bookings:
+        names += [
+            b.values[Key.COUNTERPARTY] for t in extraction.trades for b in bookings.by_id.get(t.trade_id, ())
+        ]
+    directory = load_directory(workspace.input_file(counterparties) if counterparties else None, names)
+    extraction = look_up(extraction, directory, extractor.answers, has_bookings=bool(bookings))
+    result = review(extraction, bookings, directory, workspace.settings(TradesSettings).pv_tolerance)
+    key = partition_key(email.name, sha256(email.read_bytes()).hexdigest())
     return Report(
         report.document(result, read.text),
         lambda: report.as_text(result),
-        not result.findings,
-        [*asked, *result.questions],
+        not (result.open_doubts or result.breaks),
+        [*questions_in(result.open_doubts, key), *result.questions],
     )
+
+
+def extract(workspace: Workspace, email: EmailFile) -> Report:
+    """Extracts the trades from a sales e-mail, with legal entities from the workspace's counterparties."""
+    counterparties = workspace.reference_file(COUNTERPARTIES_FILE)
+    return check(workspace, email, counterparties.path if counterparties else None)
 
 
 def score(
@@ -57,15 +73,13 @@ def score(
     ask_model: AskModel = False,
 ) -> Report:
     """Scores the extraction on labelled e-mails. Exit 1 if a wrong value was not flagged."""
-    from recon_dagster.trades.reading import Reader
-
     _require_model(workspace, ask_model)
     paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES)
     if not paths:
         raise InputError(folder.name, "there are no e-mails here", cure="Check the path.")
     expected = [_labels(workspace, path.with_suffix(".json")) for path in paths]
     emails = [read_email(workspace.input_file(path)) for path in paths]
-    extractions = Reader(workspace).at_once(emails, ask_model=ask_model)
+    extractions = Extractor(workspace).at_once(emails, ask_model=ask_model)
     names = [path.relative_to(folder).as_posix() for path in paths]
     result = scoring.score(list(zip(names, expected, extractions, strict=True)))
     return Report(result, result.text, not result.unflagged)
@@ -75,18 +89,15 @@ def keep_example(
     workspace: Workspace, case_id: Annotated[str, typer.Argument(help="Any of its cases.")]
 ) -> Report:
     """Saves an e-mail, as people have corrected it, as an example for the model."""
-    from recon_dagster.trades.compare import review_partitions
-    from recon_dagster.trades.rules.quotes import as_quotes
-
     with workspace.warehouse.read() as db:
         case = get_case(db, case_id)
     key = case.partition_key
-    if case.workflow != "trades" or not (reviewed := review_partitions(workspace, [key]).get(key)):
+    if case.workflow != NAME or not (email := read_emails(workspace, [key]).get(key)):
         raise ReconError(f"Case {case.case_id} is not about an e-mail that was read for trades.")
-    if unsettled := [d for d in reviewed.review.open_doubts if d.kind != DoubtKind.UNKNOWN_COUNTERPARTY]:
+    if unsettled := [d for d in email.extraction.doubts if d.kind != DoubtKind.UNKNOWN_COUNTERPARTY]:
         raise ReconError(f"Decide the e-mail's other cases first. {unsettled[0].summary}")
-    text = reviewed.email.text
-    path = save_example(workspace.reference, QUOTE_TRADES, key, text, as_quotes(text, reviewed.review.trades))
+    reply = as_quotes(email.text, email.extraction.trades)
+    path = save_example(workspace.reference, QUOTE_TRADES, key, email.text, reply)
     saved = path.relative_to(workspace.home).as_posix()
     return Report(
         {"saved": saved}, lambda: f"Saved {saved} and its .json. It will be sent with similar e-mails."

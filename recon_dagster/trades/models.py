@@ -14,9 +14,13 @@ from recon_dagster.casebook.questions import Question
 from recon_dagster.core.canonical import slug
 from recon_dagster.core.money import readable
 
+NAME = "trades"
 Span = tuple[int, int]
 ANY_SENDER = "trades"  # the source of an answer that holds for the whole inbox
 Plain = date | Decimal | int | str
+# The actions on a case.
+ENTER_VALUE, ENTER_TRADES, DROP_TRADE = "enter_value", "enter_trades", "drop_trade"
+ACCEPT_READING, MARK_HARMLESS, CHOOSE_ENTITY = "accept_reading", "mark_harmless", "choose_entity"
 
 
 class Key(StrEnum):
@@ -144,12 +148,17 @@ class Booked:
 
 @dataclass(frozen=True)
 class Break:
-    trade_id: int
+    trade: Trade
+    booking: Booking | None
     kind: BreakKind
     email_value: str | None = None
     booked_value: str | None = None
     difference: Decimal | None = None
     currency: str | None = None
+
+    @property
+    def trade_id(self) -> int:
+        return self.trade.trade_id
 
 
 class TradeItem(BaseModel):

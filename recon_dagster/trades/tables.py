@@ -1,4 +1,4 @@
-from recon_dagster.trades.models import BreakKind, Key, Origin
+from recon_dagster.trades.models import BreakKind, DoubtKind, Key, Origin
 from recon_dagster.warehouse.tables import (
     DATE,
     DECIMAL,
@@ -72,6 +72,17 @@ BREAKS = Table(
     ),
 )
 
+DOUBTS = Table(
+    "trade_doubts",
+    "What a person has still to look at in an e-mail's reading. Each has an open case.",
+    (
+        PARTITION_KEY,
+        Column("kind", TEXT, "What is in doubt.", values=DoubtKind),
+        Column("summary", TEXT, "In plain words."),
+        Column("trade_ids", f"{INTEGER}[]", "The Murex ids that it concerns; empty for the whole e-mail."),
+    ),
+)
+
 WARNINGS = Table(
     "trade_warnings",
     "Why the model did not help with an e-mail, or what of its reply was rejected.",
@@ -91,4 +102,4 @@ CHOICES = Table(
     "FROM answers WHERE workflow = 'trades' AND kind = 'unknown_counterparty'",
 )
 
-SCHEMA = Schema("recon_dagster.trades", (EMAILS, ITEMS, SPANS, BREAKS, WARNINGS, CHOICES))
+SCHEMA = Schema("recon_dagster.trades", (EMAILS, ITEMS, SPANS, DOUBTS, BREAKS, WARNINGS, CHOICES))

@@ -14,16 +14,15 @@ from recon_dagster.engine.cases import answering
 from recon_dagster.engine.cases.decide import Request, decide_in
 from recon_dagster.engine.contract import Action, Step
 from recon_dagster.warehouse.tables import Connection, Row
-from recon_dagster.workers import findings
-from recon_dagster.workers.memory import remember
-from recon_dagster.workers.models import NAME, BillingEvent, LinkKind
-from recon_dagster.workers.names import project_key
-from recon_dagster.workers.rivals import SAME_PROJECT
+from recon_dagster.workers.findings import cases as findings
+from recon_dagster.workers.ingest.memory import remember
+from recon_dagster.workers.ingest.snapshots import ask_again, current_snapshots
+from recon_dagster.workers.models import NAME, SAME_PROJECT, BillingEvent, LinkKind
+from recon_dagster.workers.models.names import project_key
 from recon_dagster.workers.rules.invoice import ACCEPT_CLIENT, LEAVE_OUT
 from recon_dagster.workers.rules.questions import HARMLESS, UNREAD_TEXT, line_key
-from recon_dagster.workers.snapshots import BOONDMANAGER, ask_again, current_snapshot
 from recon_dagster.workers.tables import CORRECTIONS, HISTORY, LINKS, PROJECTS, STATEMENTS
-from recon_dagster.workspace.pending import answered, request_fetches
+from recon_dagster.workspace.pending import request_fetches
 
 _FIGURES = re.compile(
     r"(\d{1,3}(?:[.,]\d{1,2})?)\s*(?:j|d|jours?|days?)?(?:\s*[;/]\s*|,?\s+)(\d{1,12}(?:[.,]\d{1,2})?)"
@@ -122,8 +121,8 @@ def _require_id(_: Case, value: str) -> None:
 
 
 def _link_worker(step: Step, case: Case, decision: Decision) -> None:
-    answers = answered(step.db, NAME, [case.partition_key], BOONDMANAGER)
-    roster = {c.resource_id: c.label for c in current_snapshot(step.workspace.archive, answers).consultants}
+    (snapshot,) = current_snapshots(step.workspace.archive, step.db, [case.partition_key]).values()
+    roster = {consultant.resource_id: consultant.label for consultant in snapshot.consultants}
     if decision.value not in roster:
         raise ReconError(
             f"Resource {decision.value} has neither days nor a delivery on this project that month."

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from recon_dagster.casebook.settings import CurrencyCode
 from recon_dagster.core.settings import Section
-from recon_dagster.workers.names import project_key
+from recon_dagster.workers.models.names import project_key
 
 Language = Literal["en", "fr"]
 Hours = Annotated[Decimal, Field(gt=0, le=24)]

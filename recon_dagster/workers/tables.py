@@ -44,6 +44,8 @@ _QUALITY = (
 )
 _CONFIDENCE = Column("confidence", DECIMAL, "From 0 to 1; it is 1 only where nothing is in doubt.")
 _ISSUES = Column("issues", JSON, "What the cross-checks found, each with its kind and detail.")
+_DROPPED = Column("dropped_workers", TEXTS, "Those whom the statement before named, and this one does not.")
+_STATEMENT_ID = Column("statement_delivery_id", INTEGER, "The delivery whose statement counts.")
 _EXPLANATION = Column("explanation", TEXT, "A language model's labelled words, or why it gave none.")
 
 STATEMENTS = Table(
@@ -108,6 +110,20 @@ WORKERS = Table(
     ),
 )
 
+MASTER_LISTS = Table(
+    "worker_master_lists",
+    "For each partition: the statement that counts, its project, and how their workers were paired.",
+    (
+        PARTITION_KEY,
+        _PROJECT_ID,
+        _PERIOD,
+        _STATEMENT_ID,
+        Column("pairings", JSON, "By worker key: the worker's claims, and whom an unpaired one may mean."),
+        Column("name_remarks", TEXTS, "Words beside a worker's name that BoondManager does not have."),
+        _DROPPED,
+    ),
+)
+
 PROJECTS = Table(
     "project_reconciliation",
     "The verdict on each project's month.",
@@ -126,11 +142,11 @@ PROJECTS = Table(
         *_QUALITY,
         Column("patterns", JSON, "Differences that several workers share."),
         _ISSUES,
-        Column("dropped_workers", TEXTS, "Those whom the statement before named, and this one does not."),
+        _DROPPED,
         Column("problem", TEXT, "Why the project is halted or was not found."),
         _EXPLANATION,
         _PROJECT_ID,
-        Column("statement_delivery_id", INTEGER, "The delivery whose statement counts."),
+        _STATEMENT_ID,
         Column("figures_digest", TEXT, "A hash of every figure that bears on the invoice."),
     ),
 )
@@ -160,6 +176,12 @@ HANDOVER = Table(
         Column("timesheet_ids", TEXTS, "BoondManager's ids of the timesheets."),
         Column("timesheet_states", TEXTS, "Their states, in the same order."),
     ),
+)
+
+INVOICE_LINES = Table(
+    "worker_invoice_lines",
+    "What each worker would be invoiced as things stand, held projects too. Invoice from `billing_handover`.",
+    HANDOVER.columns,
 )
 
 HISTORY = Table(
@@ -223,18 +245,6 @@ ACCEPTED_AT_ZERO = Table(
     (Column("decision_id", INTEGER, "The decision; see `decisions`."),),
 )
 
-SCHEMA = Schema(
-    "recon_dagster.workers",
-    (
-        STATEMENTS,
-        CLAIMS,
-        WORKERS,
-        PROJECTS,
-        HANDOVER,
-        HISTORY,
-        LINKS,
-        CORRECTIONS,
-        SETTLED_MONTHS,
-        ACCEPTED_AT_ZERO,
-    ),
-)
+RESULTS = (WORKERS, MASTER_LISTS, PROJECTS, INVOICE_LINES, HANDOVER)
+DECIDED = (CORRECTIONS, SETTLED_MONTHS, ACCEPTED_AT_ZERO)
+SCHEMA = Schema("recon_dagster.workers", (STATEMENTS, CLAIMS, *RESULTS, HISTORY, LINKS, *DECIDED))

@@ -1,18 +1,22 @@
+"""What the engine needs to know of the workers workflow."""
+
 from contextlib import AbstractContextManager
 
 from recon_dagster.engine.cases.table_questions import value_kind
 from recon_dagster.engine.contract import Intake, Service, Stage, Workflow, Writes
 from recon_dagster.engine.fetch import LANGUAGE_MODEL
 from recon_dagster.llm.examples import examples_pattern
-from recon_dagster.workers import commands, compare, memory, messages, snapshots, statements, tables
+from recon_dagster.workers import commands, tables
 from recon_dagster.workers.actions import ACTIONS
-from recon_dagster.workers.assistance import READ_STATEMENT
 from recon_dagster.workers.checks import CHECKS
-from recon_dagster.workers.examples import keep_example
+from recon_dagster.workers.compare import history, stages
+from recon_dagster.workers.findings import messages
+from recon_dagster.workers.ingest import deliveries, memory, snapshots
 from recon_dagster.workers.models import MEANINGS, NAME
-from recon_dagster.workers.panel import panel
+from recon_dagster.workers.readers.by_model import READ_STATEMENT
 from recon_dagster.workers.readers.known import PROFILES
 from recon_dagster.workers.settings import WorkersSettings
+from recon_dagster.workers.views.panel import panel
 
 
 def _stand_in() -> AbstractContextManager[object]:
@@ -32,21 +36,21 @@ WORKFLOW = Workflow(
         folders=(NAME,),
         subfolder="Month (YYYY-MM)",
         tables=(tables.STATEMENTS, tables.CLAIMS),
-        read=statements.read,
+        read=deliveries.read,
         reference=(PROFILES, f"{messages.FOLDER}/*.txt", examples_pattern(READ_STATEMENT)),
         answer_kinds=tuple(map(value_kind, MEANINGS)),
     ),
     stages=(
-        Stage(tables.WORKERS, lambda run: compare.compare(run.workspace, run.keys)),
-        Stage(tables.PROJECTS, lambda _: {}),
-        Stage(tables.HANDOVER, lambda _: {}, is_handover=True),
+        Stage(tables.WORKERS, stages.reconcile_workers, details=(tables.MASTER_LISTS,)),
+        Stage(tables.PROJECTS, stages.reconcile_projects, details=(tables.INVOICE_LINES,)),
+        Stage(tables.HANDOVER, stages.hand_over, is_handover=True),
     ),
     commands={
         "check": commands.check,
         "rerun": commands.rerun,
         "links": commands.links,
         "forget": commands.forget,
-        "save-example": keep_example,
+        "save-example": commands.keep_example,
         "stand-in": commands.stand_in,
     },
     checks=CHECKS,
@@ -56,6 +60,6 @@ WORKFLOW = Workflow(
         Service(snapshots.BOONDMANAGER, snapshots.fetch_snapshots, snapshots.refresh, _stand_in),
         LANGUAGE_MODEL,
     ),
-    writes=Writes(after_answer=memory.follow_answer, after_results=compare.save),
+    writes=Writes(after_answer=memory.follow_answer, after_results=history.after_results),
     rules_version=2,
 )

@@ -14,7 +14,7 @@ from recon_dagster.casebook import tables as casebook_tables
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.journal import Journal
 from recon_dagster.casebook.settings import CasebookSettings, MailSettings
-from recon_dagster.core.errors import ReconError
+from recon_dagster.core.errors import InputError, ReconError
 from recon_dagster.core.settings import Section, describe_faults, read_toml
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.settings import ReadingSettings
@@ -162,6 +162,13 @@ class Home:
 
     def input_file(self, path: Path) -> InputFile:
         return InputFile.at(path, self.settings(ReadingSettings))
+
+    def reference_file(self, pattern: str) -> InputFile | None:
+        """The one file in reference/ that a name or a pattern such as `counterparties.*` matches, if any."""
+        paths = sorted(self.reference.glob(pattern))
+        if len(paths) > 1:
+            raise InputError(paths[0].name, f"reference/ also has {paths[1].name}", cure="Keep one of them.")
+        return self.input_file(paths[0]) if paths else None
 
     def delivered_file(self, delivery: Delivery) -> InputFile:
         if delivery.sha256 is None:

@@ -6,8 +6,8 @@ import pytest
 
 from recon_dagster.llm.client import Model
 from recon_dagster.trades.models import Email, Key, Origin
-from recon_dagster.trades.reading import Reader
-from recon_dagster.trades.task import QUOTE_TRADES
+from recon_dagster.trades.readers.extraction import Extractor
+from recon_dagster.trades.readers.model.tasks import QUOTE_TRADES
 
 URL = os.environ.get("RECON_TEST_MODEL_URL")
 NAME = os.environ.get("RECON_TEST_MODEL_NAME", "HuggingFaceTB/SmolLM2-135M-Instruct")
@@ -26,7 +26,7 @@ def known_values(extraction):
 @pytest.mark.skipif(not URL, reason="set RECON_TEST_MODEL_URL to an OpenAI-compatible server")
 def test_nothing_that_a_real_model_makes_up_gets_through(office):
     office.configure(f'[model]\nname = "{NAME}"\nbase_url = "{URL}"\ntimeout_seconds = 900\nconcurrency = 1')
-    reader, model = Reader(office.workspace), Model(office.workspace.model.settings)
+    reader, model = Extractor(office.workspace), Model(office.workspace.model.settings)
     invented = []
     for text in EMAILS:
         email = Email("", text)

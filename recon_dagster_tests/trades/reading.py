@@ -1,9 +1,12 @@
 """Reads an e-mail that is written inside a test."""
 
+from decimal import Decimal
 from pathlib import Path
 
+from recon_dagster.casebook.answers import Answers
 from recon_dagster.trades.models import Email, extraction_result
-from recon_dagster.trades.rules.extract import extract
+from recon_dagster.trades.readers.thread.extract import extract
+from recon_dagster.trades.rules.review import look_up, review
 
 DEVELOPMENT = Path(__file__).parent / "emails" / "development"
 HEAD = "Swap with Acme Water Ltd, OB 27/11/2025.\n"
@@ -12,6 +15,11 @@ LEGS = "Coupon leg: Murex 41200011, PV £1,000\nAPD leg: Murex 41200012, PV -£2
 
 def read(text, **options):
     return extract(Email("", text), **options)
+
+
+def reviewed(text, directory=None, booked=None):
+    extraction = look_up(read(text), directory, Answers(), has_bookings=bool(booked))
+    return review(extraction, booked, directory, Decimal("0.01"))
 
 
 def values(extraction, key):

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from recon_dagster import trades as package
 from recon_dagster.llm.examples import load_examples
 from recon_dagster.llm.grounding import locate
 from recon_dagster.trades.commands import keep_example
-from recon_dagster.trades.task import QUOTE_TRADES, QuotedTrade
+from recon_dagster.trades.readers import model as package
+from recon_dagster.trades.readers.model.tasks import QUOTE_TRADES, QuotedTrade
 from recon_dagster_tests.llm.server import CUT_OFF, NOT_JSON, REFUSAL, Http, ModelServer
 from recon_dagster_tests.support import recon_json
 from recon_dagster_tests.trades.reading import HEAD, LEGS

@@ -7,7 +7,7 @@ from recon_dagster.core.errors import InputError
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.mail.reading import MOST_CHARACTERS
 from recon_dagster.trades.readers.emails import read_email
-from recon_dagster.trades.rules.extract import extract
+from recon_dagster.trades.readers.thread.extract import extract
 from recon_dagster_tests.support.outlook import msg, text_property
 from recon_dagster_tests.trades.reading import HEAD, LEGS, kinds, values
 

@@ -2,7 +2,6 @@
 
 import csv
 from dataclasses import replace
-from decimal import Decimal
 
 import pytest
 
@@ -14,8 +13,7 @@ from recon_dagster.trades.models import Entity
 from recon_dagster.trades.readers.bookings import BookingsProfile, read_bookings
 from recon_dagster.trades.readers.entities import read_entities
 from recon_dagster.trades.rules.lookup import Directory
-from recon_dagster.trades.rules.review import Reference, review
-from recon_dagster_tests.trades.reading import HEAD, read
+from recon_dagster_tests.trades.reading import HEAD, reviewed
 
 DIRECTORY = Directory(
     [
@@ -55,7 +53,7 @@ def test_only_a_unique_exact_name_settles_the_entity(name, entity):
 
 
 def test_likeness_only_ranks_suggestions():
-    result = review(read("Swap with Acme Water Finance Ltd.\nMurex 41200011"), Reference(DIRECTORY), "a.txt")
+    result = reviewed("Swap with Acme Water Finance Ltd.\nMurex 41200011", DIRECTORY)
     assert result.trades[0].legal_entity is None
     assert [code for code, _ in result.open_doubts[-1].options][:2] == ["FINANCE", "WATER"]
 
@@ -127,10 +125,8 @@ def test_a_golden_copy_has_no_size_limit(saved):
     ],
 )
 def test_each_differing_field_is_a_break(saved, rows, breaks):
-    reference = Reference(
-        DIRECTORY, read_bookings(saved(BOOKED + rows), BookingsProfile(), Answers()), Decimal("0.01")
-    )
-    result = review(read(f"{HEAD}Murex 41200011 PV £1,000"), reference, "a.txt")
+    booked = read_bookings(saved(BOOKED + rows), BookingsProfile(), Answers())
+    result = reviewed(f"{HEAD}Murex 41200011 PV £1,000", DIRECTORY, booked)
     assert [found.kind for found in result.breaks] == breaks
 
 

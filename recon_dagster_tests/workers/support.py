@@ -1,9 +1,9 @@
 from contextlib import closing
 
 from recon_dagster.engine.intake.taking import take_in
-from recon_dagster.workers.boond.chains import read_snapshot
-from recon_dagster.workers.boond.client import Client, Credentials
-from recon_dagster.workers.boond.models import Lookup
+from recon_dagster.workers.models.boond import Lookup
+from recon_dagster.workers.readers.boond.chains import read_snapshot
+from recon_dagster.workers.readers.boond.client import Client, Credentials
 from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster.workers.standin.tenant import Tenant, weekdays
 

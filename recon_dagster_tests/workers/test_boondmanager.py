@@ -7,9 +7,9 @@ from email.utils import formatdate
 import pytest
 
 from recon_dagster.core.errors import ReconError
-from recon_dagster.workers.boond.chains import currency_code
-from recon_dagster.workers.boond.client import Credentials, concurrently
-from recon_dagster.workers.boond.documents import BoondError
+from recon_dagster.workers.readers.boond.chains import currency_code
+from recon_dagster.workers.readers.boond.client import Credentials, concurrently
+from recon_dagster.workers.readers.boond.documents import BoondError
 from recon_dagster.workers.rules.timesheets import cost_of
 from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster.workers.standin.demo import demo_tenant

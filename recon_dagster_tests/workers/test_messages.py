@@ -1,7 +1,7 @@
 import pytest
 
 from recon_dagster.core.errors import InputError
-from recon_dagster.workers.messages import load_templates
+from recon_dagster.workers.findings.messages import load_templates
 from recon_dagster.workers.standin.faults import Fault
 from recon_dagster_tests.workers.support import QUICK, decide, deliver, kinds, refresh
 

@@ -7,8 +7,8 @@ import pytest
 from recon_dagster.core.errors import InputError, ReconError
 from recon_dagster.formats.files import InputFile
 from recon_dagster.llm.explain import LABEL
-from recon_dagster.workers.assistance import QuotedStatement, grounded_statements
-from recon_dagster.workers.examples import keep_example
+from recon_dagster.workers.commands import keep_example
+from recon_dagster.workers.readers.by_model import QuotedStatement, grounded_statements
 from recon_dagster_tests.llm.server import REFUSAL, Http, ModelServer
 from recon_dagster_tests.support import ROOT
 from recon_dagster_tests.workers.support import QUICK, billed, case, decide, deliver, kinds, refresh, status

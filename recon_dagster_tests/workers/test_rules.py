@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recon_dagster.workers.boond.models import Assignment, Consultant, Entry, Project, Snapshot, Timesheet
 from recon_dagster.workers.models import Claim, Remembered, Statement
-from recon_dagster.workers.names import project_key
-from recon_dagster.workers.rules.projects import judge_project
+from recon_dagster.workers.models.boond import Assignment, Consultant, Entry, Project, Snapshot, Timesheet
+from recon_dagster.workers.models.names import project_key
+from recon_dagster.workers.rules.projects import judge_project, recommend
 from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster_tests.workers.support import DAYS, PERIOD
 
@@ -239,7 +239,10 @@ def test_more_than_a_fifth_failing_halts_and_a_low_band_does_not_count(failures,
 def test_a_projects_confidence_and_recommendation(count, cost, confidence, recommendation):
     claims, consultants = team(count)
     result = judge([claim("Worker0", cost=cost), *claims[1:]], consultants)
-    assert (result.confidence, result.recommendation) == (Decimal(confidence), recommendation)
+    assert (result.confidence, recommend(result.confidence, result.status)) == (
+        Decimal(confidence),
+        recommendation,
+    )
     assert result.totals["difference"] == cost - 10000
 
 

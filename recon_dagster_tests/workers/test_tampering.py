@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from recon_dagster.core.errors import InputError
 from recon_dagster.formats.files import InputFile
-from recon_dagster.workers.boond.models import Snapshot
-from recon_dagster.workers.readers import read_statements
+from recon_dagster.workers.models import Remembered
+from recon_dagster.workers.models.boond import Snapshot
 from recon_dagster.workers.readers.context import Given
+from recon_dagster.workers.readers.statements import read_statements
 from recon_dagster.workers.rules.projects import judge_project
 from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster_tests.workers.support import PERIOD
@@ -64,7 +65,8 @@ def verdicts(lines, suffix):
             return ["refused"]
     snapshots = (SNAPSHOT if own.project.lower() == "atlas" else Snapshot() for own in statements)
     return [
-        judge_project(*pair, WorkersSettings()).status for pair in zip(statements, snapshots, strict=True)
+        judge_project(*pair, WorkersSettings(), Remembered()).status
+        for pair in zip(statements, snapshots, strict=True)
     ]
 
 

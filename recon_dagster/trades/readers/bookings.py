@@ -11,12 +11,14 @@ from recon_dagster.engine.cases.table_questions import (
     unused_columns_question,
     value_question,
 )
+from recon_dagster.engine.contract import Workspace
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.columns import heading_key, read_with_profile
-from recon_dagster.formats.tables.profiles import Profile, is_listed
+from recon_dagster.formats.tables.profiles import Profile, is_listed, profile_named, read_profiles
 from recon_dagster.formats.tables.reading import Field, Header, Record, cell_at
-from recon_dagster.trades.models import Booked, Booking, Key, Plain
-from recon_dagster.trades.rules.typed import typed_value
+from recon_dagster.trades.models import NAME, Booked, Booking, Key, Plain
+from recon_dagster.trades.readers.text.values import typed_value
+from recon_dagster.trades.settings import PROFILES
 
 SOURCE = "booked_trades"
 _FIELDS = (
@@ -47,6 +49,12 @@ _HARMLESS = frozenset(
 class BookingsProfile(Profile):
     FIELDS = tuple(field.name for field in _FIELDS)
     MEANINGS = {"status": tuple(_STATUSES)}  # noqa: RUF012
+
+
+def load_bookings(workspace: Workspace, file: InputFile) -> Booked:
+    profiles = read_profiles(BookingsProfile, workspace.reference.glob(PROFILES))
+    profile = profiles.get(profile_named(profiles, file.name, SOURCE) or "", BookingsProfile())
+    return read_bookings(file, profile, workspace.answers(NAME))
 
 
 def read_bookings(file: InputFile, profile: BookingsProfile, answers: Answers) -> Booked:

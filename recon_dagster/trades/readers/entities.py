@@ -1,14 +1,14 @@
 """The counterparty table, or GLEIF's golden copy."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import duckdb
 
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.reading import Field, Record, read_table
 from recon_dagster.trades.models import Entity
-from recon_dagster.trades.rules.lookup import search_words
+from recon_dagster.trades.rules.lookup import Directory, search_words
 
 _OTHER_NAMES = [
     f"Entity.{kind}OtherEntityNames.{kind}OtherEntityName.{number}"
@@ -33,6 +33,10 @@ _ENTITY_FIELDS = (
     Field("former_names", synonyms=("former name", "previous names", "formerly")),
     *map(Field, (*_OPERATING, *_OTHER_NAMES, *(f"{name}.type" for name in _OTHER_NAMES))),
 )
+
+
+def load_directory(file: InputFile | None, names: Iterable[object]) -> Directory | None:
+    return Directory(read_entities(file, {str(name) for name in names if name})) if file else None
 
 
 def read_entities(file: InputFile, wanted: Collection[str]) -> list[Entity]:

@@ -5,9 +5,8 @@ from datetime import date
 from decimal import Decimal
 
 from recon_dagster.core.money import plain
-from recon_dagster.trades.models import Booking, Break, BreakKind, Key, Plain, Trade
-from recon_dagster.trades.rules.lookup import Directory, normalised
-from recon_dagster.trades.rules.names import FORMER_NAME
+from recon_dagster.trades.models import Booked, Booking, Break, BreakKind, Key, Plain, Trade
+from recon_dagster.trades.rules.lookup import FORMER_NAME, Directory, choice_key, normalised
 
 KEYS = {
     BreakKind.COUNTERPARTY: Key.COUNTERPARTY,
@@ -18,7 +17,7 @@ KEYS = {
 }
 
 
-def booking_of(trade: Trade, bookings: Mapping[int, Sequence[Booking]]) -> Booking | None:
+def _booking_of(trade: Trade, bookings: Mapping[int, Sequence[Booking]]) -> Booking | None:
     """The row for the e-mail's value date, or else the latest."""
 
     def fit(booking: Booking) -> tuple[bool, str]:
@@ -29,26 +28,35 @@ def booking_of(trade: Trade, bookings: Mapping[int, Sequence[Booking]]) -> Booki
 
 
 def find_breaks(
-    trade: Trade, booking: Booking | None, directory: Directory | None, tolerance: Decimal
+    trade: Trade, booked: Booked, directory: Directory | None, tolerance: Decimal
 ) -> Iterator[Break]:
     """A value that was not read is a doubt already, and is not compared."""
-    if booking is None:
-        yield Break(trade.trade_id, BreakKind.UNKNOWN_TRADE)
+    if (booking := _booking_of(trade, booked.by_id)) is None:
+        yield Break(trade, booking, BreakKind.UNKNOWN_TRADE)
         return
     currency = trade[Key.DISPLAY_CCY]
     for kind, key in KEYS.items():
-        ours, booked = trade[key], booking.values[key]
-        if ours is None or ours == booked:
+        stated, own = trade[key], booking.values[key]
+        if stated is None or stated == own:
             continue
-        if key is Key.COUNTERPARTY and booked and _is_same_party(trade, str(booked), directory):
+        if key is Key.COUNTERPARTY and own and _is_same_party(trade, str(own), directory):
             continue
-        found = Break(trade.trade_id, kind, _stored(ours), _stored(booked))
-        if isinstance(ours, Decimal) and isinstance(booked, Decimal):
-            if abs(ours - booked) <= tolerance:
-                continue
-            if currency and currency == booking.values[Key.DISPLAY_CCY]:
-                found = Break(trade.trade_id, kind, plain(ours), plain(booked), ours - booked, str(currency))
-        yield found
+        difference = stated - own if isinstance(stated, Decimal) and isinstance(own, Decimal) else None
+        if difference is None or abs(difference) > tolerance:
+            has_cash = difference is not None and currency and currency == booking.values[Key.DISPLAY_CCY]
+            cash = (difference, str(currency)) if has_cash else (None, None)
+            yield Break(trade, booking, kind, _stored(stated), _stored(own), *cash)
+
+
+def other_names(trades: Sequence[Trade], booked: Booked) -> set[str]:
+    """The booked counterparties that only the directory can show to be the e-mail's."""
+    return {
+        str(name)
+        for trade in trades
+        for booking in booked.by_id.get(trade.trade_id, ())
+        if trade.legal_entity and (name := booking.values[Key.COUNTERPARTY])
+        if choice_key(str(name)) != choice_key(str(trade[Key.COUNTERPARTY]))
+    }
 
 
 def _is_same_party(trade: Trade, booked: str, directory: Directory | None) -> bool:

@@ -6,8 +6,11 @@ from functools import lru_cache
 
 from recon_dagster.core.text import folded
 from recon_dagster.trades.models import Entity
-from recon_dagster.trades.rules.names import FORMER_NAME
 
+_FORMERLY = r"(?i:formerly|previously|f/?k/?a|f\.k\.a\.?|ex|prev\.?|was|née|originally|renamed from)\b"
+FORMER_NAME = re.compile(
+    rf"\.?\s*[(\[]\s*{_FORMERLY}(?i:\W*(?:known as|called|named))?\W*((?:[^()\[\]]|\([^()]*\)){{1,150}})[)\]]"
+)
 _SPELT_OUT = {"ltd": "limited", "co": "company", "corp": "corporation", "inc": "incorporated", "&": "and"}
 _SHORTENED = {
     "public limited company": "plc",

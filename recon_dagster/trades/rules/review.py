@@ -1,37 +1,25 @@
-"""From a reading to its verdict: the lookup, then the comparison."""
+"""From the trades that were read to the e-mail's verdict: the lookup, then the comparison."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from recon_dagster.casebook.answers import Answers
-from recon_dagster.casebook.models import Decision, Finding
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.errors import quoted
+from recon_dagster.core.groups import grouped
 from recon_dagster.trades.models import ANY_SENDER, Booked, Break, Doubt, DoubtKind, Extraction, Key, Trade
-from recon_dagster.trades.rules.breaks import booking_of, find_breaks
-from recon_dagster.trades.rules.findings import break_finding, doubt_finding
+from recon_dagster.trades.rules.breaks import find_breaks
 from recon_dagster.trades.rules.lookup import Directory, choice_key
-
-
-@dataclass(frozen=True)
-class Reference:
-    """Without a directory nothing is looked up, and without bookings nothing is compared."""
-
-    directory: Directory | None = None
-    booked: Booked | None = None
-    tolerance: Decimal = Decimal(0)
-    answers: Answers = field(default_factory=Answers)
 
 
 @dataclass(frozen=True)
 class Review:
     trades: Sequence[Trade]
     open_doubts: Sequence[Doubt]
-    breaks: Sequence[Break]
-    findings: Sequence[Finding]  # decided ones too, so that their decisions stand
     warnings: Sequence[str]
     is_compared: bool
+    breaks: Sequence[Break]
     questions: Sequence[Question]  # about the booked trades
 
     @property
@@ -52,56 +40,51 @@ class Review:
         return "no_trades" if not self.trades else "agrees" if self.is_compared else "extracted"
 
 
-Decided = Callable[[Finding], Decision | None]
+def look_up(
+    extraction: Extraction,
+    directory: Directory | None,
+    answers: Answers,
+    *,
+    has_bookings: bool,
+    is_decided: Callable[[Doubt], object] = lambda _: False,
+) -> Extraction:
+    """Gives each trade its legal entity, and drops the guesses that a reference file checks."""
+    checked = set(Key) if has_bookings else {Key.COUNTERPARTY} if directory else set()
+    doubts = [doubt for doubt in extraction.doubts if not (doubt.is_guess and doubt.key in checked)]
+    entities: dict[object, str | None] = {}
+    for name, own in grouped(extraction.trades, lambda trade: trade[Key.COUNTERPARTY]).items():
+        if not (directory and isinstance(name, str)):
+            continue
+        entities[name] = directory.match(name)
+        if not entities[name]:
+            doubt = _unknown_counterparty(name, own, directory)
+            entities[name] = answers.to(ANY_SENDER, doubt.kind, choice_key(name))
+            # The case in which the entity was chosen is raised again, so that its decision stands.
+            doubts += [doubt] if not entities[name] or is_decided(doubt) else []
+    trades = [replace(t, legal_entity=entities.get(t[Key.COUNTERPARTY])) for t in extraction.trades]
+    return Extraction(trades, doubts, extraction.warnings)
 
 
 def review(
-    extraction: Extraction, reference: Reference, label: str, decided: Decided = lambda _: None
+    extraction: Extraction, booked: Booked | None, directory: Directory | None, tolerance: Decimal
 ) -> Review:
-    checked = set(Key) if reference.booked else {Key.COUNTERPARTY} if reference.directory else set()
-    doubts = [doubt for doubt in extraction.doubts if not (doubt.is_guess and doubt.key in checked)]
-    entities: dict[object, str | None] = {}
-    for name, doubt, entity in _lookups(extraction.trades, reference):
-        entities[name] = entity
-        if doubt and (not entity or decided(doubt_finding(doubt, label))):
-            doubts.append(doubt)
-    trades = [
-        replace(trade, legal_entity=entities.get(trade[Key.COUNTERPARTY])) for trade in extraction.trades
-    ]
-    findings = [doubt_finding(doubt, label) for doubt in doubts]
-    open_doubts = [doubt for doubt, finding in zip(doubts, findings, strict=True) if not decided(finding)]
-    breaks, booked = [], reference.booked
-    if not booked or not trades:
-        return Review(trades, open_doubts, [], findings, extraction.warnings, booked is not None, [])
-    questions = [*booked.questions.get(None, ())]
-    for trade in trades:
-        questions += booked.questions.get(trade.trade_id, ())
-        booking = booking_of(trade, booked.by_id)
-        for found in find_breaks(trade, booking, reference.directory, reference.tolerance):
-            breaks.append(found)
-            findings.append(break_finding(found, trade, booking, label))
-    return Review(trades, open_doubts, breaks, findings, extraction.warnings, True, questions)
+    """`extraction` has been looked up, and holds only the doubts that are open."""
+    trades, breaks, questions = extraction.trades, [], []
+    if booked and trades:
+        breaks = [found for trade in trades for found in find_breaks(trade, booked, directory, tolerance)]
+        questions = [
+            q for held in (None, *(t.trade_id for t in trades)) for q in booked.questions.get(held, ())
+        ]
+    return Review(trades, extraction.doubts, extraction.warnings, booked is not None, breaks, questions)
 
 
-def _lookups(trades: Sequence[Trade], reference: Reference) -> Iterator[tuple[str, Doubt | None, str | None]]:
-    """Each name, the doubt that the directory leaves about it, and its entity."""
-    by_name: dict[str, list[Trade]] = {}
-    for trade in trades:
-        if isinstance(name := trade[Key.COUNTERPARTY], str):
-            by_name.setdefault(name, []).append(trade)
-    for name, own in by_name.items():
-        if not reference.directory:
-            continue
-        if entity := reference.directory.match(name):
-            yield name, None, entity
-            continue
-        doubt = Doubt(
-            DoubtKind.UNKNOWN_COUNTERPARTY,
-            f"{quoted(name, 150)} is not the name of exactly one legal entity.",
-            tuple(trade.trade_id for trade in own),
-            Key.COUNTERPARTY,
-            own[0].values[Key.COUNTERPARTY].span,
-            tuple((entity.legal_entity, entity.name) for entity in reference.directory.suggestions(name)),
-            about=name,
-        )
-        yield name, doubt, reference.answers.to(ANY_SENDER, doubt.kind, choice_key(name))
+def _unknown_counterparty(name: str, trades: Sequence[Trade], directory: Directory) -> Doubt:
+    return Doubt(
+        DoubtKind.UNKNOWN_COUNTERPARTY,
+        f"{quoted(name, 150)} is not the name of exactly one legal entity.",
+        tuple(trade.trade_id for trade in trades),
+        Key.COUNTERPARTY,
+        trades[0].values[Key.COUNTERPARTY].span,
+        tuple((entity.legal_entity, entity.name) for entity in directory.suggestions(name)),
+        about=name,
+    )

@@ -19,8 +19,8 @@ from recon_dagster.formats.numbers import parse_number
 from recon_dagster.formats.tables.grids import GridRow, cell_text, read_grids, text_grid
 from recon_dagster.formats.tables.styles import Unreadable, read_values
 from recon_dagster.workers.models import SUBJECT, Claim, Statement
-from recon_dagster.workers.names import project_key, spelling
-from recon_dagster.workers.periods import next_period, without_month
+from recon_dagster.workers.models.names import project_key, spelling
+from recon_dagster.workers.models.periods import next_period, without_month
 from recon_dagster.workers.readers.context import Given, no_month
 from recon_dagster.workers.readers.figures import (
     Figure,
@@ -29,7 +29,6 @@ from recon_dagster.workers.readers.figures import (
     includes_tax,
 )
 from recon_dagster.workers.readers.labels import is_unmarked
-from recon_dagster.workers.readers.layout import is_statement, with_profile_of
 from recon_dagster.workers.readers.lines import (
     DAY_UNIT,
     Line,
@@ -43,7 +42,8 @@ from recon_dagster.workers.readers.lines import (
     unknown_layout,
 )
 from recon_dagster.workers.readers.prose import Text, file_name_doubts, with_unread
-from recon_dagster.workers.readers.sheets import read_sheet_statements
+from recon_dagster.workers.readers.sheets.layout import is_statement, with_profile_of
+from recon_dagster.workers.readers.sheets.table import read_sheet_statements
 from recon_dagster.workers.readers.tax import without_tax
 from recon_dagster.workers.settings import WorkersSettings
 

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from recon_dagster.formats.tables.profiles import Profile, read_profiles
 from recon_dagster.workers.models import MEANINGS, NAME
-from recon_dagster.workers.readers.columns import FIELD_NAMES
+from recon_dagster.workers.readers.sheets.columns import FIELD_NAMES
 
 PROFILES = f"{NAME}/*.toml"
 KNOWN = tomllib.loads((files(__package__) / "known.toml").read_text(encoding="utf-8"))

@@ -9,7 +9,7 @@ from recon_dagster.formats.dates import parse_date
 from recon_dagster.formats.mail.courtesy import Courtesy, is_signature_word
 from recon_dagster.formats.tables.columns import heading_key
 from recon_dagster.formats.tables.profiles import meaning_in
-from recon_dagster.workers.names import spelling, words
+from recon_dagster.workers.models.names import spelling, words
 from recon_dagster.workers.readers.known import KNOWN
 
 _REFERENCE_WORDS, _POST_WORDS = (frozenset(KNOWN[name].split()) for name in ("reference_words", "post_words"))

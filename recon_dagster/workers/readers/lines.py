@@ -8,7 +8,7 @@ from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.text import folded
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.mail.threads import Message
-from recon_dagster.workers.names import project_key
+from recon_dagster.workers.models.names import project_key
 from recon_dagster.workers.readers.figures import includes_tax
 
 Numbered = tuple[int, str]

@@ -11,8 +11,8 @@ from recon_dagster.core.text import one_line
 from recon_dagster.formats.mail.courtesy import Courtesy
 from recon_dagster.formats.tables.profiles import is_listed
 from recon_dagster.workers.models import Statement
-from recon_dagster.workers.names import spelling, words
-from recon_dagster.workers.periods import next_period, periods_in, without_month
+from recon_dagster.workers.models.names import spelling, words
+from recon_dagster.workers.models.periods import next_period, periods_in, without_month
 from recon_dagster.workers.readers.context import Given
 from recon_dagster.workers.readers.known import KNOWN
 from recon_dagster.workers.readers.labels import fits

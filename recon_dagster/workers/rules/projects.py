@@ -5,11 +5,11 @@ from dataclasses import replace
 from decimal import Decimal
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.workers.boond.models import Snapshot
 from recon_dagster.workers.models import (
     Band,
     Claim,
     Issue,
+    MasterList,
     ProjectResult,
     ProjectStatus,
     Recommendation,
@@ -19,10 +19,11 @@ from recon_dagster.workers.models import (
     Status,
     WorkerResult,
 )
-from recon_dagster.workers.names import person_key
+from recon_dagster.workers.models.boond import Snapshot
+from recon_dagster.workers.models.names import person_key
+from recon_dagster.workers.rules.pairing import name_remarks, pair_workers
 from recon_dagster.workers.rules.patterns import find_patterns
 from recon_dagster.workers.rules.questions import statement_questions, with_answers
-from recon_dagster.workers.rules.roster import master_list, name_remarks
 from recon_dagster.workers.rules.workers import judge_worker, score
 from recon_dagster.workers.settings import WorkersSettings
 
@@ -45,32 +46,47 @@ _RECOMMENDATIONS = (
 )
 
 
+def judge_workers(
+    statement: Statement,
+    snapshot: Snapshot,
+    settings: WorkersSettings,
+    remembered: Remembered,
+    earlier_claims: Sequence[Claim] = (),
+) -> MasterList:
+    """A snapshot with both a project and an error is an earlier one, kept through an outage."""
+    if remembered.settled_with is not None:
+        statement = replace(statement, claims=[replace(c, weeks=(), unapproved=()) for c in statement.claims])
+    pairings = pair_workers(statement, snapshot.consultants, remembered.aliases)
+    outage = "" if snapshot.project else snapshot.error
+    workers = [judge_worker(pairing, snapshot.project, remembered, settings, outage) for pairing in pairings]
+    workers.sort(key=lambda worker: (person_key(worker.name), worker.worker_key))
+    if reason_to_halt(snapshot, workers):
+        workers = [replace(worker, notify=[]) for worker in workers]
+    dropped = _dropped(replace(statement, claims=earlier_claims), snapshot, remembered, workers)
+    return MasterList(workers, list(name_remarks(pairings)), dropped)
+
+
 def judge_project(
     statement: Statement,
     snapshot: Snapshot,
     settings: WorkersSettings,
-    remembered: Remembered | None = None,
-    earlier_claims: Sequence[Claim] = (),
+    remembered: Remembered,
+    master_list: MasterList | None = None,
 ) -> ProjectResult:
-    """A snapshot with both a project and an error is an earlier one, kept through an outage."""
-    remembered, project = remembered or Remembered(), snapshot.project
-    pairings = master_list(statement, snapshot.consultants, remembered.aliases)
-    statement = replace(statement, doubts=[*statement.doubts, *name_remarks(pairings)])
+    """Judges the workers too, unless `master_list` has them."""
+    master_list = master_list or judge_workers(statement, snapshot, settings, remembered)
+    project, workers = snapshot.project, master_list.workers
+    statement = replace(statement, doubts=[*statement.doubts, *master_list.name_remarks])
     statement = with_answers(statement, remembered.answers)
     if remembered.settled_with is not None:
         statement = _as_settled(statement, remembered.settled_with)
-        pairings = master_list(statement, snapshot.consultants, remembered.aliases)
-    outage = "" if project else snapshot.error
-    workers = [judge_worker(pairing, project, remembered, settings, outage) for pairing in pairings]
-    workers.sort(key=lambda worker: (person_key(worker.name), worker.worker_key))
     confidence = project_confidence(workers)
     currency = (project and project.currency) or settings.currency
     questions = list(statement_questions(statement, currency))
     issues = list(_project_issues(statement, snapshot, settings))
     reservations = list(_reservations(issues, workers)) if remembered.settled_with is None else []
-    if problem := _reason_to_halt(snapshot, workers):
+    if problem := reason_to_halt(snapshot, workers):
         status = ProjectStatus.HALTED
-        workers = [replace(worker, notify=[]) for worker in workers]
     else:
         is_clear = confidence == 1 and not (statement.needs_reading or reservations)
         status = ProjectStatus.PASSED if is_clear else ProjectStatus.AWAITING_CLARIFICATION
@@ -82,11 +98,10 @@ def judge_project(
         workers=workers,
         status=status,
         confidence=confidence,
-        recommendation=recommend(confidence, status),
         currency=currency,
         patterns=find_patterns(workers),
         issues=issues,
-        dropped_workers=_dropped(replace(statement, claims=earlier_claims), snapshot, remembered, workers),
+        dropped_workers=master_list.dropped_workers,
         problem=problem,
         suggestions=snapshot.candidates,
         questions=questions,
@@ -102,10 +117,7 @@ def _as_settled(statement: Statement, doubts: Sequence[str]) -> Statement:
         *(status for claim in statement.claims for status in claim.unapproved),
     ]
     remarks = [f"The month was settled before recon asked about {quoted(text, 200)}." for text in unasked]
-    claims = [replace(claim, weeks=(), unapproved=()) for claim in statement.claims]
-    return replace(
-        statement, claims=claims, remarks=[*statement.remarks, *remarks], doubts=doubts, unknowns=()
-    )
+    return replace(statement, remarks=[*statement.remarks, *remarks], doubts=doubts, unknowns=())
 
 
 def _reservations(issues: Sequence[Issue], workers: Sequence[WorkerResult]) -> Iterator[Issue]:
@@ -129,7 +141,7 @@ def recommend(confidence: Decimal, status: ProjectStatus) -> Recommendation:
     )
 
 
-def _reason_to_halt(snapshot: Snapshot, workers: Sequence[WorkerResult]) -> str:
+def reason_to_halt(snapshot: Snapshot, workers: Sequence[WorkerResult]) -> str:
     if snapshot.error:
         return snapshot.error + " The figures shown are from an earlier reading." * bool(snapshot.project)
     failed = [worker for worker in workers if worker.status == Status.FAILED]
@@ -163,12 +175,10 @@ def _dropped(
     earlier: Statement, snapshot: Snapshot, remembered: Remembered, workers: Sequence[WorkerResult]
 ) -> list[str]:
     """Those whom the statement before this one named, under whatever spelling, and this one does not."""
-    if not earlier.claims:
-        return []
     named = {worker.worker_key for worker in workers if worker.claims}
     names = {person_key(claim.name) for worker in workers for claim in worker.claims}
     return sorted(
         pairing.claims[0].name
-        for pairing in master_list(earlier, snapshot.consultants, remembered.aliases)
+        for pairing in pair_workers(earlier, snapshot.consultants, remembered.aliases)
         if pairing.claims and pairing.key not in named and person_key(pairing.claims[0].name) not in names
     )

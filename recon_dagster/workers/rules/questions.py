@@ -13,7 +13,7 @@ from recon_dagster.engine.cases.table_questions import UNUSED_COLUMNS, unused_co
 from recon_dagster.formats.tables.columns import heading_key
 from recon_dagster.formats.tables.profiles import value_key
 from recon_dagster.workers.models import AMOUNTS, MEANINGS, SUBJECT, Statement, Unknown
-from recon_dagster.workers.periods import next_period, without_month
+from recon_dagster.workers.models.periods import next_period, without_month
 
 UNREAD_TEXT, UNUSED_AMOUNTS = "unread_text", "unused_amounts"
 HARMLESS, EACH_TIME = "harmless", "each_time"

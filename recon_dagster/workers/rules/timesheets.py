@@ -7,8 +7,8 @@ from decimal import Decimal
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO, plain, readable, to_cents
 from recon_dagster.core.text import counted
-from recon_dagster.workers.boond.models import FREE_DAYS, Assignment, Consultant, Entry
 from recon_dagster.workers.models import Issue, Side
+from recon_dagster.workers.models.boond import FREE_DAYS, Assignment, Consultant, Entry
 from recon_dagster.workers.settings import WorkersSettings
 
 _VALIDATED = "validated"

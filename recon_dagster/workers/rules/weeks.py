@@ -7,8 +7,8 @@ from decimal import Decimal
 
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO, plain
-from recon_dagster.workers.boond.models import Consultant
 from recon_dagster.workers.models import Claim, Issue, Week
+from recon_dagster.workers.models.boond import Consultant
 from recon_dagster.workers.rules.timesheets import cost_of, days_of, in_days
 from recon_dagster.workers.settings import WorkersSettings
 

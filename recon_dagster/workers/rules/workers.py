@@ -7,11 +7,11 @@ from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import ZERO, readable
 from recon_dagster.core.text import listed
-from recon_dagster.workers.boond.models import Project
 from recon_dagster.workers.models import Band, Claim, Issue, Party, Remembered, Side, Status, WorkerResult
-from recon_dagster.workers.names import words
+from recon_dagster.workers.models.boond import Project
+from recon_dagster.workers.models.names import words
 from recon_dagster.workers.rules import timesheets
-from recon_dagster.workers.rules.roster import Pairing
+from recon_dagster.workers.rules.pairing import Pairing
 from recon_dagster.workers.rules.weeks import DAY_DIFFERS, WEEK_DIFFERS, Weeks, compare_weeks
 from recon_dagster.workers.settings import WorkersSettings
 

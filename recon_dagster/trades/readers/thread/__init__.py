@@ -1,0 +1,1 @@
+"""Puts what each message says together, into one trade for each Murex id. `extract` is the way in."""

@@ -1,0 +1,1 @@
+"""An e-mail's result for people: on the desk, in a terminal and in its report."""

@@ -1,0 +1,1 @@
+"""The three stages, and the billing history that follows their results."""
