@@ -5,7 +5,7 @@ from recon_dagster.casebook.models import Case, Decision
 from recon_dagster.engine.cases import answering
 from recon_dagster.engine.contract import Action, Step
 from recon_dagster.holdings.findings import CLOSE_ACCOUNT
-from recon_dagster.holdings.questions import CLOSED_ACCOUNT, EVERY_SOURCE
+from recon_dagster.holdings.rules.questions import CLOSED_ACCOUNT, EVERY_SOURCE
 
 
 def _close_account(step: Step, case: Case, decision: Decision) -> None:

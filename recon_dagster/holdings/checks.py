@@ -21,7 +21,7 @@ _DESCRIPTIONS = {
 
 
 def _faults(name: CheckName, _: Workspace, db: Connection, keys: Sequence[str]) -> list[str]:
-    """Dagster knows only passed and failed, and a check that could not run has not passed."""
+    """A check that could not run counts as failed, since Dagster has no third state."""
     rows = db.execute(
         f"""
         SELECT 1 AS rank, partition_key, scope || ': ' || finding AS fault FROM holdings_flags

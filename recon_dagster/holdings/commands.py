@@ -14,14 +14,14 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import listed
 from recon_dagster.engine.contract import Report, Workspace
 from recon_dagster.formats.settings import ReadingSettings
-from recon_dagster.holdings.household import assemble
 from recon_dagster.holdings.ingest import Reader
 from recon_dagster.holdings.models import Contents, Document, Role, Verdict, match_key
-from recon_dagster.holdings.owners import EVERY_HOUSEHOLD
-from recon_dagster.holdings.readers import NO_PROFILE
+from recon_dagster.holdings.models.known import NO_PROFILE
+from recon_dagster.holdings.models.reviews import Review
 from recon_dagster.holdings.readers.companions import typed_value
-from recon_dagster.holdings.reviews import Review
-from recon_dagster.holdings.rules import review
+from recon_dagster.holdings.rules.household import assemble
+from recon_dagster.holdings.rules.owners import EVERY_HOUSEHOLD
+from recon_dagster.holdings.rules.sanity import review
 from recon_dagster.holdings.settings import HoldingsSettings
 from recon_dagster.holdings.views.report import document, markdown
 from recon_dagster.warehouse.archive import hash_file

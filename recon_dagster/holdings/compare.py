@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.engine.contract import Outcome, Run, Step
-from recon_dagster.holdings import stored, tables
+from recon_dagster.holdings import tables
 from recon_dagster.holdings.findings import findings
-from recon_dagster.holdings.household import assemble
 from recon_dagster.holdings.ingest import Reader
 from recon_dagster.holdings.models import CheckName, Status, Verdict
-from recon_dagster.holdings.reviews import Position, Review
-from recon_dagster.holdings.rules import review
+from recon_dagster.holdings.models.reviews import Position, Review
+from recon_dagster.holdings.readers import stored
+from recon_dagster.holdings.rules.household import assemble
+from recon_dagster.holdings.rules.sanity import review
 from recon_dagster.holdings.settings import HoldingsSettings
 from recon_dagster.holdings.views.report import markdown, position_fields
 from recon_dagster.warehouse.tables import Table
@@ -19,8 +20,6 @@ from recon_dagster.workspace.tables import PARTITIONS
 
 _NO_POSITIONS = Outcome(
     "NO_POSITIONS",
-    compared=0,
-    matched=0,
     rows={
         tables.CHECKS: [
             {"check_name": name, "status": Status.NOT_CHECKED, "lacked": "positions"} for name in CheckName
@@ -63,7 +62,7 @@ def clear_positions(run: Run) -> dict[str, Outcome]:
 
 
 def note_rounds(step: Step, outcomes: Mapping[str, Outcome]) -> None:
-    """Files that were first reviewed together came together."""
+    """Notes each new file's round. Files that are first reviewed in one run count as having come together."""
     step.db.execute(
         """
         INSERT OR IGNORE INTO holdings_arrivals
@@ -82,11 +81,7 @@ def _outcome(name: str, result: Review) -> Outcome:
     summary = {"household": name, "verdict": verdict, "checks_run": result.checks_run, "report": report}
     blocked = verdict is Verdict.BLOCKING
     rows: dict[Table, Sequence[object]] = {
-        tables.FLAGS: [
-            {"number": number, "check_name": flag.check}
-            | {key: getattr(flag, key) for key in ("scope", "finding", "contaminates", "blocking")}
-            for number, flag in enumerate(flags, 1)
-        ],
+        tables.FLAGS: result.flag_rows,
         tables.CHECKS: [
             {"check_name": c.name, "status": c.status, "lacked": c.lacked} for c in result.checks
         ],

@@ -7,7 +7,7 @@ from decimal import Decimal
 from recon_dagster.casebook.models import ACCEPT, Finding, Severity
 from recon_dagster.core.money import ZERO, to_cents
 from recon_dagster.holdings.models import CheckName
-from recon_dagster.holdings.reviews import Flag, Position, Review
+from recon_dagster.holdings.models.reviews import Flag, Position, Review
 
 CLOSE_ACCOUNT = "close_account"
 _SOURCES_CITED = 50

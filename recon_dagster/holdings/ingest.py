@@ -1,9 +1,8 @@
-"""A file as each household's part of it, for `recon check` and as rows of the source tables."""
+"""Reads a file and divides it between households, for `recon check` and for the source tables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import TypeVar
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.core.canonical import slug
@@ -12,30 +11,27 @@ from recon_dagster.engine.contract import Incoming, Parsed, Workspace
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.profiles import read_profiles
 from recon_dagster.formats.tables.reading import read_table
-from recon_dagster.holdings import questions, tables
-from recon_dagster.holdings.known import HoldingsProfile
+from recon_dagster.holdings import tables
 from recon_dagster.holdings.models import (
-    Balance,
     Document,
+    Entry,
     Line,
-    Return,
     Role,
-    SleeveTag,
-    Transaction,
     match_key,
 )
-from recon_dagster.holdings.owners import EVERY_HOUSEHOLD, Shares, share_out
+from recon_dagster.holdings.models.known import HoldingsProfile
 from recon_dagster.holdings.readers import Reading, in_one_currency, read_file
-from recon_dagster.holdings.readers.columns import field
+from recon_dagster.holdings.readers.sheets.columns import field
+from recon_dagster.holdings.readers.stored import household_of, partition_keys
+from recon_dagster.holdings.rules import questions
+from recon_dagster.holdings.rules.owners import EVERY_HOUSEHOLD, Shares, share_out
 from recon_dagster.holdings.settings import HoldingsSettings
 from recon_dagster.warehouse.tables import Connection, Table
-from recon_dagster.workspace.tables import PARTITIONS, Delivery
+from recon_dagster.workspace.tables import Delivery
 
 PROFILES = "holdings/*.toml"
 HOUSEHOLDS = "holdings/households.csv"
 _HOUSEHOLDS_FIELDS = [field(name, like=name, required=True) for name in ("account", "household")]
-
-Entry = TypeVar("Entry", Line, Balance, SleeveTag, Transaction, Return)
 
 
 class Reader:
@@ -106,16 +102,6 @@ def reader_for(workspace: Workspace) -> Reader:
     return Reader(workspace)
 
 
-def partition_keys(db: Connection) -> dict[str, str]:
-    """By the household's name in any letter case."""
-    rows = PARTITIONS.rows(db, workflow="holdings")
-    return {match_key(row["label"]): row["partition_key"] for row in reversed(rows)}
-
-
-def household_of(folder: str) -> str:
-    return "".join(folder.split("/")[1:2])
-
-
 def affected(db: Connection, delivery: Delivery) -> list[str]:
     """A refused file leaves its household incomplete, and a file for the whole firm may leave out any."""
     household = household_of(delivery.folder)
@@ -133,16 +119,10 @@ def read(workspace: Workspace, incoming: Incoming) -> Parsed:
     keys = {name: reader.partition_key(name) for name in shares.by_household if name != EVERY_HOUSEHOLD}
     parts = [(keys.get(name), part) for name, part in shares.by_household.items()]
     unread = parts[0][1].unread if parts else reading.contents.unread
-    rows: dict[Table, Sequence[object]] = {
-        tables.FILES: [
-            {"role": reading.role, "source": reading.source, "profile": reading.profile, "unread": unread}
-        ],
-        tables.LINES: [line for key, part in parts for line in _owned(part.lines, key)],
-        tables.BALANCES: [entry for key, part in parts for entry in _owned(part.balances, key)],
-        tables.SLEEVES: [entry for key, part in parts for entry in _owned(part.sleeves, key)],
-        tables.TRANSACTIONS: [entry for key, part in parts for entry in _owned(part.transactions, key)],
-        tables.RETURNS: [entry for key, part in parts for entry in _owned(part.returns, key)],
-    }
+    taken_as = {"role": reading.role, "source": reading.source, "profile": reading.profile, "unread": unread}
+    rows: dict[Table, Sequence[object]] = {tables.FILES: [taken_as]}
+    for kind, (table, _) in tables.ENTRIES.items():
+        rows[table] = [_owned(entry, key) for key, part in parts for entry in getattr(part, kind)]
     asked = list(shares.questions)
     if not parts:
         document = Document(file.name, None, reading.contents, reading.source, sha256=incoming.sha256)
@@ -153,10 +133,8 @@ def read(workspace: Workspace, incoming: Incoming) -> Parsed:
     return Parsed({key: name for name, key in keys.items()}, rows, period=period, questions=asked)
 
 
-def _owned(entries: Iterable[Entry], key: str | None) -> Iterable[Entry]:
-    for entry in entries:
-        if isinstance(entry, Line):
-            entry.household = key  # a copy of every row would cost a tenth of the reading
-            yield entry
-        else:
-            yield replace(entry, household=key)
+def _owned(entry: Entry, key: str | None) -> Entry:
+    if not isinstance(entry, Line):
+        return replace(entry, household=key)
+    entry.household = key  # copying every position would make reading a tenth slower
+    return entry

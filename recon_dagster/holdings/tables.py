@@ -1,4 +1,4 @@
-from recon_dagster.holdings.models import AssetType, BalanceKind, CheckName, Level, Role, Status, Verdict
+from recon_dagster.holdings import models
 from recon_dagster.warehouse.tables import (
     BOOLEAN,
     DATE,
@@ -21,8 +21,8 @@ def _optional(name: str, kind: str, description: str) -> Column:
 
 _ROW = Column("row", INTEGER, "The row in its file; in XML, OFX and JSON, its place among the positions.")
 _HOUSEHOLD = _optional("household", TEXT, "The partition key of its household.")
-_CHECK = Column("check_name", TEXT, "Which of the seven checks.", values=CheckName)
-_VERDICT = Column("verdict", TEXT, "The household's verdict.", values=Verdict)
+_CHECK = Column("check_name", TEXT, "Which of the seven checks.", values=models.CheckName)
+_VERDICT = Column("verdict", TEXT, "The household's verdict.", values=models.Verdict)
 _POSITION = (
     Column("account", TEXT, "The account; empty where the file names none."),
     _optional("symbol", TEXT, "The ticker, or what the file has in its place."),
@@ -45,7 +45,13 @@ FILES = Table(
     "What each delivered file was taken for, and what in it was not read.",
     (
         DELIVERY_ID,
-        Column("role", TEXT, "What it holds; null until a question is answered.", nullable=True, values=Role),
+        Column(
+            "role",
+            TEXT,
+            "What it holds; null until a question is answered.",
+            nullable=True,
+            values=models.Role,
+        ),
         Column("source", TEXT, "Its layout or format. Answers are remembered for this."),
         _optional("profile", TEXT, "The profile that it was read with."),
         Column("unread", JSON, "The columns and lines that nothing lists as understood or harmless."),
@@ -80,7 +86,7 @@ BALANCES = Table(
     "Reported values, files' own totals, sweep funds, and accruals that could explain a gap.",
     (
         DELIVERY_ID,
-        Column("kind", TEXT, "What the figure is.", values=BalanceKind),
+        Column("kind", TEXT, "What the figure is.", values=models.BalanceKind),
         _optional("account", TEXT, "The account; null for the whole file or household."),
         Column("label", TEXT, "Its name."),
         Column("amount", DECIMAL, "The figure."),
@@ -119,7 +125,7 @@ RETURNS = Table(
     (
         DELIVERY_ID,
         _ROW,
-        Column("level", TEXT, "What earned it.", values=Level),
+        Column("level", TEXT, "What earned it.", values=models.Level),
         Column("name", TEXT, "The sleeve or position."),
         Column("period", TEXT, "Such as 1y."),
         Column("percent", DECIMAL, "The return, in percent."),
@@ -158,7 +164,7 @@ CHECKS = Table(
     (
         PARTITION_KEY,
         _CHECK,
-        Column("status", TEXT, "Its result.", values=Status),
+        Column("status", TEXT, "Its result.", values=models.Status),
         Column("lacked", TEXT, "The input that it lacked, for all positions or for some."),
     ),
 )
@@ -182,7 +188,7 @@ _VALUED = (
     *_POSITION,
     _optional("market_value", DECIMAL, "The value, in the household's currency."),
     _optional("cost_basis", DECIMAL, "The total cost, in the household's currency."),
-    Column("asset_type", TEXT, "The type that the checks took it for.", values=AssetType),
+    Column("asset_type", TEXT, "The type that the checks took it for.", values=models.AssetType),
 )
 _CAVEATS = Column("caveats", TEXTS, "Each open question, and each flag on this position or its household.")
 REVIEWED = Table(
@@ -196,6 +202,14 @@ CLEARED = Table(
     (*_VALUED, _VERDICT, _CAVEATS),
 )
 
-SOURCES = (FILES, LINES, BALANCES, SLEEVES, TRANSACTIONS, RETURNS)
+# Each list of a file's `Contents`, with its table and the model of its rows.
+ENTRIES: dict[str, tuple[Table, type[models.Entry]]] = {
+    "lines": (LINES, models.Line),
+    "balances": (BALANCES, models.Balance),
+    "sleeves": (SLEEVES, models.SleeveTag),
+    "transactions": (TRANSACTIONS, models.Transaction),
+    "returns": (RETURNS, models.Return),
+}
+SOURCES = (FILES, *(table for table, _ in ENTRIES.values()))
 RESULTS = (FLAGS, CHECKS, VERDICTS, REVIEWED, CLEARED)
 SCHEMA = Schema("recon_dagster.holdings", (*SOURCES, ARRIVALS, *RESULTS))

@@ -1,7 +1,8 @@
 from recon_dagster.engine.contract import Intake, Stage, Workflow, Writes
-from recon_dagster.holdings import commands, compare, ingest, questions, tables
+from recon_dagster.holdings import commands, compare, ingest, tables
 from recon_dagster.holdings.actions import ACTIONS
 from recon_dagster.holdings.checks import CHECKS
+from recon_dagster.holdings.rules import questions
 from recon_dagster.holdings.settings import HoldingsSettings
 from recon_dagster.holdings.views.panel import panel
 

@@ -6,22 +6,12 @@ from recon_dagster.casebook.models import ACCEPT, Case, Decision
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.money import ZERO
 from recon_dagster.engine.contract import Action, Step
-from recon_dagster.orders.figures import parse_amount
-from recon_dagster.orders.labels import SubType
-from recon_dagster.orders.storage import load_order, related_partitions
+from recon_dagster.orders.models.labels import SubType
+from recon_dagster.orders.readers.stored import load_order, related_partitions
+from recon_dagster.orders.rules.disposition import CHANGE, REJECT, REPLACE, parse_change
 from recon_dagster.orders.tables import NAME
 from recon_dagster.warehouse.tables import Connection
 from recon_dagster.workspace.pending import mark_pending
-
-REJECT = "reject"
-CHANGE = "change"
-REPLACE = "replace"
-
-
-def parse_change(value: str) -> tuple[Decimal | None, str]:
-    """An amount, and the unit after it if there is one."""
-    amount, _, unit = value.strip().partition(" ")
-    return parse_amount(amount), unit.strip().upper()
 
 
 def _validate_change(case: Case, value: str) -> None:

@@ -1,7 +1,7 @@
-"""The routing's invariants, checked again on what was stored. The enums' checks come from the tables."""
+"""The asset checks: the rules of routing and release, tested again on the stored rows."""
 
 from recon_dagster.engine.checks import IN_RUN, sql_check
-from recon_dagster.orders.labels import Intent, Recipe, SubType
+from recon_dagster.orders.models.labels import Intent, Recipe, SubType
 from recon_dagster.orders.tables import RECIPE_LOG, STATUSES
 
 CHECKS = (

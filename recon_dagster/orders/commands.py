@@ -8,19 +8,19 @@ import typer
 from recon_dagster.core.errors import InputError
 from recon_dagster.engine.contract import Report, Workspace
 from recon_dagster.formats.settings import ReadingSettings
-from recon_dagster.orders.assessment import Assessor
-from recon_dagster.orders.disposition import dispose
-from recon_dagster.orders.master import Master
-from recon_dagster.orders.profiles import Profiles
-from recon_dagster.orders.questions import Asker
+from recon_dagster.orders.models.master import Master
+from recon_dagster.orders.models.profiles import Profiles
 from recon_dagster.orders.readers import read_orders
 from recon_dagster.orders.readers.master import read_master
-from recon_dagster.orders.readers.master_tables import MasterTables
-from recon_dagster.orders.report import Checked, document, text_report
+from recon_dagster.orders.readers.sheets import MasterTables, profiles_in
+from recon_dagster.orders.rules.assessment import Assessor
+from recon_dagster.orders.rules.disposition import dispose
 from recon_dagster.orders.rules.history import place_orders
 from recon_dagster.orders.rules.parties import Receivers
+from recon_dagster.orders.rules.questions import Asker
 from recon_dagster.orders.settings import OrdersSettings
 from recon_dagster.orders.tables import NAME
+from recon_dagster.orders.views.report import Checked, document, text_report
 
 
 def check(
@@ -31,7 +31,7 @@ def check(
     ] = None,
 ) -> Report:
     """Read purchase orders (X12 850 and 860), and route each line that disagrees with the master."""
-    settings, profiles = workspace.settings(OrdersSettings), Profiles(workspace.reference)
+    settings, profiles = workspace.settings(OrdersSettings), profiles_in(workspace.reference)
     own = _master(master, workspace, profiles) if master else None
     contents = {str(path): read_orders(workspace.input_file(path)) for path in dict.fromkeys(files)}
     for source, content in contents.items():

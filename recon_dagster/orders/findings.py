@@ -1,24 +1,46 @@
-"""The cases that an assessed order needs."""
+"""The cases that an assessed order needs, and the messages to its buyer."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from recon_dagster.casebook.models import ACCEPT, Finding, Severity, Source
+from recon_dagster.casebook.models import ACCEPT, Draft, Finding, Severity, Source
+from recon_dagster.core.canonical import digest
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import readable, to_cents
 from recon_dagster.core.text import one_line
-from recon_dagster.orders.actions import CHANGE, REJECT, REPLACE
-from recon_dagster.orders.assessment import Assessment, repeat_problem
-from recon_dagster.orders.disposition import fate_by, mismatch_identity, problems_identity, repeat_identity
-from recon_dagster.orders.figures import parse_amount
-from recon_dagster.orders.labels import ProblemKind, SubType
-from recon_dagster.orders.models import Line, Order, Problem, worth
-from recon_dagster.orders.questions import row_of
-from recon_dagster.orders.routing.models import Routed
+from recon_dagster.formats.x12.values import parse_amount
+from recon_dagster.orders.models.labels import Autonomy, ProblemKind, RecommendedAction, SubType
+from recon_dagster.orders.models.orders import Line, Order, Problem, worth
+from recon_dagster.orders.rules.assessment import Assessment, repeat_problem
+from recon_dagster.orders.rules.disposition import (
+    CHANGE,
+    REJECT,
+    REPLACE,
+    Decisions,
+    fate_by,
+    mismatch_identity,
+    problems_identity,
+    repeat_identity,
+    undecided,
+)
 from recon_dagster.orders.rules.history import differs
+from recon_dagster.orders.rules.questions import row_of
+from recon_dagster.orders.rules.routing.models import Routed
 
 _SUMMARY_LENGTH = 400
+_WORDING = {
+    RecommendedAction.BLOCK_AND_NOTIFY: (
+        "is blocked: we cannot identify an item",
+        "We have blocked your purchase order {}, because these lines do not match our catalogue:",
+        "Please send a replacement order, or reply with the items that you meant.",
+    ),
+    RecommendedAction.REQUEST_BUYER_CONFIRMATION: (
+        "needs your confirmation",
+        "These lines of your purchase order {} differ from our records:",
+        "Please reply to confirm or correct them. We are holding the order until then.",
+    ),
+}
 
 
 class Cases:
@@ -57,7 +79,7 @@ class Cases:
         )
 
     def _of_overtaken(self, released: Order, successor: Order) -> Finding:
-        """The goods may be on their way, and a changed status alone would stop nobody."""
+        """The goods may already be on their way, so a person must be told that the status changed."""
         fate = fate_by(successor)
         advice = "only the changed order is" if fate == "changed" else "it is not"
         return Finding(
@@ -169,3 +191,30 @@ def _at_stake(order: Order, line: Line | None, routed: Routed) -> Decimal | None
 
 def _summary(problems: Sequence[Problem]) -> str:
     return one_line(" ".join(problem.message for problem in problems), _SUMMARY_LENGTH)
+
+
+def drafts(assessment: Assessment, decisions: Decisions, recipient: str) -> dict[str, Draft]:
+    """Each message covers all the open lines of its kind, and is filed under the first one's identity."""
+    if assessment.order.is_test:
+        return {}
+    order, waiting = assessment.order, undecided(assessment, decisions)
+    return {
+        mismatch_identity(order, lines[0]): _draft(order, lines, recipient)
+        for action in _WORDING
+        if (lines := [routed for routed in waiting if routed.result.recommended_action is action])
+    }
+
+
+def _draft(order: Order, lines: Sequence[Routed], recipient: str) -> Draft:
+    result = lines[0].result
+    headline, opening, request = _WORDING[result.recommended_action]
+    listed = "\n".join(
+        one_line(f"- Line {r.mismatch.line or '(not given)'}: {r.mismatch.reason}") for r in lines
+    )
+    return Draft(
+        recipient=recipient,
+        subject=f"PO {order.po_number} {headline}",
+        body=f"{opening.format(one_line(order.po_number))}\n\n{listed}\n\n{request}\n",
+        once_per=digest(order.key, order.version, result.recommended_action),
+        needs_approval=result.autonomy_level is Autonomy.L2,
+    )

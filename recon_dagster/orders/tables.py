@@ -1,16 +1,4 @@
-from recon_dagster.orders.labels import (
-    Autonomy,
-    Classification,
-    Intent,
-    Origin,
-    ProblemKind,
-    Recipe,
-    RecommendedAction,
-    Standing,
-    Status,
-    SubType,
-    Verdict,
-)
+from recon_dagster.orders.models import labels
 from recon_dagster.warehouse.tables import (
     BOOLEAN,
     DECIMAL,
@@ -33,7 +21,7 @@ _PO_NUMBER = Column("po_number", TEXT, "BEG03, or an event's order_id.")
 _ORDER_KEY = Column(
     "order_key", TEXT, "The sender and PO number, which an order's versions and releases share."
 )
-_ORIGIN = Column("origin", TEXT, "Whether it came as an 850 or as mismatch events.", values=Origin)
+_ORIGIN = Column("origin", TEXT, "Whether it came as an 850 or as mismatch events.", values=labels.Origin)
 _LINE = Column("line", TEXT, "The buyer's line number; null for a fault of the whole order.", nullable=True)
 _EXPECTED = Column("expected_value", TEXT, "The master's value.", nullable=True)
 _RECEIVED = Column("received_value", TEXT, "The order's value.", nullable=True)
@@ -156,7 +144,7 @@ PROBLEMS = Table(
     (
         DELIVERY_ID,
         Column("order_position", INTEGER, "The order that it bears on; null if none.", nullable=True),
-        Column("kind", TEXT, "What sort of problem it is.", values=ProblemKind),
+        Column("kind", TEXT, "What sort of problem it is.", values=labels.ProblemKind),
         Column("message", TEXT, "The problem and its place."),
     ),
 )
@@ -179,13 +167,17 @@ MISMATCHES = Table(
     (
         *_MISMATCH,
         Column(
-            "sub_type", TEXT, "Null if an event states none that is known.", nullable=True, values=SubType
+            "sub_type",
+            TEXT,
+            "Null if an event states none that is known.",
+            nullable=True,
+            values=labels.SubType,
         ),
         Column("reason", TEXT, "The disagreement in words."),
     ),
 )
 
-_STANDING = Column("standing", TEXT, "Its place among the order's versions.", values=Standing)
+_STANDING = Column("standing", TEXT, "Its place among the order's versions.", values=labels.Standing)
 
 ASSESSMENTS = Table(
     "order_assessments",
@@ -209,17 +201,17 @@ RECIPE_LOG = Table(
     "The route of each mismatch with a sub-type: its intent, the shadow's verdict, the recipe's result.",
     (
         *_MISMATCH,
-        Column("sub_type", TEXT, "What disagrees.", values=SubType),
-        Column("intent", TEXT, "The classifier's label.", values=Intent),
-        Column("shadow_verdict", TEXT, "The compliance shadow's label.", values=Verdict),
-        Column("recipe", TEXT, "The recipe that ran.", values=Recipe),
-        Column("classification", TEXT, "The recipe's label.", values=Classification),
-        Column("recommended_action", TEXT, "What the recipe says to do.", values=RecommendedAction),
+        Column("sub_type", TEXT, "What disagrees.", values=labels.SubType),
+        Column("intent", TEXT, "The classifier's label.", values=labels.Intent),
+        Column("shadow_verdict", TEXT, "The compliance shadow's label.", values=labels.Verdict),
+        Column("recipe", TEXT, "The recipe that ran.", values=labels.Recipe),
+        Column("classification", TEXT, "The recipe's label.", values=labels.Classification),
+        Column("recommended_action", TEXT, "What the recipe says to do.", values=labels.RecommendedAction),
         Column(
             "autonomy_level",
             TEXT,
             "L1: a case and no message. L2: a person approves the message. L3: acts, then informs.",
-            values=Autonomy,
+            values=labels.Autonomy,
         ),
     ),
 )
@@ -234,7 +226,7 @@ STATUSES = Table(
         _SENDER,
         _PO_NUMBER,
         _STANDING,
-        Column("status", TEXT, "Only a released order may be filled, as its 855 says.", values=Status),
+        Column("status", TEXT, "Only a released order may be filled, as its 855 says.", values=labels.Status),
         Column("reason", TEXT, "Why."),
         Column("lines", INTEGER, "How many lines it has."),
         Column("mismatches", INTEGER, "How many mismatches it has."),

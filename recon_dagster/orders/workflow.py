@@ -1,26 +1,25 @@
 from recon_dagster.engine.contract import Intake, Stage, Workflow, Writes
-from recon_dagster.orders import answers, compare, storage, tables
+from recon_dagster.orders import compare, ingest, tables
 from recon_dagster.orders.actions import ACTIONS
 from recon_dagster.orders.checks import CHECKS
 from recon_dagster.orders.commands import check
-from recon_dagster.orders.panel import panel
-from recon_dagster.orders.profiles import PROFILE_FILES
-from recon_dagster.orders.readers.master_tables import FILE_PATTERNS
+from recon_dagster.orders.compare.issuing import save_answers, staged_files
+from recon_dagster.orders.readers.sheets import FILE_PATTERNS, PROFILE_FILES
 from recon_dagster.orders.settings import OrdersSettings
-from recon_dagster.orders.tables import NAME, SCHEMA, SOURCES
+from recon_dagster.orders.views.panel import panel
 
 WORKFLOW = Workflow(
-    name=NAME,
+    name=tables.NAME,
     title="Orders",
     description="Compares purchase orders (X12 850) with the master record, and answers the buyer.",
     partition_noun="file",
     settings=OrdersSettings,
-    schema=SCHEMA,
+    schema=tables.SCHEMA,
     intake=Intake(
-        folders=(NAME,),
-        tables=SOURCES,
-        read=storage.read_delivery,
-        affected=storage.affected_partitions,
+        folders=(tables.NAME,),
+        tables=tables.SOURCES,
+        read=ingest.read_delivery,
+        affected=ingest.affected_partitions,
         reference=(*FILE_PATTERNS, PROFILE_FILES),
     ),
     stages=(
@@ -32,6 +31,6 @@ WORKFLOW = Workflow(
     checks=CHECKS,
     actions=ACTIONS,
     panel=panel,
-    writes=Writes(after_results=answers.save_answers, staged=answers.staged_files),
+    writes=Writes(after_results=save_answers, staged=staged_files),
     rules_version=2,
 )

@@ -4,9 +4,10 @@ from decimal import Decimal
 import pytest
 
 from recon_dagster.formats.files import InputFile
-from recon_dagster.orders.acknowledgement import write_855, write_997
-from recon_dagster.orders.disposition import LineAnswer, LineCode
+from recon_dagster.formats.x12.writing import write_997
 from recon_dagster.orders.readers import read_orders
+from recon_dagster.orders.rules.disposition import LineAnswer, LineCode
+from recon_dagster.orders.views.acknowledgement import write_855
 from recon_dagster_tests.orders.edi import GOOD, WRONG_PRICE, WRONG_SKU, only_order, order, read, x12
 from recon_dagster_tests.support import public_sample
 

@@ -5,7 +5,7 @@ import pytest
 
 from recon_dagster.core.files import shipped
 from recon_dagster.engine.cases.story import tell_story
-from recon_dagster.orders.labels import Classification, SubType
+from recon_dagster.orders.models.labels import Classification, SubType
 from recon_dagster_tests.orders.edi import GOOD, WRONG_QUANTITY, order, write_master, x12
 from recon_dagster_tests.support import recon, recon_json
 

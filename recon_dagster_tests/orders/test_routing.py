@@ -3,13 +3,13 @@ from decimal import Decimal
 import pytest
 
 from recon_dagster.core.errors import InputError
-from recon_dagster.orders.labels import Verdict
-from recon_dagster.orders.models import Mismatch
+from recon_dagster.orders.models.labels import Verdict
+from recon_dagster.orders.models.orders import Mismatch
 from recon_dagster.orders.readers.events import read_events
-from recon_dagster.orders.routing import edi_mismatch_recipe, price_adjustment_recipe, route
-from recon_dagster.orders.routing.classifier import classify
-from recon_dagster.orders.routing.models import Policy, RoutingInvariantError
-from recon_dagster.orders.routing.shadow import Ruling
+from recon_dagster.orders.rules.routing import edi_mismatch_recipe, price_adjustment_recipe, route
+from recon_dagster.orders.rules.routing.classifier import classify
+from recon_dagster.orders.rules.routing.models import Policy, RoutingInvariantError
+from recon_dagster.orders.rules.routing.shadow import Ruling
 from recon_dagster_tests.orders.edi import event
 
 STRICT = Policy(Decimal(0))

@@ -2,14 +2,14 @@ import pytest
 
 from recon_dagster.core.errors import InputError
 from recon_dagster.formats.settings import ReadingSettings
-from recon_dagster.orders.profiles import Profiles
+from recon_dagster.orders.models.profiles import Profiles
 from recon_dagster.orders.readers.master import read_master
-from recon_dagster.orders.readers.master_tables import FILE_PATTERNS, MasterTables
+from recon_dagster.orders.readers.sheets import FILE_PATTERNS, MasterTables
 from recon_dagster_tests.orders.edi import GOOD, ITEMS, check, order, raised, write_master, x12
 
 
 def master_in(folder, currency="USD"):
-    return read_master(MasterTables(folder, ReadingSettings(), Profiles(folder)), currency)
+    return read_master(MasterTables(folder, ReadingSettings(), Profiles({})), currency)
 
 
 @pytest.fixture

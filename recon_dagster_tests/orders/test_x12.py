@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from recon_dagster.core.errors import InputError
 from recon_dagster.formats.files import InputFile
-from recon_dagster.orders.models import ShipTo, Split
+from recon_dagster.orders.models.orders import ShipTo, Split
 from recon_dagster.orders.readers import read_orders
 from recon_dagster_tests.orders.edi import GOOD, change, only_order, order, read, segments, x12
 from recon_dagster_tests.support import public_sample

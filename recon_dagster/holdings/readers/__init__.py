@@ -1,4 +1,4 @@
-"""Files as what they state. What a file is, and its format, are told from its content."""
+"""Turns a file into records. Its content says what format it has and what it holds."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -13,23 +13,15 @@ from recon_dagster.formats.tables.columns import heading_key, profile_recognised
 from recon_dagster.formats.tables.grids import Grid, cell_text, read_grids
 from recon_dagster.formats.tables.profiles import profile_named
 from recon_dagster.formats.tables.reading import find_header
-from recon_dagster.holdings.known import HoldingsProfile
 from recon_dagster.holdings.models import Contents, Line, Role, Unread, UnreadKind
-from recon_dagster.holdings.readers import (
-    companions,
-    ibkr_activity,
-    ibkr_flex,
-    ofx,
-    plaid,
-    position_tables,
-    sections,
-)
+from recon_dagster.holdings.models.known import NO_PROFILE, HoldingsProfile
+from recon_dagster.holdings.readers import companions, ibkr_activity, ibkr_flex, ofx, plaid
 from recon_dagster.holdings.readers.profiled import profiled
 from recon_dagster.holdings.readers.roles import named_role, possible_roles
+from recon_dagster.holdings.readers.sheets import positions, sections
 from recon_dagster.holdings.settings import HoldingsSettings
 
 LARGEST_VALUE = 10**18
-NO_PROFILE = HoldingsProfile()
 _UNCONVERTED = Decimal("0.001")
 
 
@@ -78,7 +70,7 @@ def read_file(
         return Reading(source, role, companions.read(file, grids, role, settings.aggregation), name)
     if role is Role.CASH:
         split = [(grid, sections.split(grid)) for grid in _with_cash_column(file, grids)]
-    return Reading(source, role, _checked(file, position_tables.read(file, split)), name)
+    return Reading(source, role, _checked(file, positions.read(file, split)), name)
 
 
 def _structured_format(file: InputFile) -> tuple[str, Callable[[InputFile], Contents]] | None:

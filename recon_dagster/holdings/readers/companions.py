@@ -33,9 +33,9 @@ from recon_dagster.holdings.models import (
     Transaction,
     match_key,
 )
-from recon_dagster.holdings.readers import unread
-from recon_dagster.holdings.readers.columns import field, heading_currency, plain_heading, words
-from recon_dagster.holdings.readers.totals import is_total_label
+from recon_dagster.holdings.readers.sheets import unread
+from recon_dagster.holdings.readers.sheets.columns import field, heading_currency, plain_heading, words
+from recon_dagster.holdings.readers.sheets.totals import is_total_label
 from recon_dagster.holdings.settings import AggregationSettings
 
 _SECURITY = field("symbol", like="symbol identifier name position description")

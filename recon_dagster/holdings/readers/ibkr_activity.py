@@ -11,10 +11,10 @@ from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.grids import Grid, GridRow, cell_text
 from recon_dagster.formats.tables.reading import Field, Header, Record, match_header, read_records
 from recon_dagster.holdings.models import Balance, BalanceKind, Contents, Line, match_key
-from recon_dagster.holdings.readers import columns
-from recon_dagster.holdings.readers.columns import field
-from recon_dagster.holdings.readers.remarks import in_us_style
-from recon_dagster.holdings.readers.rows import cut_short
+from recon_dagster.holdings.readers.sheets import columns
+from recon_dagster.holdings.readers.sheets.columns import field
+from recon_dagster.holdings.readers.sheets.remarks import in_us_style
+from recon_dagster.holdings.readers.sheets.rows import cut_short
 
 _KINDS = frozenset({"header", "data", "total", "subtotal", "notes"})
 _FACTS = (field("field name"), field("field value"))

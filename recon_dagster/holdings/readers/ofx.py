@@ -8,9 +8,9 @@ from decimal import Decimal
 
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.reading import header_key
-from recon_dagster.holdings.asset_types import classify
 from recon_dagster.holdings.models import AVAILABLE_CASH, AssetType, Balance, BalanceKind, Contents, Line
 from recon_dagster.holdings.readers.entries import Entry
+from recon_dagster.holdings.rules.asset_types import classify
 
 MAX_DEPTH = 50
 _TAG = re.compile(r"<(/?)([\w.]+)\s*(/?)>([^<]*)")

@@ -16,8 +16,8 @@ from recon_dagster.formats.tables.profiles import Profile
 from recon_dagster.formats.tables.reading import Record, cell_at
 from recon_dagster.formats.tables.styles import Unreadable
 from recon_dagster.holdings.readers import companions
-from recon_dagster.holdings.readers.columns import POSITION_FIELDS, heading_currency, usual_header
-from recon_dagster.holdings.readers.sections import filled
+from recon_dagster.holdings.readers.sheets.columns import POSITION_FIELDS, heading_currency, usual_header
+from recon_dagster.holdings.readers.sheets.sections import filled
 
 _FIELDS = {f.name: f for fields in (*companions.FIELDS.values(), POSITION_FIELDS) for f in fields}
 

@@ -7,12 +7,12 @@ from pathlib import PurePath
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.grids import Grid, cell_text
 from recon_dagster.formats.tables.reading import Header, cell_at, find_header
-from recon_dagster.holdings.known import usual_meaning
 from recon_dagster.holdings.models import Role
+from recon_dagster.holdings.models.known import usual_meaning
 from recon_dagster.holdings.readers import companions
-from recon_dagster.holdings.readers.columns import heading_keys
-from recon_dagster.holdings.readers.sections import Content, Section
-from recon_dagster.holdings.readers.totals import is_total_label
+from recon_dagster.holdings.readers.sheets.columns import heading_keys
+from recon_dagster.holdings.readers.sheets.sections import Content, Section
+from recon_dagster.holdings.readers.sheets.totals import is_total_label
 
 _ROLE_WORDS = (
     (Role.POSITIONS, {"positions", "holdings"}),

@@ -1,4 +1,4 @@
-"""Why two accounts seem to be one, in words. Empty where nothing suggests it."""
+"""The evidence that two accounts are the same one, as a phrase that is empty if there is none."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from decimal import Decimal
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import listed
 from recon_dagster.holdings.models import is_held_away, match_key
-from recon_dagster.holdings.reviews import Position, total_value
+from recon_dagster.holdings.models.reviews import Position, total_value
 from recon_dagster.holdings.rules.phrases import money
 
 # Two copies of an account are seldom priced at the same moment.

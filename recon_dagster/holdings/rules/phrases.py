@@ -6,7 +6,7 @@ from decimal import MAX_PREC, Decimal, localcontext
 from recon_dagster.core.money import readable, to_cents
 from recon_dagster.core.text import listed
 from recon_dagster.holdings.models import match_key
-from recon_dagster.holdings.reviews import Position
+from recon_dagster.holdings.models.reviews import Position
 
 EVERY_WEIGHT = "the household total and every weight in the drift table"
 
@@ -40,6 +40,10 @@ def drift_rows(positions: Sequence[Position]) -> str:
     if not sleeves:
         return f"the weight of {listed((position.label for position in positions), 3)} in the drift table"
     return f"the {listed(sleeves)} {'rows' if sleeves[1:] else 'row'} of the drift table"
+
+
+def total_and_drift_rows(positions: Sequence[Position]) -> str:
+    return f"the household total and {drift_rows(positions)}"
 
 
 def gain_estimate(position: Position) -> str:

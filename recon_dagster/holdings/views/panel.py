@@ -5,7 +5,7 @@ from recon_dagster.engine.cases.panels import Block, Facts, Listing
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.holdings import tables
 from recon_dagster.holdings.rules.phrases import money, percent
-from recon_dagster.holdings.views.report import FLAG_HEADINGS
+from recon_dagster.holdings.views.report import FLAG_HEADINGS, flag_cells
 from recon_dagster.warehouse.tables import Connection
 
 
@@ -30,20 +30,10 @@ def panel(_workspace: Workspace, db: Connection, case: Case) -> list[Block]:
             for label, name, write in figures
         ),
     ]
-    rows = [
-        [
-            f["number"],
-            f["check_name"] + " (blocking)" * f["blocking"],
-            f["scope"],
-            f["finding"],
-            f["contaminates"],
-        ]
-        for f in flags
-    ]
     own = frozenset(at for at, flag in enumerate(flags) if case.detail.items() <= flag.items())
     states = [[check["check_name"], check["status"].replace("_", " "), check["lacked"]] for check in checks]
     return [
         Facts(f"Data sanity — {summary['household']}", facts),
-        Listing("Flags", FLAG_HEADINGS, rows, own),
+        Listing("Flags", FLAG_HEADINGS, list(map(flag_cells, flags)), own),
         Listing("Checks", ("Check", "Result", "Lacked"), states),
     ]

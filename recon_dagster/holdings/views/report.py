@@ -7,8 +7,9 @@ from operator import attrgetter
 
 from recon_dagster.core.text import counted, markdown_table, markdown_text
 from recon_dagster.holdings.models import Status, Verdict
-from recon_dagster.holdings.reviews import Position, Review
+from recon_dagster.holdings.models.reviews import Position, Review
 from recon_dagster.holdings.rules.phrases import money, percent
+from recon_dagster.warehouse.tables import Row
 
 FLAG_HEADINGS = ("#", "Check", "Position / scope", "What was found", "Contaminates")
 _POSITION_KEYS = (
@@ -27,6 +28,11 @@ def position_fields(position: Position) -> dict[str, object]:
     return dict(zip(_POSITION_KEYS, _position_values(position), strict=True))
 
 
+def flag_cells(row: Row) -> list[str]:
+    check = row["check_name"] + " (blocking)" * row["blocking"]
+    return [str(row["number"]), check, row["scope"], row["finding"], row["contaminates"]]
+
+
 def document(review: Review) -> dict[str, object]:
     return {
         "verdict": review.verdict,
@@ -36,10 +42,7 @@ def document(review: Review) -> dict[str, object]:
         },
         "checks": {check.name.value: check.status for check in review.checks},
         "lacked": {check.name.value: check.lacked for check in review.checks if check.lacked},
-        "flags": [
-            {key: getattr(flag, key) for key in ("check", "scope", "finding", "contaminates", "blocking")}
-            for flag in review.flags
-        ],
+        "flags": [flag.fields() for flag in review.flags],
         "notes": list(review.household.notes),
         "positions": [position_fields(position) for position in review.household.positions],
     }
@@ -59,11 +62,7 @@ def _paragraphs(name: str, review: Review) -> Iterator[str]:
     ]
     advice = _ADVICE[review.verdict].format(" and ".join(found))
     yield f"**Verdict: {review.verdict}** — {review.checks_run} of {len(review.checks)} checks ran; {advice}"
-    rows = [
-        [str(number), flag.check + " (blocking)" * flag.blocking, flag.scope, flag.finding, flag.contaminates]
-        for number, flag in enumerate(flags, 1)
-    ]
-    yield markdown_table(FLAG_HEADINGS, rows)
+    yield markdown_table(FLAG_HEADINGS, list(map(flag_cells, review.flag_rows)))
     passed = [
         check.name + (f" (lacked {markdown_text(check.lacked)})" if check.lacked else "")
         for check in review.checks

@@ -3,7 +3,7 @@
 import re
 
 from recon_dagster.formats.files import InputFile
-from recon_dagster.orders.models import OrderFile
+from recon_dagster.orders.models.orders import OrderFile
 from recon_dagster.orders.readers.events import read_events
 from recon_dagster.orders.readers.purchase_orders import read_purchase_orders
 

@@ -8,8 +8,8 @@ from typing import Any
 from recon_dagster.core.canonical import digest, to_json
 from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.text import one_line
-from recon_dagster.orders.labels import Origin, ProblemKind
-from recon_dagster.orders.models import Event, Mismatch, Order, OrderFile, Problem
+from recon_dagster.orders.models.labels import Origin, ProblemKind
+from recon_dagster.orders.models.orders import Event, Mismatch, Order, OrderFile, Problem
 
 EVENT_TYPE = "EDI_850_LINE_MISMATCH"
 MAX_NESTING = 32

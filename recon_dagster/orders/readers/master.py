@@ -12,8 +12,8 @@ from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.money import ZERO, plain
 from recon_dagster.formats.tables.grids import cell_text, is_blank
 from recon_dagster.formats.tables.reading import Record, Sheet, cell_at
-from recon_dagster.orders.figures import parse_amount
-from recon_dagster.orders.master import (
+from recon_dagster.formats.x12.values import parse_amount
+from recon_dagster.orders.models.master import (
     EVERY_CUSTOMER,
     Customer,
     IdKind,
@@ -26,8 +26,8 @@ from recon_dagster.orders.master import (
     code_key,
     unit_code,
 )
-from recon_dagster.orders.models import ShipTo
-from recon_dagster.orders.readers.master_tables import MasterTables
+from recon_dagster.orders.models.orders import ShipTo
+from recon_dagster.orders.readers.sheets import MasterTables
 
 
 def read_master(tables: MasterTables, currency: str) -> Master | None:

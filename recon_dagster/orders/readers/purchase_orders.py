@@ -11,10 +11,13 @@ from typing import TypeVar
 from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.money import ZERO, plain
 from recon_dagster.core.text import counted
-from recon_dagster.orders.figures import parse_amount
-from recon_dagster.orders.labels import Origin, ProblemKind
-from recon_dagster.orders.master import unit_code
-from recon_dagster.orders.models import (
+from recon_dagster.formats.x12.envelopes import EnvelopeReader, TransactionSet, element, same_number
+from recon_dagster.formats.x12.interchanges import BLANKS
+from recon_dagster.formats.x12.records import Fault
+from recon_dagster.formats.x12.values import parse_amount
+from recon_dagster.orders.models.labels import Origin, ProblemKind
+from recon_dagster.orders.models.master import unit_code
+from recon_dagster.orders.models.orders import (
     CHANGE,
     ORDER,
     Clause,
@@ -26,8 +29,6 @@ from recon_dagster.orders.models import (
     ShipTo,
     Split,
 )
-from recon_dagster.orders.readers.envelopes import EnvelopeReader, TransactionSet, element, same_number
-from recon_dagster.orders.readers.interchanges import BLANKS
 from recon_dagster.orders.rules.prices import offers
 
 T = TypeVar("T")
@@ -46,10 +47,14 @@ def read_purchase_orders(text: str, file_name: str) -> OrderFile:
     orders = [_OrderReader(found, next(positions[found.type])).order for found in order_sets]
     _require_something_whole(envelopes, orders, file_name)
     around_orders = {id(scope) for found in order_sets for scope in found.scopes}
-    problems = [p for scope in envelopes.scopes if id(scope) not in around_orders for p in scope.problems]
+    problems = [_problem(f) for s in envelopes.scopes if id(s) not in around_orders for f in s.faults]
     others = [found for found in envelopes.sets if found.type not in positions]
     problems += [problem for found in others if (problem := _why_it_matters(found))]
     return OrderFile(orders, list(dict.fromkeys(problems)), envelopes.groups())
+
+
+def _problem(fault: Fault) -> Problem:
+    return Problem(ProblemKind(fault.kind), fault.message)
 
 
 def _no_interchange(text: str, file_name: str) -> InputError:
@@ -65,7 +70,7 @@ def _require_something_whole(envelopes: EnvelopeReader, orders: list[Order], fil
     if orders and not any(order.whole for order in orders):
         problem = f"{orders[0].title} is truncated: it has no SE"
         raise InputError(file_name, problem, place=f"segment {orders[0].segment}", cure=cure)
-    if not any(found.whole for found in envelopes.sets) and any(s.problems for s in envelopes.scopes):
+    if not any(found.whole for found in envelopes.sets) and any(s.faults for s in envelopes.scopes):
         raise InputError(file_name, "the file is truncated or damaged: it holds no whole set", cure=cure)
 
 
@@ -89,7 +94,7 @@ class _OrderReader:
             segment=found.first_segment,
             text="",
             envelope=found.envelope,
-            problems=found.problems,
+            problems=list(map(_problem, found.faults)),
             set_type=found.type,
         )
         self._separator = found.envelope.element_separator
@@ -240,7 +245,7 @@ class _OrderReader:
             self._check_hash_total(stated_total)
 
     def _check_splits(self, line: Line) -> None:
-        total = sum((split.quantity or ZERO for split in line.splits), ZERO)
+        total = line.split_total
         if line.quantity is None:
             line.quantity = total
         elif total != line.quantity:

@@ -8,12 +8,12 @@ from decimal import Decimal
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import ZERO, readable
-from recon_dagster.orders.codes import CHANGES, ITEM_IDS
-from recon_dagster.orders.labels import ProblemKind, Purpose
-from recon_dagster.orders.master import code_key
-from recon_dagster.orders.models import Clause, Line, Order, Problem
+from recon_dagster.orders.models.codes import CHANGES, ITEM_IDS
+from recon_dagster.orders.models.labels import ProblemKind, Purpose
+from recon_dagster.orders.models.master import code_key
+from recon_dagster.orders.models.orders import Clause, Line, Order, Problem
 
-# What a buyer means by POC04 where POC03 repeats the old quantity. X12's name for it is not kept to.
+# What a buyer means by POC04 where POC03 repeats the old quantity. Buyers differ on this.
 NEW_QUANTITY, DIFFERENCE = "new_quantity", "difference"
 # A later one with the same qualifier takes the place of an earlier. Any other clause adds to those before.
 _RESTATED = ("CUR", "DTM", "FOB", "N1", "SCH")
@@ -26,9 +26,7 @@ class UnclearError(Exception):
 
 def apply_change(order: Order, change: Order, convention: str | None) -> Order:
     """The whole order as it now stands. A line whose quantity awaits `convention` keeps its `change`."""
-    lines = [
-        replace(_carried(line, order), clauses=_carried_all(line.clauses, order)) for line in order.lines
-    ]
+    lines = [_carried(line, order) for line in order.lines]
     problems = [*order.problems, *change.problems, *_missing_before(order, change)]
     if order.is_change and change.was_sent_before(order):
         message = "This change was sent before the one that it follows, and may undo it."
@@ -107,7 +105,7 @@ def _apply_line(lines: list[Line], changed: Line, convention: str | None, named:
         change=changed.change if quantity is None else old.change,
     )
     is_split_anew = changed.splits or new.quantity != old.quantity
-    if new.splits and is_split_anew and not new.change and _split_total(new) != new.quantity:
+    if new.splits and is_split_anew and not new.change and new.split_total != new.quantity:
         raise UnclearError("its stores' quantities would not add up to the line's")
     lines[at] = new
 
@@ -115,7 +113,7 @@ def _apply_line(lines: list[Line], changed: Line, convention: str | None, named:
 def _added(lines: Sequence[Line], changed: Line) -> Line:
     if changed.number and any(code_key(line.number) == code_key(changed.number) for line in lines):
         raise UnclearError("it adds a line whose number the order already has")
-    quantities = {changed.quantity, changed.left_to_receive, _split_total(changed)} - {None, ZERO}
+    quantities = {changed.quantity, changed.left_to_receive, changed.split_total} - {None, ZERO}
     if len(quantities) > 1:
         raise UnclearError("it gives the new line more than one quantity")
     return replace(changed, quantity=next(iter(quantities), None), change=None)
@@ -172,10 +170,6 @@ def _new_quantity(old: Line, changed: Line, meaning: str, convention: str | None
     return fitting.pop() if len(fitting) == 1 else None
 
 
-def _split_total(line: Line) -> Decimal:
-    return sum((split.quantity or ZERO for split in line.splits), ZERO)
-
-
 def _merged(old: Sequence[Clause], new: Sequence[Clause], ending: Sequence[str]) -> list[Clause]:
     """`ending` names the segments that no longer hold after this change."""
 
@@ -189,7 +183,8 @@ def _merged(old: Sequence[Clause], new: Sequence[Clause], ending: Sequence[str])
 
 
 def _carried(line: Line, order: Order) -> Line:
-    return replace(line, source=line.source or order.source)
+    """Notes the file that the line came in, so that a case can still show its segments."""
+    return replace(line, source=line.source or order.source, clauses=_carried_all(line.clauses, order))
 
 
 def _carried_all(clauses: Sequence[Clause], order: Order) -> list[Clause]:

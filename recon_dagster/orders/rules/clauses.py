@@ -6,9 +6,9 @@ from itertools import groupby
 
 from recon_dagster.core.errors import quoted
 from recon_dagster.formats.tables.profiles import value_key
-from recon_dagster.orders.codes import HARMLESS_WORDS, ITEM_IDS, SEGMENTS
-from recon_dagster.orders.models import Clause, Line, Order
-from recon_dagster.orders.rules.doubts import NOTE, UNKNOWN_CODE, Doubt
+from recon_dagster.orders.models.codes import HARMLESS_WORDS, ITEM_IDS, SEGMENTS
+from recon_dagster.orders.models.doubts import NOTE, UNKNOWN_CODE, Doubt
+from recon_dagster.orders.models.orders import Clause, Line, Order
 
 # Other rules compare these.
 _COMPARED = ("SAC", "ITD", "SDQ")

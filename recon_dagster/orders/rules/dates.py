@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.orders.codes import DATES
-from recon_dagster.orders.figures import parse_day
-from recon_dagster.orders.labels import ProblemKind
-from recon_dagster.orders.models import Clause, Order, Problem
+from recon_dagster.formats.x12.values import parse_day
+from recon_dagster.orders.models.codes import DATES
+from recon_dagster.orders.models.labels import ProblemKind
+from recon_dagster.orders.models.orders import Clause, Order, Problem
 
 _QUALIFIERS_AT = {"DTM": (1,), "SCH": (5, 8)}
 _NAMES = {"earliest": "first day", "latest": "last day", "wanted": "requested day"}

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from recon_dagster.core.groups import grouped
-from recon_dagster.orders.codes import TYPES
-from recon_dagster.orders.labels import Origin, ProblemKind, Purpose, Standing
-from recon_dagster.orders.models import Order, Problem
+from recon_dagster.orders.models.codes import TYPES
+from recon_dagster.orders.models.labels import Origin, ProblemKind, Purpose, Standing
+from recon_dagster.orders.models.orders import Order, Problem
 
 Address = tuple[str, int]  # an order's source and position
 ChosenReplacement = Callable[[Order, Order], bool]
@@ -19,12 +19,8 @@ class Place:
     repeats: Order | None = None  # stays set when a person makes the repeat a replacement
     successor: Order | None = None  # what superseded it, or came whole after it came truncated
     changes: Order | None = None  # for an 860: the version that it applies to
-    beside: Order | None = (
-        None  # an order with another release number or other leading zeros, that it may repeat
-    )
-    blanket: Order | None = (
-        None  # for a numbered release: the order of its PO number that has no release number
-    )
+    beside: Order | None = None  # one that it may repeat, with another release number or other leading zeros
+    blanket: Order | None = None  # for a release: the order of its PO number that has no release number
     earlier_releases: Sequence[Order] = ()
     first_release: Order | None = None
     has_events: bool = False
@@ -69,7 +65,7 @@ def differs(repeat: Order, earlier: Order) -> bool:
 
 
 def check_history(order: Order, place: Place) -> Iterator[Problem]:
-    """Why an order that counts may still be none to fill."""
+    """The reasons to hold a current order that come from its purpose and its other versions."""
     kind = TYPES.get(order.order_type)
     if order.asks_for is Purpose.HOLD:
         yield Problem(

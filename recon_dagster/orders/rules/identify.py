@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from recon_dagster.orders.codes import ITEM_IDS, SINGLE_PIECES
-from recon_dagster.orders.master import IdKey, IdKind, Item, Master
-from recon_dagster.orders.models import ItemId, Line
+from recon_dagster.orders.models.codes import ITEM_IDS, SINGLE_PIECES
+from recon_dagster.orders.models.master import IdKey, IdKind, Item, Master
+from recon_dagster.orders.models.orders import ItemId, Line
 
 _KINDS = {code: kind for code, meaning in ITEM_IDS.items() for kind in IdKind if kind == meaning}
 _EITHER_SIDES = {code for code, meaning in ITEM_IDS.items() if meaning == "either_sides"}

@@ -8,12 +8,12 @@ from decimal import Decimal
 
 from recon_dagster.core.money import ZERO, plain, readable
 from recon_dagster.core.text import listed
-from recon_dagster.orders.codes import PER_UNIT, SINGLE_PIECES, units_priced
-from recon_dagster.orders.figures import parse_amount
-from recon_dagster.orders.labels import ProblemKind, SubType
-from recon_dagster.orders.master import Item, Master, Terms, unit_code
-from recon_dagster.orders.models import Line, Mismatch, Order, Problem
-from recon_dagster.orders.rules.doubts import Doubt, Noticed, PricedFor, StatusOf
+from recon_dagster.formats.x12.values import parse_amount
+from recon_dagster.orders.models.codes import PER_UNIT, SINGLE_PIECES, units_priced
+from recon_dagster.orders.models.doubts import Doubt, Noticed, PricedFor, StatusOf
+from recon_dagster.orders.models.labels import ProblemKind, SubType
+from recon_dagster.orders.models.master import Item, Master, Terms, unit_code
+from recon_dagster.orders.models.orders import Line, Mismatch, Order, Problem
 from recon_dagster.orders.rules.identify import CannotTell, Catalogue, WrongItem
 
 _USUAL_DELAY = timedelta(days=60)  # between an order's date and its sending
@@ -23,7 +23,7 @@ _Sold = tuple[Line, Item, Terms]  # a line for a known item, in a unit that it i
 def check_lines(order: Order, catalogue: Catalogue, currency: str, *, is_release: bool) -> Iterator[Noticed]:
     """`currency` is that of the master's prices. A release orders only a part of what is agreed."""
     sold: list[_Sold] = []
-    # Their quantities and prices say nothing, so their items have no total either.
+    # The SKUs of lines with a wrong item or unit. Their totals are not compared with the agreed ones.
     unsold: set[str | None] = set()
     for line in order.lines:
         item = catalogue.identify(line)
@@ -133,13 +133,8 @@ def _repeats(lines: Sequence[Line]) -> Iterator[Problem]:
         return
     seen = set()
     for line in (line for line in lines if line.number):
-        said = (
-            line.number,
-            line.item_ids,
-            line.quantity,
-            *line.splits,
-            *(clause.text for clause in line.clauses),
-        )
+        clauses = (clause.text for clause in line.clauses)
+        said = (line.number, line.item_ids, line.quantity, *line.splits, *clauses)
         if said in seen:
             yield Problem(ProblemKind.DUPLICATE, f"Line {line.label} is in the order twice.", line.position)
         seen.add(said)
@@ -246,7 +241,7 @@ def _nearest_allowed(quantity: Decimal, terms: Terms) -> Decimal:
 
 
 def _prices(sold: Sequence[_Sold], master: Master) -> Iterator[Noticed]:
-    """Only that they differ. What a difference means is for the price recipe to say."""
+    """Only that they differ. Routing decides whether a difference is accepted."""
     for line, item, terms in sold:
         if line.price is None and terms.price is None and master.has_prices:
             reason = f"neither it nor the master has a price for {item.sku}"
@@ -255,9 +250,8 @@ def _prices(sold: Sequence[_Sold], master: Master) -> Iterator[Noticed]:
         if line.price == terms.price and line.price_basis in PER_UNIT:
             continue  # as nearly every line does
         offered, uom = line.unit_price, line.uom or terms.uom
-        if not (units := units_priced(line.price_basis, uom)) or units != units_priced(
-            line.price_basis, line.uom
-        ):
+        units = units_priced(line.price_basis, uom)
+        if not units or units != units_priced(line.price_basis, line.uom):
             reason = f"its basis {line.price_basis} cannot be turned into a price per {uom or 'unit'}"
             yield _not_compared(f"The price of line {line.label}", reason, line.position)
         elif offered is None or offered == terms.price:

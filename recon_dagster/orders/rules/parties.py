@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.text import folded
-from recon_dagster.orders.labels import ProblemKind, SubType
-from recon_dagster.orders.master import Master, ShipToList, code_key, customer_in
-from recon_dagster.orders.models import Envelope, Line, Mismatch, Order, Problem, ShipTo
-from recon_dagster.orders.rules.doubts import Doubt, Noticed, StatusOf
+from recon_dagster.formats.x12.records import Envelope
+from recon_dagster.orders.models.doubts import Doubt, Noticed, StatusOf
+from recon_dagster.orders.models.labels import ProblemKind, SubType
+from recon_dagster.orders.models.master import Master, ShipToList, code_key, customer_in
+from recon_dagster.orders.models.orders import Line, Mismatch, Order, Problem, ShipTo
 
 _SHIP_TOS_NAMED = 5
 

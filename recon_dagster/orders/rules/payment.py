@@ -8,11 +8,11 @@ from typing import NamedTuple
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import CENT, ZERO, readable, to_cents
 from recon_dagster.formats.tables.profiles import value_key
-from recon_dagster.orders.figures import parse_amount
-from recon_dagster.orders.labels import ProblemKind
-from recon_dagster.orders.models import Clause, Line, Order, Problem, subject_of
+from recon_dagster.formats.x12.values import parse_amount
+from recon_dagster.orders.models.doubts import Doubt, Noticed
+from recon_dagster.orders.models.labels import ProblemKind
+from recon_dagster.orders.models.orders import Clause, Line, Order, Problem, subject_of
 from recon_dagster.orders.rules.clauses import content_of
-from recon_dagster.orders.rules.doubts import Doubt, Noticed
 
 _SAC_NAMES = {"A": "allowance", "C": "charge"}
 _SAC_AMOUNT, _SAC_PERCENT, _SAC_RATE, _SAC_QUANTITY = 5, 7, 8, 10

@@ -6,12 +6,12 @@ from decimal import Decimal
 from itertools import takewhile
 
 from recon_dagster.core.money import plain, readable
-from recon_dagster.orders.codes import PRICES
-from recon_dagster.orders.figures import parse_amount, price_per_unit
-from recon_dagster.orders.labels import ProblemKind
-from recon_dagster.orders.master import unit_code
-from recon_dagster.orders.models import Clause, Line, Problem
-from recon_dagster.orders.rules.doubts import UNKNOWN_CODE, Doubt
+from recon_dagster.formats.x12.values import parse_amount
+from recon_dagster.orders.models.codes import PRICES, price_per_unit
+from recon_dagster.orders.models.doubts import UNKNOWN_CODE, Doubt
+from recon_dagster.orders.models.labels import ProblemKind
+from recon_dagster.orders.models.master import unit_code
+from recon_dagster.orders.models.orders import Clause, Line, Problem
 
 
 @dataclass(frozen=True)

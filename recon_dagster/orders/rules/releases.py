@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
 from recon_dagster.core.money import ZERO, readable
-from recon_dagster.orders.labels import ProblemKind, Purpose
-from recon_dagster.orders.master import Item
-from recon_dagster.orders.models import Line, Order, Problem
+from recon_dagster.orders.models.labels import ProblemKind, Purpose
+from recon_dagster.orders.models.master import Item
+from recon_dagster.orders.models.orders import Line, Order, Problem
 from recon_dagster.orders.rules.identify import Catalogue
 
 _Goods = tuple[Item, str | None]  # an item in one unit

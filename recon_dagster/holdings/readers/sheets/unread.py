@@ -1,0 +1,90 @@
+"""The columns and lines of a table that nothing was read from, and that are not known to be harmless."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+from functools import lru_cache
+
+from recon_dagster.core.currencies import is_currency
+from recon_dagster.core.groups import grouped
+from recon_dagster.core.text import one_line
+from recon_dagster.formats.tables.columns import column_name
+from recon_dagster.formats.tables.grids import GridRow, cell_text, is_blank
+from recon_dagster.formats.tables.profiles import is_listed
+from recon_dagster.formats.tables.reading import Header, Record, header_key
+from recon_dagster.holdings.models import Line, Unread, UnreadKind
+from recon_dagster.holdings.models.known import HARMLESS_COLUMNS, HEADINGS
+from recon_dagster.holdings.readers.sheets.columns import currency_code, plain_heading, written_mark
+from recon_dagster.holdings.readers.sheets.sections import filled
+from recon_dagster.holdings.rules.prose import is_harmless, states_an_amount
+
+# A second column for one of these says the same in other words. A second value or currency may not.
+_DESCRIBING = ("account", "symbol", "identifier", "name", "description", "asset_class", "asset_type", "lot")
+_BESIDE_COMPANIONS = (*_DESCRIBING, "quantity", "price", "currency", "sleeve", "unit_cost", "accrued")
+_CURRENCY_HEADING = re.compile("ccy|currency", re.I)
+_LONGEST_SHOWN = 300  # characters
+_LONGEST_LAG = timedelta(days=7)  # between a file's own date and its newest mark
+
+
+def columns(
+    header: Header, records: Sequence[Record], currency: str | None = None, *, is_companion: bool = False
+) -> Iterator[Unread]:
+    headings, used = header.headings, {at for name, at in header.positions.items() if name != "description"}
+    for at in (at for at in range(max((len(r.cells) for r in records), default=0)) if at not in used):
+        cells = {r.row: cell_text(r.cells[at]) for r in records if r.cells[at:] and not is_blank(r.cells[at])}
+        heading = headings[at] if headings[at:] else ""
+        codes = {currency_code(text) or "" for text in set(cells.values())}
+        is_currencies = all(map(is_currency, codes)) and not codes <= {currency}
+        # A description that only some rows have is a remark.
+        is_remarks = at == header.positions.get("description") and 2 * len(cells) <= len(records)
+        is_suspect = is_remarks or (is_currencies and not _CURRENCY_HEADING.search(heading))
+        if cells and (is_suspect or not _is_harmless(heading, is_companion)):
+            yield Unread(UnreadKind.COLUMN, column_name(headings, at), min(cells), is_currencies)
+
+
+def columns_of_tables(held: Sequence[tuple[Header, Record]], holdings: Sequence[Line]) -> Iterator[Unread]:
+    for table in grouped(held, lambda pair: pair[0].row.number).values():
+        yield from columns(table[0][0], [record for _, record in table], holdings[0].currency)
+
+
+def dates_apart(
+    held: Sequence[tuple[Header, Record]], holdings: Sequence[Line], titled: date | None
+) -> Iterator[Unread]:
+    """A file dates itself in its title, or in a column beside that of the marks' dates."""
+    newest = max((line.as_of for line in holdings if line.as_of), default=None)
+    beside = (record.values.get("as_of") for header, record in held if "priced_on" in header.positions)
+    in_column = max((day for day in beside if isinstance(day, date)), default=None)
+    for day in (titled, in_column):
+        if day and newest and abs(day - newest) > _LONGEST_LAG:
+            yield Unread(UnreadKind.TEXT, f"dated {day}, above marks of {newest}")
+
+
+def stray_signs(held: Sequence[tuple[Header, Record]]) -> Iterator[Unread]:
+    """Accountants sign a column's first figure only. A sign that starts further down sets its row apart."""
+    marks = {
+        r.row: written_mark(r, header, "market_value") for header, r in held if r.values.get("market_value")
+    }
+    row = next((row for row, mark in marks.items() if currency_code(mark)), None)
+    if row and not next(iter(marks.values())):
+        yield Unread(UnreadKind.TEXT, f"{marks[row]} beside only some values", row, bears_on_value=True)
+
+
+def lines(rows: Sequence[GridRow], holdings: Sequence[Line] = ()) -> Iterator[Unread]:
+    if not rows:
+        return
+    labels = {text for h in holdings for text in (h.symbol, h.name, h.account) if text and len(text) > 1}
+    for row in rows:
+        text = " ".join(map(cell_text, filled(row)))
+        if not is_harmless(text.replace(f"{len(holdings)} rows", "rows"), labels):
+            yield Unread(UnreadKind.TEXT, one_line(text, _LONGEST_SHOWN), row.number, states_an_amount(text))
+
+
+@lru_cache(maxsize=4096)
+def _is_harmless(heading: str, is_companion: bool) -> bool:
+    key = header_key(plain_heading(heading))
+    fields = _BESIDE_COMPANIONS if is_companion else _DESCRIBING
+    if any(key == header_key(known) for name in fields for known in (name, *HEADINGS[name])):
+        return True
+    spelt = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain_heading(heading) or heading)
+    spelt = re.sub(r"[$?().-]", " ", spelt.replace("%", " pct ").replace("#", " no "))
+    return is_listed(spelt, HARMLESS_COLUMNS)

@@ -1,0 +1,1 @@
+"""Records, labels and lists of codes. No comparison is made here."""
