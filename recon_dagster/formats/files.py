@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import charset_normalizer
+from charset_normalizer import CharsetMatch, from_bytes
 
 from recon_dagster.core.errors import InputError
 from recon_dagster.formats.settings import ReadingSettings
@@ -49,25 +49,30 @@ class InputFile:
         return self.path.read_bytes()
 
     def read_text(self, *, any_bytes: bool = False) -> str:
-        """`any_bytes` is for a format that reports stray bytes itself."""
-        return decode(self.read_bytes(), self.name, any_bytes=any_bytes)
+        """`any_bytes` is for a format such as X12, whose reader reports stray bytes itself."""
+        raw = self.read_bytes()
+        if any_bytes:
+            return str(_decoded(raw) or raw.decode("latin_1")).removeprefix("\ufeff")
+        return decode(raw, self.name)
 
 
-def decode(raw: bytes, file_name: str, *, any_bytes: bool = False) -> str:
-    return str(_best_reading(raw, file_name, any_bytes)).removeprefix("\ufeff")
+def decode(raw: bytes, file_name: str) -> str:
+    return str(_text_file(raw, file_name)).removeprefix("\ufeff")
 
 
 def encoding_of(raw: bytes, file_name: str) -> str:
-    return _best_reading(raw, file_name, any_bytes=False).encoding
+    return _text_file(raw, file_name).encoding
 
 
-def _best_reading(raw: bytes, file_name: str, any_bytes: bool) -> charset_normalizer.CharsetMatch:
-    # Without the list, short French files are taken for other code pages. The chaos threshold is off
-    # because rows of codes and figures look like noise to it.
-    pages = ["utf_8", "utf_16", "cp1252", *["latin_1"] * any_bytes]
-    matches = charset_normalizer.from_bytes(raw, cp_isolation=pages, threshold=10)
-    # Its own ranking reads a short UTF-8 file with a euro sign as Windows-1252.
-    match = min(matches, key=lambda match: pages.index(match.encoding), default=None)
-    if match is None or ("\0" in str(match) and not any_bytes):
+def _text_file(raw: bytes, file_name: str) -> CharsetMatch:
+    match = _decoded(raw)
+    if match is None or "\0" in str(match):
         raise InputError(file_name, "this is not a text file", cure="Export it again as UTF-8 text.")
     return match
+
+
+def _decoded(raw: bytes) -> CharsetMatch | None:
+    """UTF-8, UTF-16 with a byte order mark, or else Windows-1252."""
+    # Only the bytes decide. Given a sample of the text to judge, the library misreads short rows of figures.
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    return from_bytes(raw, cp_isolation=encodings, steps=1, chunk_size=0, preemptive_behaviour=False).best()
