@@ -2,12 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint check-install docs bench
+# Without bytecode, every process would compile Dagster again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: install demo test lint check-install docs bench
 
 demo: $(INSTALLED)
 	$(BIN)/recon demo
 
+install: $(INSTALLED)
+
 # xdist would put the files with few tests last. Those are the slow ones, and one core would end alone.
+# DuckDB frees many small blocks for each query, and glibc is quicker if it may keep them at hand.
+test: export GLIBC_TUNABLES = glibc.malloc.tcache_count=4000
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
@@ -29,5 +36,6 @@ bench: $(INSTALLED)
 
 $(INSTALLED): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt -e .
+	$(BIN)/pip install --quiet --disable-pip-version-check -c requirements.txt uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements.txt -e .
 	touch $@

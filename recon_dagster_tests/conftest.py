@@ -7,10 +7,12 @@ from pathlib import Path
 
 import duckdb
 import pytest
+from argon2 import PasswordHasher, profiles
 from hypothesis import HealthCheck, settings
 
 from recon_dagster.core import clock
 from recon_dagster.registry import WORKFLOWS
+from recon_dagster.workspace import accounts
 from recon_dagster_tests.ledger.workflow import WORKFLOW as LEDGER
 from recon_dagster_tests.support import Office
 from recon_dagster_tests.support.templates import copy_new_warehouses
@@ -47,6 +49,11 @@ def quick_warehouses():
         monkeypatch.setattr(duckdb, "connect", with_one_thread)
         copy_new_warehouses(monkeypatch)
         yield
+
+
+@pytest.fixture(autouse=True)
+def quick_passwords(monkeypatch):
+    monkeypatch.setattr(accounts, "_HASHER", PasswordHasher.from_parameters(profiles.CHEAPEST))
 
 
 @pytest.fixture(autouse=True)

@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+
 from recon_dagster.casebook import audit
 from recon_dagster.core.canonical import to_json
 from recon_dagster.core.errors import ReconError, quoted
@@ -17,13 +20,14 @@ from recon_dagster.workspace.desk_settings import Role
 from recon_dagster.workspace.home import Home
 
 SHORTEST_PASSWORD = 10
+_HASHER = PasswordHasher()
 
 
 @dataclass
 class Account:
     name: str
     role: Role
-    password: str | None = None  # "salt:hash"; None for someone who comes by proxy or token only
+    password: str | None = None  # its hash; None for someone who signs in by proxy or token only
     tokens: dict[str, str] = field(default_factory=dict)  # label to hash
 
     @property
@@ -56,10 +60,10 @@ class Accounts:
 
     def with_password(self, name: str, password: str) -> Account | None:
         account = self.named(name)
-        # An unknown name is hashed too, so that the time taken does not tell which names exist.
-        stored = (account and account.password) or "00:"
-        offered = _hash_password(password, stored.partition(":")[0])
-        return account if hmac.compare_digest(offered, stored) else None
+        if account and account.password:
+            return account if _is_password(password, account.password) else None
+        _HASHER.hash(password)  # so that the time taken does not tell which names exist
+        return None
 
     def with_token(self, token: str) -> Account | None:
         return next((account for account in self if _hash_token(token) in account.tokens.values()), None)
@@ -139,13 +143,19 @@ class Accounts:
 def _new_password(password: str) -> str:
     if len(password) < SHORTEST_PASSWORD:
         raise ReconError(f"A password needs at least {SHORTEST_PASSWORD} characters.")
-    return _hash_password(password, secrets.token_hex(16))
+    return _HASHER.hash(password)
 
 
-def _hash_password(password: str, salt: str) -> str:
-    # The costs are part of the stored format: changing them would fail every existing password.
-    hashed = hashlib.scrypt(password.encode(), salt=bytes.fromhex(salt), n=2**14, r=8, p=5)
-    return f"{salt}:{hashed.hex()}"
+def _is_password(password: str, stored: str) -> bool:
+    if not stored.startswith("$argon2"):
+        # Earlier releases stored "salt:hash", made by scrypt at these costs.
+        salt, _, hashed = stored.partition(":")
+        offered = hashlib.scrypt(password.encode(), salt=bytes.fromhex(salt), n=2**14, r=8, p=5)
+        return hmac.compare_digest(offered.hex(), hashed)
+    try:
+        return _HASHER.verify(stored, password)
+    except VerificationError:
+        return False
 
 
 def _hash_token(token: str) -> str:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from recon_dagster.core.errors import ReconError
@@ -181,3 +183,19 @@ def test_accounts_are_kept_from_the_command_line(office):
     token = recon(office.home, "token", "add", "robot").stdout.strip()
     assert Accounts(office.workspace).with_token(token).role == "viewer"
     assert recon(office.home, "user").stdout.splitlines()[-1].split() == ["robot", "viewer", "no", "default"]
+
+
+def test_a_scrypt_hash_from_an_earlier_release_signs_in_and_a_new_password_gets_argon2(books, desk):
+    stored = (
+        "5f3a9c0e7b1d42688aa0c4e19d7f2b36:7e098f7e8b1cde8ef2ead410c1b0f5faf5f8e71a473d30b45aa144b33de6c769"
+        "2b28cedc8ba6b23aada33e0d6236bd4d7ea9af2b17776a20f8b49da19eb1588b"
+    )
+    (books.home / "accounts.json").write_text(
+        json.dumps([{"name": "ada", "role": "analyst", "password": stored}])
+    )
+    assert desk.sign_in("ada", "Grüsse from before").status == 401
+    assert desk.sign_in("ada", "Grüße from before").status == 200
+    Accounts(books.workspace).update("ada", None, PASSWORD, "ada")
+    assert Accounts(books.workspace).named("ada").password.startswith("$argon2id$")
+    assert desk.sign_in("ada", "Grüße from before").status == 401
+    assert desk.sign_in("ada").status == 200

@@ -17,7 +17,6 @@ FORKS.set_forkserver_preload(
         *(f"recon_dagster.{name}.workflow" for name in WORKFLOWS),
         "dagster._core.storage.sqlite_storage",
         "dagster._core.storage.local_compute_log_manager",
-        "pandas",
         "pytest",
     ]
 )
