@@ -44,8 +44,8 @@ def _deliver(office: Office, folder: Path, accounts: int) -> tuple[float, float]
     locked = Warehouse._locked
 
     @contextmanager
-    def timed(warehouse: Warehouse) -> Iterator[None]:
-        with locked(warehouse):
+    def timed(warehouse: Warehouse, shared: bool = False) -> Iterator[None]:
+        with locked(warehouse, shared=shared):
             taken = time.perf_counter()
             yield
             holds.append(time.perf_counter() - taken)

@@ -1,8 +1,11 @@
-"""Runs the plan through Dagster in this process, until nothing is left."""
+"""Runs the plan through Dagster in this process, with the workflows side by side, until nothing is left."""
 
+import signal
 import sqlite3
+import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import dagster as dg
@@ -11,14 +14,23 @@ from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import counted, one_line
 from recon_dagster.engine.contract import Workflow, Workspace
 from recon_dagster.engine.defs import build_definitions
-from recon_dagster.engine.defs.runs import fail_dead_runs, refresh_request, run_requests
+from recon_dagster.engine.defs.internals import execute_here, lasting_connections, share_between_threads
+from recon_dagster.engine.defs.runs import fail_dead_runs, refresh_request, run_request
 from recon_dagster.engine.fetch import can_refresh
 from recon_dagster.engine.intake.stray_files import STRAY_FILES
-from recon_dagster.engine.plan import JobKind, Work, plan
+from recon_dagster.engine.plan import JobKind, Work, in_use, plan
 from recon_dagster.formats.settings import ReadingSettings
 from recon_dagster.workspace.inbox import list_inbox
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+# Dagster would redirect this whole process's output into the log of each run.
+_NO_OUTPUT_CAPTURE = {
+    "compute_logs": {
+        "module": "dagster.core.storage.noop_compute_log_manager",
+        "class": "NoOpComputeLogManager",
+    }
+}
+_SIDE_BY_SIDE = 4  # as max_concurrent_runs in dagster.yaml
 
 
 def run_pending(workspace: Workspace, say: Callable[[str], None], *, refresh: bool = False) -> bool:
@@ -27,11 +39,17 @@ def run_pending(workspace: Workspace, say: Callable[[str], None], *, refresh: bo
     # The lock keeps two of these from each doing the other's work again.
     with workspace.lock("run"), _instance(workspace) as instance:
         fail_dead_runs(instance, workspace)
-        runner = _Runner(workspace, instance, say)
-        for workflow in (*workspace.workflows.values(), STRAY_FILES):
-            if refresh and can_refresh(workflow):
-                runner.execute(refresh_request(workflow.name), "refresh")
-            runner.finish(workflow)
+        runner = _Runner(workspace, instance, say, refresh)
+        with ThreadPoolExecutor(_SIDE_BY_SIDE) as threads:
+            try:
+                for finishing in [threads.submit(runner.finish, each) for each in in_use(workspace)]:
+                    finishing.result()
+            except KeyboardInterrupt:
+                runner.is_stopping = True
+                say("Stopping, once the runs in hand have ended. Ctrl+C again stops at once.")
+                signal.signal(signal.SIGINT, signal.SIG_DFL)
+                raise
+        runner.finish(STRAY_FILES)  # last, because it sends the messages that the others queued
     return not runner.failed_jobs
 
 
@@ -40,8 +58,9 @@ def _instance(workspace: Workspace) -> Iterator[dg.DagsterInstance]:
     folder = workspace.home / "dagster"
     try:
         with workspace.lock("dagster"):  # `recon up` may be creating the tables
-            instance = dg.DagsterInstance.from_config(str(folder))
-        with instance:
+            instance = dg.DagsterInstance.local_temp(str(folder), _NO_OUTPUT_CAPTURE)
+        share_between_threads(instance)
+        with instance, lasting_connections(instance):
             yield instance
     except dg.DagsterInvalidConfigError as error:
         fault = one_line(error.errors[0].message.partition("Stack Trace:")[0], 400)
@@ -57,36 +76,41 @@ def _instance(workspace: Workspace) -> Iterator[dg.DagsterInstance]:
 
 class _Runner:
     def __init__(
-        self, workspace: Workspace, instance: dg.DagsterInstance, say: Callable[[str], None]
+        self, workspace: Workspace, instance: dg.DagsterInstance, say: Callable[[str], None], refresh: bool
     ) -> None:
         self.workspace = workspace
         self.instance = instance
         self.say = say
+        self.refresh = refresh
         self.definitions = build_definitions(workspace.home, workspace.workflows)
         self.failed_jobs: set[str | None] = set()
+        self.is_stopping = False
+        self._in_turn = threading.Lock()
 
     def finish(self, workflow: Workflow) -> None:
+        if self.refresh and can_refresh(workflow):
+            self._execute(refresh_request(workflow.name), "refresh")
         tried: set[str] = set()
         while work := next((work for work in self._plan(workflow) if work.token not in tried), None):
             tried.add(work.token)
-            for request in run_requests(self.instance, work):
-                self.execute(request, _label(work))
+            self._execute(run_request(self.instance, work), _label(work))
 
-    def execute(self, request: dg.RunRequest, label: str) -> None:
+    def _execute(self, request: dg.RunRequest, label: str) -> None:
+        if self.is_stopping:
+            return
         started = time.monotonic()
-        result = self.definitions.resolve_job_def(request.job_name or "").execute_in_process(
-            run_config={**request.run_config, **_QUIET},
-            instance=self.instance,
-            # The daemon could not load a job that was run from here, so it must not retry one.
-            tags={**request.tags, "dagster/max_retries": "0"},
-            raise_on_error=False,
-        )
+        with self._in_turn:
+            job = self.definitions.resolve_job_def(request.job_name or "")
+        # What a killed run leaves stays pending and is planned again, so the daemon need not retry it.
+        tags = {**request.tags, "dagster/max_retries": "0"}
+        result = execute_here(job, self.instance, {**request.run_config, **_QUIET}, tags)
         outcome = "done" if result.success else "FAILED"
-        self.say(f"{request.job_name:<20} {label:<18} {outcome} in {time.monotonic() - started:.1f} s")
+        with self._in_turn:
+            self.say(f"{request.job_name:<20} {label:<18} {outcome} in {time.monotonic() - started:.1f} s")
+            for event in result.get_step_failure_events():
+                self.say(f"  {_reason(event)}")
         if not result.success:
             self.failed_jobs.add(request.job_name)
-        for event in result.get_step_failure_events():
-            self.say(f"  {_reason(event)}")
 
     def _plan(self, workflow: Workflow) -> list[Work]:
         # A fresh workspace, as each run has: the settings may be edited meanwhile.

@@ -1,6 +1,6 @@
 """What should run next. Sensors, schedules and `recon run` all ask this. It changes nothing."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -17,9 +17,6 @@ from recon_dagster.engine.intake.taking import waiting_files
 from recon_dagster.warehouse.tables import Row
 from recon_dagster.workspace.inbox import list_inbox
 from recon_dagster.workspace.pending import pending_versions, unanswered
-
-# Starting a run costs Dagster about as much as recording this many unchanged partitions.
-_WORTH_BRIDGING = 20
 
 
 class JobKind(StrEnum):
@@ -48,12 +45,12 @@ def job_name(workflow: str, kind: JobKind) -> str:
 
 def plan(workspace: Workspace, workflows: Sequence[Workflow] | None = None) -> list[Work]:
     """The outstanding work of these workflows, or of all, intake first."""
-    chosen = [*_in_use(workspace), STRAY_FILES] if workflows is None else workflows
+    chosen = [*in_use(workspace), STRAY_FILES] if workflows is None else workflows
     work = [item for workflow in chosen for item in _outstanding(workspace, workflow)]
     return sorted(work, key=lambda item: list(JobKind).index(item.kind))
 
 
-def _in_use(workspace: Workspace) -> list[Workflow]:
+def in_use(workspace: Workspace) -> list[Workflow]:
     """Most workspaces use few of the workflows, and asking each one about its work takes eight queries."""
     query = " UNION ".join(f"SELECT workflow FROM {table}" for table in ("deliveries", "partitions", "cases"))
     with workspace.warehouse.read() as db:
@@ -94,16 +91,3 @@ def _outstanding(workspace: Workspace, workflow: Workflow) -> Iterator[Work]:
         yield Work(name, JobKind.COMPARE, digest(versions, clock.today()), keys=list(versions))
     if messages:
         yield Work(name, JobKind.SEND, digest([(m["message_id"], m["next_attempt_at"]) for m in messages]))
-
-
-def key_ranges(all_keys: Sequence[str], wanted: Collection[str]) -> list[tuple[str, str]]:
-    """Ranges over `all_keys`, in its order, that cover `wanted`. Near ones merge where that is cheaper."""
-    spans: list[list[int]] = []
-    for position, key in enumerate(all_keys):
-        if key not in wanted:
-            continue
-        if spans and position - spans[-1][1] - 1 <= _WORTH_BRIDGING:
-            spans[-1][1] = position
-        else:
-            spans.append([position, position])
-    return [(all_keys[first], all_keys[last]) for first, last in spans]

@@ -1,9 +1,11 @@
-"""Opening the warehouse: one process at a time, briefly, under a file lock.
+"""Opening the warehouse: briefly, under a file lock that readers share.
 
 Never hold it over a network call or while a file is being parsed.
 """
 
 import re
+import threading
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
@@ -11,13 +13,13 @@ from functools import lru_cache
 from pathlib import Path
 
 import duckdb
-from filelock import FileLock, Timeout
 
 from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.files import copy_whole, replacing, unused, write_whole
 from recon_dagster.core.settings import Section
 from recon_dagster.warehouse.drafts import Drafts
+from recon_dagster.warehouse.locks import LockTimeoutError, locked
 from recon_dagster.warehouse.migrate import migrate, migrations_of, outstanding
 from recon_dagster.warehouse.tables import Connection, Schema, literal
 
@@ -62,6 +64,9 @@ def connect(settings: WarehouseSettings, spill_to: Path) -> Connection:
 
 # Starting DuckDB takes ten times as long as attaching a file, so a process keeps one for each warehouse.
 _engine = lru_cache(maxsize=4)(connect)
+# Threads that read side by side share one attachment. This counts them, and the lock guards the engines.
+_attachments: Counter[Connection] = Counter()
+_engines_lock = threading.Lock()
 
 
 class Warehouse:
@@ -94,27 +99,33 @@ class Warehouse:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        with self._locked():
+        with self._locked(shared=True):
             if self.path.exists():
                 with self._attached(self.path, read_only=True) as db:
                     if not outstanding(db, self.schemas):
                         self._checked_progress(db)
                         yield db
                         return
-            with self._migrated():
-                pass
-            with self._attached(self.path, read_only=True) as db:
-                self._checked_progress(db)
-                yield db
+        with self._locked(), self._migrated():
+            pass
+        with self.read() as db:
+            yield db
 
-    def drafts(self) -> AbstractContextManager[Drafts]:
-        return closing(Drafts(_engine(self._settings, self._spill_to)))
+    @contextmanager
+    def drafts(self) -> Iterator[Drafts]:
+        with _engines_lock:
+            drafts = Drafts(_engine(self._settings, self._spill_to))
+        with closing(drafts):
+            yield drafts
 
     @contextmanager
     def sealed(self, path: Path, *, lock: bool = True) -> Iterator[Connection]:
         """A warehouse file as it is, for SQL that can then neither write nor open other files."""
-        locked = self._locked() if lock and path.resolve() == self.path.resolve() else nullcontext()
-        with locked, connect(self._settings, self._spill_to) as db:
+        is_live = lock and path.resolve() == self.path.resolve()
+        with (
+            self._locked(shared=True) if is_live else nullcontext(),
+            connect(self._settings, self._spill_to) as db,
+        ):
             db.execute(f"{_attach(path, read_only=True)}; USE warehouse; SET enable_external_access = false")
             yield db
 
@@ -191,28 +202,31 @@ class Warehouse:
 
     @contextmanager
     def _attached(self, path: Path, *, read_only: bool) -> Iterator[Connection]:
-        engine = _engine(self._settings, self._spill_to)
-        engine.execute(_attach(path, read_only=read_only))
+        with _engines_lock:
+            engine = _engine(self._settings, self._spill_to)
+            if not _attachments[engine]:
+                engine.execute(_attach(path, read_only=read_only))
+            db = engine.cursor()
+            _attachments[engine] += 1
         try:
-            with engine.cursor() as db:
+            with db:
                 db.execute("USE warehouse; SET enable_progress_bar = false")
                 yield db
         finally:
-            try:
-                engine.execute("DETACH warehouse")
-            except duckdb.Error:
-                # A failed checkpoint, as on a full disk, spoils the engine. Commits are safe in the log.
-                _engine.cache_clear()
-                engine.close()
+            with _engines_lock:
+                _attachments[engine] -= 1
+                if not _attachments[engine]:
+                    del _attachments[engine]
+                    _detach(engine)
 
     @contextmanager
-    def _locked(self) -> Iterator[None]:
+    def _locked(self, *, shared: bool = False) -> Iterator[None]:
         seconds = self._settings.lock_timeout_seconds
         self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with FileLock(f"{self.path}.lock", timeout=seconds, poll_interval=0.01):
+            with locked(self.path, shared=shared, seconds=seconds):
                 yield
-        except Timeout as error:
+        except LockTimeoutError as error:
             raise WarehouseUnavailableError(
                 f"Another recon process has held the warehouse for over {seconds:g} s. "
                 "Try again, or raise lock_timeout_seconds under [warehouse] in recon.toml."
@@ -234,6 +248,15 @@ def _copy_with_log(source: Path, target: Path) -> None:
 
 def _attach(path: Path, *, read_only: bool) -> str:
     return f"ATTACH {literal(str(path))} AS warehouse (TYPE duckdb, READ_ONLY {read_only})"
+
+
+def _detach(engine: Connection) -> None:
+    try:
+        engine.execute("DETACH warehouse")
+    except duckdb.Error:
+        # A failed checkpoint, as on a full disk, spoils the engine. Commits are safe in the log.
+        _engine.cache_clear()
+        engine.close()
 
 
 def _explain(duckdb_message: str) -> str:

@@ -22,6 +22,8 @@ from recon_dagster_tests.support.ports import free_port
 
 pytestmark = pytest.mark.pipeline
 ASSET_LINKS = "{ assetNodes { metadataEntries { ... on UrlMetadataEntry { url } } } }"
+RE_EXECUTE = """mutation { launchRunReexecution(reexecutionParams: {parentRunId: "%s", strategy: ALL_STEPS})
+    { ... on LaunchRunSuccess { run { id } } } }"""
 
 
 def test_a_busy_port_is_named_with_its_option(office):
@@ -38,6 +40,7 @@ def test_sensors_and_a_schedule_fire_each_side_links_to_the_other_and_nothing_ou
     port, desk_port = free_port(), free_port()
     dagster, desk = f"http://127.0.0.1:{port}", f"http://127.0.0.1:{desk_port}"
     office.drop("dividends/books/empty.csv", "")
+    assert office.run()[0]
     start_yesterday(office, "casebook_daily_backup", "0 7 * * *")
     command = [sys.executable, "-m", "recon_dagster.cli", "up", f"--port={port}", f"--desk-port={desk_port}"]
     with (
@@ -49,7 +52,14 @@ def test_sensors_and_a_schedule_fire_each_side_links_to_the_other_and_nothing_ou
             assert f'href="{dagster}"' in client.get(desk).text
             links = client.post(f"{dagster}/graphql", json={"query": ASSET_LINKS}).text
             assert f"{desk}/cases?workflow=dividends" in links
-            assert wait_for(lambda: client.get(f"{desk}/api/cases").json()["total"])
+            office.drop("dividends/custody/empty.csv", "")
+            assert wait_for(lambda: client.get(f"{desk}/api/cases").json()["total"] == 2)
+            with office.dagster() as instance:
+                (by_hand,) = instance.get_runs(dg.RunsFilter(tags={"dagster/max_retries": "0"}))
+                again = client.post(f"{dagster}/graphql", json={"query": RE_EXECUTE % by_hand.run_id}).json()
+                run_id = again["data"]["launchRunReexecution"]["run"]["id"]
+                assert wait_for(lambda: instance.get_run_by_id(run_id).is_finished)
+                assert instance.get_run_by_id(run_id).is_success
             assert wait_for((office.home / "backups" / "latest.duckdb").exists)
         finally:
             up.terminate()

@@ -5,7 +5,7 @@ import time
 import dagster as dg
 import pytest
 
-from recon_dagster.engine.defs.runs import QUEUE_TAG, fail_dead_runs, run_requests
+from recon_dagster.engine.defs.runs import QUEUE_TAG, fail_dead_runs, run_request
 from recon_dagster.engine.plan import JobKind, Work
 
 pytestmark = pytest.mark.pipeline
@@ -15,7 +15,7 @@ def test_only_a_fetch_may_run_elsewhere_and_is_then_left_to_its_time_limit(ledge
     definitions, runs = ledger.definitions(), {}
     with ledger.dagster() as instance:
         for stage in (JobKind.INTAKE, JobKind.FETCH):
-            (request,) = run_requests(instance, Work("ledger", stage, "token"))
+            request = run_request(instance, Work("ledger", stage, "token"))
             job = definitions.resolve_job_def(request.job_name)
             tags = {**request.tags, "dagster-celery/task_id": stage.value}
             runs[stage] = instance.create_run_for_job(job, tags=tags, status=dg.DagsterRunStatus.STARTED)

@@ -6,7 +6,7 @@ import duckdb
 import pytest
 
 from recon_dagster.casebook.audit import Verified
-from recon_dagster.engine.defs.runs import run_requests
+from recon_dagster.engine.defs.runs import run_request
 from recon_dagster.engine.intake.taking import take_in
 from recon_dagster.engine.plan import plan
 from recon_dagster.registry import WORKFLOWS
@@ -68,7 +68,7 @@ def test_eight_runs_the_desk_and_the_command_line_write_at_once(tmp_path, monkey
 
     # An intake and two comparisons, each by two or three runs that all try to do the same work.
     with office.dagster() as instance:
-        requests = [request for work in plan(office.workspace) for request in run_requests(instance, work)]
+        requests = [run_request(instance, work) for work in plan(office.workspace)]
     assert len(requests) == 3
     together = processes.FORKS.Barrier(9, timeout=600)
     runs = [processes.start(execute, office.home, request, together) for request in (requests * 3)[:8]]

@@ -3,7 +3,6 @@ import pytest
 
 from recon_dagster.engine.defs import runs
 from recon_dagster.engine.defs.resource import run_lock_name
-from recon_dagster.engine.plan import key_ranges
 
 pytestmark = pytest.mark.pipeline
 HEADER = "account,ours,theirs\n"
@@ -67,21 +66,6 @@ def test_the_decision_form_decides_and_the_sensor_resumes_that_partition_alone(l
     assert request.tags["dagster/asset_partition_range_end"] == "fees"
 
 
-def test_one_asset_can_be_materialised_for_one_partition(ledger):
-    ledger.drop("ledger/a.csv", HEADER + "cash,1,1\n")
-    ledger.settle()
-    with ledger.dagster() as instance:
-        instance.add_dynamic_partitions("ledger", ["cash"])
-        result = (
-            ledger.definitions()
-            .resolve_job_def("ledger_compare")
-            .execute_in_process(
-                instance=instance, partition_key="cash", asset_selection=[dg.AssetKey("ledger_gaps")]
-            )
-        )
-    assert result.asset_materializations_for_node("compare_ledger")[0].asset_key == dg.AssetKey("ledger_gaps")
-
-
 def test_work_in_flight_is_skipped_until_its_process_is_found_dead(ledger):
     ledger.drop("ledger/a.csv", HEADER + "cash,1,1\n")
     with ledger.dagster() as instance:
@@ -94,8 +78,3 @@ def test_work_in_flight_is_skipped_until_its_process_is_found_dead(ledger):
         assert request.job_name == "ledger_intake"
         assert runs.WORK_TAG in request.tags
         assert instance.get_run_by_id(run.run_id).status == dg.DagsterRunStatus.FAILURE
-
-
-def test_near_ranges_merge_and_far_ones_do_not():
-    keys = [f"k{number}" for number in range(100, 0, -1)]
-    assert key_ranges(keys, {"k99", "k95", "k3"}) == [("k99", "k95"), ("k3", "k3")]

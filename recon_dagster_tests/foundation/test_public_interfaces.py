@@ -1,9 +1,26 @@
 import re
 
+from dagster._core.storage.event_log.sqlite import sqlite_event_log
+
+from recon_dagster.engine.defs.internals import lasting_connections
 from recon_dagster_tests.support import ROOT
 
 
-def test_no_private_module_of_dagster_is_named():
-    sources = {path: path.read_text("utf-8") for path in (ROOT / "recon_dagster").rglob("*.py")}
-    assert any("import dagster" in text for text in sources.values())
-    assert [path for path, text in sources.items() if re.search(r"\bdagster\w*\._[a-z]", text)] == []
+def test_one_module_names_the_private_modules_of_dagster():
+    sources = (ROOT / "recon_dagster").rglob("*.py")
+    naming = [path.name for path in sources if re.search(r"\bdagster\w*\._[a-z]", path.read_text("utf-8"))]
+    assert naming == ["internals.py"]
+
+
+def test_the_event_log_connects_once_for_many_queries(ledger, monkeypatch):
+    """It fails when Dagster's event log no longer connects in the way that `lasting_connections` replaces."""
+    made, create = [], sqlite_event_log.create_engine
+    with ledger.dagster() as instance:
+        monkeypatch.setattr(
+            sqlite_event_log, "create_engine", lambda url, **how: made.append(url) or create(url, **how)
+        )
+        with lasting_connections(instance):
+            assert [instance.get_asset_keys() for _ in range(3)] == [[]] * 3
+        assert len(made) == 1
+        assert instance.get_asset_keys() == []
+        assert len(made) > 1

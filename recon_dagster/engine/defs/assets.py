@@ -22,6 +22,7 @@ from recon_dagster.engine.defs.resource import WarehouseResource, plain_failures
 from recon_dagster.engine.fetch import fetch_answers
 from recon_dagster.engine.intake.taking import take_in
 from recon_dagster.engine.plan import JobKind
+from recon_dagster.workspace.pending import pending_versions
 from recon_dagster.workspace.tables import PARTITIONS, DeliveryState
 
 Context = dg.AssetExecutionContext
@@ -129,13 +130,15 @@ def _compare_op(graph: Graph) -> dg.AssetsDefinition:
         workspace = warehouse.workspace()
         with plain_failures():
             if context.selected_asset_keys:  # else the run is of checks alone
-                _require_partitions(workspace, workflow, context.partition_keys)
+                keys = _partitions_to_compare(context, workspace, workflow)
                 _observe(context, graph, workspace)
                 try:
-                    outcomes = compare_partitions(workspace, workflow, context.partition_keys)
+                    outcomes = compare_partitions(workspace, workflow, keys)
                 except BlockedError:
                     yield from _check_results(context, workspace, workflow)
                     raise
+                if waiting := [key for key in keys if key not in outcomes]:
+                    context.log.info(f"Not stored, since they wait for intake or a reply: {listed(waiting)}.")
                 yield from _materializations(context, workspace, workflow, outcomes)
                 _observe(context, graph, workspace)
             yield from _check_results(context, workspace, workflow)
@@ -148,21 +151,27 @@ def _observe(context: Context, graph: Graph, workspace: Workspace) -> None:
         context.log_event(observation)
 
 
-def _require_partitions(workspace: Workspace, workflow: Workflow, keys: Sequence[str]) -> None:
+def _named_partitions(context: Context) -> Sequence[str]:
+    return context.partition_keys if context.has_partition_key or context.has_partition_key_range else []
+
+
+def _partitions_to_compare(context: Context, workspace: Workspace, workflow: Workflow) -> Sequence[str]:
+    """Those that the run names or, if it names none, those that are pending."""
     with workspace.warehouse.read() as db:
+        if not (keys := _named_partitions(context)):
+            return list(pending_versions(db, workflow.name))
         rows = PARTITIONS.rows(db, workflow=workflow.name, partition_key=list(keys))
     if unknown := sorted(set(keys) - {row["partition_key"] for row in rows}):
         raise ReconError(
             f"{workflow.name} has no {workflow.partition_noun} {listed(map(quoted, unknown))}. "
             "Partitions come from delivered files, and the next intake removes any other."
         )
+    return keys
 
 
 def _materializations(
     context: Context, workspace: Workspace, workflow: Workflow, outcomes: Mapping[str, Outcome]
 ) -> Events:
-    if waiting := [key for key in context.partition_keys if key not in outcomes]:
-        context.log.info(f"Not stored, since they wait for intake or for a reply: {listed(waiting)}.")
     if withheld := [f"{key} ({outcome.withheld})" for key, outcome in outcomes.items() if outcome.withheld]:
         context.log.info(f"Withheld: {listed(withheld, 100)}")
     with workspace.warehouse.read() as db:
@@ -181,7 +190,9 @@ def _materializations(
 
 def _materialize(context: Context, asset: dg.AssetKey, by_partition: Mapping[str, dict[str, Any]]) -> Events:
     """An output lets downstream assets run, but speaks for every partition of the run."""
-    is_output = asset in context.selected_asset_keys and len(by_partition) == len(context.partition_keys)
+    is_output = asset in context.selected_asset_keys and 0 < len(by_partition) == len(
+        _named_partitions(context)
+    )
     for key, metadata in by_partition.items():
         if is_output:
             context.add_asset_metadata(metadata, asset_key=asset, partition_key=key)
@@ -195,10 +206,15 @@ def _check_results(context: Context, workspace: Workspace, workflow: Workflow) -
     selected = {(key.asset_key.path[0], key.name) for key in context.selected_asset_check_keys}
     checks = [check for check in all_checks(workflow) if (check.table.name, check.name) in selected]
     for check, found in check_warehouse(workspace, workflow, checks):
-        yield dg.AssetCheckResult(
-            asset_key=check.table.name,
-            check_name=check.name,
-            passed=not found,
-            severity=dg.AssetCheckSeverity.ERROR if check.blocking else dg.AssetCheckSeverity.WARN,
-            metadata={"faults": len(found), "first_faults": "\n".join(found[:_FAULTS_SHOWN])},
-        )
+        result: dict[str, Any] = {
+            "asset_key": dg.AssetKey(check.table.name),
+            "check_name": check.name,
+            "passed": not found,
+            "severity": dg.AssetCheckSeverity.ERROR if check.blocking else dg.AssetCheckSeverity.WARN,
+            "metadata": {"faults": len(found), "first_faults": "\n".join(found[:_FAULTS_SHOWN])},
+        }
+        # Dagster ties a yielded result to the partitions that the run names, and fails if it names none.
+        if context.selected_asset_keys and not _named_partitions(context):
+            context.log_event(dg.AssetCheckEvaluation(**result))
+        else:
+            yield dg.AssetCheckResult(**result)

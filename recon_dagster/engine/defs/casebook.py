@@ -1,6 +1,7 @@
 """The casebook in Dagster: open cases as plots, the outbox, replies, the decision form and backups."""
 
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 
 import dagster as dg
 from pydantic import Field
@@ -76,7 +77,12 @@ def take_replies(warehouse: WarehouseResource) -> dg.MaterializeResult[None]:
         return dg.MaterializeResult(metadata={"files": len(take_in(warehouse.workspace(), STRAY_FILES))})
 
 
-@dg.asset(group_name=GROUP, deps=[OPEN_CASES], kinds={"duckdb"})
+@dg.asset(
+    group_name=GROUP,
+    deps=[OPEN_CASES],
+    kinds={"duckdb"},
+    freshness_policy=dg.FreshnessPolicy.time_window(fail_window=timedelta(days=2)),
+)
 def warehouse_snapshot(warehouse: WarehouseResource) -> dg.MaterializeResult[None]:
     """A consistent copy of the warehouse, for restoring and for BI tools."""
     with plain_failures():

@@ -10,6 +10,7 @@ from dagster_duckdb import DuckDBResource
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.engine.contract import Workflow, Workspace
+from recon_dagster.engine.defs.internals import lasting_connections
 from recon_dagster.warehouse.tables import Connection
 
 
@@ -31,7 +32,8 @@ class WarehouseResource(DuckDBResource):
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
         """A run holds a lock while it lives, which is how a sensor can tell that it was killed."""
-        with self.workspace().lock(run_lock_name(context.run.run_id if context.run else "direct")) as lock:
+        lock = self.workspace().lock(run_lock_name(context.run.run_id if context.run else "direct"))
+        with lock, lasting_connections(context.instance):
             yield self
         Path(lock.lock_file).unlink(missing_ok=True)
 

@@ -1,7 +1,7 @@
 """Turns planned work into run requests, and keeps the sensors from repeating or hammering it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from pathlib import Path
 
 import dagster as dg
@@ -11,7 +11,7 @@ from recon_dagster.core.canonical import to_json
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.engine.defs.assets import op_name, register_partitions
 from recon_dagster.engine.defs.resource import run_lock_name
-from recon_dagster.engine.plan import JobKind, Work, job_name, key_ranges
+from recon_dagster.engine.plan import JobKind, Work, job_name
 
 WORK_TAG = "recon/work"
 QUEUE_TAG = "dagster-celery/queue"
@@ -28,19 +28,25 @@ _UNFINISHED = [
 ]
 
 
-def run_requests(instance: dg.DagsterInstance, work: Work) -> list[dg.RunRequest]:
-    tags = {WORK_TAG: work.token[:16]}
+def run_request(instance: dg.DagsterInstance, work: Work) -> dg.RunRequest:
+    tags, config = {WORK_TAG: work.token[:16]}, {}
     if work.kind == JobKind.COMPARE:
-        all_keys = register_partitions(instance, work.workflow, work.keys)
-        start, end = "dagster/asset_partition_range_start", "dagster/asset_partition_range_end"
-        return [
-            dg.RunRequest(job_name=work.job_name, tags={**tags, start: first, end: last})
-            for first, last in key_ranges(all_keys, set(work.keys))
-        ]
+        tags |= _range_tags(register_partitions(instance, work.workflow, work.keys), set(work.keys))
     if work.kind == JobKind.FETCH:
-        config = {op_name(work.workflow, work.kind): {"config": {"fetches": to_json(work.fetches)}}}
-        return [dg.RunRequest(job_name=work.job_name, tags=tags | _FETCH_TAGS, run_config={"ops": config})]
-    return [dg.RunRequest(job_name=work.job_name, tags=tags)]
+        tags |= _FETCH_TAGS
+        config = {"ops": {op_name(work.workflow, work.kind): {"config": {"fetches": to_json(work.fetches)}}}}
+    return dg.RunRequest(job_name=work.job_name, tags=tags, run_config=config)
+
+
+def _range_tags(all_keys: Sequence[str], wanted: Set[str]) -> dict[str, str]:
+    """A run can name only neighbours. For scattered ones it names none, and takes all that are pending."""
+    places = [place for place, key in enumerate(all_keys) if key in wanted]
+    if places[-1] - places[0] >= len(places):
+        return {}
+    return {
+        "dagster/asset_partition_range_start": all_keys[places[0]],
+        "dagster/asset_partition_range_end": all_keys[places[-1]],
+    }
 
 
 def refresh_request(workflow: str) -> dg.RunRequest:
@@ -57,7 +63,7 @@ def requests_for(
         if reason := _in_flight(instance, work) or (capped and _resting(instance, work)):
             reasons.append(f"{work.job_name}: {reason}.")
         else:
-            requests += run_requests(instance, work)
+            requests.append(run_request(instance, work))
     return requests or dg.SkipReason(" ".join(reasons) or "Nothing is pending.")
 
 
