@@ -12,6 +12,7 @@ from recon_dagster_tests.ledgers.files import (
     bai2,
     camt,
     check,
+    kinds,
     mt940,
     ofx,
     paid,
@@ -59,7 +60,7 @@ def test_a_file_cut_anywhere_is_refused_or_does_not_add_up(tmp_path, write):
             statements = reader(InputFile.at(path))
         except InputError:
             continue
-        assert statements[-1].balances_add_up is False, whole[:length]
+        assert statements[-1].balances_add_up is False or statements[-1].faults, whole[:length]
 
 
 @pytest.mark.parametrize(
@@ -70,23 +71,17 @@ def test_a_file_cut_anywhere_is_refused_or_does_not_add_up(tmp_path, write):
         (mt940, ":62F:C250304EUR", ":62F:C250304USD", "closes in USD"),
         (mt940, "\n-\n", "\n:61:2503040304C1,00NTRFX\n-\n", "out of order"),
         (mt940, "\n-\n", "\n-\n:61:2503040304C1,00NTRFX\n", "out of order"),
-        (camt, "BOOK", "HELD", "the status 'HELD'"),
         (camt, "DBIT", "DEBT", "neither CRDT nor DBIT"),
         (camt, '"EUR">250', '"USD">250', "its account in EUR"),
-        (camt, "</Stmt>", "<Adjustment>5</Adjustment></Stmt>", "'Adjustment' is no part"),
         (camt, "<Document", '<!DOCTYPE d [<!ENTITY a "1">]><Document', "DOCTYPE"),
-        (bai2, "16,195,25000", "16,195,25001", "control total in the 49"),
-        (bai2, "16,195", "16,720", "neither a credit nor a debit"),
         (bai2, "BANK,1,250303", "BANK,4,250303", "group's status"),
-        (bai2, ",2,12/", ",2,13/", "count of records in the 99"),
-        (ofx, "OTHER", "VOID", "not a type of transaction"),
         (ofx, "<FITID>1", "<FITID>1<CORRECTFITID>7", "corrects an earlier one"),
         (ofx, "<FITID>1", "<CURRENCY><CURRATE>1.1<CURSYM>USD</CURRENCY>", "is in 'USD'"),
         (ofx, "</STMTTRN>\n<STMTTRN>", "", "twice"),
-        (ofx, "</STMTTRN>", "", "no part of a BANKTRANLIST"),
+        (ofx, "</STMTTRN>", "", "has STMTTRN twice"),
     ],
 )
-def test_what_could_carry_money_and_is_not_known_is_refused(tmp_path, write, old, new, said):
+def test_a_file_that_cannot_be_read_whole_is_refused(tmp_path, write, old, new, said):
     assert old in write(PAYMENTS)
     assert said in refusal(tmp_path, write(PAYMENTS).replace(old, new))
 
@@ -143,3 +138,34 @@ def test_a_summary_that_the_entries_do_not_bear_out_is_a_fault(tmp_path):
 @pytest.mark.parametrize(("currency", "amount"), [("JPY", "25000"), ("KWD", "25"), ("USD", "250")])
 def test_bai2_amounts_are_in_the_currencys_smallest_unit(tmp_path, currency, amount):
     assert read(tmp_path, bai2(PAYMENTS, currency=currency))["entries"][0]["amount"] == amount
+
+
+@pytest.mark.parametrize(
+    ("write", "old", "new", "kind", "answer"),
+    [
+        (camt, "BOOK", "FINL", "unknown_status", '[theirs.values.status]\nbooked = ["FINL"]'),
+        (camt, "</Stmt>", "<Adj>5</Adj></Stmt>", "unused_columns", '[theirs]\nignore_columns = ["Adj"]'),
+        (bai2, "16,495", "16,721", "unknown_direction", '[theirs.values.direction]\ndebit = ["721"]'),
+        (ofx, "OTHER", "GIRO", "unknown_status", '[theirs.values.status]\nbooked = ["giro"]'),
+        (ofx, "<FITID>1", "<FEE>2<FITID>1", "unused_columns", '[theirs]\nignore_columns = ["FEE"]'),
+    ],
+)
+def test_an_unknown_code_or_tag_is_asked_until_the_definition_says(tmp_path, write, old, new, kind, answer):
+    files = table(PAYMENTS), write(PAYMENTS).replace(old, new)
+    result = check(tmp_path, *files)
+    assert kinds(result) == [kind] and not result["agrees"]
+    assert check(tmp_path, *files, definition=answer)["agrees"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [("16,195,25000", "16,195,25001", "control total on line 5"), (",2,12/", ",2,13/", "records on line 12")],
+)
+def test_a_wrong_bai2_trailer_is_a_fault(tmp_path, old, new, said):
+    assert said in read(tmp_path, bai2(PAYMENTS).replace(old, new))["faults"][0]["text"]
+
+
+def test_ofx_with_empty_tags(tmp_path):
+    text = ofx(PAYMENTS).replace("<BALAMT>1150.05", "<BALAMT></BALAMT>").replace("<FITID>1", "<NOTE></NOTE>")
+    found = read(tmp_path, text)
+    assert (found["statements"][0]["closing"], len(found["entries"]), found["questions"]) == (None, 2, [])

@@ -83,6 +83,8 @@ def test_names_for_one_account(tmp_path):
     assert check(tmp_path, books("nl00 exmp 0000 0012 00", IBAN), mt940([A, B], account=f"{IBAN} EUR"))[
         "agrees"
     ]
+    doubted = check(tmp_path, books("51200000", "51200000"), mt940([A, B]))
+    assert (kinds(doubted), len(doubted["matches"]), doubted["agrees"]) == (["which_account"], 2, False)
     two = mt940([A]) + mt940([B], account=OTHER)
     assert kinds(check(tmp_path, books("1200", "1300"), two)) == ["which_account"] * 2
     definition = f'ignore_accounts = ["1300", "{OTHER}"]\n[accounts.main]\nnames = ["1200", "{IBAN}"]'

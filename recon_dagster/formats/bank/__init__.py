@@ -1,6 +1,6 @@
 """Bank statements in MT940, camt, BAI2 and OFX, told apart by content and read into one model.
 
-A reader lists the tags, codes and statuses that it knows. Any other that could carry money refuses the file.
+A reader lists the tags, codes and statuses that it knows. It hands any other on, to be asked about.
 """
 
 import re

@@ -1,8 +1,8 @@
-"""BAI2. Each account record (03) is a statement, and the trailers' totals and counts must all be right."""
+"""BAI2. Each account record (03) is a statement. A wrong trailer is a fault of those that it covers."""
 
 import re
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 
@@ -13,6 +13,7 @@ from recon_dagster.formats.bank.models import (
     Balance,
     Entry,
     Statement,
+    Status,
     joined,
     references_among,
     total_faults,
@@ -102,25 +103,36 @@ class _Records:
         self.taken += record.size
         return record
 
-    def close(self, code: str, start: int, total: int, members: int | None = None) -> None:
-        """A trailer adds the amounts as they are written, balances too, and counts the records."""
+    def close(self, code: str, start: int, total: int, members: int | None = None) -> list[str]:
+        """A trailer's faults. It adds the amounts as written, balances too, and counts the records."""
         trailer = self.take(code)
         actual = {"control total": total, "count of members": members, "count of records": self.taken - start}
-        for noun, figure in actual.items():
-            if figure is not None and (stated := trailer.number()) != figure:
-                raise trailer.fault(f"the {noun} in the {code} record is {stated}, and should be {figure}")
+        return [
+            f"the {noun} on line {trailer.line} is {'missing' if stated is None else stated}, not {figure}"
+            for noun, figure in actual.items()
+            if figure is not None and (stated := trailer.number()) != figure
+        ]
+
+
+def _with_faults(statements: list[Statement], faults: list[str]) -> list[Statement]:
+    """An inner trailer that is wrong makes the outer ones wrong too, and says more."""
+    if not faults or any(statement.faults for statement in statements):
+        return statements
+    return [replace(statement, faults=tuple(faults)) for statement in statements]
 
 
 def read(file: InputFile) -> list[Statement]:
     records, statements = _Records(file), []
     while records.waiting:
-        start, totals = records.taken, []
+        start = records.taken
         records.take("01")
+        groups = []
         while records.is_next("02"):
-            own, total = _group(records)
-            statements += own
-            totals.append(total)
-        records.close("99", start, sum(totals), len(totals))
+            groups.append(_group(records))
+        faults = records.close("99", start, sum(total for _, total in groups), len(groups))
+        statements += _with_faults([statement for own, _ in groups for statement in own], faults)
+    if not statements:
+        raise file.error("it holds no account", cure=AGAIN)
     return statements
 
 
@@ -135,8 +147,8 @@ def _group(records: _Records) -> tuple[list[Statement], int]:
     while records.is_next("03"):
         accounts.append(_account(records, day, currency, status == _CORRECTION))
     total = sum(own for _, own in accounts)
-    records.close("98", start, total, len(accounts))
-    return [statement for statement, _ in accounts], total
+    faults = records.close("98", start, total, len(accounts))
+    return _with_faults([statement for statement, _ in accounts], faults), total
 
 
 def _account(records: _Records, day: date, currency: str, is_correction: bool) -> tuple[Statement, int]:
@@ -161,10 +173,9 @@ def _account(records: _Records, day: date, currency: str, is_correction: bool) -
         total += amount or 0
         if code != _NON_MONETARY or amount:
             entries.append(_entry(record, code, amount, unit, day))
-    records.close("49", start, total)
-    faults = []
+    faults = records.close("49", start, total)
     for code, noun, sign in ((_TOTAL_CREDITS, "credits", 1), (_TOTAL_DEBITS, "debits", -1)):
-        if code in stated:
+        if code in stated and not any(entry.unknown for entry in entries):
             own = [entry.amount for entry in entries if entry.amount * sign > 0]
             count = stated[code][1] if all(entry.amount for entry in entries) else None
             faults += total_faults(noun, own, count or None, stated[code][0])
@@ -189,17 +200,17 @@ def _account(records: _Records, day: date, currency: str, is_correction: bool) -
 
 def _entry(record: _Record, code: int, amount: int | None, unit: Decimal, day: date) -> Entry:
     is_credit, is_debit = 100 < code < 400 or 920 <= code < 960, 400 < code < 700 or 960 <= code < 1000
-    if not is_credit and not is_debit:
-        raise record.fault(f"the type code {code:03} is neither a credit nor a debit", "Ask the bank.")
     if amount is None or amount < 0:
         raise record.fault("an entry needs an amount, without a sign")
     value_on, bank_id, reference = record.funds(), record.take(), record.take()
     return Entry(
         record.line,
-        (amount if is_credit else -amount) * unit,
+        (-amount if is_debit else amount) * unit,
         day,
         value_on,
         references_among([reference]),
         "".join(references_among([bank_id])),
         text=joined(record.parts),
+        status=Status.BOOKED if is_credit or is_debit else Status.UNKNOWN,
+        unknown=None if is_credit or is_debit else ("direction", f"{code:03}"),
     )

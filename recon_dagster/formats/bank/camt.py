@@ -72,10 +72,8 @@ class _Node:
     def fault(self, problem: str, cure: str = AGAIN) -> InputError:
         return self.file.error(problem, place=f"line {self.line}", cure=cure)
 
-    def require_known(self, known: Collection[str]) -> None:
-        for child in self.element:
-            if child.tag not in known:
-                raise _Node(self.file, child).fault(f"{quoted(child.tag)} is no part of a {self.element.tag}")
+    def tags_beyond(self, known: Collection[str]) -> list[str]:
+        return [child.tag for child in self.element if child.tag not in known]
 
     def one(self, *paths: str) -> str:
         if len(found := self.texts(*paths)) != 1:
@@ -120,7 +118,8 @@ def read(file: InputFile) -> list[Statement]:
     statements = []
     for element in root.iter(*_MESSAGES):
         message, (name, tag) = _Node(file, element), _MESSAGES[element.tag]
-        message.require_known(("GrpHdr", tag, "SplmtryData"))
+        if strays := message.tags_beyond(("GrpHdr", tag, "SplmtryData")):
+            raise message.fault(f"{quoted(strays[0])} is no part of a {name} message")
         nodes = message.all(tag)
         goes_on = message.text("GrpHdr/MsgPgntn/LastPgInd") in ("false", "0")
         statements += [_statement(node, name, goes_on and node is nodes[-1]) for node in nodes]
@@ -132,7 +131,7 @@ def read(file: InputFile) -> list[Statement]:
 
 
 def _statement(node: _Node, name: str, goes_on: bool) -> Statement:
-    node.require_known(_IN_A_STATEMENT)
+    unknown = [tag for entry in node.all("Ntry") for tag in entry.tags_beyond(_IN_AN_ENTRY)]
     account = node.one("Acct/Id/IBAN", "Acct/Id/Othr/Id")
     currency = node.text("Acct/Ccy") or node.currency("Bal/Amt") or node.currency("Ntry/Amt")
     if not is_currency(currency) and (currency or node.all("Ntry")):
@@ -156,6 +155,7 @@ def _statement(node: _Node, name: str, goes_on: bool) -> Statement:
         sequence=f"{number}/{page}" if number and page else number,
         continues=continues,
         faults=tuple(faults),
+        unknown_tags=tuple(dict.fromkeys([*node.tags_beyond(_IN_A_STATEMENT), *unknown])),
     )
 
 
@@ -175,14 +175,14 @@ def _balances(node: _Node, currency: str) -> tuple[Balance | None, Balance | Non
 
 
 def _entry(node: _Node, currency: str) -> Entry:
-    node.require_known(_IN_AN_ENTRY)
-    if (status := node.one("Sts", "Sts/Cd", "Sts/Prtry")) not in _STATUSES:
-        raise node.fault(f"the status {quoted(status)} is none of {', '.join(_STATUSES)}", "Ask the bank.")
+    status = node.one("Sts", "Sts/Cd", "Sts/Prtry")
     amount = node.amount(currency)
     is_reversal = node.text("RvslInd") in ("true", "1")
     details = [_detail(own, currency, node.sign(), is_reversal) for own in node.all("NtryDtls/TxDtls")]
     only = details.pop() if len(details) == 1 else Detail(None)
     batches = references_among(node.texts("NtryDtls/Btch/PmtInfId", "NtryDtls/Btch/MsgId"))
+    if details and len(shared := {*node.texts("NtryDtls/TxDtls/Refs/PmtInfId")}) == 1:
+        batches = references_among([*batches, *shared])
     return Entry(
         node.line,
         amount,
@@ -194,7 +194,8 @@ def _entry(node: _Node, currency: str) -> Entry:
         joined([only.text, node.text("AddtlNtryInf")]),
         next(iter(batches), ""),
         tuple(details),
-        _STATUSES[status],
+        _STATUSES.get(status, Status.UNKNOWN),
+        None if status in _STATUSES else ("status", status),
     )
 
 

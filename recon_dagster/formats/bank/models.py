@@ -50,6 +50,7 @@ class Entry:
     batch: str = ""
     details: tuple[Detail, ...] = ()
     status: Status = Status.BOOKED
+    unknown: tuple[str, str] | None = None  # "status" or "direction", and the code that no list has
 
     @property
     def day(self) -> date | None:
@@ -70,6 +71,7 @@ class Statement:
     continues: bool = False  # on a further page
     is_correction: bool = False  # replaces what was sent for its day
     faults: tuple[str, ...] = ()  # totals and counts that it states and its entries do not bear out
+    unknown_tags: tuple[str, ...] = ()  # filled, and no part of the format
 
     @cached_property
     def booked(self) -> list[Entry]:

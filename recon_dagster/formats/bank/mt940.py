@@ -27,6 +27,7 @@ _ENTRY = re.compile(
     r"(?P<amount>\d{1,15}(?:[,.]\d{0,4})?)[A-Z][A-Z0-9 ]{0,3}(?P<reference>.*?)(?://(?P<bank_id>.*))?"
 )
 _FULL_LINE = 65
+_SEE_NARRATIVE = ("EREF", "MARF", "PREF", "KREF+")  # written in place of the reference
 _SLASHED = re.compile(
     r"/(EREF|KREF|MARF|PREF|IREF|NAME|CNTP|REMI|BENM|ORDP|TRTP|IBAN|BIC|CSID|ADDR|ISDT|RTRN|PURP|ULTC|ULTD)(?=/)"
 )
@@ -105,10 +106,10 @@ def _entry(file: InputFile, tag: Tag, narrative: Sequence[str]) -> Entry:
         problem = f"{quoted(_first_line(tag))} is not a date, a mark (C, D, RC or RD), an amount and a type"
         raise _fault(file, tag, problem)
     value_on = _date(file, tag, found["value"])
-    booked = (found["booked"] or "").strip()
+    booked = (found["booked"] or "").strip().replace("0000", "")
     references, counterparty, text = _narrative("\n".join(narrative))
-    # These say that the reference is in the narrative.
-    own = "" if found["reference"].strip() in ("EREF", "MARF", "PREF", "KREF+") else found["reference"]
+    own, _, after = found["reference"].strip().partition("  ")  # some banks pad it, and add a name
+    own = "" if own in _SEE_NARRATIVE else own
     return Entry(
         tag.line,
         _SIGNS[found["mark"]] * _amount(found["amount"]),
@@ -117,15 +118,15 @@ def _entry(file: InputFile, tag: Tag, narrative: Sequence[str]) -> Entry:
         references_among([own, *references]),
         "".join(references_among([found["bank_id"]])),
         counterparty,
-        joined([text, tag.value.partition("\n")[2]]),
+        joined([text, after, tag.value.partition("\n")[2]]),
     )
 
 
 def _narrative(written: str) -> tuple[list[str], str, str]:
     """The references, counterparty and text of an :86:, in the German or the Dutch layout, or in none."""
-    unwrapped = written.replace("\n", "")
-    if re.match(r"\d{3}\?\d\d", unwrapped):
-        fields = re.findall(r"\?(\d\d)([^?]*)", unwrapped)
+    unwrapped = written.replace("\n", "").lstrip()
+    if start := re.match(r"\d{3}([?<>~])\d\d", unwrapped):
+        fields = re.findall(rf"[{start[1]}](\d\d)([^{start[1]}]*)", unwrapped)
         purpose = _unwrapped([value for code, value in fields if code[0] in "26"], full=27)
         lead, *parts = _SEPA_KEYWORD.split(purpose)
         sepa = dict(zip(parts[::2], parts[1::2], strict=True))
@@ -136,10 +137,14 @@ def _narrative(written: str) -> tuple[list[str], str, str]:
         _, *parts = _SLASHED.split(unwrapped)
         values = {code: value[1:] for code, value in zip(parts[::2], parts[1::2], strict=True)}
         name = values.get("NAME") or "".join(values.get("CNTP", "").split("/")[2:3])
+        name = name or values.get("BENM", "").strip("/") or values.get("ORDP", "")
         references = [values.get(code, "").strip("/") for code in ("EREF", "KREF", "PREF")]
         remittance = re.sub(r"^(?:USTD/|STRD/\w*)/", "", values.get("REMI", ""))
         return references, joined([name.strip("/")]), joined([remittance.strip("/"), values.get("RTRN")])
-    return [], "", _unwrapped(written.split("\n"), _FULL_LINE)
+    first, *others = written.split("\n")
+    # Some banks count the tag as part of the first line.
+    tag = " " * len(":86:") if len(":86:" + first) == _FULL_LINE else ""
+    return [], "", _unwrapped([tag + first, *others], _FULL_LINE)
 
 
 def _unwrapped(lines: Sequence[str], full: int) -> str:

@@ -50,34 +50,47 @@ def read(file: InputFile) -> list[Statement]:
 
 
 def _statement(file: InputFile, node: Aggregate) -> Statement:
-    currency = node.fields.get("CURDEF", "").upper()
-    if not is_currency(currency):
+    currency = (node.fields.get("CURDEF") or node.flattened().get("CURSYM", "")).upper()
+    if currency and not is_currency(currency):
         raise _fault(file, node, f"{quoted(currency)} is not a currency")
     sources = [*node.find("BANKACCTFROM"), *node.find("CCACCTFROM")]
     if len(sources) != 1 or not (account := sources[0].fields.get("ACCTID")):
         raise _fault(file, node, "the statement does not name one account")
-    entries, ends_on = [], None
+    entries, unknown, ends_on = [], [], None
     for listing in (child for child in node.children if child.tag in _ENTRIES):
-        _require_known(file, listing, ("DTSTART", "DTEND", "DTASOF", _ENTRIES[listing.tag]))
-        entries += [_entry(file, child, currency) for child in listing.find(_ENTRIES[listing.tag])]
+        tag = _ENTRIES[listing.tag]
+        if strays := _tags_beyond(file, listing, ("DTSTART", "DTEND", "DTASOF", tag)):
+            raise _fault(file, listing, f"{quoted(strays[0])} is no part of a {listing.tag}")
+        for child in listing.find(tag):
+            unknown += _tags_beyond(file, child, _IN_AN_ENTRY)
+            entries.append(_entry(file, child, currency))
         ends_on = ends_on or _day(file, listing, "DTEND")
-    balances = (Balance(_amount(file, b, "BALAMT"), _day(file, b, "DTASOF")) for b in node.find("LEDGERBAL"))
+    stated = (balance for balance in node.find("LEDGERBAL") if balance.fields.get("BALAMT"))
+    closing = next((Balance(_amount(file, own, "BALAMT"), _day(file, own, "DTASOF")) for own in stated), None)
+    unknown_tags = tuple(dict.fromkeys(unknown))
     return Statement(
-        "ofx", node.line, account, currency, entries, None, next(balances, None), ends_on=ends_on
+        "ofx",
+        node.line,
+        account,
+        currency,
+        entries,
+        None,
+        closing,
+        ends_on=ends_on,
+        unknown_tags=unknown_tags,
     )
 
 
 def _entry(file: InputFile, node: Aggregate, currency: str) -> Entry:
-    if "CORRECTFITID" in node.fields:
+    if node.fields.get("CORRECTFITID"):
         raise _fault(file, node, "a transaction corrects an earlier one", "Download the whole period again.")
-    _require_known(file, node, _IN_AN_ENTRY)
     fields = node.flattened()
-    if (kind := fields.get("TRNTYPE", "").upper()) not in (*_BOOKED_TYPES, "HOLD"):
-        raise _fault(file, node, f"{quoted(kind)} is not a type of transaction in OFX", "Ask the bank.")
     if fields.get("CURSYM", currency).upper() != currency:
         problem = f"a transaction is in {quoted(fields['CURSYM'])}, and its account in {currency}"
         raise _fault(file, node, problem, "Download the statement in another format.")
-    is_pending = kind == "HOLD" or node.tag == "STMTTRNP"
+    kind = fields.get("TRNTYPE", "").upper()
+    status = Status.BOOKED if kind in _BOOKED_TYPES else Status.UNKNOWN
+    status = Status.PENDING if kind == "HOLD" or node.tag == "STMTTRNP" else status
     if not (day := _day(file, node, "DTPOSTED") or _day(file, node, "DTTRAN")):
         raise _fault(file, node, "a transaction has no date")
     return Entry(
@@ -89,17 +102,18 @@ def _entry(file: InputFile, node: Aggregate, currency: str) -> Entry:
         fields.get("FITID", ""),
         joined([fields.get("EXTDNAME") or fields.get("NAME")]),
         joined([fields.get("MEMO")]),
-        status=Status.PENDING if is_pending else Status.BOOKED,
+        status=status,
+        unknown=("status", kind) if status is Status.UNKNOWN else None,
     )
 
 
-def _require_known(file: InputFile, node: Aggregate, known: Collection[str]) -> None:
+def _tags_beyond(file: InputFile, node: Aggregate, known: Collection[str]) -> list[str]:
     """A tag with a dot, such as INTU.BID, is a vendor's own, and the standard lets readers pass over it."""
-    for tag in (*node.fields, *(child.tag for child in node.children)):
-        if tag not in known and "." not in tag:
-            raise _fault(file, node, f"{quoted(tag)} is no part of a {node.tag}")
     if node.repeated:
         raise _fault(file, node, f"a {node.tag} has {node.repeated[0]} twice")
+    filled = [tag for tag, value in node.fields.items() if value]
+    filled += [child.tag for child in node.children if child.fields or child.children]
+    return [tag for tag in filled if tag not in known and "." not in tag]
 
 
 def _amount(file: InputFile, node: Aggregate, tag: str) -> Decimal:

@@ -18,7 +18,7 @@ from recon_dagster.formats.tables.styles import Kind, Unreadable, Value, read_va
 
 HEADER_SEARCH_ROWS = 50
 _TOTAL_LABEL = re.compile(
-    r"\W*(?:(?:grand|sub|sous)\W*)?(?:totals?|totalt|totaux|sum|summe|somme|gesamt)\b"
+    r"\W*(?:(?:grand|sub|sous)\W*)?(?:totals?|totalt|totaal|totale|totales|totaux|sum|summ[ae]|somme|gesamt)\b"
     r"(?![-/.]\S*\d)"  # TOTAL-2025-Q1 is an identifier
     r"|[a-z]+ totals?\W*$"
 )

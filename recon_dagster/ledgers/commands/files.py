@@ -16,13 +16,14 @@ from recon_dagster.engine.cases.answering import with_questions
 from recon_dagster.engine.contract import Report, Workspace
 from recon_dagster.formats.bank import statement_reader
 from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.columns import column_name
 from recon_dagster.formats.tables.excerpts import top_of_table
 from recon_dagster.ledgers.models import NAME, Origin, Side, statements_sent
 from recon_dagster.ledgers.readers.cash import read_cash
-from recon_dagster.ledgers.readers.cash_tables import read_sheet
 from recon_dagster.ledgers.readers.definitions import definition_path, read_definition
 from recon_dagster.ledgers.readers.keyed.loading import load_tables, scratch_database
 from recon_dagster.ledgers.readers.keyed.pairing import compare_tables
+from recon_dagster.ledgers.readers.layout import read_sheet
 from recon_dagster.ledgers.rules.continuity import own_faults
 from recon_dagster.ledgers.rules.reconcile import Result, reconcile
 from recon_dagster.ledgers.settings.definition import CashDefinition, CashProfile, Definition, KeyedDefinition
@@ -158,7 +159,8 @@ def _columns(file: InputFile) -> Mapping[str, str] | str:
     if statement_reader(file):
         return "A bank statement needs no profile."
     try:
-        return read_sheet(file, CashProfile())[0].header.columns
+        header = read_sheet(file, CashProfile())[0].header
+        return {field: column_name(header.headings, at) for field, at in header.positions.items()}
     except InputError:
         headings = ", ".join(map(quoted, top_of_table(file)[0]))
         example = 'columns = { date = "", amount = "", reference = "" }'

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import date
 from decimal import Decimal
 
 from recon_dagster.core.money import ZERO, readable
@@ -51,7 +52,22 @@ def has_figure(record: Record) -> bool:
     return any(record.values.get(name) is not None for name in FIGURES)
 
 
-def from_two_columns(records: Sequence[Record]) -> Callable[[Record], Decimal | None]:
+def is_dated_figure(record: Record) -> bool:
+    """As every booked entry is."""
+    is_dated = any(isinstance(record.values.get(name), date) for name in ("date", "value_date"))
+    return is_dated and any(record.values.get(name) for name in ("amount", "debit", "credit"))
+
+
+def reader_of(
+    records: Sequence[Record], sign_of: Callable[[Record], int | None] | None
+) -> Callable[[Record], Decimal | None]:
+    """`sign_of` gives a row's direction, where the table has a column for it."""
+    if any("debit" in record.values or "credit" in record.values for record in records[:1]):
+        return _from_two_columns(records)
+    return _with_direction(records, sign_of) if sign_of else lambda record: record.number("amount")
+
+
+def _from_two_columns(records: Sequence[Record]) -> Callable[[Record], Decimal | None]:
     """Credits less debits. A column whose figures mostly have a minus sign is written with its sign."""
 
     def usual_sign(name: str) -> int:
@@ -75,7 +91,7 @@ def from_two_columns(records: Sequence[Record]) -> Callable[[Record], Decimal | 
     return amount
 
 
-def with_direction(
+def _with_direction(
     records: Sequence[Record], sign_of: Callable[[Record], int | None]
 ) -> Callable[[Record], Decimal | None]:
     """If one direction's amounts mostly have a minus sign, all are signed, and each must fit its direction.

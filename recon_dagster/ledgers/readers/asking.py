@@ -10,15 +10,23 @@ from recon_dagster.casebook.questions import PARTS, Question
 from recon_dagster.core.text import one_line
 from recon_dagster.engine.cases.table_questions import UNUSED_COLUMNS, value_kind, value_question
 from recon_dagster.formats.tables.grids import GridRow
-from recon_dagster.formats.tables.profiles import is_listed, meaning_in, value_key
-from recon_dagster.formats.tables.titles import is_plain_title, line_of
+from recon_dagster.formats.tables.profiles import is_listed, value_key
+from recon_dagster.formats.tables.titles import line_of
 from recon_dagster.ledgers.models import Origin
-from recon_dagster.ledgers.readers.vocabulary import STATUSES, TITLE_WORDS
+from recon_dagster.ledgers.readers.lines import is_title
 
 UNREAD_LINES = "unread_lines"
 UNKNOWN_TYPES = "unknown_types"
+WORKBOOK_MARKS = "workbook_marks"
 # The kinds of question whose answers change how a file is read.
-READS_WITH = (UNUSED_COLUMNS, UNREAD_LINES, UNKNOWN_TYPES, value_kind("status"), value_kind("direction"))
+READS_WITH = (
+    UNUSED_COLUMNS,
+    UNREAD_LINES,
+    UNKNOWN_TYPES,
+    WORKBOOK_MARKS,
+    value_kind("status"),
+    value_kind("direction"),
+)
 _MEANINGS = {
     "status": {
         "booked": "The entry is booked, and counts.",
@@ -30,20 +38,19 @@ _MEANINGS = {
 
 
 def lines_question(
-    origin: Origin, rows: Iterable[GridRow], header: GridRow, ignored: Iterable[str]
+    origin: Origin,
+    rows: Iterable[GridRow],
+    header: GridRow,
+    ignored: Iterable[str],
+    currencies: frozenset[str] = frozenset(),
 ) -> Question | None:
     """About the text around a table that is more than a title. An answer holds whatever its figures."""
-
-    def is_title(row: GridRow) -> bool:
-        # A lone word among the rows may be a row that has lost its other cells.
-        is_lone_word = row.number > header.number and len(line_of(row).split()) == 1
-        return not is_lone_word and is_plain_title(TITLE_WORDS.sub("report", line_of(row)), _is_status)
-
     harmless = [*ignored, *origin.answers.parts(origin.source, UNREAD_LINES)]
     unknown = {
         row.number: re.sub(r"\d+(?:[.,:/-]\d+)*", "*", one_line(line_of(row)))
         for row in rows
-        if not is_title(row) and not is_listed(line_of(row), harmless)
+        if not is_title(row, is_among_rows=row.number > header.number, currencies=currencies)
+        and not is_listed(line_of(row), harmless)
     }
     if not unknown:
         return None
@@ -57,6 +64,15 @@ def lines_question(
         parts=list(dict.fromkeys(unknown.values())),
         rows=[Source(origin.delivery_id, row) for row in unknown],
     )
+
+
+def marks_question(origin: Origin, marks: Iterable[str]) -> Question | None:
+    """About what a person would see in a workbook, and its cells' values do not show."""
+    answered = origin.answers.parts(origin.source, WORKBOOK_MARKS)
+    if not (unknown := [mark for mark in marks if mark not in answered]):
+        return None
+    text = f"The workbook has {PARTS}, and every row was read as it stands. Is that right?"
+    return Question(origin.source, WORKBOOK_MARKS, "", text, {"harmless": "Every row counts."}, parts=unknown)
 
 
 def types_question(origin: Origin, first_rows: Mapping[str, int]) -> Question | None:
@@ -90,7 +106,3 @@ def meaning_question(
 def under_side(origin: Origin, question: Question | None) -> Question | None:
     """A shared question, with its profile line under the side's heading in the definition."""
     return question and replace(question, profile_line=f"[{origin.side}]\n{question.profile_line}")
-
-
-def _is_status(word: str) -> bool:
-    return meaning_in(STATUSES, word) is not None

@@ -25,6 +25,14 @@ class Steps:
     rows: list[Step] = field(default_factory=list)
     openings: list[Step] = field(default_factory=list)
     closings: list[Step] = field(default_factory=list)
+    summary: dict[str, Step] = field(default_factory=dict)  # the opening and the closing above the table
+    is_closing_later: bool = False  # the summary's may be the balance on the day of the download
+
+    def between_ends(self, rows: Sequence[Step]) -> list[Step]:
+        opening, closing = self.summary.get("opening"), self.summary.get("closing")
+        if self.is_closing_later and not opening:
+            closing = None
+        return [*filter(None, [opening]), *rows, *filter(None, [closing])]
 
 
 class Walk(NamedTuple):
@@ -55,8 +63,9 @@ def _orders(steps: Steps) -> list[list[Step]]:
     """A lone opening or closing row belongs at its end, wherever it stands. Several mark sections."""
     if len(steps.openings) > 1 or len(steps.closings) > 1:
         rows = sorted([*steps.rows, *steps.openings, *steps.closings])
-        return [rows, rows[::-1]]
-    return [[*steps.openings, *rows, *steps.closings] for rows in (steps.rows, steps.rows[::-1])]
+        return [steps.between_ends(rows), steps.between_ends(rows[::-1])]
+    orders = (steps.rows, steps.rows[::-1])
+    return [steps.between_ends([*steps.openings, *rows, *steps.closings]) for rows in orders]
 
 
 def _walk(rows: Sequence[Step], sign: int) -> Walk:
@@ -87,13 +96,14 @@ def _chained(steps: Steps, sign: int) -> list[Step] | None:
         return None
     (opening,), (closing,), last = before - after, after - before, steps.rows[-1].row
     whole = [Step(last, ZERO, sign * opening), Step(last, closing - opening, sign * closing)]
-    return [*steps.openings[:1], *whole, *steps.closings[-1:]]
+    return steps.between_ends([*steps.openings[:1], *whole, *steps.closings[-1:]])
 
 
 def wrong_totals(
     totals: Sequence[Record], amounts: Sequence[tuple[Record, Decimal]], others: Sequence[Record]
 ) -> Iterator[str]:
-    """A total sums the rows since the last total, or all above it, or all. It may count `others` or not.
+    """A total sums the rows since the last total, or all above it, or all. It may count `others` or not,
+    or only the credits or the debits.
 
     `others` are the rows that are no booked entries, such as the opening balance.
     """
@@ -101,7 +111,8 @@ def wrong_totals(
         written = [(record.row, _figure(record, name)) for record, _ in amounts]
         with_others = sorted([*written, *((record.row, _figure(record, name)) for record in others)])
         signed = [(record.row, amount) for record, amount in amounts]
-        ways = [_sums_at(totals, rows) for rows in (written, with_others, signed)]
+        one_way = ([(row, amount) for row, amount in signed if amount * sign > 0] for sign in (1, -1))
+        ways = [_sums_at(totals, rows) for rows in (written, with_others, signed, *one_way)]
         for at, total in enumerate(totals):
             stated = total.number(name)
             fitting = {abs(s) for sums in ways for s in (sums[at + 1], sums[at + 1] - sums[at], sums[-1])}

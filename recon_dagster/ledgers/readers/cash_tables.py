@@ -1,8 +1,8 @@
 """A table of cash entries as statements, one for each account and currency in it."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
@@ -11,34 +11,24 @@ from recon_dagster.casebook.questions import Question, merged
 from recon_dagster.core.currencies import SHARED_SIGNS, SIGNS, can_mean, is_currency, mark_in
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import ZERO
-from recon_dagster.core.text import counted, folded
+from recon_dagster.core.text import counted
 from recon_dagster.engine.cases.table_questions import unused_columns_question
 from recon_dagster.formats.bank.models import Balance, Entry, Statement, Status, joined, references_among
 from recon_dagster.formats.files import InputFile
-from recon_dagster.formats.tables.columns import heading_key, read_with_profile, styled
-from recon_dagster.formats.tables.grids import GridRow, cell_text, read_grids
+from recon_dagster.formats.tables.columns import styled
+from recon_dagster.formats.tables.grids import GridRow, cell_text, is_blank
 from recon_dagster.formats.tables.reading import Record, Sheet, cell_at
-from recon_dagster.formats.tables.styles import read_values
-from recon_dagster.formats.tables.titles import account_in, line_of
+from recon_dagster.formats.tables.titles import workbook_marks
 from recon_dagster.ledgers.models import Origin, Reading, Side
-from recon_dagster.ledgers.readers import amounts, asking
+from recon_dagster.ledgers.readers import amounts, asking, vocabulary
 from recon_dagster.ledgers.readers.amounts import written
 from recon_dagster.ledgers.readers.balances import Step, Steps, balances_of, wrong_totals
-from recon_dagster.ledgers.readers.meanings import Meanings
-from recon_dagster.ledgers.readers.vocabulary import (
-    BOOKKEEPERS_DEBITS,
-    CLOSING_LABEL,
-    FIELDS,
-    HARMLESS_HEADINGS,
-    OPENING_LABEL,
-    currency_in_heading,
-)
-from recon_dagster.ledgers.settings.definition import REFERENCE_FIELDS, TEXT_FIELDS, CashProfile
+from recon_dagster.ledgers.readers.layout import read_sheet
+from recon_dagster.ledgers.readers.meanings import Meanings, is_plain_type
+from recon_dagster.ledgers.readers.stated import Stated, labelled_rows
+from recon_dagster.ledgers.settings.definition import NAME_FIELDS, REFERENCE_FIELDS, TEXT_FIELDS, CashProfile
 
-# Every label of a balance holds one of these, which spares most rows the full patterns.
-_MAY_BE_BALANCE = re.compile(r"(?i)bal|sald|solde|stand|forward|[bc]/[fd]")
-_LAST_FIGURE = re.compile(r"(.*?)[\s:]+((?:[A-Z]{3} )?[-+(]?[€£$]?\d[\d.,']*\)?(?: ?(?:[A-Z]{3}|€))?)")
-_IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){3,7}(?: ?[A-Z0-9]{1,3}\b(?<![A-Z]{3}))?")
+_AMOUNTS = ("amount", "debit", "credit")
 
 
 @dataclass
@@ -49,88 +39,110 @@ class _Part:
     steps: Steps = field(default_factory=Steps)
 
 
-def read_sheet(file: InputFile, profile: CashProfile) -> tuple[Sheet, list[str]]:
-    """The table, and its unused columns that are not known to be harmless."""
-    grids = read_grids(styled(file, profile))
-    sheet, unused = read_with_profile(file, FIELDS, profile, grids)
-    if signed := amounts.with_marks_as_signs(grids, sheet):
-        sheet, unused = read_with_profile(file, FIELDS, profile, signed)
-    found = {*sheet.header.positions, *(name for name, rule in profile.columns.items() if rule)}
-    if found.isdisjoint(("date", "value_date")):
-        missing, cure = "the date", "Name a column Date"
-    elif "amount" not in found and not found.issuperset(("debit", "credit")):
-        missing, cure = "the amount", "Name a column Amount, or two Debit and Credit"
-    else:
-        return sheet, [heading for heading in unused if heading_key(heading) not in HARMLESS_HEADINGS]
-    cure += ", or map it in a definition. To compare two tables by key, give --key."
-    raise file.error(f"there is no column for {missing}", place=f"row {sheet.header.row.number}", cure=cure)
-
-
 def read_cash_table(file: InputFile, profile: CashProfile, origin: Origin) -> Reading:
     sheet, unused = read_sheet(file, profile)
-    if {"debit", "credit"} & {*sheet.header.positions} in ({"debit"}, {"credit"}) and not profile.columns:
-        # Beside an amount, a lone column such as Payment or Receipt is something else.
-        lone = "debit" if "debit" in sheet.header.positions else "credit"
-        return read_cash_table(file, profile.model_copy(update={"columns": {lone: ""}}), origin)
     table = _Table(styled(file, profile), sheet, profile, origin)
     statements = table.statements()
-    # Where the balances add up, every row counts as it was read, whatever its type.
+    if "account" not in profile.columns and _may_be_categories(sheet, statements):
+        # One running balance through all the rows shows that they are of one account.
+        whole = _Table(styled(file, profile), sheet, profile, origin, by_account=False)
+        as_one = whole.statements()
+        if all(own.balances_add_up and not own.faults for own in as_one):
+            table, statements = whole, as_one
+    # Where the balances add up, every row counts as it was read, whatever its type or its breakdown.
     is_proved = all(statement.balances_add_up for statement in statements)
+    unknown = _unknown_columns(sheet, unused, is_proved)
+    currencies = frozenset(statement.currency for statement in statements)
     questions = (
-        asking.under_side(origin, unused_columns_question(origin.source, unused, origin.answers)),
-        asking.lines_question(origin, table.lines, sheet.header.row, profile.ignore_lines),
+        asking.under_side(origin, unused_columns_question(origin.source, unknown, origin.answers)),
+        asking.lines_question(
+            origin, table.stated.unread, sheet.header.row, profile.ignore_lines, currencies
+        ),
+        asking.marks_question(origin, workbook_marks(file)),
         None if is_proved else asking.types_question(origin, table.meanings.unknown_types),
         *table.questions,
     )
     return Reading(file.name, origin, statements, merged(filter(None, questions)))
 
 
+def _may_be_categories(sheet: Sheet, statements: Sequence[Statement]) -> bool:
+    """A register's Account column often names the other side of each entry, such as Rent or 4100."""
+    names = {statement.account for statement in statements}
+    has_bank_number = any(sum(map(str.isdigit, name)) > 6 for name in names)
+    return len(names) > 2 and "balance" in sheet.header.positions and not has_bank_number
+
+
+def _unknown_columns(sheet: Sheet, unused: Mapping[str, int], is_proved: bool) -> Iterator[str]:
+    for name, at in unused.items():
+        heading = "".join(sheet.header.headings[at : at + 1])
+        cells = (cell for record in sheet.records for cell in record.cells[at : at + 1] if not is_blank(cell))
+        if vocabulary.is_heading(heading, "breakdown"):
+            is_known = is_proved or all(re.fullmatch(r"\W*0[0.,]*\W*", cell_text(cell)) for cell in cells)
+        elif vocabulary.is_heading(heading, "type"):
+            is_known = is_proved or all(map(is_plain_type, set(map(cell_text, cells))))
+        else:
+            # Some reports keep their first column for the titles of their sections.
+            is_known = vocabulary.is_harmless(heading) or not any(
+                not is_blank(cell) and amounts.is_dated_figure(record)
+                for record in sheet.records
+                for cell in record.cells[at : at + 1]
+            )
+        yield from [name] * (not is_known)
+
+
 class _Table:
-    def __init__(self, file: InputFile, sheet: Sheet, profile: CashProfile, origin: Origin) -> None:
-        self._file, self._sheet, self._origin = file, sheet, origin
+    def __init__(
+        self, file: InputFile, sheet: Sheet, profile: CashProfile, origin: Origin, *, by_account: bool = True
+    ) -> None:
+        self._file, self._sheet, self._origin, self._by_account = file, sheet, origin, by_account
         self._parts: dict[tuple[str, str], _Part] = defaultdict(_Part)
         self._booked: list[tuple[Record, Decimal]] = []
         self._others: list[Record] = []
-        self.lines: list[GridRow] = []
         self.questions: list[Question] = []
-        self._labels = {r.row: label for r in sheet.records if (label := _balance_label(r))}
+        self.stated = Stated(file, sheet)
+        self._labels = labelled_rows(sheet)
         rows = [r for r in sheet.records if r.row not in self._labels and amounts.has_figure(r)]
-        self.meanings = Meanings(rows, profile, origin)
-        self._has_two_columns = any("debit" in r.values or "credit" in r.values for r in rows[:1])
-        self._amount: Callable[[Record], Decimal | None] = lambda record: record.number("amount")
-        if self._has_two_columns:
-            self._amount = amounts.from_two_columns(rows)
-        elif self.meanings.direction_field:
-            self._amount = amounts.with_direction(rows, self.meanings.sign)
-        headings = sheet.header.columns
-        self._figure_columns = [headings[name] for name in ("amount", "debit", "credit") if name in headings]
-        self._heading_currency = next(filter(None, map(currency_in_heading, self._figure_columns)), "")
-        self._titled_account = ""
+        self.meanings = Meanings(rows, sheet.header, profile, origin)
+        self._amount = amounts.reader_of(rows, self.meanings.sign if self.meanings.direction_field else None)
+        headings = (sheet.header.columns.get(name, "") for name in _AMOUNTS)
+        self._heading_currency = next(filter(None, map(vocabulary.currency_in_heading, headings)), "")
         self._only_account, self._only_currency = (_only(rows, name) for name in ("account", "currency"))
+        has_two_names = NAME_FIELDS[1] in sheet.header.positions
+        self._name_counts = Counter(
+            written(row, name) for row in rows * has_two_names for name in NAME_FIELDS
+        )
 
     def statements(self) -> list[Statement]:
-        stated: list[tuple[str, Step, str, str]] = []  # balances: label, figure, account and currency
-        for note in self._sheet.notes:
-            stated += self._read_line(note)
-        for record in self._sheet.records:
-            if label := self._labels.get(record.row):
-                stated.append((label, self._balance_step(record), *self._key(record)))
-                self._others += [record] * (label == "opening")
-            elif amounts.has_figure(record) or isinstance(record.values.get("date"), date):
-                self._read_entry(record)
+        sheet, stated, totals = self._sheet, self.stated, [*self._sheet.totals]
+        for note in (note for note in sheet.notes if note.number < sheet.header.row.number):
+            stated.read_line(note)
+        for record in sheet.records:
+            if not (label := self._labels.get(record.row)):
+                if amounts.has_figure(record) or isinstance(record.values.get("date"), date):
+                    self._read_entry(record)
+                else:
+                    stated.read_line(GridRow(record.row, [*record.cells]))
+            elif label.kind == "total":
+                totals.append(record)
             else:
-                stated += self._read_line(GridRow(record.row, [*record.cells]))
-        for label, step, account, currency in stated:
-            steps = self._part_of_balance(step.row, account, currency).steps
-            (steps.openings if label == "opening" else steps.closings).append(step)
-        totals = sorted(self._sheet.totals, key=lambda total: total.row)
-        faults = list(wrong_totals(totals, self._booked, self._others))
-        parts = self._parts or {(self._titled_account, self._heading_currency): _Part()}
+                stated.add_balance(label, self._balance_step(record), *self._key(record), record)
+                self._others += [record] * (label.kind != "closing")
+        for note in (note for note in sheet.notes if note.number > sheet.header.row.number):
+            stated.read_line(note)
+        for balance in stated.balances:
+            part = self._part_of_balance(balance.step.row, balance.account, balance.currency)
+            balance.add_to(part.steps, part.entries)
+        faults = [
+            *wrong_totals(sorted(totals, key=lambda total: total.row), self._booked, self._others),
+            *stated.wrong_totals([entry for part in self._parts.values() for entry in part.entries]),
+        ]
+        parts = self._parts or {(stated.account, self._heading_currency or stated.currency): _Part()}
         return [self._statement(*key, part, faults) for key, part in parts.items()]
 
     def _read_entry(self, record: Record) -> None:
         status, amount, balance = self.meanings.status(record), self._amount(record), record.number("balance")
-        booked_on, value_on = record.date("date"), record.date("value_date")
+        booked_on = None if self.meanings.is_pending_by_date(record) else record.date("date")
+        value_on = record.date("value_date")
         if status is Status.BOOKED and amount is None and balance is None:
             raise record.error("it has no amount")
         if status is Status.BOOKED and not (booked_on or value_on):
@@ -151,7 +163,7 @@ class _Table:
                 value_on,
                 references_among(map(record.text, REFERENCE_FIELDS)),
                 written(record, "id"),
-                written(record, "counterparty"),
+                self._counterparty(record),
                 joined(map(record.text, TEXT_FIELDS)),
                 written(record, "batch"),
                 status=status,
@@ -163,6 +175,13 @@ class _Table:
         else:
             self._others.append(record)
 
+    def _counterparty(self, record: Record) -> str:
+        """Of a payer and a payee, the account's owner is the one who is in more rows."""
+        if not self._name_counts:
+            return written(record, "counterparty")
+        names = filter(None, (written(record, name) for name in NAME_FIELDS))
+        return min(names, key=self._name_counts.__getitem__, default="")
+
     def _ask(self, name: str, value: str, record: Record, amount: Decimal, currency: str) -> None:
         self.questions.append(
             asking.meaning_question(self._origin, name, value, record.row, amount, currency)
@@ -171,39 +190,17 @@ class _Table:
     def _key(self, record: Record) -> tuple[str, str]:
         """The row's account and currency. Its column, its figure and the heading must name one currency."""
         stated = written(record, "currency") or self._only_currency
-        currency = SIGNS.get(stated, stated.upper()) or self._heading_currency
+        currency = SIGNS.get(stated, stated.upper()) or self._heading_currency or self.stated.currency
         if currency and not is_currency(currency) and currency not in SHARED_SIGNS:
             raise record.error(f"{quoted(stated)} is not a currency", "Write its ISO code, such as EUR.")
-        cells = (cell_at(record.cells, self._sheet.header, name) for name in ("amount", "debit", "credit"))
+        cells = (cell_at(record.cells, self._sheet.header, name) for name in _AMOUNTS)
         for mark in (self._heading_currency, *(mark_in(cell) for cell in cells if isinstance(cell, str))):
             if mark and (not currency or can_mean(currency, mark)):
                 currency = SIGNS.get(mark, mark)
             elif mark != currency and not can_mean(mark, currency):
                 raise record.error(f"its currency is {currency}, and its amount is in {mark}")
-        return written(record, "account") or self._only_account or self._titled_account, currency
-
-    def _read_line(self, row: GridRow) -> list[tuple[str, Step, str, str]]:
-        """A line of text may state a balance, or name the account of the rows below it."""
-        line = line_of(row)
-        if (found := _LAST_FIGURE.fullmatch(line)) and (label := _label_of(found[1])):
-            last = next(cell for cell in reversed(row.cells) if cell != "")
-            figure = last if isinstance(last, Decimal) else found[2]
-            cells = [
-                cell_at(record.cells, self._sheet.header, name)
-                for record in self._sheet.records[:200]
-                for name in amounts.FIGURES
-            ]
-            values = read_values(
-                {"line": ("number", [figure]), "rows": ("number", cells)}, self._file.settings
-            )
-            if isinstance(balance := values["line"][figure], Decimal):
-                return [
-                    (label, Step(row.number, ZERO, balance), self._only_account or self._titled_account, "")
-                ]
-        iban = _IBAN.search(line)
-        self._titled_account = (iban[0] if iban else account_in(line)) or self._titled_account
-        self.lines.append(GridRow(row.number, [_IBAN.sub("", line)]))
-        return []
+        account = (written(record, "account") or self._only_account) if self._by_account else ""
+        return account or self.stated.account, currency
 
     def _balance_step(self, record: Record) -> Step:
         if (balance := record.number("balance")) is not None:
@@ -213,16 +210,18 @@ class _Table:
         return Step(record.row, ZERO, self._amount(record), has_own_sign)
 
     def _part_of_balance(self, row: int, account: str, currency: str) -> _Part:
-        """A balance row often leaves the account and the currency blank."""
-        fitting = [key for key in self._parts if account in ("", key[0]) and currency in ("", key[1])]
+        """A balance often leaves the account and the currency blank, or names them in another way."""
+        keys = [key for key in self._parts if not key[1] or not currency or can_mean(currency, key[1])]
+        fitting = [key for key in keys if account in ("", key[0])]
+        if not fitting and row < self._sheet.header.row.number:
+            fitting = keys
         if len(fitting) > 1:
             problem = "the balance could be of several accounts or currencies"
             raise self._file.error(problem, place=f"row {row}", cure="Name them on its row.")
         return self._parts[fitting[0] if fitting else (account, currency)]
 
     def _statement(self, account: str, currency: str, part: _Part, faults: Sequence[str]) -> Statement:
-        debit = heading_key(self._sheet.header.columns.get("debit", ""))
-        is_bookkeepers = any(debit.startswith(heading_key(word)) for word in BOOKKEEPERS_DEBITS)
+        is_bookkeepers = vocabulary.is_heading(self._sheet.header.columns.get("debit", ""), "debit")
         walk = balances_of(part.steps, -1 if is_bookkeepers and self._origin.side is Side.OURS else 1)
         days = [entry.day for entry in part.entries if entry.day and entry.status is Status.BOOKED]
         more = f", and {counted(len(walk.faults) - 1, 'more balance')} after it" * (len(walk.faults) > 1)
@@ -240,17 +239,9 @@ class _Table:
 
 def _only(records: Sequence[Record], name: str) -> str:
     """A column's value where it has just one. Rows that leave it blank then have it too."""
-    values = {written(record, name) for record in records} - {""}
+    values = (
+        {written(record, name) for record in records} - {""}
+        if records and name in records[0].values
+        else set()
+    )
     return values.pop() if len(values) == 1 else ""
-
-
-def _balance_label(record: Record) -> str:
-    texts = [cell for cell in record.cells if isinstance(cell, str)]
-    if not _MAY_BE_BALANCE.search(" ".join(texts)) or not amounts.has_figure(record):
-        return ""
-    return next(filter(None, map(_label_of, texts)), "")
-
-
-def _label_of(text: str) -> str:
-    key = " ".join(folded(cell_text(text)).split())
-    return "opening" if OPENING_LABEL.fullmatch(key) else "closing" if CLOSING_LABEL.fullmatch(key) else ""

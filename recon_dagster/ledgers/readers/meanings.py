@@ -1,34 +1,46 @@
 """What each row's status, type and direction mean: by the profile, then an answer, then the usual words."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from decimal import Decimal
 from functools import cache
 
 from recon_dagster.engine.cases.table_questions import answered_meaning
 from recon_dagster.formats.bank.models import Status
 from recon_dagster.formats.tables.profiles import meaning_in, value_key
-from recon_dagster.formats.tables.reading import Record
+from recon_dagster.formats.tables.reading import Header, Record, cell_at
+from recon_dagster.formats.tables.styles import Unreadable
 from recon_dagster.ledgers.models import Origin
 from recon_dagster.ledgers.readers.amounts import written
-from recon_dagster.ledgers.readers.vocabulary import DIRECTIONS, PAIRED_DIRECTIONS, STATUSES, TYPE_WORDS
+from recon_dagster.ledgers.readers.vocabulary import phrases, words
 from recon_dagster.ledgers.settings.definition import CashProfile
 
-_STATUSES = {
+STATUSES = {
     "booked": Status.BOOKED,
     "pending": Status.PENDING,
     "ignore": Status.IGNORED,
     None: Status.UNKNOWN,
 }
 _SIGNS = {"debit": -1, "credit": 1, None: None}
-_ALL_DIRECTIONS = {name: (*DIRECTIONS[name], *PAIRED_DIRECTIONS[name]) for name in DIRECTIONS}
+
+
+def stated_meaning(profile: CashProfile, origin: Origin, field: str, value: str) -> str | None:
+    return profile.meaning(field, value) or answered_meaning(origin.answers, origin.source, field, value)
+
+
+def is_plain_type(kind: str) -> bool:
+    return words("type").issuperset(re.findall(r"[^\W_]+", value_key(kind)))
 
 
 class Meanings:
-    def __init__(self, records: Sequence[Record], profile: CashProfile, origin: Origin) -> None:
-        self._profile, self._origin = profile, origin
+    def __init__(
+        self, records: Sequence[Record], header: Header, profile: CashProfile, origin: Origin
+    ) -> None:
+        self._header, self._profile, self._origin = header, profile, origin
         self._meaning = cache(self._look_up)
         self.unknown_types: dict[str, int] = {}  # each with its first row
         self.direction_field = self._field_with_directions(records)
+        self._of_both_signs = self._directions_with_both_signs(records)
         # Some tables give a status only to the rows that are not booked.
         statuses = {written(record, "status") for record in records} - {""}
         self._blank_is_booked = all(self._meaning("status", status) != "booked" for status in statuses)
@@ -36,25 +48,46 @@ class Meanings:
     def sign(self, record: Record) -> int | None:
         return _SIGNS[self._meaning("direction", record.text(self.direction_field) or "")]
 
+    def is_pending_by_date(self, record: Record) -> bool:
+        """Some banks write a word such as Pending in place of the date."""
+        return isinstance(record.values.get("date"), Unreadable) and (
+            self._meaning("status", str(cell_at(record.cells, self._header, "date"))) == "pending"
+        )
+
     def status(self, record: Record) -> Status:
+        if self.is_pending_by_date(record):
+            return Status.PENDING
         kind, status = written(record, "type"), written(record, "status")
         by_type = self._meaning("type", kind) if kind else "booked"
-        if by_type is None and self.direction_field != "type":
+        if (by_type is None or kind in self._of_both_signs) and self.direction_field != "type":
             self.unknown_types.setdefault(kind, record.row)
         if by_type in ("pending", "ignore"):
-            return _STATUSES[by_type]
+            return STATUSES[by_type]
         meaning = self._meaning("status", status)
-        return Status.BOOKED if not (meaning or status) and self._blank_is_booked else _STATUSES[meaning]
+        return Status.BOOKED if not (meaning or status) and self._blank_is_booked else STATUSES[meaning]
 
     def _look_up(self, field: str, value: str) -> str | None:
-        origin = self._origin
-        stated = self._profile.meaning(field, value)
-        if meaning := stated or answered_meaning(origin.answers, origin.source, field, value):
+        if meaning := stated_meaning(self._profile, self._origin, field, value):
             return meaning
         if field == "type":
-            return "booked" if TYPE_WORDS.issuperset(re.findall(r"[^\W_]+", value_key(value))) else None
-        usual: Mapping[str, Sequence[str]] = STATUSES if field == "status" else _ALL_DIRECTIONS
-        return meaning_in(usual, value)
+            return "booked" if is_plain_type(value) else None
+        paired = meaning_in(phrases("paired_direction"), value) if field == "direction" else None
+        return meaning_in(phrases(field), value) or paired
+
+    def _directions_with_both_signs(self, records: Sequence[Record]) -> set[str]:
+        """Among signed amounts, a type such as Debit that has both signs contradicts one of them."""
+        signs = {
+            (written(r, "type"), amount > 0)
+            for r in records
+            if isinstance(amount := r.values.get("amount"), Decimal) and amount
+        }
+        return {
+            kind
+            for kind, is_positive in signs
+            if (kind, not is_positive) in signs
+            and meaning_in(phrases("direction"), kind)
+            and not self._profile.meaning("type", kind)
+        }
 
     def _field_with_directions(self, records: Sequence[Record]) -> str:
         """A Type column gives the direction where no amount has a sign and its words are directions."""
@@ -66,4 +99,4 @@ class Meanings:
         if not kinds or any((record.number("amount") or 0) < 0 for record in records):
             return ""
         has_both = {self._meaning("direction", kind) for kind in kinds} >= {"debit", "credit"}
-        return "type" if has_both or all(meaning_in(DIRECTIONS, kind) for kind in kinds) else ""
+        return "type" if has_both or all(meaning_in(phrases("direction"), kind) for kind in kinds) else ""

@@ -149,7 +149,9 @@ def _partners(
             if name and free[0]:
                 result.notes.append(f"Our account {quoted(name)} is taken to be their {quoted(free[0])}.")
         elif free and name not in definition.accounts:
-            asked.append(_which_account(name, ours[name], free))
+            asked.append(_which_account(name, ours[name], free, is_one_of_many=len(ours) > len(theirs) + 1))
+            if len(ours) == len(theirs) == 1 and not _are_two_bank_numbers(name, free[0]):
+                partners[name] = free[0]  # the likeliest answer, so that the other differences show
     result.questions += asked[:_MOST_ASKED]
     return partners
 
@@ -164,16 +166,26 @@ def _is_bank_number(name: str) -> bool:
     return sum(map(str.isdigit, name)) >= 7
 
 
-def _which_account(name: str, statements: Sequence[Sent], free: Iterable[str]) -> Question:
+def _are_two_bank_numbers(ours: str, theirs: str) -> bool:
+    """A long code in the books, such as 51200000, is no IBAN and seldom as long as the bank's number."""
+    one, other = account_key(ours), account_key(theirs)
+    are_alike = len(one) == len(other) or bool(_IBAN.fullmatch(one) and _IBAN.fullmatch(other))
+    return are_alike and _is_bank_number(ours) and _is_bank_number(theirs)
+
+
+def _which_account(
+    name: str, statements: Sequence[Sent], free: Iterable[str], *, is_one_of_many: bool
+) -> Question:
     first = statements[0]
     choices = {other or _UNNAMED: f"It is their {other or 'one account'}." for other in free}
     ours = f"our account {quoted(name)}" if name else "our side, which names none"
     names = ", ".join(map(toml_text, filter(None, (name, next(iter(free))))))
+    hint = ' If that column holds categories, write account = "" under [ours.columns].' * is_one_of_many
     return Question(
         first.file.origin.source,
         WHICH_ACCOUNT,
         account_key(name),
-        f"Which of their accounts is {ours}?",
+        f"Which of their accounts is {ours}?{hint}",
         choices | {_SEPARATE: "None of them.", _LEAVE_OUT: "It is no part of this reconciliation."},
         lasting=True,
         profile_line=f"[accounts.main]\nnames = [{names}]",

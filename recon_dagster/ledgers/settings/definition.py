@@ -19,6 +19,7 @@ from recon_dagster.formats.tables.profiles import Profile
 from recon_dagster.ledgers.models import Side
 from recon_dagster.matching import DEFAULT_RULES, Rule
 
+NAME_FIELDS = ("counterparty", "counterparty_2")
 REFERENCE_FIELDS = ("reference", "reference_2", "reference_3", "reference_4")
 TEXT_FIELDS = ("text", "text_2", "text_3", "text_4")
 RULE_FIELDS = ("reference", "counterparty", "text", "day", "batch", "id")
@@ -52,7 +53,7 @@ _Texts = Annotated[tuple[str, ...], BeforeValidator(lambda one: (one,) if isinst
 class CashProfile(Profile):
     FIELDS: ClassVar[Collection[str]] = (
         "date", "value_date", "amount", "debit", "credit", "direction", "balance", "currency", "account",
-        "type", "status", "batch", "id", "counterparty", *REFERENCE_FIELDS, *TEXT_FIELDS,
+        "type", "status", "batch", "id", *NAME_FIELDS, *REFERENCE_FIELDS, *TEXT_FIELDS,
     )  # fmt: skip
     MEANINGS: ClassVar[Mapping[str, Collection[str]]] = {
         "status": ("booked", "pending", "ignore"),

@@ -56,7 +56,11 @@ def cash_draft(name: str, columns: Mapping[Side, Mapping[str, str] | str], resul
             '# date_order = "day-first"',
             "",
             f"[{side}.columns]",
-            *(f"{field} = {toml_text(heading)}" for field, heading in own.items()),
+            # Once it is named here, a column of categories would be taken for accounts.
+            *(
+                f"{'# ' * (field == 'account')}{field} = {toml_text(heading)}"
+                for field, heading in own.items()
+            ),
             f"# Other fields: {', '.join(field for field in _FIELDS if field not in own)}.",
         ]
     if result:
