@@ -81,11 +81,11 @@ class Reader:
 
     @cached_property
     def _accounts(self) -> dict[str, str]:
-        if not (path := self._workspace.reference / HOUSEHOLDS).exists():
+        if not (file := self._workspace.reference_file(HOUSEHOLDS)):
             return {}
         accounts: dict[str, str] = {}
         try:
-            for record in read_table(self._workspace.input_file(path), _HOUSEHOLDS_FIELDS).records:
+            for record in read_table(file, _HOUSEHOLDS_FIELDS).records:
                 if not ((account := record.text("account")) and (household := record.text("household"))):
                     raise record.error("it needs an account and a household")
                 if match_key(accounts.setdefault(match_key(account), household)) != match_key(household):

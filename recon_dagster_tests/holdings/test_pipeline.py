@@ -117,6 +117,7 @@ def test_accepting_a_blocking_flag_does_not_clear_the_household(office):
     office.decide(office.cases()[0]["id"])
     office.settle()
     assert office.sql("FROM cleared_holdings") == []
+    assert office.column("SELECT market_value FROM holdings_reviewed_positions") == [100]
 
 
 def test_unreadable_and_misplaced_files_open_cases_and_their_neighbours_go_on(office):

@@ -225,6 +225,23 @@ def test_orders_wait_for_a_master_and_events_need_none(supplier):
     assert statuses(supplier) == ["current blocked", "current released"]
 
 
+def test_a_file_that_is_withdrawn_between_two_stages_is_not_answered(supplier, monkeypatch):
+    first, second, third = WORKFLOW.stages
+    to_withdraw = [1]
+
+    def withdraw_then_route(run):
+        if to_withdraw:
+            withdraw(supplier.workspace, to_withdraw.pop(), "Wrong file.", "ada")
+        return second.compute(run)
+
+    stages = first, replace(second, compute=withdraw_then_route), third
+    monkeypatch.setitem(supplier.workflows, "orders", replace(WORKFLOW, stages=stages))
+    supplier.drop("orders/wrong.edi", x12(order(GOOD), order(WRONG_PRICE, po="P2")))
+    deliver(supplier, order(GOOD, po="P3"), order(GOOD), control=2)
+    assert (statuses(supplier), supplier.cases()) == (["current released"] * 2, [])
+    assert supplier.column("SELECT DISTINCT partition_key[:3] FROM order_acknowledgements") == ["po-"]
+
+
 class Killed(BaseException):
     pass
 

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.xml import parse_xml
 from recon_dagster.holdings.models import Balance, BalanceKind, Contents, Line
 from recon_dagster.holdings.readers.entries import Entry
 
@@ -41,7 +42,7 @@ class _Statement:
 
 def read(file: InputFile) -> Contents:
     statements = []
-    for element in _parse(file).iter("FlexStatement"):
+    for element in parse_xml(file).iter("FlexStatement"):
         if next(element.iter("OpenPositions"), None) is None:
             cure = "Add the Open Positions section to the Flex query."
             raise file.error(
@@ -58,19 +59,6 @@ def read(file: InputFile) -> Contents:
     lines = [line for statement in latest.values() for line in _lines(statement)]
     balances = [balance for statement in latest.values() for balance in _balances(statement)]
     return Contents([replace(line, row=row) for row, line in enumerate(lines, 1)], balances)
-
-
-def _parse(file: InputFile) -> "_Element":
-    from lxml import etree
-
-    text = file.read_text()
-    if "<!DOCTYPE" in text:
-        raise file.error("it has a DOCTYPE, which no Flex statement does", cure="Export the positions again.")
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, encoding="utf-8")
-    try:
-        return etree.fromstring(text.strip().encode(), parser)
-    except etree.XMLSyntaxError as error:
-        raise file.error(f"the XML is broken ({error.msg})", cure="Download or copy it again.") from error
 
 
 def _lines(statement: _Statement) -> Iterator[Line]:
@@ -155,13 +143,8 @@ def _security(entry: Entry) -> str | None:
 def _balances(statement: _Statement) -> Iterator[Balance]:
     for entry in statement.entries("EquitySummaryByReportDateInBase")[-1:]:
         if (total := entry.number("total")) is not None:
-            yield Balance(
-                BalanceKind.TOTAL,
-                statement.account,
-                "net asset value",
-                total,
-                currency=entry.text("currency"),
-            )
+            currency = entry.text("currency")
+            yield Balance(BalanceKind.TOTAL, statement.account, "net asset value", total, currency=currency)
         for field, label in _ACCRUALS.items():
             if amount := entry.number(field):
                 yield Balance(BalanceKind.ACCRUAL, statement.account, label, amount)

@@ -1,48 +1,25 @@
-"""OFX and QFX investment statements, as SGML with unclosed tags or as XML."""
+"""The positions, cash and totals of OFX and QFX investment statements."""
 
-import html
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from decimal import Decimal
 
 from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.ofx import Aggregate, parse_ofx
 from recon_dagster.formats.tables.reading import header_key
 from recon_dagster.holdings.models import AVAILABLE_CASH, AssetType, Balance, BalanceKind, Contents, Line
 from recon_dagster.holdings.readers.entries import Entry
 from recon_dagster.holdings.rules.asset_types import classify
 
-MAX_DEPTH = 50
-_TAG = re.compile(r"<(/?)([\w.]+)\s*(/?)>([^<]*)")
 _ASSET_TYPES = {"POSSTOCK": "stock", "POSMF": "fund", "POSDEBT": "bond", "POSOPT": "option"}
 _TOTAL_NAME = re.compile(
     r"(?:total)?(?:networth|(?:net)?(?:account|portfolio|asset|liquidation)value)|totalvalue|accounttotal"
 )
 
 
-@dataclass
-class _Aggregate:
-    tag: str
-    fields: dict[str, str] = field(default_factory=dict)
-    children: list["_Aggregate"] = field(default_factory=list)
-
-    def find(self, tag: str) -> Iterator["_Aggregate"]:
-        for child in self.children:
-            if child.tag == tag:
-                yield child
-            else:
-                yield from child.find(tag)
-
-    def flattened(self) -> dict[str, str]:
-        """Without ORIGCURRENCY, whose amounts are already converted, or an option's underlying security."""
-        found: dict[str, str] = {}
-        for child in reversed(self.children):
-            found |= child.flattened() if child.tag != "ORIGCURRENCY" else {}
-        return found | self.fields
-
-
 def read(file: InputFile) -> Contents:
-    root = _parse(file)
+    root = parse_ofx(file)
     statements = list(root.find("INVSTMTRS"))
     if not statements:
         raise file.error(
@@ -60,42 +37,14 @@ def read(file: InputFile) -> Contents:
         account = "".join(source.fields.get("ACCTID", "") for source in statement.find("INVACCTFROM"))
         heading = Entry(file, f"account {account}", statement.fields)
         blank = Line(0, account, currency=heading.text("CURDEF"), as_of=heading.date("DTASOF"))
-        held = [
-            _line(
-                Entry(file, f"account {account}, position {number}", node.flattened()),
-                node.tag,
-                blank,
-                securities,
-            )
-            for listing in statement.find("INVPOSLIST")
-            for number, node in enumerate(listing.children, 1)
-        ]
+        nodes = (node for listing in statement.find("INVPOSLIST") for node in listing.children)
+        held = []
+        for number, node in enumerate(nodes, 1):
+            entry = Entry(file, f"account {account}, position {number}", node.flattened())
+            held.append(_line(entry, node.tag, blank, securities))
         lines += [*held, *_cash(heading, statement, blank)]
         balances += [*_total(heading, statement, account), *map(_as_sweep, filter(_is_money_fund, held))]
     return Contents([replace(line, row=row) for row, line in enumerate(lines, 1)], balances)
-
-
-def _parse(file: InputFile) -> _Aggregate:
-    text = re.sub(r"<!\[CDATA\[([^\]]*)\]\]>", lambda data: html.escape(data[1]), file.read_text())
-    tags = [(closing, tag.upper(), empty, value.strip()) for closing, tag, empty, value in _TAG.findall(text)]
-    # In SGML only aggregates must be closed, which is all that tells one from an empty field.
-    closed = {tag for closing, tag, _, _ in tags if closing}
-    stack = [_Aggregate("")]
-    for closing, tag, empty, value in tags:
-        if closing:
-            if any(node.tag == tag for node in stack):
-                while stack.pop().tag != tag:
-                    pass
-        elif value or empty or tag not in closed:
-            stack[-1].fields[tag] = html.unescape(value)
-        elif len(stack) > MAX_DEPTH:
-            raise file.error(f"its tags are nested more than {MAX_DEPTH} deep", cure="Download it again.")
-        else:
-            stack[-1].children.append(node := _Aggregate(tag))
-            stack.append(node)
-    if len(stack) > 1 or "OFX" not in closed:
-        raise file.error("the file ends before </OFX>", cure="Download or copy it again.")
-    return stack[0]
 
 
 def _line(entry: Entry, tag: str, blank: Line, securities: dict[str | None, list[Entry]]) -> Line:
@@ -128,7 +77,7 @@ def _line(entry: Entry, tag: str, blank: Line, securities: dict[str | None, list
     )
 
 
-def _total(heading: Entry, statement: _Aggregate, account: str) -> list[Balance]:
+def _total(heading: Entry, statement: Aggregate, account: str) -> list[Balance]:
     """Brokers fill in a total of zero where they have none."""
     named = (b for b in statement.find("BAL") if _TOTAL_NAME.fullmatch(header_key(b.fields.get("NAME", ""))))
     stated = [
@@ -142,7 +91,7 @@ def _total(heading: Entry, statement: _Aggregate, account: str) -> list[Balance]
     ][:1]
 
 
-def _cash(heading: Entry, statement: _Aggregate, blank: Line) -> Iterator[Line]:
+def _cash(heading: Entry, statement: Aggregate, blank: Line) -> Iterator[Line]:
     nodes = (*statement.find("INV401KBAL"), *statement.find("INVBAL"))
     stated = replace(heading, fields={name: value for node in nodes for name, value in node.fields.items()})
     cash, margin = stated.number("AVAILCASH") or stated.number("CASHBAL"), stated.number("MARGINBALANCE")
