@@ -1,4 +1,4 @@
-"""What people have answered, remembered for each source until someone forgets it."""
+"""Answers to questions. Each is kept for its source until `recon answers forget` removes it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -12,7 +12,7 @@ from recon_dagster.core.canonical import short_id
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.warehouse.tables import Connection
 
-# In place of a thing: the answer holds for every question of its kind from that source.
+# As an answer's `thing`, it makes the answer hold for every question of its kind from that source.
 EVERY_THING = "*"
 
 

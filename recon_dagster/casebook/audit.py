@@ -57,7 +57,7 @@ def record(db: Connection, entries: Iterable[Entry]) -> None:
 
 
 def verify(db: Connection, anchor: str | None = None) -> Verification:
-    """`anchor` is a head noted down earlier. Only that can show a chain that was rewritten whole."""
+    """`anchor` is the last hash of an earlier check. Without it, a wholly rewritten chain would pass."""
     end = head(db)
     count, previous, anchored = 0, "", anchor is None
     entries = db.execute(f"SELECT {', '.join(AUDIT_LOG.names)} FROM audit_log ORDER BY position")

@@ -1,4 +1,4 @@
-"""Keeps the cases in step with the findings: opens, updates, closes and reopens them."""
+"""Opens, updates, closes and reopens cases, so that they match the current findings."""
 
 import json
 from collections.abc import Collection, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""What people do to cases. The warehouse lock lets one decision through at a time; the next one is told."""
+"""Deciding, confirming, reopening, assigning and commenting on cases."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ class ConflictError(ReconError):
 
 @dataclass(frozen=True)
 class Standing:
-    """The decisions that hold, for a rule whose result depends on them."""
+    """The decisions in force, for a rule whose result depends on them."""
 
     by_case: dict[tuple[str, str], Decision]
 
@@ -100,7 +100,7 @@ def propose(
     """Records a decision that has no effect until `enact` is called on it.
 
     `awaits` says that a second person must confirm it first.
-    An `unsigned` one came without proof where accounts exist, so its author counts as nobody.
+    `unsigned` says that sign-in is on and the author gave no token, so the name is not relied on.
     """
     require_open(db, case)
     decision = Decision(
@@ -127,25 +127,25 @@ def confirm(db: Connection, case: Case, reason: str, actor: str) -> Decision:
     decision = current_decision(db, case)
     if decision is None or decision.state != DecisionState.PROPOSED:
         raise ConflictError(f"Case {case.case_id} is {case.state}, so there is nothing to confirm.")
-    told = _as_told(db, case)
-    if not told.get("unsigned") and folded(actor).split() == folded(decision.decided_by).split():
+    audited = _audited_detail(db, case)
+    if not audited.get("unsigned") and folded(actor).split() == folded(decision.decided_by).split():
         raise ReconError(f"{decision.decided_by} made this decision, so a different person must confirm it.")
     detail = {"action": decision.action, "reason": reason}
     audit.record(db, [audit.Entry("confirmed", case.workflow, case.case_id, detail, actor)])
     author = (
-        audit.Verified(decision.decided_by) if told.get("identity") == "verified" else decision.decided_by
+        audit.Verified(decision.decided_by) if audited.get("identity") == "verified" else decision.decided_by
     )
     return replace(decision, decided_by=author, confirmed_by=actor)
 
 
 def is_unsigned(db: Connection, case: Case, confirmer: str) -> bool:
-    """Whether the decision that awaits confirming has no proof of its name, though accounts exist now."""
-    told = _as_told(db, case)
-    is_from_before_sign_in = isinstance(confirmer, audit.Verified) and told.get("identity") == "unverified"
-    return bool(told.get("unsigned")) or is_from_before_sign_in
+    """Whether the pending decision's author was not signed in, though sign-in is on now."""
+    audited = _audited_detail(db, case)
+    is_from_before_sign_in = isinstance(confirmer, audit.Verified) and audited.get("identity") == "unverified"
+    return bool(audited.get("unsigned")) or is_from_before_sign_in
 
 
-def _as_told(db: Connection, case: Case) -> Row:
+def _audited_detail(db: Connection, case: Case) -> Row:
     query = (
         "SELECT detail FROM audit_log WHERE event = 'decided' AND subject = ? ORDER BY position DESC LIMIT 1"
     )

@@ -1,7 +1,7 @@
-"""An append-only file beside the warehouse: what has left, what has come and what people did.
+"""An append-only file beside the warehouse, which lists sent messages, delivered files and people's actions.
 
-A restore takes the warehouse back in time and leaves this file alone, so it can still tell what must not
-leave again. A line reaches the disk before its transaction commits, and the warehouse's lock orders writers.
+A restore takes the warehouse back in time and leaves this file alone, so that no message is sent twice.
+A line reaches the disk before its transaction commits, and the warehouse's lock orders writers.
 """
 
 import json
@@ -18,8 +18,8 @@ from recon_dagster.core import clock
 from recon_dagster.core.canonical import to_json
 from recon_dagster.warehouse.tables import Connection, Row, select
 
-SNAPSHOT = "snapshot"  # from this head of the trail on, the journal lists all that left
-# A restore could not vouch for the journal, so things may have left that it does not list.
+SNAPSHOT = "snapshot"  # the journal lists every message sent after this audit hash
+# A restore found the journal incomplete, so messages may have been sent that it does not list.
 GAP = "gap_opened"
 CAUGHT_UP = "gap_closed"
 DOUBT = (
@@ -47,7 +47,7 @@ class Journal:
     path: Path
 
     def append(self, lines: Iterable[Row]) -> None:
-        """Each line has an `event`. Call it while the warehouse is held."""
+        """Each line has an `event`. Call it while holding the warehouse's lock."""
         text = "".join(
             to_json({"event": line["event"], "at": clock.now(), **line}) + "\n" for line in lines
         ).encode()
@@ -65,7 +65,7 @@ class Journal:
         starts = tuple(f'{{"event": "{event}'.encode() for event in events or [""])
         with suppress(FileNotFoundError), self.path.open("rb") as file:
             for line in file:
-                # A line that was cut short never committed, so nothing came of it.
+                # A line that was cut short belongs to a transaction that never committed.
                 if line.startswith(starts):
                     with suppress(ValueError):
                         yield json.loads(line)
@@ -80,12 +80,12 @@ class Journal:
         self.append(followed_entries(db, after=before))
 
     def vouch_for(self, db: Connection) -> None:
-        """Notes that the warehouse is being copied. A new journal starts with all that the trail tells."""
+        """Records a snapshot's last audit hash. A new journal first copies the audit trail so far."""
         earlier = [] if self.path.exists() else followed_entries(db)
         self.append([*earlier, {"event": SNAPSHOT, "head": audit.head(db)[1]}])
 
     def vouches_for(self, head: str) -> bool:
-        """Whether it lists all that has left since a snapshot. A damaged line could have been anything."""
+        """Whether it lists every message sent since this snapshot. With a damaged line, it may not."""
         if not self.path.exists():
             return False
         is_whole = False
@@ -109,17 +109,17 @@ class Journal:
         self.append(line for key, line in keyed.items() if key not in known)
 
     def mark_gap(self, since: datetime | None) -> None:
-        """Numbers jump further as time passes, so two restores of one backup do not land on the same ones."""
+        """X12 control numbers jump by the backup's age, so that two restores of it use different ones."""
         seconds = max(0, int((clock.now() - since).total_seconds())) if since else 0
         self.append([{"event": GAP, "detail": {"until": clock.today(), "jump": _LEAST_JUMP + seconds}}])
 
     def open_gap(self) -> Row | None:
-        """The last gap, until a person says that the workspace has caught up."""
+        """The last gap, until someone runs `recon outbox caught-up`."""
         last = next(reversed(list(self.lines(GAP, CAUGHT_UP))), None)
         return last if last and last["event"] == GAP else None
 
     def fates(self) -> dict[str, Row]:
-        """By message id, whether it left, may have left, was stopped, or is free to go after all."""
+        """Each message's last known state: sent, possibly sent, withdrawn by a person, or queued again."""
         fates: dict[str, Row] = {}
         for line in self.lines("message_", GAP):
             if line["event"] == GAP:

@@ -71,7 +71,7 @@ class Draft:
 
 @dataclass(frozen=True)
 class Finding:
-    """Something that needs a person.
+    """A difference or fault that a person must look at. It becomes a case.
 
     `identity` is the same for the same fault on every run, and unique in its partition. A decision binds to
     `figures`, so they hold all that a person decides on, and nothing that changes when the same data is

@@ -1,7 +1,7 @@
-"""Questions about what nothing lists as understood or harmless: one case for each source and thing.
+"""Questions about input that no reader, profile or answer lists, such as an unknown status or column.
 
-Many places can raise the same question: partitions, deliveries, or a workflow as a whole. Each place's
-share is stored, and the case shows their sum. It closes when no place raises it any more.
+Each is one case, however many places (partitions, deliveries or a whole workflow) raise it. The case adds up
+their rows and cash, and closes when no place raises it any more.
 """
 
 from collections import Counter
@@ -20,7 +20,7 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import listed, one_line, toml_text
 from recon_dagster.warehouse.tables import Connection, Row, scalar, select
 
-# The casebook's own partition for them. No slug starts with a tilde.
+# The partition key of every question's case. No workflow's key starts with a tilde.
 QUESTION_CASES = "~questions"
 ANSWER = "answer"
 FROM_NOW_ON = "always_"  # before a choice: it answers every question of this kind from the source
@@ -88,9 +88,9 @@ def raise_questions(
         [workflow, list(by_place)],
     ).fetchall()
     rows = [
-        {"place": place, "case_id": question.case_id(workflow), "question": _trimmed(question)}
+        {"place": place, "case_id": q.case_id(workflow), "question": replace(q, rows=q.rows[:_ROWS_SHOWN])}
         for place, questions in by_place.items()
-        for question in merged(questions)
+        for q in merged(questions)
     ]
     RAISED_QUESTIONS.insert(db, rows, workflow=workflow)
     still_open = "SELECT 1 FROM cases WHERE workflow = ? AND partition_key = ? AND closed_at IS NULL LIMIT 1"
@@ -99,7 +99,7 @@ def raise_questions(
 
 
 def _sync_questions(db: Connection, workflow: str, settings: CasebookSettings, mail: MailSettings) -> None:
-    """Brings the cases in step with what is raised and answered. An answered case stays decided."""
+    """Keeps one open case for each unanswered question. An answered case stays decided."""
     answers = Answers.load(db, workflow)
     stored = select(db, "SELECT question FROM raised_questions WHERE workflow = ? ORDER BY place", [workflow])
     raised = (restored(row["question"]) for row in stored)
@@ -135,12 +135,8 @@ def _sum(shares: Sequence[Question]) -> Question:
     )
 
 
-def _trimmed(question: Question) -> Question:
-    return replace(question, rows=question.rows[:_ROWS_SHOWN])
-
-
 def restored(stored: Row) -> Question:
-    """From its JSON."""
+    """A question from its stored JSON."""
     cash = {currency: Decimal(amount) for currency, amount in stored["cash"].items()}
     return replace(Question(**stored), rows=[Source(**row) for row in stored["rows"]], cash=cash)
 

@@ -1,7 +1,7 @@
 """Commands for cases, the outbox and the audit trail."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -45,24 +45,10 @@ def cases(
         listed = list_cases(db, include_settled=include_settled, workflow=workflow)
     if as_json:
         return say_json(listed)
-    columns = (
-        "id",
-        "workflow",
-        "kind",
-        "severity",
-        "state",
-        "cash",
-        "currency",
-        "due_on",
-        "owner",
-        "subject",
-    )
     for case in listed:
-        cash = case["cash"]
-        case |= {"currency": ""} if cash is None else {"cash": readable(cash, 2)}
-    rows = [[one_line(shown(case[column]), 60) for column in columns] for case in listed]
-    headings = [column.replace("_", " ").capitalize() for column in columns]
-    return say(text_table(headings, rows, right=["Cash"]) if rows else "No case is open.")
+        case |= {"currency": ""} if case["cash"] is None else {"cash": readable(case["cash"], 2)}
+    columns = "id workflow kind severity state cash currency due_on owner subject"
+    return _say_table(listed, columns, "No case is open.")
 
 
 @app.command()
@@ -96,11 +82,8 @@ def remembered_answers(context: typer.Context, as_json: AsJson = False) -> None:
         answers = list_answers(db)
     if as_json:
         return say_json(answers)
-    columns = ("id", "workflow", "source", "kind", "thing", "answer", "answered_by")
-    shown_answers = (answer | {"thing": answer["parts"] or answer["thing"]} for answer in answers)
-    rows = [[one_line(shown(answer[column]), 60) for column in columns] for answer in shown_answers]
-    headings = ("Id", "Workflow", "Source", "Kind", "About", "Answer", "By")
-    return say(text_table(headings, rows) if rows else "No answer is remembered.")
+    rows = [row | {"about": row["parts"] or row["thing"], "by": row["answered_by"]} for row in answers]
+    return _say_table(rows, "id workflow source kind about answer by", "No answer is remembered.")
 
 
 @answers_app.command()
@@ -138,10 +121,8 @@ def list_messages(
         )
     if as_json:
         return say_json(messages)
-    columns = ("message_id", "case_id", "state", "recipient", "subject", "note")
-    rows = [[one_line(shown(message[column]), 70) for column in columns] for message in messages]
-    headings = ("Id", "Case", "State", "To", "Subject", "Note")
-    return say(text_table(headings, rows) if rows else "No message is waiting.")
+    rows = [m | {"id": m["message_id"], "case": m["case_id"], "to": m["recipient"]} for m in messages]
+    return _say_table(rows, "id case state to subject note", "No message is waiting.")
 
 
 @outbox_app.command()
@@ -208,6 +189,12 @@ def mend(
     workspace = existing_workspace()
     say(f"Put back {counted(mend_archive(workspace, sources, operator(workspace, by)), 'file')}.")
     verify()
+
+
+def _say_table(rows: list[dict[str, Any]], columns: str, if_empty: str) -> None:
+    headings = [column.replace("_", " ").capitalize() for column in columns.split()]
+    cells = [[one_line(shown(row[column]), 70) for column in columns.split()] for row in rows]
+    say(text_table(headings, cells, right=["Cash"]) if rows else if_empty)
 
 
 def _request(what: str, message_ids: list[str], by: str | None) -> None:

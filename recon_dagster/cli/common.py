@@ -29,7 +29,7 @@ def open_workspace(*, restoring: bool = False) -> "Workspace":
 
 
 def existing_workspace() -> "Workspace":
-    """In the wrong folder, "no open cases" would be a wrong answer."""
+    """Refuses a folder that is no workspace, where a command would wrongly report no open cases."""
     workspace = open_workspace()
     if not workspace.settings_file.exists() and not workspace.warehouse.path.exists():
         demo = workspace.home / "demo"

@@ -95,7 +95,7 @@ def _start_dagster(children: "_Children", locations: Path, port: int, code_port:
 
 
 def _command(name: str) -> tuple[str, str]:
-    """Python's arguments for an installed command. The path may lack it, or have another environment's."""
+    """Python's arguments for an installed command. PATH may lack it, or find another environment's."""
     entry = entry_points(group="console_scripts")[name]
     return "-c", f"import sys, {entry.module}; sys.exit({entry.module}.{entry.attr}())"
 

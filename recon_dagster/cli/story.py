@@ -1,4 +1,4 @@
-"""A case's story for the terminal and as JSON."""
+"""A case's story (figures, source rows, history and actions) as text for the terminal."""
 
 from collections.abc import Iterator
 

@@ -78,7 +78,7 @@ ChosenCalendars = dict[Annotated[str, AfterValidator(_currency_or_country)], Cal
 
 
 def calendar_for(isin: str | None, currency: str | None, chosen: Mapping[str, str]) -> str:
-    """The calendar on which cash moves. `currency` is the settlement currency where there is one."""
+    """The calendar of a payment's business days. `currency` is the settlement currency where there is one."""
     country = (isin or "")[:2].upper()
     currency = MINOR_UNITS.get(currency or "", currency or "")
     if name := chosen.get(currency) or chosen.get(country):

@@ -9,5 +9,5 @@ def now() -> datetime:
 
 
 def today() -> date:
-    """The date where this machine stands, which is the date its users mean."""
+    """The date in this machine's time zone."""
     return now().replace(tzinfo=UTC).astimezone().date()

@@ -1,4 +1,4 @@
-"""What is known of currencies. A bare $ is left to each reader, since it is not always the US dollar."""
+"""Currency codes and signs. A bare $ is left to each reader, since it is not always the US dollar."""
 
 import re
 

@@ -1,8 +1,8 @@
-"""Faults that a user can mend. Anything else is a bug, and keeps its traceback."""
+"""Errors that a user can correct. Anything else is a bug, and keeps its traceback."""
 
 
 class ReconError(Exception):
-    """A message fit to show as it is: what is wrong, and the cure."""
+    """A message fit to show as it is: what is wrong, and what to do about it."""
 
 
 class InputError(ReconError):

@@ -29,7 +29,7 @@ def write_whole(target: Path, content: bytes) -> None:
 
 
 def copy_whole(source: Path, target: Path) -> None:
-    """The copy has the source's modification time, by which `is_copy` knows it."""
+    """Keeps the modification time, which `is_copy` compares."""
     status = source.stat()
     with replacing(target) as draft:
         shutil.copyfile(source, draft)
@@ -50,7 +50,7 @@ def unused(path: Path) -> Path:
 
 
 def visible_files(top: Path) -> list[Path]:
-    """The file itself, or those below a folder. Hidden ones are drafts."""
+    """The file itself, or those below a folder. Skips hidden files, which are unfinished writes."""
     below = (path for path in top.rglob("*") if not any(p[0] == "." for p in path.relative_to(top).parts))
     return sorted(path for path in (top, *below) if path.is_file())
 

@@ -17,7 +17,7 @@ def plain(amount: Decimal) -> str:
 
 
 def readable(amount: Decimal, places: int = 0) -> str:
-    """For people: thousands marks, at least `places` decimals, cents in full, and never rounded."""
+    """For display: thousands marks, at least `places` decimals, cents in full, and never rounded."""
     own_places = len(plain(amount).partition(".")[2])
     return f"{amount or ZERO:,.{max(places, own_places, 2 if own_places else 0)}f}"
 

@@ -1,4 +1,4 @@
-"""Keeping users' text harmless where it is shown, and comparable where it is matched."""
+"""Escaping users' text for terminals, Markdown, TOML and spreadsheets, and wording lists and tables."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Dates as people write them. The order of day and month is an argument: a cell never chooses its own."""
+"""Dates as people write them. The order of day and month is an argument: the caller settles it per column."""
 
 import re
 from datetime import date, timedelta

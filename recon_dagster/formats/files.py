@@ -1,4 +1,4 @@
-"""A file to read, wherever it lies, and its text."""
+"""An input file with its size limits, and decoding its bytes to text."""
 
 from dataclasses import dataclass
 from pathlib import Path

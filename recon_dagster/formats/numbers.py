@@ -1,4 +1,4 @@
-"""Numbers as people write them. The decimal mark is an argument: a single cell never chooses its own."""
+"""Numbers as people write them. The decimal mark is an argument: the caller settles it per column."""
 
 import re
 from decimal import Decimal

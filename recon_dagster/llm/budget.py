@@ -1,4 +1,4 @@
-"""A run's tokens. A question reserves the most that it could cost, so parallel ones cannot overspend."""
+"""A run's token budget. A question reserves its highest cost, so parallel ones cannot overspend."""
 
 import threading
 

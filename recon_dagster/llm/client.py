@@ -1,4 +1,4 @@
-"""Asks the model, within a run's budget, and remembers what it said. No failure here is an exception."""
+"""Asks the model within a run's token budget, and archives its replies. Failures come back as warnings."""
 
 from __future__ import annotations
 
@@ -9,8 +9,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
@@ -18,12 +17,13 @@ from recon_dagster.core.canonical import digest, to_json
 from recon_dagster.llm.budget import Budget
 from recon_dagster.llm.settings import ModelSettings
 from recon_dagster.llm.tasks import Example, Question, Reply, S, Task
+from recon_dagster.warehouse.archive import Archive
 
 if TYPE_CHECKING:
     from openai import OpenAI
     from openai.types.chat import ChatCompletion
 
-ATTEMPT = "attempt"  # a key that makes a question new to the pipeline, but not to the cache
+ATTEMPT = "attempt"  # changing this key makes the engine fetch again; the cache ignores it
 _CHARACTERS_PER_TOKEN = 2  # low on purpose: figures take more tokens than prose
 _ABOUT_THE_QUESTION = (400, 413, 422)
 _CUT_OFF = "The model's reply was cut off. Raise reasoning_tokens under [model] to give it more room."
@@ -31,17 +31,9 @@ _CUT_OFF = "The model's reply was cut off. Raise reasoning_tokens under [model] 
 _ROOM_TO_REASON = 8000
 
 
-class Cache(Protocol):
-    """The part of the archive that keeps replies."""
-
-    def put_answer(self, request_id: str, content: bytes) -> None: ...
-    def answer_hash(self, request_id: str) -> str | None: ...
-    def path(self, sha256: str) -> Path: ...
-
-
 @dataclass(frozen=True)
 class Said:
-    """What came back for one question, as it is archived."""
+    """The model's raw reply to one question, or a warning that says why there is none."""
 
     text: str = ""
     warning: str = ""
@@ -64,7 +56,7 @@ class Said:
 class Model:
     """One run's use of the model. Without a cache it stores nothing."""
 
-    def __init__(self, settings: ModelSettings, cache: Cache | None = None) -> None:
+    def __init__(self, settings: ModelSettings, cache: Archive | None = None) -> None:
         self.settings = settings
         self._cache = cache
         self._budget = Budget(settings.run_token_budget)
@@ -116,7 +108,7 @@ class Model:
         return said
 
     def _with_room_to_reason(self, question: Question) -> Said:
-        """Reasoning counts against a reply's limit, and only a reply shows whether the model reasons."""
+        """Asks again with a higher token limit if the model spent the first one on reasoning."""
         room = self._room_to_reason
         first = self._within_budget({**question, "max_tokens": question["max_tokens"] + room})
         ran_out_reasoning = first.warning == _CUT_OFF and "model_reasoning_tokens" in first.usage

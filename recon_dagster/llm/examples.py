@@ -10,7 +10,7 @@ from recon_dagster.llm.tasks import Example, S, Task
 
 
 def examples_pattern(task: Task[S]) -> str:
-    """For `Workflow.reference`, so that a new example is put to use."""
+    """List it among a workflow's reference files, so that adding an example starts a comparison."""
     return f"examples/{task.name}/*"
 
 

@@ -1,4 +1,4 @@
-"""The model may only point at text. What it quotes counts if the document holds it, whole and verbatim."""
+"""Finds the model's quotations in the document. One that is not there, whole and verbatim, is not used."""
 
 import re
 

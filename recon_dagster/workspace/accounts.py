@@ -32,12 +32,12 @@ class Account:
 
     @property
     def verified_name(self) -> str:
-        """For someone who has just proved that this account is theirs."""
+        """The name for the audit trail, once a password, token or proxy has proved it."""
         return audit.Verified(self.name)
 
 
 def name_key(name: str) -> str:
-    """Names that the second-person rule takes for one person are one account."""
+    """Ignores case, accents and spacing, as the second-person rule does."""
     return " ".join(folded(name).split())
 
 

@@ -52,7 +52,7 @@ class _Intake(Protocol):
 
 
 class Installed(Protocol):
-    """As much as the folder needs to know of a workflow."""
+    """The parts of `engine.contract.Workflow` that are used here, since this package cannot import it."""
 
     @property
     def settings(self) -> type[Section]: ...
@@ -126,7 +126,7 @@ class Home:
         )
 
     def require_warehouse(self) -> None:
-        """Raises if there was one and it is gone. A new, empty one would say that no case is open."""
+        """Raises if a used workspace has lost its warehouse. A new, empty one would show no open cases."""
         path = self.warehouse_file
         if path.exists():
             return
@@ -153,7 +153,7 @@ class Home:
         return Model(self.settings(ModelSettings), self.archive)
 
     def answers(self, workflow: str) -> Answers:
-        """What is remembered now. Where there is no warehouse, as for a bare `recon check`, nothing is."""
+        """The workflow's remembered answers. There are none if `recon check` runs without a warehouse."""
         # Not `self.warehouse`, which imports every workflow for its tables.
         if not self.warehouse_file.exists():
             return Answers()
@@ -177,7 +177,7 @@ class Home:
         return InputFile(path, delivery.file_name, self.settings(ReadingSettings))
 
     def lock(self, name: str) -> BaseFileLock:
-        """The system frees it when its process dies."""
+        """The operating system releases the lock if its process dies."""
         return FileLock(self.home / "locks" / f"{name}.lock")
 
     def _name_of(self, section: type[Section]) -> str:

@@ -19,7 +19,7 @@ class Arrival:
     size: int
     modified_ns: int
     quiet_seconds: float
-    placed_at: datetime  # when it was last put here. Unlike the modification time, no copy carries it over.
+    placed_at: datetime  # its ctime: unlike the modification time, a copy does not keep it
 
     @property
     def name(self) -> str:

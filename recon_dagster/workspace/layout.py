@@ -18,7 +18,7 @@ _HEADING = """\
 
 
 def lay_out(workspace: Home) -> None:
-    """Adds what is missing, and changes nothing that is there but its permissions."""
+    """Creates the missing folders and settings files. Of existing ones, only the permissions change."""
     workspace.home.mkdir(parents=True, exist_ok=True)
     workspace.keep_private()
     inboxes = ["replies", *(folder for w in workspace.workflows.values() for folder in w.intake.folders)]
@@ -32,7 +32,7 @@ def lay_out(workspace: Home) -> None:
 
 
 def copy_samples(workspace: Home) -> None:
-    """In order of name, which is then the order in which they apply."""
+    """Copies them in order of name, so that their modification times make them apply in that order."""
     samples = shipped("data/samples")
     for sample in sorted(path for path in samples.rglob("*") if path.is_file()):
         target = workspace.home / sample.relative_to(samples)

@@ -12,7 +12,7 @@ from recon_dagster.workspace.tables import FETCHES, PARTITIONS
 
 @dataclass(frozen=True)
 class Fetch:
-    """A question for the outside world. An equal one is never asked again, so put a date in it to refresh."""
+    """A request to an API or the language model. An equal one is not sent again: add a date to refresh it."""
 
     partition_key: str
     kind: str

@@ -26,7 +26,7 @@ class WorkspaceSettings(Section):
 
 
 def keep_private(home: Path, settings: WorkspaceSettings) -> None:
-    """Sets the permissions of what is there, and of all that this process and its children write."""
+    """Sets the permissions of existing files, and the umask for this process and its children."""
     allowed, group = 0o770 if settings.group else 0o700, _group_id(settings.group)
     os.umask(0o777 & ~allowed)
     if sys.platform == "win32":
@@ -40,7 +40,7 @@ def keep_private(home: Path, settings: WorkspaceSettings) -> None:
 def _own_paths(home: Path) -> Iterator[Path]:
     for top in (path for pattern in _OWN.split() for path in home.glob(pattern) if not path.is_symlink()):
         yield top
-        # A waiting file is its sender's, and changing it would look like a new arrival.
+        # Files in the inbox are left alone: a changed one would look like a new arrival.
         within = (path for path in top.rglob("*") if not path.is_symlink())
         yield from (path for path in within if top.name != "inbox" or path.is_dir())
 

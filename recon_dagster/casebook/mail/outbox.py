@@ -55,7 +55,7 @@ def queue_notice(db: Connection, once_per: str, draft: Draft, mail: MailSettings
 
 
 def hold_file(db: Connection, file_name: str, recipient: str, title: str, content: str, doubt: str) -> None:
-    """A file that may have left before waits here, until a person has it written or withdraws it."""
+    """Holds an outgoing file that may have been sent before a restore, for a person to resend or withdraw."""
     row = _row(file_name, None, Draft(recipient, title, ""), MailSettings())
     row |= {"body": content, "file_name": file_name, "state": MessageState.UNCERTAIN, "note": doubt}
     _queue(db, {row["message_id"]: row})
@@ -89,7 +89,7 @@ def change(
     actor: str = audit.SYSTEM,
     **values: object,
 ) -> list[Row]:
-    """Stores messages in a new state, or in their own, and says so in the audit trail."""
+    """Stores and audits the messages. If `state` is None, each keeps the state that it has."""
     rows = [{**message, **values, "state": state or message["state"]} for message in messages]
     if rows:
         MESSAGES.upsert(db, rows)
@@ -110,7 +110,7 @@ def _queue(db: Connection, wanted: dict[str, Row]) -> None:
 
 
 def _replaces(fresh: Row, stored: Row) -> bool:
-    """An unsent message follows its draft, and changed text is approved anew."""
+    """An unsent message is replaced when its draft changes, and then needs approving again."""
     if stored["state"] == MessageState.WITHDRAWN:
         return not stored["withdrawn_by_person"]
     return stored["state"] in _UNSENT and any(fresh[k] != stored[k] for k in ("case_id", "subject", "body"))

@@ -1,4 +1,4 @@
-"""Empties the outbox, by SMTP or into `.eml` files. No message goes out twice unasked."""
+"""Empties the outbox, by SMTP or into `.eml` files. Only a person can have a message sent twice."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ from recon_dagster.warehouse.tables import Connection, Row, select
 
 
 def due_messages(db: Connection) -> list[Row]:
-    """Those to send now, and those that a dead sender left half done."""
+    """The messages to send now, and those that a killed run left in the state `sending`."""
     return select(
         db,
         "FROM messages WHERE state = ? OR (state = ? AND next_attempt_at <= ?) "
@@ -34,7 +34,7 @@ def due_messages(db: Connection) -> list[Row]:
 
 
 def send_due(warehouse: Warehouse, journal: Journal, mail: MailSettings, folder: Path) -> Counter[str]:
-    """The caller is the only sender, so a message still marked as sending was left by one that died."""
+    """The caller must be the only sender, so a message still marked as sending is from a killed run."""
     with warehouse.transaction() as db:
         due = due_messages(db)
         abandoned = [message for message in due if message["state"] == MessageState.SENDING]
@@ -57,7 +57,7 @@ def send_due(warehouse: Warehouse, journal: Journal, mail: MailSettings, folder:
 
 
 def stop_repeats(db: Connection, journal: Journal, unsent: Sequence[Row]) -> list[Row]:
-    """Takes out the messages that left, or may have left, without this warehouse's knowledge."""
+    """After a restore, holds back the messages that the journal shows were sent, or may have been."""
     if not unsent:
         return []
     fates, has_gap = journal.fates(), journal.open_gap() is not None
@@ -83,7 +83,7 @@ def stop_repeats(db: Connection, journal: Journal, unsent: Sequence[Row]) -> lis
 
 
 def _hand_over(warehouse: Warehouse, message_id: str, folder: Path) -> list[Row]:
-    """A gateway may take the file at once, so it is claimed first, as a message for a server is."""
+    """An EDI gateway may collect the file at once, so it is marked as sending before it is written."""
     for message in _move(warehouse, message_id, MessageState.QUEUED, MessageState.SENDING):
         write_whole(folder / message["file_name"], message["body"].encode())
     return _move(warehouse, message_id, MessageState.SENDING, MessageState.WRITTEN, sent_at=clock.now())

@@ -75,7 +75,7 @@ class MailServer:
                     raise NotSentError("it takes only ASCII addresses, so change sender under [mail]")
                 yield server
             finally:
-                with suppress(OSError):  # the message's fate is settled by now
+                with suppress(OSError):  # the server has already taken or refused the message
                     server.quit()
 
     def transmit(self, server: smtplib.SMTP, recipient: str, content: bytes) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from recon_dagster.casebook import audit
-from recon_dagster.casebook.agreement import disagreements
+from recon_dagster.casebook.replay import disagreements
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.warehouse.archive import MEND, hash_file
 from recon_dagster.warehouse.tables import Connection

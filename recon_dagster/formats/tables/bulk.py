@@ -1,4 +1,4 @@
-"""The table reader for files of any size: the same cells and rows as `tables` gives, as a DuckDB view."""
+"""The table reader for files of any size: the same cells and rows as `reading` gives, as a DuckDB view."""
 
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence

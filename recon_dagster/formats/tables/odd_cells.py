@@ -118,7 +118,7 @@ def fill_in(
 
 
 def fault_of(text: str, example: tuple[str, Unreadable] | None) -> Unreadable:
-    """The fault of its shape's example, told of this cell."""
+    """The error for this cell, reworded from that of the example cell with the same shape."""
     if example is None:
         return Unreadable(f"{quoted(text)} is too large a number", "Correct the cell.")
     example_text, fault = example
@@ -131,7 +131,7 @@ def fault_of(text: str, example: tuple[str, Unreadable] | None) -> Unreadable:
 def _evidence(
     db: Connection, odd: OddCells, top: Sequence[GridRow], style: Style
 ) -> dict[str, tuple[Kind, list[Cell]]]:
-    """By column, the cells that settle its style: those at the top, the odd ones, and a telling date."""
+    """By column, the cells that settle its style: those at the top, the odd ones, and the highest day."""
     evidence: dict[str, tuple[Kind, list[Cell]]] = {}
     for name, column in odd.wanted.items():
         cells = [*column.cells(top), *odd.examples.get(name, {}).values()]

@@ -239,7 +239,7 @@ def _has_total_label(cells: Sequence[Cell]) -> bool:
 
 
 def is_labelled_total(record: Record, fields: Sequence[Field]) -> bool:
-    """Total is also a company, so the row must lack a real row's other words and dates."""
+    """Total is also a company's name, so a row with other text or dates is no total row."""
     if not _has_total_label(record.cells):
         return False
     label = next(cell for cell in record.cells if cell != "")

@@ -20,7 +20,7 @@ from recon_dagster.warehouse.tables import Connection, literal, scalar
 # Ten decimals, as everywhere. DuckDB is quicker with 18 digits, so a column is widened only if it must be.
 NARROW = "DECIMAL(18,10)"
 _DATE_FORMATS = ("%Y-%m-%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%Y/%m/%d", "%Y%m%d", "%d-%b-%Y")
-# Turns the file's spelling into DuckDB's, and spoils a point that may not be a decimal mark.
+# Gives DuckDB a decimal point. A point that may be a thousands mark becomes !, so that the cast fails.
 _WITH_POINT = {".": "{}", ",": "replace(replace({}, '.', '!'), ',', '.')", None: "replace({}, '.', '!')"}
 _SPACE = r"[\s\p{Z}]"
 _PLACEHOLDERS = f"({', '.join(map(literal, sorted(PLACEHOLDERS)))})"
@@ -40,7 +40,7 @@ class Wanted:
         return self.kind in ("number", "date")
 
     def cells(self, rows: Sequence[GridRow]) -> list[Cell]:
-        """Those that show its style. What a pattern takes out is known only after the scan."""
+        """Its cells in these rows. None for a column with a pattern, whose values come from the scan."""
         return [
             row.cells[self.position] for row in rows if self.position < len(row.cells) and not self.pattern
         ]

@@ -19,7 +19,7 @@ Style = TypeVar("Style", DecimalMark, DateOrder)
 
 @dataclass(frozen=True)
 class Unreadable:
-    """Stands in for the value of a cell that has none. `ambiguous` means that its style is in doubt."""
+    """The value of a cell that cannot be read. An `ambiguous` one has two readings, as 03/04/2025 has."""
 
     problem: str
     cure: str

@@ -1,4 +1,4 @@
-"""What stands beside a table's cells: whether a line is only a title, and what else a workbook shows."""
+"""Whether a line above a table is only a title, and whether a workbook has notes or hidden rows."""
 
 import re
 import zipfile
@@ -27,7 +27,7 @@ _TITLE_WORDS = frozenset(
     udbytte utdelning utdelningar
     """.split()  # noqa: SIM905
 )
-# They end or continue the name of a firm, a fund or a share.
+# Words that end or continue the name of a firm, a fund or a share.
 _NAME_WORDS = frozenset(
     """
     ab adr ag asa asset bank banque bv capital class co com common company corp corporation custody etf fund
@@ -35,21 +35,7 @@ _NAME_WORDS = frozenset(
     partners pension plc report sa se securities services shares shs spa stock trust ucits
     """.split()  # noqa: SIM905
 )
-_LABELS = frozenset(
-    {
-        "account",
-        "author",
-        "by",
-        "client",
-        "custodian",
-        "customer",
-        "dear",
-        "name",
-        "portfolio",
-        "source",
-        "user",
-    }
-)
+_LABELS = frozenset("account author by client custodian customer dear name portfolio source user".split())  # noqa: SIM905
 _LONGEST_NAME = 4
 _WORKBOOK_MARKS = {
     "notes on cells": ("xl/comments", rb"<(?:\w+:)?comment "),

@@ -1,4 +1,4 @@
-"""Replays the audit trail, and lists where cases, decisions and answers are not as it tells."""
+"""Replays the audit trail, and lists where cases, decisions and answers differ from it."""
 
 import json
 from collections import defaultdict
@@ -23,7 +23,7 @@ _STORED_PRECISION = Decimal("1e-10")
 
 
 @dataclass
-class _Told:
+class _Replayed:
     """What the trail says of one case. Each decision has the `states` that it may be in."""
 
     is_closed: bool = False
@@ -36,8 +36,8 @@ class _Told:
             # The first release did not record whether a decision awaited a second person.
             awaits: dict[Any, set[DecisionState]] = {True: {DecisionState.PROPOSED}, False: _IN_FORCE}
             states = awaits.get(detail.get("awaits"), {DecisionState.PROPOSED, *_IN_FORCE})
-            told = {name: detail[name] for name in ("action", "value", "reason")}
-            self.decisions.append(told | {"decided_by": actor, "confirmed_by": None, "states": states})
+            replayed = {name: detail[name] for name in ("action", "value", "reason")}
+            self.decisions.append(replayed | {"decided_by": actor, "confirmed_by": None, "states": states})
         elif event == "confirmed":
             last |= {"confirmed_by": actor, "states": _IN_FORCE}
         elif event == "decision_revoked":
@@ -54,44 +54,44 @@ class _Told:
 
 
 def disagreements(db: Connection) -> list[str]:
-    told: defaultdict[str, _Told] = defaultdict(_Told)
+    replayed: defaultdict[str, _Replayed] = defaultdict(_Replayed)
     for case_id, event, actor, detail in db.execute(_ENTRIES).fetchall():
-        told[case_id].follow(event, actor, json.loads(detail))
+        replayed[case_id].follow(event, actor, json.loads(detail))
     query = "SELECT case_id, state, owner, closed_at, decision_id, figures, cash FROM cases"
     cases = {case["case_id"]: case for case in select(db, query)}
     decisions = grouped(DECISIONS.rows(db), lambda decision: decision["case_id"])
     faults = [
         f"Case {case_id}: {fault}."
-        for case_id in sorted({*told, *cases, *decisions})
-        for fault in _case_faults(cases.get(case_id), decisions.get(case_id, []), told.get(case_id))
+        for case_id in sorted({*replayed, *cases, *decisions})
+        for fault in _case_faults(cases.get(case_id), decisions.get(case_id, []), replayed.get(case_id))
     ]
     return faults + list(_answer_faults(db))
 
 
-def _case_faults(case: Row | None, decisions: list[Row], told: _Told | None) -> Iterator[str]:
-    if case is None or told is None:
-        yield "it is not in the trail" if told is None else "it was removed"
+def _case_faults(case: Row | None, decisions: list[Row], replayed: _Replayed | None) -> Iterator[str]:
+    if case is None or replayed is None:
+        yield "it is not in the trail" if replayed is None else "it was removed"
         return
-    for stored, entry in zip_longest(decisions, told.decisions):
+    for stored, entry in zip_longest(decisions, replayed.decisions):
         if stored is None or entry is None:
             yield "a decision was removed" if stored is None else "a decision is not in the trail"
         elif stored["state"] not in entry.pop("states") or any(stored[k] != v for k, v in entry.items()):
             yield f"decision {stored['decision_id']} is not as the trail has it"
-    state, decision_id = _state(told, decisions[-1] if decisions else None)
+    state, decision_id = _state(replayed, decisions[-1] if decisions else None)
     if (case["state"], case["decision_id"], not case["closed_at"]) != (
         state,
         decision_id,
         state in OPEN_STATES,
     ):
         yield f"it is stored as {case['state']}, and the trail leaves it {state}"
-    for name, value in told.values.items():
+    for name, value in replayed.values.items():
         is_rounded = name == "cash" and None not in (value, case[name])
         if abs(Decimal(value) - case[name]) > _STORED_PRECISION if is_rounded else value != case[name]:
             yield f"the trail has another value for its {name}"
 
 
-def _state(told: _Told, last: Row | None) -> tuple[CaseState, int | None]:
-    if told.is_closed:
+def _state(replayed: _Replayed, last: Row | None) -> tuple[CaseState, int | None]:
+    if replayed.is_closed:
         return CaseState.CLOSED, None
     if last and last["state"] == DecisionState.PROPOSED:
         return CaseState.AWAITING_CONFIRMATION, last["decision_id"]
@@ -103,11 +103,11 @@ def _state(told: _Told, last: Row | None) -> tuple[CaseState, int | None]:
 def _answer_faults(db: Connection) -> Iterator[str]:
     """An answer that a migration carried over has no entry, so only those that have one can be checked."""
     stored = {row["answer_id"]: row["answer"] for row in ANSWERS.rows(db)}
-    entries = select(db, "SELECT event, detail FROM audit_log WHERE event ^@ 'answer_' ORDER BY position")
-    told = {
-        entry["detail"]["answer_id"]: entry["detail"]["value"]
-        if entry["event"] == "answer_remembered"
-        else None
-        for entry in entries
+    query = "SELECT event, detail FROM audit_log WHERE event ^@ 'answer_' ORDER BY position"
+    audited = {
+        detail["answer_id"]: detail["value"] if event == "answer_remembered" else None
+        for event, detail in map(dict.values, select(db, query))
     }
-    yield from (f"Answer {key} is not as the trail has it." for key in told if stored.get(key) != told[key])
+    for answer_id, answer in audited.items():
+        if stored.get(answer_id) != answer:
+            yield f"Answer {answer_id} is not as the trail has it."
