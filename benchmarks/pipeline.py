@@ -11,8 +11,8 @@ import dagster as dg
 from benchmarks.dividend_files import write_files
 from benchmarks.harness import RECON, Figure, median_run
 from recon_dagster.dividends.workflow import WORKFLOW
-from recon_dagster_tests.ledger.workflow import WORKFLOW as LEDGER
 from recon_dagster_tests.support import Office
+from recon_dagster_tests.support.toy.workflow import WORKFLOW as TOY
 
 EVENTS, ARCHIVED_FILES = 300, 10_000
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -94,16 +94,16 @@ def _restatement(folder: Path) -> Iterator[Figure]:
 
 def _idle_tick(folder: Path) -> float:
     """On the tests' small workflow, whose files are quick to take in. A tick reads none of them."""
-    office = Office(folder, {"ledger": LEDGER})
+    office = Office(folder, {"toy": TOY})
     for number in range(ARCHIVED_FILES):
-        office.drop(f"ledger/{number}.csv", f"account,ours,theirs\n{number},1,1\n")
+        office.drop(f"toy/{number}.csv", f"account,ours,theirs\n{number},1,1\n")
     office.settle()
     definitions = office.definitions()
     with office.dagster() as instance:
 
         def tick() -> None:
             context = dg.build_sensor_context(instance=instance, definitions=definitions)
-            result = definitions.resolve_sensor_def("ledger_inbox_sensor").evaluate_tick(context)
+            result = definitions.resolve_sensor_def("toy_inbox_sensor").evaluate_tick(context)
             assert result.skip_message == "Nothing is pending."
 
         return median(_timed(tick) for _ in range(5))

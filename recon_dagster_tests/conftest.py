@@ -13,9 +13,9 @@ from hypothesis import HealthCheck, settings
 from recon_dagster.core import clock
 from recon_dagster.registry import WORKFLOWS
 from recon_dagster.workspace import accounts
-from recon_dagster_tests.ledger.workflow import WORKFLOW as LEDGER
 from recon_dagster_tests.support import Office
 from recon_dagster_tests.support.templates import copy_new_warehouses
+from recon_dagster_tests.support.toy.workflow import WORKFLOW as TOY
 
 settings.register_profile(
     "seeded",
@@ -73,8 +73,8 @@ def office(tmp_path):
 
 
 @pytest.fixture
-def ledger(tmp_path):
-    return Office(tmp_path / "home", {"ledger": LEDGER})
+def toy(tmp_path):
+    return Office(tmp_path / "home", {"toy": TOY})
 
 
 @pytest.fixture

@@ -4,23 +4,23 @@ import pytest
 
 from recon_dagster.workers.standin.demo import demo_service
 from recon_dagster_tests.desk.visitor import HEADER, Visitor
-from recon_dagster_tests.ledger.workflow import WORKFLOW as LEDGER
 from recon_dagster_tests.support import Office
+from recon_dagster_tests.support.toy.workflow import WORKFLOW as TOY
 
 
 @pytest.fixture(scope="session")
 def settled_home(tmp_path_factory):
-    office = Office(tmp_path_factory.mktemp("books"), {"ledger": LEDGER})
-    office.drop("ledger/a.csv", HEADER + "cash,1,1\nfees,5,7.5\nrent,100,1100\nSociété,3,2\n", modified=1)
+    office = Office(tmp_path_factory.mktemp("books"), {"toy": TOY})
+    office.drop("toy/a.csv", HEADER + "cash,1,1\nfees,5,7.5\nrent,100,1100\nSociété,3,2\n", modified=1)
     office.settle(send=False)
     return office.home
 
 
 @pytest.fixture
-def books(ledger, settled_home):
+def books(toy, settled_home):
     """Three accounts differ, and one agrees."""
-    shutil.copytree(settled_home, ledger.home, dirs_exist_ok=True)
-    return ledger
+    shutil.copytree(settled_home, toy.home, dirs_exist_ok=True)
+    return toy
 
 
 @pytest.fixture

@@ -33,13 +33,13 @@ def test_without_accounts_it_serves_the_local_user_alone(books, desk):
     assert desk.get("/api/cases", headers={"X-Forwarded-For": OFFICE_NETWORK}).status_code == 403
 
 
-def test_it_does_not_start_on_another_address_without_sign_in(ledger):
+def test_it_does_not_start_on_another_address_without_sign_in(toy):
     with pytest.raises(ReconError, match="will not listen on 192.0.2.7 without sign-in"):  # noqa: RUF043
-        create_app(ledger.home, ledger.workflows, DeskSettings(host=OFFICE_NETWORK))
+        create_app(toy.home, toy.workflows, DeskSettings(host=OFFICE_NETWORK))
     with pytest.raises(ReconError, match="needs proxy_addresses"):
-        create_app(ledger.home, ledger.workflows, DeskSettings(proxy_header="X-User"))
-    add_account(ledger, "ada", password=None)
-    assert create_app(ledger.home, ledger.workflows, DeskSettings(host=OFFICE_NETWORK))
+        create_app(toy.home, toy.workflows, DeskSettings(proxy_header="X-User"))
+    add_account(toy, "ada", password=None)
+    assert create_app(toy.home, toy.workflows, DeskSettings(host=OFFICE_NETWORK))
 
 
 def test_every_form_needs_the_token_of_its_own_session(books, desk, ids):
@@ -67,7 +67,7 @@ def test_another_site_cannot_post_to_the_api(desk, ids):
 
 def test_with_accounts_nothing_shows_before_sign_in_or_after_sign_out(books, desk):
     add_account(books, "Ada")
-    for address in ("/", "/cases", "/cases.csv", "/reports/ledger.xlsx", "/deliveries/1", "/docs"):
+    for address in ("/", "/cases", "/cases.csv", "/reports/toy.xlsx", "/deliveries/1", "/docs"):
         assert desk.get(address).url.path == "/sign-in"
     assert desk.get("/api/cases").status_code == 401
     assert desk.sign_in("ada", "not the password").status == desk.sign_in("nobody").status == 401
@@ -113,7 +113,7 @@ def test_viewers_read_but_change_nothing(books, desk, ids):
         desk.submit(case, action="accept", reason="x", revision=1),
         desk.submit("/cases", action="accept", reason="x", selected=f"{ids['fees']}:1"),
         desk.submit("/outbox", action="withdraw", selected="x"),
-        desk.submit("/uploads", files={"ledger": ("b.csv", b"x")}),
+        desk.submit("/uploads", files={"toy": ("b.csv", b"x")}),
         desk.submit("/deliveries/1/withdrawal", reason="x"),
     ]
     assert all(page.status == 403 and "Viewers" in page.text for page in refusals)
@@ -159,11 +159,11 @@ def test_a_revoked_token_stops_working(books, desk):
     assert desk.get("/api/cases", headers=token).status_code == 401
 
 
-def test_accounts_keep_no_secret_and_no_name_twice(ledger):
-    add_account(ledger, "Zoë")
-    token = Accounts(ledger.workspace).issue_token("zoe", "nightly", "admin")
-    stored = ledger.home / "accounts.json"
-    kept = stored.read_text() + str(ledger.sql("FROM audit_log"))
+def test_accounts_keep_no_secret_and_no_name_twice(toy):
+    add_account(toy, "Zoë")
+    token = Accounts(toy.workspace).issue_token("zoe", "nightly", "admin")
+    stored = toy.home / "accounts.json"
+    kept = stored.read_text() + str(toy.sql("FROM audit_log"))
     assert PASSWORD not in kept
     assert token not in kept
     assert stored.stat().st_mode & 0o077 == 0
@@ -173,8 +173,8 @@ def test_accounts_keep_no_secret_and_no_name_twice(ledger):
         ("bo", "short", "least"),
     ]:
         with pytest.raises(ReconError, match=fault):
-            add_account(ledger, name, password=password)
-    assert ledger.column("SELECT event FROM audit_log") == ["account_added", "token_issued"]
+            add_account(toy, name, password=password)
+    assert toy.column("SELECT event FROM audit_log") == ["account_added", "token_issued"]
 
 
 @pytest.mark.pipeline

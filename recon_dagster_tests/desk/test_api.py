@@ -29,7 +29,7 @@ def test_a_misspelt_filter_or_id_is_an_error(desk):
 
 def test_an_upload_is_polled_until_done(books, desk):
     files = [("files", ("b.csv", HEADER + "tax,1,2\n")), ("files", ("c.csv", ""))]
-    started = desk.post("/api/uploads", data={"folder": "ledger"}, files=files)
+    started = desk.post("/api/uploads", data={"folder": "toy"}, files=files)
     assert (started.status_code, started.json()["state"]) == (202, "reading")
     books.settle()
     upload = desk.get(f"/api/uploads/{started.json()['id']}").json()

@@ -11,23 +11,23 @@ from recon_dagster_tests.desk.visitor import HEADER, Page, Visitor
 MARKUP = '<img src="x" onerror="alert(1)">'
 
 
-def test_an_empty_workspace_says_what_to_do(ledger):
-    desk = Visitor(ledger)
+def test_an_empty_workspace_says_what_to_do(toy):
+    desk = Visitor(toy)
     assert "Nothing has been compared yet" in desk.open("/").text
     assert "The queue is clear" in desk.open("/cases").text
     assert "No message needs a person" in desk.open("/outbox").text
-    assert "Upload files" in desk.open("/results/ledger").text
+    assert "Upload files" in desk.open("/results/toy").text
 
 
-def test_the_overview_keeps_currencies_apart_and_shows_age_trend_and_refusals(ledger, travel):
+def test_the_overview_keeps_currencies_apart_and_shows_age_trend_and_refusals(toy, travel):
     travel("2026-03-02 12:00")
-    ledger.drop("ledger/a.csv", HEADER + "cash,1,1\nfees,5,7.5\nrent,100,1100\n")
-    ledger.settle()
+    toy.drop("toy/a.csv", HEADER + "cash,1,1\nfees,5,7.5\nrent,100,1100\n")
+    toy.settle()
     travel("2026-03-07 13:00")
-    ledger.drop("ledger/empty.csv", "")
-    ledger.settle()
-    ledger.execute("UPDATE cases SET currency = 'JPY' WHERE subject = 'rent'")
-    page = Visitor(ledger).open("/")
+    toy.drop("toy/empty.csv", "")
+    toy.settle()
+    toy.execute("UPDATE cases SET currency = 'JPY' WHERE subject = 'rent'")
+    page = Visitor(toy).open("/")
     assert page.texts("//td[@class='rate']") == ["33.3% 1 of 3 agree"]
     assert page.texts("//a[@class='line']") == ["2.50 EUR", "1,000 JPY"]
     assert "Open cases 3 Major 3 Overdue 2" in page.text
@@ -40,7 +40,7 @@ def test_the_overview_keeps_currencies_apart_and_shows_age_trend_and_refusals(le
 
 def test_the_overview_says_what_its_figures_lack_and_offers_a_run(desk, books, ids):
     assert "Not in these figures" not in desk.open("/").text
-    books.drop("ledger/late.csv", HEADER)
+    books.drop("toy/late.csv", HEADER)
     books.decide(ids["fees"])
     assert "Not in these figures yet: 1 file in the inbox and 1 result to compare." in desk.submit("/").text
     assert desk.runner.wakes == 1
@@ -86,7 +86,7 @@ def test_links_keep_the_filters(desk):
     [
         ("/cases/NOPE", 404),
         ("/results/x", 404),
-        ("/results/ledger/x", 404),
+        ("/results/toy/x", 404),
         ("/x", 404),
         ("/cases?sort=1", 422),
         ("/cases?workflow=leger", 404),
@@ -101,7 +101,7 @@ def test_a_wrong_address_gets_a_page(desk, address, status):
 
 def test_a_bulk_decision_takes_all_the_cases_or_none(desk, books, ids):
     selected = desk.open("/cases").tree.xpath("//input[@name='selected']/@value")
-    books.drop("ledger/b.csv", HEADER + "rent,100,9100\n")
+    books.drop("toy/b.csv", HEADER + "rent,100,9100\n")
     books.settle()
     refused = desk.submit("/cases", action="accept", selected=selected, reason="Known fees.")
     assert refused.status == 409
@@ -140,7 +140,7 @@ def test_the_slower_of_two_people_is_told(desk, books, ids):
     assert "grace has already decided" in page.text
 
 
-def test_text_from_files_stays_text_on_every_page(ledger):
+def test_text_from_files_stays_text_on_every_page(toy):
     blocks = [
         panels.Facts(MARKUP, [(MARKUP, MARKUP)]),
         panels.SideBySide(MARKUP, MARKUP, MARKUP, [panels.Pair(MARKUP, MARKUP, None, True)]),
@@ -149,14 +149,14 @@ def test_text_from_files_stays_text_on_every_page(ledger):
         panels.Highlighted(MARKUP, MARKUP, [(0, 4, MARKUP)]),
         panels.Note(MARKUP, MARKUP, by_model=True),
     ]
-    ledger.workflows = {"ledger": replace(ledger.workflows["ledger"], panel=lambda *_: blocks)}
-    ledger.configure("[mail]\nhold = true")
-    ledger.drop(f"ledger/{MARKUP}.csv", HEADER + f"{MARKUP},1,2\n")
-    ledger.settle()
-    ((case_id, key),) = (row.values() for row in ledger.sql("SELECT case_id, partition_key FROM cases"))
-    ledger.decide(case_id, "comment", MARKUP, by=MARKUP)
-    desk = Visitor(ledger)
-    pages = (f"/cases/{case_id}", f"/cases?q={MARKUP}", "/outbox", "/uploads", f"/results/ledger/{key}")
+    toy.workflows = {"toy": replace(toy.workflows["toy"], panel=lambda *_: blocks)}
+    toy.configure("[mail]\nhold = true")
+    toy.drop(f"toy/{MARKUP}.csv", HEADER + f"{MARKUP},1,2\n")
+    toy.settle()
+    ((case_id, key),) = (row.values() for row in toy.sql("SELECT case_id, partition_key FROM cases"))
+    toy.decide(case_id, "comment", MARKUP, by=MARKUP)
+    desk = Visitor(toy)
+    pages = (f"/cases/{case_id}", f"/cases?q={MARKUP}", "/outbox", "/uploads", f"/results/toy/{key}")
     for page in map(desk.open, pages):
         assert MARKUP in page.text
         assert not page.tree.xpath("//*[@onerror]")
@@ -189,25 +189,25 @@ def test_a_waterfall_step_starts_where_the_last_one_ended():
     assert [bar.end for bar in bars] == [0, 100, 75, 75]
 
 
-def test_held_messages_are_previewed_approved_and_withdrawn(ledger):
-    ledger.configure("[mail]\nhold = true")
-    ledger.drop("ledger/a.csv", HEADER + "fees,5,7\nrent,1,2\n")
-    ledger.settle()
-    desk = Visitor(ledger)
+def test_held_messages_are_previewed_approved_and_withdrawn(toy):
+    toy.configure("[mail]\nhold = true")
+    toy.drop("toy/a.csv", HEADER + "fees,5,7\nrent,1,2\n")
+    toy.settle()
+    desk = Visitor(toy)
     page = desk.open("/outbox")
     assert sorted(page.texts("//pre")) == ["fees differs.", "rent differs."]
     first, second = page.tree.xpath("//input[@type='checkbox']/@value")
     assert "Approved 1 message" in desk.submit("/outbox", action="approve", selected=first).text
-    ledger.execute("UPDATE messages SET body = 'Rewritten.' WHERE state = 'held'")
+    toy.execute("UPDATE messages SET body = 'Rewritten.' WHERE state = 'held'")
     assert "has changed since" in desk.submit("/outbox", action="approve", selected=second).text
     (second,) = desk.open("/outbox").tree.xpath("//input[@type='checkbox']/@value")
     desk.submit("/outbox", action="withdraw", selected=second)
-    ledger.settle()
-    assert ledger.column("SELECT state FROM messages ORDER BY 1") == ["withdrawn", "written"]
+    toy.settle()
+    assert toy.column("SELECT state FROM messages ORDER BY 1") == ["withdrawn", "written"]
 
 
 def test_a_partition_without_a_case_has_a_page(desk):
-    assert desk.open("/results/ledger").subjects[-1] == "cash"
-    assert desk.open("/results/ledger?q=AGREES").subjects == ["cash"]
-    assert "Ledger cleared Handed over" in desk.open("/results/ledger/cash").text
-    assert "Nothing handed over" in desk.open("/results/ledger/fees").text
+    assert desk.open("/results/toy").subjects[-1] == "cash"
+    assert desk.open("/results/toy?q=AGREES").subjects == ["cash"]
+    assert "Toy cleared Handed over" in desk.open("/results/toy/cash").text
+    assert "Nothing handed over" in desk.open("/results/toy/fees").text

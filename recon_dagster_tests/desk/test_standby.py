@@ -16,7 +16,7 @@ def test_pages_answer_with_the_last_commit_while_a_run_is_writing(books, desk, i
             page = desk.open("/cases?sort=cash")
             assert page.subjects == left
             assert "as last saved" in page.text
-            for address in ("/", f"/cases/{ids['fees']}", "/outbox", "/api/cases", "/reports/ledger.xlsx"):
+            for address in ("/", f"/cases/{ids['fees']}", "/outbox", "/api/cases", "/reports/toy.xlsx"):
                 assert desk.get(address).status_code == 200
             db.execute("UPDATE cases SET subject = replace(subject, ' (half written)', '')")
     assert "as last saved" not in desk.open("/cases").text

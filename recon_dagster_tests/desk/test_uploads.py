@@ -11,7 +11,7 @@ def inbox_files(office):
 
 
 def test_an_upload_is_followed_to_its_result(books, desk):
-    page = desk.submit("/uploads", files={"ledger": ("fix.csv", FEES_AGREE)})
+    page = desk.submit("/uploads", files={"toy": ("fix.csv", FEES_AGREE)})
     assert page.texts("//h1") == ["Reading…"]
     assert desk.runner.wakes == 1
     books.settle()
@@ -23,7 +23,7 @@ def test_an_upload_is_followed_to_its_result(books, desk):
 
 
 def test_a_refused_upload_lands_on_its_reason(books, desk):
-    address = desk.submit("/uploads", files={"ledger": ("wrong.csv", b"")}).response.url.path
+    address = desk.submit("/uploads", files={"toy": ("wrong.csv", b"")}).response.url.path
     books.settle()
     page = desk.open(address)
     assert page.texts("//h1") == ["Refused"]
@@ -32,7 +32,7 @@ def test_a_refused_upload_lands_on_its_reason(books, desk):
 
 def test_a_repeated_upload_leads_to_the_results_that_it_repeats(books, desk):
     for _ in range(2):
-        address = desk.submit("/uploads", files={"ledger": ("fix.csv", FEES_AGREE)}).response.url.path
+        address = desk.submit("/uploads", files={"toy": ("fix.csv", FEES_AGREE)}).response.url.path
         books.settle()
     page = desk.open(address)
     assert "The same bytes as delivery 2" in page.text
@@ -40,10 +40,10 @@ def test_a_repeated_upload_leads_to_the_results_that_it_repeats(books, desk):
 
 
 def test_files_apply_in_the_order_in_which_they_were_sent(books, desk):
-    files = [("ledger", ("z.csv", (HEADER + "fees,5,9\n").encode())), ("ledger", ("a.csv", FEES_AGREE))]
+    files = [("toy", ("z.csv", (HEADER + "fees,5,9\n").encode())), ("toy", ("a.csv", FEES_AGREE))]
     desk.submit("/uploads", files=files)
     books.settle()
-    assert books.column("SELECT gap FROM ledger_gaps WHERE partition_key = 'fees'") == [0]
+    assert books.column("SELECT gap FROM toy_gaps WHERE partition_key = 'fees'") == [0]
 
 
 @pytest.mark.parametrize(
@@ -64,37 +64,33 @@ def test_a_name_is_never_a_path(given, stored):
 
 
 def test_an_upload_stays_inside_its_folder(books, desk):
-    desk.submit("/uploads", files={"ledger": ("../../a.csv", FEES_AGREE)}, subfolder="../..")
-    assert inbox_files(books) == ["inbox/ledger/-/a.csv"]
+    desk.submit("/uploads", files={"toy": ("../../a.csv", FEES_AGREE)}, subfolder="../..")
+    assert inbox_files(books) == ["inbox/toy/-/a.csv"]
     assert "There is no folder" in desk.submit("/uploads", files={"../reference": ("a.csv", b"x")}).text
 
 
 def test_an_upload_that_would_lose_a_file_is_refused_whole(books, desk):
-    desk.submit("/uploads", files={"ledger": ("a.csv", FEES_AGREE)})
+    desk.submit("/uploads", files={"toy": ("a.csv", FEES_AGREE)})
     for names, fault in [
         ("b.csv a.csv", "still waiting"),
         ("b.csv B.csv", "Rename one"),
         ("b.part", "temporary"),
     ]:
-        assert (
-            fault in desk.submit("/uploads", files=[("ledger", (name, b"x")) for name in names.split()]).text
-        )
+        assert fault in desk.submit("/uploads", files=[("toy", (name, b"x")) for name in names.split()]).text
     assert "Choose at least one file" in desk.submit("/uploads").text
-    assert inbox_files(books) == ["inbox/ledger/a.csv"]
+    assert inbox_files(books) == ["inbox/toy/a.csv"]
 
 
-def test_an_upload_past_the_limit_is_refused_even_if_it_does_not_state_its_size(ledger):
-    ledger.configure("[desk]\nmax_upload_mb = 1")
-    desk = Visitor(ledger)
-    stated = desk.build_request(
-        "POST", "/api/uploads", data={"folder": "ledger"}, files={"files": b"x" * 2**20}
-    )
+def test_an_upload_past_the_limit_is_refused_even_if_it_does_not_state_its_size(toy):
+    toy.configure("[desk]\nmax_upload_mb = 1")
+    desk = Visitor(toy)
+    stated = desk.build_request("POST", "/api/uploads", data={"folder": "toy"}, files={"files": b"x" * 2**20})
     refusal = desk.send(stated)
     assert refusal.status_code == 413
     assert "max_upload_mb" in refusal.json()["detail"]
     kind = {"Content-Type": stated.headers["Content-Type"]}
     assert desk.post("/api/uploads", content=iter([stated.read()]), headers=kind).status_code == 413
-    assert not [path for path in ledger.workspace.inbox.rglob("*") if path.is_file()]
+    assert not [path for path in toy.workspace.inbox.rglob("*") if path.is_file()]
 
 
 def test_a_delivery_is_withdrawn_from_the_page(books, desk):

@@ -13,7 +13,7 @@ PASSWORD = "correct horse battery"
 
 
 class IdleRunner(Runner):
-    """`recon run` does not know the tests' ledger workflow, so a test settles the work itself."""
+    """`recon run` does not know the tests' toy workflow, so a test settles the work itself."""
 
     wakes = 0
 

@@ -48,8 +48,8 @@ def test_a_correction_with_an_older_time_counts(tmp_path, boond, workflow):
         assert office.column(query) == [figure]
 
 
-def test_an_exact_copy_of_an_earlier_file_undoes_its_correction(ledger):
+def test_an_exact_copy_of_an_earlier_file_undoes_its_correction(toy):
     for name, theirs in (("a.csv", 2), ("b.csv", 3), ("a.csv", 2)):
-        ledger.drop(f"ledger/{name}", f"{HEADER}cash,1,{theirs}\n", modified=theirs)
-        ledger.settle()
-    assert ledger.column("SELECT gap FROM ledger_gaps") == [1]
+        toy.drop(f"toy/{name}", f"{HEADER}cash,1,{theirs}\n", modified=theirs)
+        toy.settle()
+    assert toy.column("SELECT gap FROM toy_gaps") == [1]

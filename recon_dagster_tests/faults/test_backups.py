@@ -7,14 +7,14 @@ import pytest
 
 from recon_dagster.orders.workflow import WORKFLOW as ORDERS
 from recon_dagster_tests.desk.visitor import HEADER, Visitor
-from recon_dagster_tests.ledger.workflow import WORKFLOW as LEDGER
 from recon_dagster_tests.orders.edi import GOOD, order, write_master, x12
 from recon_dagster_tests.support import Office
 from recon_dagster_tests.support.smtp import mail_server
+from recon_dagster_tests.support.toy.workflow import WORKFLOW as TOY
 
 
 def deliver(office, row, name="a.csv", send=True):
-    office.drop(f"ledger/{name}", f"{HEADER}{row}\n")
+    office.drop(f"toy/{name}", f"{HEADER}{row}\n")
     office.settle(send)
 
 
@@ -53,14 +53,14 @@ class Gateway:
 
 
 @pytest.fixture
-def worked(ledger):
-    deliver(ledger, "fees,5,7")
-    return ledger
+def worked(toy):
+    deliver(toy, "fees,5,7")
+    return toy
 
 
 @pytest.fixture
 def supplier(tmp_path):
-    office = Office(tmp_path / "home", {"orders": ORDERS, "ledger": LEDGER})
+    office = Office(tmp_path / "home", {"orders": ORDERS, "toy": TOY})
     write_master(office.home / "reference")
     return office
 
@@ -131,7 +131,7 @@ def test_what_came_since_is_taken_in_again_in_order_and_lost_decisions_are_liste
         ("z.csv", "rent,1,4"),
         ("x.csv", "rent,1,9"),
     ):
-        worked.drop(f"ledger/{name}", f"{HEADER}{row}\n", modified=1)
+        worked.drop(f"toy/{name}", f"{HEADER}{row}\n", modified=1)
         worked.settle()
     succeed(worked, "deliveries", "withdraw", 5, "--reason", "Not ours.")
     worked.decide(worked.cases()[0]["id"], reason="Bank fee.")
@@ -145,23 +145,23 @@ def test_what_came_since_is_taken_in_again_in_order_and_lost_decisions_are_liste
     assert (sorted(case["cash"] for case in worked.cases()), worked.audit_fault()) == ([2, 3], None)
 
 
-def test_a_restore_sends_what_had_not_left_and_nothing_else(ledger, tmp_path):
+def test_a_restore_sends_what_had_not_left_and_nothing_else(toy, tmp_path):
     with mail_server(tmp_path) as mailbox:
-        ledger.configure(mailbox.settings)
-        deliver(ledger, "fees,5,7\nstopped,1,2", send=False)
-        snapshot = succeed(ledger, "backup")
+        toy.configure(mailbox.settings)
+        deliver(toy, "fees,5,7\nstopped,1,2", send=False)
+        snapshot = succeed(toy, "backup")
         succeed(
-            ledger,
+            toy,
             "outbox",
             "withdraw",
-            *ledger.column("SELECT message_id FROM messages WHERE subject LIKE '%stopped'"),
+            *toy.column("SELECT message_id FROM messages WHERE subject LIKE '%stopped'"),
         )
-        deliver(ledger, "rent,1,2", "b.csv")
-        deliver(ledger, "tax,1,2", "c.csv", send=False)
-        succeed(ledger, "restore", snapshot)
-        ledger.settle()
+        deliver(toy, "rent,1,2", "b.csv")
+        deliver(toy, "tax,1,2", "c.csv", send=False)
+        succeed(toy, "restore", snapshot)
+        toy.settle()
     assert sorted(email["Subject"][7:] for email in mailbox.received) == ["fees", "rent", "tax"]
-    assert sorted(ledger.column("SELECT state FROM messages")) == ["sent", "sent", "sent", "withdrawn"]
+    assert sorted(toy.column("SELECT state FROM messages")) == ["sent", "sent", "sent", "withdrawn"]
 
 
 def test_after_a_restore_no_buyer_is_answered_twice_and_no_number_is_used_again(supplier):
@@ -210,14 +210,14 @@ def test_a_whole_backup_copies_only_what_is_new_and_comes_up_in_an_empty_folder(
         return succeed(worked, "backup", "--whole", "--to", backup)
 
     backup, profile = tmp_path / "backup", worked.home / "reference" / "gone.toml"
-    worked.configure("[ledger]\ntolerance = 0.5")
+    worked.configure("[toy]\ntolerance = 0.5")
     profile.write_text("")
     worked.decide(worked.cases()[0]["id"])
     succeed(worked, "user", "add", "ada", "--no-password")
     back_up()
     profile.rename(profile.with_stem("kept"))
     deliver(worked, "rent,1,2", "b.csv", send=False)
-    worked.drop("ledger/waiting.csv", HEADER + "tax,1,1.2\n")
+    worked.drop("toy/waiting.csv", HEADER + "tax,1,1.2\n")
     # The snapshot, the journal, one archived file, one reference file and one in the inbox.
     assert back_up().startswith("Copied 5 files")
     office = brought_up(worked, backup, tmp_path / "new")

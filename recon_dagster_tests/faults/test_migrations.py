@@ -11,43 +11,44 @@ from recon_dagster.core.errors import ReconError
 from recon_dagster.warehouse.tables import DECIMAL, Column, Schema
 from recon_dagster_tests.faults import processes
 from recon_dagster_tests.faults.state import faults_of, state_of
-from recon_dagster_tests.ledger import workflow as toy
 from recon_dagster_tests.support import Office
+from recon_dagster_tests.support.toy import workflow as toy_workflow
 
-ADD_SIZE = "ALTER TABLE ledger_gaps ADD COLUMN size DECIMAL(38,10); UPDATE ledger_gaps SET size = abs(gap);"
+ADD_SIZE = "ALTER TABLE toy_gaps ADD COLUMN size DECIMAL(38,10); UPDATE toy_gaps SET size = abs(gap);"
 SIZED_GAPS = replace(
-    toy.GAPS, columns=(*toy.GAPS.columns, Column("size", DECIMAL, "Unsigned.", nullable=True))
+    toy_workflow.GAPS,
+    columns=(*toy_workflow.GAPS.columns, Column("size", DECIMAL, "Unsigned.", nullable=True)),
 )
 
 
 @pytest.fixture
-def used(ledger):
+def used(toy):
     """A workspace of the earlier release, with a delivery, cases, a decision and messages."""
-    ledger.drop("ledger/a.csv", "account,ours,theirs\ncash,1,1\nfees,5,7.5\nrent,9,6\n")
-    ledger.settle()
-    ledger.decide(ledger.cases()[0]["id"])
-    ledger.settle()
-    return ledger
+    toy.drop("toy/a.csv", "account,ours,theirs\ncash,1,1\nfees,5,7.5\nrent,9,6\n")
+    toy.settle()
+    toy.decide(toy.cases()[0]["id"])
+    toy.settle()
+    return toy
 
 
 @pytest.fixture
 def release(tmp_path, monkeypatch):
-    """Makes a package that has the ledger's migration and a second one, and returns its name."""
+    """Makes a package that has the toy's migration and a second one, and returns its name."""
     monkeypatch.syspath_prepend(tmp_path)
 
     def package(second_migration):
-        folder = tmp_path / tmp_path.name / "ledger" / "migrations"
-        shutil.copytree(Path(toy.__file__).with_name("migrations"), folder)
+        folder = tmp_path / tmp_path.name / "toy" / "migrations"
+        shutil.copytree(Path(toy_workflow.__file__).with_name("migrations"), folder)
         (folder / "0002_add_size.sql").write_text(second_migration)
-        return f"{tmp_path.name}.ledger"
+        return f"{tmp_path.name}.toy"
 
     yield package
     sys.modules.pop(tmp_path.name, None)
 
 
 def upgraded(home, package):
-    schema = Schema(package, (toy.ENTRIES, SIZED_GAPS, toy.CLEARED))
-    office = Office(home, {"ledger": replace(toy.WORKFLOW, schema=schema)})
+    schema = Schema(package, (toy_workflow.ENTRIES, SIZED_GAPS, toy_workflow.CLEARED))
+    office = Office(home, {"toy": replace(toy_workflow.WORKFLOW, schema=schema)})
     with office.workspace.warehouse.read():
         return office
 
@@ -68,11 +69,11 @@ def test_an_earlier_workspace_opens_whole_and_is_then_refused_by_the_earlier_rel
     before = state_of(used)
     later = upgraded(used.home, release(ADD_SIZE))
     after = state_of(later)
-    assert {place for place, _ in before - after} == {"ledger_gaps"}
-    assert {place for place, _ in after - before} == {"ledger_gaps", "schema_migrations"}
-    assert later.column("SELECT (gap, size) FROM ledger_gaps ORDER BY gap") == [(-3, 3), (0, 0), (2.5, 2.5)]
+    assert {place for place, _ in before - after} == {"toy_gaps"}
+    assert {place for place, _ in after - before} == {"toy_gaps", "schema_migrations"}
+    assert later.column("SELECT (gap, size) FROM toy_gaps ORDER BY gap") == [(-3, 3), (0, 0), (2.5, 2.5)]
     assert faults_of(later, after, after) == []
-    with pytest.raises(ReconError, match=r"newer recon \(ledger schema 2\)"):
+    with pytest.raises(ReconError, match=r"newer recon \(toy schema 2\)"):
         used.cases()
 
 

@@ -42,20 +42,20 @@ def test_a_full_disk_stops_the_run_with_a_message_and_the_next_one_completes_it(
     assert (report["last"]["code"], report["faults"]) == (0, [])
 
 
-def test_messages_wait_for_a_mail_server_that_is_down_and_then_arrive_once(ledger, tmp_path, travel):
+def test_messages_wait_for_a_mail_server_that_is_down_and_then_arrive_once(toy, tmp_path, travel):
     travel("2025-06-02T09:00")
     with mail_server(tmp_path) as stopped:
-        ledger.configure(stopped.settings)
-    ledger.drop("ledger/a.csv", "account,ours,theirs\nfees,5,7\nrent,9,6\n")
+        toy.configure(stopped.settings)
+    toy.drop("toy/a.csv", "account,ours,theirs\nfees,5,7\nrent,9,6\n")
     with pytest.raises(ReconError, match=r"mail server 127\.0\.0\.1 cannot be used"):
-        ledger.settle()
-    assert (len(ledger.cases()), ledger.column("SELECT state FROM messages")) == (2, ["queued"] * 2)
+        toy.settle()
+    assert (len(toy.cases()), toy.column("SELECT state FROM messages")) == (2, ["queued"] * 2)
     travel("2025-06-02T10:00")
     with mail_server(tmp_path) as mailbox:
-        ledger.configure(mailbox.settings)
-        ledger.settle()
+        toy.configure(mailbox.settings)
+        toy.settle()
     assert sorted(email["Subject"] for email in mailbox.received) == ["Gap on fees", "Gap on rent"]
-    assert ledger.audit_fault() is None
+    assert toy.audit_fault() is None
 
 
 def test_nothing_is_billed_while_boondmanager_is_down_and_a_refresh_catches_up(tmp_path, boond, undisturbed):

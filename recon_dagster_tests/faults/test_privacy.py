@@ -13,14 +13,14 @@ def modes(office):
 
 
 @pytest.fixture
-def exposed(ledger):
+def exposed(toy):
     """A workspace that every user of the machine can read."""
-    ledger.drop("ledger/a.csv", HEADER + "fees,5,7\n")
-    ledger.settle()
+    toy.drop("toy/a.csv", HEADER + "fees,5,7\n")
+    toy.settle()
     os.umask(0o022)
-    for path in (ledger.home, *ledger.home.rglob("*")):
+    for path in (toy.home, *toy.home.rglob("*")):
         path.chmod(0o755 if path.is_dir() else 0o644)
-    return ledger
+    return toy
 
 
 def test_any_command_makes_a_workspace_its_owners_alone(exposed):

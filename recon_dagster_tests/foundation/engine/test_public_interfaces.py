@@ -12,10 +12,10 @@ def test_one_module_names_the_private_modules_of_dagster():
     assert naming == ["internals.py"]
 
 
-def test_the_event_log_connects_once_for_many_queries(ledger, monkeypatch):
+def test_the_event_log_connects_once_for_many_queries(toy, monkeypatch):
     """It fails when Dagster's event log no longer connects in the way that `lasting_connections` replaces."""
     made, create = [], sqlite_event_log.create_engine
-    with ledger.dagster() as instance:
+    with toy.dagster() as instance:
         monkeypatch.setattr(
             sqlite_event_log, "create_engine", lambda url, **how: made.append(url) or create(url, **how)
         )

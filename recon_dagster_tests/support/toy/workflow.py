@@ -37,7 +37,7 @@ from recon_dagster.warehouse.tables import (
 from recon_dagster.workspace.pending import Fetch, answered
 
 
-class LedgerSettings(Section):
+class ToySettings(Section):
     tolerance: Decimal = Decimal(0)
     """Differences up to this are ignored."""
     ask: bool = False
@@ -45,7 +45,7 @@ class LedgerSettings(Section):
 
 
 ENTRIES = Table(
-    "ledger_entries",
+    "toy_entries",
     "Delivered rows.",
     (
         DELIVERY_ID,
@@ -57,7 +57,7 @@ ENTRIES = Table(
     ),
 )
 GAPS = Table(
-    "ledger_gaps",
+    "toy_gaps",
     "Each account's difference.",
     (
         PARTITION_KEY,
@@ -66,7 +66,7 @@ GAPS = Table(
         Column("agreed", DECIMAL, "Our figure, once it stands.", nullable=True),
     ),
 )
-CLEARED = Table("ledger_cleared", "Accounts that agree.", (PARTITION_KEY, Column("ours", DECIMAL, "Agreed.")))
+CLEARED = Table("toy_cleared", "Accounts that agree.", (PARTITION_KEY, Column("ours", DECIMAL, "Agreed.")))
 FIELDS = (Field("account", required=True), Field("ours", "number"), Field("theirs", "number"))
 
 
@@ -87,7 +87,7 @@ def read(workspace, incoming):
     sheet = read_table(incoming.file, FIELDS)
     entries = entries_of(sheet)
     labels = {entry["partition_key"]: entry["account"] for entry in entries}
-    asks = workspace.settings(LedgerSettings).ask
+    asks = workspace.settings(ToySettings).ask
     fetches = [Fetch(key, "title", {"account": label}) for key, label in labels.items() if asks]
     unused = unused_columns_question(incoming.folder, sheet.header.unmapped, incoming.answers)
     return Parsed(labels, {ENTRIES: entries}, fetches, questions=[unused] if unused else [])
@@ -96,11 +96,11 @@ def read(workspace, incoming):
 def find_gaps(run):
     workspace, keys = run.workspace, run.keys
     with run.read() as db:
-        order = [delivery.delivery_id for delivery in loaded_deliveries(db, "ledger")]
+        order = [delivery.delivery_id for delivery in loaded_deliveries(db, "toy")]
         entries = ENTRIES.rows(db, partition_key=list(keys), delivery_id=order)
-        standing = standing_decisions(db, "ledger", keys)
-        remembered = Answers.load(db, "ledger")
-        answers = {row["partition_key"]: row["sha256"] for row in answered(db, "ledger", keys, "title")}
+        standing = standing_decisions(db, "toy", keys)
+        remembered = Answers.load(db, "toy")
+        answers = {row["partition_key"]: row["sha256"] for row in answered(db, "toy", keys, "title")}
     latest = {e["partition_key"]: e for e in sorted(entries, key=lambda e: order.index(e["delivery_id"]))}
     outcomes = dict.fromkeys(keys, Outcome("empty", 0, 0, withheld="Nothing is delivered."))
     for key, entry in latest.items():
@@ -108,7 +108,7 @@ def find_gaps(run):
         if entry["account"].endswith("?") and not (asked := doubt(entry)).is_answered(remembered):
             outcomes[key] = Outcome("in_doubt", 1, 0, withheld="A question is open.", questions=[asked])
             continue
-        findings = [finding(entry, gap)] if abs(gap) > workspace.settings(LedgerSettings).tolerance else []
+        findings = [finding(entry, gap)] if abs(gap) > workspace.settings(ToySettings).tolerance else []
         cleared = all(standing.on(key, found) for found in findings)
         title = workspace.archive.path(answers[key]).read_text() if key in answers else ""
         rows = {GAPS: [{"gap": gap, "title": title, "agreed": entry["ours"] if cleared else None}]}
@@ -122,7 +122,7 @@ def find_gaps(run):
 def clear(run):
     with run.read() as db:
         run.drafts.fill(
-            db, CLEARED, "SELECT partition_key, agreed AS ours FROM ledger_gaps WHERE agreed NOT NULL"
+            db, CLEARED, "SELECT partition_key, agreed AS ours FROM toy_gaps WHERE agreed NOT NULL"
         )
     return {}
 
@@ -130,7 +130,7 @@ def clear(run):
 def doubt(entry):
     """An account such as `fees/march?` raises a question about `fees`."""
     return Question(
-        "ledger",
+        "toy",
         "doubtful_account",
         entry["account"].partition("/")[0],
         "Is this account ours?",
@@ -165,18 +165,18 @@ def check(workspace, file: Path):
 
 
 WORKFLOW = Workflow(
-    name="ledger",
-    title="Ledger",
+    name="toy",
+    title="Toy",
     description="Compares two figures for each account.",
     partition_noun="result",
-    settings=LedgerSettings,
-    schema=Schema("recon_dagster_tests.ledger", (ENTRIES, GAPS, CLEARED)),
-    intake=Intake(("ledger",), (ENTRIES,), read, answer_kinds=(UNUSED_COLUMNS,)),
+    settings=ToySettings,
+    schema=Schema("recon_dagster_tests.support.toy", (ENTRIES, GAPS, CLEARED)),
+    intake=Intake(("toy",), (ENTRIES,), read, answer_kinds=(UNUSED_COLUMNS,)),
     stages=(Stage(GAPS, find_gaps), Stage(CLEARED, clear, is_handover=True)),
     commands={"check": check},
     checks=(
         sql_check(
-            "sane", GAPS, "No gap is absurd.", f"SELECT gap FROM ledger_gaps WHERE {IN_RUN} AND gap > 1e9"
+            "sane", GAPS, "No gap is absurd.", f"SELECT gap FROM toy_gaps WHERE {IN_RUN} AND gap > 1e9"
         ),
     ),
     actions=(Action("write_off", "Write off", "Book the gap as a loss.", value_label="Cost centre"),),

@@ -11,17 +11,17 @@ from recon_dagster.engine.plan import JobKind, Work
 pytestmark = pytest.mark.pipeline
 
 
-def test_only_a_fetch_may_run_elsewhere_and_is_then_left_to_its_time_limit(ledger, monkeypatch):
-    definitions, runs = ledger.definitions(), {}
-    with ledger.dagster() as instance:
+def test_only_a_fetch_may_run_elsewhere_and_is_then_left_to_its_time_limit(toy, monkeypatch):
+    definitions, runs = toy.definitions(), {}
+    with toy.dagster() as instance:
         for stage in (JobKind.INTAKE, JobKind.FETCH):
-            request = run_request(instance, Work("ledger", stage, "token"))
+            request = run_request(instance, Work("toy", stage, "token"))
             job = definitions.resolve_job_def(request.job_name)
             tags = {**request.tags, "dagster-celery/task_id": stage.value}
             runs[stage] = instance.create_run_for_job(job, tags=tags, status=dg.DagsterRunStatus.STARTED)
         later = time.time() + 600
         monkeypatch.setattr(time, "time", lambda: later)
-        fail_dead_runs(instance, ledger.workspace)
+        fail_dead_runs(instance, toy.workspace)
         intake, fetch = (instance.get_run_by_id(run.run_id) for run in runs.values())
     assert (intake.tags.get(QUEUE_TAG), intake.status) == (None, dg.DagsterRunStatus.FAILURE)
     assert (fetch.tags[QUEUE_TAG], fetch.status) == ("fetch", dg.DagsterRunStatus.STARTED)

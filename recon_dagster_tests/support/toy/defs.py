@@ -1,7 +1,7 @@
-"""The ledger assets in Dagster, and what each one reads."""
+"""The toy assets in Dagster, and what each one reads."""
 
 from recon_dagster.engine.defs.graph import Graph
-from recon_dagster_tests.ledger.workflow import CLEARED, ENTRIES, GAPS
+from recon_dagster_tests.support.toy.workflow import CLEARED, ENTRIES, GAPS
 
 
 def define_assets(graph: Graph) -> None:

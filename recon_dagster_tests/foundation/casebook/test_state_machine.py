@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from recon_dagster.engine.compare import compare_partitions
-from recon_dagster_tests.ledger.workflow import WORKFLOW
 from recon_dagster_tests.support import Office
+from recon_dagster_tests.support.toy.workflow import WORKFLOW
 
 
 class Casebook(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.office = Office(Path(tempfile.mkdtemp()), {"ledger": WORKFLOW})
+        self.office = Office(Path(tempfile.mkdtemp()), {"toy": WORKFLOW})
         self.gaps = {}  # by account
         self.states = {}  # of each account's case
         self.ids = {}
@@ -37,7 +37,7 @@ class Casebook(RuleBasedStateMachine):
     )
     def deliver(self, gaps, padding, send):
         rows = "".join(f"{account},0,{gap}{padding}\n" for account, gap in gaps.items())
-        self.office.drop("ledger/a.csv", f"account,ours,theirs\n{rows}")
+        self.office.drop("toy/a.csv", f"account,ours,theirs\n{rows}")
         self.office.settle(send)
         for account, gap in gaps.items():
             if gap != self.gaps.get(account, 0):

@@ -9,13 +9,13 @@ THRESHOLD = '[casebook]\nsecond_person = { above = 100, currency = "EUR" }'
 
 
 @pytest.fixture
-def books(ledger):
+def books(toy):
     """The first delivery has a gap below the threshold, and the second one above."""
-    ledger.configure(THRESHOLD)
-    ledger.drop("ledger/a.csv", HEADER + "fees,5,7\n")
-    ledger.drop("ledger/b.csv", HEADER + "rent,100,1100\n")
-    ledger.settle(send=False)
-    return ledger
+    toy.configure(THRESHOLD)
+    toy.drop("toy/a.csv", HEADER + "fees,5,7\n")
+    toy.drop("toy/b.csv", HEADER + "rent,100,1100\n")
+    toy.settle(send=False)
+    return toy
 
 
 def token(office, name, role="analyst"):
@@ -126,9 +126,9 @@ def test_withdrawing_a_delivery_with_much_cash_on_it_needs_a_second_person(books
     assert "second person" in withdraw(2, "ada").stdout
     assert withdraw(2, "Ada").returncode == 2
     books.settle()
-    assert sorted(found["subject"] for found in books.cases()) == ["ledger/b.csv", "rent"]
-    assert "1,000.00 EUR" in Visitor(books).open(f"/cases/{case(books, 'ledger/b.csv')['case_id']}").text
-    result = withdraw(2, "bo") if how == "again" else decide(books, "ledger/b.csv", how, "--by", "bo")
+    assert sorted(found["subject"] for found in books.cases()) == ["toy/b.csv", "rent"]
+    assert "1,000.00 EUR" in Visitor(books).open(f"/cases/{case(books, 'toy/b.csv')['case_id']}").text
+    result = withdraw(2, "bo") if how == "again" else decide(books, "toy/b.csv", how, "--by", "bo")
     books.settle()
     assert (result.returncode, books.audit_fault()) == (0, None)
     states = [delivery["state"] for delivery in json.loads(books.recon("deliveries", "--json").stdout)]

@@ -7,11 +7,11 @@ FILE = "account,ours,theirs\nfees,5,7\n"
 
 
 @pytest.fixture
-def worked(ledger):
-    ledger.drop("ledger/a.csv", FILE)
-    ledger.settle()
-    ledger.decide(ledger.cases()[0]["id"])
-    return ledger
+def worked(toy):
+    toy.drop("toy/a.csv", FILE)
+    toy.settle()
+    toy.decide(toy.cases()[0]["id"])
+    return toy
 
 
 def test_every_step_is_an_entry_with_its_actor_inputs_and_settings(worked):
@@ -43,10 +43,10 @@ def test_an_edit_or_a_removal_is_found(worked, tampering, fault):
 def test_only_an_anchor_shows_a_trail_that_was_rewritten_whole(worked):
     with worked.workspace.warehouse.transaction() as db:
         anchor = audit.verify(db).head
-        audit.record(db, [audit.Entry("commented", "ledger", "x")])
+        audit.record(db, [audit.Entry("commented", "toy", "x")])
         assert audit.verify(db, anchor).fault is None
         db.execute("DELETE FROM audit_log; DELETE FROM audit_head")
-        audit.record(db, [audit.Entry("commented", "ledger", "x")])
+        audit.record(db, [audit.Entry("commented", "toy", "x")])
         assert audit.verify(db).fault is None
         assert audit.verify(db, anchor).fault == "No entry has the anchor's hash."
 
@@ -72,15 +72,15 @@ def test_a_table_that_differs_from_the_trail_is_found(worked, tampering, fault):
     assert (result.returncode, fault in result.stdout) == (1, True), result.stdout
 
 
-def test_a_decision_that_skips_its_second_person_is_found(ledger):
-    ledger.configure('[casebook]\nsecond_person = { above = 1, currency = "EUR" }')
-    ledger.drop("ledger/a.csv", FILE)
-    ledger.settle()
-    ledger.decide(ledger.cases()[0]["id"])
-    ledger.execute(
+def test_a_decision_that_skips_its_second_person_is_found(toy):
+    toy.configure('[casebook]\nsecond_person = { above = 1, currency = "EUR" }')
+    toy.drop("toy/a.csv", FILE)
+    toy.settle()
+    toy.decide(toy.cases()[0]["id"])
+    toy.execute(
         "UPDATE decisions SET state = 'standing'; UPDATE cases SET state = 'accepted', closed_at = now()"
     )
-    assert ledger.recon("audit", "verify").returncode == 1
+    assert toy.recon("audit", "verify").returncode == 1
 
 
 @pytest.mark.parametrize("cure", ["mend", "drop"])
@@ -91,12 +91,12 @@ def test_a_damaged_archive_is_never_read_and_can_be_mended(worked, tmp_path, har
     for words in ("audit verify", "backup", f"deliveries save 1 {tmp_path}"):
         result = worked.recon(*words.split())
         assert (bool(result.returncode), harm in result.stdout + result.stderr) == (True, True), words
-    worked.configure("[ledger]\ntolerance = 1")
+    worked.configure("[toy]\ntolerance = 1")
     with pytest.raises(ReconError, match=harm):
         worked.settle()
     assert harm in worked.recon("cases", worked.cases(include_settled=True)[0]["id"]).stdout
     if cure == "drop":
-        worked.drop("ledger/a.csv", FILE)
+        worked.drop("toy/a.csv", FILE)
     else:
         (tmp_path / "original.csv").write_text(FILE)
         assert worked.recon("audit", "mend", tmp_path / "original.csv").returncode == 0

@@ -21,14 +21,14 @@ GRANTED = (200, {"access_token": "fictional-access", "token_type": "Bearer", "ex
 
 
 @pytest.fixture
-def office(ledger, travel, monkeypatch):
+def office(toy, travel, monkeypatch):
     """Has a message to Ann and then one to Bob."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     for minute, recipient in enumerate((ANN, BOB)):
         travel(f"2025-03-03T12:0{minute}")
-        with ledger.workspace.warehouse.transaction() as db:
+        with toy.workspace.warehouse.transaction() as db:
             outbox.queue_notice(db, "once", Draft(recipient, "Écart", "Text."), MailSettings())
-    return ledger
+    return toy
 
 
 @pytest.fixture
