@@ -15,10 +15,8 @@ from recon_dagster_tests.support import Office
 from recon_dagster_tests.support.toy import workflow as toy_workflow
 
 ADD_SIZE = "ALTER TABLE toy_gaps ADD COLUMN size DECIMAL(38,10); UPDATE toy_gaps SET size = abs(gap);"
-SIZED_GAPS = replace(
-    toy_workflow.GAPS,
-    columns=(*toy_workflow.GAPS.columns, Column("size", DECIMAL, "Unsigned.", nullable=True)),
-)
+SIZE = Column("size", DECIMAL, "Unsigned.", nullable=True)
+SIZED_GAPS = replace(toy_workflow.GAPS, columns=(*toy_workflow.GAPS.columns, SIZE))
 
 
 @pytest.fixture
