@@ -1,28 +1,24 @@
 """`recon check dividends --json` on a million legs a side beside datacompy, and on ten million."""
 
 import json
-import subprocess
-import sys
-import venv
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.dividend_files import write_files
-from benchmarks.harness import RECON, Figure, Run, median_of, run
+from benchmarks.harness import RECON, Figure, Run, install_peer, median_of, run
 
 EVENTS, ACCOUNTS = 2_000, 500
 RUNS = 5
-HERE = Path(__file__).parent
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
     small, large = scratch / "small", scratch / "large"
     planted = write_files(small, EVENTS, ACCOUNTS, for_peer=True)
     planted_large = write_files(large, 10 * EVENTS, ACCOUNTS)
-    python = _install_peer()
+    peer_command = install_peer()
     # By turns, so that a machine whose speed drifts favours none of them.
     turns = [
-        (_check(small, planted), _peer(python, small, planted), _check(large, planted_large))
+        (_check(small, planted), _peer(peer_command, small, planted), _check(large, planted_large))
         for _ in range(RUNS)
     ]
     ours, peer, tenfold = map(median_of, zip(*turns, strict=True))
@@ -44,17 +40,8 @@ def _check(folder: Path, planted: set[tuple[str, str]]) -> Run:
     return measured
 
 
-def _install_peer() -> Path:
-    home = Path(sys.prefix) / "peer"
-    python = home / "bin" / "python"
-    if not python.exists():
-        venv.create(home, with_pip=True)
-    subprocess.run([python, "-m", "pip", "install", "-qqq", "-r", HERE / "peer-requirements.txt"], check=True)
-    return python
-
-
-def _peer(python: Path, folder: Path, planted: set[tuple[str, str]]) -> Run:
+def _peer(command: Sequence[object], folder: Path, planted: set[tuple[str, str]]) -> Run:
     files = (folder / "peer_books.csv", folder / "peer_custody.csv")
-    measured = run([python, "-P", HERE / "datacompy_peer.py", *files], folder / "peer.json")
+    measured = run([*command, *files], folder / "peer.json")
     assert set(map(tuple, json.loads((folder / "peer.json").read_bytes()))) == planted
     return measured

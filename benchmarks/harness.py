@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+import venv
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,3 +55,13 @@ def median_run(
 
 def median_of(runs: Sequence[Run]) -> Run:
     return sorted(runs, key=lambda one: one.seconds)[len(runs) // 2]
+
+
+def install_peer() -> list[object]:
+    """The command that runs datacompy on two files, in an environment of its own."""
+    here, home = Path(__file__).parent, Path(sys.prefix) / "peer"
+    python = home / "bin" / "python"
+    if not python.exists():
+        venv.create(home, with_pip=True)
+    subprocess.run([python, "-m", "pip", "install", "-qqq", "-r", here / "peer-requirements.txt"], check=True)
+    return [python, "-P", here / "datacompy_peer.py"]

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import duckdb
 
-from benchmarks.dividends import HERE, install_peer
-from benchmarks.harness import RECON, Figure, median_of, run
+from benchmarks.harness import RECON, Figure, install_peer, median_of, run
 
-ROWS, RUNS = 1_000_000, 3
+ROWS, RUNS = 1_000_000, 5
 _TABLE = f"""
     SELECT 'E' || (n // 500) AS event_key, 'A' || (n % 500) AS account, 1 + hash(n) % 90000 AS quantity,
            ((hash(n + 1) % 900000000) / 100)::DECIMAL(18, 2) + (n % 1000 = $changed)::INTEGER AS value,
@@ -24,7 +23,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
         for path, changed in zip(files, (1000, 7), strict=True):
             db.sql(_TABLE, params={"changed": changed}).write_csv(str(path), sep=";")
     check = [*RECON, "check", "ledgers", *files, "--key", "event_key", "--key", "account", "--json"]
-    peer = [install_peer(), "-P", HERE / "datacompy_peer.py", *files]
+    peer = [*install_peer(), *files]
     home = {"RECON_HOME": str(scratch / "home")}
     turns = [(run(check, scratch / "ours.json", home), run(peer, scratch / "peer.json")) for _ in range(RUNS)]
     found = json.loads((scratch / "ours.json").read_bytes())
@@ -37,4 +36,5 @@ def measure(scratch: Path) -> Iterator[Figure]:
     yield Figure("1,000,000 rows a side: memory", ours.peak_mb, "MB")
     yield Figure("datacompy on Polars: time", theirs.seconds, "s")
     yield Figure("datacompy on Polars: memory", theirs.peak_mb, "MB")
+    yield Figure("CPU time against datacompy", ours.cpu_seconds / theirs.cpu_seconds, "×")
     yield Figure("time against datacompy", ours.seconds / theirs.seconds, "×", at_most=1)

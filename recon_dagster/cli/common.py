@@ -49,8 +49,8 @@ def say_json(document: object) -> None:
     indent = 2 if sys.stdout.isatty() else None
     if isinstance(document, dict) and any(isinstance(own, RawJson) for own in document.values()):
         for at, (name, own) in enumerate(document.items()):
-            text = own.text if isinstance(own, RawJson) else to_json(own, indent=indent)
-            print(", " if at else "{", to_json(name), ": ", text, sep="", end="")
+            pieces = own.pieces if isinstance(own, RawJson) else [to_json(own, indent=indent)]
+            print(", " if at else "{", to_json(name), ": ", *pieces, sep="", end="")
         print("}")
     else:
         print(to_json(document, indent=indent))

@@ -18,7 +18,7 @@ from recon_dagster.core.money import plain
 class RawJson:
     """A member of a command's document that is JSON already, because it is too long to build in Python."""
 
-    text: str
+    pieces: list[str]
 
 
 def to_json(value: object, *, indent: int | None = None, sort_keys: bool = False) -> str:

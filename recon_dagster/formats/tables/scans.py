@@ -33,7 +33,7 @@ class Wanted:
     position: int
     kind: Literal["text", "number", "date", "filled"]
     pattern: str | None = None
-    is_exact: bool = False  # text such as NA is a value, and no placeholder
+    is_exact: bool = False  # text is compared as it reads: NA is a value, and é has one encoding
 
     @property
     def is_typed(self) -> bool:
@@ -110,7 +110,7 @@ def trimmed(text: str) -> str:
 def clean_text(db: Connection, table: str, name: str, *, is_exact: bool) -> None:
     """Trims a column of text, with plain single spaces inside, and null for a placeholder."""
     bare = f"regexp_replace({trimmed(name)}, '\\x{{A0}}|\\x{{202F}}', ' ', 'g')"
-    blanks = "('')" if is_exact else _PLACEHOLDERS
+    bare, blanks = (f"nfc_normalize({bare})", "('')") if is_exact else (bare, _PLACEHOLDERS)
     clean = f"CASE WHEN lower({bare}) NOT IN {blanks} THEN {bare} END"
     # In a WHERE, the test would be moved below the DISTINCT and run on every row.
     unclean = f"SELECT bool_or({name} IS DISTINCT FROM {clean}) FROM (SELECT DISTINCT {name} FROM {table})"

@@ -13,7 +13,6 @@ from recon_dagster.formats.tables.grids import GridRow
 from recon_dagster.formats.tables.profiles import is_listed, value_key
 from recon_dagster.formats.tables.titles import line_of
 from recon_dagster.ledgers.models import Origin
-from recon_dagster.ledgers.readers.lines import is_title
 
 UNREAD_LINES = "unread_lines"
 UNKNOWN_TYPES = "unknown_types"
@@ -37,20 +36,13 @@ _MEANINGS = {
 }
 
 
-def lines_question(
-    origin: Origin,
-    rows: Iterable[GridRow],
-    header: GridRow,
-    ignored: Iterable[str],
-    currencies: frozenset[str] = frozenset(),
-) -> Question | None:
+def lines_question(origin: Origin, rows: Iterable[GridRow], ignored: Iterable[str]) -> Question | None:
     """About the text around a table that is more than a title. An answer holds whatever its figures."""
     harmless = [*ignored, *origin.answers.parts(origin.source, UNREAD_LINES)]
     unknown = {
         row.number: re.sub(r"\d+(?:[.,:/-]\d+)*", "*", one_line(line_of(row)))
         for row in rows
-        if not is_title(row, is_among_rows=row.number > header.number, currencies=currencies)
-        and not is_listed(line_of(row), harmless)
+        if not is_listed(line_of(row), harmless)
     }
     if not unknown:
         return None

@@ -55,9 +55,7 @@ def read_cash_table(file: InputFile, profile: CashProfile, origin: Origin) -> Re
     currencies = frozenset(statement.currency for statement in statements)
     questions = (
         asking.under_side(origin, unused_columns_question(origin.source, unknown, origin.answers)),
-        asking.lines_question(
-            origin, table.stated.unread, sheet.header.row, profile.ignore_lines, currencies
-        ),
+        asking.lines_question(origin, table.stated.more_than_titles(currencies), profile.ignore_lines),
         asking.marks_question(origin, workbook_marks(file)),
         None if is_proved else asking.types_question(origin, table.meanings.unknown_types),
         *table.questions,

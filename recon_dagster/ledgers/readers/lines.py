@@ -64,7 +64,7 @@ def currency_named(line: str) -> str | None:
     return next((code for code in _CURRENCY.findall(line) if is_currency(code)), None)
 
 
-def is_title(row: GridRow, *, is_among_rows: bool, currencies: frozenset[str] = frozenset()) -> bool:
+def is_title(row: GridRow, *, is_below_header: bool, currencies: frozenset[str] = frozenset()) -> bool:
     """Whether a line only names the report, its owner, its period, its account or one of these currencies."""
     cells = [cell_text(cell) for cell in row.cells if cell != ""]
     label, *value = cells if len(cells) > 1 else cells[0].split(":", 1)
@@ -75,7 +75,7 @@ def is_title(row: GridRow, *, is_among_rows: bool, currencies: frozenset[str] = 
         line = re.sub(rf"(?i)(?:\b(?:w.hrung|devise|valuta|moneda|divisa|en)\W+)?\b{code}\b", "report", line)
     plain = re.sub(r"[^\W_]+", lambda word: "report" if _is_title_word(word[0]) else word[0], line)
     # A lone word among the rows may be a row that has lost its other cells.
-    if is_among_rows and len(line.split()) == 1:
+    if is_below_header and len(line.split()) == 1:
         return _is_title_word(line)
     return is_plain_title(plain, lambda word: meaning_in(vocabulary.phrases("status"), word) is not None)
 

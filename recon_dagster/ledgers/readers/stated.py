@@ -60,7 +60,7 @@ class Stated:
         self._file, self._sheet = file, sheet
         self.account = self.currency = ""  # of the rows below the last line that named one
         self.balances: list[StatedBalance] = []
-        self.unread: list[GridRow] = []
+        self._unread: list[GridRow] = []
         self._totals: list[tuple[int, str, Decimal]] = []
 
     def read_line(self, row: GridRow) -> None:
@@ -69,7 +69,7 @@ class Stated:
         if label is None or figure is None:
             self.account = lines.account_named(line_of(row)) or self.account
             self.currency = lines.currency_named(line_of(row)) or self.currency
-            self.unread.append(row)
+            self._unread.append(row)
         elif label.kind in ("total", "count"):
             self._totals.append((row.number, label.kind, figure))
         else:
@@ -82,6 +82,14 @@ class Stated:
         days = {day} if isinstance(day, date) else lines.days_meant(label)
         is_above = step.row < self._sheet.header.row.number
         self.balances.append(StatedBalance(label.kind, step, account, currency, days, is_above))
+
+    def more_than_titles(self, currencies: frozenset[str]) -> list[GridRow]:
+        header = self._sheet.header.row.number
+        return [
+            row
+            for row in self._unread
+            if not lines.is_title(row, is_below_header=row.number > header, currencies=currencies)
+        ]
 
     def wrong_totals(self, entries: Sequence[Entry]) -> Iterator[str]:
         """Which sign is a credit differs between books and banks, so a total may be of either, or of all."""

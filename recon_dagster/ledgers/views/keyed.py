@@ -1,17 +1,21 @@
 """The result of a comparison by key, as JSON and as text."""
 
 import re
+import tempfile
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import partial
+from pathlib import Path
 
 from recon_dagster.core.canonical import RawJson
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import plain, readable
 from recon_dagster.core.text import counted, folded, listed, one_line
+from recon_dagster.formats.files import MEGABYTE
 from recon_dagster.ledgers.models import Side
 from recon_dagster.ledgers.readers.keyed.pairing import BY_KEY, PAIRS, Difference, KeyedResult, Row
 from recon_dagster.ledgers.views.cash import Json, faults_json, shortened
-from recon_dagster.warehouse.tables import Connection, scalar
+from recon_dagster.warehouse.tables import Connection
 
 
 def result_json(db: Connection, result: KeyedResult) -> Json:
@@ -72,7 +76,14 @@ def _matches(db: Connection, result: KeyedResult) -> RawJson:
     in_order = (
         f"SELECT ours, theirs, coalesce(amount, '0') AS amount FROM {PAIRS} LEFT JOIN amounts USING (ours)"
     )
-    return RawJson(f"[{scalar(db, f'SELECT string_agg({one}) FROM ({in_order} ORDER BY ours)') or ''}]")
+    with tempfile.TemporaryDirectory() as scratch:
+        lines = Path(scratch, "matches")
+        db.execute(
+            f"COPY (SELECT {one} FROM ({in_order}) ORDER BY ours) TO ? (HEADER false, QUOTE '')", [str(lines)]
+        )
+        with lines.open(encoding="ascii") as stream:
+            pieces = [piece.replace("\n", ",") for piece in iter(partial(stream.read, MEGABYTE), "")]
+    return RawJson(["[", *pieces[:-1], "".join(pieces[-1:]).removesuffix(","), "]"])
 
 
 def _suggestions(result: KeyedResult) -> Iterator[Json]:

@@ -30,6 +30,7 @@ from recon_dagster.formats.tables.scans import Wanted
 from recon_dagster.formats.tables.styles import Kind
 from recon_dagster.ledgers.models import Fault, FaultKind, Origin, Side
 from recon_dagster.ledgers.readers import asking
+from recon_dagster.ledgers.readers.lines import is_title
 from recon_dagster.ledgers.settings.definition import Compared, KeyedDefinition, KeyedProfile
 from recon_dagster.warehouse.store import WarehouseSettings, connect
 from recon_dagster.warehouse.tables import Connection, scalar
@@ -127,7 +128,7 @@ def load_tables(
         origin, ignored = layout.origin, layout.profile.ignore_lines
         questions += [
             asking.under_side(origin, unused_columns_question(origin.source, filled, origin.answers)),
-            asking.lines_question(origin, loaded.notes, layout.header, ignored),
+            asking.lines_question(origin, _more_than_titles(db, loaded, layout.header), ignored),
         ]
     if not columns and any(one_sided.values()):
         text = "Nothing but the keys was compared: the two sides share no other column."
@@ -169,6 +170,17 @@ def layout_of(file: InputFile, origin: Origin, definition: KeyedDefinition) -> L
     for name in definition.key:
         layout.position(name)
     return layout
+
+
+def _more_than_titles(db: Connection, loaded: Loaded, header: GridRow) -> list[GridRow]:
+    """Among the rows, even a name may be a key that has lost its figures, or head a section."""
+    last = scalar(db, f'SELECT max("row") FROM {loaded.view}') or 0
+    return [
+        note
+        for note in loaded.notes
+        if header.number < note.number < last
+        or not is_title(note, is_below_header=note.number > header.number)
+    ]
 
 
 def _is_word(cell: Cell) -> bool:
