@@ -192,12 +192,8 @@ class _Writer:
     def strangers(self) -> None:
         day, cents, name = self._start()
         self.book(day, cents, name, self._reference(), has_partner=False)
-        self.bank(
-            day,
-            cents,
-            self.random.choice((self._name(), *self.random.sample(self.payees, 1))),
-            has_partner=False,
-        )
+        other = self.random.choice((self._name(), self.random.choice(self.payees), ""))
+        self.bank(day, cents, "" if other == name else other, has_partner=False)
 
     def equal_invoices(self) -> None:
         (day, cents, name), reference = self._start(), self._reference()

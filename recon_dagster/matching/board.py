@@ -12,7 +12,7 @@ from recon_dagster.matching.models import Calendar, Item, Match, Pairing
 
 OURS, THEIRS = 0, 1
 # Clues take more memory than their items, so in a large run some are read again instead of kept.
-_MOST_CLUES_KEPT = 150_000
+_MOST_CLUES_KEPT = 500_000
 
 
 class Board:

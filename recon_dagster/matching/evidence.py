@@ -1,6 +1,7 @@
 """What speaks for and against two items being the same payment."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from recon_dagster.matching import references
@@ -107,6 +108,15 @@ class Reader:
         elif self._contradict(one.references, other.references, numbers):
             against = OTHER_REFERENCE
         return Evidence(reference, name, against)
+
+    @cached_property
+    def has_strangers(self) -> bool:
+        """Whether these files show that a rare amount on both sides is often not the same payment."""
+        pairs = self.habits.likely
+        count = sum(
+            bool(self.weigh(self.clues(one, 0), self.clues(other, 1)).against) for one, other in pairs
+        )
+        return count >= max(3, len(pairs) / 100)
 
     def _contradict(self, one: References, other: References, numbers: set[str]) -> bool:
         quoted = self.habits.quoted

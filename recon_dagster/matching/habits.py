@@ -16,7 +16,7 @@ _ENOUGH = 3
 
 class Habits:
     def __init__(self, ours: Sequence[Item], theirs: Sequence[Item], names: Collection[str]) -> None:
-        likely = _likely_pairs(ours, theirs)
+        self.likely = likely = _likely_pairs(ours, theirs)
         self.constants = _constants(likely)
         """Numbers that many payments carry, such as an account's or a card's. They are no references."""
         self.filler = set(FILLER | REVERSING)

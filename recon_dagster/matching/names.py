@@ -160,18 +160,26 @@ class Directory:
             # One word that was only guessed to be a name may be the end of somebody else's.
             if (
                 end == start + 1
-                and start
                 and word in names
-                and telling(words[start - 1 : start], self._filler)
+                and word not in self._stated
+                and self._follows_name(words, start)
             ):
-                names = [name for name in names if name != word or name in self._stated]
-            # SMITH JOHN, SMITH J or J SMITH, unless a longer name starts at SMITH
-            turned = self._turned.get(tuple(words[start : start + 2])) if end < start + 2 else None
-            if turned and (len(word) > 1 or self._longest_from(words, start + 1)[1] <= start + 2):
+                names = [name for name in names if name != word]
+            if end < start + 2 and (turned := self._turned_at(words, start)):
                 names, end = names + turned, start + 2
             found += names
             resume = end
         return found or self._mangled_in(words)
+
+    def _follows_name(self, words: Sequence[str], start: int) -> bool:
+        return bool(start and telling(words[start - 1 : start], self._filler))
+
+    def _turned_at(self, words: Sequence[str], start: int) -> list[str]:
+        """SMITH JOHN, J SMITH or SMITH J, unless SMITH is part of a longer name."""
+        names = self._turned.get(tuple(words[start : start + 2]), [])
+        if names and len(words[start]) == 1:
+            return names if self._longest_from(words, start + 1)[1] <= start + 2 else []
+        return [] if names and len(words[start + 1]) == 1 and self._follows_name(words, start) else names
 
     def _mangled_in(self, words: Sequence[str]) -> list[str]:
         found: list[str] = []
@@ -206,7 +214,7 @@ class Directory:
     def _cut_short(self, begun: str, position: int, words: Sequence[str], start: int, end: int) -> list[str]:
         """`NORTHWIND TRAD` and `NORTHWIND` may be Northwind Trading. `NORTHWIND FOODS` is not."""
         keys = [k for k in self._sorted[position : position + _MOST_NAMES_TO_TRY + 1] if k.startswith(begun)]
-        follows_a_name = start and len(begun) < 10 and telling(words[start - 1 : start], self._filler)
+        follows_a_name = len(begun) < 10 and self._follows_name(words, start)
         if len(keys) > _MOST_NAMES_TO_TRY or follows_a_name or not telling(words[start:end], self._filler):
             return []
         goes_on = telling(words[end : end + 1], self._filler)

@@ -18,7 +18,7 @@ LABELS = {
     **dict.fromkeys(("ref", "reference", "eref", "remi", "svwz", "no", "nr", "id"), ""),
 }
 _NUMBER = re.compile(r"(?<![a-z])([a-z]*)([-/_.:# ]{0,3})(\d+(?:[-/_.,:]\d+)*)([a-z\d]*)")
-_CODE = re.compile(r"(?<![a-z\d])(?=[a-z\d-]*\d-?[a-z])[a-z\d-]{6,}")
+_CODE = re.compile(r"(?<![a-z\d])(?=[a-z\d-]{0,40}\d-?[a-z])[a-z\d-]{6,}")
 _GROUPS = re.compile(r"\d+")
 _DATE_TIME_OR_AMOUNT = re.compile(
     r"[0-3]?\d([-/.])[0-3]?\d(\1(20)?\d\d)?|20\d\d([-/.]?)[01]\d\4[0-3]\d|[01]?\d[-/.]20\d\d|20\d\d[-/.][01]\d"
@@ -70,7 +70,11 @@ def references_in(
     for constant in constants:
         whole.pop(constant, None)
         parts.pop(constant, None)
-    return References(whole, parts, stated, private) if whole or parts else _NO_REFERENCES
+    return (
+        References(whole, parts or _NO_REFERENCES.parts, stated, private)
+        if whole or parts
+        else _NO_REFERENCES
+    )
 
 
 def _collect(
@@ -80,7 +84,7 @@ def _collect(
     for word, gap, digits, tail in _NUMBER.findall(text):
         if word in PARTIES and not is_field:
             continue
-        if before and gap == " " and not word and digits.isdigit():  # 2025 00123
+        if 0 < len(before) < 30 and gap == " " and not word and digits.isdigit():  # 2025 00123
             before += digits
             guesses.append(before)
         else:

@@ -15,6 +15,7 @@ from recon_dagster.matching.evidence import OTHER_REFERENCE
 from recon_dagster.matching.rules import Rule
 
 _LARGEST_POOL = 12
+_MOST_SUMS_FOR_AN_ITEM = 5
 # Among many items, or round amounts, some will add up by chance. Above these odds a sum is only suggested.
 _WORST_ODDS = Decimal("0.004")
 
@@ -31,7 +32,7 @@ def by_sums(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
             continue
         if is_sure and all(uses[node] == 1 and not board.has_better(node, grade) for node in nodes):
             yield tuple(nodes)
-        elif all(uses[node] <= 5 for node in nodes):
+        elif all(uses[node] <= _MOST_SUMS_FOR_AN_ITEM for node in nodes):
             board.doubtful_sums.setdefault(nodes, grade)
 
 
@@ -51,7 +52,7 @@ class _Subsets:
             subsets += [
                 (total + amount, (*nodes, node)) for total, nodes in subsets if len(nodes) < rule.sums
             ]
-        self._subsets = sorted(subsets[1:])
+        self._subsets = sorted(subsets[1:], key=itemgetter(0))
 
     def _within(self, wanted: Decimal, reach: Decimal) -> range:
         first = bisect_left(self._subsets, wanted - reach, key=itemgetter(0))
@@ -98,6 +99,8 @@ def _within_groups(board: Board, rule: Rule) -> Sums:
             and (items[line].currency in ("", currency) or not currency)
             and not board.clues(line).payee.is_certain
         ]
+        reach = abs(sum((items[node].amount for node in pool), ZERO))
+        targets = [line for line in targets if abs(items[line].amount) <= reach + rule.allowance(reach)]
         subsets = _Subsets(board, rule, pool if targets else ())
         for target in targets:
             found = subsets.meeting(target)
@@ -109,19 +112,20 @@ def _within_groups(board: Board, rule: Rule) -> Sums:
 
 def _by_evidence(board: Board, rule: Rule) -> Sums:
     sums: Sums = {}
-    for block in blocks(
-        board, rule, eligible(board, rule, OURS), eligible(board, rule, THEIRS), by_amount=False
-    ):
+    crowded: set[int] = set()
+    ours, theirs = eligible(board, rule, OURS), eligible(board, rule, THEIRS)
+    for block in blocks(board, rule, ours, theirs, by_amount=False):
         for side in (OURS, THEIRS):
             index = Index(board, rule, block[1 - side], by_amount=False)
-            found = [
-                (frozenset((target, *parts)), is_sure)
-                for target in block[side]
-                if len(near := index.near(target)) > 1
-                for parts, is_sure in _sums_for(board, rule, target, near)
-            ]
-            sums.update((nodes, is_sure and index.crowded.isdisjoint(nodes)) for nodes, is_sure in found)
-    return sums
+            for target in block[side]:
+                near = index.near(target)
+                found = _sums_for(board, rule, target, near) if len(near) > 1 else []
+                if len(found) > _MOST_SUMS_FOR_AN_ITEM:
+                    crowded.update(near, (target,))
+                else:
+                    sums.update((frozenset((target, *parts)), is_sure) for parts, is_sure in found)
+            crowded |= index.crowded
+    return {nodes: is_sure and crowded.isdisjoint(nodes) for nodes, is_sure in sums.items()}
 
 
 def _sums_for(board: Board, rule: Rule, target: int, near: set[int]) -> list[tuple[Sequence[int], bool]]:
@@ -142,4 +146,7 @@ def _sums_for(board: Board, rule: Rule, target: int, near: set[int]) -> list[tup
         return []
     subsets = _Subsets(board, rule, pool)
     found = [nodes for nodes in subsets.meeting(target) if not quoted or quoted.intersection(nodes)]
-    return [(nodes, len(pool) <= 3 or subsets.are_unlikely(target, nodes, benefit=1)) for nodes in found]
+    return [
+        (nodes, len(found) == 1 and (len(pool) <= 3 or subsets.are_unlikely(target, nodes, benefit=1)))
+        for nodes in found
+    ]

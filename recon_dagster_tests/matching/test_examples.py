@@ -79,6 +79,7 @@ def test_a_name_picks_one_of_two_payees(name, narrative):
     ("theirs", "reason"),
     [
         (item("x", text="NORTHWIND FOODS"), "the names differ"),
+        (item("x", text="ZENITH TRADING N.V."), "the names differ"),
         (item("x", name="Zenith", text="INV-1001"), "the names differ"),
         (item("x", text="NORTHWIND TRADING INV 1002"), "the references differ"),
         (item("x", text="NORTHWIND TRADING 1002"), "the references differ"),
@@ -102,6 +103,16 @@ def test_what_every_entry_says_does_not_tie_strangers(habit):
     ours = [item(name, f"{n}1", text=f"{habit} {name}") for n, name in enumerate(names)]
     strangers = item("a", text=f"{habit} 1 Acme"), item("x", text=f"{habit} 2 Zenith")
     assert matched([*ours, strangers[0]], [*ours, strangers[1]]) == {f"{name}={name}" for name in names}
+
+
+def test_an_amount_alone_is_not_enough_where_strangers_share_amounts():
+    ours, theirs = [item("a", name="Acme")], [item("x", text="TRANSFER")]
+    assert matched(ours, theirs) == {"a=x"}
+    for n, (one, other) in enumerate((("Alder", "Birch"), ("Cedar", "Larch"), ("Maple", "Rowan"))):
+        ours.append(item(one, f"{n}1", name=one))
+        theirs.append(item(other, f"{n}1", text=other))
+    assert matched(ours, theirs) == set()
+    assert matched(ours, theirs, [Rule(name="mine")]) == {"a=x"}
 
 
 def test_a_late_payment_matches_by_name_only_if_its_amount_is_rare():
