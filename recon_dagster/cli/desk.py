@@ -55,7 +55,7 @@ def export(
 ) -> None:
     """Write a workflow's report: a summary, the findings, the results and the source rows."""
     from recon_dagster.desk.reports.contents import report_name, write_report
-    from recon_dagster.desk.results import get_workflow
+    from recon_dagster.desk.work.results import get_workflow
 
     workspace = existing_workspace()
     kind = kind or ("csv" if output and output.suffix.lower() == ".csv" else "xlsx")

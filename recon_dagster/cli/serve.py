@@ -20,8 +20,8 @@ from filelock import Timeout
 
 from recon_dagster.cli.common import say
 from recon_dagster.core.errors import ReconError
-from recon_dagster.desk.access import is_loopback, require_safe_start
 from recon_dagster.desk.app import create_app
+from recon_dagster.desk.serving.access import is_loopback, require_safe_start
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.workspace.accounts import Accounts
 from recon_dagster.workspace.desk_settings import DeskSettings

@@ -1,5 +1,5 @@
-"""The desk: web pages, a JSON API and reports over the casebook. Only `extraction` knows a workflow.
+"""The desk: web pages, a JSON API and reports over the casebook. It imports no workflow.
 
-`app` puts it together. `pages` and `api` hold the routes, and stay thin: `queue`, `overview`, `results`,
-`uploads` and `reports` do the work. `access` and `accounts` say who may do what.
+`app` puts it together. `pages` and `api` hold the routes, and stay thin: `work` and `reports` do the work.
+`serving` has what every request needs.
 """

@@ -12,12 +12,12 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from recon_dagster.core.errors import ReconError
-from recon_dagster.desk.access import COOKIE, Gate, new_session_id, require_safe_start
 from recon_dagster.desk.api import routes as api
 from recon_dagster.desk.pages import case, outbox, overview, queue, reference, results, sign_in, upload
-from recon_dagster.desk.runner import Runner
-from recon_dagster.desk.standby import DeskWorkspace
-from recon_dagster.desk.visit import Desk, Visit, status_of
+from recon_dagster.desk.serving.access import COOKIE, Gate, new_session_id, require_safe_start
+from recon_dagster.desk.serving.runner import Runner
+from recon_dagster.desk.serving.standby import DeskWorkspace
+from recon_dagster.desk.serving.visit import Desk, Visit, status_of
 from recon_dagster.engine.contract import Workflow, Workspace
 from recon_dagster.formats.files import MEGABYTE
 from recon_dagster.workspace.accounts import Accounts

@@ -7,7 +7,7 @@ from pathlib import Path
 import dagster as dg
 
 from recon_dagster.casebook.tables import MESSAGES
-from recon_dagster.desk.digest import queue_digest
+from recon_dagster.desk.reports.digest import queue_digest
 from recon_dagster.engine.contract import Workflow, Workspace
 from recon_dagster.engine.defs.casebook import GROUP
 from recon_dagster.engine.defs.metadata import OPEN_CASES, desk_url

@@ -3,8 +3,8 @@ from decimal import Decimal
 
 import pytest
 
-from recon_dagster.desk.overview import match_rate
-from recon_dagster.desk.rendering import markdown, segments, waterfall_bars
+from recon_dagster.desk.serving.rendering import markdown, segments, waterfall_bars
+from recon_dagster.desk.work.overview import match_rate
 from recon_dagster.engine.cases import panels
 from recon_dagster_tests.desk.visitor import HEADER, Page, Visitor
 

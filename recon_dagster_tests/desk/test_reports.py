@@ -13,9 +13,9 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from recon_dagster.desk.defs import with_desk
-from recon_dagster.desk.digest import queue_digest
 from recon_dagster.desk.reports import spreadsheets
 from recon_dagster.desk.reports.contents import report_name
+from recon_dagster.desk.reports.digest import queue_digest
 from recon_dagster.desk.reports.spreadsheets import Sheet, write_workbook
 from recon_dagster_tests.desk.visitor import HEADER, Visitor
 from recon_dagster_tests.dividends.files import leg, table

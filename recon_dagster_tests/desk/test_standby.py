@@ -1,6 +1,6 @@
 import pytest
 
-from recon_dagster.desk import standby
+from recon_dagster.desk.serving import standby
 
 
 @pytest.fixture(autouse=True)

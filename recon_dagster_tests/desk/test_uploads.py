@@ -1,6 +1,6 @@
 import pytest
 
-from recon_dagster.desk.uploads import safe_name
+from recon_dagster.desk.work.uploads import safe_name
 from recon_dagster_tests.desk.visitor import HEADER, Visitor
 
 FEES_AGREE = (HEADER + "fees,5,5\n").encode()

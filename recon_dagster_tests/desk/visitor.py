@@ -4,7 +4,7 @@ import lxml.html
 from fastapi.testclient import TestClient
 
 from recon_dagster.desk.app import create_app
-from recon_dagster.desk.runner import Runner
+from recon_dagster.desk.serving.runner import Runner
 from recon_dagster.workspace.accounts import Accounts
 from recon_dagster.workspace.desk_settings import DeskSettings
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, PlainSerializer
 
 from recon_dagster.casebook.models import CaseState, Severity
 from recon_dagster.core.money import plain
-from recon_dagster.desk.uploads import Progress
+from recon_dagster.desk.work.uploads import Progress
 
 Money = Annotated[Decimal, PlainSerializer(plain, return_type=str)]
 

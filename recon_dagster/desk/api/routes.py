@@ -7,12 +7,11 @@ from fastapi.security import HTTPBearer
 
 from recon_dagster.casebook import answers
 from recon_dagster.core.canonical import to_json
-from recon_dagster.desk import extraction
-from recon_dagster.desk.api import models
-from recon_dagster.desk.queue import Filters, find_cases
-from recon_dagster.desk.results import require_case, require_workflow
-from recon_dagster.desk.uploads import Dropped, follow, receive
-from recon_dagster.desk.visit import Visiting
+from recon_dagster.desk.api import extraction, models
+from recon_dagster.desk.serving.visit import Visiting
+from recon_dagster.desk.work.queue import Filters, find_cases
+from recon_dagster.desk.work.results import require_case, require_workflow
+from recon_dagster.desk.work.uploads import Dropped, follow, receive
 from recon_dagster.engine.cases import answering
 from recon_dagster.engine.cases.decide import Request, decide_in
 from recon_dagster.engine.cases.story import story_document, tell_story

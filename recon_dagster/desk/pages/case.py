@@ -3,9 +3,9 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from recon_dagster.core.errors import ReconError
-from recon_dagster.desk.queue import Filters, find_cases
-from recon_dagster.desk.results import find_partitions, require_case
-from recon_dagster.desk.visit import Submitting, Visit, Visiting, status_of
+from recon_dagster.desk.serving.visit import Submitting, Visit, Visiting, status_of
+from recon_dagster.desk.work.queue import Filters, find_cases
+from recon_dagster.desk.work.results import find_partitions, require_case
 from recon_dagster.engine.cases.decide import Request, decide
 from recon_dagster.engine.cases.story import Story, tell_story
 from recon_dagster.workspace.accounts import Accounts
@@ -57,7 +57,7 @@ def _page(visit: Visit, case_id: str, status: int = 200, **context: object) -> R
         "people": [account.name for account in Accounts(visit.workspace)],
         "typed": {},
     }
-    return visit.page("case.html", status, **(shown | context))
+    return visit.page("cases/case.html", status, **(shown | context))
 
 
 def _likely_action(story: Story) -> str | None:

@@ -1,7 +1,7 @@
 from fastapi import APIRouter, Response
 
-from recon_dagster.desk.overview import delivery_troubles, open_case_trend, standings
-from recon_dagster.desk.visit import Submitting, Visiting
+from recon_dagster.desk.serving.visit import Submitting, Visiting
+from recon_dagster.desk.work.overview import delivery_troubles, open_case_trend, standings
 from recon_dagster.workspace.inbox import list_inbox
 
 router = APIRouter()

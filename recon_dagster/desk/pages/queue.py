@@ -9,10 +9,10 @@ from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import counted
 from recon_dagster.desk.pages.downloads import download
-from recon_dagster.desk.queue import Filters, choices, find_cases
 from recon_dagster.desk.reports.contents import write_cases
-from recon_dagster.desk.results import require_workflow
-from recon_dagster.desk.visit import Submitting, Visit, Visiting, status_of
+from recon_dagster.desk.serving.visit import Submitting, Visit, Visiting, status_of
+from recon_dagster.desk.work.queue import Filters, choices, find_cases
+from recon_dagster.desk.work.results import require_workflow
 from recon_dagster.engine.cases.decide import Request, decide_in
 from recon_dagster.engine.contract import Step
 from recon_dagster.workspace.accounts import Accounts
@@ -102,4 +102,4 @@ def _page(visit: Visit, filters: Filters, status: int = 200, **context: object) 
     }
     people = sorted({*offered["owner"], *(account.name for account in Accounts(visit.workspace))})
     shown = {"filters": filters, "found": found, "offered": offered, "people": people, "typed": {}}
-    return visit.page("queue.html", status, own_actions=own_actions, **(shown | context))
+    return visit.page("cases/queue.html", status, own_actions=own_actions, **(shown | context))

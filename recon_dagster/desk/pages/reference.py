@@ -1,6 +1,6 @@
 from fastapi import APIRouter, Response
 
-from recon_dagster.desk.visit import Visiting
+from recon_dagster.desk.serving.visit import Visiting
 
 router = APIRouter()
 

@@ -1,11 +1,11 @@
 from fastapi import APIRouter, Response
 
 from recon_dagster.desk.pages.downloads import download
-from recon_dagster.desk.queue import Filters, find_cases
-from recon_dagster.desk.rendering import words
 from recon_dagster.desk.reports.contents import Format, report_name, report_parts, write_report
-from recon_dagster.desk.results import find_partitions, get_partition, get_workflow
-from recon_dagster.desk.visit import PageNumber, Visiting
+from recon_dagster.desk.serving.rendering import words
+from recon_dagster.desk.serving.visit import PageNumber, Visiting
+from recon_dagster.desk.work.queue import Filters, find_cases
+from recon_dagster.desk.work.results import find_partitions, get_partition, get_workflow
 from recon_dagster.engine.cases.panels import Listing
 from recon_dagster.warehouse.tables import JSON, Connection, Table, select
 
@@ -21,7 +21,7 @@ def results(visit: Visiting, name: str, q: str = "", page: PageNumber = 1) -> Re
         found = find_partitions(db, name, text=q.strip(), limit=_PAGE_SIZE, skip=(page - 1) * _PAGE_SIZE)
     tables = [part.name for part in report_parts(workflow, None)]
     shown = {"workflow": workflow, "partitions": found, "tables": tables}
-    return visit.page("results.html", 200, q=q, page=page, size=_PAGE_SIZE, **shown)
+    return visit.page("results/results.html", 200, q=q, page=page, size=_PAGE_SIZE, **shown)
 
 
 @router.get("/results/{name}/{key}")
@@ -40,7 +40,7 @@ def result(visit: Visiting, name: str, key: str) -> Response:
         listings = [(table, *_listing(db, table, key)) for table in workflow.results]
     written = visit.workspace.reports / name / f"{key}.md"
     return visit.page(
-        "result.html",
+        "results/result.html",
         report=written.read_text("utf-8") if written.exists() else "",
         workflow=workflow,
         partition=partition,

@@ -3,8 +3,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Response
 
-from recon_dagster.desk.access import new_session_id
-from recon_dagster.desk.visit import Submitting, Visiting
+from recon_dagster.desk.serving.access import new_session_id
+from recon_dagster.desk.serving.visit import Submitting, Visiting
 from recon_dagster.workspace.accounts import Accounts
 
 router = APIRouter()

@@ -5,8 +5,8 @@ from fastapi.responses import FileResponse
 from starlette.datastructures import UploadFile
 
 from recon_dagster.core.errors import ReconError
-from recon_dagster.desk.uploads import Dropped, follow, receive
-from recon_dagster.desk.visit import PageNumber, Submitting, Visit, Visiting, status_of
+from recon_dagster.desk.serving.visit import PageNumber, Submitting, Visit, Visiting, status_of
+from recon_dagster.desk.work.uploads import Dropped, follow, receive
 from recon_dagster.engine.intake import deliveries, withdrawals
 from recon_dagster.warehouse.tables import select
 
@@ -76,7 +76,7 @@ def progress(visit: Visiting, upload_id: str) -> Response:
                 _CASES_SHOWN,
             ],
         )
-    return visit.page("upload.html", upload=followed, cases=cases, running=was_busy)
+    return visit.page("uploads/upload.html", upload=followed, cases=cases, running=was_busy)
 
 
 @router.post("/uploads/{upload_id}")
@@ -120,4 +120,4 @@ def _page(visit: Visit, name: str, page: int, status: int = 200, error: str = ""
         )
         subfolders = [folder.removeprefix(prefix) for (folder,) in used.fetchall()]
     shown = {"workflow": workflow, "deliveries": listed, "page": page, "size": _PAGE_SIZE}
-    return visit.page("uploads.html", status, error=error, subfolders=subfolders, **shown)
+    return visit.page("uploads/uploads.html", status, error=error, subfolders=subfolders, **shown)

@@ -1,1 +1,1 @@
-"""The workbook and CSV files that people download."""
+"""The workbook and CSV files that people download, and the daily digest."""

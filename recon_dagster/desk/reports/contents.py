@@ -10,10 +10,10 @@ from typing import Literal
 
 from recon_dagster.core import clock
 from recon_dagster.core.errors import quoted
-from recon_dagster.desk.overview import Standing, standings
-from recon_dagster.desk.queue import Filters, matching_cases
 from recon_dagster.desk.reports.spreadsheets import Sheet, write_csv, write_workbook
-from recon_dagster.desk.results import NotFoundError, get_partition
+from recon_dagster.desk.work.overview import Standing, standings
+from recon_dagster.desk.work.queue import Filters, matching_cases
+from recon_dagster.desk.work.results import NotFoundError, get_partition
 from recon_dagster.engine.contract import Workflow, Workspace
 from recon_dagster.warehouse.store import WarehouseSettings, connect
 from recon_dagster.warehouse.tables import Connection, Row, Table

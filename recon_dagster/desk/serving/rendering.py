@@ -15,7 +15,7 @@ from recon_dagster.core import clock
 from recon_dagster.core.currencies import NO_MINOR_UNIT
 from recon_dagster.core.money import readable
 from recon_dagster.core.text import counted, printable
-from recon_dagster.desk.overview import match_rate
+from recon_dagster.desk.work.overview import match_rate
 from recon_dagster.engine.cases.panels import Highlighted, Pair, Waterfall, shown
 from recon_dagster.engine.cases.story import event_line
 

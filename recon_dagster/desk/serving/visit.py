@@ -12,12 +12,12 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from recon_dagster.casebook.decisions import ConflictError
 from recon_dagster.core.errors import ReconError
-from recon_dagster.desk.access import Gate, Visitor
-from recon_dagster.desk.overview import messages_waiting
-from recon_dagster.desk.rendering import TEMPLATES
-from recon_dagster.desk.results import NotFoundError
-from recon_dagster.desk.runner import Runner
-from recon_dagster.desk.standby import DeskWorkspace
+from recon_dagster.desk.serving.access import Gate, Visitor
+from recon_dagster.desk.serving.rendering import TEMPLATES
+from recon_dagster.desk.serving.runner import Runner
+from recon_dagster.desk.serving.standby import DeskWorkspace
+from recon_dagster.desk.work.overview import messages_waiting
+from recon_dagster.desk.work.results import NotFoundError
 from recon_dagster.engine.contract import Workflow
 from recon_dagster.warehouse.store import WarehouseUnavailableError
 from recon_dagster.warehouse.tables import scalar

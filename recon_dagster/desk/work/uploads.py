@@ -16,7 +16,7 @@ from typing import BinaryIO, Literal
 from recon_dagster.casebook import audit
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.files import replacing
-from recon_dagster.desk.results import NotFoundError, find_partitions
+from recon_dagster.desk.work.results import NotFoundError, find_partitions
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.engine.intake.stray_files import STRAY_FILES
 from recon_dagster.warehouse.tables import Connection, Row, scalar, select

@@ -9,8 +9,8 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from pydantic import BaseModel, Field
 
 from recon_dagster.core.canonical import to_json
-from recon_dagster.desk.uploads import safe_name
-from recon_dagster.desk.visit import Visiting
+from recon_dagster.desk.serving.visit import Visiting
+from recon_dagster.desk.work.uploads import safe_name
 
 router = APIRouter()
 _EMAIL_SUFFIXES = {

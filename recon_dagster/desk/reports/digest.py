@@ -8,7 +8,7 @@ from recon_dagster.casebook.settings import MailSettings
 from recon_dagster.core import clock
 from recon_dagster.core.money import readable
 from recon_dagster.core.text import counted, one_line
-from recon_dagster.desk.overview import Standing, delivery_troubles, messages_waiting, standings
+from recon_dagster.desk.work.overview import Standing, delivery_troubles, messages_waiting, standings
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.workspace.desk_settings import DeskSettings
 
