@@ -1,6 +1,9 @@
-"""Writes the pages under docs/ that are made from the table and settings definitions."""
+"""Writes the pages under docs/ that are made from the table, settings and asset definitions."""
+
+import re
 
 from recon_dagster.engine.contract import Workspace
+from recon_dagster.engine.defs import graph_of
 from recon_dagster.registry import WORKFLOWS
 from recon_dagster.workspace.layout import settings_template
 from recon_dagster_tests.support import ROOT
@@ -29,7 +32,22 @@ def pages():
     return {
         ROOT / "docs/settings.md": SETTINGS.format(settings_template(workspace.sections)),
         ROOT / "docs/data-dictionary.md": "\n".join([DICTIONARY, *sections]),
+        ROOT / "docs/architecture.md": with_graphs((ROOT / "docs/architecture.md").read_text("utf-8")),
     }
+
+
+def with_graphs(page):
+    pictures = "\n".join(line for workflow in WORKFLOWS.values() for line in graph_lines(graph_of(workflow)))
+    return re.sub(r"(?s)(?<=<!-- graphs -->\n).*(?=<!-- end -->)", lambda _: pictures, page)
+
+
+def graph_lines(graph):
+    yield f"```mermaid\n---\ntitle: {graph.workflow.name}\n---\nflowchart LR"
+    yield "  " + " & ".join(f"{name}([{name}])" for name, node in graph.nodes.items() if node.version)
+    for name, node in graph.nodes.items():
+        if upstream := [dep.asset_key.path[0] for dep in node.spec.deps]:
+            yield f"  {' & '.join(upstream)} --> {name}"
+    yield f"  {' & '.join(node.spec.key.path[0] for node in graph.raising_cases)} --> open_cases\n```\n"
 
 
 def schema_lines(schema):

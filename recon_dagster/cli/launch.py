@@ -14,8 +14,14 @@ from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import counted, one_line
 from recon_dagster.engine.contract import Workflow, Workspace
 from recon_dagster.engine.defs import build_definitions
-from recon_dagster.engine.defs.internals import execute_here, lasting_connections, share_between_threads
-from recon_dagster.engine.defs.runs import fail_dead_runs, refresh_request, run_request
+from recon_dagster.engine.defs.automation import sensor_name
+from recon_dagster.engine.defs.internals import (
+    execute_here,
+    lasting_connections,
+    share_between_threads,
+    stopped_sensors,
+)
+from recon_dagster.engine.defs.runs import fail_dead_runs, prune_history, refresh_request, run_request
 from recon_dagster.engine.fetch import can_refresh
 from recon_dagster.engine.intake.stray_files import STRAY_FILES
 from recon_dagster.engine.plan import JobKind, Work, in_use, plan
@@ -33,13 +39,20 @@ _NO_OUTPUT_CAPTURE = {
 _SIDE_BY_SIDE = 4  # as max_concurrent_runs in dagster.yaml
 
 
-def run_pending(workspace: Workspace, say: Callable[[str], None], *, refresh: bool = False) -> bool:
-    """True unless a run failed. A failed job is not tried again, and the other workflows go on."""
+def run_pending(
+    workspace: Workspace, say: Callable[[str], None], *, refresh: bool = False, for_sensors: bool = False
+) -> bool:
+    """True unless a run failed. A failed job is not tried again, and the other workflows go on.
+
+    `for_sensors` leaves out the work of any sensor that someone has stopped.
+    """
     _let_files_settle(workspace)
     # The lock keeps two of these from each doing the other's work again.
     with workspace.lock("run"), _instance(workspace) as instance:
         fail_dead_runs(instance, workspace)
+        prune_history(instance, workspace)
         runner = _Runner(workspace, instance, say, refresh)
+        runner.stopped_sensors = stopped_sensors(instance) if for_sensors else set()
         with ThreadPoolExecutor(_SIDE_BY_SIDE) as threads:
             try:
                 for finishing in [threads.submit(runner.finish, each) for each in in_use(workspace)]:
@@ -84,6 +97,7 @@ class _Runner:
         self.refresh = refresh
         self.definitions = build_definitions(workspace.home, workspace.workflows)
         self.failed_jobs: set[str | None] = set()
+        self.stopped_sensors: set[str] = set()
         self.is_stopping = False
         self._in_turn = threading.Lock()
 
@@ -115,7 +129,12 @@ class _Runner:
     def _plan(self, workflow: Workflow) -> list[Work]:
         # A fresh workspace, as each run has: the settings may be edited meanwhile.
         planned = plan(Workspace(self.workspace.home, self.workspace.workflows), [workflow])
-        return [work for work in planned if work.job_name not in self.failed_jobs]
+        return [
+            work
+            for work in planned
+            if work.job_name not in self.failed_jobs
+            and sensor_name(work.workflow, work.kind) not in self.stopped_sensors
+        ]
 
 
 def _reason(event: dg.DagsterEvent) -> str:

@@ -48,9 +48,10 @@ def run(
     refresh: Annotated[
         bool, typer.Option("--refresh", help="Ask outside systems again about open work.")
     ] = False,
+    for_sensors: Annotated[bool, typer.Option("--for-sensors", hidden=True)] = False,
 ) -> None:
     """Take in the inbox and materialise what changed. Exit 0 unless a run failed."""
-    raise typer.Exit(0 if _run(open_workspace(), refresh=refresh) else 1)
+    raise typer.Exit(0 if _run(open_workspace(), refresh=refresh, for_sensors=for_sensors) else 1)
 
 
 @app.command()
@@ -74,7 +75,7 @@ def up(
         serve(workspace, port, desk_port)
 
 
-def _run(workspace: "Workspace", *, refresh: bool = False) -> bool:
+def _run(workspace: "Workspace", *, refresh: bool = False, for_sensors: bool = False) -> bool:
     from recon_dagster.cli.launch import run_pending
     from recon_dagster.warehouse.tables import scalar
     from recon_dagster.workspace.layout import lay_out
@@ -83,7 +84,7 @@ def _run(workspace: "Workspace", *, refresh: bool = False) -> bool:
     lay_out(workspace)
     with workspace.warehouse.read() as db:
         last_delivery = scalar(db, "SELECT coalesce(max(delivery_id), 0) FROM deliveries")
-    succeeded = run_pending(workspace, say, refresh=refresh)
+    succeeded = run_pending(workspace, say, refresh=refresh, for_sensors=for_sensors)
     _summarise(workspace, last_delivery)
     return succeeded
 

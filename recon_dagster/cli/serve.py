@@ -5,12 +5,13 @@ Dagster runs as it does when deployed: a web server and a daemon that share one 
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -19,6 +20,7 @@ import uvicorn
 from filelock import Timeout
 
 from recon_dagster.cli.common import say
+from recon_dagster.cli.watch import Watcher
 from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.app import create_app
 from recon_dagster.desk.serving.access import is_loopback, require_safe_start
@@ -28,6 +30,7 @@ from recon_dagster.workspace.desk_settings import DeskSettings
 
 LOOPBACK = "127.0.0.1"
 _LOG_LINES_SHOWN = 15
+_RUN = "`recon run`"
 
 
 def desk_settings(workspace: Workspace, **options: object) -> DeskSettings:
@@ -60,6 +63,14 @@ def serve(workspace: Workspace, port: int, desk_port: int | None) -> None:
         "DAGSTER_HOME": str(workspace.home / "dagster"),
         "no_grpc_proxy": LOOPBACK,
     }
+    # With a run launcher, as on several machines, every run must go through Dagster's queue.
+    runs_here = not re.search(
+        r"(?m)^run_launcher:", (workspace.home / "dagster/dagster.yaml").read_text("utf-8")
+    )
+    if runs_here:
+        environment.setdefault(
+            "RECON_SENSOR_SECONDS", "60"
+        )  # the watcher leaves them what falls due with time
     with lock, _Children(environment, workspace.home / "dagster" / "up.log") as children:
         with (
             _listen(LOOPBACK, port, "--port"),
@@ -76,7 +87,12 @@ def serve(workspace: Workspace, port: int, desk_port: int | None) -> None:
             children.finish("Dagster's storage", *_command("dagster"), "instance", "info")
         _start_dagster(children, workspace.home / "dagster" / "up.yaml", port, code_port)
         say(f"Dagster: {url}")
-        children.watch(until=lambda: False)
+        watcher = Watcher(workspace)
+        while True:
+            if runs_here and children.has_ended(_RUN) and watcher.sees_new_work():
+                children.start(_RUN, "-m", "recon_dagster.cli", "run", "--for-sensors", may_end=True)
+            children.require_running()
+            time.sleep(1)
 
 
 def _start_dagster(children: "_Children", locations: Path, port: int, code_port: int) -> None:
@@ -85,13 +101,13 @@ def _start_dagster(children: "_Children", locations: Path, port: int, code_port:
     locations.write_text(json.dumps({"load_from": [{"grpc_server": location}]}))
     code = ("--module-name", "recon_dagster.definitions", "--host", LOOPBACK, "--port", code_port)
     children.start("Dagster's code server", *_command("dagster"), "api", "grpc", *code)
-    children.watch(until=lambda: _answers(code_port))
+    children.await_port(code_port)
     shared = ("--workspace", locations, "--log-level", "warning")
     children.start("Dagster's daemon", *_command("dagster-daemon"), "run", *shared)
     children.start(
         "Dagster's UI", *_command("dagster-webserver"), *shared, "--host", LOOPBACK, "--port", port
     )
-    children.watch(until=lambda: _answers(port))
+    children.await_port(port)
 
 
 def _command(name: str) -> tuple[str, str]:
@@ -101,12 +117,13 @@ def _command(name: str) -> tuple[str, str]:
 
 
 class _Children:
-    """Python programs, each in its own process. If one stops, or a signal comes, all are stopped."""
+    """Python programs, each in its own process. If a server stops, or a signal comes, all are stopped."""
 
     def __init__(self, environment: Mapping[str, str], log: Path) -> None:
         self._environment = environment
         self._log = log
         self._running: dict[str, subprocess.Popen[bytes]] = {}
+        self._needed: set[str] = set()
 
     def __enter__(self) -> "_Children":
         # SIGINT too: a background job starts with it ignored, and Dagster would then ignore SIGTERM.
@@ -128,7 +145,9 @@ class _Children:
             child.wait()
         return kind is KeyboardInterrupt
 
-    def start(self, name: str, *words: object, logged: bool = True) -> None:
+    def start(self, name: str, *words: object, logged: bool = True, may_end: bool = False) -> None:
+        if not may_end:
+            self._needed.add(name)
         with self._log.open("ab") as log:
             self._running[name] = subprocess.Popen(
                 [sys.executable, *map(str, words)],
@@ -141,16 +160,21 @@ class _Children:
     def finish(self, name: str, *words: object) -> None:
         self.start(name, *words)
         if self._running[name].wait() == 0:
-            del self._running[name]
-        self.watch(until=lambda: True)
+            self._needed.remove(name)
+        self.require_running()
 
-    def watch(self, until: Callable[[], bool]) -> None:
-        while not (ended := [name for name, child in self._running.items() if child.poll() is not None]):
-            if until():
-                return
+    def has_ended(self, name: str) -> bool:
+        return name not in self._running or self._running[name].poll() is not None
+
+    def await_port(self, port: int) -> None:
+        while not _answers(port):
+            self.require_running()
             time.sleep(0.2)
-        last_lines = self._log.read_text("utf-8", "replace").splitlines()[-_LOG_LINES_SHOWN:]
-        raise ReconError("\n".join([f"{ended[0]} stopped. {self._log} ends with:", *last_lines]))
+
+    def require_running(self) -> None:
+        for name in filter(self.has_ended, self._needed):
+            last_lines = self._log.read_text("utf-8", "replace").splitlines()[-_LOG_LINES_SHOWN:]
+            raise ReconError("\n".join([f"{name} stopped. {self._log} ends with:", *last_lines]))
 
 
 def _answers(port: int) -> bool:

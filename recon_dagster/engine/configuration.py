@@ -1,6 +1,9 @@
 """What a workflow's results depend on besides its deliveries: rules, settings and reference files."""
 
+import time
 from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
 
 from recon_dagster.core.canonical import digest
 from recon_dagster.engine.contract import Workflow, Workspace
@@ -33,7 +36,20 @@ class Configuration:
 def reference_hashes(workspace: Workspace, patterns: Sequence[str]) -> dict[str, str]:
     """The hash of each file in reference/ that one of the patterns matches, by its path there."""
     paths = sorted({path for pattern in patterns for path in workspace.reference.glob(pattern)})
-    return {p.relative_to(workspace.reference).as_posix(): hash_file(p) for p in paths if p.is_file()}
+    return {p.relative_to(workspace.reference).as_posix(): _hash(p) for p in paths if p.is_file()}
+
+
+def _hash(path: Path) -> str:
+    status = path.stat()
+    # Two writes in quick succession can leave the same times, so a fresh file is always read.
+    if time.time() - status.st_ctime < 2:
+        return hash_file(path)
+    return _hash_once(path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=4096)
+def _hash_once(path: Path, *_status: int) -> str:
+    return hash_file(path)
 
 
 def read_again(db: Connection, workflow: str) -> None:

@@ -13,13 +13,14 @@ from functools import lru_cache
 from pathlib import Path
 
 import duckdb
+from filelock import Timeout
 
 from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.files import copy_whole, replacing, unused, write_whole
 from recon_dagster.core.settings import Section
 from recon_dagster.warehouse.drafts import Drafts
-from recon_dagster.warehouse.locks import LockTimeoutError, locked
+from recon_dagster.warehouse.locks import locked
 from recon_dagster.warehouse.migrate import migrate, migrations_of, outstanding
 from recon_dagster.warehouse.tables import Connection, Schema, literal
 
@@ -226,7 +227,7 @@ class Warehouse:
         try:
             with locked(self.path, shared=shared, seconds=seconds):
                 yield
-        except LockTimeoutError as error:
+        except Timeout as error:
             raise WarehouseUnavailableError(
                 f"Another recon process has held the warehouse for over {seconds:g} s. "
                 "Try again, or raise lock_timeout_seconds under [warehouse] in recon.toml."

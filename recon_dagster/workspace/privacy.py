@@ -23,6 +23,8 @@ class WorkspaceSettings(Section):
     group: str | None = Field(None, examples=["finance"])
     """A group of this machine whose members may read and write the workspace, such as a gateway's account.
     Without it, the workspace is its owner's alone."""
+    dagster_history_days: int = Field(400, ge=1, le=36_500)
+    """Dagster's runs and ticks are deleted after this long. Results, cases and the audit trail never are."""
 
 
 def keep_private(home: Path, settings: WorkspaceSettings) -> None:

@@ -55,7 +55,7 @@ def test_sensors_and_a_schedule_fire_each_side_links_to_the_other_and_nothing_ou
             office.drop("dividends/custody/empty.csv", "")
             assert wait_for(lambda: client.get(f"{desk}/api/cases").json()["total"] == 2)
             with office.dagster() as instance:
-                (by_hand,) = instance.get_runs(dg.RunsFilter(tags={"dagster/max_retries": "0"}))
+                (by_hand,) = instance.get_runs(dg.RunsFilter(job_name="dividends_intake"), limit=1)
                 again = client.post(f"{dagster}/graphql", json={"query": RE_EXECUTE % by_hand.run_id}).json()
                 run_id = again["data"]["launchRunReexecution"]["run"]["id"]
                 assert wait_for(lambda: instance.get_run_by_id(run_id).is_finished)

@@ -1,5 +1,6 @@
 """A workflow's sensors and schedules. They only plan; reading happens in runs."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,22 +9,29 @@ import dagster as dg
 from recon_dagster.engine.contract import Workflow, Workspace
 from recon_dagster.engine.defs.runs import refresh_request, requests_for
 from recon_dagster.engine.fetch import can_refresh
+from recon_dagster.engine.intake.stray_files import STRAY_FILES
 from recon_dagster.engine.plan import JobKind, plan
 
 Requests = list[dg.RunRequest] | dg.SkipReason
 Jobs = dict[JobKind, Any]  # Dagster does not export the type that define_asset_job returns
-_TICK_SECONDS = 5
 DAILY = "0 6 * * *"
 
 
+def sensor_name(workflow: str, kind: JobKind) -> str:
+    """The sensor that starts this kind of job."""
+    if workflow == STRAY_FILES.name:
+        return "casebook_mail_sensor"
+    return f"{workflow}_inbox_sensor" if kind == JobKind.INTAKE else f"{workflow}_changes_sensor"
+
+
 def planning_sensor(
-    name: str, description: str, open_workspace: Callable[[], Workspace], workflow: Workflow, jobs: Jobs
+    description: str, open_workspace: Callable[[], Workspace], workflow: Workflow, jobs: Jobs
 ) -> dg.SensorDefinition:
     @dg.sensor(
-        name=name,
+        name=sensor_name(workflow.name, next(iter(jobs))),
         description=description,
         jobs=list(jobs.values()),
-        minimum_interval_seconds=_TICK_SECONDS,
+        minimum_interval_seconds=int(os.environ.get("RECON_SENSOR_SECONDS", "5")),
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def sensor(context: dg.SensorEvaluationContext) -> Requests:
@@ -40,10 +48,8 @@ def workflow_automation(
     inbox = "Starts intake when a file or an answer has come, a delivery is late, or the settings change."
     changes = "Runs the partitions that a delivery, a decision or a setting has changed."
     sensors = [
-        planning_sensor(
-            f"{name}_inbox_sensor", inbox, open_workspace, workflow, {JobKind.INTAKE: jobs[JobKind.INTAKE]}
-        ),
-        planning_sensor(f"{name}_changes_sensor", changes, open_workspace, workflow, later_jobs),
+        planning_sensor(inbox, open_workspace, workflow, {JobKind.INTAKE: jobs[JobKind.INTAKE]}),
+        planning_sensor(changes, open_workspace, workflow, later_jobs),
     ]
 
     @dg.schedule(
@@ -58,7 +64,7 @@ def workflow_automation(
 
     @dg.schedule(
         name=f"{name}_daily_refresh",
-        description="Asks the outside world again about whatever is still open.",
+        description="Asks BoondManager or the language model again about whatever is still open.",
         job=jobs[JobKind.INTAKE],
         cron_schedule=DAILY,
         default_status=dg.DefaultScheduleStatus.RUNNING,

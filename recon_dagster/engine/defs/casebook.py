@@ -1,4 +1,4 @@
-"""The casebook in Dagster: open cases as plots, the outbox, replies, the decision form and backups."""
+"""The casebook in Dagster: open cases as plots, the outbox, replies, the decision form and daily upkeep."""
 
 from collections.abc import Callable, Sequence
 from datetime import timedelta
@@ -11,6 +11,7 @@ from recon_dagster.casebook.mail.sending import send_due
 from recon_dagster.casebook.settings import MailSettings
 from recon_dagster.casebook.tables import COMMENTS, MESSAGES
 from recon_dagster.core.errors import ReconError
+from recon_dagster.core.text import counted
 from recon_dagster.engine.backups.backup import back_up
 from recon_dagster.engine.backups.integrity import check_workspace
 from recon_dagster.engine.cases.decide import Request, decide
@@ -18,6 +19,7 @@ from recon_dagster.engine.contract import Workspace
 from recon_dagster.engine.defs.automation import Jobs, planning_sensor
 from recon_dagster.engine.defs.metadata import OPEN_CASES, open_cases_event, table_spec
 from recon_dagster.engine.defs.resource import WarehouseResource, plain_failures
+from recon_dagster.engine.defs.runs import prune_history
 from recon_dagster.engine.intake.stray_files import STRAY_FILES
 from recon_dagster.engine.intake.taking import take_in
 from recon_dagster.engine.options import claimed_name
@@ -94,6 +96,17 @@ def warehouse_snapshot(warehouse: WarehouseResource) -> dg.MaterializeResult[Non
     )
 
 
+@dg.op
+def prune_run_history(context: dg.OpExecutionContext, warehouse: WarehouseResource) -> None:
+    with plain_failures():
+        context.log.info(f"Deleted {counted(prune_history(context.instance, warehouse.workspace()), 'run')}.")
+
+
+@dg.job(description="Deletes runs and ticks older than dagster_history_days under [workspace].")
+def casebook_prune() -> None:
+    prune_run_history()
+
+
 def casebook_definitions(
     open_workspace: Callable[[], Workspace], raising_cases: Sequence[dg.AssetSpec]
 ) -> dg.Definitions:
@@ -118,9 +131,15 @@ def casebook_definitions(
         cron_schedule="0 7 * * *",
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
+    pruning = dg.ScheduleDefinition(
+        name="casebook_daily_prune",
+        job=casebook_prune,
+        cron_schedule="30 7 * * *",
+        default_status=dg.DefaultScheduleStatus.RUNNING,
+    )
     return dg.Definitions(
         assets=[open_cases, send_messages, take_replies, warehouse_snapshot],
         jobs=[decide_case, *jobs.values()],
-        sensors=[planning_sensor("casebook_mail_sensor", description, open_workspace, STRAY_FILES, jobs)],
-        schedules=[daily],
+        sensors=[planning_sensor(description, open_workspace, STRAY_FILES, jobs)],
+        schedules=[daily, pruning],
     )

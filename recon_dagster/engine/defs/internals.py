@@ -1,13 +1,17 @@
 """The only module that imports Dagster's private names, for what has no public interface."""
 
-from collections.abc import Iterator, Mapping
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from datetime import datetime
 from functools import cache
+from pathlib import Path
 
 import dagster as dg
 from dagster._core.definitions.job_base import InMemoryJob
 from dagster._core.execution.api import execute_run
 from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteJobOrigin, RemoteRepositoryOrigin
+from dagster._core.scheduler.instigation import InstigatorState
 from dagster._core.storage.event_log import SqliteEventLogStorage
 from dagster._core.storage.sqlite import SQLITE_BUSY_TIMEOUT_SECONDS
 from sqlalchemy import Connection, Engine, create_engine
@@ -23,6 +27,31 @@ def execute_here(
     origin = RemoteJobOrigin(repository, job.name)
     run = instance.create_run_for_job(job, run_config=config, tags=tags, remote_job_origin=origin)
     return execute_run(InMemoryJob(job), run, instance)
+
+
+def is_from_recon(run: dg.DagsterRun) -> bool:
+    return bool(run.remote_job_origin and run.remote_job_origin.location_name == LOCATION)
+
+
+def stopped_sensors(instance: dg.DagsterInstance) -> set[str]:
+    return {state.name for state in _sensors_and_schedules(instance) if not state.is_running}
+
+
+def delete_history(instance: dg.DagsterInstance, run_ids: Iterable[str], ticks_before: datetime) -> None:
+    log = instance.event_log_storage
+    for run_id in run_ids:
+        instance.delete_run(run_id)
+        # That leaves the run's output, and its emptied file at its full size.
+        shutil.rmtree(Path(instance.storage_directory(), run_id), ignore_errors=True)
+        if isinstance(log, SqliteEventLogStorage):
+            for suffix in ("", "-wal", "-shm"):
+                Path(log.path_for_shard(run_id) + suffix).unlink(missing_ok=True)
+    for state in _sensors_and_schedules(instance):
+        instance.purge_ticks(state.instigator_origin_id, state.selector_id, ticks_before.timestamp())
+
+
+def _sensors_and_schedules(instance: dg.DagsterInstance) -> list[InstigatorState]:
+    return [state for state in instance.all_instigator_state() if state.origin.location_name == LOCATION]
 
 
 def share_between_threads(instance: dg.DagsterInstance) -> None:

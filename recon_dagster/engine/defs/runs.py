@@ -1,17 +1,21 @@
-"""Turns planned work into run requests, and keeps the sensors from repeating or hammering it."""
+"""Turns planned work into run requests, keeps the sensors from repeating it, and clears up old runs."""
 
 import time
 from collections.abc import Sequence, Set
+from datetime import UTC, timedelta
 from pathlib import Path
 
 import dagster as dg
 from filelock import Timeout
 
+from recon_dagster.core import clock
 from recon_dagster.core.canonical import to_json
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.engine.defs.assets import op_name, register_partitions
+from recon_dagster.engine.defs.internals import delete_history, is_from_recon
 from recon_dagster.engine.defs.resource import run_lock_name
 from recon_dagster.engine.plan import JobKind, Work, job_name
+from recon_dagster.workspace.privacy import WorkspaceSettings
 
 WORK_TAG = "recon/work"
 QUEUE_TAG = "dagster-celery/queue"
@@ -85,6 +89,17 @@ def fail_dead_runs(instance: dg.DagsterInstance, workspace: Workspace) -> None:
         lock_file.unlink(missing_ok=True)
 
 
+def prune_history(instance: dg.DagsterInstance, workspace: Workspace) -> int:
+    """Deletes old runs and ticks from Dagster's storage. Returns how many runs."""
+    before = clock.now().replace(tzinfo=UTC) - timedelta(
+        days=workspace.settings(WorkspaceSettings).dagster_history_days
+    )
+    old = instance.get_runs(dg.RunsFilter(updated_before=before))
+    runs = [run.run_id for run in old if run.is_finished and _is_ours(run, workspace)]
+    delete_history(instance, runs, ticks_before=before)
+    return len(runs)
+
+
 def _may_be_elsewhere(run: dg.DagsterRun) -> bool:
     """A run on another machine holds no lock here. Its `dagster/max_runtime` ends it."""
     return QUEUE_TAG in run.tags and "dagster-celery/task_id" in run.tags
@@ -92,11 +107,8 @@ def _may_be_elsewhere(run: dg.DagsterRun) -> bool:
 
 def _is_ours(run: dg.DagsterRun, workspace: Workspace) -> bool:
     """The instance may be shared with other projects."""
-    return any(
-        run.job_name == job_name(name, kind)
-        for name in (*workspace.workflows, "casebook")
-        for kind in JobKind
-    )
+    jobs = [job_name(name, kind) for name in (*workspace.workflows, "casebook") for kind in JobKind]
+    return run.job_name in jobs or is_from_recon(run)
 
 
 def _in_flight(instance: dg.DagsterInstance, work: Work) -> str:

@@ -6,8 +6,13 @@ from dataclasses import replace
 
 import dagster as dg
 import pytest
+from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteRepositoryOrigin
+from dagster._core.scheduler.instigation import InstigatorState, InstigatorStatus, InstigatorType
 
+from recon_dagster.cli.watch import Watcher
+from recon_dagster.core import clock
 from recon_dagster.engine.contract import Service
+from recon_dagster.engine.defs.runs import prune_history
 from recon_dagster.engine.intake.taking import take_in
 from recon_dagster.registry import WORKFLOWS
 from recon_dagster.warehouse.store import WarehouseUnavailableError
@@ -164,6 +169,38 @@ def test_a_workflow_that_waits_for_an_outside_system_holds_up_no_other(toy):
     office.ready_dagster()
     assert run_pending(office.workspace, lambda line: line.startswith("orders_") and orders_done.set())
     assert office.column("SELECT title FROM toy_gaps") == ["CASH"]
+
+
+def test_the_watcher_sees_each_piece_of_work_once(toy):
+    watcher = Watcher(toy.workspace)
+    assert not watcher.sees_new_work()
+    toy.drop("toy/a.csv", HEADER + "fees,5,7\n")
+    assert [watcher.sees_new_work(), watcher.sees_new_work()] == [True, False]
+    toy.settle()
+    assert not watcher.sees_new_work()
+    toy.decide(toy.cases()[0]["id"])
+    assert watcher.sees_new_work()
+
+
+def test_the_watchers_run_sends_nothing_while_the_mail_sensor_is_stopped(toy, instance):
+    origin = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin("recon"), "__repository__")
+    sensor = origin.get_instigator_origin("casebook_mail_sensor")
+    instance.add_instigator_state(InstigatorState(sensor, InstigatorType.SENSOR, InstigatorStatus.STOPPED))
+    toy.drop("toy/a.csv", HEADER + "fees,5,7\n")
+    assert toy.recon("run", "--for-sensors").returncode == 0
+    assert toy.column("SELECT state FROM messages") == ["queued"]
+
+
+def test_old_runs_are_deleted_with_their_files_and_the_warehouse_keeps_everything(toy, instance, travel):
+    toy.drop("toy/a.csv", HEADER + "cash,1,1\n")
+    toy.run()
+    runs, trail = instance.get_runs(), toy.sql("FROM audit_log")
+    assert prune_history(instance, toy.workspace) == 0
+    travel(f"{clock.today().year + 3}-01-01")
+    assert prune_history(instance, toy.workspace) == len(runs) == 2
+    assert instance.get_runs() == []
+    assert [path.name for path in (toy.home / "dagster/history/runs").glob("*.db")] == ["index.db"]
+    assert toy.sql("FROM audit_log") == trail
 
 
 def test_a_reader_waits_for_a_writer_and_for_no_other_reader(toy):
