@@ -18,6 +18,7 @@ from recon_dagster.engine.defs.automation import sensor_name
 from recon_dagster.engine.defs.internals import (
     execute_here,
     lasting_connections,
+    load_migrations_once,
     share_between_threads,
     stopped_sensors,
 )
@@ -69,6 +70,7 @@ def run_pending(
 @contextmanager
 def _instance(workspace: Workspace) -> Iterator[dg.DagsterInstance]:
     folder = workspace.home / "dagster"
+    load_migrations_once()
     try:
         with workspace.lock("dagster"):  # `recon up` may be creating the tables
             instance = dg.DagsterInstance.local_temp(str(folder), _NO_OUTPUT_CAPTURE)

@@ -7,19 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from recon_dagster.registry import WORKFLOWS
-
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(
-    [
-        "recon_dagster.cli.main",
-        "recon_dagster.cli.launch",
-        *(f"recon_dagster.{name}.workflow" for name in WORKFLOWS),
-        "dagster._core.storage.sqlite_storage",
-        "dagster._core.storage.local_compute_log_manager",
-        "pytest",
-    ]
-)
+FORKS.set_forkserver_preload(["recon_dagster_tests.faults.preloaded"])
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,9 @@ _SCRATCH = cache(TemporaryDirectory)
 def empty_dagster_storage():
     import dagster as dg
 
+    from recon_dagster.engine.defs.internals import load_migrations_once
+
+    load_migrations_once()
     folder = Path(_SCRATCH().name, "dagster")
     folder.mkdir()
     dg.DagsterInstance.from_config(str(folder)).dispose()

@@ -8,6 +8,8 @@ from functools import cache
 from pathlib import Path
 
 import dagster as dg
+from alembic.config import Config
+from alembic.script import ScriptDirectory
 from dagster._core.definitions.job_base import InMemoryJob
 from dagster._core.execution.api import execute_run
 from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteJobOrigin, RemoteRepositoryOrigin
@@ -60,6 +62,18 @@ def share_between_threads(instance: dg.DagsterInstance) -> None:
     instance.get_yaml_python_handlers = lambda: handlers  # type: ignore[method-assign]
 
 
+@cache
+def load_migrations_once() -> None:
+    """Twice for every run, Dagster would import all of its Alembic migrations to find the latest one."""
+    load, loaded = ScriptDirectory.from_config, dict[str | None, ScriptDirectory]()
+
+    def from_config(config: Config) -> ScriptDirectory:
+        location = config.get_main_option("script_location")
+        return loaded.get(location) or loaded.setdefault(location, load(config))
+
+    ScriptDirectory.from_config = from_config  # type: ignore[method-assign]
+
+
 @contextmanager
 def lasting_connections(instance: dg.DagsterInstance | None) -> Iterator[None]:
     """Dagster's SQLite event log connects anew for every event, which takes longer than storing it."""
@@ -86,4 +100,7 @@ def lasting_connections(instance: dg.DagsterInstance | None) -> Iterator[None]:
     with ExitStack() as cleanup:
         cleanup.callback(delattr, log, "_connect")
         log._connect = connect  # type: ignore[method-assign]
+        # It also asks whether its tables exist, for each event and each partition key.
+        cleanup.callback(delattr, log, "has_table")
+        log.has_table = cache(log.has_table)  # type: ignore[method-assign]
         yield

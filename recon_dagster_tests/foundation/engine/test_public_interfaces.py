@@ -1,8 +1,9 @@
 import re
 
+from alembic.script import ScriptDirectory
 from dagster._core.storage.event_log.sqlite import sqlite_event_log
 
-from recon_dagster.engine.defs.internals import lasting_connections
+from recon_dagster.engine.defs.internals import lasting_connections, load_migrations_once
 from recon_dagster_tests.support import ROOT
 
 
@@ -24,3 +25,11 @@ def test_the_event_log_connects_once_for_many_queries(toy, monkeypatch):
         assert len(made) == 1
         assert instance.get_asset_keys() == []
         assert len(made) > 1
+
+
+def test_a_second_instance_imports_none_of_the_migrations_of_dagster(toy, monkeypatch):
+    load_migrations_once()
+    toy.dagster().dispose()
+    monkeypatch.delattr(ScriptDirectory, "_load_revisions")
+    with toy.dagster() as instance:
+        assert instance.get_runs() == []
