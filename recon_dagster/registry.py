@@ -13,9 +13,8 @@ NAMES = (
     "holdings",
     "orders",
     "trades",
+    "ledgers",
 )
-# These have commands and store nothing, so they are found by name and never listed.
-_UNLISTED = ("ledgers",)
 
 
 class _Registry(Mapping[str, "Workflow"]):
@@ -26,7 +25,7 @@ class _Registry(Mapping[str, "Workflow"]):
         return workflow
 
     def __contains__(self, name: object) -> bool:
-        return name in NAMES or name in _UNLISTED
+        return name in NAMES
 
     def __iter__(self) -> Iterator[str]:
         return iter(NAMES)

@@ -1,6 +1,6 @@
 """Answers to questions. Each is kept for its source until `recon answers forget` removes it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Self
@@ -40,6 +40,9 @@ class Answers:
     @classmethod
     def load(cls, db: Connection, workflow: str) -> Self:
         return cls(RememberedAnswer(**row) for row in ANSWERS.rows(db, workflow=workflow))
+
+    def __iter__(self) -> Iterator[RememberedAnswer]:
+        return iter(self._by_thing.values())
 
     def to(self, source: str, kind: str, thing: str) -> str | None:
         """The answer about this thing, or else the one given for all of its kind."""

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from recon_dagster.casebook.answers import Answers, RememberedAnswer
 from recon_dagster.casebook.models import Case, Decision, Finding
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.settings import Section
+from recon_dagster.engine.bench import Group, Groups, Offer, OpenItems, Search, Statement
 from recon_dagster.engine.cases.panels import Block
 from recon_dagster.formats.files import InputFile
 from recon_dagster.warehouse.drafts import Drafts
@@ -80,6 +81,8 @@ class Intake:
     tables: tuple[Table, ...]  # each has `delivery_id`
     read: Callable[[Workspace, Incoming], Parsed]  # raises InputError to refuse the file
     subfolder: str = ""  # what a subfolder of the last folder names, if anything
+    # For uploads, where a subfolder has folders of its own: their titles by path, with * for the subfolder.
+    within: Mapping[str, str] = field(default_factory=dict)
     # Archived files are read again after a change to a file in reference/ that one of these patterns matches,
     reference: tuple[str, ...] = ()
     # or to an answer to one of these kinds of question.
@@ -229,6 +232,26 @@ class Action:
     validate: Callable[[Case, str], object] | None = None  # raises ReconError for a bad value
     effect: Callable[[Step, Case, Decision], None] | None = None
     undo: Callable[[Step, Case, Decision], None] | None = None  # when a person reopens the case
+    # When a person refuses to confirm it, for a case that exists only to have it confirmed.
+    turned_down: Callable[[Step, Case], None] | None = None
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Matching by hand, and the statement to sign. Each function is given a partition's key."""
+
+    serves: Callable[[Connection, str], bool]
+    open_items: Callable[[Connection, str, str, Search, Sequence[str]], OpenItems]  # side; ids to list first
+    suggestions: Callable[[Connection, str, Search], Groups]
+    matches: Callable[[Connection, str, Search], Groups]
+    offers: Callable[[Workspace, Connection, str], Sequence[Offer]]
+    statement: Callable[[Workspace, Connection, str, date | None], Statement]
+    match: Callable[[Step, str, Sequence[str], Sequence[str], str], Group]  # our ids, their ids, reason
+    unmatch: Callable[[Step, str, str, str], Group]  # the match's id, reason
+    answer_offer: Callable[[Step, str, str, bool], Offer]
+    enter_balance: Callable[[Step, str, str, date, str], Statement]  # side, day, the amount as typed
+    sign: Callable[[Step, str, date | None, str | None], Statement]  # the fingerprint that the person saw
+    tables: tuple[Table, ...] = ()  # its own record of each partition, for the workbook
 
 
 @dataclass(frozen=True)
@@ -256,6 +279,7 @@ class Workflow:
     checks: tuple[Check, ...] = ()  # beyond the schema and enum checks that every stage gets
     actions: tuple[Action, ...] = ()
     panel: Callable[[Workspace, Connection, Case], Sequence[Block]] | None = None  # a case's page on the desk
+    bench: Bench | None = None
     services: tuple[Service, ...] = ()
     writes: Writes = Writes()
     rules_version: int = 1  # raise it to have every archived file read and compared again

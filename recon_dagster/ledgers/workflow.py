@@ -1,16 +1,16 @@
 """The ledgers workflow."""
 
-from recon_dagster.core.errors import ReconError
-from recon_dagster.engine.contract import Incoming, Intake, Parsed, Workflow, Workspace
-from recon_dagster.ledgers.commands import files
+from recon_dagster.engine.contract import Bench, Intake, Stage, Workflow, Writes
+from recon_dagster.ledgers import actions, ingest, tables
+from recon_dagster.ledgers.checks import CHECKS
+from recon_dagster.ledgers.commands import daily, files
+from recon_dagster.ledgers.compare import carry, judge, keeping, keyed
 from recon_dagster.ledgers.models import NAME
+from recon_dagster.ledgers.readers.asking import READS_WITH
+from recon_dagster.ledgers.readers.definitions import PATTERN
 from recon_dagster.ledgers.settings import LedgersSettings
-from recon_dagster.warehouse.tables import Schema
-
-
-def _read(_: Workspace, incoming: Incoming) -> Parsed:
-    raise ReconError("Ledgers have no inbox. Compare the files with `recon check ledgers`.")
-
+from recon_dagster.ledgers.views import bench, offers
+from recon_dagster.ledgers.views.panel import panel
 
 WORKFLOW = Workflow(
     name=NAME,
@@ -18,8 +18,47 @@ WORKFLOW = Workflow(
     description="Reconciles any two ledgers: cash entries by rules, or tables by key.",
     partition_noun="account",
     settings=LedgersSettings,
-    schema=Schema("recon_dagster.ledgers", ()),
-    intake=Intake(folders=(), tables=(), read=_read),
-    stages=(),
-    commands={"check": files.check, "read": files.read, "new": files.new},
+    schema=tables.SCHEMA,
+    intake=Intake(
+        folders=(NAME,),
+        subfolder="Reconciliation",
+        within={
+            f"{NAME}/*/ours": "Ours: the books",
+            f"{NAME}/*/theirs": "Theirs: the bank",
+            f"{NAME}/*/ours/{ingest.OPENING}": "Our items open at the start",
+            f"{NAME}/*/theirs/{ingest.OPENING}": "Their items open at the start",
+        },
+        tables=(tables.STATEMENTS, tables.ENTRIES),
+        read=ingest.read,
+        reference=(PATTERN,),
+        answer_kinds=READS_WITH,
+    ),
+    stages=(
+        Stage(tables.DIFFERENCES, keyed.differences),
+        Stage(tables.OPEN_ITEMS, carry.open_items, details=(tables.SUGGESTIONS, tables.SIDES)),
+        Stage(tables.RECONCILIATION, judge.reconciliation),
+    ),
+    commands={"check": files.check, "read": files.read, "new": files.new, **daily.COMMANDS},
+    checks=CHECKS,
+    actions=actions.ACTIONS,
+    panel=panel,
+    bench=Bench(
+        bench.serves,
+        bench.open_items,
+        bench.suggestions,
+        bench.matches,
+        offers.offers,
+        bench.statement,
+        actions.match,
+        actions.unmatch,
+        actions.answer_offer,
+        actions.enter_balance,
+        actions.sign,
+        tables=(tables.ITEMS, *tables.BY_PEOPLE),
+    ),
+    writes=Writes(
+        after_deliveries=ingest.place_accounts,
+        after_answer=lambda step, _: ingest.place_accounts(step),
+        after_results=keeping.keep_changes,
+    ),
 )

@@ -48,7 +48,7 @@ def test_a_browser_s_session_reads_the_api_but_does_not_write(books, desk, ids):
 def test_the_reference_names_every_route_and_loads_nothing_from_outside(desk):
     routes = desk.get("/openapi.json").json()["paths"]
     page = desk.open("/docs")
-    assert page.texts("//h2/code") == list(routes)
+    assert page.texts("//h2/code") == [path for path, methods in routes.items() for _ in methods]
     assert "/api/extract" in routes
     assert all(link.startswith(("/", "#")) for link in page.tree.xpath("//@src | //@href"))
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from recon_dagster_tests.ledgers.files import IBAN, mt940, paid, table
 from recon_dagster_tests.support import ROOT
 from recon_dagster_tests.support.ports import free_port
 
@@ -147,3 +148,36 @@ def test_the_queue_works_from_the_keyboard(browser, office):
         press("j", "x", "j", "x", "a", *"Known", "Enter")
         expect(page.get_by_role("status")).to_contain_text("done for 2 cases")
     assert office.column("SELECT reason FROM decisions") == ["Known", "Known"]
+
+
+def test_a_month_of_a_bank_account_goes_from_two_files_to_a_signed_statement(browser, office):
+    rent, fee = paid(3, "-800", "RENT-0301", "Alder Estates"), paid(31, "-7.5", "", "Charges")
+    parts = [paid(10, "0.1", "", "Till one"), paid(11, "0.2", "", "Till two")]
+    ours = [rent, *parts, paid(20, "500", "INV-1001", "Birch Shop"), paid(28, "-120", "CHQ-7731", "Cedar")]
+    theirs = [rent, paid(27, "0.3", "", "Deposit"), paid(27, "482", "INV-1001", "Birch Shop"), fee]
+    with desk_page(browser, office) as page:
+        upload(page, "Ledgers", "bank", books=("books.csv", table(ours)), bank=("march.sta", mt940(theirs)))
+        page.get_by_role("link", name=f"bank: {IBAN} EUR", exact=True).last.click()
+        page.get_by_role("link", name="Open items").click()
+        suggestion = page.locator(".group", has_text="Birch Shop")
+        suggestion.get_by_label("Reason").fill("The payer's bank kept its charges.")
+        suggestion.get_by_role("button", name="Accept").click()
+
+        page.get_by_role("checkbox", name="Deposit").check()
+        page.get_by_label("Search ours").fill("till")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("checkbox")).to_have_count(4)
+        for name, difference in (("Till one", "0.20"), ("Till two", "0.00")):
+            page.get_by_role("checkbox", name=name).check()
+            expect(page.locator("[data-sum=difference]")).to_have_text(difference)
+        page.get_by_role("button", name="Match", exact=True).click()
+
+        page.get_by_role("link", name="Statement", exact=True).click()
+        expect(page.get_by_role("button", name="Sign as")).to_have_count(0)
+        page.get_by_label("Balance per books").fill("580.30")
+        page.get_by_role("button", name="Enter balance per books").click()
+        page.get_by_role("button", name="Sign as ada").click(timeout=RUN_MS)
+        expect(page.locator(".paper")).to_contain_text("Signed by ada")
+        totals = page.locator(".paper tbody td:last-child:not(:empty)").all_inner_texts()
+        assert totals == ["674.80", "-120.00", "7.50", "18.00", "580.30", "580.30", "0.00"]
+    assert office.audit_fault() is None

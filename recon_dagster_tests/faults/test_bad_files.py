@@ -46,7 +46,7 @@ def test_an_empty_or_wrong_file_is_set_aside_and_its_neighbours_go_on(tmp_path, 
         "scan.pdf": b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n1 0 obj\n<< /Type /Catalog >>\nendobj\n%%EOF\n",
         "letter.docx": word_document(),
         "half.xlsx": word_document()[:60],
-        "other.csv": largest_sample("holdings" if workflow == "dividends" else "dividends")[1],
+        "other.csv": largest_sample("holdings" if workflow in ("dividends", "ledgers") else "dividends")[1],
     }
     for file_name, bytes_ in wrong.items():
         office.drop(f"{folder}/{file_name}", bytes_)

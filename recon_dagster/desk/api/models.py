@@ -1,16 +1,13 @@
 """What the API takes and gives. Money is a decimal string, dates are ISO, and times are UTC."""
 
 from datetime import date, datetime
-from decimal import Decimal
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, PlainSerializer
+from pydantic import BaseModel, ConfigDict
 
 from recon_dagster.casebook.models import CaseState, Severity
-from recon_dagster.core.money import plain
 from recon_dagster.desk.work.uploads import Progress
-
-Money = Annotated[Decimal, PlainSerializer(plain, return_type=str)]
+from recon_dagster.engine.bench import Money
 
 
 class _Model(BaseModel):

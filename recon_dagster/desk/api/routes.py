@@ -7,7 +7,7 @@ from fastapi.security import HTTPBearer
 
 from recon_dagster.casebook import answers
 from recon_dagster.core.canonical import to_json
-from recon_dagster.desk.api import extraction, models
+from recon_dagster.desk.api import bench, extraction, models
 from recon_dagster.desk.serving.visit import Visiting
 from recon_dagster.desk.work.queue import Filters, find_cases
 from recon_dagster.desk.work.results import require_case, require_workflow
@@ -17,7 +17,9 @@ from recon_dagster.engine.cases.decide import Request, decide_in
 from recon_dagster.engine.cases.story import story_document, tell_story
 from recon_dagster.engine.contract import Step
 
-SUMMARY = "Cases, decisions and uploads. Money is a decimal string, dates are ISO, and times are UTC."
+SUMMARY = (
+    "Cases, decisions, uploads and matching. Money is a decimal string, dates are ISO, and times are UTC."
+)
 
 router = APIRouter(
     prefix="/api",
@@ -76,7 +78,9 @@ def forget_answer(visit: Visiting, answer_id: str) -> models.Answer:
 @router.post("/uploads", status_code=202)
 def upload_files(
     visit: Visiting,
-    folder: Annotated[str, Form(description="An inbox folder, such as `dividends/books`.")],
+    folder: Annotated[
+        str, Form(description="An inbox folder, such as `dividends/books` or `ledgers/bank/ours`.")
+    ],
     files: Annotated[list[UploadFile], File(description="One or more files.")],
     subfolder: Annotated[str, Form(description="A folder within it, such as a household.")] = "",
 ) -> models.Upload:
@@ -93,4 +97,5 @@ def get_upload(visit: Visiting, upload_id: str) -> models.Upload:
     return models.Upload.model_validate(follow(visit.workspace, upload_id))
 
 
+router.include_router(bench.router)
 router.include_router(extraction.router)

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Form, Response
 from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.serving.visit import Submitting, Visit, Visiting, status_of
 from recon_dagster.desk.work.queue import Filters, find_cases
-from recon_dagster.desk.work.results import find_partitions, require_case
+from recon_dagster.desk.work.results import find_partitions, has_bench, require_case
 from recon_dagster.engine.cases.decide import Request, decide
 from recon_dagster.engine.cases.story import Story, tell_story
 from recon_dagster.workspace.accounts import Accounts
@@ -48,11 +48,13 @@ def _page(visit: Visit, case_id: str, status: int = 200, **context: object) -> R
         partitions = find_partitions(db, found.workflow, keys=[found.partition_key])
         beside = Filters(workflow=found.workflow, partition=found.partition_key)
         related = [other for other in find_cases(db, beside).cases if other["id"] != found.case_id]
+        is_at_bench = has_bench(db, visit.workspace.workflows.get(found.workflow), found.partition_key)
     story = tell_story(visit.workspace, case_id)
     shown = {
         "story": story,
         "likely_action": _likely_action(story),
         "partition": next(iter(partitions), None),
+        "has_bench": is_at_bench,
         "related": related[:_RELATED_SHOWN],
         "people": [account.name for account in Accounts(visit.workspace)],
         "typed": {},

@@ -5,7 +5,7 @@ from recon_dagster.desk.reports.contents import Format, report_name, report_part
 from recon_dagster.desk.serving.rendering import words
 from recon_dagster.desk.serving.visit import PageNumber, Visiting
 from recon_dagster.desk.work.queue import Filters, find_cases
-from recon_dagster.desk.work.results import find_partitions, get_partition, get_workflow
+from recon_dagster.desk.work.results import find_partitions, get_partition, get_workflow, has_bench
 from recon_dagster.engine.cases.panels import Listing
 from recon_dagster.warehouse.tables import JSON, Connection, Table, select
 
@@ -38,6 +38,7 @@ def result(visit: Visiting, name: str, key: str) -> Response:
             [name, key, _PAGE_SIZE],
         )
         listings = [(table, *_listing(db, table, key)) for table in workflow.results]
+        is_at_bench = has_bench(db, workflow, key)
     written = visit.workspace.reports / name / f"{key}.md"
     return visit.page(
         "results/result.html",
@@ -47,6 +48,7 @@ def result(visit: Visiting, name: str, key: str) -> Response:
         cases=cases,
         deliveries=deliveries,
         listings=listings,
+        has_bench=is_at_bench,
         tables=[part.name for part in report_parts(workflow, key)],
     )
 

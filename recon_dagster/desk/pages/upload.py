@@ -24,7 +24,7 @@ async def _dropped(
     # Of two sides the first is our own, so the form asks for a subfolder of the last.
     divided = {workflow.intake.folders[-1] for workflow in visit.workspace.workflows.values()}
     return [
-        Dropped(folder, file.filename, file.file, subfolder if folder in divided else "")
+        Dropped(folder, file.filename, file.file, subfolder if folder in divided or "*" in folder else "")
         for folder, file in fields
         if isinstance(file, UploadFile) and file.filename
     ]
@@ -119,5 +119,7 @@ def _page(visit: Visit, name: str, page: int, status: int = 200, error: str = ""
             "SELECT DISTINCT folder FROM deliveries WHERE starts_with(folder, ?) ORDER BY folder", [prefix]
         )
         subfolders = [folder.removeprefix(prefix) for (folder,) in used.fetchall()]
+    if workflow and workflow.intake.within:
+        subfolders = sorted({folder.partition("/")[0] for folder in subfolders})
     shown = {"workflow": workflow, "deliveries": listed, "page": page, "size": _PAGE_SIZE}
     return visit.page("uploads/uploads.html", status, error=error, subfolders=subfolders, **shown)

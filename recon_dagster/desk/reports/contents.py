@@ -53,7 +53,7 @@ def report_parts(workflow: Workflow, key: str | None) -> list[Part]:
                 f"FROM {table.name} WHERE {_CHOSEN} ORDER BY partition_key, {table.order}",
                 {"key": key},
             )
-            for table in workflow.results
+            for table in (*workflow.results, *(workflow.bench.tables if workflow.bench else ()))
         ),
         *(Part(table.name, _source_query(table), both) for table in workflow.intake.tables),
     ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from recon_dagster.casebook.cases import get_case
 from recon_dagster.casebook.models import Case
 from recon_dagster.core.errors import ReconError, quoted
-from recon_dagster.engine.contract import Workflow, Workspace
+from recon_dagster.engine.contract import Bench, Workflow, Workspace
 from recon_dagster.engine.intake.stray_files import STRAY_FILES
 from recon_dagster.warehouse.tables import Connection, Row, select
 
@@ -82,3 +82,15 @@ def get_partition(db: Connection, workflow: Workflow, key_or_label: str) -> Row:
             '`recon sql "FROM partitions"` lists their keys.'
         )
     return find_partitions(db, workflow.name, keys=[found[0]["partition_key"]])[0]
+
+
+def has_bench(db: Connection, workflow: Workflow | None, key: str) -> bool:
+    return bool(workflow and workflow.bench and workflow.bench.serves(db, key))
+
+
+def get_bench(db: Connection, workflow: Workflow, key_or_label: str) -> tuple[Bench, Row]:
+    """With the partition."""
+    partition = get_partition(db, workflow, key_or_label)
+    if workflow.bench is None or not has_bench(db, workflow, partition["partition_key"]):
+        raise NotFoundError(f"{partition['label']} has no items to match by hand, and no statement.")
+    return workflow.bench, partition

@@ -6,9 +6,9 @@ import secrets
 import shutil
 import time
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, Literal
@@ -39,7 +39,17 @@ class Dropped:
 
     def target(self, inbox: Path) -> Path:
         within = safe_name(re.sub(r"[/\\]", "-", self.subfolder)) if self.subfolder.strip() else ""
-        return inbox / self.folder / within / safe_name(self.name)
+        if "*" in self.folder and not within:
+            raise ReconError("Give the name under which these files belong together.")
+        folder = self.folder.replace("*", within) if "*" in self.folder else f"{self.folder}/{within}"
+        return inbox / folder / safe_name(self.name)
+
+    def placed_in(self, folders: Iterable[str]) -> "Dropped":
+        """A folder with a * in it may be given with the subfolder's name in that place."""
+        for folder in folders:
+            if "*" in folder and (named := re.fullmatch(folder.replace("*", "([^/*]+)"), self.folder)):
+                return replace(self, folder=folder, subfolder=named[1])
+        return self
 
 
 @dataclass(frozen=True)
@@ -68,8 +78,10 @@ def safe_name(given: str) -> str:
 
 def receive(workspace: Workspace, files: Sequence[Dropped], actor: str) -> str:
     """Returns the upload's id. No file appears in the inbox before all of them are written whole."""
-    owners = {folder: flow.name for flow in workspace.workflows.values() for folder in flow.intake.folders}
+    flows = workspace.workflows.values()
+    owners = {folder: flow.name for flow in flows for folder in flow.intake.within or flow.intake.folders}
     owners[REPLIES] = STRAY_FILES.name
+    files = [file.placed_in(owners) for file in files]
     if not files:
         raise ReconError("Choose at least one file.")
     if unknown := [file.folder for file in files if file.folder not in owners]:

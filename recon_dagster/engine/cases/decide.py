@@ -12,7 +12,7 @@ from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.text import one_line, printable
 from recon_dagster.engine.cases.answering import ANSWER_ACTION
 from recon_dagster.engine.contract import Action, Step, Workspace
-from recon_dagster.engine.intake.withdrawals import WITHDRAW, close_request
+from recon_dagster.engine.intake.withdrawals import WITHDRAW
 from recon_dagster.workspace.pending import mark_pending
 
 _ACCEPT = Action(ACCEPT, "Accept", "The difference is understood, and may stand.")
@@ -71,11 +71,11 @@ def decide_in(step: Step, request: Request) -> Case:
         _confirm(step, case, reason, actor)
     elif action is _REOPEN:
         revoked = decisions.reopen(db, case, reason, actor, settings)
-        undo = _deciding(step.workspace, case)[revoked.action].undo
-        if undo and revoked.state == DecisionState.STANDING:
-            undo(step, case, revoked)
-        if revoked.action == WITHDRAW.name:
-            close_request(step, case)
+        taken_back = _deciding(step.workspace, case)[revoked.action]
+        if taken_back.undo and revoked.state == DecisionState.STANDING:
+            taken_back.undo(step, case, revoked)
+        if taken_back.turned_down:
+            taken_back.turned_down(step, case)
         mark_pending(db, case.workflow, [case.partition_key])
     else:
         unsigned = request.unsigned

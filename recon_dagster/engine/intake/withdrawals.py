@@ -102,4 +102,11 @@ def _stop_counting(step: Step, delivery: Delivery, reason: str) -> None:
     )
 
 
-WITHDRAW = Action("withdraw", "Withdraw", "The delivery stops counting.", settles=False, effect=_carry_out)
+WITHDRAW = Action(
+    "withdraw",
+    "Withdraw",
+    "The delivery stops counting.",
+    settles=False,
+    effect=_carry_out,
+    turned_down=close_request,
+)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from recon_dagster.core.errors import ReconError
+from recon_dagster.core.errors import InputError, ReconError
 from recon_dagster.core.settings import read_toml
 from recon_dagster.ledgers.models import NAME
 from recon_dagster.ledgers.settings.definition import (
@@ -98,3 +98,18 @@ def _line_of(lines: Mapping[Place, int], place: Sequence[str | int], problem: st
     named = [own for own in lines if own[: len(table)] == table != own and own[-1] in words]
     nearest = min(named, key=lambda own: (-len(set(own) & set(words)), words.index(own[-1])), default=table)
     return lines.get(nearest, 1)
+
+
+def stored_definition(reference: Path, name: str) -> Definition | None:
+    """The definition for an inbox folder, in any letter case. A fault in it is never a delivery's."""
+    paths = sorted(path for path in reference.glob(PATTERN) if path.stem.lower() == name)
+    try:
+        return read_definition(paths[0]) if paths else None
+    except ReconError as error:
+        raise error from InputError(f"reference/{NAME}", str(error).rstrip("."))
+
+
+def cash_definition(reference: Path, name: str) -> CashDefinition:
+    """Without a definition, the default rules apply."""
+    definition = stored_definition(reference, name)
+    return definition if isinstance(definition, CashDefinition) else CashDefinition()

@@ -80,6 +80,7 @@ def count(statements: Sequence[Sent]) -> Counted:
 def _without_repeats(statements: Sequence[Sent]) -> tuple[list[Sent], dict[Sent, str]]:
     """A statement with the same balances, dates and amounts as an earlier one is that one, in any format."""
     kept: dict[Hashable, Sent] = {}
+    faulty: list[Hashable] = []
     repeats = {}
     for sent in statements:
         statement = sent.statement
@@ -99,8 +100,22 @@ def _without_repeats(statements: Sequence[Sent]) -> tuple[list[Sent], dict[Sent,
         if statement.is_correction:
             for replaced in [k for k, old in kept.items() if old.statement.ends_on == statement.ends_on]:
                 repeats[kept.pop(replaced)] = WITHDRAWN
+        for mended in [k for k in faulty if k in kept and _mends(statement, kept[k].statement)]:
+            repeats[kept.pop(mended)] = WITHDRAWN
         kept[key] = sent
+        faulty += [key] * (not _is_sound(statement) and statement.opening is not None)
     return list(kept.values()), repeats
+
+
+def _is_sound(statement: Statement) -> bool:
+    return statement.balances_add_up is not False and not statement.faults
+
+
+def _mends(later: Statement, faulty: Statement) -> bool:
+    """It adds up from the same balance and day, and goes at least as far."""
+    (first, last), (faulty_first, faulty_last) = continuity.days_of(later), continuity.days_of(faulty)
+    is_the_same = (later.opening, later.sequence, first) == (faulty.opening, faulty.sequence, faulty_first)
+    return is_the_same and last >= faulty_last and bool(later.balances_add_up) and _is_sound(later)
 
 
 def _add(ledger: _Ledger, sent: Sent, run: int) -> None:
