@@ -70,6 +70,13 @@ class Question:
         return answers.to(self.source, self.kind, self.thing) is not None
 
 
+class AskedInCase(Question):
+    """For `recon check`: one that a finding's case asks. `source` is its partition, `thing` its identity."""
+
+    def case_id(self, workflow: str) -> str:
+        return case_id_for(workflow, self.source, self.thing)
+
+
 def merged(questions: Iterable[Question]) -> list[Question]:
     """Each question once, with the parts, rows and cash of every place that raises it."""
     return [_sum(shares) for shares in grouped(questions, lambda question: question.identity).values()]

@@ -6,16 +6,7 @@ from recon_dagster.core.errors import quoted
 from recon_dagster.core.text import one_line
 from recon_dagster.engine.cases.answering import remember, take_back
 from recon_dagster.engine.contract import Action, Step
-from recon_dagster.trades.models import (
-    ACCEPT_READING,
-    ANY_SENDER,
-    CHOOSE_ENTITY,
-    DROP_TRADE,
-    ENTER_TRADES,
-    ENTER_VALUE,
-    MARK_HARMLESS,
-    Key,
-)
+from recon_dagster.trades.models import ANY_SENDER, Fix, Key
 from recon_dagster.trades.rules.lookup import choice_key
 from recon_dagster.trades.tables import EMAILS
 
@@ -52,25 +43,28 @@ ACTIONS = (
     # Beside a model's proposal, a bare "Accept" would seem to take that up.
     Action(ACCEPT, "Accept as it stands", "The trades stay as they are listed."),
     Action(
-        ACCEPT_READING, "Accept the model's reading", "Change the trades as it proposes.", needs_reason=False
+        Fix.ACCEPT_READING,
+        "Accept the model's reading",
+        "Change the trades as it proposes.",
+        needs_reason=False,
     ),
     Action(
-        ENTER_VALUE,
+        Fix.ENTER_VALUE,
         "Enter the value",
         "Type what the e-mail means. It holds for every trade of this case.",
         value_label="Value",
         validate=_check_value,
     ),
     Action(
-        ENTER_TRADES,
+        Fix.ENTER_TRADES,
         "Enter trades",
         "Add, correct or drop trades, like: 41200017 pv=-1,250.50 display_ccy=GBP; 41200018 drop",
         value_label="Murex ids and their values",
         validate=_check_trades,
     ),
-    Action(DROP_TRADE, "Drop the trade", "It is not one of this e-mail's trades."),
+    Action(Fix.DROP_TRADE, "Drop the trade", "It is not one of this e-mail's trades."),
     Action(
-        MARK_HARMLESS,
+        Fix.MARK_HARMLESS,
         "Mark as harmless",
         "None of this text changes a trade. It is not asked about again in this sender's e-mails.",
         needs_reason=False,
@@ -78,7 +72,7 @@ ACTIONS = (
         undo=take_back,
     ),
     Action(
-        CHOOSE_ENTITY,
+        Fix.CHOOSE_ENTITY,
         "Choose the legal entity",
         "The choice is remembered for every e-mail with this name.",
         value_label="Legal entity",

@@ -1,3 +1,5 @@
+"""The asset checks on the trades' results."""
+
 from recon_dagster.engine.checks import IN_RUN, sql_check, unique_check
 from recon_dagster.trades.tables import BREAKS, ITEMS
 

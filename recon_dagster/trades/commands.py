@@ -1,5 +1,6 @@
-"""`recon check trades` and `recon trades …`."""
+"""`recon check trades` and `recon trades …`. The readers are slow to import, so each does it when it runs."""
 
+from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import Annotated
@@ -14,14 +15,20 @@ from recon_dagster.formats.mail.reading import SUFFIXES
 from recon_dagster.llm.examples import save_example
 from recon_dagster.trades.compare import read_emails
 from recon_dagster.trades.findings import questions_in
-from recon_dagster.trades.models import NAME, DoubtKind, ExtractionResult, Key, partition_key
-from recon_dagster.trades.readers.bookings import load_bookings
+from recon_dagster.trades.models import (
+    NAME,
+    DoubtKind,
+    Email,
+    Extraction,
+    ExtractionResult,
+    Key,
+    partition_key,
+)
 from recon_dagster.trades.readers.emails import read_email
 from recon_dagster.trades.readers.entities import load_directory
-from recon_dagster.trades.readers.extraction import Extractor
-from recon_dagster.trades.readers.model.quotes import as_quotes
 from recon_dagster.trades.readers.model.tasks import QUOTE_TRADES
 from recon_dagster.trades.rules import scoring
+from recon_dagster.trades.rules.breaks import other_names
 from recon_dagster.trades.rules.review import look_up, review
 from recon_dagster.trades.settings import COUNTERPARTIES_FILE, TradesSettings
 from recon_dagster.trades.views import report
@@ -40,17 +47,14 @@ def check(
     ask_model: AskModel = False,
 ) -> Report:
     """Extracts the trades from a sales e-mail, and compares them with the booked ones."""
-    _require_model(workspace, ask_model)
-    extractor, read = Extractor(workspace), read_email(workspace.input_file(email))
-    (extraction,) = extractor.at_once([read], ask_model=ask_model)
+    from recon_dagster.trades.readers.bookings import load_bookings
+
+    read = read_email(workspace.input_file(email))
+    (extraction,) = _extractions(workspace, [read], ask_model)
     bookings = load_bookings(workspace, workspace.input_file(booked)) if booked else None
-    names = [trade[Key.COUNTERPARTY] for trade in extraction.trades]
-    if bookings:
-        names += [
-            b.values[Key.COUNTERPARTY] for t in extraction.trades for b in bookings.by_id.get(t.trade_id, ())
-        ]
+    names = {t[Key.COUNTERPARTY] for t in extraction.trades} | other_names(extraction.trades, bookings)
     directory = load_directory(workspace.input_file(counterparties) if counterparties else None, names)
-    extraction = look_up(extraction, directory, extractor.answers, has_bookings=bool(bookings))
+    extraction = look_up(extraction, directory, workspace.answers(NAME), has_bookings=bool(bookings))
     result = review(extraction, bookings, directory, workspace.settings(TradesSettings).pv_tolerance)
     key = partition_key(email.name, sha256(email.read_bytes()).hexdigest())
     return Report(
@@ -73,13 +77,12 @@ def score(
     ask_model: AskModel = False,
 ) -> Report:
     """Scores the extraction on labelled e-mails. Exit 1 if a wrong value was not flagged."""
-    _require_model(workspace, ask_model)
     paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES)
     if not paths:
         raise InputError(folder.name, "there are no e-mails here", cure="Check the path.")
     expected = [_labels(workspace, path.with_suffix(".json")) for path in paths]
     emails = [read_email(workspace.input_file(path)) for path in paths]
-    extractions = Extractor(workspace).at_once(emails, ask_model=ask_model)
+    extractions = _extractions(workspace, emails, ask_model)
     names = [path.relative_to(folder).as_posix() for path in paths]
     result = scoring.score(list(zip(names, expected, extractions, strict=True)))
     return Report(result, result.text, not result.unflagged)
@@ -89,6 +92,8 @@ def keep_example(
     workspace: Workspace, case_id: Annotated[str, typer.Argument(help="Any of its cases.")]
 ) -> Report:
     """Saves an e-mail, as people have corrected it, as an example for the model."""
+    from recon_dagster.trades.readers.model.quotes import as_quotes
+
     with workspace.warehouse.read() as db:
         case = get_case(db, case_id)
     key = case.partition_key
@@ -104,9 +109,12 @@ def keep_example(
     )
 
 
-def _require_model(workspace: Workspace, wanted: bool) -> None:
-    if wanted and not workspace.model.is_on:
+def _extractions(workspace: Workspace, emails: Sequence[Email], ask_model: bool) -> list[Extraction]:
+    from recon_dagster.trades.readers.extraction import Extractor
+
+    if ask_model and not workspace.model.is_on:
         raise ReconError("--ask-model needs a name under [model] in recon.toml.")
+    return Extractor(workspace).at_once(emails, ask_model=ask_model)
 
 
 def _labels(workspace: Workspace, path: Path) -> ExtractionResult:
@@ -115,6 +123,5 @@ def _labels(workspace: Workspace, path: Path) -> ExtractionResult:
     except ValidationError as error:
         fault = error.errors()[0]
         cure = 'Write it as {"items": [...]}, like the extraction in `recon check trades --json`.'
-        raise InputError(
-            path.name, fault["msg"], place=".".join(map(str, fault["loc"])), cure=cure
-        ) from error
+        place = ".".join(map(str, fault["loc"]))
+        raise InputError(path.name, fault["msg"], place=place, cure=cure) from error

@@ -1,9 +1,13 @@
-"""The stages: read each e-mail's trades, then compare them with the booked ones."""
+"""The stages: read each e-mail's trades, then compare them with the booked ones.
+
+Every command imports this module, so the readers, whose patterns are slow to compile, are imported when used.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
 
-from recon_dagster.casebook.decisions import standing_decisions
+from recon_dagster.casebook.decisions import Standing, standing_decisions
 from recon_dagster.casebook.models import Case, Finding
 from recon_dagster.casebook.tables import CASES
 from recon_dagster.core.groups import grouped
@@ -12,10 +16,7 @@ from recon_dagster.engine.intake.deliveries import loaded_deliveries
 from recon_dagster.llm.tasks import MODEL
 from recon_dagster.trades.findings import break_finding, doubt_finding
 from recon_dagster.trades.models import NAME, Doubt, DoubtKind, Email, Extraction, Key, Trade, Value
-from recon_dagster.trades.readers.bookings import load_bookings
-from recon_dagster.trades.readers.corrections import with_decisions
 from recon_dagster.trades.readers.entities import load_directory
-from recon_dagster.trades.readers.extraction import Extractor
 from recon_dagster.trades.rules.breaks import other_names
 from recon_dagster.trades.rules.review import look_up, review
 from recon_dagster.trades.settings import BOOKED_FILE, COUNTERPARTIES_FILE, TradesSettings
@@ -48,6 +49,8 @@ def extract_items(run: Run) -> dict[str, Outcome]:
 
 
 def compare_with_bookings(run: Run) -> dict[str, Outcome]:
+    from recon_dagster.trades.readers.bookings import load_bookings
+
     workspace = run.workspace
     with run.read() as db:
         labels = {row["partition_key"]: row["file_name"] for row in _emails(db, run.keys)}
@@ -57,7 +60,7 @@ def compare_with_bookings(run: Run) -> dict[str, Outcome]:
     trades = {key: [_trade(row) for row in items.get(key, ())] for key in labels}
     file = workspace.reference_file(BOOKED_FILE)
     booked = load_bookings(workspace, file) if file else None
-    names = [name for own in trades.values() for name in other_names(own, booked)] if booked else []
+    names = [name for own in trades.values() for name in other_names(own, booked)]
     counterparties = workspace.reference_file(COUNTERPARTIES_FILE)
     directory = load_directory(counterparties, names) if names else None
     outcomes = {}
@@ -82,6 +85,9 @@ def compare_with_bookings(run: Run) -> dict[str, Outcome]:
 
 def read_emails(workspace: Workspace, keys: Sequence[str]) -> dict[str, ReadEmail]:
     """With the model's archived replies, people's decisions and the counterparties applied."""
+    from recon_dagster.trades.readers.corrections import with_decisions
+    from recon_dagster.trades.readers.extraction import Extractor
+
     with workspace.warehouse.read() as db:
         rows = {row["partition_key"]: row for row in _emails(db, keys)}
         standing = standing_decisions(db, NAME, keys)
@@ -100,19 +106,18 @@ def read_emails(workspace: Workspace, keys: Sequence[str]) -> dict[str, ReadEmai
     names = (trade[Key.COUNTERPARTY] for extraction in extractions.values() for trade in extraction.trades)
     directory = load_directory(workspace.reference_file(COUNTERPARTIES_FILE), names)
     has_bookings = workspace.reference_file(BOOKED_FILE) is not None
-
-    def finished(key: str) -> ReadEmail:
-        def is_decided(doubt: Doubt) -> bool:
-            return standing.on(key, doubt_finding(doubt, "")) is not None
-
-        found = look_up(
-            extractions[key], directory, extractor.answers, has_bookings=has_bookings, is_decided=is_decided
-        )
+    emails = {}
+    for key, extraction in extractions.items():
+        is_decided = partial(_is_decided, standing, key)
+        found = look_up(extraction, directory, extractor.answers, has_bookings, is_decided)
         findings = [doubt_finding(doubt, rows[key]["file_name"]) for doubt in found.doubts]
         undecided = [doubt for doubt in found.doubts if not is_decided(doubt)]
-        return ReadEmail(rows[key]["text"], replace(found, doubts=undecided), findings, fetches[key])
+        emails[key] = ReadEmail(rows[key]["text"], replace(found, doubts=undecided), findings, fetches[key])
+    return emails
 
-    return {key: finished(key) for key in rows}
+
+def _is_decided(standing: Standing, key: str, doubt: Doubt) -> bool:
+    return standing.on(key, doubt_finding(doubt, "")) is not None
 
 
 def _emails(db: Connection, keys: Sequence[str]) -> list[Row]:
@@ -129,9 +134,5 @@ def _spans(trade: Trade, text: str) -> Iterator[Row]:
     for key, value in trade.values.items():
         if value.value is not None:
             start, end = value.span or (None, None)
-            source = {
-                "span_start": start,
-                "span_end": end,
-                "source_text": text[start:end] if value.span else None,
-            }
+            source = {"span_start": start, "span_end": end, "source_text": value.span and text[start:end]}
             yield {"trade_id": trade.trade_id, "field": key, "origin": value.origin, **source}

@@ -1,40 +1,24 @@
 """Turns doubts and breaks into the findings that become cases."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
 
-from recon_dagster.casebook.cases import case_id_for
 from recon_dagster.casebook.models import ACCEPT, Finding, Severity
-from recon_dagster.casebook.questions import Question
+from recon_dagster.casebook.questions import AskedInCase, Question
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.money import readable
 from recon_dagster.core.text import listed
 from recon_dagster.formats.mail.parts import PICTURE
-from recon_dagster.trades.models import (
-    ACCEPT_READING,
-    ANY_SENDER,
-    CHOOSE_ENTITY,
-    DROP_TRADE,
-    ENTER_TRADES,
-    ENTER_VALUE,
-    MARK_HARMLESS,
-    Break,
-    BreakKind,
-    Doubt,
-    DoubtKind,
-    Plain,
-    written,
-)
+from recon_dagster.trades.models import Break, BreakKind, Doubt, DoubtKind, Fix, Plain, written
 from recon_dagster.trades.rules.breaks import KEYS
 
 _ACTIONS = {
-    DoubtKind.UNREADABLE_VALUE: (ENTER_VALUE, ENTER_TRADES, DROP_TRADE, ACCEPT),
-    DoubtKind.UNREAD_TEXT: (ENTER_TRADES, ACCEPT),
-    DoubtKind.TOTAL_MISMATCH: (ENTER_TRADES, ACCEPT),
-    DoubtKind.POSSIBLY_WITHDRAWN: (DROP_TRADE, ACCEPT),
-    DoubtKind.READ_BY_MODEL: (ACCEPT, ENTER_TRADES, DROP_TRADE),
-    DoubtKind.UNKNOWN_COUNTERPARTY: (CHOOSE_ENTITY, ACCEPT),
+    DoubtKind.UNREADABLE_VALUE: (Fix.ENTER_VALUE, Fix.ENTER_TRADES, Fix.DROP_TRADE, ACCEPT),
+    DoubtKind.UNREAD_TEXT: (Fix.ENTER_TRADES, ACCEPT),
+    DoubtKind.TOTAL_MISMATCH: (Fix.ENTER_TRADES, ACCEPT),
+    DoubtKind.POSSIBLY_WITHDRAWN: (Fix.DROP_TRADE, ACCEPT),
+    DoubtKind.READ_BY_MODEL: (ACCEPT, Fix.ENTER_TRADES, Fix.DROP_TRADE),
+    DoubtKind.UNKNOWN_COUNTERPARTY: (Fix.CHOOSE_ENTITY, ACCEPT),
 }
 QUESTIONS = (DoubtKind.UNREAD_TEXT, DoubtKind.UNKNOWN_COUNTERPARTY)
 _MODERATE = (BreakKind.VALUEDATE, BreakKind.BREAKCLAUSE)
@@ -42,13 +26,13 @@ _MODERATE = (BreakKind.VALUEDATE, BreakKind.BREAKCLAUSE)
 
 def doubt_finding(doubt: Doubt, label: str) -> Finding:
     first, *others = _ACTIONS[doubt.kind]
-    if len(doubt.trade_ids) > 1 and DROP_TRADE in others:
-        others.remove(DROP_TRADE)
-    offered: dict[str, dict[str, str]] = {ACCEPT_READING: {}} if doubt.reading else {}
+    if len(doubt.trade_ids) > 1 and Fix.DROP_TRADE in others:
+        others.remove(Fix.DROP_TRADE)
+    offered: dict[str, dict[str, str]] = {Fix.ACCEPT_READING: {}} if doubt.reading else {}
     offered |= {first: dict(doubt.options)} | {name: {} for name in others}
     # Each picture has the same wording, so none can be remembered.
     if doubt.passages and PICTURE not in doubt.about:
-        offered[MARK_HARMLESS] = {}
+        offered[Fix.MARK_HARMLESS] = {}
     return Finding(
         identity=f"{doubt.kind}:{digest(doubt.about)[:12]}",
         kind=doubt.kind,
@@ -67,25 +51,10 @@ def doubt_finding(doubt: Doubt, label: str) -> Finding:
     )
 
 
-@dataclass(frozen=True)
-class _QuestionOfAnEmail(Question):
-    """Its case is the e-mail's own, because what a person does about it may correct that e-mail's trades."""
-
-    partition_key: str = ""
-
-    def case_id(self, workflow: str) -> str:
-        return case_id_for(workflow, self.partition_key, self.thing)
-
-
-def questions_in(doubts: Sequence[Doubt], partition_key: str) -> list[Question]:
+def questions_in(doubts: Sequence[Doubt], key: str) -> list[Question]:
     """For `recon check`. Each has the id of the case that the same file opens in the inbox."""
-    findings = (doubt_finding(doubt, "") for doubt in doubts if doubt.kind in QUESTIONS)
-    return [
-        _QuestionOfAnEmail(
-            ANY_SENDER, found.kind, found.identity, found.summary, {}, partition_key=partition_key
-        )
-        for found in findings
-    ]
+    asked = (doubt_finding(doubt, "") for doubt in doubts if doubt.kind in QUESTIONS)
+    return [AskedInCase(key, found.kind, found.identity, found.summary, {}) for found in asked]
 
 
 def break_summary(found: Break) -> str:

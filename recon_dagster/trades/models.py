@@ -18,9 +18,17 @@ NAME = "trades"
 Span = tuple[int, int]
 ANY_SENDER = "trades"  # the source of an answer that holds for the whole inbox
 Plain = date | Decimal | int | str
-# The actions on a case.
-ENTER_VALUE, ENTER_TRADES, DROP_TRADE = "enter_value", "enter_trades", "drop_trade"
-ACCEPT_READING, MARK_HARMLESS, CHOOSE_ENTITY = "accept_reading", "mark_harmless", "choose_entity"
+
+
+class Fix(StrEnum):
+    """The actions on a case about a reading, besides accepting it as it stands."""
+
+    ENTER_VALUE = "enter_value"
+    ENTER_TRADES = "enter_trades"
+    DROP_TRADE = "drop_trade"
+    ACCEPT_READING = "accept_reading"
+    MARK_HARMLESS = "mark_harmless"
+    CHOOSE_ENTITY = "choose_entity"
 
 
 class Key(StrEnum):
@@ -100,7 +108,7 @@ class Passage:
 
     text: str
     span: Span
-    wording: str  # under which it is remembered as harmless
+    wording: str  # its plain form, under which it is remembered as harmless
 
 
 @dataclass(frozen=True)
@@ -113,7 +121,7 @@ class Doubt:
     key: Key | None = None
     span: Span | None = None
     options: tuple[tuple[str, str], ...] = ()  # a value to type, and its label
-    about: str = ""  # tells it from others of its kind, and is what a decision binds to
+    about: str = ""  # identifies it among doubts of its kind; a decision holds while this is the same
     passages: tuple[Passage, ...] = ()
     reading: str = ""  # what a model proposes to make of the passages, as a person would enter it
     is_guess: bool = False  # needs no person where a reference file checks the field

@@ -1,3 +1,5 @@
+"""The [trades] section of recon.toml, and the names of the reference files."""
+
 from decimal import Decimal
 
 from pydantic import Field

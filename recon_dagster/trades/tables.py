@@ -1,3 +1,5 @@
+"""The trades' tables in the warehouse."""
+
 from recon_dagster.trades.models import BreakKind, DoubtKind, Key, Origin
 from recon_dagster.warehouse.tables import (
     DATE,

@@ -1,28 +1,25 @@
 """What the engine needs to know of the trades workflow."""
 
-from recon_dagster.engine.contract import (
-    Intake,
-    Stage,
-    Workflow,
-)
+from recon_dagster.engine.contract import Intake, Stage, Workflow
 from recon_dagster.engine.fetch import LANGUAGE_MODEL
 from recon_dagster.llm.examples import examples_pattern
 from recon_dagster.trades import commands, compare, ingest, tables
 from recon_dagster.trades.actions import ACTIONS
 from recon_dagster.trades.checks import CHECKS
+from recon_dagster.trades.models import NAME
 from recon_dagster.trades.readers.model.tasks import QUOTE_TRADES
 from recon_dagster.trades.settings import BOOKED_FILE, COUNTERPARTIES_FILE, PROFILES, TradesSettings
 from recon_dagster.trades.views.panel import panel
 
 WORKFLOW = Workflow(
-    name="trades",
+    name=NAME,
     title="Trades",
     description="Extracts swap legs from sales e-mails, and compares them with the booked trades.",
     partition_noun="e-mail",
     settings=TradesSettings,
     schema=tables.SCHEMA,
     intake=Intake(
-        folders=("trades",),
+        folders=(NAME,),
         tables=(tables.EMAILS,),
         read=ingest.read,
         reference=(COUNTERPARTIES_FILE, BOOKED_FILE, PROFILES, examples_pattern(QUOTE_TRADES)),

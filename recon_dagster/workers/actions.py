@@ -34,15 +34,12 @@ def _project(step: Step, case: Case) -> Row:
 
 
 def _parts(step: Step, case: Case) -> list[Case]:
-    """The other cases of a project's own case."""
+    """For a project's own case, the cases that accepting it also accepts."""
     if case.identity != findings.PROJECT:
         return []
     rows = CASES.rows(step.db, workflow=NAME, partition_key=case.partition_key)
-    return [
-        Case(**row)
-        for row in rows
-        if row["case_id"] != case.case_id and row["kind"] not in ("missing_address", SAME_PROJECT)
-    ]
+    others = [Case(**row) for row in rows if row["case_id"] != case.case_id]
+    return [other for other in others if other.kind not in ("missing_address", SAME_PROJECT)]
 
 
 def _invoice(db: Connection, case: Case, _: str) -> dict[str, Decimal]:
@@ -54,7 +51,7 @@ def _invoice(db: Connection, case: Case, _: str) -> dict[str, Decimal]:
 
 
 def _invoice_released(db: Connection, case: Case, value: str) -> dict[str, Decimal]:
-    """Accepting one of these has no cash of its own, but hands the whole invoice over."""
+    """These cases have no cash of their own, but accepting one hands the whole invoice over."""
     releases = case.kind.startswith(("changed_after_", SAME_PROJECT)) or "reservations" in case.figures
     return _invoice(db, case, value) if releases else {}
 
@@ -106,13 +103,9 @@ def _figures(value: str) -> tuple[Decimal, Decimal]:
 
 def _correct(step: Step, case: Case, decision: Decision) -> None:
     days, cost = _figures(decision.value)
-    row = {
-        "worker_key": case.identity,
-        "claims_digest": case.detail["claims_digest"],
-        "days": days,
-        "cost": cost,
-    }
-    CORRECTIONS.upsert(step.db, [row], partition_key=case.partition_key, decision_id=decision.decision_id)
+    about = {"worker_key": case.identity, "claims_digest": case.detail["claims_digest"]}
+    row = about | {"days": days, "cost": cost, "decision_id": decision.decision_id}
+    CORRECTIONS.upsert(step.db, [row], partition_key=case.partition_key)
 
 
 def _require_id(_: Case, value: str) -> None:

@@ -1,3 +1,5 @@
+"""The asset checks on the workers' results."""
+
 from recon_dagster.engine.checks import IN_RUN, sql_check
 from recon_dagster.workers.rules.projects import HALT_ABOVE_PERCENT
 from recon_dagster.workers.tables import PROJECTS, WORKERS

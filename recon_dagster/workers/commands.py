@@ -19,6 +19,7 @@ from recon_dagster.engine.contract import Report, Step, Workspace
 from recon_dagster.engine.intake.deliveries import get_delivery
 from recon_dagster.engine.options import Person, person
 from recon_dagster.formats.mail.reading import read_mail
+from recon_dagster.formats.months import periods_in
 from recon_dagster.formats.numbers import parse_number
 from recon_dagster.llm.examples import save_example
 from recon_dagster.warehouse.tables import Connection
@@ -28,10 +29,8 @@ from recon_dagster.workers.ingest.memory import Memory, lookup_for
 from recon_dagster.workers.ingest.snapshots import ask_again, current_snapshots
 from recon_dagster.workers.models import NAME, Claim, ProjectStatus, Statement
 from recon_dagster.workers.models.names import person_key, project_key
-from recon_dagster.workers.models.periods import periods_in
 from recon_dagster.workers.readers.by_model import READ_STATEMENT, as_quotes
-from recon_dagster.workers.readers.context import Given
-from recon_dagster.workers.readers.known import load_profiles
+from recon_dagster.workers.readers.profiles import Given, load_profiles
 from recon_dagster.workers.readers.statements import read_statements
 from recon_dagster.workers.rules.pairing import pair_workers
 from recon_dagster.workers.rules.projects import judge_project
@@ -86,11 +85,8 @@ def rerun(
     """Have the next run read BoondManager again for a project, even one that was handed over."""
     _require_warehouse(workspace)
     with workspace.warehouse.transaction() as db:
-        rows = [
-            r
-            for r in PROJECTS.rows(db, period=_period(period))
-            if project_key(r["project"]) == project_key(project)
-        ]
+        month = PROJECTS.rows(db, period=_period(period))
+        rows = [row for row in month if project_key(row["project"]) == project_key(project)]
         if not rows:
             raise ReconError(f"There is no result for {quoted(project)} in {period}.")
         ids = [

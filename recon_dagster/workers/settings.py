@@ -1,3 +1,5 @@
+"""The [workers] section of recon.toml."""
+
 from decimal import Decimal
 from typing import Annotated, Literal
 

@@ -1,3 +1,5 @@
+"""The workers' tables in the warehouse."""
+
 from recon_dagster.warehouse.tables import (
     BOOLEAN,
     DECIMAL,

@@ -14,7 +14,7 @@ from recon_dagster.workers.findings import messages
 from recon_dagster.workers.ingest import deliveries, memory, snapshots
 from recon_dagster.workers.models import MEANINGS, NAME
 from recon_dagster.workers.readers.by_model import READ_STATEMENT
-from recon_dagster.workers.readers.known import PROFILES
+from recon_dagster.workers.readers.profiles import PROFILES
 from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster.workers.views.panel import panel
 

@@ -58,6 +58,11 @@ def test_likeness_only_ranks_suggestions():
     assert [code for code, _ in result.open_doubts[-1].options][:2] == ["FINANCE", "WATER"]
 
 
+def test_a_mistyped_subsidiary_is_suggested_before_its_parent_and_a_legal_form_suggests_nothing():
+    assert [e.legal_entity for e in DIRECTORY.suggestions("Acme Water Finanse Ltd")] == ["FINANCE", "WATER"]
+    assert DIRECTORY.suggestions("Zed Limited") == []
+
+
 def test_a_table_lists_former_names(saved):
     file = saved("Legal_Entity;Name;Former_Names\nWATER;Acme Water Ltd;Old Ltd | Older, Jones & Co\n")
     assert read_entities(file, ()) == [Entity("WATER", "Acme Water Ltd", ("Old Ltd", "Older, Jones & Co"))]

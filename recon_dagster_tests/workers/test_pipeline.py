@@ -32,6 +32,9 @@ def test_the_demo_shows_every_outcome_and_can_be_handed_over(office, boond):
         )
     workers = tell_story(office.workspace, case(office, "awaiting_clarification")).panel[-1]
     assert (type(workers), len(workers.rows), len(workers.marked)) == (Listing, 50, 16)
+    key, lines = project["partition_key"], "SELECT count(*) FROM {} WHERE partition_key = ?"
+    held = [office.column(lines.format(table), key) for table in ("worker_invoice_lines", "billing_handover")]
+    assert held == [[50], [0]]
     decide(office, "unknown_project", "link_project", value="2")
     decide(office, "awaiting_clarification")
     assert office.cases() == []

@@ -8,8 +8,8 @@ import xlsxwriter
 
 from recon_dagster.core.errors import InputError
 from recon_dagster.formats.files import InputFile
-from recon_dagster.workers.models.periods import periods_in
-from recon_dagster.workers.readers.context import Given
+from recon_dagster.formats.months import periods_in
+from recon_dagster.workers.readers.profiles import Given
 from recon_dagster.workers.readers.statements import given_by_folder, read_statements
 from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster_tests.support.outlook import msg, text_property

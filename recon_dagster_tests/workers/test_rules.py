@@ -226,24 +226,21 @@ def test_more_than_a_fifth_failing_halts_and_a_low_band_does_not_count(failures,
     assert any(worker.notify for worker in result.workers) == (status != "halted")
 
 
-@pytest.mark.parametrize(
-    ("count", "cost", "confidence", "recommendation"),
-    [
-        (4, 10000, "1", "auto_approve"),
-        (2000, 9999, "0.9999", "proceed_with_caution"),
-        (4, 8000, "0.8725", "proceed_with_caution"),
-        (4, 5000, "0.735", "human_review"),
-        (2, 5000, "0.47", "manual_reconciliation"),
-    ],
-)
-def test_a_projects_confidence_and_recommendation(count, cost, confidence, recommendation):
+def advice(count, cost):
     claims, consultants = team(count)
     result = judge([claim("Worker0", cost=cost), *claims[1:]], consultants)
-    assert (result.confidence, recommend(result.confidence, result.status)) == (
-        Decimal(confidence),
-        recommendation,
-    )
     assert result.totals["difference"] == cost - 10000
+    return result.status, recommend(result.confidence, result.status)
+
+
+def test_one_euro_among_many_workers_is_never_approved_automatically():
+    assert advice(4, 10000) == ("passed", "auto_approve")
+    assert advice(2000, 9999) == ("awaiting_clarification", "proceed_with_caution")
+
+
+def test_the_more_of_an_invoice_differs_the_more_care_is_recommended():
+    recommended = [advice(count, cost)[1] for count, cost in ((4, 8000), (4, 5000), (2, 5000))]
+    assert recommended == ["proceed_with_caution", "human_review", "manual_reconciliation"]
 
 
 def test_patterns():

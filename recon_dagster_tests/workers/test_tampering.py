@@ -10,7 +10,7 @@ from recon_dagster.core.errors import InputError
 from recon_dagster.formats.files import InputFile
 from recon_dagster.workers.models import Remembered
 from recon_dagster.workers.models.boond import Snapshot
-from recon_dagster.workers.readers.context import Given
+from recon_dagster.workers.readers.profiles import Given
 from recon_dagster.workers.readers.statements import read_statements
 from recon_dagster.workers.rules.projects import judge_project
 from recon_dagster.workers.settings import WorkersSettings

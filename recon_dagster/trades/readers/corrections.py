@@ -10,13 +10,10 @@ from dataclasses import replace
 from recon_dagster.casebook.models import Case, Decision
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.trades.models import (
-    ACCEPT_READING,
-    DROP_TRADE,
-    ENTER_TRADES,
-    ENTER_VALUE,
     Doubt,
     DoubtKind,
     Extraction,
+    Fix,
     Key,
     Origin,
     Plain,
@@ -102,19 +99,19 @@ def _as_decided(case: Case) -> Doubt:
         case.summary,
         tuple(case.detail["trade_ids"]),
         Key(case.figures["field"]) if case.figures["field"] else None,
-        options=tuple(case.actions.get(ENTER_VALUE, {}).items()),
+        options=tuple(case.actions.get(Fix.ENTER_VALUE, {}).items()),
         about=case.figures["about"],
         reading=case.figures.get("reading", ""),
     )
 
 
 def _after(trades: list[Trade], doubt: Doubt, decision: Decision) -> list[Trade]:
-    if decision.action == DROP_TRADE:
+    if decision.action == Fix.DROP_TRADE:
         return _corrected(trades, dict.fromkeys(doubt.trade_ids), None)
-    if decision.action in (ENTER_TRADES, ACCEPT_READING):
-        typed = doubt.reading if decision.action == ACCEPT_READING else decision.value
+    if decision.action in (Fix.ENTER_TRADES, Fix.ACCEPT_READING):
+        typed = doubt.reading if decision.action == Fix.ACCEPT_READING else decision.value
         return _corrected(trades, entered_trades(typed), None)
-    if decision.action == ENTER_VALUE and doubt.key:
+    if decision.action == Fix.ENTER_VALUE and doubt.key:
         value = {doubt.key: entered_value(doubt.key, decision.value)}
         own = [trade.trade_id for trade in trades if trade.trade_id in doubt.trade_ids]
         return _corrected(trades, dict.fromkeys(own, value), doubt.span)

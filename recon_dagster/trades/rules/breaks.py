@@ -48,13 +48,13 @@ def find_breaks(
             yield Break(trade, booking, kind, _stored(stated), _stored(own), *cash)
 
 
-def other_names(trades: Sequence[Trade], booked: Booked) -> set[str]:
-    """The booked counterparties that only the directory can show to be the e-mail's."""
+def other_names(trades: Sequence[Trade], booked: Booked | None) -> set[str]:
+    """The booked counterparties that are named otherwise than in the e-mail, and so need looking up."""
     return {
         str(name)
         for trade in trades
-        for booking in booked.by_id.get(trade.trade_id, ())
-        if trade.legal_entity and (name := booking.values[Key.COUNTERPARTY])
+        for booking in (booked.by_id.get(trade.trade_id, ()) if booked else ())
+        if (name := booking.values[Key.COUNTERPARTY])
         if choice_key(str(name)) != choice_key(str(trade[Key.COUNTERPARTY]))
     }
 

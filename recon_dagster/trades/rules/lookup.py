@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
+from recon_dagster.core.suggestions import likest
 from recon_dagster.core.text import folded
 from recon_dagster.trades.models import Entity
 
@@ -20,7 +21,6 @@ _SHORTENED = {
 }
 _COMMON = {*_SPELT_OUT.values(), *_SHORTENED.values()}
 _SUGGESTIONS = 5
-_ALIKE = 60
 
 
 @lru_cache(maxsize=1024)
@@ -66,19 +66,13 @@ class Directory:
         return found.pop() if len(found) == 1 else None
 
     def suggestions(self, name: str) -> list[Entity]:
-        from rapidfuzz import fuzz, process
-
-        wanted = normalised(name)
-        alike = process.extract(
-            wanted, list(self._by_name), scorer=fuzz.token_set_ratio, score_cutoff=_ALIKE, limit=50
-        )
-        # That score is 100 for a parent and its subsidiary alike, so the whole spelling decides the order.
-        alike.sort(key=lambda hit: (-fuzz.ratio(_stem(wanted), _stem(hit[0])), hit[0]))
-        ranked = [
-            *sorted(self._exact(name)),
-            *(code for hit in alike for code in sorted(self._by_name[hit[0]])),
-        ]
+        alike = likest(_stem(normalised(name)), self._stems)
+        ranked = [*sorted(self._exact(name)), *(code for own in alike for code in sorted(self._by_name[own]))]
         return [self._entities[code] for code in dict.fromkeys(ranked)][:_SUGGESTIONS]
+
+    @cached_property
+    def _stems(self) -> dict[str, str]:
+        return {name: _stem(name) for name in self._by_name}
 
     def _exact(self, name: str) -> set[str]:
         names = (name, *FORMER_NAME.findall(name))

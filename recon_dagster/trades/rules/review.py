@@ -44,7 +44,6 @@ def look_up(
     extraction: Extraction,
     directory: Directory | None,
     answers: Answers,
-    *,
     has_bookings: bool,
     is_decided: Callable[[Doubt], object] = lambda _: False,
 ) -> Extraction:

@@ -5,7 +5,7 @@ from recon_dagster.core.text import capitalised
 from recon_dagster.engine.cases.panels import Block, Highlighted, Listing, Note, Pair, Shown, SideBySide
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.formats.numbers import parse_number
-from recon_dagster.trades.models import CHOOSE_ENTITY, BreakKind, Key, Origin, written
+from recon_dagster.trades.models import BreakKind, Fix, Key, Origin, written
 from recon_dagster.trades.tables import BREAKS, EMAILS, ITEMS, SPANS, WARNINGS
 from recon_dagster.warehouse.tables import Connection, Row
 
@@ -25,7 +25,7 @@ def panel(_: Workspace, db: Connection, case: Case) -> list[Block]:
             for label, stated, booked, kind in compared
         ]
         blocks.append(SideBySide(f"Trade {own_ids[0]}", "Booked", "E-mail", pairs))
-    if suggested := case.actions.get(CHOOSE_ENTITY):
+    if suggested := case.actions.get(Fix.CHOOSE_ENTITY):
         blocks.append(
             Listing("Legal entities with a similar name", ("Code", "Name"), list(suggested.items()))
         )

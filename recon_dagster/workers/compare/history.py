@@ -23,16 +23,11 @@ def last_closing(
     history: Sequence[Row], key: str, project_id: str | None = None, period: str = ""
 ) -> Row | None:
     """The last hand-over or cancellation, under this spelling of the project's name or another."""
-    closings = [
-        row
-        for row in history
-        if row["event"] != BillingEvent.WITHDRAWN
-        and (
-            row["partition_key"] == key
-            or (project_id and (row["project_id"], row["period"]) == (project_id, period))
-        )
-    ]
-    return closings[-1] if closings else None
+    for row in reversed(history):
+        is_same_month = project_id and (row["project_id"], row["period"]) == (project_id, period)
+        if row["event"] != BillingEvent.WITHDRAWN and (row["partition_key"] == key or is_same_month):
+            return row
+    return None
 
 
 def without_wrong_links(
@@ -40,12 +35,12 @@ def without_wrong_links(
 ) -> list[Row]:
     """An event counts for its partition alone if its link was undone, or lost to another statement."""
 
-    def is_astray(row: Row) -> bool:
+    def is_misfiled(row: Row) -> bool:
         key, project_id = row["partition_key"], row["project_id"]
         is_undone: bool = project_ids.get(key, project_id) != project_id
         return is_undone or (key in yielding and row["event"] == BillingEvent.CANCELLED)
 
-    return [row | {"project_id": None} if is_astray(row) else row for row in history]
+    return [row | {"project_id": None} if is_misfiled(row) else row for row in history]
 
 
 def after_results(step: Step, outcomes: Mapping[str, Outcome]) -> None:

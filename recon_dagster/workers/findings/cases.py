@@ -16,6 +16,7 @@ from recon_dagster.workers.models import (
     SAME_PROJECT,
     Band,
     BillingEvent,
+    Claim,
     Party,
     ProjectResult,
     ProjectStatus,
@@ -31,10 +32,9 @@ from recon_dagster.workers.settings import WorkersSettings
 
 UPDATE, CANCEL, CORRECT, UNLINK_PROJECT = "update", "cancel", "correct", "unlink_project"
 LINK_WORKER, LINK_PROJECT, SET_ADDRESS = "link_worker", "link_project", "set_address"
-PROJECT = "project"  # the identity of a project's own case
-PROSE = "prose"  # of the case about unread text
+# The identities of a project's own case, of its case about unread text, and of that about a model's reading.
+PROJECT, PROSE, READING = "project", "prose", "reading"
 EVERY_LINE = "all"
-READING = "reading"  # and of the case that asks a person to check a model
 # With one of these our own cost may be the wrong one, so a person reads the client's message first.
 _COST_IN_DOUBT = {"other_currency", "not_billed_by_time", "zero_price", "special_terms", "exchange_rate"}
 _RESERVATIONS_SHOWN = 3
@@ -43,6 +43,8 @@ _SEVERITIES = {Band.MINOR: Severity.MINOR, Band.MAJOR: Severity.MODERATE, Band.F
 
 @dataclass(frozen=True)
 class Casework:
+    """Writes the findings of one project's month."""
+
     result: ProjectResult
     remembered: Remembered
     templates: Templates
@@ -78,11 +80,7 @@ class Casework:
             figures={"status": worker.status, **worker.figures, "doubts": doubts},
             cash=cash,
             currency=self.result.currency if cash else None,
-            sources=[
-                Source(self.result.statement.delivery_id, row, c.source_text)
-                for c in worker.claims
-                for row in c.source_rows
-            ],
+            sources=self._sources(worker.claims),
             detail={
                 "name": worker.name,
                 "resource_id": worker.consultant and worker.consultant.resource_id,
@@ -132,11 +130,7 @@ class Casework:
             severity=Severity.MODERATE,
             summary="A language model pointed out these figures in the e-mail. Check them against it.",
             figures={"claims": digest([(claim.name, claim.days, claim.cost) for claim in claims])},
-            sources=[
-                Source(self.result.statement.delivery_id, row, c.source_text)
-                for c in claims
-                for row in c.source_rows
-            ],
+            sources=self._sources(claims),
         )
 
     def prose_finding(self) -> Finding:
@@ -208,6 +202,10 @@ class Casework:
             actions=actions,
         )
 
+    def _sources(self, claims: Sequence[Claim]) -> list[Source]:
+        delivery_id = self.result.statement.delivery_id
+        return [Source(delivery_id, row, claim.source_text) for claim in claims for row in claim.source_rows]
+
     def _draft(self, party: Party, worker: WorkerResult) -> Draft:
         result = self.result
         subject, body = write_message(party, worker, result, self.templates, self.settings)
@@ -216,9 +214,8 @@ class Casework:
         project_id = result.project and result.project.project_id
         kinds = {issue.kind for issue in (*worker.issues, *result.issues)}
         is_unsound = party == Party.CLIENT and bool(kinds & _COST_IN_DOUBT)
-        is_link_doubtful = self.remembered.is_linked and 2 * result.counts[Status.UNMATCHED] >= len(
-            result.workers
-        )
+        are_strangers = 2 * result.counts[Status.UNMATCHED] >= len(result.workers)
+        is_link_doubtful = self.remembered.is_linked and are_strangers
         return Draft(
             self.address(party, worker),
             subject,
@@ -233,7 +230,7 @@ def quoted_lines(lines: Sequence[str]) -> str:
 
 
 def change_finding(label: str, closing: Row, figures_digest: str) -> Finding:
-    """`closing` is the row of the billing history that the new figures upset."""
+    """`closing` is the hand-over or cancellation that was made on other figures."""
     on, total = closing["happened_at"].date(), closing["billable_cost"]
     if closing["event"] == BillingEvent.CANCELLED:
         kind = "changed_after_cancellation"
@@ -259,10 +256,8 @@ def _summary(worker: WorkerResult, currency: str) -> str:
 
     if worker.status == Status.FAILED:
         return worker.error
-    stated, own = (
-        side(worker.client_days, worker.client_cost),
-        side(worker.boondmanager_days, worker.boondmanager_cost),
-    )
+    stated = side(worker.client_days, worker.client_cost)
+    own = side(worker.boondmanager_days, worker.boondmanager_cost)
     return " ".join(
         [f"The client states {stated}, and BoondManager has {own}.", *(i.detail for i in worker.issues)]
     )

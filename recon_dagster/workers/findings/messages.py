@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 from typing import get_args
@@ -28,13 +27,7 @@ _DAYS_LINES = {
 _FRENCH_MARKS = str.maketrans({",": " ", ".": ","})
 
 
-@dataclass(frozen=True)
-class Template:
-    subject: str
-    body: str
-
-
-Templates = Mapping[tuple[Party, Language], Template]
+Templates = Mapping[tuple[Party, Language], tuple[str, str]]  # each a subject and a body
 
 
 def load_templates(reference: Path) -> Templates:
@@ -72,12 +65,11 @@ def write_message(
         "currency": result.currency,
         "client_currency": worker.claims[0].currency or settings.currency,
     }
-    template = templates[party, language]
-    subject, body = (_PLACEHOLDER.sub(lambda m: values[m[1]], t) for t in (template.subject, template.body))
+    subject, body = (_PLACEHOLDER.sub(lambda m: values[m[1]], t) for t in templates[party, language])
     return subject, body
 
 
-def _template(file: InputFile) -> Template:
+def _template(file: InputFile) -> tuple[str, str]:
     text = file.read_text().replace("\r\n", "\n")
     if not (parts := _LAYOUT.fullmatch(text)):
         raise file.error("it lacks a subject or a body", cure='Start it with "Subject: …" and an empty line.')
@@ -85,4 +77,4 @@ def _template(file: InputFile) -> Template:
         raise file.error(
             f"there is no value {quoted(unknown[0])}", cure=f"They are {', '.join(PLACEHOLDERS)}."
         )
-    return Template(parts[1], parts[2])
+    return parts[1], parts[2]

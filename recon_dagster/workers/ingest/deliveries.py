@@ -1,4 +1,4 @@
-"""Takes a delivered statement in. An e-mail that needs the model waits in a partition of its own."""
+"""Stores a delivered statement as rows. An e-mail that needs the model waits in a partition of its own."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -20,9 +20,8 @@ from recon_dagster.workers.ingest.memory import lookup_for
 from recon_dagster.workers.ingest.snapshots import ask
 from recon_dagster.workers.models import NAME, Statement, rebuilt
 from recon_dagster.workers.readers.by_model import READ_STATEMENT, grounded_statements
-from recon_dagster.workers.readers.context import no_month
-from recon_dagster.workers.readers.known import load_profiles
 from recon_dagster.workers.readers.lines import UnknownLayoutError
+from recon_dagster.workers.readers.profiles import load_profiles, no_month
 from recon_dagster.workers.readers.statements import given_by_folder, month_of, read_statements
 from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster.workers.tables import CLAIMS, STATEMENTS
@@ -105,9 +104,9 @@ def _earlier_questions(db: Connection, incoming: Incoming) -> list[Mapping[str, 
 def _read_by_model(
     workspace: Workspace, db: Connection, incoming: Incoming
 ) -> tuple[list[Statement], str, Fetch]:
-    """The statements or else a warning, from the archived replies, and today's question. Sends nothing.
+    """The statements in an archived reply, or else a warning, and the request to make. Sends nothing.
 
-    The first reply that holds stays, so that a new model or example never unsettles a confirmed reading.
+    The first valid reply counts, so that a new model or example never changes a confirmed reading.
     """
     file, given = incoming.file, given_by_folder(incoming.folder)
     email = read_mail(file)

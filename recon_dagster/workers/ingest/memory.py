@@ -69,7 +69,7 @@ def _source(project_id: str) -> str:
 def unconfirmed_links(db: Connection) -> dict[str, datetime]:
     """The partitions that only a link ties to their project, each with when the link was made."""
     links = ANSWERS.rows(db, workflow=NAME, kind=PROJECT_LINK)
-    # One without a time is older than confirmations, and what it displaced stays displaced.
+    # A link without a time was made before links needed confirming, and counts as confirmed.
     made = {link["thing"]: link["answered_at"] for link in links if link["answered_at"]}
     stated = select(
         db,

@@ -1,4 +1,4 @@
-"""Asking BoondManager in the fetch stage, and finding the snapshot that counts among its archived answers."""
+"""Asks BoondManager for a project's month, and finds the current snapshot among its archived replies."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -99,7 +99,7 @@ def current_snapshots(archive: Archive, db: Connection, keys: Sequence[str]) -> 
 
 
 def _current(archive: Archive, answers: Sequence[Row]) -> Snapshot:
-    """From a partition's answered fetches, oldest first: the last whole reading, and what came after it."""
+    """From a partition's replies, oldest first: the last for the whole project, updated by later ones."""
     later: list[tuple[Lookup, Snapshot]] = []
     for answer in reversed(answers):
         question = Lookup(**answer["request"]["question"])

@@ -14,9 +14,9 @@ from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.canonical import digest, slug
 from recon_dagster.core.money import ZERO
+from recon_dagster.formats.months import period_of
 from recon_dagster.workers.models.boond import Consultant, Project
 from recon_dagster.workers.models.names import spelling
-from recon_dagster.workers.models.periods import period_of
 
 T = TypeVar("T")
 
@@ -32,9 +32,10 @@ MEANINGS = {
     },
     "earning_code": {"worked": "The row is time worked, at its rate.", **_IGNORED},
 }
-SUBJECT = "Subject: "  # before one, where it is quoted as unread text
+SUBJECT = "Subject: "  # marks an e-mail's subject among the unread lines
 PROJECT_LINK = "project_link"  # the kind of answer that ties a name to a project
 SAME_PROJECT = "same_project"  # the identity of the case in which a person confirms such a link
+FIGURES = ("client_days", "boondmanager_days", "client_cost", "boondmanager_cost")
 AMOUNTS, TEXTS = "amounts", "texts"  # what an unused column holds
 
 
@@ -156,7 +157,7 @@ class Statement:
     remarks: Sequence[str] = ()
     read_by_model: bool = False
     doubts: Sequence[str] = ()  # text that is not known to be harmless
-    source: str = ""  # whose answers hold for it
+    source: str = ""  # its sender or layout, for which answers are remembered
     unknowns: Sequence[Unknown] = ()
     delivery_id: int = 0  # once it is stored
 
@@ -224,8 +225,7 @@ class WorkerResult:
 
     @property
     def figures(self) -> dict[str, Decimal | None]:
-        names = ("client_days", "boondmanager_days", "client_cost", "boondmanager_cost")
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in FIGURES}
 
 
 @dataclass(frozen=True)
@@ -269,7 +269,7 @@ class ProjectResult:
 
     @property
     def totals(self) -> dict[str, Decimal]:
-        names = ("client_days", "boondmanager_days", "client_cost", "boondmanager_cost", "difference")
+        names = (*FIGURES, "difference")
         return {name: sum((getattr(w, name) or ZERO for w in self.workers), ZERO) for name in names}
 
     @property
@@ -296,5 +296,5 @@ class Remembered:
     corrections: Mapping[tuple[str, str], tuple[Decimal, Decimal]] = field(default_factory=dict)
     answers: Answers = field(default_factory=Answers)
     is_linked: bool = False  # a person said which project it is
-    # For a month that was settled before all of a statement was read: the text that was unread then.
+    # Set for a month in `worker_settled_months`: the unread text that a person had to accept then.
     settled_with: Sequence[str] | None = None

@@ -62,9 +62,7 @@ class Consultant:
     leave: list[Entry] = field(default_factory=list)
     has_exceptional_time: bool = False
     error: str = ""
-    other_months: list["Consultant"] = field(
-        default_factory=list
-    )  # where a statement's weeks reach into them
+    other_months: list["Consultant"] = field(default_factory=list)  # where a statement's weeks reach them
 
     @property
     def label(self) -> str:
@@ -94,4 +92,4 @@ class Snapshot:
     candidates: Mapping[str, str] = field(default_factory=dict)
     error: str = ""
     remarks: Sequence[str] = ()
-    is_partial: bool = False  # a passing fault hid some addresses or leave
+    is_partial: bool = False  # a temporary fault hid some addresses or leave

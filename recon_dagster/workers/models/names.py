@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from recon_dagster.core.suggestions import likest
 from recon_dagster.core.text import folded
 
 # Letters that Unicode does not split into a base and an accent, and apostrophes, which people leave out.
@@ -28,10 +29,5 @@ def spelling(name: str) -> str:
     return " ".join(words(name))
 
 
-def ranked(name: str, candidates: Mapping[str, str]) -> list[tuple[str, float]]:
-    """The candidates' ids, likest first, each with a score out of 100. For suggestions only."""
-    from rapidfuzz import fuzz
-
-    key = person_key(name)
-    scores = {id_: fuzz.token_ratio(key, person_key(other)) for id_, other in candidates.items()}
-    return sorted(scores.items(), key=lambda pair: (-pair[1], pair[0]))
+def ranked(name: str, candidates: Mapping[str, str], **options: int) -> list[str]:
+    return likest(person_key(name), {id_: person_key(other) for id_, other in candidates.items()}, **options)

@@ -15,13 +15,12 @@ from recon_dagster.formats.mail.html import FROM_ABOVE, FROM_LEFT
 from recon_dagster.formats.mail.parts import Attachment
 from recon_dagster.formats.mail.reading import Mail
 from recon_dagster.formats.mail.threads import Message, split_thread
+from recon_dagster.formats.months import next_period, without_month
 from recon_dagster.formats.numbers import parse_number
 from recon_dagster.formats.tables.grids import GridRow, cell_text, read_grids, text_grid
 from recon_dagster.formats.tables.styles import Unreadable, read_values
 from recon_dagster.workers.models import SUBJECT, Claim, Statement
 from recon_dagster.workers.models.names import project_key, spelling
-from recon_dagster.workers.models.periods import next_period, without_month
-from recon_dagster.workers.readers.context import Given, no_month
 from recon_dagster.workers.readers.figures import (
     Figure,
     check_totals,
@@ -41,6 +40,7 @@ from recon_dagster.workers.readers.lines import (
     tidied,
     unknown_layout,
 )
+from recon_dagster.workers.readers.profiles import Given, no_month
 from recon_dagster.workers.readers.prose import Text, file_name_doubts, with_unread
 from recon_dagster.workers.readers.sheets.layout import is_statement, with_profile_of
 from recon_dagster.workers.readers.sheets.table import read_sheet_statements

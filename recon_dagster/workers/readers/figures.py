@@ -32,7 +32,7 @@ def currency_in(text: str) -> str:
 
 
 def currency_of_amount(text: str) -> str:
-    """A sign or code that is not known is still not the default currency."""
+    """An unknown sign or code comes back as written, so that it never passes for the default currency."""
     unit = re.sub(
         r"\b(?:HT|TTC|TVA|VAT|NET|EXCL|INCL|X)\b|(?<=\d)E(?=[-+]?\d)|[\d\s.,;'’()+−-]", "", text.upper()
     )

@@ -10,7 +10,7 @@ from recon_dagster.formats.mail.courtesy import Courtesy, is_signature_word
 from recon_dagster.formats.tables.columns import heading_key
 from recon_dagster.formats.tables.profiles import meaning_in
 from recon_dagster.workers.models.names import spelling, words
-from recon_dagster.workers.readers.known import KNOWN
+from recon_dagster.workers.readers.profiles import KNOWN
 
 _REFERENCE_WORDS, _POST_WORDS = (frozenset(KNOWN[name].split()) for name in ("reference_words", "post_words"))
 _NAME_SIGNS = re.compile(r"[\w\s\u0300-\u036f.,:;'’\"«»()\[\]/&+#°@|–—-]*")
@@ -22,7 +22,7 @@ _LONGEST_CODE = 3  # letters
 
 
 def is_unmarked(name: str) -> bool:
-    """A star, a question mark or a cross beside a name says something."""
+    """Whether no star, question mark or cross stands beside the name. Such a mark is a remark."""
     return bool(_NAME_SIGNS.fullmatch(name))
 
 
@@ -49,13 +49,13 @@ def is_person(cell: str) -> bool:
 
 
 def is_proper_name(cell: str) -> bool:
-    """Of a firm or a place."""
+    """Whether it could be the name of a firm or a place."""
     rest = " ".join(_unlisted(cell))
     return is_unmarked(cell) and (not rest or _COURTESY.is_name(rest.title() if rest.isupper() else rest))
 
 
 def is_post(cell: str) -> bool:
-    """Or a department. Beside a listed word it may have a proper name, as "Développeur Java" has."""
+    """A job title or a department. It may include a proper name, as "Développeur Java" has."""
     rest = _unlisted(cell)
     return is_proper_name(cell) and (not rest or len(rest) < len(_PIECE.findall(cell)))
 
@@ -83,7 +83,7 @@ def fits(heading: str, cell: str) -> bool:
 
 
 def _is_code(piece: str) -> bool:
-    """Short words in capitals are codes too, but for those of a sentence."""
+    """A piece with a digit, or a short word in capitals that is no ordinary word such as "NOT"."""
     is_short = piece.isupper() and len(piece) <= _LONGEST_CODE and _COURTESY.is_name(piece.title())
     return is_short or any(map(str.isdigit, piece))
 

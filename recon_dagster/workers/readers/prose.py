@@ -9,13 +9,12 @@ from recon_dagster.core.currencies import can_mean
 from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import one_line
 from recon_dagster.formats.mail.courtesy import Courtesy
+from recon_dagster.formats.months import next_period, periods_in, without_month
 from recon_dagster.formats.tables.profiles import is_listed
 from recon_dagster.workers.models import Statement
 from recon_dagster.workers.models.names import spelling, words
-from recon_dagster.workers.models.periods import next_period, periods_in, without_month
-from recon_dagster.workers.readers.context import Given
-from recon_dagster.workers.readers.known import KNOWN
 from recon_dagster.workers.readers.labels import fits
+from recon_dagster.workers.readers.profiles import KNOWN, Given
 from recon_dagster.workers.readers.tax import is_tax, line_follows
 from recon_dagster.workers.settings import WorkersSettings
 

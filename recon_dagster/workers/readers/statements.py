@@ -6,13 +6,13 @@ from pathlib import PurePosixPath
 
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.mail.reading import SUFFIXES, Mail, read_mail
+from recon_dagster.formats.months import periods_in
 from recon_dagster.formats.tables.grids import read_grids
 from recon_dagster.formats.tables.profiles import profile_named
 from recon_dagster.workers.models import Statement
 from recon_dagster.workers.models.names import spelling, words
-from recon_dagster.workers.models.periods import periods_in
-from recon_dagster.workers.readers.context import Given, no_month
 from recon_dagster.workers.readers.emails import read_email_statements, subjects_of
+from recon_dagster.workers.readers.profiles import Given, no_month
 from recon_dagster.workers.readers.prose import file_name_doubts
 from recon_dagster.workers.readers.sheets.table import read_sheet_statements
 from recon_dagster.workers.settings import WorkersSettings
@@ -21,16 +21,13 @@ from recon_dagster.workers.settings import WorkersSettings
 def read_statements(file: InputFile, given: Given, settings: WorkersSettings) -> list[Statement]:
     profile_name = profile_named(given.profiles, file.name, given.project)
     given = replace(given, profile_name=profile_name, currency=settings.currency)
-    statements = _read(file, given, settings)
+    mail = read_mail(file) if file.suffix in SUFFIXES else None
+    given = replace(given, period=month_of(file, given, mail))
+    if mail:
+        statements = read_email_statements(file, mail, given, settings)
+    else:
+        statements = read_sheet_statements(file, read_grids(file), given, settings)
     return [replace(s, doubts=[*s.doubts, *file_name_doubts(file.name, s)]) for s in statements]
-
-
-def _read(file: InputFile, given: Given, settings: WorkersSettings) -> list[Statement]:
-    if file.suffix not in SUFFIXES:
-        given = replace(given, period=month_of(file, given))
-        return read_sheet_statements(file, read_grids(file), given, settings)
-    mail = read_mail(file)
-    return read_email_statements(file, mail, replace(given, period=month_of(file, given, mail)), settings)
 
 
 def given_by_folder(folder: str) -> Given:
@@ -43,7 +40,7 @@ def given_by_folder(folder: str) -> Given:
     return given
 
 
-def month_of(file: InputFile, given: Given, mail: Mail | None = None) -> str:
+def month_of(file: InputFile, given: Given, mail: Mail | None) -> str:
     stem = PurePosixPath(file.name).stem
     subject = next(iter(subjects_of(mail)), "") if mail else ""
     # A mail program names a saved message after its subject, which is often a month off.

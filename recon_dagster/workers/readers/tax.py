@@ -7,7 +7,7 @@ from decimal import Decimal
 from recon_dagster.core.money import CENT
 from recon_dagster.core.text import folded
 from recon_dagster.formats.numbers import parse_number
-from recon_dagster.workers.readers.known import KNOWN
+from recon_dagster.workers.readers.profiles import KNOWN
 
 _RATES = [Decimal(rate) for rate in KNOWN["tax_percentages"].split()]
 _TAX = re.compile(r"\b(?:ttc|incl(?:uding)?|tva|vat)\b")

@@ -11,7 +11,6 @@ from recon_dagster.workers.models.boond import Consultant
 from recon_dagster.workers.models.names import person_key, ranked, words
 
 _SUGGESTIONS = 5
-_LIKELY = 60
 _BESIDE_A_NAME = frozenset(
     ["m", "mr", "mrs", "ms", "miss", "mme", "mlle", "monsieur", "madame", "dr", "ext", "externe", "external"]
 )
@@ -48,7 +47,7 @@ def pair_workers(
         for id_, claims in paired.items()
     ]
     for key, claim, fits in unpaired:
-        likely = sorted(fits) or [id_ for id_, score in ranked(claim.name, free) if score >= _LIKELY]
+        likely = sorted(fits) or ranked(claim.name, free)
         if claim.worker_id in free and claim.worker_id not in likely:
             likely.insert(0, claim.worker_id)
         suggestions = {id_: _described(by_id[id_]) for id_ in likely[:_SUGGESTIONS]}

@@ -110,7 +110,7 @@ def judge_project(
 
 
 def _as_settled(statement: Statement, doubts: Sequence[str]) -> Statement:
-    """Its invoice has gone out, so what would hold it today is only remarked on."""
+    """The month was invoiced under earlier rules, so what today's rules would ask about is only a remark."""
     unasked = [
         *(line for line in statement.doubts if line not in doubts),
         *(unknown.name for unknown in statement.unknowns),

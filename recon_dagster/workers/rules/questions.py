@@ -10,10 +10,10 @@ from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import ZERO, readable
 from recon_dagster.core.text import counted, toml_text
 from recon_dagster.engine.cases.table_questions import UNUSED_COLUMNS, unused_columns_question, value_question
+from recon_dagster.formats.months import next_period, without_month
 from recon_dagster.formats.tables.columns import heading_key
 from recon_dagster.formats.tables.profiles import value_key
 from recon_dagster.workers.models import AMOUNTS, MEANINGS, SUBJECT, Statement, Unknown
-from recon_dagster.workers.models.periods import next_period, without_month
 
 UNREAD_TEXT, UNUSED_AMOUNTS = "unread_text", "unused_amounts"
 HARMLESS, EACH_TIME = "harmless", "each_time"

@@ -11,7 +11,7 @@ def superseded(
 ) -> dict[str, Row]:
     """The partitions whose project and month another one covers, each with that one.
 
-    The later statement counts. But a link may be wrong, so it displaces nothing until it is confirmed.
+    The later statement counts. But a person's link may be wrong, so it wins only once it is confirmed.
     """
     rank = {delivery_id: position for position, delivery_id in enumerate(order)}
     known = [row for row in projects if row["project_id"] and row["statement_delivery_id"] in rank]

@@ -169,11 +169,8 @@ def _currency_issue(claims: Sequence[Claim], project: Project, settings: Workers
 
 def _roster_issue(pairing: Pairing) -> list[Issue]:
     if pairing.consultant:
-        return [
-            Issue(
-                "not_in_statement", "BoondManager has days, and the statement lacks this worker.", Side.CLIENT
-            )
-        ]
+        detail = "BoondManager has days, and the statement lacks this worker."
+        return [Issue("not_in_statement", detail, Side.CLIENT)]
     likely = "; ".join(pairing.suggestions.values())
     if pairing.is_ambiguous:
         return [Issue("ambiguous_name", f"This could be any of: {likely}.", Side.CLIENT)]

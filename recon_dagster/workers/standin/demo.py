@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from unittest.mock import patch
 
 from recon_dagster.workers.standin.server import StandIn
 from recon_dagster.workers.standin.tenant import Delivery, Tenant, weekdays
@@ -60,12 +61,5 @@ def _add_oddities(tenant: Tenant, own: list[Delivery]) -> None:
 @contextmanager
 def demo_service() -> Iterator[StandIn]:
     """The stand-in takes the place of any real tenant, for this process and those that it starts."""
-    with StandIn(demo_tenant()) as server:
-        before = {name: os.environ[name] for name in server.environment if name in os.environ}
-        os.environ.update(server.environment)
-        try:
-            yield server
-        finally:
-            for name in server.environment:
-                del os.environ[name]
-            os.environ.update(before)
+    with StandIn(demo_tenant()) as server, patch.dict(os.environ, server.environment):
+        yield server

@@ -1,3 +1,5 @@
+"""The ways in which the stand-in can be told to misbehave."""
+
 from enum import StrEnum
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-from recon_dagster.workers.models.periods import bounds, period_of
+from recon_dagster.formats.months import bounds, period_of
 
 
 @dataclass

@@ -9,19 +9,9 @@ from recon_dagster.engine.cases.panels import Block, Facts, Listing, Note, Pair,
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.llm.explain import LABEL
 from recon_dagster.warehouse.tables import Connection, Row
-from recon_dagster.workers.models import Status
+from recon_dagster.workers.models import FIGURES, Status
 from recon_dagster.workers.tables import PROJECTS, WORKERS
-from recon_dagster.workers.views.report import left_out
-
-_COLUMNS = {
-    "name": "Worker",
-    "status": "Status",
-    "client_days": "Client days",
-    "boondmanager_days": "Boond days",
-    "client_cost": "Client cost",
-    "boondmanager_cost": "Boond cost",
-    "difference": "Difference",
-}
+from recon_dagster.workers.views.report import FIGURE_HEADINGS, left_out
 
 
 def panel(_: Workspace, db: Connection, case: Case) -> list[Block]:
@@ -82,14 +72,15 @@ def _project_blocks(project: Row, workers: Sequence[Row]) -> Iterator[Block]:
         yield Note("No longer in the statement", ", ".join(project["dropped_workers"]))
     ordered = sorted(workers, key=lambda row: (row["confidence"], not row["issues"]))
     rows = [
-        [
-            *(_words(row[name]) if name == "status" else row[name] for name in _COLUMNS),
-            ", ".join(_words(issue["kind"]) for issue in row["issues"]),
-        ]
-        for row in ordered
+        [r["name"], _words(r["status"]), *(r[name] for name in (*FIGURES, "difference")), _issue_kinds(r)]
+        for r in ordered
     ]
     marked = frozenset(at for at, row in enumerate(ordered) if row["confidence"] < 1)
-    yield Listing("Workers", [*_COLUMNS.values(), "Issues"], rows, marked)
+    yield Listing("Workers", ["Worker", "Status", *FIGURE_HEADINGS, "Difference", "Issues"], rows, marked)
+
+
+def _issue_kinds(worker: Row) -> str:
+    return ", ".join(_words(issue["kind"]) for issue in worker["issues"])
 
 
 def _sides(title: str, row: Row, currency: str) -> SideBySide:

@@ -1,11 +1,9 @@
 """A project's result as JSON, as text for a terminal and as the summary report."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 
-from recon_dagster.casebook.cases import case_id_for
-from recon_dagster.casebook.questions import Question
+from recon_dagster.casebook.questions import AskedInCase, Question
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import ZERO, plain, readable
 from recon_dagster.core.text import counted, markdown_table, markdown_text, one_line, text_table
@@ -15,8 +13,8 @@ from recon_dagster.workers.models import Issue, ProjectResult, ProjectStatus, St
 from recon_dagster.workers.rules.projects import recommend
 from recon_dagster.workers.rules.questions import UNREAD_TEXT
 
-_FIGURES = ("Client days", "Boond days", "Client cost", "Boond cost", "Confidence")
-_HEADINGS = ("Worker", "Status", *_FIGURES, "Notify")
+FIGURE_HEADINGS = ("Client days", "Boond days", "Client cost", "Boond cost")
+_HEADINGS = ("Worker", "Status", *FIGURE_HEADINGS, "Confidence", "Notify")
 
 
 def project_document(result: ProjectResult) -> dict[str, object]:
@@ -50,52 +48,38 @@ def project_document(result: ProjectResult) -> dict[str, object]:
     }
 
 
-@dataclass(frozen=True)
-class _AskedInCase(Question):
-    """A question that one of a project's cases asks. `source` is its partition, and `thing` its identity."""
-
-    def case_id(self, workflow: str) -> str:
-        return case_id_for(workflow, self.source, self.thing)
-
-
 def open_questions(result: ProjectResult) -> Iterator[Question]:
-    """What `recon check` lists under `questions`."""
-    yield from result.questions
+    """What `recon check` lists under `questions`, each with the id of the case that the inbox would open."""
     key = result.statement.partition_key
+    yield from result.questions
     if doubts := result.statement.doubts:
         text = f"Does this change the figures of {result.label}? {quoted_lines(doubts)}"
-        yield _AskedInCase(key, UNREAD_TEXT, PROSE, text, {})
-    if result.reservations:
-        text = " ".join(
-            [f"May {result.label} be invoiced as it is?", *(i.detail for i in result.reservations)]
-        )
-        yield _AskedInCase(key, result.reservations[0].kind, PROJECT, one_line(text, 1000), {})
+        yield AskedInCase(key, UNREAD_TEXT, PROSE, text, {})
+    if reasons := [issue.detail for issue in result.reservations]:
+        text = " ".join([f"May {result.label} be invoiced as it is?", *reasons])
+        yield AskedInCase(key, result.reservations[0].kind, PROJECT, one_line(text, 1000), {})
     if result.project:
         for worker in (worker for worker in result.workers if not worker.consultant):
             text = f"Who is {quoted(worker.name)} in BoondManager, on {result.label}?"
-            yield _AskedInCase(key, "unknown_worker", worker.worker_key, text, worker.suggestions)
+            yield AskedInCase(key, "unknown_worker", worker.worker_key, text, worker.suggestions)
     elif result.status != ProjectStatus.HALTED:
         text = f"Which project in BoondManager is {quoted(result.name)}?"
-        yield _AskedInCase(key, "unknown_project", PROJECT, text, result.suggestions)
+        yield AskedInCase(key, "unknown_project", PROJECT, text, result.suggestions)
 
 
 def project_text(result: ProjectResult) -> str:
-    lines = [
-        f"{one_line(result.label)}: {result.status}",
-        _verdict(result),
-        _totals(result),
-        *_left_out(result),
-    ]
-    lines += [one_line(note) for note in _notes(result)]
+    lines = [f"{one_line(result.label)}: {result.status}", _verdict(result, result.status), _totals(result)]
+    lines += map(one_line, (*_left_out(result), *_notes(result)))
     lines += [f"  Perhaps project {id_}: {one_line(label)}" for id_, label in result.suggestions.items()]
     if noted := _noted(result):
-        lines += ["", text_table(_HEADINGS, map(_cells, noted), right=_FIGURES), ""]
+        lines += ["", text_table(_HEADINGS, map(_cells, noted), right=_HEADINGS[2:-1]), ""]
         lines += [one_line(f"{worker.name}: {issue.detail}") for worker in noted for issue in worker.issues]
     return "\n".join(lines).rstrip()
 
 
 def summary_markdown(result: ProjectResult, review: Review, explanations: Mapping[str, str]) -> str:
-    parts = [f"# {markdown_text(result.label)}", f"**Status: {review.status}.** {_verdict(result, review)}"]
+    status = review.status
+    parts = [f"# {markdown_text(result.label)}", f"**Status: {status}.** {_verdict(result, status)}"]
     if review.withheld:
         parts.append(f"Not handed over. {markdown_text(review.withheld)}")
     else:
@@ -135,8 +119,8 @@ def _written_to(review: Review) -> list[str]:
     return ["## Written to", table, "`recon outbox --all` shows what became of each message."]
 
 
-def _verdict(result: ProjectResult, review: Review | None = None) -> str:
-    recommendation = recommend(result.confidence, review.status if review else result.status)
+def _verdict(result: ProjectResult, status: ProjectStatus) -> str:
+    recommendation = recommend(result.confidence, status)
     matched = f"{result.counts[Status.MATCHED]} of {counted(len(result.workers), 'worker')} match."
     return f"{matched} Confidence {plain(result.confidence)}: {recommendation.replace('_', ' ')}."
 

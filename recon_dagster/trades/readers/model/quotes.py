@@ -112,26 +112,14 @@ def _to_confirm(trades: Sequence[Trade]) -> Iterator[Doubt]:
         if listing := ", ".join(f"{key.label} {written(value.value)}" for key, value in read.items()):
             summary = f"A language model pointed to these for {trade.trade_id}; check them: {listing}."
             span = next(iter(read.values())).span
-            yield Doubt(
-                DoubtKind.READ_BY_MODEL,
-                summary,
-                (trade.trade_id,),
-                span=span,
-                about=f"{trade.trade_id} {listing}",
-            )
+            about = f"{trade.trade_id} {listing}"
+            yield Doubt(DoubtKind.READ_BY_MODEL, summary, (trade.trade_id,), span=span, about=about)
 
 
 def as_quotes(text: str, trades: Sequence[Trade]) -> QuotedTrades:
     """The reply that would have been right. A typed value that the e-mail does not have is null."""
-    return QuotedTrades(
-        trades=[
-            QuotedTrade.model_validate(
-                {key.value: _quote(text, key, value) for key, value in trade.values.items()}
-            )
-            for trade in trades
-            if _quote(text, Key.TRADE_ID, trade.values[Key.TRADE_ID])
-        ]
-    )
+    quoted = [{key.value: _quote(text, key, own) for key, own in trade.values.items()} for trade in trades]
+    return QuotedTrades.model_validate({"trades": [quotes for quotes in quoted if quotes[Key.TRADE_ID]]})
 
 
 def _quote(text: str, key: Key, value: Value) -> str | None:

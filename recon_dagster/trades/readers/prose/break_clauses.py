@@ -27,19 +27,15 @@ _REFUSED = "removed|dropped|waived|deleted|declined|refused|rejected"
 # A negation denies the clause only if nothing but such words stands between the two.
 _DENIAL = re.compile(
     rf"(?:{_NEGATION.pattern}|\b(?:{_REFUSED}|decided against))"
-    r"(?:[\s-]|\b(?:\w+ (?:or|nor)|an?|any|the|these|those"
-    r"|comes?|of|them|which|two|is|are|be|been|has|have|got|there|it|they|to|with|subject|contains?"
-    r"|includes?|carry"
-    r"|carries"
-    r"|features?|see|find|believe|think|aware|legs?|swaps?|trades?|deals?|one|longer|such|other|mutual"
-    r"|mandatory"
+    r"(?:[\s-]|\b(?:\w+ (?:or|nor)|an?|any|the|these|those|comes?|of|them|which|two|is|are|be|been|has|have"
+    r"|got|there|it|they|to|with|subject|contains?|includes?|carry|carries|features?|see|find|believe|think"
+    r"|aware|legs?|swaps?|trades?|deals?|one|longer|such|other|mutual|mandatory"
     r"|optional|early|embedded|right|option|\d+|[A-H])\b)*$",
     re.I,
 )
 _DENIAL_AFTER = re.compile(
     r"(?i)(?:[\s(]|\b(?:is|are|was|were|has|have|do|does|been|now|on|for|in|the|this|these|both|swaps?"
-    r"|trades?"
-    r"|legs?|\d+|[A-H])\b)*(?:(?:not|\w+n['’]t) (?:appl|present|incl|exist|there|in\b|part|requ)"
+    r"|trades?|legs?|\d+|[A-H])\b)*(?:(?:not|\w+n['’]t) (?:appl|present|incl|exist|there|in\b|part|requ)"
     rf"|(?:none|no|neither|n/a)\W*$|(?:{_REFUSED}|lapsed|expired|absent)\b)"
 )
 # The wording that may stand beside a break clause without stating it. Any other is unread text.
@@ -62,10 +58,8 @@ _GRANT = re.compile(
 _STANDS_FREE = re.compile(rf"(?i)(?:^|[^\w\s-]|\d[km]?\b|\b(?:swaps?|trades?|legs?|and|that)\b){_DESCRIBED}")
 _OF_A_KIND = re.compile(rf"(?i)\b(?:{_KIND})\W*$")
 _GRANT_AFTER = re.compile(
-    r"(?i)(?:\W|\b(?:is|are|was|has|been|does|now|also|still|clause)\b)*"
-    r"(?:appl(?:y|ies|icable)|included|added|agreed|present|exists?|exercisable"
-    r"|at|in|on|for|from|after|every|\d)"
-    r"(?![a-z])"
+    r"(?i)(?:\W|\b(?:is|are|was|has|been|does|now|also|still|clause)\b)*(?:appl(?:y|ies|icable)|included"
+    r"|added|agreed|present|exists?|exercisable|at|in|on|for|from|after|every|\d)(?![a-z])"
 )
 _DETAIL = re.compile(r"(?i)\b(?:which|that|with)\b.*")
 

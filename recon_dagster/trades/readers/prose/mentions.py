@@ -26,10 +26,8 @@ _DATE_CUE = re.compile(
 )
 _UP_TO_DATE = re.compile(
     r"(?i)(?:[\s:|=,(?-]|\b(?:use|is|of|on|for|as|at|the|to|be|been|should|read|now|has|moved|changed|will"
-    r"|remains|was|from|cob"
-    r"|close|date|both|all|each|swaps?|trades?|legs?|today|tomorrow|actually|corrected|amended|still|here"
-    r"|below|\w"
-    r"|first|second|\d{6,}|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*)\b){0,40}"
+    r"|remains|was|from|cob|close|date|both|all|each|swaps?|trades?|legs?|today|tomorrow|actually|corrected"
+    r"|amended|still|here|below|\w|first|second|\d{6,}|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*)\b){0,40}"
 )
 _REPLACEMENT = re.compile(r"(?i)\W*(?:to|but|now|(?:it )?should (?:be|read)|is now)\W*")
 _CURRENCY_CUE = re.compile(
@@ -77,11 +75,9 @@ def find_mentions(lines: Sequence[Piece], subject: Piece | None, own_names: Coll
             mentions = [m for m in mentions if m.topic is not whole.topic or not start <= m.span[0] < end]
             mentions.append(whole)
         above = line
-    mentions = [
-        m
-        for m in mentions
-        if m.topic is not Key.COUNTERPARTY or normalised(str(m.value.value)) not in own_names
-    ]
+    names = (mention for mention in mentions if mention.topic is Key.COUNTERPARTY)
+    ours = {name for name in names if normalised(str(name.value.value)) in own_names}
+    mentions = [mention for mention in mentions if mention not in ours]
     return [*mentions, *_ends_of_scale(mentions)]
 
 
@@ -113,10 +109,9 @@ def _dates(sentence: Piece) -> Iterator[Mention]:
     text = sentence.text
     for cue in _DATE_CUE.finditer(text):
         lead_in = max(cue.start() - 40, 0)
-        if _NOT_A_VALUE_DATE.search(text[lead_in : cue.start()]) or _DEADLINE.search(
-            text[lead_in : cue.end()]
-        ):
-            continue  # a deadline, or an earlier valuation
+        is_earlier = _NOT_A_VALUE_DATE.search(text[lead_in : cue.start()])
+        if is_earlier or _DEADLINE.search(text[lead_in : cue.end()]):
+            continue
         rank = PLAIN if cue["plain"] else LIKELY
         gap = _UP_TO_DATE.match(text, cue.end())
         ahead = DATE.search(text, cue.end(), cue.end() + 120)

@@ -10,17 +10,14 @@ from recon_dagster.trades.readers.text.signatures import SMALL_PRINT
 from recon_dagster.trades.rules.lookup import FORMER_NAME
 
 _FORMS = (
-    r"(?i:limited(?: (?:liability )?(?-i:Company))?"
-    r"|ltd|p\.?l\.?c|llp|l\.?l\.?c|inc|incorporated|corp|corporation|gmbh|dac|icav|sicav|oyj?|ulc|kgaa"
-    r"|s\.?[àa]\.? ?r\.?l|s\.a\. de c\.v|sp\. z o\.o|bhd|berhad|p?jsc|k\.k|s\.p\.a|s\.r\.l|a/s|aps|cic)"
-    r"|L\.?P|A\.?G|S\.?A\.?S|S\.?A\.?U|S\.?A|N\.?V|B\.?V"
-    r"|N\.A|SpA|AB|ASA|AS"
-    r"|SE|KG|S\.L|S\.C\.A|SCSp"
+    r"(?i:limited(?: (?:liability )?(?-i:Company))?|ltd|p\.?l\.?c|llp|l\.?l\.?c|inc|incorporated|corp"
+    r"|corporation|gmbh|dac|icav|sicav|oyj?|ulc|kgaa|s\.?[àa]\.? ?r\.?l|s\.a\. de c\.v|sp\. z o\.o|bhd|berhad"
+    r"|p?jsc|k\.k|s\.p\.a|s\.r\.l|a/s|aps|cic)|L\.?P|A\.?G|S\.?A\.?S|S\.?A\.?U|S\.?A|N\.?V|B\.?V|N\.A|SpA|AB"
+    r"|ASA|AS|SE|KG|S\.L|S\.C\.A|SCSp"
 )
 _KINDS = (
     r"Company|Co|Council|Trust|Association|Society|Fund|Scheme|Authority|University|College|Partnership"
-    r"|Foundation"
-    r"|Bank|Group|Holdings|Partners|Board|Borough|Municipality|Agency"
+    r"|Foundation|Bank|Group|Holdings|Partners|Board|Borough|Municipality|Agency"
 )
 _WORD = r"(?:[A-ZÀ-ÞŁŠŽ][\w'’&+-]*(?:[./][A-Za-z]\w*)*|\d+[A-Za-z]\w*|[a-z]{1,5}['’]?[A-Z]\w+)"
 _ABBREVIATED = r"(?:St|Co|No|Bros|Pty|Pte|Mt|[A-Z](?:\.[A-Z])*)\.(?![A-Za-z])"
@@ -39,19 +36,13 @@ _KIND = re.compile(rf"\b(?:{_KINDS})\b")
 # Capitalised only because they open a sentence or are the desk's own jargon.
 _NOT_NAME = re.compile(
     r"(?:(?i:(?:it|that|here)['’]s|hi|hello|dear|morning|please|pls|for|with|from|to|on|in|at|as|of|and|re"
-    r"|fwd?|our|your|their"
-    r"|both|also|today"
-    r"|yesterday|attached|below|see|client|counterparty|cpty|customer|facing|swaps?|trades?|deal|pricing"
-    r"|price|reprice"
-    r"|valuations?|unwind|restructure|restructuring|novation|indicative|updated?|revised|request|regarding"
-    r"|following"
-    r"|details|pvs?|npv|mtm|ob|cob|fyi|apd|irs|murex|note|subject|correction|sorry|thanks|then|next|finally"
-    r"|separately"
-    r"|monday|tuesday|wednesday|thursday|friday|gbp|eur|usd|rpi|sonia|quote|value|"
-    r"(?:unwind|valu|repric|novat|runn|check|quot)ing|attn|team|desk"
-    r"|new(?= (?:swap|trade|deal|irs|rpi))|need"
-    r"|using|use|per|by|further|xva|cva|fva|if|when|can|could|is|has|\d+y) +|"
-    r"(?:the|[A-H](?= +(?:for|with|of)\b)|\d+) +)+"
+    r"|fwd?|our|your|their|both|also|today|yesterday|attached|below|see|client|counterparty|cpty|customer"
+    r"|facing|swaps?|trades?|deal|pricing|price|reprice|valuations?|unwind|restructure|restructuring|novation"
+    r"|indicative|updated?|revised|request|regarding|following|details|pvs?|npv|mtm|ob|cob|fyi|apd|irs|murex"
+    r"|note|subject|correction|sorry|thanks|then|next|finally|separately|monday|tuesday|wednesday|thursday"
+    r"|friday|gbp|eur|usd|rpi|sonia|quote|value|(?:unwind|valu|repric|novat|runn|check|quot)ing|attn|team"
+    r"|desk|new(?= (?:swap|trade|deal|irs|rpi))|need|using|use|per|by|further|xva|cva|fva|if|when|can|could"
+    r"|is|has|\d+y) +|(?:the|[A-H](?= +(?:for|with|of)\b)|\d+) +)+"
 )
 _LABEL = re.compile(
     rf"(?:^|[,;|(.•-]|(?<=\S)  )\s*+(?:{words.COUNTERPARTY.pattern})(?: (?:legal )?name)?\s*"
@@ -70,13 +61,11 @@ _WITH_ANOTHER = re.compile(
 )
 _TRADES_WITH = re.compile(r"(?i)\b(?:swaps?|trades?|legs|pvs|valuations?)\s+(?:with|for|vs\.?|against)\s+$")
 _THIRD_PARTY = re.compile(
-    r"(?i)\b(?:(?:subsidiary|part|member|division|unit|name) of|"
-    r"(?:guaranteed|owned|advised|arranged|issued|cleared"
-    r"|sent|introduced) (?:by|through|via)|parent(?: company)?(?: is)?|guarantor(?: is)?|"
-    r"(?:advis[eo]r|lawyer|solicitor|auditor|agent)s?(?: is| are)?|and on behalf of|"
-    r"(?:spoke|call|checked) with"
-    r"|booked (?:in|on|at)|formerly(?: known as)?|not|instead of|rather than|booking entity|our entity"
-    r"|cc)\W*$"
+    r"(?i)\b(?:(?:subsidiary|part|member|division|unit|name) of|(?:guaranteed|owned|advised|arranged|issued"
+    r"|cleared|sent|introduced) (?:by|through|via)|parent(?: company)?(?: is)?|guarantor(?: is)?"
+    r"|(?:advis[eo]r|lawyer|solicitor|auditor|agent)s?(?: is| are)?|and on behalf of|(?:spoke|call"
+    r"|checked) with|booked (?:in|on|at)|formerly(?: known as)?|not|instead of|rather than|booking entity"
+    r"|our entity|cc)\W*$"
 )
 _AFTER_A_CUE = re.compile(r"(?:(?i:client|counterparty|cpty|customer|our|ob|apd|rpi) +|the +|Swap \w +)+")
 # Capitalised words just before a name, which may be its first part: Homes for Scotland Ltd.

@@ -17,9 +17,8 @@ from recon_dagster.trades.readers.text.values import DATE
 _NOT_AMOUNTS = re.compile(
     rf"{DATE.pattern}|{words.SWAP.pattern}|\d[\d.]{{0,9}} ?(?:%|(?i:bps?|y|yrs?|years?|am|pm|st|nd|rd|th)\b)"
     r"|\d\d?:\d\d(?!\d|[,.]\d)|\+\d\d?[ (][\d ()-]{8,20}|\b0\d{2,4}[ -]\d{3,4}[ -]?\d{3,4}|\S{1,99}@\S+"
-    r"|https?:\S+"
-    r"|\b(?i:[pd]v ?01|mx\.?3\b|t-1|leg \d\b|no\. ?\d{1,3}\b)|^\s*\(?\d{1,2}[.)] |"
-    r"(?<![\d,.'’])[£$€]?['’]?000s?\b(?<! 000)"
+    r"|https?:\S+|\b(?i:[pd]v ?01|mx\.?3\b|t-1|leg \d\b|no\. ?\d{1,3}\b)|^\s*\(?\d{1,2}[.)] "
+    r"|(?<![\d,.'’])[£$€]?['’]?000s?\b(?<! 000)"
     rf"|\b(?!(?i:mx|murex|id|pv|npv)|[A-Z]{{3}}\d[\d,.]*(?:[kKmM]|bn)?\b)[A-Za-z]+\d\w*"
 )
 _BARE_ID = re.compile(r"[1-9]\d{4,11}")
@@ -61,7 +60,9 @@ def read_prose(lines: Sequence[Piece], known_ids: Collection[int]) -> Found:
     numbers = list(_numbers(lines, known_ids))
     text = " ".join(line.text for line in lines)
     if words.NOT_PV.search(text) and not words.PV.search(text) and not known_ids:
-        numbers = [_in_doubt(n) if n.role is _Role.UNLABELLED else n for n in numbers]
+        numbers = [
+            replace(n, amount=not_called_a_pv(n.amount)) if n.role is _Role.UNLABELLED else n for n in numbers
+        ]
     legs = {n: _leg(n) for n in numbers if n.role is _Role.ID}
     left = [n for n in numbers if n.role in (_Role.ID, _Role.PV, _Role.UNLABELLED)]
     left = [n for _, run in groupby(left, lambda n: n.sentence) for n in _pair(list(run), legs)]
@@ -80,10 +81,6 @@ def read_prose(lines: Sequence[Piece], known_ids: Collection[int]) -> Found:
         [Figure(n.amount, n.sentence, scale_in(n.label)) for n in numbers if n.role is _Role.TOTAL],
         [Figure(n.amount, n.sentence, scale_in(n.label)) for n in left if n.role is _Role.PV],
     )
-
-
-def _in_doubt(number: _Number) -> _Number:
-    return replace(number, amount=not_called_a_pv(number.amount))
 
 
 def _restates_a_leg(number: _Number) -> bool:

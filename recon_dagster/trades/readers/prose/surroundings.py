@@ -18,10 +18,8 @@ _ONE_SIDE = re.compile(
 _NEUTRAL = re.compile(
     rf"(?i:{words.LEG.pattern}|{words.AMENDS.pattern}|{words.MUREX.pattern}|{CURRENCY.pattern})"
     r"|\b(?i:legs?|swaps?|trades?|deals?|ids?|the|an?|is|are|at|of|on|for|to|and|be|it|its|has|have|with"
-    r"|figure"
-    r"|been|unchanged|remains|stays|still|number|amount|stands|comes|in|out|shows|currently|respectively|pay"
-    r"(?:er)?|rec(?:eiver?)?|mid|plc)\b"
-    r"|\b[A-Z\d]\w*|\W"
+    r"|figure|been|unchanged|remains|stays|still|number|amount|stands|comes|in|out|shows|currently"
+    r"|respectively|pay(?:er)?|rec(?:eiver?)?|mid|plc)\b|\b[A-Z\d]\w*|\W"
 )
 _DASHED_WORDS = re.compile(r"\S +- +[A-Za-z]{2}(?![A-Z] ?\d)")
 _DESCRIBES_A_SWAP = re.compile(r"(?i)\s*(?:\d+ ?-?(?:y|yrs?|years?)\b|irs\b|amortis|\w+ swap\b)")

@@ -14,8 +14,7 @@ CONTEXT = (Key.VALUEDATE, Key.COUNTERPARTY, Key.DISPLAY_CCY, Key.BREAKCLAUSE)
 _OTHER_DATE = re.compile(r"(?i)\b(?:trade|start|end|effective|maturity|settlement|payment) ?date|maturity")
 _NOT_OURS = re.compile(
     r"(?i)\b(?:client|cpty|counterparty|external|their|your|uti|isin|lei|book|package|request|enquiry|quote"
-    r"|case"
-    r"|portfolio|account)\b"
+    r"|case|portfolio|account)\b"
 )
 _WHAT_IF = re.compile(r"(?i)\b(?:post|proposed|pro[ -]?forma|stressed|shocked)\b")
 _VAGUE_ID = re.compile(rf"{words.REFERENCE.pattern}|nb|no|number|identifier", re.I)
@@ -50,11 +49,9 @@ class Group:
 
 def read_headings(rows: Sequence[Row]) -> list[Column]:
     """From the rows above the figures. A title across the whole table says nothing about one column."""
-    rows = [row for row in rows if len({cell for cell in row if cell.text}) > 1 and not _is_statement(row)][
-        -3:
-    ]
+    rows = [row for row in rows if len({cell for cell in row if cell.text}) > 1 and not _is_statement(row)]
     columns = []
-    for at, stacked in enumerate(zip(*rows, strict=True)):
+    for at, stacked in enumerate(zip(*rows[-3:], strict=True)):
         cells = tuple(cell for cell in dict.fromkeys(stacked) if cell.text and len(cell.text) < 60)
         key, rank = next((role for cell in reversed(cells) if (role := _role(cell.text))), (None, 0))
         text = " ".join(cell.text for cell in cells)
@@ -63,9 +60,8 @@ def read_headings(rows: Sequence[Row]) -> list[Column]:
         elif key is Key.PV and words.NOT_PV.search(text):
             key = None
         elif key is Key.PV:
-            rank += 4 * bool(words.EARLIER.search(text) or _WHAT_IF.search(text)) + 8 * bool(
-                words.TOTAL.search(text)
-            )
+            rank += 4 * bool(words.EARLIER.search(text) or _WHAT_IF.search(text))
+            rank += 8 * bool(words.TOTAL.search(text))
         columns.append(Column(at, cells, key, rank))
     return columns
 

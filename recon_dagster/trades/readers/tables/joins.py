@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from recon_dagster.trades.models import Key
 from recon_dagster.trades.readers.text import words
-from recon_dagster.trades.readers.text.amounts import currency_in, scale_in, whole_amount
+from recon_dagster.trades.readers.text.amounts import units_in, whole_amount
 from recon_dagster.trades.readers.text.layout import Piece, Row
 from recon_dagster.trades.readers.text.legs import Leg
 
@@ -24,8 +24,8 @@ def join_pvs(rows: Sequence[Row], title: Piece, all_legs: Sequence[Leg]) -> None
     legs = {(leg.swap, leg.name): leg for leg in waiting}
     for labels, headings, cell in figures:
         if any(labels) and uses[labels] == 2 and (leg := legs.get(labels)):
-            leg.amount, leg.zeros = whole_amount(cell), next(filter(None, map(scale_in, headings)), None)
-            if currency := next(filter(None, map(currency_in, headings)), None):
+            leg.amount, (currency, leg.zeros) = whole_amount(cell), units_in(headings)
+            if currency:
                 leg.own[Key.DISPLAY_CCY] = currency
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from recon_dagster.core.errors import quoted
+from recon_dagster.core.groups import grouped
 from recon_dagster.formats.tables.grids import is_blank
 from recon_dagster.trades.models import Key, Origin, Span, Value
 from recon_dagster.trades.readers.prose.names import find_names
@@ -20,7 +21,7 @@ from recon_dagster.trades.readers.tables.headings import (
     read_headings,
 )
 from recon_dagster.trades.readers.text import words
-from recon_dagster.trades.readers.text.amounts import CURRENCY, currency_in, scale_in, whole_amount
+from recon_dagster.trades.readers.text.amounts import CURRENCY, units_in, whole_amount
 from recon_dagster.trades.readers.text.layout import Piece, Row
 from recon_dagster.trades.readers.text.legs import Cell, Figure, Found, Leg
 from recon_dagster.trades.readers.text.values import DATE, read_date, read_id, read_value
@@ -146,7 +147,7 @@ def _read_row(row: Row, group: Group, columns: Sequence[Column], table: Span, fo
     elif len(pvs) == 1 and (amount := whole_amount(pvs[0][1])) and not re.search(r"\d{5}", id_cell.text):
         within = Piece(" ".join(cell.text for cell in dict.fromkeys(row)).strip(), row[0].start)
         unlabelled = not any(re.search(r"[^\W\d]{4}", cell.text) for cell in row) and not id_cell.text
-        figure = Figure(amount, within, _heading_says(pvs[0][0])[1], table)
+        figure = Figure(amount, within, units_in(pvs[0][0].cells[::-1])[1], table)
         (found.totals if is_total or unlabelled else found.stray_pvs).append(figure)
     else:
         return
@@ -198,7 +199,7 @@ def _leg(
 
 
 def _add_pv(leg: Leg, row: Row, column: Column, cell: Piece) -> None:
-    currency, leg.zeros = _heading_says(column)
+    currency, leg.zeros = units_in(column.cells[::-1])
     beside = row[max(column.at - 1, 0)]
     # Excel's accounting format puts the sign in a cell of its own. A currency column is no such cell.
     is_sign = CURRENCY.fullmatch(beside.text.strip("-( ")) and (
@@ -216,12 +217,6 @@ def _add_pv(leg: Leg, row: Row, column: Column, cell: Piece) -> None:
     if not leg.amount:
         problem = f"{quoted(cell.text)} is not an amount" if cell.text else "its cell is empty"
         leg.own[Key.PV] = Value(None, cell.span, problem)
-
-
-def _heading_says(column: Column) -> tuple[Value | None, Value | None]:
-    """The currency and the scale."""
-    cells = column.cells[::-1]
-    return next(filter(None, map(currency_in, cells)), None), next(filter(None, map(scale_in, cells)), None)
 
 
 def _share(first: Leg, second: Leg) -> None:
@@ -251,16 +246,14 @@ def _totals_beside(found: Found) -> Iterator[Figure]:
         legs = owners.get(cell.piece.span)
         if is_total and legs and (amount := whole_amount(cell.piece)) and amount.span not in pvs:
             ids = " ".join(str(leg.trade_id) for leg in legs) if len(legs) > 1 else ""
-            yield Figure(amount, Piece(ids, cell.piece.start), _heading_says(heading)[1], legs[0].table)
+            yield Figure(
+                amount, Piece(ids, cell.piece.start), units_in(cell.headings[::-1])[1], legs[0].table
+            )
 
 
 def _refuse_shared_pvs(legs: Sequence[Leg]) -> None:
-    owners: dict[Span, list[Leg]] = {}
-    for leg in legs:
-        if leg.amount:
-            owners.setdefault(leg.amount.span, []).append(leg)
-    for span, sharing in owners.items():
-        if len({leg.trade_id for leg in sharing}) > 1:
+    for span, sharing in grouped(legs, lambda leg: leg.amount and leg.amount.span).items():
+        if span and len({leg.trade_id for leg in sharing}) > 1:
             for leg in sharing:
                 leg.own[Key.PV] = Value(None, span, "one figure covers several legs")
 

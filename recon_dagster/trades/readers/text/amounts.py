@@ -1,7 +1,7 @@
 """Amounts as sales people write them: with brackets, any currency sign, and `m` or `£000s` for zeros."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -45,8 +45,7 @@ _AMOUNT = re.compile(
     rf"(?: ?(?P<scale>{_SCALE})s?(?![A-Za-z]))?"
     rf"(?P<close> ?\))?(?(scale)|(?(close)(?P<late_scale>{_SCALE}\b)?))"
     rf"(?: ?(?P<after>{_CURRENCY})(?! ?[-(]?\d)(?: (?P<last_scale>thousand|million|billion)s?\b)?)?"
-    r"(?P<late_close>\))?"
-    r"(?P<trail>-(?![\w£$€])| ?(?i:cr|dr)\b)?"
+    r"(?P<late_close>\))?(?P<trail>-(?![\w£$€])| ?(?i:cr|dr)\b)?"
 )
 _SCALE_NOTE = re.compile(
     r"(?:(?<![\d,.])['’]?|[x×] ?1,?)000(?P<million>[,'’]000)?(?:['’]?s)?(?![\d,.]\d|\d)"
@@ -130,11 +129,7 @@ def _amount(piece: Piece, match: re.Match[str]) -> Amount:
     side = "after" if match["after"] and match["before"] in (None, "$", "¥") else "before"
     text = piece.text[start - piece.start : end - piece.start]
     problem = f"the sign of {quoted(text)} depends on whose books are meant" if trail.isalpha() else ""
-    if (
-        side == "before"
-        and match["after"]
-        and currency_code(match["before"]) != currency_code(match["after"])
-    ):
+    if side == "before" and len({currency_code(match[at]) for at in ("before", "after") if match[at]}) > 1:
         problem = f"{quoted(text)} is in two currencies"
     return Amount(
         text,
@@ -166,6 +161,11 @@ def scale_in(piece: Piece) -> Value | None:
         return None
     word = match["word"] or match["k"]
     return Value(_SCALES.get(word.lower(), 3) if word else 6 if match["million"] else 3, piece.at(match))
+
+
+def units_in(cells: Sequence[Piece]) -> tuple[Value | None, Value | None]:
+    """The first currency and the first scale in these headings."""
+    return next(filter(None, map(currency_in, cells)), None), next(filter(None, map(scale_in, cells)), None)
 
 
 def decimal_mark(amounts: Iterable[Amount]) -> DecimalMark | None:

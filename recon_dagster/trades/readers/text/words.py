@@ -42,8 +42,7 @@ BREAK = _words(
 # An e-mail without any of these is about something else, whatever numbers it has.
 DEALING = _words(
     rf"{MUREX.pattern}|swaps?|irs|trades?|legs?|deals?|n?pvs?|mtms?|present value|mark[- ]to[- ]market"
-    r"|coupon|apd"
-    r"|valuations?|value date|ob|unwind"
+    r"|coupon|apd|valuations?|value date|ob|unwind"
 )
 LEG = _words(r"coupon|cpn|apd|fixed|float(?:ing)?|inflation|rpi|funding|accretion")
 SWAP = re.compile(

@@ -131,12 +131,8 @@ def _unless_past(text: str, flag: Value, day: Value) -> Value:
 def _own(leg: Leg, key: Key) -> Value | None:
     if key is Key.DISPLAY_CCY and leg.amount and leg.amount.currency:
         beside = leg.own.get(key)
-        # A dollar sign says less than the CAD above it.
-        return (
-            beside
-            if beside and beside.value in OTHER_DOLLARS and "$" in leg.amount.text
-            else leg.amount.currency
-        )
+        is_clearer = beside and beside.value in OTHER_DOLLARS and "$" in leg.amount.text  # CAD above a $
+        return beside if is_clearer else leg.amount.currency
     return leg.own.get(key)
 
 
@@ -170,7 +166,7 @@ def _context(thread: Sequence[Reading], trade_id: int, key: Key) -> Value | None
 
 
 def _said_once(claims: Sequence[Claim]) -> Value | None:
-    """Beside the first leg, and meant for those after it too."""
+    """A value that is stated only beside the first leg holds for those after it too."""
     values = [c.mention.value for c in claims if c.reach is not Reach.ONWARD and c.mention.rank < IN_SUBJECT]
     return only if values and (only := agreed(values)).value else None
 
@@ -215,12 +211,8 @@ def _currency(text: str, thread: Sequence[Reading], trade_id: int) -> Value:
     value = _context(thread, trade_id, Key.DISPLAY_CCY) or NOT_GIVEN
     if not value.span or text[slice(*value.span)] != "$":
         return value
-    claims = [
-        c
-        for r in thread
-        for c in r.claims_on(Key.DISPLAY_CCY, trade_id)
-        if c.mention.value.value in OTHER_DOLLARS
-    ]
+    stated = (claim for reading in thread for claim in reading.claims_on(Key.DISPLAY_CCY, trade_id))
+    claims = [claim for claim in stated if claim.mention.value.value in OTHER_DOLLARS]
     if plain := settle([claim for claim in claims if claim.mention.rank == PLAIN], trade_id):
         return plain
     if other := settle(claims, trade_id):

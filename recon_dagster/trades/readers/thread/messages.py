@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from recon_dagster.core.groups import grouped
 from recon_dagster.trades.models import Key
 from recon_dagster.trades.readers.prose.mentions import PASSING, PLAIN, Mention, Topic, find_mentions
 from recon_dagster.trades.readers.prose.numbers import read_prose
@@ -24,7 +25,7 @@ class Reading:
     scope: Scope
     claims: dict[Topic, list[Claim]]
     legs: dict[int, list[Leg]]
-    quotes_legs: bool  # whether an earlier message has any
+    quotes_legs: bool  # whether a message that it quotes has legs
 
     def claims_on(self, topic: Topic, trade_id: int) -> list[Claim]:
         """Those that reach this trade, in the order of the text."""
@@ -49,9 +50,7 @@ def read_thread(text: str, own_names: Collection[str], pointed: Sequence[Leg] = 
     for message in reversed(messages_of(text)):
         kept = without_small_print(message.lines)
         found = read_tables(kept)
-        known = {leg.trade_id for block in earlier for leg in block.legs} | {
-            leg.trade_id for leg in found.legs
-        }
+        known = {leg.trade_id for legs in (found.legs, *(block.legs for block in earlier)) for leg in legs}
         prose = unwrapped(without(kept, [*found.used, *(cell.piece.span for cell in found.cells)]))
         listed = read_prose(prose, known)
         found.legs += listed.legs
@@ -78,9 +77,7 @@ def read_thread(text: str, own_names: Collection[str], pointed: Sequence[Leg] = 
         mentions += [
             Mention(key, value, PLAIN, Piece("", (value.span or (0, 0))[0])) for key, value in found.stated
         ]
-        legs: dict[int, list[Leg]] = {}
-        for leg in placed:
-            legs.setdefault(leg.trade_id, []).append(leg)
+        legs = dict(grouped(placed, lambda leg: leg.trade_id))
         readings.append(Reading(message, found, prose, scope, scope.claims(mentions), legs, bool(earlier)))
         earlier = [*earlier, *blocks]
     return readings[::-1]

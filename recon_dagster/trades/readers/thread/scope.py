@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from recon_dagster.core.errors import quoted
+from recon_dagster.core.groups import grouped
 from recon_dagster.trades.models import Key, Value, written
 from recon_dagster.trades.readers.prose.mentions import IN_SUBJECT, LIKELY, PASSING, Mention, Topic
 from recon_dagster.trades.readers.prose.names import could_be_a_client
@@ -50,6 +51,8 @@ class Reach(IntEnum):
 
 @dataclass(frozen=True)
 class Claim:
+    """A mention, with the trades that it applies to."""
+
     mention: Mention
     reach: Reach
     trade_ids: frozenset[int] | None  # None for all
@@ -143,9 +146,7 @@ class Scope:
         return list(swaps.values())
 
     def claims(self, mentions: Sequence[Mention]) -> dict[Topic, list[Claim]]:
-        by_topic: dict[Topic, list[Mention]] = {}
-        for mention in mentions:
-            by_topic.setdefault(mention.topic, []).append(mention)
+        by_topic = grouped(mentions, lambda mention: mention.topic)
         clients = {m.value.value for m in by_topic.get(Key.COUNTERPARTY, ()) if m.rank < IN_SUBJECT}
         return {topic: list(self._claims(own, len(clients) > 1)) for topic, own in by_topic.items()}
 

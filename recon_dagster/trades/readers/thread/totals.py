@@ -35,15 +35,11 @@ def _sums(
     table = [leg for leg in legs if figure.table in (None, leg.table)]
     above = [leg for leg in table if leg.span[0] < at]
     named = reading.scope.named_in(figure.within) or frozenset()
-    currency = figure.amount.currency
+    currency = figure.amount.currency and figure.amount.currency.value
     choices = (
         [leg for leg in above if leg.span[0] > last],
         [leg for leg in above if (leg.swap, leg.table) == (above[-1].swap, above[-1].table)],
-        [
-            leg
-            for leg in table
-            if currency and leg.amount and (c := leg.amount.currency) and c.value == currency.value
-        ],
+        [leg for leg in table if leg.amount and (c := leg.amount.currency) and c.value == currency],
         [leg for leg in table if leg.name and leg.name == words.leg_name(figure.within.text)],
         table,
         legs,
@@ -65,11 +61,8 @@ def total_doubts(reading: Reading, trades: Sequence[Trade], mark: DecimalMark | 
         return  # the missing PV has a doubt of its own
     for figure in reading.found.totals:
         total, choices = _size(reading, figure, mark), list(_sums(reading, figure, mark))
-        if (
-            not total
-            or not choices
-            or any(_adds_up(total, p) for p in (now, *(list(c.values()) for c in choices)))
-        ):
+        candidates = (now, *(list(choice.values()) for choice in choices))
+        if not (total and choices) or any(_adds_up(total, parts) for parts in candidates):
             continue
         added = sum((size for size, _ in choices[0].values()), ZERO)
         direction = "more" if added > total[0] else "less"

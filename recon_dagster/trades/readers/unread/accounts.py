@@ -1,4 +1,4 @@
-"""Which stretches of each message became a value of a trade. One that was found but not used is no such."""
+"""Marks the text that gave each trade its values. A value that was found but not used stays unmarked."""
 
 import re
 from bisect import bisect_right
@@ -31,11 +31,11 @@ _ONE_SWAP = re.compile(r"(?i)\b(?:the|this|one) (?:\S+ ){0,2}(?:swap|trade|deal|
 
 @dataclass
 class Account:
-    """Of one message."""
+    """What was used of one message."""
 
     words: dict[Span, str] = field(default_factory=dict)  # what stands for each value, as in wording.toml
     topics: list[tuple[int, str]] = field(default_factory=list)  # where each was read, with its section
-    currencies: set[object] = field(default_factory=set)  # those that it may name without changing any
+    currencies: set[object] = field(default_factory=set)  # the trades' own, which it may name freely
     corrects: bool = False
 
     def use(self, span: Span | None, topic: str, word: str = "") -> None:

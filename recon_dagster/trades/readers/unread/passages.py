@@ -12,21 +12,11 @@ from recon_dagster.trades.models import Email, Passage, Trade
 from recon_dagster.trades.readers.text.layout import Piece, blanked, sentences, unwrapped, without
 from recon_dagster.trades.readers.text.legs import Cell
 from recon_dagster.trades.readers.thread.messages import Reading
+from recon_dagster.trades.readers.unread import wording
 from recon_dagster.trades.readers.unread.accounts import Account, Accounts
 from recon_dagster.trades.readers.unread.spelling import Speller, without_list_mark
-from recon_dagster.trades.readers.unread.wording import (
-    CELLS,
-    CORRECTION,
-    LABELS,
-    LINKING,
-    QUESTIONS,
-    REQUEST,
-    SUBJECT,
-    SWAP_TERMS,
-    asks,
-    is_listed,
-)
 
+_EITHER = (wording.REQUEST, wording.LABELS)
 _CLAUSE = re.compile(r"(?:(?! - )[^,;:!.])+")
 
 
@@ -76,7 +66,8 @@ class _Message:
         topics = {topic for piece in pieces for topic in self._topics(piece)}
         own = self.speller.words(cell.piece)
         words = (*(word for h in cell.headings for word in self.speller.heading(h)), *own)
-        if not own or is_listed(words, frozenset({CELLS, LABELS, SWAP_TERMS, *topics} - {LINKING})):
+        sections = {wording.CELLS, wording.LABELS, wording.SWAP_TERMS, *topics} - {wording.LINKING}
+        if not own or wording.is_listed(words, frozenset(sections)):
             return None
         heading = " ".join(heading.text for heading in cell.headings) or "without a heading"
         # A column's figures differ each day, so its wording is what it has besides them.
@@ -105,16 +96,16 @@ class _Message:
         topics = self._topics(sentence)
         words = self.speller.words(sentence)
         applies = {
-            SWAP_TERMS: True,
-            CORRECTION: self.account.corrects,
-            SUBJECT: self.subject and self.subject.start <= sentence.start < self.subject.end,
-            QUESTIONS: "?" in words and asks(words),
+            wording.SWAP_TERMS: True,
+            wording.CORRECTION: self.account.corrects,
+            wording.SUBJECT: self.subject and self.subject.start <= sentence.start < self.subject.end,
+            wording.QUESTIONS: "?" in words and wording.asks(words),
         }
         anywhere = [section for section, does in applies.items() if does]
         if topics:
-            return is_listed(words, frozenset({REQUEST, LABELS, LINKING, *anywhere, *topics}))
+            return wording.is_listed(words, frozenset({*_EITHER, wording.LINKING, *anywhere, *topics}))
         # "Please price" and "coupon leg" are each harmless, but together they leave the other leg out.
-        return any(is_listed(words, frozenset({section, *anywhere})) for section in (REQUEST, LABELS))
+        return any(wording.is_listed(words, frozenset({section, *anywhere})) for section in _EITHER)
 
     def _topics(self, piece: Piece) -> set[str]:
         """The sections of the values that were read from it."""

@@ -16,8 +16,7 @@ _Finder = Callable[[Piece], Iterator[tuple[Span, str]]]
 
 _NO_AMOUNTS = re.compile(
     rf"(?P<_anydate>{DATE.pattern})|(?P<_rate>\d[\d.,]{{0,9}} ?(?:%|(?i:bps?)\b))"
-    r"|(?P<_tenor>\b\d\d?[ -]?(?i:y|yrs?|years?)\b)"
-    r"|(?P<_time>\b\d\d?(?:(?:[:.]\d\d)? ?(?i:[ap]m)\b|:\d\d\b))"
+    r"|(?P<_tenor>\b\d\d?[ -]?(?i:y|yrs?|years?)\b)|(?P<_time>\b\d\d?(?:(?:[:.]\d\d)? ?(?i:[ap]m)\b|:\d\d\b))"
     r"|(?P<_anyscale>(?<![\d,.] )(?<![\d,.])000s?\b)|(?P<risk>\b(?i:pv|dv|ie)01\b|\bm2m\b)"
     r"|(?P<_code>\b(?!(?:[A-Z]{3})\d)[A-Za-z]+\d\w*)"
 )
@@ -34,7 +33,7 @@ _COUNTED = re.compile(
 
 
 class Speller:
-    """For one message. `replaced` are the values that were corrected."""
+    """Spells one message's passages. `replaced` are the values that a later message corrected."""
 
     def __init__(
         self,

@@ -8,9 +8,9 @@ from datetime import date, timedelta
 from functools import cache, partial
 
 from recon_dagster.core.currencies import SHARED_SIGNS, SIGNS, can_mean, is_currency
+from recon_dagster.formats.months import bounds
 from recon_dagster.workers.models.boond import Assignment, Consultant, Lookup, Project, Snapshot
 from recon_dagster.workers.models.names import project_key, ranked, words
-from recon_dagster.workers.models.periods import bounds
 from recon_dagster.workers.readers.boond import documents as doc
 from recon_dagster.workers.readers.boond.client import Client, UnsteadyListError, concurrently
 from recon_dagster.workers.readers.boond.documents import BoondError, Document, Item
@@ -18,8 +18,8 @@ from recon_dagster.workers.readers.boond.roster import PRICE, Roster, assignment
 
 _IDS_PER_CALL = 50
 _SUGGESTIONS = 8
-_WITHHELD = (403, 404)  # from this user, for good; any other fault may pass
-# What an answer in a shape that nobody has documented raises.
+_WITHHELD = (403, 404)  # this user may never read it, whereas any other fault may be temporary
+# What reading a reply raises if BoondManager sends it in an undocumented shape.
 _MISSHAPEN = (AttributeError, TypeError, LookupError, ValueError)
 
 
@@ -53,7 +53,7 @@ def _find_project(client: Client, name: str) -> tuple[str, dict[str, str]]:
     if len(same) == 1:
         return same[0], {}
     clients = {doc.id_of(item): doc.text(found.related(item, "company"), "name") for item in found.items}
-    likely = same or [id_ for id_, _ in ranked(name, names)[:_SUGGESTIONS]]
+    likely = same or ranked(name, names, least=0)[:_SUGGESTIONS]
     return "", {id_: f"{names[id_]} ({clients[id_] or 'no client'})" for id_ in likely}
 
 
@@ -170,10 +170,8 @@ class _Reading:
         sheets = {}
         for delivery in productivity.items:
             resource = productivity.related(delivery, "dependsOn")
-            if resource.get("type") != "resource" or self.question.resource_id not in (
-                "",
-                doc.id_of(resource),
-            ):
+            is_wanted = self.question.resource_id in ("", doc.id_of(resource))
+            if resource.get("type") != "resource" or not is_wanted:
                 continue
             for sheet_id in map(doc.id_of, doc.links(delivery, "timesReports")):
                 term = doc.text(productivity.included.get(("timesreport", sheet_id), {}), "term")

@@ -87,7 +87,6 @@ class Exchange:
 
     path: str
     query: Mapping[str, str | int]
-    status: int
     body: bytes
 
 
@@ -186,7 +185,7 @@ class Client:
             if status == 429:
                 self._gate.slow_down(wait if wait <= LONGEST_WAIT_SECONDS else 0)
         if status == 200:
-            self.exchanges.append(Exchange(path, query, status, response.content))
+            self.exchanges.append(Exchange(path, query, response.content))
             try:
                 return Document.parse(json.loads(response.content, parse_float=Decimal))
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError):

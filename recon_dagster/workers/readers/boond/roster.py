@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
+from recon_dagster.formats.months import bounds, period_of
 from recon_dagster.workers.models.boond import FREE_DAYS, Assignment, Consultant, Entry, Timesheet
-from recon_dagster.workers.models.periods import bounds, period_of
 from recon_dagster.workers.readers.boond import documents as doc
 from recon_dagster.workers.readers.boond.documents import BoondError, Document, Item
 

@@ -18,10 +18,9 @@ from recon_dagster.formats.tables.reading import Header, Record
 from recon_dagster.formats.tables.styles import Unreadable
 from recon_dagster.workers.models import AMOUNTS, IGNORE, MEANINGS, TEXTS, Unknown
 from recon_dagster.workers.models.names import person_key, spelling, words
-from recon_dagster.workers.readers.context import Given
 from recon_dagster.workers.readers.figures import includes_tax
-from recon_dagster.workers.readers.known import KNOWN
 from recon_dagster.workers.readers.labels import FORM_OF_HEADING, fits, is_currency, is_reference, is_unmarked
+from recon_dagster.workers.readers.profiles import KNOWN, Given
 from recon_dagster.workers.readers.prose import Text, whole
 from recon_dagster.workers.readers.sheets.rows import COST_COLUMNS, figure, joined, name_in, rate_fault
 from recon_dagster.workers.readers.tax import column_follows
@@ -76,7 +75,7 @@ class Meanings:
 
 
 def _is_ignored(status: str, ignored: Sequence[str]) -> bool:
-    """So is "Rejetée par le client", but "Not rejected" and "Rejected, then approved" are questions."""
+    """ "Rejetée par le client" is ignored, but "Not rejected" and "Rejected, then approved" are questions."""
     starts = "|".join(re.escape(spelling(start)) for start in ignored if words(start))
     rest, found = re.subn(rf"\b(?:{starts})\w*", "", spelling(status))
     return bool(starts and found) and _STATUS_WORDS.issuperset(rest.split())

@@ -8,6 +8,8 @@ from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.text import listed, one_line
 from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.months import is_mostly_in
+from recon_dagster.formats.tables.appearance import Appearance, read_appearance
 from recon_dagster.formats.tables.columns import (
     find_columns,
     heading_key,
@@ -20,15 +22,12 @@ from recon_dagster.formats.tables.grids import Grid, cell_text
 from recon_dagster.formats.tables.reading import Header, Record, Sheet, find_header
 from recon_dagster.formats.tables.styles import Unreadable
 from recon_dagster.workers.models.names import spelling, words
-from recon_dagster.workers.models.periods import is_mostly_in
-from recon_dagster.workers.readers.context import Given
 from recon_dagster.workers.readers.figures import Figure, check_totals, includes_tax
-from recon_dagster.workers.readers.known import KNOWN
 from recon_dagster.workers.readers.lines import heading_in
+from recon_dagster.workers.readers.profiles import KNOWN, Given
 from recon_dagster.workers.readers.prose import Text, whole
 from recon_dagster.workers.readers.sheets.columns import statement_fields, without_units
 from recon_dagster.workers.readers.sheets.rows import COST_COLUMNS, FIGURES, figure, identity, joined, name_in
-from recon_dagster.workers.readers.sheets.workbooks import workbook_texts
 from recon_dagster.workers.readers.tax import is_tax, without_tax
 from recon_dagster.workers.settings import WorkersSettings
 
@@ -86,7 +85,7 @@ def read_layout(file: InputFile, grids: Sequence[Grid], given: Given, settings: 
         *(text for total in sheet.totals for text in (None, _beside_total(total, sheet))),
         *_other_sheets(others),
         *_sheet_name("" if file.settings.sheet else grid.sheet),
-        *workbook_texts(file, grid.sheet, projects),
+        *_shown(read_appearance(file, grid.sheet, projects)),
     ]
     return Layout(file, sheet, projects, unused, texts)
 
@@ -101,6 +100,13 @@ def _beside_total(total: Record, sheet: Sheet) -> Text:
     cells = (cell_text(cell) for at, cell in enumerate(total.cells) if at not in added_up)
     line, label = joined(total.cells), " ".join(cell for cell in cells if not re.fullmatch(r"[\d\W]*", cell))
     return line, without_tax(line) if is_tax(line) else label
+
+
+def _shown(appearance: Appearance) -> Iterator[Text]:
+    yield from (text for note in appearance.notes for text in (None, whole(note)))
+    yield from (whole(f"Row {at} is {mark}.") for at, mark in appearance.marks)
+    for unit in appearance.units:
+        yield from (None, (f"Figures are shown with {quoted(unit)}.", re.sub(r"^j$", "", unit)))
 
 
 def _sheet_name(name: str) -> list[Text]:

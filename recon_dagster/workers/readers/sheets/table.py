@@ -12,12 +12,12 @@ from recon_dagster.core.money import ZERO, plain
 from recon_dagster.core.text import counted
 from recon_dagster.formats.dates import month_number
 from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.months import bounds, period_in_cell, period_of
 from recon_dagster.formats.tables.grids import Grid
 from recon_dagster.formats.tables.reading import Record
 from recon_dagster.workers.models import IGNORE, UNAPPROVED, Claim, Statement, Week
 from recon_dagster.workers.models.names import spelling
-from recon_dagster.workers.models.periods import bounds, period_in_cell, period_of
-from recon_dagster.workers.readers.context import Given, no_month
+from recon_dagster.workers.readers.profiles import Given, no_month
 from recon_dagster.workers.readers.prose import with_unread
 from recon_dagster.workers.readers.sheets.cells import Meanings, other_cells
 from recon_dagster.workers.readers.sheets.layout import Layout, read_layout, with_profile_of

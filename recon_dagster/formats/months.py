@@ -1,4 +1,4 @@
-"""A period is a month, written YYYY-MM."""
+"""Months as people write them in names, cells and sentences. A period is a month, written YYYY-MM."""
 
 import calendar
 import re

@@ -2,14 +2,12 @@
 
 import re
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from recon_dagster.core.errors import quoted
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.mail.colours import is_red
-from recon_dagster.workers.readers.prose import Text, whole
 
 Element = Any
 
@@ -25,27 +23,32 @@ class _Look:
     unit: str = ""  # the words and signs that its number format adds
 
 
-def workbook_texts(file: InputFile, sheet_name: str, rows: Collection[int]) -> Iterator[Text]:
-    """`rows` are the workers' rows of that sheet."""
+@dataclass(frozen=True)
+class Appearance:
+    notes: Sequence[str] = ()  # of cells, then the page's headers and footers
+    marks: Sequence[tuple[int, str]] = ()  # a row, and "hidden", "struck out" or "in red"
+    units: Sequence[str] = ()  # the words and signs that number formats add
+
+
+def read_appearance(file: InputFile, sheet_name: str, rows: Collection[int]) -> Appearance:
+    """The marks and units are those of these rows alone. Any other kind of file has none."""
     if not zipfile.is_zipfile(file.path):
-        return
+        return Appearance()
     with zipfile.ZipFile(file.path) as package:
-        for name in filter(_NOTES_PART.fullmatch, package.namelist()):
-            for note in _part(package, name).iterfind(".//{*}comment"):
-                yield from (None, whole("".join(note.itertext())))
+        parts = (_part(package, name) for name in filter(_NOTES_PART.fullmatch, package.namelist()))
+        notes = ["".join(note.itertext()) for part in parts for note in part.iterfind(".//{*}comment")]
         sheet, looks = _sheet(package, sheet_name), _looks(_part(package, "xl/styles.xml"))
-    for margin in sheet.iterfind("{*}headerFooter/*"):
-        yield from (None, whole(_PAGE_CODE.sub(" ", margin.text or "").strip()))
-    units = set()
+    notes += [
+        _PAGE_CODE.sub(" ", margin.text or "").strip() for margin in sheet.iterfind("{*}headerFooter/*")
+    ]
+    marks, units = set(), set()
     for number, row in enumerate(sheet.iterfind("{*}sheetData/{*}row"), 1):
-        if (at := int(row.get("r", number))) not in rows:
-            continue
-        own = [(cell, looks.get(cell.get("s", "0"), _Look())) for cell in row if len(cell)]
-        units |= {look.unit for cell, look in own if cell.get("t", "n") == "n"}
-        marks = {look.mark for _, look in own} | {"hidden" * (row.get("hidden") in ("1", "true"))}
-        yield from (whole(f"Row {at} is {mark}.") for mark in sorted(marks) if mark)
-    for unit in sorted(filter(None, units)):
-        yield from (None, (f"Figures are shown with {quoted(unit)}.", re.sub(r"^j$", "", unit)))
+        if (at := int(row.get("r", number))) in rows:
+            own = [(cell, looks.get(cell.get("s", "0"), _Look())) for cell in row if len(cell)]
+            units |= {look.unit for cell, look in own if cell.get("t", "n") == "n"}
+            marks |= {(at, look.mark) for _, look in own if look.mark}
+            marks |= {(at, "hidden")} if row.get("hidden") in ("1", "true") else set()
+    return Appearance(notes, sorted(marks), sorted(filter(None, units)))
 
 
 def _part(package: zipfile.ZipFile, name: str) -> Element:
