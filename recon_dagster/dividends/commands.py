@@ -1,4 +1,4 @@
-"""`recon dividends …`"""
+"""`recon check dividends` and `recon dividends …`"""
 
 from operator import itemgetter
 from pathlib import Path
@@ -16,17 +16,31 @@ from recon_dagster.core.files import write_whole
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO, readable
 from recon_dagster.core.text import counted, text_table, toml_text
-from recon_dagster.dividends import corrections, reclaims
+from recon_dagster.dividends.actions import corrections, reclaims
+from recon_dagster.dividends.compare.files import compare_files
 from recon_dagster.dividends.findings import APPROVE
 from recon_dagster.dividends.models import NAME, BreakType, CorrectionState
 from recon_dagster.dividends.readers import proposal
 from recon_dagster.dividends.tables import CORRECTIONS
-from recon_dagster.dividends.views.report import plan_lines
+from recon_dagster.dividends.views import report
 from recon_dagster.engine.cases.decide import Request, decide_in
 from recon_dagster.engine.cases.panels import shown
 from recon_dagster.engine.contract import Report, Step, Workspace
 from recon_dagster.engine.options import Person, person
 from recon_dagster.warehouse.tables import Row
+
+
+def check(
+    workspace: Workspace,
+    books: Annotated[Path, typer.Argument(help="The fund's bookings.")],
+    custody: Annotated[
+        list[Path], typer.Argument(help="Custody's records. Later files apply after earlier ones.")
+    ],
+    profile: Annotated[str | None, typer.Option(help="Read the custody files with this profile.")] = None,
+) -> Report:
+    """Compare the fund's dividend bookings with custody's records."""
+    result = compare_files(workspace, books, custody, profile)
+    return Report(report.document(result), lambda: report.text(result), result.agrees, result.questions)
 
 
 def list_corrections(workspace: Workspace) -> Report:
@@ -46,19 +60,15 @@ def approve(
     """Approve proposed corrections."""
     if bool(correction_ids) == every_one:
         raise ReconError("Name the corrections to approve, or give --all.")
-    actor = person(workspace, by)
+    actor, settings = person(workspace, by), workspace.settings(CasebookSettings)
     with workspace.warehouse.transaction() as db:
-        proposed = {
-            row["correction_id"]: row for row in CORRECTIONS.rows(db, state=CorrectionState.PROPOSED.value)
-        }
+        proposed = {row["correction_id"]: row for row in corrections.proposed(db)}
         if unknown := [key for key in correction_ids or () if key not in proposed]:
             raise ReconError(f"No correction {quoted(unknown[0])} awaits approval. Nothing was approved.")
         chosen = [proposed[key] for key in dict.fromkeys(correction_ids or proposed)]
         step, waiting = Step(workspace, db, actor), []
         for key, own in grouped(chosen, lambda row: row["partition_key"]).items():
-            if not is_above_threshold(
-                corrections.cash_corrected(db, key), workspace.settings(CasebookSettings)
-            ):
+            if not is_above_threshold(corrections.cash_corrected(db, key), settings):
                 corrections.approve(step, own)
                 continue
             # Through the case, which knows how to wait for a second person.
@@ -76,17 +86,6 @@ def list_reclaims(workspace: Workspace) -> Report:
     """List the reclaims that are still owed, by market and custodian."""
     with workspace.warehouse.read() as db:
         rows = reclaims.open_reclaims(db)
-    names = (
-        "market",
-        "custodian",
-        "coac_event_key",
-        "outstanding",
-        "currency",
-        "age_days",
-        "expected_on",
-        "state",
-        "case_id",
-    )
     headings = (
         "Market",
         "Custodian",
@@ -99,17 +98,18 @@ def list_reclaims(workspace: Workspace) -> Report:
         "Case",
     )
     cells = []
-    for (market, custodian, currency), own in grouped(
+    for (market, custodian, code), own in grouped(
         rows, itemgetter("market", "custodian", "currency")
     ).items():
-        cells += [
-            [readable(row[n], 2) if n == "outstanding" else shown(row[n]) for n in names] for row in own
-        ]
+        for row in own:
+            rest = (shown(row[name]) for name in ("age_days", "expected_on", "state", "case_id"))
+            cells.append(
+                [market, custodian, row["coac_event_key"], readable(row["outstanding"], 2), code, *rest]
+            )
         total = readable(sum((row["outstanding"] for row in own), ZERO), 2)
-        cells += [[market, custodian, "Total", total, currency, "", "", "", ""]] * (len(own) > 1)
-    return Report(
-        rows, lambda: text_table(headings, cells, right=["Outstanding", "Days"]) if rows else "None is open."
-    )
+        cells += [[market, custodian, "Total", total, code, "", "", "", ""]] * (len(own) > 1)
+    table = text_table(headings, cells, right=["Outstanding", "Days"]) if rows else "None is open."
+    return Report(rows, lambda: table)
 
 
 def export(
@@ -122,18 +122,14 @@ def export(
         step = Step(workspace, db, "" if batch else person(workspace, by))
         batch, earlier = (batch, []) if batch else corrections.assign_batch(step)
         rows = CORRECTIONS.rows(db, batch=batch) if batch else []
-    left_out = "".join(
-        f"\nLeft out {row['correction_id']}: it went out in batch {row['batch']}." for row in earlier
-    )
-    if not rows:
-        return Report(
-            {"batch": batch, "file": None, "corrections": []},
-            lambda: f"There is nothing to export.{left_out}",
-        )
-    target = workspace.reports / f"dividend-corrections-{batch:04}.csv"
-    corrections.write_batch(rows, target)
-    document = {"batch": batch, "file": str(target), "corrections": rows}
-    return Report(document, lambda: f"Wrote {counted(len(rows), 'correction')} to {target}{left_out}")
+    said, target = "There is nothing to export.", None
+    if rows:
+        target = workspace.reports / f"dividend-corrections-{batch:04}.csv"
+        corrections.write_batch(rows, target)
+        said = f"Wrote {counted(len(rows), 'correction')} to {target}"
+    left_out = [f"Left out {row['correction_id']}: it went out in batch {row['batch']}." for row in earlier]
+    document = {"batch": batch, "file": target and str(target), "corrections": rows}
+    return Report(document, lambda: "\n".join([said, *left_out]))
 
 
 def propose_profile(
@@ -154,16 +150,12 @@ def propose_profile(
             f"Choose another name: {quoted(name)} is taken, or is not letters, digits and hyphens."
         )
     draft = proposal.propose_profile(workspace, workspace.input_file(file))
+    ending = "Nothing is saved. If it is right, run this again with --confirm."
     if confirm:
-        heading = f"# Confirmed by {toml_text(person(workspace, by))}.\n"
-        write_whole(target, (heading + draft.toml).encode())
-    ending = (
-        f"Saved as {target}."
-        if confirm
-        else "Nothing is saved. If it is right, run this again with --confirm."
-    )
+        write_whole(target, f"# Confirmed by {toml_text(person(workspace, by))}.\n{draft.toml}".encode())
+        ending = f"Saved as {target}."
     document = {"columns": draft.profile.columns, "saved": confirm, "profile": draft.toml}
-    return Report(document, lambda: "\n".join([draft.toml, *plan_lines(draft.validation), ending]))
+    return Report(document, lambda: "\n".join([draft.toml, *report.plan_lines(draft.file), ending]))
 
 
 def _listed(rows: list[Row]) -> Report:

@@ -1,17 +1,14 @@
-"""Legs, and what is found when two are compared. A difference is always custody less books."""
+"""Files, their rows, legs and breaks. A difference is always custody less books."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from recon_dagster.casebook.models import Severity, Source
 from recon_dagster.casebook.questions import Question
-
-CRITICAL_NOTICE = "Upstream mapping flagged critical; downstream auto-fix should pause."
-MAX_COMMENT_LENGTH = 240
 
 COMPARED_DATES = ("ex_date", "record_date", "payment_date")
 COMPARED_AMOUNTS = ("gross", "tax", "net", "net_settlement")
@@ -23,6 +20,12 @@ Figure = Decimal | date | str | None
 class Side(StrEnum):
     BOOKS = "books"
     CUSTODY = "custody"
+
+
+class Mode(StrEnum):
+    RESTATE = "restate"
+    INCREMENTAL = "incremental"
+    SNAPSHOT = "snapshot"
 
 
 class MovementType(StrEnum):
@@ -40,27 +43,6 @@ class Status(StrEnum):
     UNPAID = "unpaid"
     CANCELLED = "cancelled"
     REVERSAL = "reversal"
-
-
-# What a stated value can mean, by field. Where nothing points to one, the first is offered first.
-MEANINGS: dict[str, dict[str, str]] = {
-    "type": {
-        "ignore": "It has nothing to do with dividends. Set such rows aside.",
-        "dividend": "A dividend.",
-        "tax": "Tax on a dividend, withheld or paid back.",
-        "fee": "A fee on a dividend.",
-        "reversal": "It takes a dividend back.",
-        "reclaim": "Reclaimed tax.",
-        "in_lieu": "A payment in lieu of a dividend.",
-    },
-    "status": {
-        "unpaid": "The cash has not come yet.",
-        "paid": "The cash has moved.",
-        "cancelled": "The cash will not come.",
-        "reversal": "The row takes an earlier one back.",
-    },
-    "direction": {"credit": "Into the account.", "debit": "Out of the account."},
-}
 
 
 class RowState(StrEnum):
@@ -124,28 +106,47 @@ class CorrectionState(StrEnum):
     WITHDRAWN = "withdrawn"
 
 
-@dataclass(frozen=True, eq=False)
-class Delivered:
-    """A file, as the ledger needs to know it."""
+@dataclass(eq=False)
+class DeliveredFile:
+    """A file that has been read. `validation_results` stores and describes most of its fields."""
 
-    delivery_id: int
-    position: int
     name: str
     sha256: Callable[[], str]  # hashing a large file takes time, and few need it
     side: Side
     source: str
     profile: str
-    mode: str | None
-    critical: bool
-    has_rows: bool
-    first_day: date | None
-    last_day: date | None
-    fields: list[str]  # those that it gives
-    event_fields: tuple[str, ...]
+    mode: Mode | None
+    headings: list[str]
+    faults: list[str]  # of whole columns; any one makes the file critical
+    event_fields: list[str]
     is_other_sides_layout: bool
-    questions: Sequence[Question]
-    format_1_source: str | None = None  # for a file that was stored then
-    overlaps: bool = False
+    total_rows: int
+    questions: list[Question] = field(default_factory=list)
+    mapped_columns: list[dict[str, Any]] = field(default_factory=list)
+    unmapped_columns: list[str] = field(default_factory=list)
+    unusable_columns: list[dict[str, Any]] = field(default_factory=list)
+    rows_read: int = 0
+    skipped_rows: int = 0
+    skipped_cash: list[dict[str, Any]] = field(default_factory=list)
+    net_checksum: Decimal = Decimal(0)
+    first_day: date | None = None
+    last_day: date | None = None
+    delivery_id: int = 0
+    position: int = 0  # in the order of arrival
+    format_1_source: str | None = None  # set if the first release stored it; see `dividend_fixed_modes`
+    overlaps: bool = False  # whether it repeats rows of earlier files
+
+    @property
+    def critical(self) -> bool:
+        return bool(self.faults)
+
+    @property
+    def has_rows(self) -> bool:
+        return self.rows_read > self.skipped_rows
+
+    @property
+    def fields(self) -> list[str]:
+        return [entry["target"] for entry in self.mapped_columns]
 
     @property
     def folder(self) -> str:
@@ -155,10 +156,6 @@ class Delivered:
     def layout(self) -> str:
         return self.source.rpartition(" (")[2].removesuffix(")")
 
-    @property
-    def is_of_format_1(self) -> bool:
-        return self.format_1_source is not None
-
     def covers(self, day: date | None) -> bool:
         return not (day and self.first_day and self.last_day) or self.first_day <= day <= self.last_day
 
@@ -167,7 +164,7 @@ class Delivered:
 class Movement:
     """One delivered row. Rows with the same `content` are equal."""
 
-    file: Delivered
+    file: DeliveredFile
     row: int
     type: str | None
     day: date | None
@@ -180,7 +177,7 @@ class Movement:
     reference: str | None = None
     content: int = 0
     is_resend: bool = False
-    moved_by: Delivered | None = None  # a later file that has its reference and cash elsewhere
+    moved_by: DeliveredFile | None = None  # a later file that has its reference and cash elsewhere
 
     @property
     def is_cash(self) -> bool:
@@ -249,15 +246,13 @@ class Break:
 
     break_type: BreakType
     severity: Severity
-    books_value: Figure
-    custody_value: Figure
+    category: Category
+    differences: list[Difference]  # the first one names the break
+    comment: str
     currency: str | None
     cash: Decimal
-    differences: list[Difference]
-    causes: list[Cause]
-    category: Category
-    comment: str
     pairs: list[Pair]
+    causes: Sequence[Cause] = ()
     # After a merge, the accounts of each difference that only some of the legs have.
     partial: dict[Difference, list[str]] = field(default_factory=dict)
 
@@ -286,11 +281,13 @@ class Break:
         return abs(self.cash) * len(self.pairs) * (rate or 1)
 
 
-@dataclass(slots=True)
+@dataclass
 class Observation:
+    """A row of `dividend_observations`."""
+
     coac_event_key: str
     kind: str
-    nbim_value: Figure
-    custody_value: Figure
+    nbim_value: str | None
+    custody_value: str | None
     comment: str
     accounts: list[str]

@@ -1,5 +1,6 @@
+"""The section [dividends] of recon.toml."""
+
 from decimal import Decimal
-from enum import StrEnum
 from typing import Annotated
 
 from pydantic import Field
@@ -7,12 +8,7 @@ from pydantic import Field
 from recon_dagster.casebook.settings import CurrencyCode
 from recon_dagster.core.calendars import ChosenCalendars
 from recon_dagster.core.settings import Section
-
-
-class Mode(StrEnum):
-    RESTATE = "restate"
-    INCREMENTAL = "incremental"
-    SNAPSHOT = "snapshot"
+from recon_dagster.dividends.models import Mode
 
 
 class DividendSettings(Section):

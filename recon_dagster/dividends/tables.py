@@ -1,8 +1,11 @@
+"""The dividends tables. `migrations` creates them."""
+
 from recon_dagster.casebook.models import Severity
 from recon_dagster.dividends.models import (
     BreakType,
     Category,
     CorrectionState,
+    Mode,
     MovementType,
     ReclaimState,
     RecommendedAction,
@@ -10,7 +13,6 @@ from recon_dagster.dividends.models import (
     Side,
     Status,
 )
-from recon_dagster.dividends.settings import Mode
 from recon_dagster.warehouse.tables import (
     BOOLEAN,
     DATE,

@@ -1,8 +1,15 @@
-from recon_dagster.dividends import commands, ingest, tables
-from recon_dagster.dividends.actions import ACTIONS
-from recon_dagster.dividends.asset_checks import CHECKS
-from recon_dagster.dividends.check import check
-from recon_dagster.dividends.compare import align_custody, explain_breaks, find_breaks, save
+"""The dividends workflow, as the engine sees it."""
+
+from recon_dagster.dividends import commands, tables
+from recon_dagster.dividends.actions import ACTIONS, follow_results
+from recon_dagster.dividends.checks import CHECKS
+from recon_dagster.dividends.compare.stages import align_custody, explain_breaks, find_breaks
+from recon_dagster.dividends.ingest.storing import (
+    files_without_news,
+    read_file,
+    settle_after_answer,
+    settle_stored_rows,
+)
 from recon_dagster.dividends.models import NAME
 from recon_dagster.dividends.readers import cross_references, delivery, profiles
 from recon_dagster.dividends.settings import DividendSettings
@@ -21,10 +28,10 @@ WORKFLOW = Workflow(
         folders=("dividends/books", "dividends/custody"),
         subfolder="Custodian",
         tables=(tables.VALIDATION_RESULTS, tables.DIVIDEND_ROWS),
-        read=ingest.read,
+        read=read_file,
         reference=(profiles.PATTERN, cross_references.ACCOUNTS, cross_references.SECURITIES),
         answer_kinds=delivery.READS_WITH,
-        without_news=ingest.files_without_news,
+        without_news=files_without_news,
     ),
     stages=(
         Stage(tables.ALIGNED_CUSTODY, align_custody),
@@ -32,7 +39,7 @@ WORKFLOW = Workflow(
         Stage(tables.CLASSIFIED_BREAKS, explain_breaks),
     ),
     commands={
-        "check": check,
+        "check": commands.check,
         "corrections": commands.list_corrections,
         "approve": commands.approve,
         "export": commands.export,
@@ -43,6 +50,8 @@ WORKFLOW = Workflow(
     actions=ACTIONS,
     panel=panel,
     services=(LANGUAGE_MODEL,),
-    writes=Writes(after_deliveries=ingest.follow, after_answer=ingest.answered, after_results=save),
+    writes=Writes(
+        after_deliveries=settle_stored_rows, after_answer=settle_after_answer, after_results=follow_results
+    ),
     rules_version=2,
 )

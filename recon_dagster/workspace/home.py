@@ -1,9 +1,11 @@
 """`RECON_HOME`: its folders, its settings and its warehouse. Opening one writes nothing."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Protocol, TypeVar
 
 from filelock import BaseFileLock, FileLock
@@ -22,8 +24,14 @@ from recon_dagster.llm.client import Model
 from recon_dagster.llm.settings import ModelSettings
 from recon_dagster.warehouse import migrate
 from recon_dagster.warehouse.archive import Archive
-from recon_dagster.warehouse.store import Safeguards, Warehouse, WarehouseSettings, WarehouseUnavailableError
-from recon_dagster.warehouse.tables import Schema
+from recon_dagster.warehouse.store import (
+    Safeguards,
+    Warehouse,
+    WarehouseSettings,
+    WarehouseUnavailableError,
+    connect,
+)
+from recon_dagster.warehouse.tables import Connection, Schema
 from recon_dagster.workspace import tables
 from recon_dagster.workspace.desk_settings import DeskSettings
 from recon_dagster.workspace.privacy import WorkspaceSettings, keep_private
@@ -138,6 +146,12 @@ class Home:
                 f"with a whole backup or a snapshot such as {self.backups / 'latest.duckdb'}. "
                 "To start afresh, use a new folder."
             )
+
+    @contextmanager
+    def scratch_database(self) -> Iterator[Connection]:
+        """A DuckDB in memory, within the warehouse's limit, for work that is not kept."""
+        with TemporaryDirectory() as spill, connect(self.settings(WarehouseSettings), Path(spill)) as db:
+            yield db
 
     def keep_private(self, folder: Path | None = None) -> None:
         """Applies `group` under [workspace] to the workspace, or to a backup's folder."""

@@ -4,7 +4,7 @@ import json
 from decimal import Decimal
 
 from recon_dagster.core.canonical import to_json
-from recon_dagster.dividends.check import check
+from recon_dagster.dividends.commands import check
 from recon_dagster.dividends.workflow import WORKFLOW
 from recon_dagster.engine.cases.answering import with_questions
 from recon_dagster.engine.contract import Workspace

@@ -1,7 +1,7 @@
 import pytest
 
 from recon_dagster.core.errors import ReconError
-from recon_dagster.dividends.models import CRITICAL_NOTICE
+from recon_dagster.dividends.rules.comments import CRITICAL_NOTICE
 from recon_dagster.formats.tables import formulas
 from recon_dagster_tests.dividends.files import asked, brief, checked, leg, table, write_setting
 

@@ -4,7 +4,7 @@ import pytest
 import xlsxwriter
 
 from recon_dagster.core.errors import ReconError
-from recon_dagster.dividends.check import check
+from recon_dagster.dividends.commands import check
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.registry import WORKFLOWS
 from recon_dagster_tests.dividends.files import asked, brief, checked, leg, write_setting

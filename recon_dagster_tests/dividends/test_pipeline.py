@@ -5,7 +5,7 @@ import pytest
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.dividends import commands
-from recon_dagster.dividends.compare import find_breaks
+from recon_dagster.dividends.compare.stages import find_breaks
 from recon_dagster.dividends.tables import ALIGNED_CUSTODY, BREAKS_FOUND, CLASSIFIED_BREAKS
 from recon_dagster.dividends.workflow import WORKFLOW
 from recon_dagster.engine.cases.story import tell_story

@@ -1,1 +1,1 @@
-"""A file to movements in the books' terms. Nothing here knows of other files."""
+"""Reads one file into rows in the books' terms. `delivery` runs the steps. None knows of other files."""

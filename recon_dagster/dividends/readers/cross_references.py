@@ -1,6 +1,5 @@
 """`accounts.csv` and `securities.csv`: what custody's names for accounts and securities mean in the books."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,12 +10,9 @@ from recon_dagster.formats.tables.reading import Field, Record, read_table
 
 ACCOUNTS, SECURITIES = "dividends/accounts.csv", "dividends/securities.csv"
 _CUSTODIAN = Field("custodian", synonyms=("source",))
+_THEIRS = ("custody_account", "custodian_account", "account_number", "theirs")
 _ACCOUNT_FIELDS = (
-    Field(
-        "account",
-        synonyms=("custody_account", "custodian_account", "account_number", "theirs"),
-        required=True,
-    ),
+    Field("account", synonyms=_THEIRS, required=True),
     Field("portfolio", synonyms=("our_account", "books_account", "fund", "ours"), required=True),
     _CUSTODIAN,
 )
@@ -33,27 +29,21 @@ class Alias(NamedTuple):
 
 def read_aliases(reference: Path, settings: ReadingSettings) -> list[Alias]:
     aliases: dict[tuple[bool, str, str], Alias] = {}
-    for is_account, name, fields in (
-        (True, ACCOUNTS, _ACCOUNT_FIELDS),
-        (False, SECURITIES, _SECURITY_FIELDS),
-    ):
+    for name, fields in ((ACCOUNTS, _ACCOUNT_FIELDS), (SECURITIES, _SECURITY_FIELDS)):
         path = reference / name
         for record in read_table(InputFile.at(path, settings), fields).records if path.exists() else ():
-            for alias in _aliases(record, is_account):
+            for alias in _aliases(record, name == ACCOUNTS):
                 if aliases.setdefault(alias[:3], alias).meant.upper() != alias.meant.upper():
                     raise record.error(f"{quoted(alias.stated)} stands for something else on an earlier row")
     return list(aliases.values())
 
 
-def _aliases(record: Record, is_account: bool) -> Iterator[Alias]:
+def _aliases(record: Record, is_account: bool) -> list[Alias]:
     meant = record.text("portfolio" if is_account else "isin")
     stated = [text for name in (("account",) if is_account else _CODES) if (text := record.text(name))]
     if not meant or not stated:
         raise record.error("the row needs both what custody writes and what it stands for")
-    for text in stated:
-        yield Alias(
-            is_account,
-            (record.text("custodian") or "").lower(),
-            text.upper(),
-            meant if is_account else meant.upper(),
-        )
+    custodian = (record.text("custodian") or "").lower()
+    return [
+        Alias(is_account, custodian, text.upper(), meant if is_account else meant.upper()) for text in stated
+    ]

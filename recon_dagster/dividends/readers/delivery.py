@@ -5,21 +5,21 @@ from dataclasses import dataclass
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.questions import Question
-from recon_dagster.dividends.models import MEANINGS, Side
+from recon_dagster.dividends.models import DeliveredFile, Side
 from recon_dagster.dividends.readers import leftovers, mt566
 from recon_dagster.dividends.readers.faults import row_faults, usable_fields
-from recon_dagster.dividends.readers.fields import KINDS
+from recon_dagster.dividends.readers.fields import KINDS, MEANINGS
 from recon_dagster.dividends.readers.layout import Layout, lay_out
 from recon_dagster.dividends.readers.mapping import Plan, make_plan
 from recon_dagster.dividends.readers.meanings import read_meanings
-from recon_dagster.dividends.readers.movements import (
+from recon_dagster.dividends.readers.profiles import DividendProfile, profile_for
+from recon_dagster.dividends.readers.signs import (
     UNSIGNED_CHARGES,
     in_main_units,
+    with_inferred_types,
     with_signs,
-    with_told_types,
 )
-from recon_dagster.dividends.readers.profiles import DividendProfile, profile_for
-from recon_dagster.dividends.readers.validation import Validation, count_rows, describe_plan
+from recon_dagster.dividends.readers.validation import count_rows, describe_plan
 from recon_dagster.dividends.settings import DividendSettings
 from recon_dagster.dividends.tables import FIGURES
 from recon_dagster.engine.cases.table_questions import value_kind
@@ -30,28 +30,14 @@ from recon_dagster.formats.tables.grids import read_grids
 from recon_dagster.formats.tables.lines import top_grids
 from recon_dagster.formats.tables.scans import NARROW
 from recon_dagster.formats.tables.titles import workbook_marks
-from recon_dagster.warehouse.tables import Connection, scalar
+from recon_dagster.warehouse.tables import Connection
 
 _WORTH_COPYING = 8 * MEGABYTE
 _SQL_TYPES = {"text": "VARCHAR", "date": "DATE", "number": NARROW}
 UNSTATED_CURRENCY = "unstated_currency"
 # The kinds of question whose answers change how a file is read.
 READS_WITH = (*map(value_kind, MEANINGS), UNSIGNED_CHARGES, UNSTATED_CURRENCY)
-_COMMON_CURRENCIES = (
-    "EUR",
-    "USD",
-    "GBP",
-    "CHF",
-    "SEK",
-    "NOK",
-    "DKK",
-    "PLN",
-    "CZK",
-    "HUF",
-    "CAD",
-    "AUD",
-    "JPY",
-)
+_COMMON_CURRENCIES = "EUR USD GBP CHF SEK NOK DKK PLN CZK HUF CAD AUD JPY"
 
 
 @dataclass(frozen=True)
@@ -67,7 +53,7 @@ class Origin:
     answers: Answers
 
 
-def read_delivery(db: Connection, name: str, file: InputFile, origin: Origin) -> Validation:
+def read_delivery(db: Connection, name: str, file: InputFile, origin: Origin) -> DeliveredFile:
     """Creates the relation `name` with every row of the file, including those that are set aside."""
     messages = mt566.as_table(file)
     grids = [messages] if messages else top_grids(file)
@@ -76,19 +62,19 @@ def read_delivery(db: Connection, name: str, file: InputFile, origin: Origin) ->
     if profile.section:
         grids = list(section_of(file, read_grids(file), profile.section))
     grid, layout = lay_out(file, grids, profile)
-    if not {"net", "gross", "coac_event_key"} & set(layout.formulas) and not (
-        layout.faults and layout.formulas
-    ):
+    is_critical = layout.faults and layout.formulas
+    if not is_critical and {"net", "gross", "coac_event_key"}.isdisjoint(layout.formulas):
         problem = next(iter(layout.faults), "no column is known as an amount or an event")
         raise file.error(problem, cure="Give it a profile: `recon dividends propose-profile` drafts one.")
     header, is_top = layout.columns.header.row, bool(grid.separator) and not profile.section
     loaded = load_table(db, f"{name}_cells", file, grid, header, layout.wanted, is_top=is_top)
     usual_mode = origin.settings.books_mode if origin.side == Side.BOOKS else origin.settings.custody_mode
     fingerprint = "mt566" if messages else layout.fingerprint
-    result = Validation(
+    result = DeliveredFile(
+        name=file.name,
+        sha256=origin.sha256,
         side=origin.side,
-        folder=origin.folder(fingerprint),
-        layout=fingerprint,
+        source=f"{origin.folder(fingerprint)} ({fingerprint})",
         profile=profile_name,
         mode=profile.mode or usual_mode,
         headings=layout.headings,
@@ -108,7 +94,7 @@ def read_delivery(db: Connection, name: str, file: InputFile, origin: Origin) ->
         unsigned = answer == "charged" if answer and stated is None else stated
         rows, unsure = with_signs(db, rows, origin.side, result.source, unsigned)
         asked.append(unsure)
-    rows = in_main_units(with_told_types(db, rows), plan.currencies)
+    rows = in_main_units(with_inferred_types(db, rows), plan.currencies)
     # A view is planned anew in each statement, and a table takes memory. For a short file a table is cheaper.
     relation = "TABLE" if file.path.stat().st_size < _WORTH_COPYING else "VIEW"
     db.execute(f"CREATE {relation} {name} AS SELECT * EXCLUDE (direction) FROM ({rows})")
@@ -119,10 +105,8 @@ def read_delivery(db: Connection, name: str, file: InputFile, origin: Origin) ->
     marks += [f"sheet {grid.sheet}"] * any(map(profile.is_no_plain_payment, grid.sheet.split()))
     other_sheets = [] if file.settings.sheet else [other for other in grids if other.sheet != grid.sheet]
     asked.append(leftovers.unread_lines(loaded, layout, other_sheets, marks, result.source))
-    if loaded.notes:
-        asked += leftovers.wrong_counts(loaded, result.rows_read, result.source, file.name, origin.sha256())
-    if loaded.totals:
-        asked += leftovers.wrong_totals(db, loaded, layout, result.source, file.name, origin.sha256())
+    asked += leftovers.wrong_counts(loaded, result)
+    asked += leftovers.wrong_totals(db, loaded, layout, result)
     result.questions = [question for question in asked if question]
     return result
 
@@ -148,11 +132,6 @@ def _mapped_rows(cells: str, plan: Plan, fault: str, is_critical: str) -> str:
     )
 
 
-def has_sub_legs(db: Connection, view: str) -> bool:
-    legs = "count(*) > count(DISTINCT hash(coalesce(stated_key, stand_in_key), upper(stated_account)))"
-    return bool(scalar(db, f"SELECT {legs} FROM {view} WHERE type != 'ignore'"))
-
-
 def _ask_currency(layout: Layout, source: str, answers: Answers) -> Question | None:
     """Where the file has no currency column. An answer stands in for one."""
     if "currency" in {*layout.formulas, *layout.columns.constants, *layout.columns.absent}:
@@ -165,6 +144,6 @@ def _ask_currency(layout: Layout, source: str, answers: Answers) -> Question | N
         UNSTATED_CURRENCY,
         "",
         "No column gives a currency. Which one are all of this source's amounts in?",
-        {code: code for code in _COMMON_CURRENCIES},
+        {code: code for code in _COMMON_CURRENCIES.split()},
         profile_line="[columns]\ncurrency = \"'EUR'\"",
     )

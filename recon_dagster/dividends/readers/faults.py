@@ -1,22 +1,23 @@
 """Which of a file's columns can be used, and which of its rows cannot be trusted."""
 
+from recon_dagster.core.currencies import can_mean
+from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import counted
-from recon_dagster.dividends.models import COMPARED_AMOUNTS, COMPARED_DATES, Side
-from recon_dagster.dividends.readers.contradictions import contradictions
+from recon_dagster.dividends.models import COMPARED_AMOUNTS, COMPARED_DATES, DeliveredFile, Side
 from recon_dagster.dividends.readers.layout import Layout
 from recon_dagster.dividends.readers.mapping import Plan
 from recon_dagster.dividends.readers.meanings import Meanings
-from recon_dagster.dividends.readers.movements import IS_ADJUSTMENT
-from recon_dagster.dividends.readers.validation import Validation
+from recon_dagster.dividends.readers.signs import IS_ADJUSTMENT
+from recon_dagster.dividends.rules.rates import rough_rate
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.bulk import Loaded
-from recon_dagster.warehouse.tables import Connection, literal, select
+from recon_dagster.warehouse.tables import DECIMAL, Connection, literal, scalar, select
 
 _COMPARED = (*COMPARED_AMOUNTS, *COMPARED_DATES, "local_tax", "fee", "settlement_currency")
 
 
 def usable_fields(
-    db: Connection, file: InputFile, loaded: Loaded, rows: str, layout: Layout, result: Validation
+    db: Connection, file: InputFile, loaded: Loaded, rows: str, layout: Layout, result: DeliveredFile
 ) -> list[str]:
     """By the rows that are not set aside: nothing is read from the others."""
     cells = {cell for name in layout.formulas for cell in layout.cells(name)}
@@ -53,7 +54,7 @@ def row_faults(
     layout: Layout,
     plan: Plan,
     usable: list[str],
-    result: Validation,
+    result: DeliveredFile,
 ) -> tuple[str, str]:
     """SQL for a row's fault, and for whether that is critical. A fault of most rows is the delivery's."""
     naming = {"coac_event_key", "isin", "security"} & set(plan.terms)
@@ -64,7 +65,7 @@ def row_faults(
         f"{name} is blank or cannot be read": f"{blank[name]} IS NULL" for name in blank if name in plan.terms
     }
     tests["gross less taxes and fees is not net"] = f"({plan.imbalance or 'false'} AND NOT {IS_ADJUSTMENT})"
-    tests |= contradictions(db, loaded, meanings, layout, plan, result.side)
+    tests |= _contradictions(db, loaded, meanings, layout, plan, result.side)
     # A row that is not cash need not state any.
     is_cash = "type != 'ignore' AND status IN ('paid', 'reversal')"
     is_named = f"coalesce({plan.sql('coac_event_key')}, {plan.stand_in_key}) IS NOT NULL"
@@ -89,9 +90,68 @@ def row_faults(
             f"{plan.sql('payment_date')} IS NULL"
         )
     cases = " ".join(f"WHEN {test} THEN {literal(fault)}" for fault, test in (critical | lesser).items())
-    is_critical = (
-        "true"
-        if result.critical
-        else f"({is_cash} AND ({' OR '.join(critical.values()) or 'false'})) IS TRUE"
-    )
+    any_critical = " OR ".join(critical.values()) or "false"
+    is_critical = "true" if result.critical else f"({is_cash} AND ({any_critical})) IS TRUE"
     return f"CASE WHEN {is_cash} THEN CASE {cases} END END" if cases else "NULL::VARCHAR", is_critical
+
+
+def _contradictions(
+    db: Connection, loaded: Loaded, meanings: Meanings, layout: Layout, plan: Plan, side: Side
+) -> dict[str, str]:
+    """Rows whose own words deny their figures: each fault in words, with SQL that is true of its rows."""
+    tests = {}
+    if "direction" in plan.terms:
+        is_payment = f"type IN ('dividend', 'in_lieu') AND status != 'reversal' AND {plan.sql('net')} > 0"
+        # Custody credits a dividend. The books may show either side of the entry.
+        most_common = f"SELECT mode(direction ORDER BY direction) FROM {meanings.view} WHERE {is_payment}"
+        opposite = "debit" if side == Side.CUSTODY or scalar(db, most_common) == "credit" else "credit"
+        tests[f"a positive net is marked as a {opposite}"] = f"(direction = '{opposite}' AND {is_payment})"
+    if {"net_settlement", "currency"} <= set(plan.terms):
+        gap = f"abs({plan.sql('net_settlement')}::{DECIMAL} - {plan.sql('net')})"
+        is_unconverted = f"{plan.sql('settlement_currency')} = {plan.sql('currency')}"
+        tests["another sum was settled than net, in the same currency"] = (
+            f"({is_unconverted} AND {gap} > 0.02)"
+        )
+        if conversions := _implausible_conversions(plan):
+            tests["the settled sum cannot be the same money as net"] = f"({' OR '.join(conversions)})"
+    if marked := _marked_with_another_currency(db, loaded, meanings.view, layout, plan):
+        tests["an amount is written in another currency than its row"] = f"({' OR '.join(marked)})"
+    return tests
+
+
+def _implausible_conversions(plan: Plan) -> list[str]:
+    """By more than a factor of three at a rough rate, unless the row states a rate that fits."""
+    currency, settled_in, stated = map(plan.sql, ("currency", "settlement_currency", "fx_rate"))
+    implied = f"({plan.sql('net_settlement')}::DOUBLE / nullif({plan.sql('net')}, 0))"
+    fits = (
+        f"({implied} / {stated} BETWEEN 0.95 AND 1.05 OR {implied} * {stated} BETWEEN 0.95 AND 1.05) IS TRUE"
+    )
+    return [
+        f"({currency} = '{start}' AND {settled_in} = '{end}' AND abs({plan.sql('net_settlement')}) > 1 "
+        f"AND {implied} NOT BETWEEN {rate / 3:f} AND {rate * 3:f} AND NOT {fits})"
+        for start, end in plan.conversions
+        if (rate := rough_rate(start, end))
+    ]
+
+
+def _marked_with_another_currency(
+    db: Connection, loaded: Loaded, view: str, layout: Layout, plan: Plan
+) -> list[str]:
+    """A bare $, or one mark beside every currency, is only the cells' format."""
+    tests = []
+    is_marked = scalar(db, f"SELECT count(*) FROM {loaded.marks} WHERE currency != '$'")
+    for name in (name for name in COMPARED_AMOUNTS if is_marked and name in layout.formulas):
+        currency = plan.sql("settlement_currency" if name == "net_settlement" else "currency")
+        marks = f'SELECT "row", currency AS mark FROM {loaded.marks} WHERE name IN {list(layout.cells(name))}'
+        pairs = db.execute(
+            f'SELECT DISTINCT mark, {currency} FROM {view} JOIN ({marks}) USING ("row") '
+            f"WHERE mark != '$' AND {currency} IS NOT NULL ORDER BY ALL"
+        ).fetchall()
+        is_format = len(grouped(pairs, lambda pair: pair[0])) == 1 and len(pairs) > 1
+        tests += [
+            f"({currency} = {literal(code)} "
+            f'AND "row" IN (SELECT "row" FROM ({marks}) WHERE mark = {literal(mark)}))'
+            for mark, code in pairs
+            if not is_format and not can_mean(mark, code)
+        ]
+    return tests

@@ -8,6 +8,7 @@ from recon_dagster.formats.tables.columns import heading_key
 from recon_dagster.formats.tables.reading import Field
 from recon_dagster.formats.tables.styles import Kind
 
+ISIN = re.compile(r"[A-Z]{2}[A-Z0-9]{9}[0-9]")
 REQUIRED = ("coac_event_key", "currency", "net")
 # What a profile may identify an event by.
 IDENTIFYING = ("isin", "currency", *COMPARED_DATES)
@@ -160,6 +161,26 @@ FIELDS = (
     _field("direction", "text", "{dr_cr,cr_dr,d_c,c_d,debit_credit,credit_debit}_{,indicator,ind,flag,mark}"),
 )
 KINDS = {field.name: field.kind for field in FIELDS}
+
+# What a stated value can mean, by field. Where nothing points to one, the first is offered first.
+MEANINGS: dict[str, dict[str, str]] = {
+    "type": {
+        "ignore": "It has nothing to do with dividends. Set such rows aside.",
+        "dividend": "A dividend.",
+        "tax": "Tax on a dividend, withheld or paid back.",
+        "fee": "A fee on a dividend.",
+        "reversal": "It takes a dividend back.",
+        "reclaim": "Reclaimed tax.",
+        "in_lieu": "A payment in lieu of a dividend.",
+    },
+    "status": {
+        "unpaid": "The cash has not come yet.",
+        "paid": "The cash has moved.",
+        "cancelled": "The cash will not come.",
+        "reversal": "The row takes an earlier one back.",
+    },
+    "direction": {"credit": "Into the account.", "debit": "Out of the account."},
+}
 
 # Unused columns that only describe: nothing in them can change what is owed, to whom or when.
 _DESCRIPTIVE = frozenset(

@@ -58,8 +58,7 @@ class Layout:
         return f"of_{field}_{position}" if field in self.profile.patterns else f"{KINDS[field]}_{position}"
 
     def unlisted_kind(self, position: int) -> Literal["text", "number", "filled"]:
-        """Free text may be only a name, and a charge may be 0. Of other columns,
-        only blank or not matters."""
+        """Free text may be only a name, and a charge may be 0. Any other column is harmless only if blank."""
         heading = self.columns.name_of(position)
         return "text" if is_free_text(heading) else "number" if deduction_named(heading) else "filled"
 

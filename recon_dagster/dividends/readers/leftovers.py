@@ -14,7 +14,7 @@ from recon_dagster.core.errors import quoted
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO, readable
 from recon_dagster.core.text import counted
-from recon_dagster.dividends.models import COMPARED_AMOUNTS
+from recon_dagster.dividends.models import COMPARED_AMOUNTS, DeliveredFile
 from recon_dagster.dividends.readers.layout import Layout
 from recon_dagster.dividends.readers.mapping import Plan
 from recon_dagster.engine.cases.table_questions import unused_columns_question
@@ -25,7 +25,6 @@ from recon_dagster.formats.tables.reading import Record
 from recon_dagster.formats.tables.titles import account_in, is_plain_title, line_of
 from recon_dagster.warehouse.tables import Connection, scalar
 
-STATED_TOTAL = "stated_total"
 _PAGE = re.compile(r"(?i)\b(?:page|seite)\s*(\d{1,4})\s*(?:of|von|sur|/)\s*(\d{1,4})\b")
 _ROW_COUNT = re.compile(
     r"(?i)\W*(?:(?:(?:record|row)\s*count|(?:number of |total )?(?:records|rows))\W*(\d{1,9})"
@@ -46,10 +45,8 @@ def unused_columns(
     }
     # These are known by their headings, but the arithmetic may have found no place for them.
     for field, nothing_new in (("fee", "0"), ("net_settlement", plan.sql("net"))):
-        cells = (
-            layout.cells(field) if field in layout.formulas and field not in layout.profile.columns else {}
-        )
-        tests |= {at: f"{cell} != {nothing_new}" for cell, at in cells.items()}
+        if field in layout.formulas and field not in layout.profile.columns:
+            tests |= {at: f"{cell} != {nothing_new}" for cell, at in layout.cells(field).items()}
     first_rows = {
         layout.columns.name_of(at): _first_unread_row(db, rows, test, layout)
         for at, test in sorted(tests.items())
@@ -79,20 +76,16 @@ def _is_harmless(text: str, layout: Layout) -> bool:
 def unread_lines(
     loaded: Loaded, layout: Layout, other_sheets: Sequence[Grid], marks: Sequence[str], source: str
 ) -> Question | None:
-    """Text around the rows that is more than a title, other sheets that hold such text,
-    and a workbook's `marks`."""
+    """About text beside the rows or on other sheets that is more than a title, and a workbook's `marks`."""
     lines = {row.number: line for row in loaded.notes if not _ROW_COUNT.fullmatch(line := line_of(row))}
     # Without a column for them, a line that names another account may be the heading of that account's rows.
     own_accounts = (None, layout.columns.constants.get("account"))
+    named = {} if "account" in layout.formulas else {line: account_in(line) for line in lines.values()}
     unread = {
         number: re.sub(r"\d[\d.,:/-]*", "*", line)
         for number, line in lines.items()
-        if not _is_harmless(line, layout)
-        or not (
-            "account" in layout.formulas
-            or account_in(line) in own_accounts
-            or layout.profile.ignores_line(line)
-        )
+        if not layout.profile.ignores_line(line)
+        and (named.get(line) not in own_accounts or not _is_harmless(line, layout))
     }
     sheets = [
         name
@@ -115,9 +108,7 @@ def unread_lines(
     )
 
 
-def wrong_totals(
-    db: Connection, loaded: Loaded, layout: Layout, source: str, name: str, sha256: str
-) -> Iterator[Question]:
+def wrong_totals(db: Connection, loaded: Loaded, layout: Layout, file: DeliveredFile) -> Iterator[Question]:
     """A total must add up the rows since the top or since an earlier total, in all or in one currency."""
     fields = [f for f in ("net", *COMPARED_AMOUNTS) if isinstance(layout.formulas.get(f), Name)]
     wrong: dict[int, tuple[str, Decimal, Decimal]] = {}
@@ -135,10 +126,10 @@ def wrong_totals(
         claim = f"gives a total {heading} of {readable(stated, 2)} on row {row}, "
         claim += f"but its rows add up to {readable(summed, 2)}"
         cash = {_currency_of(db, loaded, layout): abs(stated - summed)}
-        yield replace(_incomplete(source, name, sha256, claim, list(wrong)), cash=cash)
+        yield replace(_incomplete(file, claim, list(wrong)), cash=cash)
 
 
-def wrong_counts(loaded: Loaded, rows_read: int, source: str, name: str, sha256: str) -> Iterator[Question]:
+def wrong_counts(loaded: Loaded, file: DeliveredFile) -> Iterator[Question]:
     """A file that counts its rows or pages must have them all."""
     lines = {row.number: line_of(row) for row in loaded.notes}
     pages = {
@@ -146,20 +137,20 @@ def wrong_counts(loaded: Loaded, rows_read: int, source: str, name: str, sha256:
     }
     for number, last in sorted(pages.values())[-1:]:
         if last not in pages:
-            yield _incomplete(source, name, sha256, f"has no page {last} of {last}", [number])
+            yield _incomplete(file, f"has no page {last} of {last}", [number])
     for number, line in lines.items():
-        if (count := _ROW_COUNT.fullmatch(line)) and int(count[1] or count[2]) != rows_read:
+        if (count := _ROW_COUNT.fullmatch(line)) and int(count[1] or count[2]) != file.rows_read:
             yield _incomplete(
-                source, name, sha256, f"says {quoted(line)}, but has {counted(rows_read, 'row')}", [number]
+                file, f"says {quoted(line)}, but has {counted(file.rows_read, 'row')}", [number]
             )
 
 
-def _incomplete(source: str, name: str, sha256: str, claim: str, rows: Sequence[int]) -> Question:
+def _incomplete(file: DeliveredFile, claim: str, rows: Sequence[int]) -> Question:
     return Question(
-        source,
-        STATED_TOTAL,
-        sha256[:12],
-        f"{name} {claim}. Are rows missing? If so, withdraw it and have it sent again.",
+        file.source,
+        "stated_total",
+        file.sha256()[:12],
+        f"{file.name} {claim}. Are rows missing? If so, withdraw it and have it sent again.",
         {"rows_are_whole": "The rows are all there, and that figure is of something else."},
         rows=[Source(0, number) for number in rows],
     )
@@ -192,9 +183,5 @@ def _currency_of(db: Connection, loaded: Loaded, layout: Layout) -> str:
     if "currency" not in layout.formulas:
         return layout.columns.constants.get("currency", "")
     (cell,) = layout.cells("currency")
-    return (
-        scalar(
-            db, f"SELECT CASE WHEN min({cell}) = max({cell}) THEN upper(min({cell})) END FROM {loaded.view}"
-        )
-        or ""
-    )
+    only = f"CASE WHEN min({cell}) = max({cell}) THEN upper(min({cell})) END"
+    return scalar(db, f"SELECT {only} FROM {loaded.view}") or ""

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 from itertools import product
 
 from recon_dagster.core.currencies import SIGNS, WHOLE_UNIT
 from recon_dagster.dividends.readers.fields import KINDS
 from recon_dagster.dividends.readers.layout import Layout
-from recon_dagster.dividends.readers.movements import IS_ADJUSTMENT
+from recon_dagster.dividends.readers.signs import IS_ADJUSTMENT
 from recon_dagster.formats.tables import formulas
 from recon_dagster.formats.tables.formulas import Name
 from recon_dagster.warehouse.tables import DECIMAL, Connection, literal, scalar
@@ -17,12 +16,6 @@ from recon_dagster.warehouse.tables import DECIMAL, Connection, literal, scalar
 # A blank among these means nothing was charged or lent. Any other blank means that the file does not say.
 _ZERO_IF_BLANK = ("tax", "local_tax", "fee", "loan_quantity", "reclaimable_tax")
 _DEDUCTIONS = ("tax", "local_tax", "fee")
-
-
-class MappingType(StrEnum):
-    DIRECT = "direct"
-    DERIVED = "derived"
-    AGGREGATED = "aggregated"
 
 
 @dataclass(frozen=True)

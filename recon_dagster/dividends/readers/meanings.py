@@ -8,7 +8,8 @@ from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.groups import grouped
-from recon_dagster.dividends.models import MEANINGS, MovementType, Side, Status
+from recon_dagster.dividends.models import MovementType, Side, Status
+from recon_dagster.dividends.readers.fields import MEANINGS
 from recon_dagster.dividends.readers.layout import Layout
 from recon_dagster.engine.cases.table_questions import answered_meaning, value_question
 from recon_dagster.formats.files import InputFile
@@ -21,10 +22,7 @@ _IS_KEPT = "type IS DISTINCT FROM 'ignore'"
 
 @dataclass(frozen=True)
 class Meanings:
-    """`view` adds `type`, `status` and `direction`, each also as stated (`stated_type`), and `doubt`, which
-    names a question about the row."""
-
-    view: str
+    view: str  # adds `type`, `status`, `direction`, each also as `stated_…`, and a row's question as `doubt`
     questions: list[Question]
     has_movements: bool  # whether any row is other than a dividend that was paid
 
@@ -48,17 +46,14 @@ def read_meanings(
         } or {"": unstated}
         if field == "status" and side == Side.BOOKS:
             # The books say what is expected, so a dividend that they have not seen paid counts all the same.
-            meant = {
-                value: unstated if meaning == Status.UNPAID else meaning for value, meaning in meant.items()
-            }
+            meant |= {value: unstated for value in meant if meant[value] == Status.UNPAID}
         # Without a direction, the amount's own sign stands.
         unknown = [value for value in values if meant[value] is None and (value or field != "direction")]
         asked = {value: _question(source, field, _masked(value)) for value in unknown}
         questions |= {question.identity: question for question in asked.values()}
         if len(questions) > _MOST_UNKNOWN:
-            problem = (
-                f"over {_MOST_UNKNOWN} values of {field} are unknown, such as {quoted(next(iter(asked)))}"
-            )
+            example = quoted(next(iter(asked)))
+            problem = f"over {_MOST_UNKNOWN} values of {field} are unknown, such as {example}"
             raise file.error(
                 problem, cure=f"Name its {field} column in a profile, or list them there with *."
             )
@@ -92,14 +87,9 @@ def _stated_values(db: Connection, rows: str, layout: Layout, field: str) -> tup
 def _aside_without_security(
     layout: Layout, stated: str, meant: Mapping[str, str | None], meaning: str
 ) -> str:
-    """Some types, such as a plain fee, are about a dividend only where the row names an event or a
-    security."""
-    names = [
-        cell
-        for f in ("coac_event_key", "isin", "security")
-        if f in layout.formulas
-        for cell in layout.cells(f)
-    ]
+    """Some types, such as a plain fee, concern a dividend only if the row names an event or a security."""
+    fields = [field for field in ("coac_event_key", "isin", "security") if field in layout.formulas]
+    names = [cell for field in fields for cell in layout.cells(field)]
     aside = [value for value in meant if layout.profile.needs_security(value)]
     if not (names and aside):
         return meaning

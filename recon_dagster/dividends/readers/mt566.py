@@ -19,23 +19,14 @@ _TAXES = ("TAXR", "WITF", "WITL", "ATAX", "NRAT", "FTCA", "BWIT")
 _UNDERSTOOD = ("PSTA", "GRSS", "NETT", "CHAR", *_TAXES)
 # They repeat the payment in other terms, or say how it is taxed.
 _INFORMATIVE = ("RESU", "OCMT", "ENTL", "TXBL", "TXFR", "TXDF", "TAXC", "FLFR", "UNFR", "SOIC", "INCO")
-# Fields that are read, or that only describe the event: references, options, rates, prices, balances,
-# places, dates.
+# Fields that are read, or that only describe the event, such as its options, rates, balances and places.
 _DESCRIPTIVE = re.compile(
     r"13|17B|19B|20|22|23G|24B|28E|35B|11A|69|70|9[023478]|95.:(?:ACOW|MEOR|MERE|ISAG|PAYA|ISSU)"
 )
 _HEADINGS = (
     *("Event Reference", "Transaction Ref", "Type", "Status", "ISIN", "Account", "Ex Date", "Record Date"),
-    *(
-        "Payment Date",
-        "Currency",
-        "Gross Amount",
-        "Withholding Tax",
-        "Fee",
-        "Net Amount",
-        "Settlement Currency",
-    ),
-    *("Settlement Amount", "Quantity", "Narrative"),
+    *("Payment Date", "Currency", "Gross Amount", "Withholding Tax", "Fee", "Net Amount"),
+    *("Settlement Currency", "Settlement Amount", "Quantity", "Narrative"),
 )
 
 Cells = dict[str, Cell]
@@ -104,11 +95,8 @@ def _movements(file: InputFile, message: Message) -> Iterator[tuple[int, Cells]]
             "SECMOVE" if "SECMOVE" in tag.blocks else f"{tag.name}::{tag.qualifier}": tag.data
             for tag in unread
         }
-        cells["FX Rate"] = (
-            Decimal(rate[1].replace(",", "."))
-            if (rate := re.search(r"/(\d+,\d*)$", _value(tags, "92B", "EXCH")))
-            else ""
-        )
+        rate = re.search(r"/(\d+,\d*)$", _value(tags, "92B", "EXCH"))
+        cells["FX Rate"] = Decimal(rate[1].replace(",", ".")) if rate else ""
         if len(movements) > 1:
             cells["Transaction Ref"] = f"{cells['Transaction Ref']}/{number}"
         elif quantity := re.fullmatch(r"UNIT/N?(\d+,\d*)", _value(general, "93", "CONB")):

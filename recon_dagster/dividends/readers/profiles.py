@@ -5,9 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from recon_dagster.core.settings import read_toml
-from recon_dagster.dividends.models import MEANINGS, Side
-from recon_dagster.dividends.readers.fields import KINDS
-from recon_dagster.dividends.settings import Mode
+from recon_dagster.dividends.models import Mode, Side
+from recon_dagster.dividends.readers.fields import KINDS, MEANINGS
 from recon_dagster.formats.tables.columns import profile_recognised
 from recon_dagster.formats.tables.grids import Grid
 from recon_dagster.formats.tables.profiles import Profile, is_listed, meaning_in, read_profiles, value_key
@@ -31,17 +30,14 @@ class DividendProfile(Profile):
 
     def meaning(self, field: str, value: str) -> str | None:
         """By its own lists, or else the common ones."""
-        own = {
-            name: listed for name, listed in self.values.get(field, {}).items() if name != WITHOUT_SECURITY
-        }
-        return meaning_in(own, value) or _common_meaning(field, value)
+        in_full, patterns = _common_values(field)
+        own = meaning_in(_unconditional(self.values.get(field, {})), value)
+        return own or in_full.get(value_key(value)) or meaning_in(patterns, value)
 
     def is_no_plain_payment(self, word: str) -> bool:
         """Whether it is a known type or status of anything but a dividend that was paid."""
-        return self.meaning("type", word) not in (None, "dividend") or self.meaning("status", word) not in (
-            None,
-            "paid",
-        )
+        kind, status = self.meaning("type", word), self.meaning("status", word)
+        return kind not in (None, "dividend") or status not in (None, "paid")
 
     def needs_security(self, stated_type: str) -> bool:
         own = self.values.get("type", {})
@@ -95,15 +91,13 @@ def _common_lists() -> dict[str, dict[str, list[str]]]:
     return read_toml(_HERE / "values.toml")
 
 
-def _common_meaning(field: str, value: str) -> str | None:
-    in_full, patterns = _common_values(field)
-    return in_full.get(value_key(value)) or meaning_in(patterns, value)
-
-
 @cache
 def _common_values(field: str) -> tuple[dict[str, str], dict[str, list[str]]]:
-    lists = {name: listed for name, listed in _common_lists()[field].items() if name != WITHOUT_SECURITY}
-    in_full = {value_key(value): meaning for meaning, listed in lists.items() for value in listed}
-    return in_full, {
-        meaning: [value for value in listed if "*" in value] for meaning, listed in lists.items()
-    }
+    """The meaning of each value that is listed in full, and each meaning's values with a *."""
+    lists = _unconditional(_common_lists()[field]).items()
+    in_full = {value_key(value): meaning for meaning, listed in lists for value in listed}
+    return in_full, {meaning: [value for value in listed if "*" in value] for meaning, listed in lists}
+
+
+def _unconditional(lists: Mapping[str, Sequence[str]]) -> dict[str, Sequence[str]]:
+    return {meaning: listed for meaning, listed in lists.items() if meaning != WITHOUT_SECURITY}

@@ -1,92 +1,48 @@
-"""What is recorded of each file: how it was mapped, what it holds, and what is wrong with it."""
+"""Fills in a file's row of `validation_results`: how it was mapped, and what it holds."""
 
-from dataclasses import dataclass, field
-from datetime import date
-from decimal import Decimal
-
-from recon_dagster.casebook.questions import Question
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.money import readable
 from recon_dagster.core.text import counted
-from recon_dagster.dividends.models import COMPARED_AMOUNTS, Side
+from recon_dagster.dividends.models import COMPARED_AMOUNTS, DeliveredFile
 from recon_dagster.dividends.readers.fields import KINDS
 from recon_dagster.dividends.readers.layout import Layout
-from recon_dagster.dividends.readers.mapping import MappingType, Plan
-from recon_dagster.dividends.settings import Mode
-from recon_dagster.warehouse.tables import Connection, Row, select
+from recon_dagster.dividends.readers.mapping import Plan
+from recon_dagster.warehouse.tables import Connection, scalar, select
 
 
-@dataclass
-class Validation:
-    """A row of `validation_results`."""
-
-    side: Side
-    folder: str
-    layout: str
-    profile: str
-    mode: Mode | None
-    headings: list[str]
-    faults: list[str]  # of whole columns; any one makes the delivery critical
-    event_fields: list[str]
-    is_other_sides_layout: bool
-    questions: list[Question] = field(default_factory=list)
-    mapped_columns: list[Row] = field(default_factory=list)
-    unmapped_columns: list[str] = field(default_factory=list)
-    unusable_columns: list[Row] = field(default_factory=list)
-    rows_read: int = 0
-    total_rows: int = 0
-    skipped_rows: int = 0
-    skipped_cash: list[Row] = field(default_factory=list)
-    net_checksum: Decimal = Decimal(0)
-    first_day: date | None = None
-    last_day: date | None = None
-
-    @property
-    def source(self) -> str:
-        return f"{self.folder} ({self.layout})"
-
-    @property
-    def critical(self) -> bool:
-        return bool(self.faults)
-
-    @property
-    def warnings(self) -> list[str]:
-        """What a person should hear of, whether or not anything breaks."""
-        unusable = [f"{quoted(c['column'])} is not compared: {c['reason']}" for c in self.unusable_columns]
-        cash = ", ".join(f"{readable(c['net'])} {c['currency'] or ''}".strip() for c in self.skipped_cash)
-        skipped = f"{counted(self.skipped_rows, 'row')} without an event key or a security left out" + (
-            f", with net {cash}" * bool(cash)
-        )
-        return [*self.faults, *unusable, *([skipped] if self.skipped_rows else [])]
+def warnings_of(file: DeliveredFile) -> list[str]:
+    """What a person should hear of, whether or not anything breaks."""
+    unusable = [f"{quoted(c['column'])} is not compared: {c['reason']}" for c in file.unusable_columns]
+    cash = ", ".join(f"{readable(c['net'])} {c['currency'] or ''}".strip() for c in file.skipped_cash)
+    skipped = f"{counted(file.skipped_rows, 'row')} without an event key or a security left out"
+    return [*file.faults, *unusable, *[skipped + f", with net {cash}" * bool(cash)] * bool(file.skipped_rows)]
 
 
-def mark_aggregated(result: Validation) -> None:
+def has_sub_legs(db: Connection, view: str) -> bool:
+    legs = "count(*) > count(DISTINCT hash(coalesce(stated_key, stand_in_key), upper(stated_account)))"
+    return bool(scalar(db, f"SELECT {legs} FROM {view} WHERE type != 'ignore'"))
+
+
+def mark_aggregated(result: DeliveredFile) -> None:
+    """For a file with several rows on one leg."""
     for entry in result.mapped_columns:
         if entry["target"] in COMPARED_AMOUNTS:
-            entry["transformation_rule"] = (
-                f"sum({entry['transformation_rule'] or entry['source_columns'][0]})"
-            )
-            entry["mapping_type"] = MappingType.AGGREGATED
+            rule = entry["transformation_rule"] or entry["source_columns"][0]
+            entry.update(mapping_type="aggregated", transformation_rule=f"sum({rule})")
 
 
-def count_rows(db: Connection, view: str, result: Validation) -> None:
+def count_rows(db: Connection, view: str, result: DeliveredFile) -> None:
     day = "coalesce(payment_date, ex_date)"
     is_skipped = "coalesce(stated_key, stand_in_key) IS NULL AND type IS DISTINCT FROM 'ignore'"
-    ((result.rows_read, result.skipped_rows, result.net_checksum, result.first_day, result.last_day),) = (
-        db.execute(
-            f"SELECT count(*), count(*) FILTER ({is_skipped}), coalesce(sum(net), 0), min({day}), "
-            f"max({day}) FROM {view}"
-        ).fetchall()
-    )
+    figures = f"count(*), count(*) FILTER ({is_skipped}), coalesce(sum(net), 0), min({day}), max({day})"
+    (found,) = db.execute(f"SELECT {figures} FROM {view}").fetchall()
+    result.rows_read, result.skipped_rows, result.net_checksum, result.first_day, result.last_day = found
     if result.skipped_rows:
-        result.skipped_cash = select(
-            db,
-            f"SELECT currency, sum(net) AS net FROM {view} WHERE {is_skipped} AND net IS NOT NULL "
-            "GROUP BY currency ORDER BY currency",
-        )
+        rows = f"FROM {view} WHERE {is_skipped} AND net IS NOT NULL"
+        result.skipped_cash = select(db, f"SELECT currency, sum(net) AS net {rows} GROUP BY ALL ORDER BY 1")
 
 
-def describe_plan(layout: Layout, plan: Plan, result: Validation) -> set[str]:
+def describe_plan(layout: Layout, plan: Plan, result: DeliveredFile) -> set[str]:
     """Returns the headings that the plan accounts for."""
     terms = [(name, term) for name in KINDS if (term := plan.terms.get(name)) and term.rule != "0"]
     result.mapped_columns = [
@@ -94,13 +50,12 @@ def describe_plan(layout: Layout, plan: Plan, result: Validation) -> set[str]:
             "side": result.side,
             "target": name,
             "source_columns": list(term.headings),
-            "mapping_type": MappingType.DIRECT if term.is_direct else MappingType.DERIVED,
+            "mapping_type": "direct" if term.is_direct else "derived",
             "transformation_rule": None if term.is_direct else term.rule,
         }
         for name, term in terms
     ]
-    used = {heading for _, term in terms for heading in term.headings} | {
-        c["column"] for c in result.unusable_columns
-    }
+    used = {heading for _, term in terms for heading in term.headings}
+    used |= {entry["column"] for entry in result.unusable_columns}
     result.unmapped_columns = [heading for heading in layout.headings if heading and heading not in used]
     return used

@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from recon_dagster.casebook.models import Severity
 from recon_dagster.core.calendars import business_days_between, calendar_for
+from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
 from recon_dagster.dividends.models import (
     COMPARED_DATES,
@@ -51,7 +52,7 @@ def judge(pairs: Iterable[Pair], settings: DividendSettings) -> tuple[list[Break
 
 
 def priorities(breaks: Sequence[Break]) -> list[int]:
-    """Each break's rank by severity, then cash. Equals share a rank."""
+    """Each break's rank by severity, then cash, as in the view `classified_breaks`. Equals share a rank."""
     urgencies = [(SEVERITY_RANK[found.severity], -round(found.weight, 2)) for found in breaks]
     ranks = {urgency: rank for rank, urgency in enumerate(sorted(set(urgencies)), 1)}
     return [ranks[urgency] for urgency in urgencies]
@@ -81,12 +82,8 @@ def _is_reversed(leg: Leg) -> bool:
 
 
 def _missing(pair: Pair, leg: Leg, event: Sequence[Pair]) -> Break:
-    opposite = (
-        (other, other.custody if pair.books else other.books)
-        for other in event
-        if not (other.books and other.custody)
-    )
-    twin = next((other for other, lone in opposite if lone and _same_but_for_account(leg, lone)), None)
+    lone = [other for other in event if not (other.books if pair.books else other.custody)]
+    twin = next((other for other in lone if _same_but_for_account(leg, other.books or other.custody)), None)
     ours, theirs = (leg.net, None) if pair.books else (None, leg.net)
     cash = (theirs or ZERO) - (ours or ZERO)
     differences = [Difference("net", ours, theirs)]
@@ -96,13 +93,11 @@ def _missing(pair: Pair, leg: Leg, event: Sequence[Pair]) -> Break:
     causes = [Cause(CauseName.UNEXPLAINED, cash)] if cash else []
     comment = comments.missing(pair, leg, twin)
     kind, category = BreakType.MISSING_RECORD, Category.MISSING_RECORD
-    return Break(
-        kind, Severity.MAJOR, ours, theirs, leg.currency, cash, differences, causes, category, comment, [pair]
-    )
+    return Break(kind, Severity.MAJOR, category, differences, comment, leg.currency, cash, [pair], causes)
 
 
-def _same_but_for_account(one: Leg, other: Leg) -> bool:
-    if one.net is None or one.net != other.net:
+def _same_but_for_account(one: Leg, other: Leg | None) -> bool:
+    if other is None or one.net is None or one.net != other.net:
         return False
     shared = ((getattr(one, name), getattr(other, name)) for name in ("currency", "gross", *COMPARED_DATES))
     return all(ours == theirs for ours, theirs in shared if ours is not None and theirs is not None)
@@ -116,21 +111,15 @@ def _amounts(pair: Pair, books: Leg, custody: Leg, settings: DividendSettings) -
         our_tax, their_tax = books.tax, custody.tax
         if our_tax is not None and their_tax is not None and None in (books.fee, custody.fee):
             our_tax, their_tax = our_tax + (books.fee or 0), their_tax + (custody.fee or 0)
+        # Cash that is all tax and refunds is no dividend, even where the books give only a net.
+        our_gross = books.net if books.gross is None and custody.gross == 0 else books.gross
         compared += [
             ("net", books.net, custody.net, currency),
-            # Cash that is all tax and refunds is no dividend, even where the books give only a net.
-            (
-                "gross",
-                books.net if books.gross is None and custody.gross == 0 else books.gross,
-                custody.gross,
-                currency,
-            ),
+            ("gross", our_gross, custody.gross, currency),
             ("tax", our_tax, their_tax, currency),
         ]
-    if books.settlement_currency and books.settlement_currency == custody.settlement_currency:
-        compared.insert(
-            1, ("net_settlement", books.net_settlement, custody.net_settlement, books.settlement_currency)
-        )
+    if (settled_in := books.settlement_currency) and settled_in == custody.settlement_currency:
+        compared.insert(1, ("net_settlement", books.net_settlement, custody.net_settlement, settled_in))
     differing = [
         (name, ours, theirs, currency)
         for name, ours, theirs, currency in compared
@@ -152,20 +141,8 @@ def _amounts(pair: Pair, books: Leg, custody: Leg, settings: DividendSettings) -
     differences = [Difference(*difference[:3]) for difference in differing]
     category = _amount_category(causes, differences, currency)
     comment = comments.amounts(differences, currency, causes, category, pair.unpaid)
-    severity = Severity.MAJOR if causes else Severity.MODERATE
-    return Break(
-        BreakType.AMOUNT_MISMATCH,
-        severity,
-        ours,
-        theirs,
-        currency,
-        cash,
-        differences,
-        causes,
-        category,
-        comment,
-        [pair],
-    )
+    kind, severity = BreakType.AMOUNT_MISMATCH, Severity.MAJOR if causes else Severity.MODERATE
+    return Break(kind, severity, category, differences, comment, currency, cash, [pair], causes)
 
 
 def _amount_category(
@@ -188,39 +165,17 @@ def _currencies(pair: Pair, books: Leg, custody: Leg, _: DividendSettings) -> Br
     sums = (getattr(books, amount), str(ours)), (getattr(custody, amount), str(theirs))
     is_same_money = can_be_same_money(*sums, books, custody)
     comment = comments.currencies(differences, books, custody, is_same_money)
-    kind, cash = BreakType.CURRENCY_MISMATCH, books.net or ZERO
-    return Break(
-        kind,
-        Severity.MODERATE if is_same_money else Severity.MAJOR,
-        ours,
-        theirs,
-        books.currency,
-        cash,
-        differences,
-        [],
-        category,
-        comment,
-        [pair],
-    )
+    kind, severity = BreakType.CURRENCY_MISMATCH, Severity.MODERATE if is_same_money else Severity.MAJOR
+    return Break(kind, severity, category, differences, comment, books.currency, books.net or ZERO, [pair])
 
 
 def _securities(pair: Pair, books: Leg, custody: Leg, _: DividendSettings) -> Break | None:
     if not (differences := _differing(books, custody, ("isin",))):
         return None
     comment = f"{comments.contrast(differences[0])}: another security under the same event."
-    kind, cash, category = BreakType.SECURITY_MISMATCH, books.net or ZERO, Category.DATA_ENTRY
+    kind, cash = BreakType.SECURITY_MISMATCH, books.net or ZERO
     return Break(
-        kind,
-        Severity.MAJOR,
-        books.isin,
-        custody.isin,
-        books.currency,
-        cash,
-        differences,
-        [],
-        category,
-        comment,
-        [pair],
+        kind, Severity.MAJOR, Category.DATA_ENTRY, differences, comment, books.currency, cash, [pair]
     )
 
 
@@ -228,27 +183,13 @@ def _dates(pair: Pair, books: Leg, custody: Leg, settings: DividendSettings) -> 
     differences = _differing(books, custody, COMPARED_DATES[::-1])
     if not differences:
         return None
-    gaps = [
-        business_days_between(ours, theirs, calendar_of(pair, settings)) for _, ours, theirs in differences
-    ]
-    widest = differences.pop(gaps.index(max(gaps)))
-    differences.insert(0, widest)
+    calendar = calendar_of(pair, settings)
+    gaps = [business_days_between(ours, theirs, calendar) for _, ours, theirs in differences]
+    differences.insert(0, differences.pop(gaps.index(max(gaps))))
     severity = Severity.MINOR if max(gaps) <= settings.minor_business_days else Severity.MODERATE
     comment = comments.dates(differences, max(gaps), books)
     kind, cash = BreakType.DATE_MISMATCH, books.net or ZERO
-    return Break(
-        kind,
-        severity,
-        widest.books,
-        widest.custody,
-        books.currency,
-        cash,
-        differences,
-        [],
-        Category.TIMING,
-        comment,
-        [pair],
-    )
+    return Break(kind, severity, Category.TIMING, differences, comment, books.currency, cash, [pair])
 
 
 def _differing(books: Leg, custody: Leg, names: Sequence[str]) -> list[Difference]:
@@ -266,11 +207,8 @@ def _escalated(found: Break) -> Break:
 
 
 def _merged(breaks: Iterable[Break]) -> list[Break]:
-    groups: dict[tuple[object, ...], list[Break]] = {}
-    for found in breaks:
-        groups.setdefault(
-            (found.break_type, found.books_value, found.custody_value, found.currency), []
-        ).append(found)
+    """An event's legs with the same type of break and the same values share one."""
+    groups = grouped(breaks, lambda found: (found.break_type, found.differences[0][1:], found.currency))
     merged = [group[0] if len(group) == 1 else _merge(group) for group in groups.values()]
     for found in merged:
         found.comment = comments.finished(found.comment, found.is_critical)

@@ -52,13 +52,8 @@ def _without_repeats(books: Leg, custody: Leg, unit: Decimal, causes: list[Cause
         single = leg._replace(**scaled)
         agrees = ((single.net, other.net), (single.gross, other.gross), (single.quantity, other.quantity))
         if any(one is not None and two is not None and abs(one - two) < unit for one, two in agrees):
-            causes.append(
-                Cause(
-                    CauseName.REPEATED_ROW,
-                    sign * leg.repeated_net,
-                    f"in {'custody' if sign > 0 else 'the books'}",
-                )
-            )
+            where = "in custody" if sign > 0 else "in the books"
+            causes.append(Cause(CauseName.REPEATED_ROW, sign * leg.repeated_net, where))
             return (books, single) if sign > 0 else (single, custody)
     return books, custody
 

@@ -5,20 +5,12 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.core.money import readable
+from recon_dagster.core.money import plain, readable
 from recon_dagster.core.text import capitalised, counted, one_line
-from recon_dagster.dividends.models import (
-    CRITICAL_NOTICE,
-    MAX_COMMENT_LENGTH,
-    Category,
-    Cause,
-    CauseName,
-    Difference,
-    Figure,
-    Leg,
-    Pair,
-)
+from recon_dagster.dividends.models import Category, Cause, CauseName, Difference, Figure, Leg, Pair
 
+CRITICAL_NOTICE = "Upstream mapping flagged critical; downstream auto-fix should pause."
+MAX_COMMENT_LENGTH = 240
 LABELS = {"net_settlement": "settled net", "ex_date": "ex-date", "isin": "ISIN", "fx": "FX"}
 # What a spreadsheet makes of a numeric key: 950123456.0, 950,123,456 or 9.50123E+08.
 _FORMATTED_NUMBER = re.compile(r"\d+[.,]0+|\d{1,3}(?:[.,'\s]\d{3})+(?:[.,]0+)?|\d[.,]\d+E\+\d+")
@@ -26,6 +18,11 @@ _FORMATTED_NUMBER = re.compile(r"\d+[.,]0+|\d{1,3}(?:[.,'\s]\d{3})+(?:[.,]0+)?|\
 
 def label(name: str) -> str:
     return LABELS.get(name) or name.replace("_", " ")
+
+
+def value_text(value: Figure) -> str | None:
+    """As it is stored. `figure` is for people."""
+    return plain(value) if isinstance(value, Decimal) else None if value is None else str(value)
 
 
 def figure(value: Figure) -> str:

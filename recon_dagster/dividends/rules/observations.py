@@ -5,22 +5,25 @@ from decimal import Decimal
 
 from recon_dagster.core.money import ZERO
 from recon_dagster.dividends.models import Difference, Leg, Observation, Pair
-from recon_dagster.dividends.rules import comments
+from recon_dagster.dividends.rules.comments import contrast, value_text
 from recon_dagster.dividends.settings import DividendSettings
 
 
 def observe(event: Sequence[Pair], settings: DividendSettings) -> list[Observation]:
     observations: dict[Difference, Observation] = {}
     for pair in event:
-        if pair.books and pair.custody:
-            for difference in _differences(
-                pair.books, pair.custody, settings.tolerance_for(pair.books.currency)
-            ):
-                if difference not in observations:
-                    observations[difference] = Observation(
-                        pair.event_key, *difference, _comment(difference, pair.custody), []
-                    )
-                observations[difference].accounts += [pair.account] if pair.account else []
+        books, custody = pair.books, pair.custody
+        if not (books and custody):
+            continue
+        for found in _differences(books, custody, settings.tolerance_for(books.currency)):
+            if found not in observations:
+                ours, theirs, comment = (
+                    value_text(found.books),
+                    value_text(found.custody),
+                    _comment(found, custody),
+                )
+                observations[found] = Observation(pair.event_key, found.field, ours, theirs, comment, [])
+            observations[found].accounts += [pair.account] if pair.account else []
     return list(observations.values())
 
 
@@ -44,12 +47,8 @@ def _differences(books: Leg, custody: Leg, tolerance: Decimal) -> Iterator[Diffe
             yield Difference("dividend_rate", books.dividend_rate, custody.dividend_rate)
         ours, theirs = books.tax_rate, custody.tax_rate
         # 0.15 and 15 are one rate.
-        if (
-            ours
-            and theirs
-            and agree(books.tax, custody.tax)
-            and ours not in (theirs, theirs * 100, theirs / 100)
-        ):
+        is_other_rate = ours and theirs and ours not in (theirs, theirs * 100, theirs / 100)
+        if is_other_rate and agree(books.tax, custody.tax):
             yield Difference("tax_rate", ours, theirs)
     if custody.reclaimable_tax and custody.reclaimable_tax > (books.reclaimable_tax or ZERO):
         yield Difference("reclaimable_tax", books.reclaimable_tax or ZERO, custody.reclaimable_tax)
@@ -57,5 +56,5 @@ def _differences(books: Leg, custody: Leg, tolerance: Decimal) -> Iterator[Diffe
 
 def _comment(difference: Difference, custody: Leg) -> str:
     if difference.field == "reclaimable_tax":
-        return f"{comments.contrast(difference, custody.currency)}: a claim may be due."
-    return f"{comments.contrast(difference)}: it moves no cash."
+        return f"{contrast(difference, custody.currency)}: a claim may be due."
+    return f"{contrast(difference)}: it moves no cash."

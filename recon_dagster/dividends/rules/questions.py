@@ -1,13 +1,11 @@
 """The questions that arise when deliveries are set against each other and against the books."""
 
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
 
-from recon_dagster.casebook.models import Source
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.text import listed
-from recon_dagster.dividends.models import Delivered, Movement, Side
+from recon_dagster.dividends.models import DeliveredFile, Movement, Side
 from recon_dagster.dividends.rules.comments import figure
 
 ACCOUNT, SECURITY, WHICH_EVENT = "unknown_account", "unknown_security", "which_event"
@@ -23,7 +21,7 @@ def repeated_row(leg: str, row: Movement, original: Movement) -> Question:
     return _about(
         row,
         "repeated_row",
-        f"{leg}: {_told(row)} equals {_place(original)}. Was it sent again, or paid again?",
+        f"{leg}: {_described(row)} equals {_place(original)}. Was it sent again, or paid again?",
         {"sent_again": "It is the same payment, and counts once.", "paid_again": "It is a second payment."},
         original,
         profile_line='mode = "restate"  # or "incremental", if files never repeat a row',
@@ -37,19 +35,19 @@ def later_row(leg: str, row: Movement, earlier: Movement, rivals: int) -> Questi
     return _about(
         row,
         "later_row",
-        f"{leg}: {_told(row)} follows {_told(earlier)}. Is it a correction, or a further payment?",
+        f"{leg}: {_described(row)} follows {_described(earlier)}. Is it a correction, or a further payment?",
         choices,
         earlier,
         profile_line='mode = "restate"  # or "incremental", if files only add',
     )
 
 
-def left_out(leg: str, row: Movement, later: Delivered) -> Question:
+def left_out(leg: str, row: Movement, later: DeliveredFile) -> Question:
     return _about(
         row,
         "left_out_row",
-        f"{leg}: {later.name} repeats earlier rows, but not {_told(row)}. Was it withdrawn, "
-        "or only left out?",
+        f"{leg}: {later.name} repeats earlier rows, but not {_described(row)}. "
+        "Was it withdrawn, or only left out?",
         {"withdrawn": "It no longer counts.", "left_out": "It still counts."},
         profile_line='mode = "snapshot"  # or "restate", if a file may leave legs out',
     )
@@ -59,7 +57,7 @@ def unpaid_row(leg: str, row: Movement) -> Question:
     return _about(
         row,
         "unpaid_row",
-        f"{leg} has been paid, but {_told(row)} is marked {quoted(row.stated_status)}. "
+        f"{leg} has been paid, but {_described(row)} is marked {quoted(row.stated_status)}. "
         "Does it take cash back?",
         {"takes_back": "The cash has gone back, or will.", "changes_nothing": "The payment stands."},
     )
@@ -84,22 +82,14 @@ def which_event(row: Movement, thing: str, events: Sequence[str]) -> Question:
         row.file.source,
         WHICH_EVENT,
         thing,
-        f"{_told(row)} fits the events {listed(events)}. Which one is it part of?",
+        f"{_described(row)} fits the events {listed(events)}. Which one is it part of?",
         {event: f"It is part of event {event}." for event in events} | {NONE: "None of these."},
         rows=[row.source],
         cash=row.cash,
     )
 
 
-def unknown_name(
-    source: str,
-    kind: str,
-    name: str,
-    partners: Sequence[str],
-    rows: Sequence[Source],
-    count: int,
-    cash: Mapping[str, Decimal],
-) -> Question:
+def unknown_name(source: str, kind: str, name: str, partners: Sequence[str]) -> Question:
     noun, file = ("account", "accounts.csv") if kind == ACCOUNT else ("security", "securities.csv")
     return Question(
         source,
@@ -111,19 +101,16 @@ def unknown_name(
         | {NONE: f"No, it is another {noun}."},
         takes_text=True,
         profile_line=f"# Or as a row of reference/dividends/{file}:\n# {name},{partners[0]}",
-        rows=rows,
-        row_count=count,
-        cash=cash,
     )
 
 
-def other_sides_file(file: Delivered) -> Question:
+def other_sides_file(file: DeliveredFile) -> Question:
     other = "custody" if file.side == Side.BOOKS else "the books"
     text = f"{file.name} has the layout of a file from {other}. Was it dropped in the wrong folder?"
     return Question(file.source, OTHER_SIDES_FILE, "", text, _FILE_CHOICES)
 
 
-def unrecognised_file(file: Delivered, has_rows: bool) -> Question:
+def unrecognised_file(file: DeliveredFile, has_rows: bool) -> Question:
     other = "custody's" if file.side == Side.BOOKS else "the books'"
     found = f"none of its rows is recognised as {other}" if has_rows else "it has no dividend rows"
     text = f"{file.name} comes from a new source, and {found}. Is it the right file?"
@@ -147,7 +134,7 @@ def _about(
     )
 
 
-def _told(row: Movement) -> str:
+def _described(row: Movement) -> str:
     dated = f" of {row.day}" if row.day else ""
     kind = (row.type or "row").replace("_", " ")
     return f"the {kind} of {figure(row.net)} {row.currency or ''}{dated} ({_place(row)})"

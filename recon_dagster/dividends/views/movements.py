@@ -8,9 +8,9 @@ from recon_dagster.warehouse.tables import Connection, Row, select
 HEADINGS = ("Side", "Account", "Date", "Type", "Net", "Currency", "Reference", "Counts", "From")
 _SHOWN = 200
 _COLUMNS = """
-    side, event_key AS coac_event_key, account, coalesce(payment_date, ex_date) AS date, coalesce(type,
-        stated_type) AS type,
-    gross, tax, net, currency, reference, stated_status AS status, own.state, "row"
+side, event_key AS coac_event_key, account, coalesce(payment_date, ex_date) AS date,
+coalesce(type, stated_type) AS type, gross, tax, net, currency, reference,
+stated_status AS status, own.state, "row"
 """
 
 
@@ -36,37 +36,31 @@ def tallies(db: Connection, files: int) -> list[Row]:
 
 def of_legs_with_a_history(db: Connection) -> list[Row]:
     """Custody's movements, except on legs that are one payment. Needs `unequal_pairs` to have run."""
-    return select(
-        db,
-        f"""
-        WITH told AS (
+    query = f"""
+        WITH with_history AS (
             SELECT hash(event_key, upper(account)) AS leg_hash FROM settled_rows
             WHERE side = 'custody' AND state NOT IN ('counted', 'sent_again')
             UNION
-            SELECT hash(event_key, upper(account)) FROM suspect_rows WHERE side = 'custody'
-                GROUP BY ALL HAVING count(*) > 1
+            SELECT hash(event_key, upper(account)) FROM suspect_rows
+            WHERE side = 'custody' GROUP BY ALL HAVING count(*) > 1
         )
-        SELECT {_COLUMNS}, delivery_id AS file FROM settled_rows AS own SEMI JOIN told ON hash(event_key,
-            upper(account)) = leg_hash
+        SELECT {_COLUMNS}, delivery_id AS file
+        FROM settled_rows AS own SEMI JOIN with_history ON hash(event_key, upper(account)) = leg_hash
         WHERE side = 'custody' AND event_key IS NOT NULL AND state != 'sent_again'
         ORDER BY event_key, upper(account), position, date, "row"
-        """,
-    )
+    """
+    return select(db, query)
 
 
 def of_stored_events(db: Connection, event_keys: Sequence[str]) -> list[Row]:
     """Both sides' movements, less the copies in files that were sent again."""
-    return select(
-        db,
-        f"""
-        SELECT {_COLUMNS}, file_name AS file
-        FROM dividend_rows AS own JOIN validation_results USING (delivery_id)
-            JOIN deliveries USING (delivery_id)
+    query = f"""
+        SELECT {_COLUMNS}, file_name AS file FROM dividend_rows AS own
+        JOIN validation_results USING (delivery_id) JOIN deliveries USING (delivery_id)
         WHERE event_key IN (SELECT unnest(?::VARCHAR[])) AND own.state != 'sent_again'
         ORDER BY event_key, upper(account), side, position, date, "row"
-        """,
-        [list(event_keys)],
-    )
+    """
+    return select(db, query, [list(event_keys)])
 
 
 def listing(movements: Sequence[Row]) -> Listing:

@@ -1,0 +1,64 @@
+"""Compares files outside the inbox: the same readers, SQL and rules, in a database that is thrown away."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from pathlib import Path
+
+from recon_dagster.core.errors import ReconError
+from recon_dagster.dividends.compare import pairs
+from recon_dagster.dividends.ingest.settling import settle
+from recon_dagster.dividends.ingest.storing import loaded_files
+from recon_dagster.dividends.models import NAME, DeliveredFile, Side
+from recon_dagster.dividends.readers.delivery import Origin, read_delivery
+from recon_dagster.dividends.readers.profiles import own_profiles
+from recon_dagster.dividends.readers.validation import mark_aggregated
+from recon_dagster.dividends.rules.breaks import judge
+from recon_dagster.dividends.settings import DividendSettings
+from recon_dagster.dividends.views import movements
+from recon_dagster.dividends.views.report import Result
+from recon_dagster.engine.contract import Workspace
+from recon_dagster.formats.tables.profiles import profile_named
+from recon_dagster.warehouse.archive import hash_file
+from recon_dagster.warehouse.tables import literal
+
+
+def compare_files(workspace: Workspace, books: Path, custody: Sequence[Path], profile: str | None) -> Result:
+    settings, answers, stored = workspace.settings(DividendSettings), workspace.answers(NAME), []
+    if workspace.warehouse_file.exists():
+        with workspace.warehouse.read() as db:
+            stored = loaded_files(db)
+    if profile and profile not in own_profiles(workspace.reference):
+        raise ReconError(f"There is no profile {profile}.toml in {workspace.reference / 'dividends'}.")
+    files = []
+    with workspace.scratch_database() as db:
+        for number, path in enumerate([books, *custody]):
+            side, parent = Side.CUSTODY if number else Side.BOOKS, path.absolute().parent.name
+            profiles = own_profiles(workspace.reference, side)
+            named = profile_named(profiles, path.name, profile if profile and number else parent)
+            folder = partial(_folder, stored, side, parent, parent in profiles)
+            origin = Origin(side, folder, cache(partial(hash_file, path)), settings, profiles, named, answers)
+            file = read_delivery(db, f"file_{number}", workspace.input_file(path), origin)
+            file.delivery_id = file.position = number
+            files.append(file)
+        parts = (
+            f"SELECT {f.delivery_id} AS delivery_id, {f.position} AS position, '{f.side}' AS side, "
+            f"{literal(f.source)} AS source, * FROM file_{f.delivery_id}"
+            for f in files
+        )
+        db.execute(f"CREATE VIEW delivered_rows AS {' UNION ALL '.join(parts)}")
+        questions = settle(workspace, db, files, answers, {file.source for file in stored if file.has_rows})
+        pairs.define_current_rows(db)
+        faulty_rows = pairs.faulty_rows(db)
+        breaks, observations = judge(pairs.unequal_pairs(db), settings)
+        for number in pairs.files_with_sub_legs(db):
+            mark_aggregated(files[number])
+        tallies, moved = movements.tallies(db, len(files)), movements.of_legs_with_a_history(db)
+    return Result(files, tallies, faulty_rows, breaks, observations, moved, questions)
+
+
+def _folder(stored: Sequence[DeliveredFile], side: Side, parent: str, is_a_profile: bool, layout: str) -> str:
+    """Outside the inbox, a file is from the stored source with its layout, so that answers hold for it."""
+    folders = {file.folder for file in stored if (file.side, file.layout) == (side, layout)}
+    if f"{side}/{parent}" in folders or is_a_profile:
+        return f"{side}/{parent}"
+    return folders.pop() if len(folders) == 1 else side

@@ -1,1 +1,0 @@
-"""Over all deliveries: which leg each row is on, which rows count, and which legs differ."""
