@@ -13,7 +13,6 @@ from recon_dagster.dividends.models import DeliveredFile, Side
 from recon_dagster.dividends.readers.cross_references import read_aliases
 from recon_dagster.dividends.settings import DividendSettings
 from recon_dagster.engine.contract import Workspace
-from recon_dagster.formats.settings import ReadingSettings
 from recon_dagster.warehouse.tables import Connection
 
 
@@ -28,7 +27,7 @@ def settle(
 
     `known_sources` is for `recon check`, whose files lie in no inbox folder: those that the workspace has.
     """
-    aliases = read_aliases(workspace.reference, workspace.settings(ReadingSettings))
+    aliases = read_aliases(workspace)
     db.execute(script("setup"))
     db.execute("SET VARIABLE match_days = ?", [workspace.settings(DividendSettings).match_business_days])
     misfiled, barred = sources.bar_files(files, answers, in_inbox=known_sources is None)

@@ -1,11 +1,9 @@
 """`accounts.csv` and `securities.csv`: what custody's names for accounts and securities mean in the books."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.formats.files import InputFile
-from recon_dagster.formats.settings import ReadingSettings
+from recon_dagster.engine.contract import Workspace
 from recon_dagster.formats.tables.reading import Field, Record, read_table
 
 ACCOUNTS, SECURITIES = "dividends/accounts.csv", "dividends/securities.csv"
@@ -27,11 +25,11 @@ class Alias(NamedTuple):
     meant: str
 
 
-def read_aliases(reference: Path, settings: ReadingSettings) -> list[Alias]:
+def read_aliases(workspace: Workspace) -> list[Alias]:
     aliases: dict[tuple[bool, str, str], Alias] = {}
     for name, fields in ((ACCOUNTS, _ACCOUNT_FIELDS), (SECURITIES, _SECURITY_FIELDS)):
-        path = reference / name
-        for record in read_table(InputFile.at(path, settings), fields).records if path.exists() else ():
+        file = workspace.reference_file(name)
+        for record in read_table(file, fields).records if file else ():
             for alias in _aliases(record, name == ACCOUNTS):
                 if aliases.setdefault(alias[:3], alias).meant.upper() != alias.meant.upper():
                     raise record.error(f"{quoted(alias.stated)} stands for something else on an earlier row")
