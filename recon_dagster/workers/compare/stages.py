@@ -28,9 +28,9 @@ from recon_dagster.workers.models import (
     ProjectStatus,
     Status,
     WorkerResult,
-    rebuilt,
 )
 from recon_dagster.workers.models.boond import Snapshot
+from recon_dagster.workers.models.stored import rebuilt
 from recon_dagster.workers.rules.invoice import LEAVE_OUT
 from recon_dagster.workers.rules.projects import judge_project, judge_workers, reason_to_halt, recommend
 from recon_dagster.workers.rules.rivals import superseded

@@ -18,7 +18,8 @@ from recon_dagster.llm.tasks import MODEL
 from recon_dagster.warehouse.tables import Connection, Row
 from recon_dagster.workers.ingest.memory import lookup_for
 from recon_dagster.workers.ingest.snapshots import ask
-from recon_dagster.workers.models import NAME, Statement, rebuilt
+from recon_dagster.workers.models import NAME, Statement
+from recon_dagster.workers.models.stored import rebuilt
 from recon_dagster.workers.readers.by_model import READ_STATEMENT, grounded_statements
 from recon_dagster.workers.readers.lines import UnknownLayoutError
 from recon_dagster.workers.readers.profiles import load_profiles, no_month

@@ -14,8 +14,9 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.engine.contract import Response, Step, Workspace
 from recon_dagster.warehouse.archive import Archive
 from recon_dagster.warehouse.tables import Connection, Row, scalar, select
-from recon_dagster.workers.models import NAME, ProjectStatus, rebuilt
+from recon_dagster.workers.models import NAME, ProjectStatus
 from recon_dagster.workers.models.boond import Lookup, Snapshot
+from recon_dagster.workers.models.stored import rebuilt
 from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster.workspace.pending import Fetch, answered, pending_versions, unanswered
 from recon_dagster.workspace.tables import FETCHES

@@ -18,8 +18,6 @@ from recon_dagster.formats.months import period_of
 from recon_dagster.workers.models.boond import Consultant, Project
 from recon_dagster.workers.models.names import spelling
 
-T = TypeVar("T")
-
 NAME = "workers"
 UNAPPROVED, IGNORE = "unapproved", "ignore"
 _IGNORED = {IGNORE: "The row does not count."}
@@ -37,15 +35,6 @@ PROJECT_LINK = "project_link"  # the kind of answer that ties a name to a projec
 SAME_PROJECT = "same_project"  # the identity of the case in which a person confirms such a link
 FIGURES = ("client_days", "boondmanager_days", "client_cost", "boondmanager_cost")
 AMOUNTS, TEXTS = "amounts", "texts"  # what an unused column holds
-
-
-_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
-
-
-def rebuilt(kind: type[T], stored: object) -> T:
-    """A record from stored rows or JSON."""
-    record: T = _adapter(kind).validate_python(stored)
-    return record
 
 
 class Status(StrEnum):
