@@ -1,14 +1,10 @@
 """The client's side (`Statement`), and the verdicts on it. BoondManager's side is in `boond`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
-from functools import cache
-from typing import Any, TypeVar
-
-from pydantic import TypeAdapter
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.questions import Question
