@@ -72,9 +72,7 @@ VALIDATION_RESULTS = Table(
         DELIVERY_ID,
         Column("side", TEXT, "Whose record it is.", values=Side),
         Column("source", TEXT, "Its sender: its inbox folder and, in brackets, its layout."),
-        Column(
-            "mode", TEXT, "What it does to earlier deliveries, if that is set.", nullable=True, values=Mode
-        ),
+        Column("mode", TEXT, "What it does to earlier deliveries, if set.", nullable=True, values=Mode),
         Column("critical", BOOLEAN, "Whether a whole column is at fault."),
         Column("faults", TEXTS, "Why it is critical."),
         Column("headings", TEXTS, "The file's header row."),
@@ -97,7 +95,7 @@ VALIDATION_RESULTS = Table(
 
 FIXED_MODES = Table(
     "dividend_fixed_modes",
-    "The deliveries of format 1, which keep the meaning that they had under it.",
+    "The deliveries that the first release stored, which keep the meaning that they had then.",
     (
         DELIVERY_ID,
         Column("source", TEXT, "Its profile, its subfolder, or else its side."),
@@ -118,9 +116,7 @@ DIVIDEND_ROWS = Table(
         Column("fault", TEXT, "What is wrong with this row.", nullable=True),
         Column("is_critical", BOOLEAN, "Whether it makes its event critical."),
         Column("state", TEXT, "Whether it counts and, if not, why.", values=RowState),
-        Column(
-            "type", TEXT, "What kind of movement it is, if that is known.", nullable=True, values=MovementType
-        ),
+        Column("type", TEXT, "What kind of movement it is, if known.", nullable=True, values=MovementType),
         Column("status", TEXT, "Whether it is cash, if that is known.", nullable=True, values=Status),
         Column("reference", TEXT, "The sender's own reference for the transaction.", nullable=True),
         Column("security", TEXT, "Its ticker, other code or name, as written.", nullable=True),
@@ -152,9 +148,7 @@ HOLDS = Table(
         Column("question", TEXT, "The question's source, kind and thing."),
         Column("event_key", TEXT, "The event."),
         Column("leg", TEXT, "The account in capitals; empty for the whole event."),
-        Column(
-            "is_hidden", BOOLEAN, "Whether the leg's figures depend on the answer, and so are not compared."
-        ),
+        Column("is_hidden", BOOLEAN, "Whether the leg is not compared, as its figures await the answer."),
     ),
 )
 

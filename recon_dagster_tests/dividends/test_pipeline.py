@@ -16,6 +16,7 @@ from recon_dagster.engine.intake.withdrawals import withdraw
 from recon_dagster.workspace.pending import mark_pending
 from recon_dagster_tests.dividends.files import deliver, leg, table
 from recon_dagster_tests.llm.server import Http, ModelServer
+from recon_dagster_tests.released.workspace import stored_rows, unpack
 
 LATE = {"PaymentDate": "2025-03-17"}
 
@@ -166,6 +167,13 @@ def test_a_larger_break_elsewhere_changes_an_events_priority_and_nothing_that_is
     stored = dict(map(dict.values, office.sql("SELECT partition_key, result_digest FROM partitions")))
     with office.workspace.warehouse.read() as db:
         assert result_digests(db, WORKFLOW, list(stored)) == stored
+
+
+def test_the_first_releases_breaks_keep_their_categories_and_priorities(tmp_path):
+    office, query = unpack(tmp_path), "FROM classified_breaks"
+    (before,) = stored_rows(tmp_path / "warehouse.duckdb", query)
+    assert len(before) > 1
+    assert {tuple(row.values()) for row in office.sql(query)} == before
 
 
 def test_breaks_are_found_in_the_figures_that_aligned_custody_holds(office):
