@@ -11,8 +11,8 @@ from benchmarks.harness import Figure, run
 from benchmarks.ledger_files import Score, generate, score
 from recon_dagster.matching import match
 
-# Seeds below 1,000 are for development. Do not change the rules to suit these.
-FIRST_SEED = 1_000
+# Seeds below 2,000 are for development. Do not change the rules to suit these.
+FIRST_SEED = 2_000
 FILES_OF_SIZE = {50: 200, 500: 20, 5_000: 6}
 
 

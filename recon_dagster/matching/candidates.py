@@ -107,14 +107,15 @@ class Index:
         board, (first, last) = self._board, self._rule.days
         if board.sides[node] != OURS and not self._rule.reversals:
             first, last = -last, -first
-        first, last = board.days[node] + first, board.days[node] + last
+        days = board.days
+        first, last = days[node] + first, days[node] + last
         found: set[int] = set()
         skipped = []
         for key in self._keys(node):
             if not (nodes := self._lists.get(key)):
                 continue
-            if len(nodes) <= 4 and not self._by_amount:  # the usual case, and much quicker
-                found.update([other for other in nodes if first <= board.days[other] <= last])
+            if len(nodes) <= 8:  # the usual case, and much quicker
+                found.update([other for other in nodes if first <= days[other] <= last])
             else:
                 spans = list(self._spans(nodes, node, first, last))
                 if sum(end - start for start, end in spans) > CROWD:
@@ -127,6 +128,10 @@ class Index:
             for key, start, end in set(skipped) - self._seen:
                 self.crowded.update(self._lists[key][start:end])
             self._seen.update(skipped)
+        if found and self._by_amount:
+            amount = board.amounts[node]
+            allowance = self._rule.allowance(amount)
+            return {other for other in found if abs(board.amounts[other] - amount) <= allowance}
         return found
 
     def _spans(self, nodes: list[int], node: int, first: int, last: int) -> Iterator[tuple[int, int]]:

@@ -110,13 +110,14 @@ class Reader:
         return Evidence(reference, name, against)
 
     @cached_property
-    def has_strangers(self) -> bool:
-        """Whether these files show that a rare amount on both sides is often not the same payment."""
-        pairs = self.habits.likely
-        count = sum(
-            bool(self.weigh(self.clues(one, 0), self.clues(other, 1)).against) for one, other in pairs
-        )
-        return count >= max(3, len(pairs) / 100)
+    def may_hold_strangers(self) -> bool:
+        """Whether more than one in a hundred of the amounts found once on each side may be two payments."""
+        found = [self.weigh(self.clues(one, 0), self.clues(other, 1)) for one, other in self.habits.likely]
+        strangers = sum(bool(evidence.against) for evidence in found)
+        tied = sum(evidence.grade > 0 for evidence in found)
+        # Where partners nearly always share a name or reference, a short file is no proof to the contrary.
+        is_odd_to_be_silent = tied >= max(8, len(found) * 2 / 3)
+        return (strangers >= 3 or is_odd_to_be_silent) and 100 * (strangers + 1) > len(found)
 
     def _contradict(self, one: References, other: References, numbers: set[str]) -> bool:
         quoted = self.habits.quoted

@@ -44,7 +44,7 @@ class Habits:
         seen, shared = [Counter[Shape](), Counter[Shape]()], [set[Shape](), set[Shape]()]
         for both in pairs:
             numbers = references.shared(*both)
-            quoted.update({found.whole.get(number, "") for found in both for number in numbers})
+            quoted.update({found.label(number) for found in both for number in numbers})
             for side, found in enumerate(both):
                 seen[side].update({found.shape(number) for number in found.whole})
                 shared[side].update(found.shape(n) for n in found.whole if n.endswith(tuple(numbers)))
@@ -55,7 +55,7 @@ class Habits:
             clashing.update(references.clashes(one, other, set()))
         often = max(_ENOUGH + 1, len(pairs) / 6)
         self.noise.update(kind for kind, count in clashing.items() if count >= often and kind not in LABELS)
-        self.quoted.update(label for label, count in quoted.items() if label and count >= _ENOUGH)
+        self.quoted.update(label for label, count in quoted.items() if label and count > len(pairs) / 300)
         self.private = [
             frozenset(
                 shape

@@ -26,7 +26,7 @@ def grade_of(board: Board, rule: Rule, one: int, other: int) -> int | None:
         # Perhaps someone paid for another. Neither item may go to a partner with less in its favour.
         board.note_rivals(one, evidence.grade, (other,))
         board.note_rivals(other, evidence.grade, (one,))
-    if rule.wary and not evidence.grade and board.reader.has_strangers:
+    if rule.wary and not evidence.grade and board.reader.may_hold_strangers:
         return None
     return evidence.grade if not evidence.against and meets(rule, evidence) else None
 

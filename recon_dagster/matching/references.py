@@ -25,6 +25,7 @@ _DATE_TIME_OR_AMOUNT = re.compile(
     r"|\d\d?:\d\d(:\d\d)?|\d+([.,]\d{3})*[.,]\d\d"
 )
 _SPELT_DATE = re.compile(r"\b\d\d?[- ]?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-?(20)?\d\d)?\b")
+_NEIGHBOURS = 20
 _YEARS = frozenset(map(str, range(2000, 2040)))
 
 Shape = tuple[bool, int]  # whether a number is in a reference field, and its size
@@ -40,6 +41,9 @@ class References(NamedTuple):
     """Those of both that come from a reference field, not from free text."""
     private: Set[Shape] = frozenset()
     """Shapes that the other side never quotes, so that they contradict nothing."""
+
+    def label(self, number: str) -> str:
+        return self.whole.get(number) or self.parts.get(number, "")
 
     def shape(self, number: str) -> Shape:
         return number in self.stated, _size(number)
@@ -138,14 +142,19 @@ def shared(one: References, other: References) -> set[str]:
 def strength(one: References, other: References, numbers: set[str]) -> int:
     """A short number is shared by chance too often to count alone, unless both sides label it alike."""
     for number in numbers:
-        label = one.whole.get(number) or one.parts.get(number)
-        other_label = other.whole.get(number) or other.parts.get(number)
+        label, other_label = one.label(number), other.label(number)
         if label and other_label:
             if label == other_label or len(number) > 5:
                 return STRONG
         elif len(number) > 3 and number not in _YEARS:
             return STRONG
     return WEAK if numbers else NONE
+
+
+def _serials(found: References) -> list[int]:
+    """Labelled numbers. Two that are close together come from one series, whatever their labels."""
+    numbers = (*found.whole.items(), *found.parts.items())
+    return [int(number) for number, label in numbers if label and number.isdecimal() and len(number) < 20]
 
 
 def clashes(one: References, other: References, numbers: set[str]) -> set[str | int]:
@@ -161,8 +170,10 @@ def clashes(one: References, other: References, numbers: set[str]) -> set[str | 
     if numbers and not kinds:
         return kinds
     for side in (one, other):
-        kinds.difference_update([side.whole.get(number) or side.parts.get(number) for number in numbers])
+        kinds.difference_update(map(side.label, numbers))
     if not numbers:
+        if any(abs(a - b) <= _NEIGHBOURS for a, b in product(_serials(one), _serials(other))):
+            kinds.add("series")
         for first, second in ((one, other), (other, one)):
             unlabelled = {
                 _size(n)
@@ -172,8 +183,7 @@ def clashes(one: References, other: References, numbers: set[str]) -> set[str | 
             kinds.update(
                 _size(n)
                 for n, label in (*first.whole.items(), *first.parts.items())
-                if len(n) > 2
-                and _size(n) in unlabelled
+                if _size(n) in unlabelled
                 and (label or (n in first.stated and first.shape(n) not in first.private))
             )
     return kinds

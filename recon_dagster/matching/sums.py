@@ -4,8 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from functools import cache
 from math import gcd
-from operator import itemgetter
 
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
@@ -45,23 +45,26 @@ class _Subsets:
     """Every choice of up to `rule.sums` items from a small pool, in the order of their totals."""
 
     def __init__(self, board: Board, rule: Rule, pool: Sequence[int]) -> None:
-        self._board, self._rule = board, rule
-        subsets: list[tuple[Decimal, tuple[int, ...]]] = [(ZERO, ())]
+        self._board, self._rule, self._pool = board, rule, pool
+        self._totals = [ZERO]  # a total's place has one bit set for each item in it
         for node in pool:
-            amount = board.items[node].amount
-            subsets += [
-                (total + amount, (*nodes, node)) for total, nodes in subsets if len(nodes) < rule.sums
-            ]
-        self._subsets = sorted(subsets[1:], key=itemgetter(0))
+            amount = board.amounts[node]
+            self._totals += [total + amount for total in self._totals]
+        self._choices = sorted(_choices(len(pool), rule.sums), key=self._totals.__getitem__)
 
-    def _within(self, wanted: Decimal, reach: Decimal) -> range:
-        first = bisect_left(self._subsets, wanted - reach, key=itemgetter(0))
-        return range(first, bisect_right(self._subsets, wanted + reach, key=itemgetter(0)))
+    def _within(self, wanted: Decimal, reach: Decimal) -> list[int]:
+        first = bisect_left(self._choices, wanted - reach, key=self._totals.__getitem__)
+        return self._choices[
+            first : bisect_right(self._choices, wanted + reach, key=self._totals.__getitem__)
+        ]
 
     def meeting(self, target: int) -> list[tuple[int, ...]]:
-        wanted = self._board.items[target].amount
-        close = (self._subsets[place] for place in self._within(wanted, 2 * self._rule.allowance(wanted)))
-        return [nodes for total, nodes in close if _fits(self._board, self._rule, target, total)]
+        wanted = self._board.amounts[target]
+        return [
+            tuple(node for place, node in enumerate(self._pool) if choice >> place & 1)
+            for choice in self._within(wanted, 2 * self._rule.allowance(wanted))
+            if _fits(self._board, self._rule, target, self._totals[choice])
+        ]
 
     def are_unlikely(self, target: int, nodes: Sequence[int], benefit: int) -> bool:
         """Judges the odds of a hit by chance from the totals that lie within a quarter of the amount."""
@@ -69,6 +72,11 @@ class _Subsets:
         width = step_of(self._board.items[node].amount for node in nodes) + 2 * self._rule.allowance(wanted)
         tries = len(self._within(wanted, abs(wanted) / 4)) - benefit
         return tries * width <= _WORST_ODDS * abs(wanted) / 2
+
+
+@cache
+def _choices(size: int, most: int) -> list[int]:
+    return [choice for choice in range(1, 2**size) if choice.bit_count() <= most]
 
 
 def _fits(board: Board, rule: Rule, target: int, total: Decimal) -> bool:

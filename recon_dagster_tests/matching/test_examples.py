@@ -83,6 +83,7 @@ def test_a_name_picks_one_of_two_payees(name, narrative):
         (item("x", name="Zenith", text="INV-1001"), "the names differ"),
         (item("x", text="NORTHWIND TRADING INV 1002"), "the references differ"),
         (item("x", text="NORTHWIND TRADING 1002"), "the references differ"),
+        (item("x", text="NORTHWIND TRADING SI/2025/1003"), "the references differ"),
         (item("x", "98.50", text="NORTHWIND TRADING INV-1001"), "the amounts differ by 1.50"),
         (item("x", day=35, text="NORTHWIND TRADING"), "25 business days apart"),
     ],
