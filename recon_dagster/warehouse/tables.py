@@ -152,7 +152,7 @@ class Table:
                 appender.append_rows(chain([first], new_rows))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # it is a cache key at every opening, and hashing all its columns is slow
 class Schema:
     """The tables that one package owns. Its `migrations` folder creates them."""
 
