@@ -126,7 +126,7 @@ def test_withdrawing_a_delivery_with_much_cash_on_it_needs_a_second_person(books
     assert "second person" in withdraw(2, "ada").stdout
     assert withdraw(2, "Ada").returncode == 2
     books.settle()
-    assert sorted(found["subject"] for found in books.cases()) == ["toy/b.csv", "rent"]
+    assert sorted(found["subject"] for found in books.cases()) == ["rent", "toy/b.csv"]
     assert "1,000.00 EUR" in Visitor(books).open(f"/cases/{case(books, 'toy/b.csv')['case_id']}").text
     result = withdraw(2, "bo") if how == "again" else decide(books, "toy/b.csv", how, "--by", "bo")
     books.settle()
