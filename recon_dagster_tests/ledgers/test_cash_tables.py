@@ -1,4 +1,7 @@
 import pytest
+import xlsxwriter
+
+from recon_dagster_tests.support import recon_json
 
 from recon_dagster_tests.ledgers.files import check, kinds, read, refusal
 
@@ -90,3 +93,31 @@ def test_a_remark_that_is_more_than_a_title_is_asked_about(tmp_path):
 )
 def test_a_row_that_cannot_be_read_refuses_the_file(tmp_path, text, said):
     assert said in refusal(tmp_path, text)
+
+
+@pytest.mark.parametrize("described", ["Final balance", "Balance", "Total payments"])
+def test_a_payment_that_is_described_like_a_balance_is_an_entry(tmp_path, described):
+    text = f"Date,Text,Amount\n2025-03-13,a,1\n2025-03-14,{described},2\n2025-03-15,b,3\n"
+    assert amounts(read(tmp_path, text)) == ["1", "2", "3"]
+
+
+def test_a_count_and_a_currency_around_the_table_are_checked(tmp_path):
+    assert "states 3 entries" in read(tmp_path, f"{PLAIN}Number of entries: 3\n")["faults"][0]["text"]
+    assert read(tmp_path, f"Amounts in USD\n{PLAIN}")["statements"][0]["currency"] == "USD"
+    contradicted = "Amounts in USD\nDate,Amount,Currency\n2025-03-13,5,EUR\n"
+    assert kinds(read(tmp_path, contradicted)) == ["unread_lines"]
+
+
+def test_a_direction_that_has_both_signs_is_asked_about(tmp_path):
+    text = "Date,Type,Amount\n2025-03-13,Debit,-5\n2025-03-14,Debit,7\n2025-03-15,Credit,9\n"
+    assert kinds(read(tmp_path, text)) == ["unknown_types"]
+
+
+def test_a_hidden_row_of_a_workbook_counts_and_is_asked_about(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "books.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        for number, row in enumerate([["Date", "Amount"], ["2025-03-13", 5], ["2025-03-14", 7]]):
+            sheet.write_row(number, 0, row)
+        sheet.set_row(1, options={"hidden": True})
+    found = recon_json(tmp_path, "ledgers", "read", tmp_path / "books.xlsx")
+    assert (amounts(found), kinds(found)) == (["5", "7"], ["workbook_marks"])

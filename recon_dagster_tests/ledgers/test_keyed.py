@@ -98,3 +98,10 @@ def test_a_workbook_against_a_csv(tmp_path):
 def test_mistakes_name_their_cause(tmp_path, theirs, options, said):
     result = recon(tmp_path, "check", "ledgers", *saved(tmp_path, "Id,Due\nA,2025-03-04\n", theirs), *options)
     assert result.returncode == 2 and said in result.stderr
+
+
+def test_a_row_with_only_its_key_is_not_taken_for_a_title(tmp_path):
+    table = "Id,N,Note\nAlder Ltd,1,é\n{}Cedar Ltd,2,y\n"
+    theirs = table.format("").replace("é", "e\u0301")
+    assert keyed(tmp_path, table.format(""), theirs)["agrees"]
+    assert not keyed(tmp_path, table.format("Birch Ltd,,\n"), theirs)["agrees"]

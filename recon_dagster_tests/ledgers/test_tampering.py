@@ -1,6 +1,7 @@
 """One change that a careful person would care about never agrees. Harmless changes alter nothing."""
 
 import random
+import re
 from datetime import timedelta
 from decimal import Decimal
 
@@ -12,6 +13,7 @@ from recon_dagster.ledgers.models import Origin, Side
 from recon_dagster.ledgers.readers.cash import read_cash
 from recon_dagster.ledgers.rules.reconcile import reconcile
 from recon_dagster.ledgers.settings.definition import CashDefinition
+from recon_dagster_tests.ledgers.test_exports import EXPORTS, OURS
 from recon_dagster_tests.ledgers.files import FORMATS, IBAN, check, paid, saved
 
 NAMES = ("Alder Joinery", "Birch Paper", "Cedar Freight", "Dunlin Software", "Elm Cafe", "Fir Hotels")
@@ -115,3 +117,18 @@ def test_a_tampered_table_never_agrees_by_key_and_a_shuffled_one_does(tmp_path):
     assert check(tmp_path, ours, text_of([header, *rng.sample(rows, 6)], "\t"), options=key)["agrees"]
     for text in tampered_tables(rng, payments):
         assert not check(tmp_path, ours, text, options=key)["agrees"], text
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_a_tampered_export_never_agrees(tmp_path, name):
+    export = EXPORTS[name]
+    row = re.search(r"(?im)^.*birch.*\n", export)
+    assert outcome(tmp_path, OURS, export) == [3]
+    for changed in (
+        "",
+        row[0] * 2,
+        re.sub(r"(99[.,])95", r"\g<1>59", row[0]),
+        row[0].replace("2025", "2024").replace(".25", ".24"),
+        f"{row[0]}The payment above was returned unpaid\n",
+    ):
+        assert not outcome(tmp_path, OURS, export.replace(row[0], changed)), changed

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from typing import TYPE_CHECKING
@@ -48,32 +47,52 @@ _REFERENCES = (
     "Refs/EndToEndId", "RmtInf/Strd/CdtrRefInf/Ref", "RmtInf/Strd/RfrdDocInf/Nb", "Refs/ChqNb",
     "Refs/InstrId",
 )  # fmt: skip
+_NODES = frozenset(("Stmt", "Rpt", "Ntfctn", "Ntry", "TxDtls"))  # each is read as a node of its own
+_PAGES = ("StmtPgntn", "RptPgntn", "NtfctnPgntn", "GrpHdr/MsgPgntn")
 _TEXTS = ("RmtInf/Ustrd", "RmtInf/Strd/AddtlRmtInf", "AddtlTxInf", "RtrInf/AddtlInf")
 
 
-@dataclass(frozen=True, slots=True)
 class _Node:
-    file: InputFile
-    element: "_Element"
+    """An element, with those inside it listed by path. A search for each path would take four times as long."""
+
+    def __init__(self, file: InputFile, element: "_Element") -> None:
+        self.file, self.element = file, element
+        self._inside: dict[str, list[_Element]] = {}
+        self._list_inside(element, "")
+
+    def _list_inside(self, parent: "_Element", above: str) -> None:
+        for element in parent:
+            tag = element.tag
+            self._inside.setdefault(above + tag, []).append(element)
+            if len(element) and tag not in _NODES:
+                self._list_inside(element, f"{above}{tag}/")
 
     @property
     def line(self) -> int:
         return self.element.sourceline or 0  # type: ignore[return-value]
 
-    def all(self, path: str) -> list["_Node"]:
-        return [_Node(self.file, element) for element in self.element.iterfind(path)]
+    def has(self, path: str) -> bool:
+        return path in self._inside
+
+    def all(self, path: str) -> Iterator["_Node"]:
+        return (_Node(self.file, element) for element in self._inside.get(path, ()))
 
     def texts(self, *paths: str) -> list[str]:
-        return [text for p in paths for e in self.element.iterfind(p) if (text := (e.text or "").strip())]
+        return [text for p in paths for e in self._inside.get(p, ()) if (text := (e.text or "").strip())]
 
     def text(self, *paths: str) -> str:
-        return next((text for path in paths for text in self.texts(path)), "")
+        return found[0] if (found := self.texts(*paths)) else ""
 
     def fault(self, problem: str, cure: str = AGAIN) -> InputError:
         return self.file.error(problem, place=f"line {self.line}", cure=cure)
 
     def tags_beyond(self, known: Collection[str]) -> list[str]:
-        return [child.tag for child in self.element if child.tag not in known]
+        return [path for path in self._inside if path not in known and "/" not in path]
+
+    def page(self) -> tuple[str, bool]:
+        """Its number, and whether another follows."""
+        is_last = self.text(*(f"{tag}/LastPgInd" for tag in _PAGES))
+        return self.text(*(f"{tag}/PgNb" for tag in _PAGES)), is_last in ("false", "0")
 
     def one(self, *paths: str) -> str:
         if len(found := self.texts(*paths)) != 1:
@@ -93,7 +112,7 @@ class _Node:
         return _SIGNS[mark]
 
     def currency(self, path: str = "Amt") -> str:
-        return next((amount.get("Ccy", "") for amount in self.element.iterfind(path)), "")
+        return next((amount.get("Ccy", "") for amount in self._inside.get(path, ())), "")
 
     def amount(self, currency: str) -> Decimal:
         if self.one("Amt").startswith("-"):
@@ -120,9 +139,8 @@ def read(file: InputFile) -> list[Statement]:
         message, (name, tag) = _Node(file, element), _MESSAGES[element.tag]
         if strays := message.tags_beyond(("GrpHdr", tag, "SplmtryData")):
             raise message.fault(f"{quoted(strays[0])} is no part of a {name} message")
-        nodes = message.all(tag)
-        goes_on = message.text("GrpHdr/MsgPgntn/LastPgInd") in ("false", "0")
-        statements += [_statement(node, name, goes_on and node is nodes[-1]) for node in nodes]
+        nodes = list(message.all(tag))
+        statements += [_statement(node, name, message, is_last=node is nodes[-1]) for node in nodes]
     if not statements:
         raise file.error("this XML holds no statement", cure="Export it as camt.053, camt.052 or camt.054.")
     if sum(len(statement.entries) for statement in statements) != sum(1 for _ in root.iter("Ntry")):
@@ -130,18 +148,23 @@ def read(file: InputFile) -> list[Statement]:
     return statements
 
 
-def _statement(node: _Node, name: str, goes_on: bool) -> Statement:
-    unknown = [tag for entry in node.all("Ntry") for tag in entry.tags_beyond(_IN_AN_ENTRY)]
+def _statement(node: _Node, name: str, message: _Node, *, is_last: bool) -> Statement:
     account = node.one("Acct/Id/IBAN", "Acct/Id/Othr/Id")
-    currency = node.text("Acct/Ccy") or node.currency("Bal/Amt") or node.currency("Ntry/Amt")
-    if not is_currency(currency) and (currency or node.all("Ntry")):
+    of_entries = (entry.currency() for entry in node.all("Ntry"))
+    currency = node.text("Acct/Ccy") or node.currency("Bal/Amt") or next(of_entries, "")
+    if not is_currency(currency) and (currency or node.has("Ntry")):
         raise node.fault(f"{quoted(currency)} is not a currency")
-    entries = [_entry(entry, currency) for entry in node.all("Ntry")]
+    entries, unknown = [], node.tags_beyond(_IN_A_STATEMENT)
+    for entry in node.all("Ntry"):
+        entries.append(_entry(entry, currency))
+        unknown += entry.tags_beyond(_IN_AN_ENTRY)
     opening, closing = _balances(node, currency)
-    page = node.text("StmtPgntn/PgNb", "RptPgntn/PgNb", "../GrpHdr/MsgPgntn/PgNb")
+    (own_page, continues), (message_page, message_continues) = node.page(), message.page()
+    page, continues = own_page or message_page, continues or (message_continues and is_last)
     number = node.text("ElctrncSeqNb", "LglSeqNb")
-    continues = goes_on or node.text("*/LastPgInd") in ("false", "0")
-    faults = [fault for summary in node.all("TxsSummry") for fault in _summary_faults(summary, entries, page)]
+    # On one page of several, the summary may be of them all.
+    is_whole = page.lstrip("0") in ("", "1") and not continues
+    faults = [fault for own in node.all("TxsSummry") if is_whole for fault in _summary_faults(own, entries)]
     if name == "camt.053" and closing is None and not continues:
         faults.append("it states no closing booked balance")
     return Statement(
@@ -155,7 +178,7 @@ def _statement(node: _Node, name: str, goes_on: bool) -> Statement:
         sequence=f"{number}/{page}" if number and page else number,
         continues=continues,
         faults=tuple(faults),
-        unknown_tags=tuple(dict.fromkeys([*node.tags_beyond(_IN_A_STATEMENT), *unknown])),
+        unknown_tags=tuple(dict.fromkeys(unknown)),
     )
 
 
@@ -178,10 +201,11 @@ def _entry(node: _Node, currency: str) -> Entry:
     status = node.one("Sts", "Sts/Cd", "Sts/Prtry")
     amount = node.amount(currency)
     is_reversal = node.text("RvslInd") in ("true", "1")
-    details = [_detail(own, currency, node.sign(), is_reversal) for own in node.all("NtryDtls/TxDtls")]
+    payments = list(node.all("NtryDtls/TxDtls"))
+    details = [_detail(own, currency, node.sign(), is_reversal) for own in payments]
     only = details.pop() if len(details) == 1 else Detail(None)
     batches = references_among(node.texts("NtryDtls/Btch/PmtInfId", "NtryDtls/Btch/MsgId"))
-    if details and len(shared := {*node.texts("NtryDtls/TxDtls/Refs/PmtInfId")}) == 1:
+    if details and len(shared := {own.text("Refs/PmtInfId") for own in payments}) == 1:
         batches = references_among([*batches, *shared])
     return Entry(
         node.line,
@@ -200,11 +224,11 @@ def _entry(node: _Node, currency: str) -> Entry:
 
 
 def _detail(node: _Node, currency: str, entry_sign: int, is_reversal: bool) -> Detail:
-    sign = node.sign() if node.all("CdtDbtInd") else entry_sign
+    sign = node.sign() if node.has("CdtDbtInd") else entry_sign
     paths = (path for path in ("Amt", "AmtDtls/TxAmt/Amt") if node.currency(path) == currency)
     amount = node.figure(path) if (path := next(paths, None)) else None
     # A returned payment keeps the parties of the payment that it undoes.
-    party = "Dbtr" if (sign > 0) != (is_reversal or bool(node.all("RtrInf"))) else "Cdtr"
+    party = "Dbtr" if (sign > 0) != (is_reversal or node.has("RtrInf")) else "Cdtr"
     return Detail(
         None if amount is None else sign * amount,
         references_among(node.texts(*_REFERENCES)),
@@ -213,8 +237,8 @@ def _detail(node: _Node, currency: str, entry_sign: int, is_reversal: bool) -> D
     )
 
 
-def _summary_faults(summary: _Node, entries: Sequence[Entry], page: str) -> list[str]:
-    """Some banks sum up the booked entries, and some all. On one page of several, it may be for them all."""
+def _summary_faults(summary: _Node, entries: Sequence[Entry]) -> list[str]:
+    """Some banks sum up the booked entries, and some all."""
 
     def faults(amounts: Sequence[Decimal]) -> Iterator[str]:
         # An entry of zero may have been counted as either, so then only the sums are checked.
@@ -231,9 +255,6 @@ def _summary_faults(summary: _Node, entries: Sequence[Entry], page: str) -> list
         if net is not None and abs(net) != abs(actual := sum(amounts, ZERO)):
             yield f"it states a net movement of {readable(net, 2)}, and holds {readable(abs(actual), 2)}"
 
-    is_one_of_several = page.lstrip("0") not in ("", "1") or summary.text(
-        "../*/LastPgInd", "../../GrpHdr/MsgPgntn/LastPgInd"
-    ) in ("false", "0")
-    if is_one_of_several or not any(faults([entry.amount for entry in entries])):
+    if not any(faults([entry.amount for entry in entries])):
         return []
     return list(faults([entry.amount for entry in entries if entry.status is Status.BOOKED]))

@@ -90,8 +90,8 @@ class Statement:
 
 def references_among(texts: Iterable[str | None]) -> tuple[str, ...]:
     """Each once, without the words and zeros that stand for none."""
-    stripped = (text.strip() for text in texts if text)
-    return tuple(dict.fromkeys(text for text in stripped if text.upper().strip("0") not in _NO_REFERENCE))
+    stripped = map(str.strip, filter(None, texts))
+    return tuple({text: None for text in stripped if text.upper().strip("0") not in _NO_REFERENCE})
 
 
 def joined(texts: Iterable[str | None]) -> str:

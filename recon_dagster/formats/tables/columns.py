@@ -186,15 +186,18 @@ def read_with_profile(
     }
     kinds = {field.name: field.kind for field in fields}
     typed = read_values({n: (kinds[n], texts[n]) for n in texts if n in kinds}, file.settings, grid.separator)
-    for at, record in enumerate(records):
+    for at, record in enumerate(records if typed or computed else ()):
         record.values = {
             **record.values,
             **{name: typed[name][texts[name][at]] for name in typed},
             **{name: _computed(formula, record, columns.position) for name, formula in computed.items()},
         }
     used = {at for name in columns.formulas for at in columns.positions(name)}
-    filled = {at for record in sheet.records for at, cell in enumerate(record.cells) if not is_blank(cell)}
-    unused = [columns.name_of(at) for at in sorted(filled - used)]
+    unused = [
+        columns.name_of(at)
+        for at in range(max((len(record.cells) for record in sheet.records), default=0))
+        if at not in used and not all(is_blank(r.cells[at]) for r in sheet.records if at < len(r.cells))
+    ]
     return replace(sheet, header=columns.header), [n for n in unused if not profile.ignores_column(n)]
 
 

@@ -8,7 +8,7 @@ from datetime import date
 from decimal import Decimal
 
 from recon_dagster.core.money import ZERO, readable
-from recon_dagster.formats.tables.grids import Grid, GridRow, is_blank
+from recon_dagster.formats.tables.grids import Grid, PLACEHOLDERS, GridRow
 from recon_dagster.formats.tables.reading import Record, Sheet, cell_at
 from recon_dagster.formats.tables.styles import Unreadable
 
@@ -24,16 +24,15 @@ def with_marks_as_signs(grids: Sequence[Grid], sheet: Sheet) -> list[Grid] | Non
     """
     rewritten: dict[int, dict[int, str]] = {}
     for name in (name for name in FIGURES if name in sheet.header.positions):
-        records = [record for record in (*sheet.records, *sheet.totals) if record.values.get(name)]
+        records = [r for r in (*sheet.records, *sheet.totals) if isinstance(r.values[name], Unreadable)]
         marked = {
             record.row: found
             for record in records
-            if isinstance(record.values[name], Unreadable)
-            and (found := _MARKED.fullmatch(str(cell_at(record.cells, sheet.header, name))))
+            if (found := _MARKED.fullmatch(str(cell_at(record.cells, sheet.header, name))))
         }
         kinds = {found[2].upper() in _DEBIT_MARKS for found in marked.values()}
         has_unmarked = any(record.row not in marked for record in sheet.records if record.values.get(name))
-        if has_unmarked and len(kinds) > 1:
+        if has_unmarked and len(kinds) != 1:
             continue
         for row, found in marked.items():
             is_negative = name in ("amount", "balance") and (has_unmarked or found[2].upper() in _DEBIT_MARKS)
@@ -49,7 +48,7 @@ def with_marks_as_signs(grids: Sequence[Grid], sheet: Sheet) -> list[Grid] | Non
 
 
 def has_figure(record: Record) -> bool:
-    return any(record.values.get(name) is not None for name in FIGURES)
+    return record.values.get("amount") is not None or any(record.values.get(n) is not None for n in FIGURES)
 
 
 def is_dated_figure(record: Record) -> bool:
@@ -119,5 +118,5 @@ def _with_direction(
 
 def written(record: Record, name: str) -> str:
     """A text field, where a placeholder such as N/A is blank."""
-    text = record.text(name)
-    return "" if text is None or is_blank(text) else text
+    text = record.values.get(name)
+    return text if isinstance(text, str) and text.casefold() not in PLACEHOLDERS else ""

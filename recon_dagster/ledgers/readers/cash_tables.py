@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 
 from recon_dagster.casebook.questions import Question, merged
 from recon_dagster.core.currencies import SHARED_SIGNS, SIGNS, can_mean, is_currency, mark_in
@@ -105,6 +106,11 @@ class _Table:
         headings = (sheet.header.columns.get(name, "") for name in _AMOUNTS)
         self._heading_currency = next(filter(None, map(vocabulary.currency_in_heading, headings)), "")
         self._only_account, self._only_currency = (_only(rows, name) for name in ("account", "currency"))
+        self._references, self._texts = (
+            [name for name in names if rows and name in rows[0].values] for names in (REFERENCE_FIELDS, TEXT_FIELDS)
+        )
+        positions = (at for name, at in sheet.header.positions.items() if name in _AMOUNTS)
+        self._marked = [at for at in positions if _has_marks(sheet.records, at)]
         has_two_names = NAME_FIELDS[1] in sheet.header.positions
         self._name_counts = Counter(
             written(row, name) for row in rows * has_two_names for name in NAME_FIELDS
@@ -159,10 +165,10 @@ class _Table:
                 amount,
                 booked_on,
                 value_on,
-                references_among(map(record.text, REFERENCE_FIELDS)),
+                references_among(map(record.text, self._references)),
                 written(record, "id"),
                 self._counterparty(record),
-                joined(map(record.text, TEXT_FIELDS)),
+                joined(map(record.text, self._texts)),
                 written(record, "batch"),
                 status=status,
             )
@@ -186,17 +192,13 @@ class _Table:
         )
 
     def _key(self, record: Record) -> tuple[str, str]:
-        """The row's account and currency. Its column, its figure and the heading must name one currency."""
-        stated = written(record, "currency") or self._only_currency
-        currency = SIGNS.get(stated, stated.upper()) or self._heading_currency or self.stated.currency
-        if currency and not is_currency(currency) and currency not in SHARED_SIGNS:
-            raise record.error(f"{quoted(stated)} is not a currency", "Write its ISO code, such as EUR.")
-        cells = (cell_at(record.cells, self._sheet.header, name) for name in _AMOUNTS)
-        for mark in (self._heading_currency, *(mark_in(cell) for cell in cells if isinstance(cell, str))):
-            if mark and (not currency or can_mean(currency, mark)):
-                currency = SIGNS.get(mark, mark)
-            elif mark != currency and not can_mean(mark, currency):
-                raise record.error(f"its currency is {currency}, and its amount is in {mark}")
+        """The row's account and currency."""
+        marks = [mark_in(cell_text(cell)) for at in self._marked for cell in record.cells[at : at + 1]]
+        try:
+            cell = written(record, "currency") or self._only_currency
+            currency = _currency(cell, self._heading_currency, self.stated.currency, *marks)
+        except ValueError as error:
+            raise record.error(str(error)) from error
         account = (written(record, "account") or self._only_account) if self._by_account else ""
         return account or self.stated.account, currency
 
@@ -233,6 +235,26 @@ class _Table:
             None if walk.closing is None else Balance(walk.closing, max(days, default=None)),
             faults=(*faults, *(fault + more for fault in walk.faults[:1])),
         )
+
+
+@lru_cache(maxsize=256)
+def _currency(cell: str, in_heading: str, in_title: str, *marks: str) -> str:
+    """Its column, the heading and the marks beside the figures must name one currency."""
+    currency = SIGNS.get(cell, cell.upper()) or in_heading or in_title
+    if currency and not is_currency(currency) and currency not in SHARED_SIGNS:
+        raise ValueError(f"{quoted(cell)} is not a currency's ISO code, such as EUR")
+    for mark in (in_heading, *marks):
+        if mark and (not currency or can_mean(currency, mark)):
+            currency = SIGNS.get(mark, mark)
+        elif mark != currency and not can_mean(mark, currency):
+            raise ValueError(f"its currency is {currency}, and its amount is in {mark}")
+    return currency
+
+
+def _has_marks(records: Sequence[Record], at: int) -> bool:
+    """Whether any cell of the column holds more than a figure, such as a currency's sign."""
+    cells = "".join([cell for r in records if at < len(r.cells) and isinstance(cell := r.cells[at], str)])
+    return not set(cells) <= set("0123456789.,+-() ")
 
 
 def _only(records: Sequence[Record], name: str) -> str:

@@ -1,6 +1,7 @@
 """What a line of text around a table's rows says: a balance, a total, the account or the currency."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
 from functools import cache
 from typing import NamedTuple
@@ -39,6 +40,11 @@ def label_of(text: str) -> Label | None:
         return None
     kind = _kinds().get(_words_of(found["label"]))
     return Label(kind, found["day"] or "") if kind else None
+
+
+def may_hold_label(cells: Sequence[str]) -> bool:
+    """A quick test, which spares most rows `label_of`."""
+    return _label_start().search("\0" + "\0".join(cells).lower()) is not None
 
 
 def stated_figure(row: GridRow) -> tuple[Label, Cell] | None:
@@ -82,6 +88,13 @@ def is_title(row: GridRow, *, is_below_header: bool, currencies: frozenset[str] 
 
 def _is_title_word(word: str) -> bool:
     return folded(word) in vocabulary.words("title")
+
+
+@cache
+def _label_start() -> re.Pattern[str]:
+    # Any vowel may have an accent.
+    starts = {re.sub("([aeiou])", r"[\1à-ÿ]", label.split()[0]) for label, kind in _kinds().items() if kind != "name"}
+    return re.compile(rf"\0[^\w\0]*(?:{'|'.join(sorted(starts))})\b")
 
 
 @cache

@@ -21,6 +21,7 @@ STATUSES = {
     "ignore": Status.IGNORED,
     None: Status.UNKNOWN,
 }
+_CODED = ("type", "status", "direction")
 _SIGNS = {"debit": -1, "credit": 1, None: None}
 
 
@@ -39,6 +40,7 @@ class Meanings:
         self._header, self._profile, self._origin = header, profile, origin
         self._meaning = cache(self._look_up)
         self.unknown_types: dict[str, int] = {}  # each with its first row
+        records = [record for record in records if not record.values.keys().isdisjoint(_CODED)]
         self.direction_field = self._field_with_directions(records)
         self._of_both_signs = self._directions_with_both_signs(records)
         # Some tables give a status only to the rows that are not booked.
@@ -57,6 +59,8 @@ class Meanings:
     def status(self, record: Record) -> Status:
         if self.is_pending_by_date(record):
             return Status.PENDING
+        if "type" not in record.values and "status" not in record.values:
+            return Status.BOOKED
         kind, status = written(record, "type"), written(record, "status")
         by_type = self._meaning("type", kind) if kind else "booked"
         if (by_type is None or kind in self._of_both_signs) and self.direction_field != "type":

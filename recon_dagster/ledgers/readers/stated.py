@@ -17,8 +17,6 @@ from recon_dagster.ledgers.readers import amounts, lines
 from recon_dagster.ledgers.readers.balances import Step, Steps
 from recon_dagster.ledgers.readers.lines import Label
 
-# Every label of a row holds one of these, which spares most rows the full pattern.
-_MAY_BE_LABEL = re.compile(r"(?i)bal|sald|solde|stand|forward|[bc]/[fd]|nouveau|wert|net |total|summe")
 _STYLE_ROWS = 200
 
 
@@ -115,7 +113,7 @@ def labelled_rows(sheet: Sheet) -> dict[int, Label]:
     found = {}
     for at, record in enumerate(sheet.records):
         texts = [cell for cell in record.cells if isinstance(cell, str)]
-        if _MAY_BE_LABEL.search(" ".join(texts)) and amounts.has_figure(record):
+        if lines.may_hold_label(texts) and amounts.has_figure(record):
             labels = (own for own in map(lines.label_of, texts) if own and own.kind not in ("name", "count"))
             if (label := next(labels, None)) and not _may_be_entry(label, sheet.records, at):
                 found[record.row] = label
