@@ -1,9 +1,8 @@
 import pytest
 import xlsxwriter
 
-from recon_dagster_tests.support import recon_json
-
 from recon_dagster_tests.ledgers.files import check, kinds, read, refusal
+from recon_dagster_tests.support import recon_json
 
 PLAIN = "Date,Amount,Reference\n2025-03-13,1250.50,INV-1001\n2025-03-14,-99.95,BILL-7702\n"
 

@@ -5,6 +5,7 @@ import pytest
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.ledgers.readers.definitions import read_definition
+from recon_dagster.ledgers.settings.definition import Opening
 from recon_dagster_tests.ledgers.files import check, paid, saved, table
 from recon_dagster_tests.support import ROOT, recon, recon_json
 
@@ -70,7 +71,7 @@ def test_a_draft_works_as_it_is_and_with_its_comments_taken_in(tmp_path):
     path.write_text(re.sub(r"(?m)^# (?=\w+ = |\[\[)", "", path.read_text()))
     definition = read_definition(path)
     assert (definition.signs, len(definition.rules)) == ("mirrored", 2)
-    assert definition.accounts["main"].opening.theirs == 25000
+    assert definition.accounts["main"].opening == Opening(day="2025-03-02", ours=-25000, theirs=25000)
 
 
 def test_drafts_for_a_key_and_for_unknown_headings(tmp_path):
@@ -80,3 +81,33 @@ def test_drafts_for_a_key_and_for_unknown_headings(tmp_path):
     assert recon_json(tmp_path, "check", "ledgers", *files, "--definition", "held")["agrees"]
     odd = saved(tmp_path, "When,How much\n2025-03-03,5\n", table([paid(3, "5")]))
     assert "'When', 'How much'" in recon_json(tmp_path, "ledgers", "new", "odd", *odd)["definition"]
+
+
+def entries(*rows):
+    return "Date,Amount,Reference,Name,Text,Batch\n" + "".join(f"2025-03-{row}\n" for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("rule", "ours", "fitting", "unfitting"),
+    [
+        ('equal = ["batch", "day"]', ["03,10,,,,B1"], ["03,10,,,,b1"], ["03,10,,,,B2"]),
+        ("tolerance = 0.05", ["03,10,,,,"], ["03,9.95,,,,"], ["03,9.94,,,,"]),
+        ("percent = 2", ["03,100,,,,"], ["03,98,,,,"], ["03,97.99,,,,"]),
+        ("days = [0, 1]", ["07,10,,,,"], ["10,10,,,,"], ["11,10,,,,"]),
+        ("reference = true", ["03,10,INV-004711,,,"], ["03,10,,,for inv4711,"], ["03,10,,,thanks,"]),
+        ("names = true", ["03,10,,Alder Joinery Ltd,,"], ["03,10,,ALDER JOIN,,"], ["03,10,,,,"]),
+        ('group_ours = "batch"', ["03,4,,,,B1", "04,6,,,,B1"], ["05,10,,,,"], ["05,11,,,,"]),
+        ('group_theirs = "day"', ["03,10,,,,"], ["04,4,,,,", "04,6,,,,"], ["04,4,,,,", "05,6,,,,"]),
+    ],
+)
+def test_each_kind_of_rule_matches_what_fits_it_and_nothing_else(tmp_path, rule, ours, fitting, unfitting):
+    definition = f'signs = "same"\n[[rules]]\nname = "own"\n{rule}'
+    result = check(tmp_path, entries(*ours), entries(*fitting), definition=definition)
+    assert result["agrees"] and [match["rule"] for match in result["matches"]] == ["own"]
+    assert not check(tmp_path, entries(*ours), entries(*unfitting), definition=definition)["matches"]
+
+
+@pytest.mark.parametrize("page", ["ledgers.md", "bank-statements.md"])
+def test_the_definitions_in_the_manual_are_valid(tmp_path, page):
+    shown = re.findall(r"(?s)```toml\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"))
+    assert shown and all(map(read_definition, saved(tmp_path, *shown)))

@@ -13,8 +13,8 @@ from recon_dagster.ledgers.models import Origin, Side
 from recon_dagster.ledgers.readers.cash import read_cash
 from recon_dagster.ledgers.rules.reconcile import reconcile
 from recon_dagster.ledgers.settings.definition import CashDefinition
-from recon_dagster_tests.ledgers.test_exports import EXPORTS, OURS
 from recon_dagster_tests.ledgers.files import FORMATS, IBAN, check, paid, saved
+from recon_dagster_tests.ledgers.test_exports import EXPORTS, OURS
 
 NAMES = ("Alder Joinery", "Birch Paper", "Cedar Freight", "Dunlin Software", "Elm Cafe", "Fir Hotels")
 HEADINGS = ["Date", "Amount", "Reference", "Name", "Currency", "Account", "Status"]

@@ -23,6 +23,7 @@ from recon_dagster.formats.files import InputFile
 
 _OPENING_LEDGER, _CLOSING_LEDGER, _TOTAL_CREDITS, _TOTAL_DEBITS = 10, 15, 100, 400
 _NON_MONETARY = 890
+_FULL_LINE = 80 - len("88,")  # a full one breaks off in mid-word
 _UPDATE, _CORRECTION = "1", "3"
 # Several records may share a line. An entry's text may hold a slash, so the next code must follow it.
 _NEXT_RECORD = re.compile(r"(?<=/)\s*(?=(?:0[23]|16|49|88|9[89]),[-+\w])")
@@ -210,7 +211,7 @@ def _entry(record: _Record, code: int, amount: int | None, unit: Decimal, day: d
         value_on,
         references_among([reference]),
         "".join(references_among([bank_id])),
-        text=joined(record.parts),
+        text=joined(["".join(part if len(part) == _FULL_LINE else f"{part} " for part in record.parts)]),
         status=Status.BOOKED if is_credit or is_debit else Status.UNKNOWN,
         unknown=None if is_credit or is_debit else ("direction", f"{code:03}"),
     )

@@ -53,7 +53,7 @@ _TEXTS = ("RmtInf/Ustrd", "RmtInf/Strd/AddtlRmtInf", "AddtlTxInf", "RtrInf/Addtl
 
 
 class _Node:
-    """An element, with those inside it listed by path. A search for each path would take four times as long."""
+    """An element, with those inside it listed by path, which is quicker than a search for each path."""
 
     def __init__(self, file: InputFile, element: "_Element") -> None:
         self.file, self.element = file, element

@@ -66,7 +66,7 @@ class Sent:
 
     @property
     def label(self) -> str:
-        number = f" {self.statement.sequence}" if self.statement.sequence else ""
+        number = f" {self.statement.sequence or f'on line {self.statement.row}'}"
         return (
             f"statement{number} in {self.file.name}" if self.statement.format != "table" else self.file.name
         )

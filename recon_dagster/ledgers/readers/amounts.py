@@ -8,7 +8,7 @@ from datetime import date
 from decimal import Decimal
 
 from recon_dagster.core.money import ZERO, readable
-from recon_dagster.formats.tables.grids import Grid, PLACEHOLDERS, GridRow
+from recon_dagster.formats.tables.grids import PLACEHOLDERS, Grid, GridRow
 from recon_dagster.formats.tables.reading import Record, Sheet, cell_at
 from recon_dagster.formats.tables.styles import Unreadable
 

@@ -18,7 +18,7 @@ from recon_dagster.formats.bank.models import Balance, Entry, Statement, Status,
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.columns import styled
 from recon_dagster.formats.tables.grids import GridRow, cell_text, is_blank
-from recon_dagster.formats.tables.reading import Record, Sheet, cell_at
+from recon_dagster.formats.tables.reading import Record, Sheet
 from recon_dagster.formats.tables.titles import workbook_marks
 from recon_dagster.ledgers.models import Origin, Reading, Side
 from recon_dagster.ledgers.readers import amounts, asking, vocabulary
@@ -107,7 +107,8 @@ class _Table:
         self._heading_currency = next(filter(None, map(vocabulary.currency_in_heading, headings)), "")
         self._only_account, self._only_currency = (_only(rows, name) for name in ("account", "currency"))
         self._references, self._texts = (
-            [name for name in names if rows and name in rows[0].values] for names in (REFERENCE_FIELDS, TEXT_FIELDS)
+            [name for name in names if rows and name in rows[0].values]
+            for names in (REFERENCE_FIELDS, TEXT_FIELDS)
         )
         positions = (at for name, at in sheet.header.positions.items() if name in _AMOUNTS)
         self._marked = [at for at in positions if _has_marks(sheet.records, at)]

@@ -93,7 +93,11 @@ def _is_title_word(word: str) -> bool:
 @cache
 def _label_start() -> re.Pattern[str]:
     # Any vowel may have an accent.
-    starts = {re.sub("([aeiou])", r"[\1à-ÿ]", label.split()[0]) for label, kind in _kinds().items() if kind != "name"}
+    starts = {
+        re.sub("([aeiou])", r"[\1à-ÿ]", label.split()[0])
+        for label, kind in _kinds().items()
+        if kind != "name"
+    }
     return re.compile(rf"\0[^\w\0]*(?:{'|'.join(sorted(starts))})\b")
 
 

@@ -1,6 +1,5 @@
 """What a table states besides its entries, in labelled rows and in lines of text."""
 
-import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal

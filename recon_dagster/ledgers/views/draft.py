@@ -1,8 +1,10 @@
 """A commented definition, drafted from two files."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, timedelta
 
 from recon_dagster.casebook.questions import Question, merged
+from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import listed, one_line, toml_text
 from recon_dagster.ledgers.models import Side
 from recon_dagster.ledgers.readers.keyed.loading import Tables
@@ -93,11 +95,11 @@ def _accounts(result: Result) -> Iterator[str]:
         names = dict.fromkeys(filter(None, (sent.statement.account for sent in statements)))
         yield from ("", f"[accounts.{'main' if len(by_name) == 1 else toml_text(name)}]")
         yield f"names = [{', '.join(map(toml_text, names))}]  # what the files of either side call it"
-        first = min((item.entry.day for item in books.theirs.items if item.entry.day), default=None)
-        if first:
-            day = first.fromordinal(first.toordinal() - 1)
-            yield "# Each side's balance at the end of a day, where its files state none."
-            yield f"# opening = {{ day = {day}, ours = 0.00, theirs = {books.theirs.opening or '0.00'} }}"
+        days = [item.entry.day for item in (*books.ours.items, *books.theirs.items) if item.entry.day]
+        if days and min(days) > date.min:
+            ours, theirs = (f"{own.opening or ZERO:f}" for own in (books.ours, books.theirs))
+            yield "# Each side's balance at the end of a day, with its own sign, where its files state none."
+            yield f"# opening = {{ day = {min(days) - timedelta(1)}, ours = {ours}, theirs = {theirs} }}"
 
 
 def _open_questions(questions: Sequence[Question]) -> Iterator[str]:
