@@ -94,3 +94,17 @@ def test_names_for_one_account(tmp_path):
 
 def test_nothing_agrees_where_nothing_was_compared(tmp_path):
     assert kinds(check(tmp_path, table([]), table([])), "faults") == ["nothing_compared"]
+
+
+@pytest.mark.parametrize("write", [mt940, camt])
+def test_entries_that_cancel_out_count_once_when_an_export_extends_them(tmp_path, write):
+    undone = [A, A._replace(amount=-A.amount)]
+    result = check(tmp_path, table([*undone, B]), write(undone), write([*undone, B]))
+    assert result["agrees"] and len(result["set_aside"]["theirs"]) == 2
+
+
+@pytest.mark.parametrize("write", [camt, ofx])
+def test_downloads_during_a_day_in_any_order(tmp_path, write):
+    rent, fee = paid(3, "-50.00", name="Rent"), paid(3, "-2.00", name="Fee")
+    assert check(tmp_path, table([A, rent, fee]), write([A, rent, fee]), write([A, rent]))["agrees"]
+    assert check(tmp_path, table([A, rent, rent]), write([A, rent]), write([rent], opening=960))["agrees"]

@@ -11,7 +11,7 @@ from recon_dagster.casebook.models import Source
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.money import ZERO, readable
 from recon_dagster.core.text import capitalised
-from recon_dagster.formats.bank.models import Balance, Statement
+from recon_dagster.formats.bank.models import Balance, Entry, Statement
 from recon_dagster.ledgers.models import Fault, FaultKind, Item, Sent
 
 SKIPPED_NUMBER = "skipped_statement_number"
@@ -51,7 +51,7 @@ def in_order(statements: Iterable[Sent]) -> list[Sent]:
 
     ordered: list[Sent] = []
     for _, equals in groupby(sorted(statements, key=place), place):
-        waiting = list(equals)
+        waiting = sorted(equals, key=lambda sent: len(sent.items))  # an export before the one that extends it
         while waiting:
             following = (s for s in waiting if ordered and _follows(ordered[-1].statement, s.statement))
             starting = (s for s in waiting if not any(_follows(o.statement, s.statement) for o in waiting))
@@ -66,7 +66,7 @@ def runs(statements: Sequence[Sent]) -> dict[Sent, int]:
     ends: list[Statement] = []
     for sent in in_order(statements):
         continued = (at for at in reversed(range(len(ends))) if _follows(ends[at], sent.statement))
-        numbers[sent] = next(continued, len(ends)) if sent.statement.opening else len(ends)
+        numbers[sent] = next(continued, len(ends))
         ends[numbers[sent] : numbers[sent] + 1] = [sent.statement]
     return numbers
 
@@ -131,15 +131,33 @@ def follow(held: Mapping[Sent, Sequence[Item]]) -> Chain:
 
 
 def _follows(earlier: Statement, later: Statement) -> bool:
-    if earlier is later or earlier.closing is None or later.opening is None:
+    opening, closing = _opening_of(later), closing_of(earlier)
+    if earlier is later or closing is None or opening is None or opening.amount != closing.amount:
         return False
-    is_later = (later.opening.day or date.max) >= (earlier.closing.day or date.min)
-    is_copy = (earlier.opening, earlier.sequence, earlier.entries) == (
-        later.opening,
-        later.sequence,
-        later.entries,
-    )
-    return later.opening.amount == earlier.closing.amount and is_later and not is_copy
+    return (opening.day or date.max) >= (closing.day or date.min) and not _begins_with_end_of(later, earlier)
+
+
+def _opening_of(statement: Statement) -> Balance | None:
+    """Where only the closing balance is stated, as in OFX, the entries lead back to it."""
+    if statement.opening or not (closing := closing_of(statement)):
+        return statement.opening
+    return Balance(closing.amount - statement.entry_sum, days_of(statement)[0])
+
+
+def _begins_with_end_of(later: Statement, earlier: Statement) -> bool:
+    """Entries that cancel out can be sent again, and the balances still follow. Its number tells a new one."""
+    if _numbers(later) > _numbers(earlier) and days_of(later)[1] == days_of(earlier)[1]:
+        return False
+    moved = ZERO
+    for count, entry in enumerate(later.booked[: len(earlier.booked)], 1):
+        moved += entry.amount
+        if not moved and _wordings(later.booked[:count]) == _wordings(earlier.booked[-count:]):
+            return True
+    return False
+
+
+def _wordings(entries: Sequence[Entry]) -> list[tuple[object, ...]]:
+    return [(entry.day, entry.amount, entry.references, entry.counterparty, entry.text) for entry in entries]
 
 
 def _gap(before: Sent, sent: Sent, difference: Decimal) -> Fault:
