@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 
 import duckdb
 
@@ -36,5 +37,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
     yield Figure("1,000,000 rows a side: memory", ours.peak_mb, "MB")
     yield Figure("datacompy on Polars: time", theirs.seconds, "s")
     yield Figure("datacompy on Polars: memory", theirs.peak_mb, "MB")
-    yield Figure("CPU time against datacompy", ours.cpu_seconds / theirs.cpu_seconds, "×")
+    cpu, their_cpu = (median(one.cpu_seconds for one in own) for own in zip(*turns, strict=True))
+    yield Figure("1,000,000 rows a side: CPU time", cpu, "s")
+    yield Figure("datacompy on Polars: CPU time", their_cpu, "s")
     yield Figure("time against datacompy", ours.seconds / theirs.seconds, "×", at_most=1)

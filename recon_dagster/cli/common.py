@@ -49,8 +49,8 @@ def say_json(document: object) -> None:
     indent = 2 if sys.stdout.isatty() else None
     if isinstance(document, dict) and any(isinstance(own, RawJson) for own in document.values()):
         for at, (name, own) in enumerate(document.items()):
-            pieces = own.pieces if isinstance(own, RawJson) else [to_json(own, indent=indent)]
-            print(", " if at else "{", to_json(name), ": ", *pieces, sep="", end="")
+            print(", " if at else "{", to_json(name), ": ", sep="", end="")
+            sys.stdout.writelines(own.pieces if isinstance(own, RawJson) else [to_json(own, indent=indent)])
         print("}")
     else:
         print(to_json(document, indent=indent))

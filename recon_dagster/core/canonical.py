@@ -6,6 +6,7 @@ import hashlib
 import json
 import re
 import unicodedata
+from collections.abc import Iterable
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -18,7 +19,7 @@ from recon_dagster.core.money import plain
 class RawJson:
     """A member of a command's document that is JSON already, because it is too long to build in Python."""
 
-    pieces: list[str]
+    pieces: Iterable[str]
 
 
 def to_json(value: object, *, indent: int | None = None, sort_keys: bool = False) -> str:

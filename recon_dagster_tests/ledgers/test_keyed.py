@@ -43,6 +43,7 @@ def test_keys_are_text(tmp_path):
 
 
 def test_repeated_keys_are_never_paired_by_position(tmp_path):
+    assert keyed(tmp_path, "Id,N\nA,1\nA,2\nB,3\n", "Id,N\nA,2\nC,4\nD,5\n")["unmatched"]["ours"] == [1, 3]
     result = keyed(tmp_path, "Id,N\nA,1\nA,2\nA,2\nB,5\n", "Id,N\nA,2\nA,3\nB,5\nA,2\n")
     assert pairs(result) == [(2, 1), (3, 4), (4, 3)] and not result["differences"]
     assert result["suggestions"] == [{"ours": [1], "theirs": [2], "reason": "the key is repeated"}]
@@ -105,3 +106,9 @@ def test_a_row_with_only_its_key_is_not_taken_for_a_title(tmp_path):
     theirs = table.format("").replace("é", "e\u0301")
     assert keyed(tmp_path, table.format(""), theirs)["agrees"]
     assert not keyed(tmp_path, table.format("Birch Ltd,,\n"), theirs)["agrees"]
+
+
+def test_one_key_on_thousands_of_rows_is_paired_copy_for_copy(tmp_path):
+    table = "Id,N\n" + "".join(f"A,{number}\n" for number in range(5000))
+    result = keyed(tmp_path, table, table.replace("A,7\n", "A,-7\n"))
+    assert len(result["matches"]) == 4999 and result["unmatched"] == {"ours": [8], "theirs": [8]}

@@ -1,6 +1,8 @@
 """`recon check ledgers` and `recon ledgers …`, on the same readers and rules as a run."""
 
+import weakref
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -62,9 +64,12 @@ def check(
         return Report(
             cash.result_json(result), lambda: cash.result_text(result), result.agrees, result.questions
         )
-    with scratch_database(workspace.settings(WarehouseSettings)) as db:
+    with ExitStack() as stack:
+        db = stack.enter_context(scratch_database(workspace.settings(WarehouseSettings)))
         compared = compare_tables(db, load_tables(db, files, defined))
         document = keyed.result_json(db, compared)
+        # Only --json needs every match, so the database stays open for as long as they may be asked for.
+        weakref.finalize(document["matches"], stack.pop_all().close)
     return Report(document, lambda: keyed.result_text(compared), compared.agrees, compared.questions)
 
 

@@ -145,7 +145,7 @@ def _opening_of(statement: Statement) -> Balance | None:
 
 
 def _begins_with_end_of(later: Statement, earlier: Statement) -> bool:
-    """Entries that cancel out can be sent again, and the balances still follow. Its number tells a new one."""
+    """The balances still follow where entries that cancel out are sent again."""
     if _numbers(later) > _numbers(earlier) and days_of(later)[1] == days_of(earlier)[1]:
         return False
     moved = ZERO

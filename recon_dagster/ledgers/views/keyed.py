@@ -19,6 +19,8 @@ from recon_dagster.warehouse.tables import Connection
 
 
 def result_json(db: Connection, result: KeyedResult) -> Json:
+    """`db` must stay open until the matches are printed."""
+
     def differences(is_tolerated: bool) -> list[Json]:
         return [
             {"key": own.our_row.key, "field": own.field, "ours": own.ours, "theirs": own.theirs}
@@ -28,7 +30,7 @@ def result_json(db: Connection, result: KeyedResult) -> Json:
 
     return {
         "agrees": result.agrees,
-        "matches": _matches(db, result),
+        "matches": RawJson(_matches(db, result)),
         "suggestions": list(_suggestions(result)),
         "unmatched": {side.value: [row.number for row in rows] for side, rows in result.unmatched.items()},
         "differences": differences(is_tolerated=False),
@@ -64,26 +66,32 @@ def result_text(result: KeyedResult) -> str:
     return "\n\n".join([*parts, "The two sides agree." if result.agrees else "The two sides do not agree."])
 
 
-def _matches(db: Connection, result: KeyedResult) -> RawJson:
+def _matches(db: Connection, result: KeyedResult) -> Iterator[str]:
     """DuckDB writes these, since Python takes seconds over a million. Each shows its first difference."""
     amounts = {own.our_row.number: plain(own.amount) for own in reversed(result.differences) if own.amount}
     db.execute("CREATE TABLE amounts (ours BIGINT, amount VARCHAR)")
     with db.appender("amounts") as appender:
         appender.append_rows(amounts.items())
     one = f"""concat(
-        '{{"ours":[', ours, '],"theirs":[', theirs, '],"rule":"{BY_KEY}","difference":"', amount, '"}}'
+        '{{"ours":[', ours, '],"theirs":[', theirs, '],"rule":"{BY_KEY}","difference":"',
+        coalesce(amount, '0'), '"}}'
     )"""
-    in_order = (
-        f"SELECT ours, theirs, coalesce(amount, '0') AS amount FROM {PAIRS} LEFT JOIN amounts USING (ours)"
+    db.execute(
+        f"ALTER TABLE {PAIRS} ADD COLUMN amount VARCHAR; UPDATE {PAIRS} SET amount = amounts.amount "
+        f"FROM amounts WHERE NOT is_equal AND {PAIRS}.ours = amounts.ours"
     )
     with tempfile.TemporaryDirectory() as scratch:
         lines = Path(scratch, "matches")
         db.execute(
-            f"COPY (SELECT {one} FROM ({in_order}) ORDER BY ours) TO ? (HEADER false, QUOTE '')", [str(lines)]
+            f"COPY (SELECT {one} FROM (FROM {PAIRS} ORDER BY ours)) TO ? (HEADER false, QUOTE '')",
+            [str(lines)],
         )
         with lines.open(encoding="ascii") as stream:
-            pieces = [piece.replace("\n", ",") for piece in iter(partial(stream.read, MEGABYTE), "")]
-    return RawJson(["[", *pieces[:-1], "".join(pieces[-1:]).removesuffix(","), "]"])
+            piece = "["
+            for following in iter(partial(stream.read, MEGABYTE // 8), ""):
+                yield piece
+                piece = following.replace("\n", ",")
+            yield f"{piece.removesuffix(',')}]"
 
 
 def _suggestions(result: KeyedResult) -> Iterator[Json]:

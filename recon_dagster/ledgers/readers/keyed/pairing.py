@@ -65,7 +65,7 @@ def compare_tables(db: Connection, tables: Tables) -> KeyedResult:
     # A cell's value, its text where it has no value, and the currency that is written beside it.
     cells = [f"{part}{at}" for at in range(len(tables.columns)) for part in "vum"]
     rows = {side: _define_side(db, side, tables) for side in Side}
-    has_repeats = _pair(db, keys, cells, _currency_clash(db, tables))
+    has_repeats = _pair(db, keys, cells, _currency_clash(db, tables), max(rows.values()))
     paired = scalar(db, f"SELECT count(*) FROM {PAIRS}")
     unmatched = {
         side: _unmatched(db, side, keys, has_repeats) if rows[side] > paired else [] for side in Side
@@ -126,8 +126,11 @@ def _same(names: Sequence[str]) -> str:
     return " AND ".join(f"o.{name} IS NOT DISTINCT FROM t.{name}" for name in names)
 
 
-def _pair(db: Connection, keys: Sequence[str], cells: Sequence[str], clashes: str) -> bool:
-    """Fills the table of pairs. Under a repeated key only rows that are equal throughout are paired."""
+def _pair(db: Connection, keys: Sequence[str], cells: Sequence[str], clashes: str, most_rows: int) -> bool:
+    """Fills the table of pairs, and says whether a shared key is repeated.
+
+    Under a repeated key only rows that are equal throughout are paired.
+    """
     listed, values = ", ".join(keys), [name for name in cells if name[0] != "m"]
     db.execute(f"CREATE MACRO is_clash(one, other) AS list_contains({clashes}, one || ' ' || other) IS TRUE")
     equal = " AND ".join(
@@ -138,17 +141,18 @@ def _pair(db: Connection, keys: Sequence[str], cells: Sequence[str], clashes: st
     )
     pairs = f"SELECT o.number AS ours, t.number AS theirs, {equal} AS is_equal"
     has_key = f"coalesce({', '.join(f'o.{key}' for key in keys)}) IS NOT NULL"
-    if not any(scalar(db, f"SELECT count(DISTINCT hash({listed})) < count(*) FROM {side}") for side in Side):
-        db.execute(
-            f"CREATE TABLE {PAIRS} AS {pairs} FROM ours o JOIN theirs t ON {_same(keys)} WHERE {has_key}"
-        )
+    # Looking for repeats first would take half as long as the join. The limit stops one that explodes.
+    joined = f"FROM ours o JOIN theirs t ON {_same(keys)} WHERE {has_key} LIMIT {most_rows + 1}"
+    db.execute(f"CREATE TABLE {PAIRS} AS {pairs} {joined}")
+    distinct = ", ".join(f"bit_count(bitstring_agg({side}, 0, {most_rows}))" for side in Side)
+    if not scalar(db, f"SELECT least({distinct}) < count(*) FROM {PAIRS}"):
         return False
     repeated = (f"SELECT {listed} FROM {side} GROUP BY ALL HAVING count(*) > 1" for side in Side)
     db.execute(f"CREATE TABLE repeated AS {' UNION '.join(repeated)}")
     copy = f"row_number() OVER (PARTITION BY {', '.join([*keys, *values])} ORDER BY number) AS copy"
     db.execute(
         f"""
-        CREATE TABLE {PAIRS} AS
+        CREATE OR REPLACE TABLE {PAIRS} AS
         WITH single AS (SELECT o.* FROM ours o ANTI JOIN repeated t ON {_same(keys)}),
              our_copies AS (SELECT o.*, {copy} FROM ours o SEMI JOIN repeated t ON {_same(keys)}),
              their_copies AS (SELECT o.*, {copy} FROM theirs o SEMI JOIN repeated t ON {_same(keys)})
@@ -166,7 +170,9 @@ def _row(alias: str, keys: Sequence[str]) -> str:
 
 
 def _unmatched(db: Connection, side: Side, keys: Sequence[str], has_repeats: bool) -> list[Row]:
-    is_repeated = f"EXISTS (SELECT 1 FROM repeated t WHERE {_same(keys)})" if has_repeats else "false"
+    is_repeated = f"count(*) OVER (PARTITION BY {', '.join(keys)}) > 1"
+    if has_repeats:
+        is_repeated = f"EXISTS (SELECT 1 FROM repeated t WHERE {_same(keys)})"
     query = (
         f"SELECT {_row('o', keys)}, {is_repeated} FROM {side} o ANTI JOIN {PAIRS} p ON o.number = p.{side}"
     )
