@@ -123,3 +123,7 @@ class Statement:
     fingerprint: str  # of the figures and open items
     signature: Signature | None  # the latest for this day
     signatures: Sequence[Signature]  # the latest for each day, newest first
+
+    @property
+    def is_signed(self) -> bool:
+        return self.signature is not None and self.signature.lapsed_at is None

@@ -116,7 +116,7 @@ def sign(step: Step, key: str, day: date | None, fingerprint: str | None) -> Sta
     shown = bench.statement(step.workspace, step.db, key, day)
     if fingerprint not in (None, shown.fingerprint):
         raise ConflictError("The statement has changed since you opened it. Look at it again.")
-    if shown.signature and not shown.signature.lapsed_at:
+    if shown.signature and shown.is_signed:
         raise ConflictError(f"{shown.signature.signed_by} has already signed the statement for {shown.day}.")
     if shown.obstacles:
         raise ReconError(f"The statement for {shown.day} cannot be signed. {' '.join(shown.obstacles)}")
@@ -125,14 +125,9 @@ def sign(step: Step, key: str, day: date | None, fingerprint: str | None) -> Sta
         step.db, [figures], partition_key=key, signed_by=step.actor, signed_at=clock.now(), lapsed_at=None
     )
     lines = [[line.label, line.day, line.amount] for line in shown.lines]
-    _record(
-        step,
-        key,
-        "statement_signed",
-        {"summary": f"The statement for {shown.day}.", **figures, "lines": lines},
-    )
-    signed = bench.statement(step.workspace, step.db, key, shown.day)
-    return replace(signed, obstacles=[])  # the run that is now pending only adds the signature to the report
+    detail = {"summary": f"The statement for {shown.day}.", **figures, "lines": lines}
+    _record(step, key, "statement_signed", detail)
+    return bench.statement(step.workspace, step.db, key, shown.day)
 
 
 def _amount(typed: str, currency: str) -> Decimal:

@@ -1,11 +1,11 @@
 """Open items, faulty statements, unexplained differences and differing rows as cases."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
-from recon_dagster.casebook.models import Finding, Severity, Source
+from recon_dagster.casebook.models import OPEN_STATES, CaseState, Finding, Severity, Source
 from recon_dagster.core import clock
 from recon_dagster.core.calendars import add_business_days
 from recon_dagster.core.canonical import short_id, to_json
@@ -21,16 +21,19 @@ from recon_dagster.ledgers.rules.balancing import Position
 from recon_dagster.ledgers.settings.definition import CashDefinition
 from recon_dagster.warehouse.tables import Connection
 
+SIDE_BEHIND = "side_behind"
 _OTHER = {Side.OURS: Side.THEIRS, Side.THEIRS: Side.OURS}
 _NEVER = date.max  # as `opens_on`: it opens no case, and keeps one that is open
 
 
-def accepted_cases(db: Connection, key: str) -> set[str]:
-    return _identities(db, key, "state = 'accepted'")
+def case_states(db: Connection, key: str) -> dict[str, str]:
+    """By identity, for the cases whose findings were there at the last run."""
+    query = "SELECT identity, state FROM cases WHERE workflow = ? AND partition_key = ? AND state != ?"
+    return dict(db.execute(query, [NAME, key, CaseState.CLOSED.value]).fetchall())
 
 
-def live_cases(db: Connection, key: str) -> set[str]:
-    return _identities(db, key, "state != 'closed'")
+def accepted_among(states: Mapping[str, str]) -> set[str]:
+    return {identity for identity, state in states.items() if state == CaseState.ACCEPTED}
 
 
 def is_due(finding: Finding) -> bool:
@@ -47,7 +50,7 @@ def item_findings(
         yield Finding(
             identity=f"item:{item.item_id}",
             kind=f"only_in_{item.side}",
-            subject=f"{position.account.label}: {one_line(item.words, 50) or item.day}",
+            subject=f"{one_line(item.words, 50) or item.day} ({position.account.label})",
             severity=Severity.MODERATE,
             summary=f"{readable(item.amount, 2)} of {item.day} is in the files of the {PER[item.side]}, "
             f"and has no partner in those of the {PER[other]}.",
@@ -86,7 +89,7 @@ def account_findings(
             text = (
                 f"The files of the {PER[side]} {came}, so {counted(len(waiting), 'item')} cannot be matched."
             )
-            finding = _finding(account, f"behind:{side}", "side_behind", text, None, Items=len(waiting))
+            finding = _finding(account, f"behind:{side}", SIDE_BEHIND, text, None, Items=len(waiting))
             opens_on = _grace_ends(min(item.day for item in waiting), definition)
             yield replace(finding, severity=Severity.MODERATE, opens_on=opens_on)
     if position.unexplained and position.have_both_come:
@@ -106,8 +109,8 @@ def lapse_findings(account: StoredAccount, signatures: Sequence[Signature]) -> I
 
 
 def keyed_fault(account: StoredAccount, kind: str, text: str, opens_on: date | None = None) -> Finding:
-    finding = _finding(account, f"{kind}:{short_id(text)}", kind, text, None, Reconciliation=account.label)
-    return replace(finding, opens_on=opens_on)
+    identity = kind if kind == SIDE_BEHIND else f"{kind}:{short_id(text)}"
+    return replace(_finding(account, identity, kind, text, None, Fault=text), opens_on=opens_on)
 
 
 def keyed_findings(account: StoredAccount, as_of: date, result: KeyedResult) -> Iterator[Finding]:
@@ -151,10 +154,10 @@ def keyed_findings(account: StoredAccount, as_of: date, result: KeyedResult) -> 
 
 
 def capped(
-    account: StoredAccount, findings: Sequence[Finding], live: Collection[str], most: int
+    account: StoredAccount, findings: Sequence[Finding], live: Mapping[str, str], most: int
 ) -> list[Finding]:
     """No case is pushed out, and one more stands for those that find no room."""
-    room = max(most - sum(finding.identity in live for finding in findings), 0)
+    room = max(most - sum(live.get(finding.identity) in OPEN_STATES for finding in findings), 0)
     new = [finding for finding in findings if finding.identity not in live]
     due = [finding for finding in new if is_due(finding)]
     # One that is still to open has the partition compared again on its day.
@@ -188,8 +191,3 @@ def _kept(value: object) -> object:
 
 def _grace_ends(day: date, definition: CashDefinition) -> date:
     return add_business_days(day, definition.grace_days, definition.calendar)
-
-
-def _identities(db: Connection, key: str, test: str) -> set[str]:
-    query = f"SELECT identity FROM cases WHERE workflow = ? AND partition_key = ? AND {test}"
-    return {identity for (identity,) in db.execute(query, [NAME, key]).fetchall()}

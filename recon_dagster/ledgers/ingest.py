@@ -21,7 +21,7 @@ from recon_dagster.ledgers.models.stored import KEYED, StoredAccount
 from recon_dagster.ledgers.readers.cash import read_cash
 from recon_dagster.ledgers.readers.definitions import stored_definition
 from recon_dagster.ledgers.readers.keyed.dating import stated_date
-from recon_dagster.ledgers.readers.keyed.loading import layout_of, load_tables, scratch_database
+from recon_dagster.ledgers.readers.keyed.loading import layout_of, load_tables
 from recon_dagster.ledgers.rules import placing
 from recon_dagster.ledgers.rules.accounts import Account, sort_into_accounts
 from recon_dagster.ledgers.rules.carrying import span_of
@@ -29,7 +29,6 @@ from recon_dagster.ledgers.rules.counting import Counted
 from recon_dagster.ledgers.rules.reconcile import Books, settle_signs
 from recon_dagster.ledgers.settings.definition import CashDefinition, Definition, KeyedDefinition
 from recon_dagster.ledgers.tables.queries import accounts_where, entry_of, script, sent_of
-from recon_dagster.warehouse.store import WarehouseSettings
 from recon_dagster.warehouse.tables import Connection, Row, select
 from recon_dagster.workspace.pending import add_partitions
 
@@ -54,7 +53,12 @@ def read(workspace: Workspace, incoming: Incoming) -> Parsed:
             raise
         # A list of open items is often typed by hand, without the export's columns.
         reading = read_cash(incoming.file, profile.model_copy(update={"columns": {}}), origin)
-    sent = list(enumerate(statements_sent([reading]), 1))
+    # An export of a day without entries names no account, and says nothing about any.
+    sent = [
+        (number, own)
+        for number, own in enumerate(statements_sent([reading]), 1)
+        if own.items or own.statement.opening or own.statement.closing
+    ]
     statements = [_statement_row(own, number, is_opening=bool(within)) for number, own in sent]
     entries = [_entry_row(item, number) for number, own in sent for item in own.items]
     rows = {tables.STATEMENTS: statements, tables.ENTRIES: entries}
@@ -65,7 +69,7 @@ def _read_keyed(
     workspace: Workspace, incoming: Incoming, origin: Origin, definition: KeyedDefinition
 ) -> Parsed:
     """Its rows stay in the archive. It is loaded here only to refuse one that cannot be read."""
-    with scratch_database(workspace.settings(WarehouseSettings)) as db:
+    with workspace.scratch_database() as db:
         try:
             load_tables(db, [(incoming.file, origin)], definition)
         except InputError:
@@ -167,7 +171,8 @@ def _accounts(
     said = digest(definition and definition.model_dump(mode="json"), answers_digest(answers, name))
     if isinstance(definition, KeyedDefinition):
         basis = digest(said, [row["digests"] for row in rows])
-        yield StoredAccount("", name, "", "", True, False, sorted(r["sender"] for r in rows), [], [], basis)
+        senders = sorted(row["sender"] for row in rows)
+        yield StoredAccount("", name, definition.title, senders, basis, is_keyed=True)
         return
     defined = definition or CashDefinition()
     firsts = [(sent_of(row, [Item(0, 0, 0, Entry(0, row["cash"], date.min))], answers), row) for row in rows]
@@ -195,7 +200,16 @@ def _accounts(
         questions = [question for question in (*asked, *shared) if not question.is_answered(answers)]
         senders = sorted(row["sender"] for row in own)
         yield StoredAccount(
-            "", name, account.name, account.currency, False, mirrored, senders, notes, questions, basis
+            "",
+            name,
+            defined.title,
+            senders,
+            basis,
+            account.name,
+            account.currency,
+            mirrored,
+            notes,
+            questions,
         )
 
 

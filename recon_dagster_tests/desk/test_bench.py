@@ -49,7 +49,7 @@ def test_ticks_outlast_a_search_and_a_refusal(bank):
     desk = Visitor(bank)
     page = desk.open(f"{HERE}/match?find_ours=7,350&find_theirs=IVY+charges")
     assert (listed(page, "Ours"), listed(page, "Theirs")) == (["Ivy Imports Inc"], ["IVY IMPORTS"])
-    ours, theirs = page.tree.xpath("//input[@type='checkbox']/@value")
+    ours, theirs = page.tree.xpath("//input[@data-amount]/@value")
     page = desk.submit(f"{HERE}/match", ours=ours, theirs=theirs, find_ours="larch")
     assert (page.status, listed(page, "Ours")) == (400, ["Ivy Imports Inc", "Larch Cleaning"])
     assert page.tree.xpath("//input[@checked]/@value") == [ours, theirs]

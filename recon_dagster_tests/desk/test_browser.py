@@ -166,8 +166,8 @@ def test_a_month_of_a_bank_account_goes_from_two_files_to_a_signed_statement(bro
         page.get_by_role("checkbox", name="Deposit").check()
         page.get_by_label("Search ours").fill("till")
         page.keyboard.press("Enter")
-        expect(page.get_by_role("checkbox")).to_have_count(4)
-        for name, difference in (("Till one", "0.20"), ("Till two", "0.00")):
+        expect(page.locator(".item")).to_have_count(4)
+        for name, difference in (("Till one", "0.20"), ("Tick all of ours", "0.00")):
             page.get_by_role("checkbox", name=name).check()
             expect(page.locator("[data-sum=difference]")).to_have_text(difference)
         page.get_by_role("button", name="Match", exact=True).click()

@@ -104,7 +104,7 @@ def workbook(visit: Visiting, name: str, key: str, day: date | None = None) -> R
         ("Balance per books", shown.books),
         ("Unexplained difference", shown.unexplained),
     ]
-    if (signed := shown.signature) and not signed.lapsed_at:
+    if (signed := shown.signature) and shown.is_signed:
         summary += [("Signed by", signed.signed_by), ("Signed (UTC)", signed.signed_at)]
     else:
         summary += [("Signed by", "Nobody"), *(("In the way", text) for text in shown.obstacles)]

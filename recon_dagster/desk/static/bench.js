@@ -24,6 +24,13 @@ function showTally() {
   form.querySelector("button").disabled = !hasTicks;
 }
 
+for (const every of all("[data-tick-all]")) {
+  every.hidden = false;
+  every.addEventListener("change", () => {
+    for (const box of all(`.item [name=${every.dataset.tickAll}]`)) box.checked = every.checked;
+  });
+}
+
 document.addEventListener("change", showTally);
 window.addEventListener("pageshow", showTally);
 

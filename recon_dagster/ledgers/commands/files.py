@@ -23,14 +23,13 @@ from recon_dagster.formats.tables.excerpts import top_of_table
 from recon_dagster.ledgers.models import NAME, Origin, Side, statements_sent
 from recon_dagster.ledgers.readers.cash import read_cash
 from recon_dagster.ledgers.readers.definitions import definition_path, read_definition
-from recon_dagster.ledgers.readers.keyed.loading import load_tables, scratch_database
+from recon_dagster.ledgers.readers.keyed.loading import load_tables
 from recon_dagster.ledgers.readers.keyed.pairing import compare_tables
 from recon_dagster.ledgers.readers.layout import read_sheet
 from recon_dagster.ledgers.rules.continuity import own_faults
 from recon_dagster.ledgers.rules.reconcile import Result, reconcile
 from recon_dagster.ledgers.settings.definition import CashDefinition, CashProfile, Definition, KeyedDefinition
 from recon_dagster.ledgers.views import cash, draft, keyed
-from recon_dagster.warehouse.store import WarehouseSettings
 
 Files = Sequence[tuple[InputFile, Origin]]
 Ours = Annotated[Path, typer.Argument(help="Our side, such as the books' export.")]
@@ -65,7 +64,7 @@ def check(
             cash.result_json(result), lambda: cash.result_text(result), result.agrees, result.questions
         )
     with ExitStack() as stack:
-        db = stack.enter_context(scratch_database(workspace.settings(WarehouseSettings)))
+        db = stack.enter_context(workspace.scratch_database())
         compared = compare_tables(db, load_tables(db, files, defined))
         document = keyed.result_json(db, compared)
         # Only --json needs every match, so the database stays open for as long as they may be asked for.
@@ -110,7 +109,7 @@ def new(
     _, defined = _definition(workspace, None, key, compare)
     files = _files(workspace, name, ours, [theirs])
     if isinstance(defined, KeyedDefinition):
-        with scratch_database(workspace.settings(WarehouseSettings)) as db:
+        with workspace.scratch_database() as db:
             toml = draft.keyed_draft(name, defined, load_tables(db, files, defined))
     else:
         columns = {origin.side: _columns(file) for file, origin in files}

@@ -6,7 +6,7 @@ late or faulty, an answer, or the definition.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.core.calendars import add_business_days
@@ -23,7 +23,18 @@ from recon_dagster.ledgers.tables import queries
 from recon_dagster.ledgers.tables.queries import IS_OPEN, LOADED, OF_ACCOUNT
 from recon_dagster.warehouse.tables import Connection, Table
 
-_MATCHING_SETTINGS = {"rules", "default_rules", "tolerance", "percent", "calendar"}
+_MATCHING_SETTINGS = ("rules", "default_rules", "tolerance", "percent", "calendar")
+# The open items, and the latest matches of one to one.
+_IN_PLAY = f"""
+    {IS_OPEN} OR match_id IN (
+        SELECT match_id FROM (
+            SELECT match_id, side, cleared_on FROM ledgers_items WHERE partition_key = $key
+            ORDER BY cleared_on DESC NULLS LAST, match_id DESC LIMIT {20 * clearing.EXAMPLES}
+        )
+        GROUP BY match_id HAVING count(*) = 2 AND min(side) != max(side)
+        ORDER BY max(cleared_on) DESC NULLS LAST, match_id DESC LIMIT {clearing.EXAMPLES}
+    )
+"""
 Count = tuple[SideState, list[Booked]]
 
 
@@ -39,51 +50,49 @@ def open_items(run: Run) -> dict[str, Outcome]:
 def _carry(run: Run, account: StoredAccount, answers: Answers) -> tuple[Outcome, Changes]:
     key, definition = account.partition_key, cash_definition(run.workspace.reference, account.reconciliation)
     learnt = clearing.learnt_rules(answers, account.reconciliation)
-    rules_digest = digest(definition.model_dump(mode="json", include=_MATCHING_SETTINGS), account.mirrored)
-    basis = digest(
-        definition.model_dump(mode="json"),
-        answers_digest(answers, account.reconciliation),
-        [rule.name for rule in learnt],
-        [account.name, account.mirrored],
-    )
+    learnt_names = [rule.name for rule in learnt]
+    defined = definition.model_dump(mode="json")
+    rules_digest = digest([defined[name] for name in _MATCHING_SETTINGS], account.mirrored)
+    said = answers_digest(answers, account.reconciliation)
+    basis = digest(defined, said, learnt_names, account.name, account.mirrored)
     with run.read() as db:
         old = queries.side_states(db, key)
-        counter = _Counter(db, account, definition, answers, basis)
-        further = {side: counter.further(old[side]) for side in Side}
-        counts = {side: further[side] or counter.whole(side) for side in Side}
-        is_whole = not all(further.values())
-        before = {
-            item.item_id: item for item in queries.items_where(db, key, "true" if is_whole else IS_OPEN)
+        further = {side: _count_further(db, account, old[side], answers, basis) for side in Side}
+        whole = {
+            side: queries.statements_after(db, account, side, 0, answers)
+            for side in Side
+            if not further[side]
         }
+        files = {side: _files(db, account, side, basis) for side in Side}
+        before = {item.item_id: item for item in queries.items_where(db, key, "true" if whole else _IN_PLAY)}
         by_hand = queries.hand_matches(db, key, state=[HandState.BROKEN.value, HandState.LAPSED.value])
-    counted = [item for item in before.values() if further[item.side]]
-    counted += [item for _, own in counts.values() for item in own]
+    counted, states = [item for item in before.values() if item.side not in whole], []
+    for side, (last_delivery_id, files_digest) in files.items():
+        state, own = further[side] or _count_whole(account, definition, side, whole[side])
+        counted += own
+        covered = state.reach and add_business_days(state.reach, definition.grace_days, definition.calendar)
+        state = replace(state, last_delivery_id=last_delivery_id, covers_until=covered)
+        states.append(replace(state, files_digest=files_digest, rules_digest=rules_digest))
     items, lapsed = clearing.with_standing_matches(
-        before.values(),
-        counted,
-        {rule.name for rule in learnt},
-        rules_changed=old[Side.OURS].rules_digest != rules_digest,
+        before.values(), counted, learnt_names, rules_changed=old[Side.OURS].rules_digest != rules_digest
     )
-    states = [replace(state, rules_digest=rules_digest) for state, _ in counts.values()]
     cleared = clearing.Cleared(items, [], [])
     if all(state.reach for state in states):
         cleared = clearing.clear(account, definition, learnt, items, by_hand)
     changed = [item for item in cleared.items.values() if item != before.get(item.item_id)]
     changed += [replace(item, kind=ItemKind.GONE) for one, item in before.items() if one not in cleared.items]
-    since = date.min if is_whole else _first_day_touched(changed, before, old)
+    since = date.min if whole else _first_day_touched(changed, before, old)
     changes = Changes(changed, lapsed, cleared.restored, since)
-    still_open = sorted(
-        (item for item in cleared.items.values() if item.is_open), key=lambda i: (i.day, i.item_id)
-    )
-    rows: dict[Table, Sequence[object]] = {
-        tables.OPEN_ITEMS: still_open,
+    return Outcome(rows={**_rows(cleared, states), tables.ITEMS: [changes]}), changes
+
+
+def _rows(cleared: clearing.Cleared, states: Sequence[SideState]) -> dict[Table, Sequence[object]]:
+    still_open = (item for item in cleared.items.values() if item.is_open)
+    return {
+        tables.OPEN_ITEMS: sorted(still_open, key=lambda item: (item.day, item.item_id)),
         tables.SUGGESTIONS: [{"rank": at, **own._asdict()} for at, own in enumerate(cleared.suggestions, 1)],
-        tables.SIDES: [
-            vars(state) | {"last_delivery_id": state.last_delivery_id or None} for state in states
-        ],
-        tables.ITEMS: [changes],
+        tables.SIDES: [vars(own) | {"last_delivery_id": own.last_delivery_id or None} for own in states],
     }
-    return Outcome(rows=rows), changes
 
 
 def _first_day_touched(
@@ -92,59 +101,44 @@ def _first_day_touched(
     """An earlier item stays open in each statement before the day of its new partner."""
     days = [item.cleared_on or item.day if item.item_id in before else item.day for item in changed]
     # Beyond its files' reach, a side's balance was carried on or entered.
-    return min([*days, *(state.reach + timedelta(1) if state.reach else date.min for state in old.values())])
+    return min([*days, *(state.reach or date.min for state in old.values())])
 
 
-class _Counter:
-    def __init__(
-        self, db: Connection, account: StoredAccount, definition: CashDefinition, answers: Answers, basis: str
-    ) -> None:
-        self._db, self._account, self._definition, self._answers, self._basis = (
-            db,
-            account,
-            definition,
-            answers,
-            basis,
-        )
+def _count_further(
+    db: Connection, account: StoredAccount, state: SideState, answers: Answers, basis: str
+) -> Count | None:
+    """The side with only its new items, or None if the stored count cannot be built on."""
+    if state.files_digest != _files(db, account, state.side, basis, state.last_delivery_id)[1]:
+        return None
+    new = queries.statements_after(db, account, state.side, state.last_delivery_id, answers)
+    if not new.statements and not new.openings:
+        return state, []
+    if new.openings or state.reach is None:
+        return None
+    test = f"side = $side AND day >= $first AND kind != '{ItemKind.BROUGHT_FORWARD}'"
+    values = {"side": state.side.value, "first": carrying.first_day_of(new.statements)}
+    recent = queries.items_where(db, account.partition_key, test, values)
+    last = queries.last_statement(db, account, state, answers)
+    return carrying.count_further(account, state, last, recent, new.statements)
 
-    def further(self, state: SideState) -> Count | None:
-        """The side with only its new items, or None if the stored count cannot be built on."""
-        db, account, answers = self._db, self._account, self._answers
-        if state.files_digest != self._files(state.side, state.last_delivery_id)[1]:
-            return None
-        new = queries.statements_after(db, account, state.side, state.last_delivery_id, answers)
-        if not new[True] and not new[False]:
-            return state, []
-        if new[True] or state.reach is None:
-            return None
-        test = f"side = $side AND day >= $first AND kind != '{ItemKind.BROUGHT_FORWARD}'"
-        values = {"side": state.side.value, "first": carrying.first_day_of(new[False])}
-        recent = queries.items_where(db, account.partition_key, test, values)
-        last = queries.last_statement(db, account, state, answers)
-        counted = carrying.count_further(account, state, last, recent, new[False])
-        return counted and self._finished(*counted)
 
-    def whole(self, side: Side) -> Count:
-        account, blank = self._account, SideState(side)
-        if (own := self._definition.accounts.get(account.name)) and own.opening:
-            amount = account.signed(side, getattr(own.opening, side))
-            blank = replace(blank, defined_on=own.opening.day, defined=amount)
-        sent = queries.statements_after(self._db, account, side, 0, self._answers)
-        return self._finished(*carrying.count_whole(account, blank, sent[False], sent[True]))
+def _count_whole(
+    account: StoredAccount, definition: CashDefinition, side: Side, delivered: queries.Delivered
+) -> Count:
+    blank = SideState(side)
+    if (own := definition.accounts.get(account.name)) and own.opening:
+        amount = account.signed(side, getattr(own.opening, side))
+        blank = replace(blank, defined_on=own.opening.day, defined=amount)
+    return carrying.count_whole(account, blank, *delivered)
 
-    def _finished(self, state: SideState, items: list[Booked]) -> Count:
-        last, files_digest = self._files(state.side, None)
-        grace = self._definition.grace_days, self._definition.calendar
-        covers_until = state.reach and add_business_days(state.reach, *grace)
-        return replace(
-            state, last_delivery_id=last, files_digest=files_digest, covers_until=covers_until
-        ), items
 
-    def _files(self, side: Side, through: int | None) -> tuple[int, str]:
-        """The side's last delivery up to this one, and a hash of all that its count depends on."""
-        ((last, hashed),) = self._db.execute(
-            f"SELECT coalesce(max(delivery_id), 0), sum(hash(digest, is_opening))::VARCHAR FROM {LOADED} "
-            f"WHERE {OF_ACCOUNT} AND side = $side AND delivery_id <= coalesce($through::BIGINT, delivery_id)",
-            {**queries.senders_of(self._account), "side": side.value, "through": through},
-        ).fetchall()
-        return last, digest(self._basis, hashed)
+def _files(
+    db: Connection, account: StoredAccount, side: Side, basis: str, through: int | None = None
+) -> tuple[int, str]:
+    """The side's last delivery up to this one, and a hash of all that its count depends on."""
+    ((last, hashed),) = db.execute(
+        f"SELECT coalesce(max(delivery_id), 0), sum(hash(digest, is_opening))::VARCHAR FROM {LOADED} "
+        f"WHERE {OF_ACCOUNT} AND side = $side AND delivery_id <= coalesce($through::BIGINT, delivery_id)",
+        {**queries.senders_of(account), "side": side.value, "through": through},
+    ).fetchall()
+    return last, digest(basis, hashed)

@@ -28,7 +28,8 @@ def reconciliation(run: Run) -> dict[str, Outcome]:
 
 def _judge(run: Run, db: Connection, account: StoredAccount) -> Outcome:
     key, definition = account.partition_key, cash_definition(run.workspace.reference, account.reconciliation)
-    position, accepted = position_of(db, account, None, ITEMS_IN_RUN), findings.accepted_cases(db, key)
+    position, live = position_of(db, account, None, ITEMS_IN_RUN), findings.case_states(db, key)
+    accepted = findings.accepted_among(live)
     statement = statement_of(run.workspace, db, position, list(position.obstacles(accepted)))
     items = items_where(db, key, IS_OPEN, items=ITEMS_IN_RUN)
     ((compared, matched),) = db.execute(
@@ -48,7 +49,7 @@ def _judge(run: Run, db: Connection, account: StoredAccount) -> Outcome:
         [
             *findings.account_findings(position, definition, items),
             *findings.lapse_findings(account, statement.signatures),
-            *findings.capped(account, of_items, findings.live_cases(db, key), most),
+            *findings.capped(account, of_items, live, most),
         ],
         report=statement_markdown(statement) if any(have_come) else "",
         questions=questions,

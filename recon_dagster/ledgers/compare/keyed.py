@@ -14,12 +14,11 @@ from recon_dagster.ledgers import findings, tables
 from recon_dagster.ledgers.models import NAME, FaultKind, Origin, Side
 from recon_dagster.ledgers.models.stored import StoredAccount, Verdict
 from recon_dagster.ledgers.readers.definitions import stored_definition
-from recon_dagster.ledgers.readers.keyed.loading import load_tables, scratch_database
+from recon_dagster.ledgers.readers.keyed.loading import load_tables
 from recon_dagster.ledgers.readers.keyed.pairing import KeyedResult, compare_tables
 from recon_dagster.ledgers.settings import LedgersSettings
 from recon_dagster.ledgers.settings.definition import KeyedDefinition
 from recon_dagster.ledgers.tables.queries import LOADED, OF_ACCOUNT, accounts_where, senders_of
-from recon_dagster.warehouse.store import WarehouseSettings
 from recon_dagster.warehouse.tables import Row, select
 
 _ROWS_IN_REPORT = 200
@@ -43,7 +42,7 @@ def _compare(run: Run, account: StoredAccount) -> Outcome:
         )
         latest = _latest(select(db, query, senders_of(account)))
         deliveries = {side: get_delivery(db, delivery_id) for side, (_, delivery_id) in latest.items()}
-        answers, live = Answers.load(db, NAME), findings.live_cases(db, account.partition_key)
+        answers, live = Answers.load(db, NAME), findings.case_states(db, account.partition_key)
     as_of = max((day for day, _ in latest.values()), default=date.min)
     if behind := [side for side in Side if side not in latest or latest[side][0] < as_of]:
         has = f"Its latest is as of {latest[behind[0]][0]}." if behind[0] in latest else ""
@@ -51,7 +50,9 @@ def _compare(run: Run, account: StoredAccount) -> Outcome:
             f"There is no file of {behind[0]} as of {as_of}. {has} A file's date is that of its column "
             "As of, or the one in its name, or else the day on which it came."
         )
-        return _not_compared(account, Verdict.WAITING, "side_behind", text, add_business_days(as_of, 1))
+        return _not_compared(
+            account, Verdict.WAITING, findings.SIDE_BEHIND, text, add_business_days(as_of, 1)
+        )
     files = [
         (
             workspace.delivered_file(deliveries[side]),
@@ -59,7 +60,7 @@ def _compare(run: Run, account: StoredAccount) -> Outcome:
         )
         for side in Side
     ]
-    with scratch_database(workspace.settings(WarehouseSettings)) as scratch:
+    with workspace.scratch_database() as scratch:
         try:
             result = compare_tables(scratch, load_tables(scratch, files, definition))
         except ReconError as error:  # each file could be read alone, and the two cannot together

@@ -46,6 +46,7 @@ CREATE TABLE ledgers_entries (
 CREATE TABLE ledgers_accounts (
     "partition_key" VARCHAR NOT NULL,
     "reconciliation" VARCHAR NOT NULL,
+    "title" VARCHAR NOT NULL,
     "name" VARCHAR NOT NULL,
     "currency" VARCHAR NOT NULL,
     "is_keyed" BOOLEAN NOT NULL,

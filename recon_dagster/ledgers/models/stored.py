@@ -46,19 +46,21 @@ class HandState(StrEnum):
 class StoredAccount:
     partition_key: str
     reconciliation: str
-    name: str
-    currency: str
-    is_keyed: bool
-    mirrored: bool
+    title: str
     senders: list[str]
-    notes: list[str]
-    questions: Sequence[Question]
     basis: str
+    name: str = ""
+    currency: str = ""
+    mirrored: bool = False
+    notes: Sequence[str] = ()
+    questions: Sequence[Question] = ()
+    is_keyed: bool = False
 
     @property
     def label(self) -> str:
-        account = f"{self.name} {self.currency}".strip()
-        return f"{self.reconciliation}: {account}" if account else self.reconciliation
+        return ": ".join(
+            filter(None, (self.title or self.reconciliation, f"{self.name} {self.currency}".strip()))
+        )
 
     def signed(self, side: Side, amount: Decimal) -> Decimal:
         """Between a side's own sign and the statement's, in either direction."""

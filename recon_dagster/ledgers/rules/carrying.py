@@ -85,8 +85,13 @@ def _comes_after(account: StoredAccount, state: SideState, new: Statement, recen
         return False
     if state.closing is None:
         return new.opening is None and new.closing is None
-    follows = new.opening is not None and account.signed(state.side, new.opening.amount) == state.closing
-    return days_of(new)[1] > state.reach or (follows and first == state.reach and new.entry_sum != 0)
+    start = new.closing.amount - new.entry_sum if new.closing else None
+    follows = start == account.signed(state.side, state.closing)
+    known = {(item.day, account.signed(state.side, item.amount)) for item in recent}
+    if follows and any((entry.day, entry.amount) in known for entry in new.booked):
+        return False  # equal payments, or an overlap that cancels out
+    is_of_last_day = follows and new.opening is not None and first == state.reach and new.entry_sum != 0
+    return days_of(new)[1] > state.reach or is_of_last_day
 
 
 def _standing_for(account: StoredAccount, state: SideState, last: Sent, recent: Sequence[Booked]) -> Sent:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from heapq import nlargest
 
 from recon_dagster import matching
 from recon_dagster.casebook.answers import Answers, RememberedAnswer
@@ -24,6 +25,8 @@ from recon_dagster.ledgers.settings.definition import CashDefinition
 from recon_dagster.matching.rules import BY_HAND
 
 _LEARNT = f"{LEARNT}: "  # starts the name of a learnt rule
+# Matching learns from its items which words and numbers mean nothing, and one day's are too few for that.
+EXAMPLES = 100
 
 
 @dataclass(frozen=True)
@@ -97,16 +100,31 @@ def clear(
         ):
             items |= {item.item_id: item for item in joined(back, BY_HAND)}
             restored.append(hand.match_id)
+    examples = _latest_pairs(items.values())
+    in_play = [
+        *(item for item in items.values() if item.is_open),
+        *(item for pair in examples for item in pair),
+    ]
     outcome = matching.match(
-        *as_matching(account, [item for item in items.values() if item.is_open]),
+        *as_matching(account, in_play),
         (*learnt, *definition.ordered_rules),
+        kept=[matching.Pairing((ours.item_id,), (theirs.item_id,)) for ours, theirs in examples],
         broken=[pairing_of(hand) for hand in by_hand if hand.state == HandState.BROKEN],
         calendar=business_day_numbers(definition.calendar),
     )
     for match in outcome.matches:
         members = [items[one] for one in (*match.ours, *match.theirs)]
-        items |= {item.item_id: item for item in joined(members, match.rule)}
+        if members[0].is_open:
+            items |= {item.item_id: item for item in joined(members, match.rule)}
     return Cleared(items, outcome.suggestions, restored)
+
+
+def _latest_pairs(items: Iterable[Booked]) -> list[list[Booked]]:
+    """Matches of one to one, each with our item first."""
+    by_match = grouped((item for item in items if item.match_id), lambda item: item.match_id)
+    members = (sorted(own, key=lambda item: item.side) for own in by_match.values())
+    pairs = (own for own in members if [item.side for item in own] == list(Side))
+    return nlargest(EXAMPLES, pairs, key=lambda pair: (pair[0].cleared_on, pair[0].match_id))
 
 
 def as_matching(

@@ -5,8 +5,8 @@ may overlap, and their entries are paired copy for copy. The copy that came firs
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
 
@@ -15,7 +15,7 @@ from recon_dagster.casebook.questions import Question
 from recon_dagster.core.canonical import short_id
 from recon_dagster.core.money import readable
 from recon_dagster.core.text import folded
-from recon_dagster.formats.bank.models import Entry, Statement, Status
+from recon_dagster.formats.bank.models import Balance, Entry, Statement, Status
 from recon_dagster.ledgers.models import Fault, Item, Sent
 from recon_dagster.ledgers.rules import continuity
 
@@ -57,6 +57,7 @@ def count(statements: Sequence[Sent]) -> Counted:
     current, repeats = _without_repeats(statements)
     for sent, reason in repeats.items():
         ledger.set_aside += [(item, reason) for item in sent.items]
+    current = list(_dated_by_arrival(current))
     runs = continuity.runs(current)
     for sent in current:
         _add(ledger, sent, runs[sent])
@@ -105,6 +106,25 @@ def _without_repeats(statements: Sequence[Sent]) -> tuple[list[Sent], dict[Sent,
         kept[key] = sent
         faulty += [key] * (not _is_sound(statement) and statement.opening is not None)
     return list(kept.values()), repeats
+
+
+def _dated_by_arrival(statements: Sequence[Sent]) -> Iterator[Sent]:
+    """A table's opening balance has the day of its first entry, and the books may date one back.
+
+    One that starts from the last one's closing balance, and repeats no entry, follows it all the same.
+    """
+    seen: set[Hashable] = set()
+    end: Balance | None = None
+    for sent in statements:
+        statement, own = sent.statement, set(map(_by_amount, sent.statement.booked))
+        start, last = statement.opening, continuity.days_of(statement)[1]
+        if statement.format == "table" and start and start.day and end and end.day:
+            is_dated_back = start.amount == end.amount and start.day < end.day <= last
+            if is_dated_back and seen.isdisjoint(own):
+                sent = replace(sent, statement=replace(statement, opening=end))
+        yield sent
+        seen |= own
+        end = end if end and end.day and last < end.day else statement.closing
 
 
 def _is_sound(statement: Statement) -> bool:

@@ -33,18 +33,22 @@ def with_keys(
             if at not in keys and (key := next((k for k in held if k and k not in keys.values()), None)):
                 keys[at] = key
     is_keyed = any(account.is_keyed for account in accounts)
-    by_label = {old.label: old.partition_key for old in known if old.is_keyed == is_keyed}
+    by_name = {_name(old): old.partition_key for old in known if old.is_keyed == is_keyed}
     for at, account in enumerate(accounts):
         if at not in keys:
-            keys[at] = _new_key(account, by_label, set(keys.values()), taken)
+            keys[at] = _new_key(account, by_name, set(keys.values()), taken)
     return [replace(account, partition_key=keys[at]) for at, account in enumerate(accounts)]
 
 
 def _new_key(
-    account: StoredAccount, by_label: Mapping[str, str], given: set[str], taken: Collection[str]
+    account: StoredAccount, by_name: Mapping[str, str], given: set[str], taken: Collection[str]
 ) -> str:
-    if (key := by_label.get(account.label)) and key not in given:
+    if (key := by_name.get(_name(account))) and key not in given:
         return key
-    name = "-".join(filter(None, (account.reconciliation, account.name.replace(" ", ""), account.currency)))
+    name = _name(account)
     keys = (slug(f"{name}-{number}" if number > 1 else name) for number in count(1))
     return next(key for key in keys if key not in given and key not in taken)
+
+
+def _name(account: StoredAccount) -> str:
+    return "-".join(filter(None, (account.reconciliation, account.name.replace(" ", ""), account.currency)))

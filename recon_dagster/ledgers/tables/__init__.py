@@ -110,6 +110,7 @@ ACCOUNTS = Table(
     (
         PARTITION_KEY,
         _RECONCILIATION,
+        Column("title", TEXT, "The definition's title."),
         Column("name", TEXT, "The definition's name for it, or else their side's."),
         Column("currency", TEXT, "Empty if nothing names one."),
         Column("is_keyed", BOOLEAN, "Whether it is a whole reconciliation that is compared by key."),

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal
-from functools import cache
-from importlib.resources import files
+from typing import NamedTuple
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.questions import restored
@@ -20,6 +19,7 @@ from recon_dagster.ledgers.models.stored import (
     StoredAccount,
 )
 from recon_dagster.ledgers.tables import ACCOUNTS, CHANGED_ITEMS, HAND_MATCHES, ITEMS, SIDES
+from recon_dagster.warehouse import scripts
 from recon_dagster.warehouse.tables import Connection, Row, select
 
 LOADED = "(FROM ledgers_statements SEMI JOIN (FROM deliveries WHERE state = 'loaded') USING (delivery_id))"
@@ -32,10 +32,15 @@ ITEMS_IN_RUN = f"""(
 )"""
 
 
-@cache
-def script(name: str) -> str:
-    text = (files(__package__) / "sql" / f"{name}.sql").read_text(encoding="utf-8")
-    return text.replace("{loaded}", LOADED).replace("{is_open}", IS_OPEN)
+class Delivered(NamedTuple):
+    """In order of arrival."""
+
+    statements: list[Sent]
+    openings: list[Sent]  # the lists of the items that were open at the start
+
+
+def script(name: str, items: str = ITEMS.name) -> str:
+    return scripts.script(__package__, name, loaded=LOADED, items=items)
 
 
 def accounts_where(db: Connection, **filters: object) -> list[StoredAccount]:
@@ -94,8 +99,7 @@ def hand_matches(db: Connection, key: str, **filters: object) -> list[HandMatch]
 
 def statements_after(
     db: Connection, account: StoredAccount, side: Side, delivery_id: int, answers: Answers
-) -> dict[bool, list[Sent]]:
-    """In order of arrival, by whether they list the items that were open at the start."""
+) -> Delivered:
     chosen = f"FROM {LOADED} WHERE {OF_ACCOUNT} AND side = $side AND delivery_id > $after"
     values = {**senders_of(account), "side": side.value, "after": delivery_id}
     headers = select(db, f"{chosen} ORDER BY delivery_id, number", values)
@@ -105,13 +109,13 @@ def statements_after(
     )
     rows = enumerate(select(db, query, values) if headers else (), 1)
     entries = grouped(rows, lambda pair: (pair[1]["delivery_id"], pair[1]["number"]))
-    found: dict[bool, list[Sent]] = {False: [], True: []}
+    found = Delivered([], [])
     for header in headers:
         items = [
             Item(number, row["delivery_id"], row["position"], entry_of(row))
             for number, row in entries[header["delivery_id"], header["number"]]
         ]
-        found[header["is_opening"]].append(sent_of(header, items, answers))
+        (found.openings if header["is_opening"] else found.statements).append(sent_of(header, items, answers))
     return found
 
 

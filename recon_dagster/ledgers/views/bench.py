@@ -5,16 +5,18 @@ People's acts change the stored items at once, so none of these waits for the ru
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 
 from recon_dagster.casebook.cases import case_id_for
+from recon_dagster.core import clock
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import folded
 from recon_dagster.engine.bench import BenchItem, Group, Groups, OpenItems, Search, Statement
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.engine.intake.delivery_cases import DELIVERY_CASES, REFERENCE_CASES
-from recon_dagster.ledgers.findings import accepted_cases
+from recon_dagster.ledgers.findings import accepted_among, case_states
 from recon_dagster.ledgers.models import NAME, Side
 from recon_dagster.ledgers.models.stored import (
     MATCH,
@@ -111,7 +113,7 @@ def matches(db: Connection, key: str, search: Search) -> Groups:
 def statement(workspace: Workspace, db: Connection, key: str, day: date | None) -> Statement:
     account = get_account(db, key)
     position = position_of(db, account, day)
-    obstacles = list(position.obstacles(accepted_cases(db, key)))
+    obstacles = list(position.obstacles(accepted_among(case_states(db, key))))
     unread = db.execute(
         "SELECT summary FROM cases WHERE workflow = $1 AND closed_at IS NULL AND (partition_key = $2 OR "
         "(partition_key = $3 AND kind = 'unreadable_file' AND starts_with(lower(subject), $4))) "
@@ -119,10 +121,14 @@ def statement(workspace: Workspace, db: Connection, key: str, day: date | None) 
         [NAME, REFERENCE_CASES, DELIVERY_CASES, f"{NAME}/{account.reconciliation}/"],
     )
     obstacles += [f"A file could not be read. {summary}" for (summary,) in unread.fetchall()]
+    if position.day > max(clock.today(), position.sides[Side.THEIRS].state.reach or date.min):
+        obstacles.append("That day has not come yet.")
+    shown = statement_of(workspace, db, position, obstacles)
     pending = "SELECT version > done_version FROM partitions WHERE workflow = ? AND partition_key = ?"
-    if scalar(db, pending, [NAME, key]):
-        obstacles.append("A change is waiting for the next run, which may alter the figures.")
-    return statement_of(workspace, db, position, obstacles)
+    if not shown.is_signed and scalar(db, pending, [NAME, key]):
+        waits = "A change is waiting for the next run, which may alter the figures."
+        return replace(shown, obstacles=[*obstacles, waits])
+    return shown
 
 
 def reserved(db: Connection, key: str) -> list[str]:

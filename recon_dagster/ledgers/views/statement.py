@@ -37,14 +37,14 @@ def position_of(
     days = sorted({one for side in Side for one in days_needed(states[side], entered[side], day)})
     moved: dict[str, dict[date, Decimal]] = {side: dict.fromkeys(days, ZERO) for side in Side}
     cleared: dict[str, Decimal] = defaultdict(Decimal)
-    sums = db.execute(script("moved").replace("{items}", items), {"key": key, "days": days})
+    sums = db.execute(script("moved", items), {"key": key, "days": days})
     for side, until, all_entries, in_matches in sums.fetchall():
         moved[side][until] = all_entries
         cleared[side] += in_matches if until == day else ZERO
     was_open = (
         f"day <= $day AND kind != '{ItemKind.BEFORE_OPENING}' AND (cleared_on IS NULL OR cleared_on > $day)"
     )
-    unequal = select(db, script("unequal").replace("{items}", items), {"key": key, "day": day})
+    unequal = select(db, script("unequal", items), {"key": key, "day": day})
     return Position(
         account,
         day,

@@ -11,7 +11,7 @@ from recon_dagster.ledgers.models.stored import SideState, StoredAccount
 from recon_dagster.ledgers.rules.carrying import count_further, count_whole, first_day_of, span_of
 
 START = date(2025, 3, 1)
-ACCOUNT = StoredAccount("bank", "bank", "main", "EUR", False, True, [], [], [], "")
+ACCOUNT = StoredAccount("bank", "bank", "", [], "", mirrored=True)
 
 
 def deliveries(chance):
@@ -29,15 +29,19 @@ def deliveries(chance):
     back, made = chance.choice((0, 0, 2, 99)), []
     for last in range(len(days)):
         first = max(last - back, 0)
+        mishap = chance.randrange(40)
+        if mishap in (8, 9, 10):
+            days[last].append(Entry(1, Decimal(11 + last), START + timedelta(chance.randrange(last + 1))))
         entries = [entry for day in days[first : last + 1] for entry in day]
         opening = sum(entry.amount for day in days[:first] for entry in day) + Decimal(100)
-        mishap = chance.randrange(40)
         if mishap == 0 and entries:
             entries.pop(chance.randrange(len(entries)))
         if mishap == 1:
             entries.append(Entry(1, Decimal(9), START + timedelta(chance.randrange(last + 1))))
         closing = opening + sum(entry.amount for entry in entries) + (mishap == 2)
         balances = Balance(opening, START + timedelta(first - 1)), Balance(closing, START + timedelta(last))
+        if form == "table" and (dates := [entry.day for entry in entries]):
+            balances = Balance(opening, min(dates)), Balance(closing, max(dates))
         number = "" if back else str(last)
         own = Statement(form, 1, "", "EUR", entries, *(balances if has_balances else ()), sequence=number)
         made += {3: [], 4: [own, own], 5: [replace(own, format="camt.053")]}.get(mishap, [own])
@@ -52,7 +56,7 @@ def deliveries(chance):
 
 def test_the_shortcut_changes_nothing():
     shortcuts = steps = 0
-    for seed in range(80):
+    for seed in range(120):
         sent = deliveries(random.Random(seed))
         state, items = count_whole(ACCOUNT, SideState(Side.OURS), sent[:1], [])
         for at in range(1, len(sent)):

@@ -5,8 +5,9 @@ from decimal import Decimal
 import pytest
 
 from recon_dagster.core.errors import ReconError
+from recon_dagster.ledgers.rules.clearing import EXAMPLES
 from recon_dagster.ledgers.tables import queries
-from recon_dagster_tests.ledgers.files import IBAN, camt, mt940, paid, table
+from recon_dagster_tests.ledgers.files import IBAN, camt, closing_of, mt940, paid, table
 
 RENT, SALE = paid(3, "-800", "RENT-0301", "Alder Estates"), paid(3, "250", "INV-1001", "Birch Shop")
 CHEQUE, FEE = paid(4, "-120", "CHQ-7731", "Cedar Cleaning"), paid(5, "-7.5", "", "Charges")
@@ -29,12 +30,24 @@ def test_an_item_is_carried_forward_becomes_a_case_after_its_grace_and_meets_its
     assert books.audit_fault() is None
 
 
-def test_a_plain_day_reads_only_the_open_items_and_the_new_ones(books, monkeypatch):
-    books.deliver(table([RENT, SALE, CHEQUE]), mt940([RENT, SALE]))
-    read, booked_of = [], queries.booked_of
-    monkeypatch.setattr(queries, "booked_of", lambda row: read.append(row["amount"]) or booked_of(row))
-    books.deliver(table(LATER), mt940(LATER, opening=450, number=2))
-    assert (set(read), books.column("SELECT matched FROM partitions")) == ({-120}, [12])
+def test_a_plain_day_reads_only_the_open_items_and_the_latest_matches(books, monkeypatch):
+    oldest, others = paid(1, 5, "INV-0001"), [paid(3, 1000 + n, f"INV-9{n:03}") for n in range(EXAMPLES)]
+    books.deliver(table([oldest, *others, CHEQUE]), mt940([oldest, *others]))
+    read, booked_of = set(), queries.booked_of
+    monkeypatch.setattr(queries, "booked_of", lambda row: read.add(row["amount"]) or booked_of(row))
+    books.deliver(table(LATER), mt940(LATER, opening=closing_of([oldest, *others], 1000), number=2))
+    assert (read, books.open_amounts) == ({CHEQUE.amount, *(other.amount for other in others)}, [-120])
+
+
+def test_an_empty_export_and_a_back_dated_entry_raise_nothing(books):
+    heading = "Date,Account,Amount,Reference,Balance\n"
+    books.deliver(f"{heading}2025-03-03,1200,-800,RENT-0301,200\n", mt940([RENT, SALE, CHEQUE]))
+    books.deliver(heading)
+    books.deliver(f"{heading}2025-02-28,1200,250,INV-1001,450\n2025-03-04,1200,-120,CHQ-7731,330\n")
+    assert (books.verdict, books.kinds) == ("agrees", [])
+    books.define("grace_days = 4")  # so that everything is counted again
+    books.settle()
+    assert (books.verdict, books.kinds) == ("agrees", [])
 
 
 def test_a_gap_is_a_case_until_the_missing_statement_comes(books, travel):

@@ -1,14 +1,11 @@
 """Any two tables as DuckDB views with the same columns, for the comparison by key."""
 
 import re
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from itertools import accumulate
-from pathlib import Path
 
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.currencies import is_currency
@@ -32,7 +29,6 @@ from recon_dagster.ledgers.models import Fault, FaultKind, Origin, Side
 from recon_dagster.ledgers.readers import asking
 from recon_dagster.ledgers.readers.lines import is_title
 from recon_dagster.ledgers.settings.definition import Compared, KeyedDefinition, KeyedProfile
-from recon_dagster.warehouse.store import WarehouseSettings, connect
 from recon_dagster.warehouse.tables import Connection, scalar
 
 _MOSTLY = 0.8  # a few cells such as "tbc" do not make a column of figures text
@@ -84,12 +80,6 @@ class Layout:
         at, rows = self.position(name), self.grid.rows[: 4 * HEADER_SEARCH_ROWS]
         below = (row.cells for row in rows if row.number > self.header.number)
         return [cells[at] for cells in below if at < len(cells) and not is_blank(cells[at])]
-
-
-@contextmanager
-def scratch_database(settings: WarehouseSettings) -> Iterator[Connection]:
-    with tempfile.TemporaryDirectory() as spill, connect(settings, Path(spill)) as db:
-        yield db
 
 
 def load_tables(
