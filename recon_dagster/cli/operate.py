@@ -1,5 +1,6 @@
 """Commands that set up a workspace and run it."""
 
+import os
 import shlex
 import shutil
 from collections.abc import Iterator
@@ -63,7 +64,7 @@ def up(
     ] = None,
 ) -> None:
     """Start the desk, Dagster's UI and its daemon on loopback, until Ctrl+C."""
-    from recon_dagster.cli.serve import serve
+    from recon_dagster.cli.serve import desk_settings, serve
     from recon_dagster.workspace.layout import lay_out
 
     workspace = _demo_workspace(afresh=False) if demo else open_workspace()
@@ -71,6 +72,8 @@ def up(
     lay_out(workspace)
     with _demo_services(workspace) if demo else ExitStack():
         if demo and not workspace.warehouse.path.exists():
+            # Dagster keeps each partition's link to the desk as it was when the partition ran.
+            os.environ["RECON_DESK_URL"] = desk_settings(workspace, port=desk_port).link
             _run(workspace)  # so that the desk opens with cases in it
         serve(workspace, port, desk_port)
 

@@ -1,10 +1,18 @@
 import re
+from graphlib import TopologicalSorter
 
+import grimp
 from alembic.script import ScriptDirectory
 from dagster._core.storage.event_log.sqlite import sqlite_event_log
 
 from recon_dagster.engine.defs.internals import lasting_connections, load_migrations_once
 from recon_dagster_tests.support import ROOT
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = grimp.build_graph("recon_dagster", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert set(TopologicalSorter(imports).static_order()) == graph.modules
 
 
 def test_one_module_names_the_private_modules_of_dagster():
