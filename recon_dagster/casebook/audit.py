@@ -49,7 +49,7 @@ def record(db: Connection, entries: Iterable[Entry]) -> None:
         if entry.actor != SYSTEM:
             detail = {**detail, "identity": "verified" if isinstance(entry.actor, Verified) else "unverified"}
         fields = (entry.actor, entry.event, entry.workflow, entry.subject, to_json(detail))
-        previous = _hash(previous, position, now, *fields)
+        previous = entry_hash(previous, position, now, *fields)
         rows.append({**vars(entry), "detail": detail, "position": position, "hash": previous})
     AUDIT_LOG.insert(db, rows, recorded_at=now)
     db.execute("DELETE FROM audit_head")
@@ -63,7 +63,7 @@ def verify(db: Connection, anchor: str | None = None) -> Verification:
     entries = db.execute(f"SELECT {', '.join(AUDIT_LOG.names)} FROM audit_log ORDER BY position")
     while batch := entries.fetchmany(10_000):
         for position, *fields, stored in batch:
-            if position != count + 1 or stored != _hash(previous, position, *fields):
+            if position != count + 1 or stored != entry_hash(previous, position, *fields):
                 db.abort()
                 what = "edited" if position == count + 1 else "removed or repeated"
                 return Verification(count, previous, f"Entry {count + 1} was {what}.")
@@ -73,8 +73,8 @@ def verify(db: Connection, anchor: str | None = None) -> Verification:
     return Verification(count, previous, None if anchored else "No entry has the anchor's hash.")
 
 
-def has_hash(db: Connection, entry_hash: str | None) -> bool:
-    return bool(scalar(db, "SELECT count(*) FROM audit_log WHERE hash = ?", [entry_hash]))
+def has_hash(db: Connection, wanted: str | None) -> bool:
+    return bool(scalar(db, "SELECT count(*) FROM audit_log WHERE hash = ?", [wanted]))
 
 
 def head(db: Connection) -> tuple[int, str]:
@@ -82,7 +82,7 @@ def head(db: Connection) -> tuple[int, str]:
     return position, head_hash
 
 
-def _hash(previous: str, position: int, recorded_at: datetime, *texts: str) -> str:
+def entry_hash(previous: str, position: int, recorded_at: datetime, *texts: str) -> str:
     # Part of the stored format: changing it would fail every existing trail.
     content = json.dumps([previous, position, recorded_at.isoformat(timespec="microseconds"), *texts])
     return hashlib.sha256(content.encode()).hexdigest()

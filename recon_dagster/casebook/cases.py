@@ -183,7 +183,8 @@ def _closed(case: Case) -> Case:
 
 
 def _entry(old: Case | None, case: Case) -> audit.Entry:
-    detail: dict[str, object] = {"summary": case.summary, "figures": case.figures, "cash": case.cash}
+    detail: dict[str, object] = {"summary": case.summary, "figures": case.figures}
+    detail |= {"cash": case.cash, "currency": case.currency}
     if case.state == CaseState.CLOSED:
         event, detail = "case_closed", {"summary": "The finding is gone."}
     elif old is None:

@@ -166,10 +166,19 @@ def verify(
     anchor: Annotated[
         str | None, typer.Option(help="A head from an earlier check, which must still be there.")
     ] = None,
+    pack: Annotated[
+        Path | None, typer.Option(help="Check a month's pack instead. It needs no workspace.")
+    ] = None,
+    fingerprint: Annotated[str | None, typer.Option(help="The pack's, as it was kept elsewhere.")] = None,
 ) -> None:
-    """Check the trail, the cases and decisions against it, and the archive. Exit 1 if any was changed."""
+    """Check the trail, the cases and closes against it, and the archive. Exit 1 if any was changed."""
     from recon_dagster.engine.backups.integrity import check_workspace
 
+    if anchor is not None if pack else fingerprint is not None:
+        raise ReconError("--fingerprint is for a --pack, and --anchor for a workspace.")
+    if pack:
+        _verify_pack(pack, fingerprint)
+        return
     found = check_workspace(existing_workspace(), anchor)
     if found.faults:
         say(found.text)
@@ -189,6 +198,19 @@ def mend(
     workspace = existing_workspace()
     say(f"Put back {counted(mend_archive(workspace, sources, operator(workspace, by)), 'file')}.")
     verify()
+
+
+def _verify_pack(pack: Path, fingerprint: str | None) -> None:
+    from recon_dagster.casebook.periods.manifest import check_pack
+
+    found = check_pack(pack, fingerprint)
+    if found.faults:
+        say("\n".join(found.faults))
+        raise typer.Exit(1)
+    advice = (
+        "" if fingerprint else "\nOnly the fingerprint that was kept elsewhere shows that it is the original."
+    )
+    say(f"The pack is intact: {counted(found.files, 'file')}.\nFingerprint: {found.fingerprint}{advice}")
 
 
 def _say_table(rows: list[dict[str, Any]], columns: str, if_empty: str) -> None:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 _DEMO_MARK = ".recon-demo"
+_DEMO_MONTH = ("2025-04", "dividends")
 
 
 @app.command()
@@ -25,9 +26,10 @@ def demo() -> None:
     """Run every workflow on the shipped samples, in a workspace of its own."""
     workspace = _demo_workspace(afresh=True)
     with _demo_services(workspace):
-        succeeded = _run(workspace)
+        succeeded = _run_demo(workspace)
     say("\nNext:\n  recon up --demo    the desk and Dagster in your browser")
     say(f"  recon --home {shlex.quote(str(workspace.home))} cases")
+    say(f"  recon --home {shlex.quote(str(workspace.home))} period status 2025-05")
     raise typer.Exit(0 if succeeded else 1)
 
 
@@ -74,8 +76,23 @@ def up(
         if demo and not workspace.warehouse.path.exists():
             # Dagster keeps each partition's link to the desk as it was when the partition ran.
             os.environ["RECON_DESK_URL"] = desk_settings(workspace, port=desk_port).link
-            _run(workspace)  # so that the desk opens with cases in it
+            _run_demo(workspace)  # so that the desk opens with cases in it
         serve(workspace, port, desk_port)
+
+
+def _run_demo(workspace: "Workspace") -> bool:
+    """Also closes the first month of the dividend samples, and leaves the next one open."""
+    from recon_dagster.engine.contract import Step
+    from recon_dagster.engine.periods import closing, listings
+
+    if not _run(workspace):
+        return False
+    with workspace.warehouse.transaction() as db:
+        step = Step(workspace, db, "Demo analyst")
+        closing.carry(step, *_DEMO_MONTH, "Raised with the custodian.", None)
+        closes = closing.close(step, *_DEMO_MONTH, "The demo's closed month.")
+    say(listings.outcome(closes))
+    return True
 
 
 def _run(workspace: "Workspace", *, refresh: bool = False, for_sensors: bool = False) -> bool:

@@ -13,7 +13,18 @@ from starlette.exceptions import HTTPException
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.api import routes as api
-from recon_dagster.desk.pages import bench, case, outbox, overview, queue, reference, results, sign_in, upload
+from recon_dagster.desk.pages import (
+    bench,
+    case,
+    outbox,
+    overview,
+    periods,
+    queue,
+    reference,
+    results,
+    sign_in,
+    upload,
+)
 from recon_dagster.desk.serving.access import COOKIE, Gate, new_session_id, require_safe_start
 from recon_dagster.desk.serving.runner import Runner
 from recon_dagster.desk.serving.standby import DeskWorkspace
@@ -50,7 +61,7 @@ def create_app(
     app.state.desk = desk
     limited = APIRouter(max_body_size=settings.max_upload_mb * MEGABYTE)
     limited.include_router(api.router)
-    for page in (overview, queue, case, results, bench, outbox, upload, sign_in, reference):
+    for page in (overview, queue, case, results, bench, outbox, periods, upload, sign_in, reference):
         limited.include_router(page.router, include_in_schema=False)
     app.include_router(limited)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

@@ -13,6 +13,7 @@ from recon_dagster.engine.checks import Faults, all_checks
 from recon_dagster.engine.configuration import Configuration, stored_fingerprint
 from recon_dagster.engine.contract import Outcome, Run, Step, Workflow, Workspace
 from recon_dagster.engine.intake.delivery_cases import REFERENCE_CASES, reporting_reference_faults
+from recon_dagster.engine.periods.figures import keep_snapshots
 from recon_dagster.engine.publish import publish_staged, write_reports
 from recon_dagster.warehouse.tables import Connection, Row, Table
 from recon_dagster.workspace.pending import request_fetches
@@ -157,6 +158,7 @@ def _store(
     request_fetches(db, workflow.name, [fetch for outcome in outcomes.values() for fetch in outcome.fetches])
     if workflow.writes.after_results:
         workflow.writes.after_results(step, outcomes)
+    keep_snapshots(db, workflow, list(outcomes))
 
 
 def _after(partition: Row, outcome: Outcome) -> Row:

@@ -255,6 +255,25 @@ class Bench:
 
 
 @dataclass(frozen=True)
+class Dating:
+    """Which month each result belongs to, and what is signed for. The queries read `chosen_partitions`.
+
+    A result that they leave out, or give no day, belongs to the day on which its first file came.
+    """
+
+    business_date: str = "the day on which its first file came"
+    # A row for each figure: partition_key, day, compared and matched, and any of item (unique in the
+    # partition's month), currency, ours, theirs and detail. No decision may change these last four.
+    # Also is_waiting (one side is yet to come, and no case says so), sources (delivery ids, if not all
+    # of the partition's) and can_clear (false if a carried case that clears leaves the figure as it is).
+    figures: str = ""
+    snapshots: str = ""  # the same, for results that the next month's files replace
+    case_days: str = ""  # partition_key, identity and day, for cases that do not have their partition's first
+    # By name, what a close freezes in place of the result tables. They may use $first and $last.
+    tables: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Report:
     """A command's result. `text` is made only when it is to be shown."""
 
@@ -282,6 +301,7 @@ class Workflow:
     bench: Bench | None = None
     services: tuple[Service, ...] = ()
     writes: Writes = Writes()
+    dating: Dating = field(default_factory=Dating)
     rules_version: int = 1  # raise it to have every archived file read and compared again
 
     @property

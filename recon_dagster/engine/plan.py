@@ -14,7 +14,8 @@ from recon_dagster.engine.contract import Workflow, Workspace
 from recon_dagster.engine.intake.delivery_cases import DELIVERY_CASES, delivery_findings
 from recon_dagster.engine.intake.stray_files import STRAY_FILES
 from recon_dagster.engine.intake.taking import waiting_files
-from recon_dagster.warehouse.tables import Row
+from recon_dagster.engine.periods.changes import outstanding_reviews
+from recon_dagster.warehouse.tables import Connection, Row
 from recon_dagster.workspace.inbox import list_inbox
 from recon_dagster.workspace.pending import pending_versions, unanswered
 
@@ -23,6 +24,7 @@ class JobKind(StrEnum):
     INTAKE = "intake"
     FETCH = "fetch"
     COMPARE = "compare"
+    REVIEW = "review"  # of the closed months, for figures that have changed
     SEND = "send"
 
 
@@ -51,10 +53,14 @@ def plan(workspace: Workspace, workflows: Sequence[Workflow] | None = None) -> l
 
 
 def in_use(workspace: Workspace) -> list[Workflow]:
+    with workspace.warehouse.read() as db:
+        return workflows_in_use(workspace, db)
+
+
+def workflows_in_use(workspace: Workspace, db: Connection) -> list[Workflow]:
     """Most workspaces use few of the workflows, and asking each one about its work takes eight queries."""
     query = " UNION ".join(f"SELECT workflow FROM {table}" for table in ("deliveries", "partitions", "cases"))
-    with workspace.warehouse.read() as db:
-        names = {name for (name,) in db.execute(query).fetchall()}
+    names = {name for (name,) in db.execute(query).fetchall()}
     folders = [arrival.folder for arrival in list_inbox(workspace.inbox)]
     folders += [rule.folder for rule in workspace.settings(CasebookSettings).expected]
     names |= {folder.partition("/")[0] for folder in folders}
@@ -74,6 +80,7 @@ def _outstanding(workspace: Workspace, workflow: Workflow) -> Iterator[Work]:
         questions = unanswered(db, name)
         versions = pending_versions(db, name)
         messages = due_messages(db) if workflow is STRAY_FILES else []
+        reviews = outstanding_reviews(db) if workflow is STRAY_FILES else {}
     answers = [q["request_id"] for q in questions if workspace.archive.answer_hash(q["request_id"])]
     reconfigured = has_data and stored != fingerprint
     if files or answers or staged or reconfigured or not cases_in_step:
@@ -89,5 +96,7 @@ def _outstanding(workspace: Workspace, workflow: Workflow) -> Iterator[Work]:
         yield Work(name, JobKind.FETCH, digest(fetches), fetches=fetches)
     if versions and not reconfigured:
         yield Work(name, JobKind.COMPARE, digest(versions, clock.today()), keys=list(versions))
+    if reviews:
+        yield Work(name, JobKind.REVIEW, digest(reviews))
     if messages:
         yield Work(name, JobKind.SEND, digest([(m["message_id"], m["next_attempt_at"]) for m in messages]))

@@ -4,6 +4,7 @@ from recon_dagster.holdings.actions import ACTIONS
 from recon_dagster.holdings.checks import CHECKS
 from recon_dagster.holdings.rules import questions
 from recon_dagster.holdings.settings import HoldingsSettings
+from recon_dagster.holdings.views.months import DATING
 from recon_dagster.holdings.views.panel import panel
 
 WORKFLOW = Workflow(
@@ -32,6 +33,7 @@ WORKFLOW = Workflow(
     checks=CHECKS,
     actions=ACTIONS,
     panel=panel,
+    dating=DATING,
     writes=Writes(after_results=compare.note_rounds),
     rules_version=2,
 )

@@ -10,6 +10,7 @@ from recon_dagster.ledgers.readers.asking import READS_WITH
 from recon_dagster.ledgers.readers.definitions import PATTERN
 from recon_dagster.ledgers.settings import LedgersSettings
 from recon_dagster.ledgers.views import bench, offers
+from recon_dagster.ledgers.views.months import DATING
 from recon_dagster.ledgers.views.panel import panel
 
 WORKFLOW = Workflow(
@@ -42,6 +43,7 @@ WORKFLOW = Workflow(
     checks=CHECKS,
     actions=actions.ACTIONS,
     panel=panel,
+    dating=DATING,
     bench=Bench(
         bench.serves,
         bench.open_items,

@@ -6,6 +6,7 @@ from recon_dagster.orders.commands import check
 from recon_dagster.orders.compare.issuing import save_answers, staged_files
 from recon_dagster.orders.readers.sheets import FILE_PATTERNS, PROFILE_FILES
 from recon_dagster.orders.settings import OrdersSettings
+from recon_dagster.orders.views.months import DATING
 from recon_dagster.orders.views.panel import panel
 
 WORKFLOW = Workflow(
@@ -31,6 +32,7 @@ WORKFLOW = Workflow(
     checks=CHECKS,
     actions=ACTIONS,
     panel=panel,
+    dating=DATING,
     writes=Writes(after_results=save_answers, staged=staged_files),
     rules_version=2,
 )

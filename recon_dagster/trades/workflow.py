@@ -9,6 +9,7 @@ from recon_dagster.trades.checks import CHECKS
 from recon_dagster.trades.models import NAME
 from recon_dagster.trades.readers.model.tasks import QUOTE_TRADES
 from recon_dagster.trades.settings import BOOKED_FILE, COUNTERPARTIES_FILE, PROFILES, TradesSettings
+from recon_dagster.trades.views.months import DATING
 from recon_dagster.trades.views.panel import panel
 
 WORKFLOW = Workflow(
@@ -37,6 +38,7 @@ WORKFLOW = Workflow(
     checks=CHECKS,
     actions=ACTIONS,
     panel=panel,
+    dating=DATING,
     services=(LANGUAGE_MODEL,),
     rules_version=2,
 )

@@ -16,6 +16,7 @@ from recon_dagster.workers.models import MEANINGS, NAME
 from recon_dagster.workers.readers.by_model import READ_STATEMENT
 from recon_dagster.workers.readers.profiles import PROFILES
 from recon_dagster.workers.settings import WorkersSettings
+from recon_dagster.workers.views.months import DATING
 from recon_dagster.workers.views.panel import panel
 
 
@@ -56,6 +57,7 @@ WORKFLOW = Workflow(
     checks=CHECKS,
     actions=ACTIONS,
     panel=panel,
+    dating=DATING,
     services=(
         Service(snapshots.BOONDMANAGER, snapshots.fetch_snapshots, snapshots.refresh, _stand_in),
         LANGUAGE_MODEL,

@@ -15,6 +15,7 @@ from recon_dagster.casebook import audit
 from recon_dagster.casebook import tables as casebook_tables
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.journal import Journal
+from recon_dagster.casebook.periods import tables as period_tables
 from recon_dagster.casebook.settings import CasebookSettings, MailSettings
 from recon_dagster.core.errors import InputError, ReconError
 from recon_dagster.core.settings import Section, describe_faults, read_toml
@@ -120,7 +121,7 @@ class Home:
     @property
     def schemas(self) -> list[Schema]:
         own = [workflow.schema for workflow in self.workflows.values()]
-        return [migrate.SCHEMA, tables.SCHEMA, casebook_tables.SCHEMA, *own]
+        return [migrate.SCHEMA, tables.SCHEMA, casebook_tables.SCHEMA, period_tables.SCHEMA, *own]
 
     @cached_property
     def warehouse(self) -> Warehouse:

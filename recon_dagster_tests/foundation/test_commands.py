@@ -18,6 +18,8 @@ def test_the_demo_runs_every_workflow_in_a_workspace_of_its_own(tmp_path):
     assert "recon up --demo" in result.stdout
     assert [path.name for path in tmp_path.iterdir()] == ["demo"]
     home = tmp_path / "demo"
+    months = {month["period"]: month["state"] for month in recon_json(home, "period")}
+    assert (months["2025-04"], months["2025-05"]) == ("closed", "open")
     cases = recon_json(home, "cases")
     assert {case["workflow"] for case in cases} == set(WORKFLOWS)
     assert {"id", "workflow", "subject", "kind", "severity", "state"} <= set(cases[0])

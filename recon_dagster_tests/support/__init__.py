@@ -25,6 +25,7 @@ from recon_dagster.engine.contract import Workspace
 from recon_dagster.engine.fetch import fetch_answers
 from recon_dagster.engine.intake.stray_files import STRAY_FILES
 from recon_dagster.engine.intake.taking import take_in
+from recon_dagster.engine.periods.changes import review
 from recon_dagster.engine.plan import JobKind, plan
 from recon_dagster.warehouse.tables import select
 from recon_dagster.workspace.layout import lay_out
@@ -123,6 +124,8 @@ class Office:
                     fetch_answers(workspace, workflow, work.fetches)
                 case JobKind.COMPARE:
                     compare_partitions(workspace, workflow, work.keys)
+                case JobKind.REVIEW:
+                    review(workspace)
                 case JobKind.SEND:
                     send_due(
                         workspace.warehouse,

@@ -46,9 +46,16 @@ def _csv_cell(value: object) -> object:
     return spreadsheet_text(shown(value)) if isinstance(value, str | list) else value
 
 
-def write_workbook(summary: Sequence[tuple[str, object]], sheets: Iterable[Sheet], target: Path) -> None:
+def write_workbook(
+    summary: Sequence[tuple[str, object]],
+    sheets: Iterable[Sheet],
+    target: Path,
+    created: datetime | None = None,
+) -> None:
+    """Given the time at which it was `created`, the same rows give the same bytes."""
     with replacing(target) as draft, xlsxwriter.Workbook(draft, {"constant_memory": True}) as workbook:
         workbook.use_zip64()
+        workbook.set_properties({"created": created} if created else {})
         writer = _Writer(workbook)
         writer.add(Sheet("summary", ("Summary", "Value"), summary), filtered=False)
         for sheet in sheets:

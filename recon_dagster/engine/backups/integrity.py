@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from recon_dagster.casebook import audit
+from recon_dagster.casebook.periods.closes import close_faults
 from recon_dagster.casebook.replay import disagreements
 from recon_dagster.engine.contract import Workspace
+from recon_dagster.engine.periods.records import frozen_files
 from recon_dagster.warehouse.archive import MEND, hash_file
 from recon_dagster.warehouse.tables import Connection
 
@@ -44,14 +46,14 @@ class Integrity:
 def check_workspace(workspace: Workspace, anchor: str | None = None) -> Integrity:
     with workspace.warehouse.read() as db:
         trail = audit.verify(db, anchor)
-        tables, wanted = ([], {}) if trail.fault else (_table_faults(db), _archived(db))
+        tables, wanted = ([], {}) if trail.fault else (_table_faults(db), _archived(workspace, db))
     return Integrity(trail, tables, workspace.archive.faults(wanted))
 
 
 def mend_archive(workspace: Workspace, sources: Iterable[Path], actor: str) -> int:
     """Puts back each damaged or lost file that is among these files and folders. Returns how many."""
     with workspace.warehouse.read() as db:
-        wanted = _archived(db)
+        wanted = _archived(workspace, db)
     damaged, mended = set(workspace.archive.faults(wanted)), []
     for path in (path for source in sources for path in (source.rglob("*") if source.is_dir() else [source])):
         if damaged and not path.is_dir() and hash_file(path) in damaged:
@@ -64,8 +66,9 @@ def mend_archive(workspace: Workspace, sources: Iterable[Path], actor: str) -> i
 
 def _table_faults(db: Connection) -> list[str]:
     changed = db.execute(_CHANGED_DELIVERIES).fetchall()
-    return [*disagreements(db), *(f"Delivery {number} is not as the trail has it." for (number,) in changed)]
+    deliveries = (f"Delivery {number} is not as the trail has it." for (number,) in changed)
+    return [*disagreements(db), *deliveries, *close_faults(db)]
 
 
-def _archived(db: Connection) -> dict[str, str]:
-    return dict(db.execute(_ARCHIVED).fetchall())
+def _archived(workspace: Workspace, db: Connection) -> dict[str, str]:
+    return frozen_files(workspace, db) | dict(db.execute(_ARCHIVED).fetchall())

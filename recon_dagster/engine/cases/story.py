@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from recon_dagster.casebook.cases import get_case
 from recon_dagster.casebook.models import Case
+from recon_dagster.casebook.periods.closes import CHANGED_AFTER_CLOSE
 from recon_dagster.casebook.questions import ANSWER, QUESTION_CASES
 from recon_dagster.casebook.tables import COMMENTS, DECISIONS, MESSAGES
 from recon_dagster.core.errors import InputError
@@ -13,6 +14,7 @@ from recon_dagster.engine.cases.answering import question_panel
 from recon_dagster.engine.cases.decide import available_actions
 from recon_dagster.engine.cases.panels import Block
 from recon_dagster.engine.contract import Action, Workspace
+from recon_dagster.engine.periods.changes import change_panel
 from recon_dagster.formats.tables.excerpts import excerpt
 from recon_dagster.warehouse.archive import DamagedArchiveError
 from recon_dagster.warehouse.tables import Row, select
@@ -45,6 +47,7 @@ def tell_story(workspace: Workspace, case_id: str) -> Story:
         is_own = not case.partition_key.startswith("~")
         panel = workflow.panel(workspace, db, case) if workflow and workflow.panel and is_own else []
         panel = question_panel(db, case) if case.partition_key == QUESTION_CASES else panel
+        panel = change_panel(case) if case.kind == CHANGED_AFTER_CLOSE else panel
         history = select(
             db,
             "FROM audit_log WHERE subject IN ($1, $2) AND workflow = $3 ORDER BY position",

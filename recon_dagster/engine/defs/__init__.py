@@ -15,6 +15,7 @@ from recon_dagster.engine.defs.assets import workflow_ops
 from recon_dagster.engine.defs.automation import Jobs, workflow_automation
 from recon_dagster.engine.defs.casebook import casebook_definitions
 from recon_dagster.engine.defs.graph import Graph
+from recon_dagster.engine.defs.periods import period_definitions, review_asset
 from recon_dagster.engine.defs.resource import warehouse_resource
 from recon_dagster.engine.plan import job_name
 
@@ -28,7 +29,14 @@ def graph_of(workflow: Workflow) -> Graph:
 def build_definitions(home: Path, workflows: Mapping[str, Workflow]) -> dg.Definitions:
     resource = warehouse_resource(home, workflows)
     graphs = [graph_of(workflow) for workflow in workflows.values()]
-    parts = [casebook_definitions(resource.workspace, [n.spec for g in graphs for n in g.raising_cases])]
+    raising_cases = [node.spec for graph in graphs for node in graph.raising_cases]
+    results = [
+        spec for graph in graphs for spec in graph.specs([stage.table for stage in graph.workflow.stages])
+    ]
+    parts = [
+        casebook_definitions(resource.workspace, raising_cases, review_asset(results)),
+        period_definitions(resource.workspace, results),
+    ]
     for graph in graphs:
         name, ops = graph.workflow.name, workflow_ops(graph)
         jobs: Jobs = {

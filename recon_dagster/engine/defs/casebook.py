@@ -108,7 +108,9 @@ def casebook_prune() -> None:
 
 
 def casebook_definitions(
-    open_workspace: Callable[[], Workspace], raising_cases: Sequence[dg.AssetSpec]
+    open_workspace: Callable[[], Workspace],
+    raising_cases: Sequence[dg.AssetSpec],
+    review: dg.AssetsDefinition,
 ) -> dg.Definitions:
     @dg.asset(name=OPEN_CASES, group_name=GROUP, deps=raising_cases, kinds={"duckdb"})
     def open_cases(warehouse: WarehouseResource) -> dg.MaterializeResult[None]:
@@ -120,11 +122,14 @@ def casebook_definitions(
         JobKind.INTAKE: dg.define_asset_job(
             job_name(GROUP, JobKind.INTAKE), [take_replies], description=STRAY_FILES.description
         ),
+        JobKind.REVIEW: dg.define_asset_job(
+            job_name(GROUP, JobKind.REVIEW), [review], description="Finds what has changed in closed months."
+        ),
         JobKind.SEND: dg.define_asset_job(
             job_name(GROUP, JobKind.SEND), [send_messages], description="Empties the outbox."
         ),
     }
-    description = "Sends queued messages, and takes in replies."
+    description = "Sends queued messages, takes in replies, and finds what has changed in closed months."
     daily = dg.ScheduleDefinition(
         name="casebook_daily_backup",
         job=dg.define_asset_job("casebook_backup", [open_cases, warehouse_snapshot]),
@@ -138,7 +143,7 @@ def casebook_definitions(
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
     return dg.Definitions(
-        assets=[open_cases, send_messages, take_replies, warehouse_snapshot],
+        assets=[open_cases, send_messages, take_replies, review, warehouse_snapshot],
         jobs=[decide_case, *jobs.values()],
         sensors=[planning_sensor(description, open_workspace, STRAY_FILES, jobs)],
         schedules=[daily, pruning],

@@ -1,0 +1,1 @@
+"""The record of closed months: `closes` keeps who closed and signed, and `manifest` checks a pack."""

@@ -1,0 +1,46 @@
+-- Sets `stated_figures` against one close, and leaves the figures that differ in `changed_figures`.
+
+-- A carried case was expected to clear, and so was one that a workflow's action settled, such as a reclaim.
+CREATE OR REPLACE TEMP TABLE clearing_partitions AS
+SELECT DISTINCT signed.partition_key FROM read_parquet($cases) AS signed JOIN cases AS now USING (case_id)
+WHERE (signed.is_open OR (signed.state = 'decided' AND signed.action != 'write_off'))
+  AND (now.state = 'closed' OR now.cash < signed.cash OR (signed.is_open AND now.state = 'decided'));
+
+CREATE OR REPLACE TEMP TABLE differing_figures AS
+WITH cleared AS (
+    SELECT * EXCLUDE (close_id, workflow) FROM period_cleared WHERE close_id = $close_id AND workflow = $workflow
+),
+frozen AS (
+    FROM read_parquet($figures) WHERE partition_key IN (SELECT unnest($keys::VARCHAR[]))
+),
+signed AS (
+    SELECT partition_key, item, currency, ours, theirs, detail, can_clear AND matched < compared AS differed
+    FROM frozen ANTI JOIN cleared USING (partition_key, item)
+    UNION ALL BY NAME
+    SELECT *, false AS differed FROM cleared WHERE partition_key IN (SELECT unnest($keys::VARCHAR[]))
+),
+now AS (
+    FROM stated_figures WHERE day BETWEEN $first AND $last
+),
+pairs AS (
+    SELECT partition_key, item, differed, now.matched = now.compared AS agrees,
+           if(signed.item IS NULL, NULL, struct_pack(signed.currency, signed.ours, signed.theirs, signed.detail)) AS was,
+           if(now.item IS NULL, NULL, struct_pack(now.currency, now.ours, now.theirs, now.detail)) AS has
+    FROM signed FULL JOIN now USING (partition_key, item)
+)
+-- As it clears, an item may come back under another name.
+SELECT *, partition_key IN (FROM clearing_partitions)
+          AND coalesce(differed, bool_or(differed AND has IS NULL) OVER (PARTITION BY partition_key), false) AS clears
+FROM pairs WHERE was IS DISTINCT FROM has;
+
+INSERT INTO period_cleared BY NAME
+SELECT $close_id AS close_id, $workflow AS workflow, partition_key, item, unnest(has)
+FROM differing_figures WHERE clears AND agrees;
+
+CREATE OR REPLACE TEMP TABLE changed_figures AS
+WITH labels AS (
+    SELECT partition_key, min(label) AS label FROM (
+        SELECT partition_key, label FROM read_parquet($figures) UNION SELECT partition_key, label FROM chosen_partitions
+    ) GROUP BY ALL
+)
+SELECT partition_key, label, item, was, has FROM differing_figures JOIN labels USING (partition_key) WHERE NOT clears;
