@@ -23,6 +23,7 @@ from recon_dagster.desk.pages import (
     reference,
     results,
     sign_in,
+    sources,
     upload,
 )
 from recon_dagster.desk.serving.access import COOKIE, Gate, new_session_id, require_safe_start
@@ -37,7 +38,7 @@ from recon_dagster.workspace.desk_settings import DeskSettings
 _HEADERS = {
     # Should a file's text ever reach a page as markup, it could still neither run nor load anything.
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
@@ -61,7 +62,7 @@ def create_app(
     app.state.desk = desk
     limited = APIRouter(max_body_size=settings.max_upload_mb * MEGABYTE)
     limited.include_router(api.router)
-    for page in (overview, queue, case, results, bench, outbox, periods, upload, sign_in, reference):
+    for page in (overview, queue, case, results, bench, outbox, periods, upload, sources, sign_in, reference):
         limited.include_router(page.router, include_in_schema=False)
     app.include_router(limited)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

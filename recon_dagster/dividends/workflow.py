@@ -15,6 +15,7 @@ from recon_dagster.dividends.readers import cross_references, delivery, profiles
 from recon_dagster.dividends.settings import DividendSettings
 from recon_dagster.dividends.views.months import DATING
 from recon_dagster.dividends.views.panel import panel
+from recon_dagster.dividends.views.sources import SOURCES
 from recon_dagster.engine.contract import Intake, Stage, Workflow, Writes
 from recon_dagster.engine.fetch import LANGUAGE_MODEL
 
@@ -51,6 +52,7 @@ WORKFLOW = Workflow(
     actions=ACTIONS,
     panel=panel,
     dating=DATING,
+    sources=SOURCES,
     services=(LANGUAGE_MODEL,),
     writes=Writes(
         after_deliveries=settle_stored_rows, after_answer=settle_after_answer, after_results=follow_results

@@ -9,18 +9,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from recon_dagster.casebook.answers import Answers, RememberedAnswer
+from recon_dagster.casebook.answers import RememberedAnswer
 from recon_dagster.casebook.models import Case, Decision, Finding
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.settings import Section
 from recon_dagster.engine.bench import Group, Groups, Offer, OpenItems, Search, Statement
 from recon_dagster.engine.cases.panels import Block
-from recon_dagster.formats.files import InputFile
+from recon_dagster.engine.intake.incoming import Incoming
+from recon_dagster.engine.sources.contract import Sources
 from recon_dagster.warehouse.drafts import Drafts
 from recon_dagster.warehouse.tables import Connection, Schema, Table
 from recon_dagster.workspace.home import Home
@@ -41,17 +42,6 @@ class Step:
     workspace: Workspace
     db: Connection
     actor: str
-
-
-@dataclass(frozen=True)
-class Incoming:
-    """An archived file to read. `folder` is where it was dropped, such as `holdings/maple`."""
-
-    file: InputFile
-    folder: str
-    sha256: str
-    modified_at: datetime
-    answers: Answers
 
 
 @dataclass(frozen=True)
@@ -299,6 +289,7 @@ class Workflow:
     actions: tuple[Action, ...] = ()
     panel: Callable[[Workspace, Connection, Case], Sequence[Block]] | None = None  # a case's page on the desk
     bench: Bench | None = None
+    sources: Sources = field(default_factory=Sources)  # how its tables and reference files are set up
     services: tuple[Service, ...] = ()
     writes: Writes = Writes()
     dating: Dating = field(default_factory=Dating)

@@ -6,11 +6,11 @@ from functools import cached_property, lru_cache
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.core.canonical import slug
-from recon_dagster.core.errors import InputError, ReconError, quoted
-from recon_dagster.engine.contract import Incoming, Parsed, Workspace
+from recon_dagster.core.errors import InputError, ReconError
+from recon_dagster.engine.contract import Parsed, Workspace
+from recon_dagster.engine.intake.incoming import Incoming
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.profiles import read_profiles
-from recon_dagster.formats.tables.reading import read_table
 from recon_dagster.holdings import tables
 from recon_dagster.holdings.models import (
     Document,
@@ -21,17 +21,13 @@ from recon_dagster.holdings.models import (
 )
 from recon_dagster.holdings.models.known import HoldingsProfile
 from recon_dagster.holdings.readers import Reading, in_one_currency, read_file
-from recon_dagster.holdings.readers.sheets.columns import field
+from recon_dagster.holdings.readers.reference import PROFILES, read_households
 from recon_dagster.holdings.readers.stored import household_of, partition_keys
 from recon_dagster.holdings.rules import questions
 from recon_dagster.holdings.rules.owners import EVERY_HOUSEHOLD, Shares, share_out
 from recon_dagster.holdings.settings import HoldingsSettings
 from recon_dagster.warehouse.tables import Connection, Table
 from recon_dagster.workspace.tables import Delivery
-
-PROFILES = "holdings/*.toml"
-HOUSEHOLDS = "holdings/households.csv"
-_HOUSEHOLDS_FIELDS = [field(name, like=name, required=True) for name in ("account", "household")]
 
 
 class Reader:
@@ -81,19 +77,11 @@ class Reader:
 
     @cached_property
     def _accounts(self) -> dict[str, str]:
-        if not (file := self._workspace.reference_file(HOUSEHOLDS)):
-            return {}
-        accounts: dict[str, str] = {}
         try:
-            for record in read_table(file, _HOUSEHOLDS_FIELDS).records:
-                if not ((account := record.text("account")) and (household := record.text("household"))):
-                    raise record.error("it needs an account and a household")
-                if match_key(accounts.setdefault(match_key(account), household)) != match_key(household):
-                    raise record.error(f"account {quoted(account)} is in two households", "Keep one.")
+            return read_households(self._workspace)
         except InputError as error:
             # As an InputError it would refuse the delivery that is being read.
             raise ReconError(str(error)) from error
-        return accounts
 
 
 @lru_cache(maxsize=1)

@@ -2,10 +2,12 @@ from recon_dagster.engine.contract import Intake, Stage, Workflow, Writes
 from recon_dagster.holdings import commands, compare, ingest, tables
 from recon_dagster.holdings.actions import ACTIONS
 from recon_dagster.holdings.checks import CHECKS
+from recon_dagster.holdings.readers.reference import HOUSEHOLDS, PROFILES
 from recon_dagster.holdings.rules import questions
 from recon_dagster.holdings.settings import HoldingsSettings
 from recon_dagster.holdings.views.months import DATING
 from recon_dagster.holdings.views.panel import panel
+from recon_dagster.holdings.views.sources import SOURCES
 
 WORKFLOW = Workflow(
     name="holdings",
@@ -20,7 +22,7 @@ WORKFLOW = Workflow(
         tables=tables.SOURCES,
         read=ingest.read,
         affected=ingest.affected,
-        reference=(ingest.PROFILES, ingest.HOUSEHOLDS),
+        reference=(PROFILES, HOUSEHOLDS),
         answer_kinds=(questions.FILE_CONTENT, questions.OTHER_HOUSEHOLD, questions.UNKNOWN_ACCOUNT),
     ),
     stages=(
@@ -34,6 +36,7 @@ WORKFLOW = Workflow(
     actions=ACTIONS,
     panel=panel,
     dating=DATING,
+    sources=SOURCES,
     writes=Writes(after_results=compare.note_rounds),
     rules_version=2,
 )

@@ -12,8 +12,9 @@ from recon_dagster.core.errors import InputError, ReconError, quoted
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import listed
 from recon_dagster.engine.cases.answering import ask
-from recon_dagster.engine.contract import Incoming, Parsed, Step, Workspace
+from recon_dagster.engine.contract import Parsed, Step, Workspace
 from recon_dagster.engine.intake.delivery_cases import file_findings
+from recon_dagster.engine.intake.incoming import Incoming
 from recon_dagster.formats.bank.models import Entry, Statement
 from recon_dagster.ledgers import tables
 from recon_dagster.ledgers.models import NAME, Item, Origin, Reading, Sent, Side, statements_sent

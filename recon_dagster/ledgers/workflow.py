@@ -12,6 +12,7 @@ from recon_dagster.ledgers.settings import LedgersSettings
 from recon_dagster.ledgers.views import bench, offers
 from recon_dagster.ledgers.views.months import DATING
 from recon_dagster.ledgers.views.panel import panel
+from recon_dagster.ledgers.views.sources import SOURCES
 
 WORKFLOW = Workflow(
     name=NAME,
@@ -44,6 +45,7 @@ WORKFLOW = Workflow(
     actions=actions.ACTIONS,
     panel=panel,
     dating=DATING,
+    sources=SOURCES,
     bench=Bench(
         bench.serves,
         bench.open_items,

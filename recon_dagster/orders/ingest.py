@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
 from recon_dagster.core.canonical import digest, slug
-from recon_dagster.engine.contract import Incoming, Parsed, Workspace
+from recon_dagster.engine.contract import Parsed, Workspace
+from recon_dagster.engine.intake.incoming import Incoming
 from recon_dagster.orders.models.orders import Line, Mismatch, Order, OrderFile, Problem
 from recon_dagster.orders.readers import read_orders
 from recon_dagster.orders.readers.stored import related_partitions

@@ -8,6 +8,7 @@ from recon_dagster.orders.readers.sheets import FILE_PATTERNS, PROFILE_FILES
 from recon_dagster.orders.settings import OrdersSettings
 from recon_dagster.orders.views.months import DATING
 from recon_dagster.orders.views.panel import panel
+from recon_dagster.orders.views.sources import SOURCES
 
 WORKFLOW = Workflow(
     name=tables.NAME,
@@ -33,6 +34,7 @@ WORKFLOW = Workflow(
     actions=ACTIONS,
     panel=panel,
     dating=DATING,
+    sources=SOURCES,
     writes=Writes(after_results=save_answers, staged=staged_files),
     rules_version=2,
 )

@@ -1,6 +1,7 @@
 """Stores a delivered e-mail as text, in a partition of its own."""
 
-from recon_dagster.engine.contract import Incoming, Parsed, Workspace
+from recon_dagster.engine.contract import Parsed, Workspace
+from recon_dagster.engine.intake.incoming import Incoming
 from recon_dagster.trades.models import partition_key
 from recon_dagster.trades.readers.emails import read_email
 from recon_dagster.trades.tables import EMAILS

@@ -11,6 +11,7 @@ from recon_dagster.trades.readers.model.tasks import QUOTE_TRADES
 from recon_dagster.trades.settings import BOOKED_FILE, COUNTERPARTIES_FILE, PROFILES, TradesSettings
 from recon_dagster.trades.views.months import DATING
 from recon_dagster.trades.views.panel import panel
+from recon_dagster.trades.views.sources import SOURCES
 
 WORKFLOW = Workflow(
     name=NAME,
@@ -39,6 +40,7 @@ WORKFLOW = Workflow(
     actions=ACTIONS,
     panel=panel,
     dating=DATING,
+    sources=SOURCES,
     services=(LANGUAGE_MODEL,),
     rules_version=2,
 )

@@ -18,6 +18,7 @@ from recon_dagster.workers.readers.profiles import PROFILES
 from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster.workers.views.months import DATING
 from recon_dagster.workers.views.panel import panel
+from recon_dagster.workers.views.sources import SOURCES
 
 
 def _stand_in() -> AbstractContextManager[object]:
@@ -58,6 +59,7 @@ WORKFLOW = Workflow(
     actions=ACTIONS,
     panel=panel,
     dating=DATING,
+    sources=SOURCES,
     services=(
         Service(snapshots.BOONDMANAGER, snapshots.fetch_snapshots, snapshots.refresh, _stand_in),
         LANGUAGE_MODEL,

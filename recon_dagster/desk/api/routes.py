@@ -7,7 +7,7 @@ from fastapi.security import HTTPBearer
 
 from recon_dagster.casebook import answers
 from recon_dagster.core.canonical import to_json
-from recon_dagster.desk.api import bench, extraction, models, periods
+from recon_dagster.desk.api import bench, extraction, models, periods, sources
 from recon_dagster.desk.serving.visit import Visiting
 from recon_dagster.desk.work.queue import Filters, find_cases
 from recon_dagster.desk.work.results import require_case, require_workflow
@@ -100,3 +100,4 @@ def get_upload(visit: Visiting, upload_id: str) -> models.Upload:
 router.include_router(bench.router)
 router.include_router(extraction.router)
 router.include_router(periods.router)
+router.include_router(sources.router)

@@ -33,7 +33,10 @@ def compare_files(workspace: Workspace, books: Path, custody: Sequence[Path], pr
     with workspace.scratch_database() as db:
         for number, path in enumerate([books, *custody]):
             side, parent = Side.CUSTODY if number else Side.BOOKS, path.absolute().parent.name
-            profiles = own_profiles(workspace.reference, side)
+            is_known = any(file.folder == f"{side}/{parent}" for file in stored)
+            profiles = own_profiles(workspace.reference, side, parent if is_known else None)
+            if profile and number:
+                profiles = {profile: own_profiles(workspace.reference)[profile]}
             named = profile_named(profiles, path.name, profile if profile and number else parent)
             folder = partial(_folder, stored, side, parent, parent in profiles)
             origin = Origin(side, folder, cache(partial(hash_file, path)), settings, profiles, named, answers)

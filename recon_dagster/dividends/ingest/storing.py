@@ -12,16 +12,14 @@ from recon_dagster.dividends.ingest.counting import CONTENT
 from recon_dagster.dividends.ingest.queries import script
 from recon_dagster.dividends.ingest.settling import settle
 from recon_dagster.dividends.models import NAME, DeliveredFile, Mode, Side
-from recon_dagster.dividends.readers.delivery import READS_WITH, Origin, read_delivery
-from recon_dagster.dividends.readers.profiles import own_profiles
+from recon_dagster.dividends.readers.delivery import READS_WITH, origin_in_inbox, read_delivery
 from recon_dagster.dividends.readers.validation import has_sub_legs, mark_aggregated, warnings_of
-from recon_dagster.dividends.settings import DividendSettings
 from recon_dagster.dividends.tables import VALIDATION_RESULTS
 from recon_dagster.engine.cases.answering import ask
 from recon_dagster.engine.configuration import is_being_read_again
-from recon_dagster.engine.contract import Incoming, Parsed, Step, Workspace
+from recon_dagster.engine.contract import Parsed, Step, Workspace
 from recon_dagster.engine.intake.delivery_cases import file_findings
-from recon_dagster.formats.tables.profiles import profile_named
+from recon_dagster.engine.intake.incoming import Incoming
 from recon_dagster.warehouse.tables import Connection, scalar, select
 from recon_dagster.workspace.pending import add_partitions
 
@@ -37,17 +35,7 @@ FROM read_parquet(?)
 
 
 def read_file(workspace: Workspace, incoming: Incoming) -> Parsed:
-    _, side, subfolder = [*incoming.folder.split("/"), ""][:3]
-    profiles = own_profiles(workspace.reference, Side(side))
-    origin = Origin(
-        side=Side(side),
-        folder=lambda _: f"{side}/{subfolder}".rstrip("/"),
-        sha256=lambda: incoming.sha256,
-        settings=workspace.settings(DividendSettings),
-        profiles=profiles,
-        profile_name=profile_named(profiles, incoming.file.name, subfolder),
-        answers=incoming.answers,
-    )
+    origin = origin_in_inbox(workspace, incoming)
     # The rows wait in a file of their own, so that the warehouse is not held while they are parsed.
     scratch = tempfile.TemporaryDirectory(prefix="recon-")
     rows = str(Path(scratch.name, "rows.parquet"))

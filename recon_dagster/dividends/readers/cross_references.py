@@ -3,19 +3,19 @@
 from typing import NamedTuple
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.engine.contract import Workspace
 from recon_dagster.formats.tables.reading import Field, Record, read_table
+from recon_dagster.workspace.home import Home
 
 ACCOUNTS, SECURITIES = "dividends/accounts.csv", "dividends/securities.csv"
 _CUSTODIAN = Field("custodian", synonyms=("source",))
 _THEIRS = ("custody_account", "custodian_account", "account_number", "theirs")
-_ACCOUNT_FIELDS = (
+ACCOUNT_FIELDS = (
     Field("account", synonyms=_THEIRS, required=True),
     Field("portfolio", synonyms=("our_account", "books_account", "fund", "ours"), required=True),
     _CUSTODIAN,
 )
 _CODES = ("security", "ticker", "symbol", "cusip", "sedol", "name")
-_SECURITY_FIELDS = (Field("isin", required=True), *map(Field, _CODES), _CUSTODIAN)
+SECURITY_FIELDS = (Field("isin", required=True), *map(Field, _CODES), _CUSTODIAN)
 
 
 class Alias(NamedTuple):
@@ -25,9 +25,9 @@ class Alias(NamedTuple):
     meant: str
 
 
-def read_aliases(workspace: Workspace) -> list[Alias]:
+def read_aliases(workspace: Home) -> list[Alias]:
     aliases: dict[tuple[bool, str, str], Alias] = {}
-    for name, fields in ((ACCOUNTS, _ACCOUNT_FIELDS), (SECURITIES, _SECURITY_FIELDS)):
+    for name, fields in ((ACCOUNTS, ACCOUNT_FIELDS), (SECURITIES, SECURITY_FIELDS)):
         file = workspace.reference_file(name)
         for record in read_table(file, fields).records if file else ():
             for alias in _aliases(record, name == ACCOUNTS):

@@ -12,7 +12,7 @@ from recon_dagster.dividends.readers.fields import KINDS, MEANINGS
 from recon_dagster.dividends.readers.layout import Layout, lay_out
 from recon_dagster.dividends.readers.mapping import Plan, make_plan
 from recon_dagster.dividends.readers.meanings import read_meanings
-from recon_dagster.dividends.readers.profiles import DividendProfile, profile_for
+from recon_dagster.dividends.readers.profiles import DividendProfile, own_profiles, profile_for
 from recon_dagster.dividends.readers.signs import (
     UNSIGNED_CHARGES,
     in_main_units,
@@ -23,14 +23,17 @@ from recon_dagster.dividends.readers.validation import count_rows, describe_plan
 from recon_dagster.dividends.settings import DividendSettings
 from recon_dagster.dividends.tables import FIGURES
 from recon_dagster.engine.cases.table_questions import value_kind
+from recon_dagster.engine.intake.incoming import Incoming
 from recon_dagster.formats.files import MEGABYTE, InputFile
 from recon_dagster.formats.tables.bulk import load_table
 from recon_dagster.formats.tables.columns import section_of, styled, with_labels
 from recon_dagster.formats.tables.grids import read_grids
 from recon_dagster.formats.tables.lines import top_grids
+from recon_dagster.formats.tables.profiles import profile_named
 from recon_dagster.formats.tables.scans import NARROW
 from recon_dagster.formats.tables.titles import workbook_marks
 from recon_dagster.warehouse.tables import Connection
+from recon_dagster.workspace.home import Home
 
 _WORTH_COPYING = 8 * MEGABYTE
 _SQL_TYPES = {"text": "VARCHAR", "date": "DATE", "number": NARROW}
@@ -53,6 +56,20 @@ class Origin:
     answers: Answers
 
 
+def origin_in_inbox(workspace: Home, incoming: Incoming) -> Origin:
+    _, side, subfolder = [*incoming.folder.split("/"), ""][:3]
+    profiles = own_profiles(workspace.reference, Side(side), subfolder)
+    return Origin(
+        side=Side(side),
+        folder=lambda _: f"{side}/{subfolder}".rstrip("/"),
+        sha256=lambda: incoming.sha256,
+        settings=workspace.settings(DividendSettings),
+        profiles=profiles,
+        profile_name=profile_named(profiles, incoming.file.name, subfolder),
+        answers=incoming.answers,
+    )
+
+
 def read_delivery(db: Connection, name: str, file: InputFile, origin: Origin) -> DeliveredFile:
     """Creates the relation `name` with every row of the file, including those that are set aside."""
     messages = mt566.as_table(file)
@@ -65,7 +82,10 @@ def read_delivery(db: Connection, name: str, file: InputFile, origin: Origin) ->
     is_critical = layout.faults and layout.formulas
     if not is_critical and {"net", "gross", "coac_event_key"}.isdisjoint(layout.formulas):
         problem = next(iter(layout.faults), "no column is known as an amount or an event")
-        raise file.error(problem, cure="Give it a profile: `recon dividends propose-profile` drafts one.")
+        raise file.error(
+            problem,
+            cure="Map it on the desk, or with `recon dividends propose-profile`.",
+        )
     header, is_top = layout.columns.header.row, bool(grid.separator) and not profile.section
     loaded = load_table(db, f"{name}_cells", file, grid, header, layout.wanted, is_top=is_top)
     usual_mode = origin.settings.books_mode if origin.side == Side.BOOKS else origin.settings.custody_mode

@@ -13,6 +13,7 @@ from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.bulk import Loaded
 from recon_dagster.warehouse.tables import DECIMAL, Connection, literal, scalar, select
 
+IMBALANCE = "gross less taxes and fees is not net"
 _COMPARED = (*COMPARED_AMOUNTS, *COMPARED_DATES, "local_tax", "fee", "settlement_currency")
 
 
@@ -64,7 +65,7 @@ def row_faults(
     tests = {
         f"{name} is blank or cannot be read": f"{blank[name]} IS NULL" for name in blank if name in plan.terms
     }
-    tests["gross less taxes and fees is not net"] = f"({plan.imbalance or 'false'} AND NOT {IS_ADJUSTMENT})"
+    tests[IMBALANCE] = f"({plan.imbalance or 'false'} AND NOT {IS_ADJUSTMENT})"
     tests |= _contradictions(db, loaded, meanings, layout, plan, result.side)
     # A row that is not cash need not state any.
     is_cash = "type != 'ignore' AND status IN ('paid', 'reversal')"

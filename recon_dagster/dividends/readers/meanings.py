@@ -41,7 +41,7 @@ def read_meanings(
         stated, values = _stated_values(db, rows, layout, field)
         meant = {
             value: layout.profile.meaning(field, value)
-            or answered_meaning(answers, source, field, _masked(value))
+            or answered_meaning(answers, source, field, masked(value))
             for value in values
         } or {"": unstated}
         if field == "status" and side == Side.BOOKS:
@@ -49,7 +49,7 @@ def read_meanings(
             meant |= {value: unstated for value in meant if meant[value] == Status.UNPAID}
         # Without a direction, the amount's own sign stands.
         unknown = [value for value in values if meant[value] is None and (value or field != "direction")]
-        asked = {value: _question(source, field, _masked(value)) for value in unknown}
+        asked = {value: _question(source, field, masked(value)) for value in unknown}
         questions |= {question.identity: question for question in asked.values()}
         if len(questions) > _MOST_UNKNOWN:
             example = quoted(next(iter(asked)))
@@ -97,7 +97,7 @@ def _aside_without_security(
     return f"if({is_aside}, 'ignore', {meaning})"
 
 
-def _masked(value: str) -> str:
+def masked(value: str) -> str:
     """Free text such as `Buy 3 @ 13.50` is one value, whatever its figures."""
     return re.sub(r"(?<!\S)\d[\d.,]*(?!\S)", "*", value) if " " in value else value
 

@@ -23,6 +23,7 @@ class DividendProfile(Profile):
     CONDITIONAL = (WITHOUT_SECURITY,)
 
     side: Side = Side.CUSTODY
+    subfolder: str = ""  # with `layout`: the one subfolder of its side whose files it reads
     mode: Mode | None = None
     event_columns: tuple[str, ...] = ()
     group_by: tuple[str, ...] | None = None
@@ -45,9 +46,15 @@ class DividendProfile(Profile):
         return is_listed(stated_type, (*own.get(WITHOUT_SECURITY, ()), *common))
 
 
-def own_profiles(reference: Path, side: Side | None = None) -> dict[str, DividendProfile]:
+def own_profiles(
+    reference: Path, side: Side | None = None, subfolder: str | None = None
+) -> dict[str, DividendProfile]:
     profiles = read_profiles(DividendProfile, reference.glob(PATTERN))
-    return {name: profile for name, profile in profiles.items() if side in (None, profile.side)}
+    return {
+        name: profile
+        for name, profile in profiles.items()
+        if side in (None, profile.side) and (not profile.layout or subfolder in (None, profile.subfolder))
+    }
 
 
 def profile_for(
@@ -55,7 +62,7 @@ def profile_for(
 ) -> tuple[str, DividendProfile, Side | None]:
     """The name of the workspace's profile for a file, that profile laid over any shipped one, and the side
     that the shipped one is for."""
-    name = named or profile_recognised(own, grids)
+    name = profile_recognised(own, grids, named)
     shipped = _shipped().get(profile_recognised(_shipped(), grids) or "")
     if name is None:
         return "", shipped or DividendProfile(), shipped.side if shipped else None

@@ -17,11 +17,11 @@ from recon_dagster.dividends.readers.profiles import DividendProfile
 from recon_dagster.dividends.readers.validation import warnings_of
 from recon_dagster.dividends.settings import DividendSettings
 from recon_dagster.engine.contract import Workspace
-from recon_dagster.formats.dates import parse_date
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.columns import column_name
 from recon_dagster.formats.tables.excerpts import top_of_table
-from recon_dagster.formats.tables.grids import GridRow, is_blank
+from recon_dagster.formats.tables.grids import GridRow
+from recon_dagster.formats.tables.guesses import columns_that, is_day, mostly
 from recon_dagster.formats.tables.reading import match_header
 from recon_dagster.formats.tables.styles import read_values
 from recon_dagster.llm.tasks import Shape, Task
@@ -72,7 +72,7 @@ MAP_COLUMNS = Task(
 def propose_profile(workspace: Workspace, file: InputFile) -> Draft:
     """A model's mapping is kept only if the arithmetic holds."""
     by_model = workspace.model.is_on
-    profile = DividendProfile(columns=_ask(workspace, file) if by_model else _infer_columns(file))
+    profile = DividendProfile(columns=_ask(workspace, file) if by_model else infer_columns(file))
     settings = workspace.settings(DividendSettings)
     origin = Origin(Side.CUSTODY, lambda _: "custody", str, settings, {"draft": profile}, "draft", Answers())
     with workspace.scratch_database() as db:
@@ -106,7 +106,7 @@ def _ask(workspace: Workspace, file: InputFile) -> dict[str, str]:
     return {column.field: f"[{column.heading}]" for column in reply.value.columns}
 
 
-def _infer_columns(file: InputFile) -> dict[str, str]:
+def infer_columns(file: InputFile) -> dict[str, str]:
     """By field. A column is proposed only where its heading or its values leave no other choice."""
     headings, rows = top_of_table(file)
     cells = {at: [row[at] if at < len(row) else "" for row in rows] for at in range(len(headings))}
@@ -117,12 +117,10 @@ def _infer_columns(file: InputFile) -> dict[str, str]:
         "currency": is_currency,
         "type": lambda text: common.meaning("type", text) is not None,
         "status": lambda text: common.meaning("status", text) is not None,
-        "payment_date": lambda text: (
-            not text.isdigit() and any(parse_date(text, o) for o in ("day-first", "month-first"))
-        ),
+        "payment_date": is_day,
     }
     for field, test in tests.items():
-        fitting = [at for at in cells if at not in found.values() and _mostly(cells[at], test)]
+        fitting = [at for at in columns_that(test, rows) if at not in found.values()]
         if field not in found and len(fitting) == 1:
             found[field] = fitting[0]
     if "net" not in found:
@@ -131,18 +129,13 @@ def _infer_columns(file: InputFile) -> dict[str, str]:
     return {field: column_name(headings, at) for field, at in found.items()}
 
 
-def _mostly(cells: Sequence[str], test: Callable[[str], bool]) -> bool:
-    filled = [cell for cell in cells if not is_blank(cell)]
-    return 2 * sum(map(test, filled)) > len(filled)
-
-
 def _amounts(file: InputFile, cells: Mapping[int, Sequence[str]]) -> dict[str, int]:
     """Three columns of which one less another is the third, or else the only one with decimals."""
     values = read_values({str(at): ("number", own) for at, own in cells.items()}, file.settings)
     numbers = {
         at: [value if isinstance(value := values[str(at)][cell], Decimal) else Decimal(0) for cell in own]
         for at, own in cells.items()
-        if _mostly(own, lambda cell, at=at: isinstance(values[str(at)][cell], Decimal))  # type: ignore[misc]
+        if mostly(own, lambda cell, at=at: isinstance(values[str(at)][cell], Decimal))  # type: ignore[misc]
     }
     for gross, tax, net in permutations(numbers, 3):
         rows = list(zip(numbers[gross], numbers[tax], numbers[net], strict=True))

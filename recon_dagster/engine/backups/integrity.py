@@ -17,6 +17,9 @@ _ARCHIVED = """
     UNION ALL SELECT sha256, 'an answer about ' || partition_key FROM fetches WHERE sha256 IS NOT NULL
     UNION ALL SELECT file.value ->> '$', 'reference/' || file.key
               FROM (FROM audit_log WHERE event = 'configured'), json_each(detail, '$.reference') AS file
+    UNION ALL SELECT file.value ->> '$', 'reference/' || file.key
+              FROM (FROM audit_log WHERE event = 'reference_changed'), json_each(detail, '$.after') AS file
+              WHERE file.type != 'NULL'
 """
 _CHANGED_DELIVERIES = """
     SELECT DISTINCT (detail ->> 'delivery_id')::BIGINT AS id FROM (FROM audit_log WHERE event ^@ 'delivery_')

@@ -13,6 +13,7 @@ from recon_dagster.core.text import one_line, printable
 from recon_dagster.engine.cases.answering import ANSWER_ACTION
 from recon_dagster.engine.contract import Action, Step, Workspace
 from recon_dagster.engine.intake.withdrawals import WITHDRAW
+from recon_dagster.engine.sources.changes import SAVE
 from recon_dagster.workspace.pending import mark_pending
 
 _ACCEPT = Action(ACCEPT, "Accept", "The difference is understood, and may stand.")
@@ -144,5 +145,5 @@ def _deciding(workspace: Workspace, case: Case) -> dict[str, Action]:
     workflow = workspace.workflows.get(case.workflow)
     return {
         action.name: action
-        for action in (_ACCEPT, ANSWER_ACTION, WITHDRAW, *(workflow.actions if workflow else ()))
+        for action in (_ACCEPT, ANSWER_ACTION, WITHDRAW, SAVE, *(workflow.actions if workflow else ()))
     }

@@ -17,7 +17,7 @@ from recon_dagster.core import clock
 from recon_dagster.core.errors import InputError, ReconError
 from recon_dagster.core.files import write_whole
 from recon_dagster.engine.configuration import Configuration, is_being_read_again, stored_fingerprint
-from recon_dagster.engine.contract import Incoming, Parsed, Step, Workflow, Workspace
+from recon_dagster.engine.contract import Parsed, Step, Workflow, Workspace
 from recon_dagster.engine.intake import deliveries
 from recon_dagster.engine.intake.delivery_cases import (
     DELIVERY_CASES,
@@ -26,6 +26,7 @@ from recon_dagster.engine.intake.delivery_cases import (
     reporting_reference_faults,
     standing_refusals,
 )
+from recon_dagster.engine.intake.incoming import Incoming
 from recon_dagster.engine.intake.recording import NEW, Recorder, recording
 from recon_dagster.engine.intake.replies import Reply, attach, read_reply
 from recon_dagster.engine.publish import publish_staged

@@ -67,16 +67,28 @@ def styled(file: InputFile, profile: Profile) -> InputFile:
     return replace(file, settings=file.settings.model_copy(update=styles))
 
 
-def profile_recognised(profiles: Mapping[str, Profile], grids: Iterable[Grid]) -> str | None:
-    """The profile whose `headings` all stand in one row of the file. Of several, the one that lists most."""
-    wanted = {name: set(map(heading_key, p.headings)) for name, p in profiles.items() if p.headings}
+def profile_recognised(
+    profiles: Mapping[str, Profile], grids: Iterable[Grid], named: str | None = None
+) -> str | None:
+    """The one profile whose `layout` is a row of the file, or else the one that is `named` for it.
+
+    Failing those, the one whose `headings` all stand in one row. Of several, the one that lists most.
+    """
+    wanted = {name: keys for name, p in profiles.items() if (keys := layout_keys(p.layout or p.headings))}
     rows = [
-        {heading_key(cell_text(cell)) for cell in row.cells}
+        layout_keys(map(cell_text, row.cells))
         for grid in (grids if wanted else ())
         for row in grid.rows[:HEADER_SEARCH_ROWS]
     ]
-    fitting = [name for name, keys in wanted.items() if any(keys <= row for row in rows)]
-    return max(fitting, key=lambda name: len(wanted[name]), default=None)
+    exact = [name for name, keys in wanted.items() if profiles[name].layout and keys in rows]
+    if len(exact) == 1:
+        return exact[0]
+    fitting = [n for n, keys in wanted.items() if not profiles[n].layout and any(keys <= row for row in rows)]
+    return named or max(fitting, key=lambda name: len(wanted[name]), default=None)
+
+
+def layout_keys(headings: Iterable[str]) -> set[str]:
+    return set(map(heading_key, headings)) - {""}
 
 
 def with_labels(file: InputFile, grids: Sequence[Grid], profile: P) -> P:
@@ -130,6 +142,7 @@ def find_columns(
     """The profile's rules come first. Other fields go by their usual headings, among the columns left."""
     rules = (*profile.columns.values(), *profile.headings)
     named = [Field(heading, key_of=heading_key) for rule in rules for heading in _headings_in(rule)]
+    named += [Field(heading, key_of=heading_key) for heading in profile.layout]
     usual = [field for field in fields if field.name not in profile.columns]
     grid, header = find_table(file, grids, [*named, *usual], repeats_allowed=True)
     kinds, headings = {field.name: field.kind for field in fields}, header.headings

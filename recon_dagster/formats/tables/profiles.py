@@ -15,6 +15,8 @@ from recon_dagster.core.settings import Section, describe_faults, read_toml
 from recon_dagster.core.text import folded, toml_text
 from recon_dagster.formats.settings import DateOrder, DecimalMark
 
+_ANY_TEXT = re.compile(r"(?<!\\)\*")
+
 
 class Profile(Section):
     """A workflow subclasses it, names its fields and their meanings, and may add keys."""
@@ -25,6 +27,7 @@ class Profile(Section):
 
     files: str | None = None  # a pattern for the names of the files that it reads
     headings: tuple[str, ...] = ()  # it also reads any file that has all of these
+    layout: tuple[str, ...] = ()  # instead of those two: it reads the files with exactly these headings
     decimal_mark: DecimalMark | None = None
     date_order: DateOrder | None = None
     sheet: str | None = None
@@ -95,7 +98,7 @@ def profile_named(profiles: Mapping[str, Profile], file_name: str, subfolder: st
     fitting = [name for name in profiles if name.casefold() == subfolder.casefold()] or [
         name
         for name, profile in profiles.items()
-        if fnmatchcase(file_name.casefold(), (profile.files or f"{name}*").casefold())
+        if not profile.layout and fnmatchcase(file_name.casefold(), (profile.files or f"{name}*").casefold())
     ]
     if len(fitting) > 1:
         cure = "Narrow their `files` patterns."
@@ -121,13 +124,18 @@ def meaning_in(lists: Mapping[str, Iterable[str]], value: str) -> str | None:
     """A value that is listed in full beats a pattern, and a longer pattern a shorter one. A tie is none."""
     key = value_key(value)
     fits = {
-        (("*" not in entry, len(entry.replace("*", ""))), meaning)
+        ((not _ANY_TEXT.search(entry), len(_ANY_TEXT.sub("", entry))), meaning)
         for meaning, entries in lists.items()
         for entry in entries
         if _wildcard(entry).fullmatch(key)
     }
     best = [meaning for rank, meaning in fits if rank == max(fits)[0]]
     return best[0] if len(best) == 1 else None
+
+
+def as_written(value: str) -> str:
+    """The entry of a list that fits this value alone."""
+    return value.replace("*", r"\*")
 
 
 def values_line(field: str, meaning: str, value: str) -> str:
@@ -137,7 +145,8 @@ def values_line(field: str, meaning: str, value: str) -> str:
 
 @cache
 def _wildcard(entry: str) -> re.Pattern[str]:
-    return re.compile(".*".join(map(re.escape, value_key(entry).split("*"))))
+    parts = (part.replace(r"\*", "*") for part in _ANY_TEXT.split(value_key(entry)))
+    return re.compile(".*".join(map(re.escape, parts)))
 
 
 def _require_known(names: Iterable[str], known: Collection[str], what: str) -> None:

@@ -45,7 +45,7 @@ def read_file(
 ) -> Reading:
     """`chosen_role` gives what a person has said that this file of a source is."""
     name = profile_named(profiles, file.name, folder)
-    if structured := _structured_format(file):
+    if structured := structured_format(file):
         source, read = structured
         return Reading(source, Role.POSITIONS, _checked(file, read(file)), name)
     grids: Sequence[Grid] = read_grids(file)
@@ -53,7 +53,7 @@ def read_file(
         contents = _checked(file, ibkr_activity.read(file, grids[0]))
         return Reading("IBKR activity statements", Role.POSITIONS, contents, name)
     grids = [sections.with_whole_sentences(grid) for grid in grids]
-    source, name = _layout(grids), name or profile_recognised(profiles, grids)
+    source, name = _layout(grids), profile_recognised(profiles, grids, name)
     profile = profiles[name] if name else NO_PROFILE
     file = _with_customary_mark(styled(file, profile), grids)
     if (role := chosen_role(source) or profile.content) is Role.IGNORE:
@@ -73,7 +73,7 @@ def read_file(
     return Reading(source, role, _checked(file, positions.read(file, split)), name)
 
 
-def _structured_format(file: InputFile) -> tuple[str, Callable[[InputFile], Contents]] | None:
+def structured_format(file: InputFile) -> tuple[str, Callable[[InputFile], Contents]] | None:
     start = file.read_bytes()[:4096].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").upper()
     if start.startswith(b"OFXHEADER") or b"<OFX>" in start:
         return "OFX statements", ofx.read

@@ -26,7 +26,7 @@ READS_WITH = (
     value_kind("status"),
     value_kind("direction"),
 )
-_MEANINGS = {
+MEANINGS = {
     "status": {
         "booked": "The entry is booked, and counts.",
         "pending": "It is not booked yet, and does not count.",
@@ -86,7 +86,7 @@ def types_question(origin: Origin, first_rows: Mapping[str, int]) -> Question | 
 def meaning_question(
     origin: Origin, field: str, value: str, row: int, amount: Decimal, currency: str
 ) -> Question:
-    question = value_question(origin.source, field, value, _MEANINGS[field])
+    question = value_question(origin.source, field, value, MEANINGS[field])
     return replace(
         question,
         profile_line=question.profile_line.replace("[", f"[{origin.side}.", 1),

@@ -20,9 +20,7 @@ def read_sheet(file: InputFile, profile: CashProfile) -> tuple[Sheet, dict[str, 
     """The table, and the name and position of each unused column that holds something."""
     file = styled(file, profile)
     grids = read_grids(file)
-    # Where no heading is a usual one, the profile alone finds the header.
-    with suppress(InputError):
-        profile = _by_content(profile, *find_table(file, grids, vocabulary.fields(), repeats_allowed=True))
+    profile = with_content(file, grids, profile)
     sheet, unused = read_with_profile(file, vocabulary.fields(), profile, grids)
     if signed := amounts.with_marks_as_signs(grids, sheet):
         sheet, unused = read_with_profile(file, vocabulary.fields(), profile, signed)
@@ -38,6 +36,13 @@ def read_sheet(file: InputFile, profile: CashProfile) -> tuple[Sheet, dict[str, 
         }
     cure += ", or map it in a definition. To compare two tables by key, give --key."
     raise file.error(f"there is no column for {missing}", place=f"row {sheet.header.row.number}", cure=cure)
+
+
+def with_content(file: InputFile, grids: Sequence[Grid], profile: CashProfile) -> CashProfile:
+    # Where no heading is a usual one, the profile alone finds the header.
+    with suppress(InputError):
+        return _by_content(profile, *find_table(file, grids, vocabulary.fields(), repeats_allowed=True))
+    return profile
 
 
 def _by_content(profile: CashProfile, grid: Grid, header: Header) -> CashProfile:

@@ -38,22 +38,22 @@ class Meanings:
         self, records: Sequence[Record], header: Header, profile: CashProfile, origin: Origin
     ) -> None:
         self._header, self._profile, self._origin = header, profile, origin
-        self._meaning = cache(self._look_up)
+        self.meaning = cache(self._look_up)
         self.unknown_types: dict[str, int] = {}  # each with its first row
         records = [record for record in records if not record.values.keys().isdisjoint(_CODED)]
         self.direction_field = self._field_with_directions(records)
         self._of_both_signs = self._directions_with_both_signs(records)
         # Some tables give a status only to the rows that are not booked.
         statuses = {written(record, "status") for record in records} - {""}
-        self._blank_is_booked = all(self._meaning("status", status) != "booked" for status in statuses)
+        self._blank_is_booked = all(self.meaning("status", status) != "booked" for status in statuses)
 
     def sign(self, record: Record) -> int | None:
-        return _SIGNS[self._meaning("direction", record.text(self.direction_field) or "")]
+        return _SIGNS[self.meaning("direction", record.text(self.direction_field) or "")]
 
     def is_pending_by_date(self, record: Record) -> bool:
         """Some banks write a word such as Pending in place of the date."""
         return isinstance(record.values.get("date"), Unreadable) and (
-            self._meaning("status", str(cell_at(record.cells, self._header, "date"))) == "pending"
+            self.meaning("status", str(cell_at(record.cells, self._header, "date"))) == "pending"
         )
 
     def status(self, record: Record) -> Status:
@@ -62,12 +62,12 @@ class Meanings:
         if "type" not in record.values and "status" not in record.values:
             return Status.BOOKED
         kind, status = written(record, "type"), written(record, "status")
-        by_type = self._meaning("type", kind) if kind else "booked"
+        by_type = self.meaning("type", kind) if kind else "booked"
         if (by_type is None or kind in self._of_both_signs) and self.direction_field != "type":
             self.unknown_types.setdefault(kind, record.row)
         if by_type in ("pending", "ignore"):
             return STATUSES[by_type]
-        meaning = self._meaning("status", status)
+        meaning = self.meaning("status", status)
         return Status.BOOKED if not (meaning or status) and self._blank_is_booked else STATUSES[meaning]
 
     def _look_up(self, field: str, value: str) -> str | None:
@@ -102,5 +102,5 @@ class Meanings:
         kinds = {written(record, "type") for record in records} - {""}
         if not kinds or any((record.number("amount") or 0) < 0 for record in records):
             return ""
-        has_both = {self._meaning("direction", kind) for kind in kinds} >= {"debit", "credit"}
+        has_both = {self.meaning("direction", kind) for kind in kinds} >= {"debit", "credit"}
         return "type" if has_both or all(meaning_in(phrases("direction"), kind) for kind in kinds) else ""

@@ -49,6 +49,20 @@ def read_master(tables: MasterTables, currency: str) -> Master | None:
     return master
 
 
+def check_tables(tables: MasterTables, currency: str) -> Sequence[str]:
+    """Raises at a fault, also in files that have come before the items. Returns what goes uncompared."""
+    if master := read_master(tables, currency):
+        return master.unread.remarks
+    read_customers(tables)
+    _ship_tos(_records(tables, "ship_tos"))
+    _expected(_records(tables, "expected_lines"))
+    if "prices" in tables.sheets:
+        _require_currency(tables.sheets["prices"], currency)
+    for record in _records(tables, "prices"):
+        _price_row(record)
+    return ["No order is compared until the items are uploaded too."]
+
+
 def read_customers(tables: MasterTables) -> dict[str, Customer]:
     customers: dict[str, Customer] = {}
     for record in _records(tables, "customers"):

@@ -20,7 +20,7 @@ _UOM = Field("uom", synonyms=("unit", "unit of measure", "units", "u/m"))
 _PRICE_HEADINGS = ("unit price", "net price", "list price", "sales price")
 _MIN_QTY = Field("min_qty", "number", ("min quantity", "minimum quantity", "minimum", "min", "moq"))
 _CURRENCY = Field("currency", synonyms=("ccy", "currency code", "price currency"))
-_FIELDS = {
+FIELDS = {
     "items": (
         Field("sku", synonyms=_SKU_HEADINGS),
         Field("upc", synonyms=("gtin", "ean", "barcode", "upc code")),
@@ -80,7 +80,7 @@ PROFILE_FILES = "orders/*.toml"
 # Wide enough for every spelling that `_file` finds.
 FILE_PATTERNS = tuple(
     re.sub("[a-z]", lambda c: f"[{c[0]}{c[0].upper()}]", name.removesuffix("s")).replace("_", "*") + "*"
-    for name in _FIELDS
+    for name in FIELDS
 )
 
 
@@ -96,14 +96,14 @@ class MasterTables:
         folder: Path,
         settings: ReadingSettings,
         profiles: Profiles,
-        names: Iterable[str] = tuple(_FIELDS),
+        names: Iterable[str] = tuple(FIELDS),
     ) -> None:
         self.sheets: dict[str, Sheet] = {}
         self.unused_columns: dict[str, list[str]] = {}
         self._profiles = profiles
         for name in names:
             if file := _file(folder, name, settings):
-                sheet, unused = read_with_profile(file, _FIELDS[name], profiles.of(name))
+                sheet, unused = read_with_profile(file, FIELDS[name], profiles.of(name))
                 self.sheets[name] = sheet
                 self.unused_columns[name] = [c for c in unused if not is_listed(c, HARMLESS_COLUMNS)]
                 self._require_clear_headings(file, name)
@@ -112,7 +112,7 @@ class MasterTables:
     def absent(self, name: str) -> list[str]:
         """The columns that a rule needs and the file lacks."""
         present = {*self.sheets[name].header.positions, *self._profiles.of(name).columns}
-        return [field.name for field in _FIELDS[name] if field.name in _RESEMBLANCES.keys() - present]
+        return [field.name for field in FIELDS[name] if field.name in _RESEMBLANCES.keys() - present]
 
     def _require_clear_headings(self, file: InputFile, name: str) -> None:
         header = self.sheets[name].header
@@ -126,11 +126,14 @@ class MasterTables:
                 )
 
 
+def is_master_file(name: str, path: Path) -> bool:
+    """`path` is within the folder. Ship-To.csv is ship_tos.csv."""
+    is_spelt = re.fullmatch(name.replace("_", "[-_ ]?") + "?", str(path.with_suffix("")), re.IGNORECASE)
+    return bool(is_spelt) and path.suffix.lower() in _SUFFIXES
+
+
 def _file(folder: Path, name: str, settings: ReadingSettings) -> InputFile | None:
-    spelling = re.compile(name.replace("_", "[-_ ]?") + "?", re.IGNORECASE)  # Ship-To.csv is ship_tos.csv
-    paths = sorted(
-        p for p in folder.glob("*") if spelling.fullmatch(p.stem) and p.suffix.lower() in _SUFFIXES
-    )
+    paths = sorted(path for path in folder.glob("*") if is_master_file(name, Path(path.name)))
     if len(paths) > 1:
         raise InputError(paths[0].name, f"{paths[1].name} is in the folder too", cure="Keep one.")
     return InputFile.at(paths[0], settings) if paths else None

@@ -29,7 +29,7 @@ _CHOICES = {
     REVIEW: "Open a case for each order that has it, to accept or reject there.",
 }
 _SET_CHOICES = {ACCEPT: "Pass such sets over.", REVIEW: "Open a case for each file that has one."}
-_STATUS_MEANINGS = {STOPPED: "Hold such orders for a person.", ACTIVE: "Fill such orders."}
+STATUS_MEANINGS = {STOPPED: "Hold such orders for a person.", ACTIVE: "Fill such orders."}
 _CHANGED_QUANTITY = "changed_quantity"
 _PRICE_QUESTIONS = {
     "unused_prices": ("which items.csv lacks", "None of them is meant for an item that is listed."),
@@ -134,7 +134,7 @@ class Asker:
             message = f"The master gives {found.subject} the status {quoted(status)}."
             return Problem(ProblemKind.NOT_SOLD, message, line.position if line else 0)
         return replace(
-            value_question(file, "status", status, _STATUS_MEANINGS),
+            value_question(file, "status", status, STATUS_MEANINGS),
             rows=[row_of(order, line, self._deliveries)],
         )
 

@@ -11,17 +11,17 @@ from recon_dagster.engine.cases.table_questions import (
     unused_columns_question,
     value_question,
 )
-from recon_dagster.engine.contract import Workspace
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.columns import heading_key, read_with_profile
 from recon_dagster.formats.tables.profiles import Profile, is_listed, profile_named, read_profiles
-from recon_dagster.formats.tables.reading import Field, Header, Record, cell_at
+from recon_dagster.formats.tables.reading import Field, Header, Record, Sheet, cell_at
 from recon_dagster.trades.models import NAME, Booked, Booking, Key, Plain
 from recon_dagster.trades.readers.text.values import typed_value
 from recon_dagster.trades.settings import PROFILES
+from recon_dagster.workspace.home import Home
 
 SOURCE = "booked_trades"
-_FIELDS = (
+BOOKING_FIELDS = (
     Field("trade_id", synonyms=("murex id", "murex", "trade number", "id"), required=True),
     Field("counterparty", synonyms=("cpty", "client", "legal_entity"), required=True),
     Field("currency", synonyms=("ccy", "display_ccy"), required=True),
@@ -30,8 +30,8 @@ _FIELDS = (
     Field("breakclause", synonyms=("break",), required=True),
     Field("status", synonyms=("trade status", "state")),
 )
-_LIVE, _CANCELLED = "live", "cancelled"
-_STATUSES = {_LIVE: "The trade stands as booked.", _CANCELLED: "The row is no booking."}
+_LIVE, CANCELLED = "live", "cancelled"
+STATUSES = {_LIVE: "The trade stands as booked.", CANCELLED: "The row is no booking."}
 _LIVE_STATUSES = ("", "live", "active", "booked", "open", "confirmed", "verified", "validated")
 # Headings that only describe a trade.
 _HARMLESS = frozenset(
@@ -47,22 +47,26 @@ _HARMLESS = frozenset(
 
 
 class BookingsProfile(Profile):
-    FIELDS = tuple(field.name for field in _FIELDS)
-    MEANINGS = {"status": tuple(_STATUSES)}  # noqa: RUF012
+    FIELDS = tuple(field.name for field in BOOKING_FIELDS)
+    MEANINGS = {"status": tuple(STATUSES)}  # noqa: RUF012
 
 
-def load_bookings(workspace: Workspace, file: InputFile) -> Booked:
+def load_bookings(workspace: Home, file: InputFile) -> Booked:
     profiles = read_profiles(BookingsProfile, workspace.reference.glob(PROFILES))
     profile = profiles.get(profile_named(profiles, file.name, SOURCE) or "", BookingsProfile())
     return read_bookings(file, profile, workspace.answers(NAME))
 
 
-def read_bookings(file: InputFile, profile: BookingsProfile, answers: Answers) -> Booked:
-    """A trade may have a row for each value date."""
+def read_booked_table(file: InputFile, profile: BookingsProfile) -> tuple[Sheet, list[str]]:
     # Dates in this workflow are day first, unless the file or the settings show otherwise.
     order = file.settings.date_order or "day-first"
     file = replace(file, settings=file.settings.model_copy(update={"date_order": order}))
-    sheet, unused = read_with_profile(file, _FIELDS, profile)
+    return read_with_profile(file, BOOKING_FIELDS, profile)
+
+
+def read_bookings(file: InputFile, profile: BookingsProfile, answers: Answers) -> Booked:
+    """A trade may have a row for each value date."""
+    sheet, unused = read_booked_table(file, profile)
     by_id: dict[int, list[Booking]] = {}
     questions: dict[int | None, list[Question]] = {}
     unknown = [heading for heading in unused if heading_key(heading) not in _HARMLESS]
@@ -70,11 +74,10 @@ def read_bookings(file: InputFile, profile: BookingsProfile, answers: Answers) -
         questions[None] = [question]
     for record in sheet.records:
         booking, status = _booking(record, sheet.header), record.text("status") or ""
-        meaning = profile.meaning("status", status) or answered_meaning(answers, SOURCE, "status", status)
-        if meaning == _CANCELLED:
+        if (meaning := status_meaning(profile, answers, status)) == CANCELLED:
             continue
-        if not meaning and not is_listed(status, _LIVE_STATUSES):
-            question = value_question(SOURCE, "status", status, _STATUSES)
+        if not meaning:
+            question = value_question(SOURCE, "status", status, STATUSES)
             questions.setdefault(booking.trade_id, []).append(question)
         for other in by_id.setdefault(booking.trade_id, []):
             is_same_day = other.values[Key.VALUEDATE] == booking.values[Key.VALUEDATE]
@@ -83,6 +86,11 @@ def read_bookings(file: InputFile, profile: BookingsProfile, answers: Answers) -
                 raise record.error(problem, "Keep one of them.")
         by_id[booking.trade_id].append(booking)
     return Booked(by_id, questions)
+
+
+def status_meaning(profile: BookingsProfile, answers: Answers, status: str) -> str | None:
+    stated = profile.meaning("status", status) or answered_meaning(answers, SOURCE, "status", status)
+    return stated or (_LIVE if is_listed(status, _LIVE_STATUSES) else None)
 
 
 def _booking(record: Record, header: Header) -> Booking:

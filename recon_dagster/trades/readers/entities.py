@@ -27,7 +27,7 @@ _OPERATING = {
     "Registration.RegistrationStatus": ("ISSUED", "LAPSED", "PENDING_TRANSFER", "PENDING_ARCHIVAL"),
     "Entity.EntityStatus": ("ACTIVE", "NULL"),
 }
-_ENTITY_FIELDS = (
+ENTITY_FIELDS = (
     Field("legal_entity", synonyms=("LEI", "entity id", "entity code"), required=True),
     Field("name", synonyms=("Entity.LegalName", "legal name", "counterparty"), required=True),
     Field("former_names", synonyms=("former name", "previous names", "formerly")),
@@ -44,12 +44,21 @@ def read_entities(file: InputFile, wanted: Collection[str]) -> list[Entity]:
     if _is_golden_copy(file):  # it is scanned and not loaded, so its size needs no limit
         rows = _golden_copy_rows(file, wanted)
     else:
-        rows = [_entity_row(record) for record in read_table(file, _ENTITY_FIELDS).records]
+        rows = [_entity_row(record) for record in read_table(file, ENTITY_FIELDS).records]
     return [
         _entity(row)
         for row in rows
         if all(not row.get(status) or row[status] in fine for status, fine in _OPERATING.items())
     ]
+
+
+def count_entities(file: InputFile) -> int:
+    """Raises as a run would. Of a golden copy, one scan for a rare word shows that every row can be read."""
+    entities = read_entities(file, ["Recon"])
+    if not _is_golden_copy(file):
+        return len(entities)
+    with file.path.open("rb") as stream:
+        return sum(1 for _ in stream) - 1
 
 
 def _is_golden_copy(file: InputFile) -> bool:

@@ -10,8 +10,9 @@ from recon_dagster.casebook.models import Finding, Severity
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import InputError
 from recon_dagster.core.groups import grouped
-from recon_dagster.engine.contract import Incoming, Outcome, Parsed, Step, Workspace
+from recon_dagster.engine.contract import Outcome, Parsed, Step, Workspace
 from recon_dagster.engine.intake import deliveries
+from recon_dagster.engine.intake.incoming import Incoming
 from recon_dagster.formats.mail.reading import read_mail
 from recon_dagster.llm.examples import load_examples
 from recon_dagster.llm.tasks import MODEL

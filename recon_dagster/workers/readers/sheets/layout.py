@@ -66,7 +66,9 @@ def is_statement(grid: Grid, given: Given, settings: WorkersSettings) -> bool:
 
 
 def with_profile_of(grids: Sequence[Grid], given: Given) -> Given:
-    return replace(given, profile_name=given.profile_name or profile_recognised(given.profiles, grids))
+    # An e-mail's source is its sender, so a profile that is tied to a layout is not its own.
+    own = {name: p for name, p in given.profiles.items() if not (p.layout and given.sender)}
+    return replace(given, profile_name=profile_recognised(own, grids, given.profile_name))
 
 
 def read_layout(file: InputFile, grids: Sequence[Grid], given: Given, settings: WorkersSettings) -> Layout:

@@ -1,0 +1,62 @@
+from recon_dagster_tests.desk.sources.forms import choose, chosen, mapping_of, reference_files, review, save
+from recon_dagster_tests.desk.visitor import Visitor
+
+OURS = """\
+Kirjattu;Tunniste;Määrä;Raha
+03.03.2025;INV-10471;1200,50;EUR
+04.03.2025;INV-10482;-310,25;EUR
+25.03.2025;INV-10493;77,10;EUR
+"""
+THEIRS = """\
+Date,Reference,Amount,Currency
+2025-03-04,INV-10471,1200.50,EUR
+2025-03-05,INV-10482,-310.25,EUR
+"""
+
+
+def begin(desk, name, kind, ours, theirs):
+    files = [("files", ("ours.csv", ours.encode())), ("files", ("theirs.csv", theirs.encode()))]
+    return desk.submit("/sources/new/ledgers", files=files, name=name, kind=kind)
+
+
+def matches(page):
+    return page.texts("//section[@aria-label='Matches']//tbody/tr")
+
+
+def test_a_cash_reconciliation_is_made_from_two_files(office):
+    desk = Visitor(office)
+    page = begin(desk, "../Main Bank", "cash", OURS, THEIRS)
+    assert list(chosen(page).values())[:4] == ["date", "", "amount", "currency"]
+    page = choose(desk, page, {"Column Tunniste": "reference"})
+    assert [row for row in matches(page) if not row.endswith(" 0%")] == [
+        "reference 2 2 80%",
+        "Left open 1 0 20%",
+    ]
+    change = review(desk, page)
+    assert (office.sql("FROM deliveries"), reference_files(office)) == ([], {})
+    save(desk, change)
+    office.settle()
+
+    assert list(reference_files(office)) == ["ledgers/main-bank.toml"]
+    assert office.column("SELECT count(*) FROM ledgers_open_items") == [1]
+    assert matches(mapping_of(desk, office, "theirs.csv")) == matches(page)
+    assert "main-bank/ours" in desk.open("/sources?workflow=ledgers").text
+    assert "already" in begin(desk, "main bank", "cash", OURS, THEIRS).text
+
+
+def test_two_tables_are_compared_by_key_under_other_headings(office):
+    desk = Visitor(office)
+    ours = "Fund,ISIN,Quantity,Note\nA,X1,10,p\nA,X2,20,q\nB,X1,30,r\n"
+    theirs = "Depot,Code,Qty\nA,X1,10\nA,X2,25\nC,X1,30\n"
+    page = begin(desk, "positions", "keyed", ours, theirs)
+    assert "there is no column 'Fund'" in page.text
+    columns = {"Column Depot": "Fund", "Column Code": "ISIN", "Column Qty": "Quantity"}
+    page = choose(desk, page, {**columns, "These are compared": ["Quantity"]})
+    assert matches(page) == [
+        "Same key, and equal 1 1 33%",
+        "Same key, with a difference 1 1 33%",
+        "On one side only 1 1 33%",
+    ]
+    save(desk, review(desk, page))
+    office.settle()
+    assert office.sql("SELECT matched FROM partitions") == [{"matched": 1}]
