@@ -65,6 +65,7 @@ def _compare(run: Run, account: StoredAccount) -> Outcome:
             result = compare_tables(scratch, load_tables(scratch, files, definition))
         except ReconError as error:  # each file could be read alone, and the two cannot together
             return _not_compared(account, Verdict.DIFFERS, FaultKind.NOTHING_COMPARED, str(error), None)
+    faults = {fault.text: fault for fault in result.faults}  # two files of one name may share one
     of_rows = list(findings.keyed_findings(account, as_of, result))
     rows = [{"as_of": as_of, **row} for row in _rows(result)]
     differing = {own.our_row.number for own in result.differences if not own.is_tolerated}
@@ -74,7 +75,7 @@ def _compare(run: Run, account: StoredAccount) -> Outcome:
         result.paired - len(differing),
         {tables.DIFFERENCES: rows},
         [
-            *(findings.keyed_fault(account, fault.kind, fault.text) for fault in result.faults),
+            *(findings.keyed_fault(account, fault.kind, fault.text) for fault in faults.values()),
             *findings.capped(account, of_rows, live, workspace.settings(LedgersSettings).max_cases),
         ],
         report=_report(account, as_of, result, rows),

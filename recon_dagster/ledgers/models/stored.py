@@ -115,6 +115,7 @@ class Booked:
 class DatedFault:
     """A fault of a side's statements. It casts doubt on every balance from `since` on."""
 
+    side: str
     kind: str
     text: str
     amount: Decimal | None
@@ -125,7 +126,7 @@ class DatedFault:
 
     @property
     def identity(self) -> str:
-        return f"{self.kind}:{short_id(self.text)}"
+        return f"{self.kind}:{self.side}:{short_id(self.text)}"
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from itertools import count as numbers
 from recon_dagster.core.canonical import short_id
 from recon_dagster.core.money import ZERO
 from recon_dagster.formats.bank.models import Balance, Statement
-from recon_dagster.ledgers.models import Fault, Item, Sent
+from recon_dagster.ledgers.models import Fault, Item, Sent, Side
 from recon_dagster.ledgers.models.stored import Booked, DatedFault, ItemKind, SideState, StoredAccount
 from recon_dagster.ledgers.rules.continuity import closing_of, days_of
 from recon_dagster.ledgers.rules.counting import AGAIN, Counted, count
@@ -37,7 +37,7 @@ def count_whole(
         _with_balances(account, blank, counted, statements),
         opening=None if counted.opening is None else account.signed(blank.side, counted.opening),
         set_aside=_tally({}, [*counted.set_aside, *brought.set_aside]),
-        faults=[*_dated(counted.faults, statements), *_dated(brought.faults, openings)],
+        faults=list(_dated([*counted.faults, *brought.faults], [*statements, *openings], blank.side)),
         questions=[*counted.questions, *brought.questions],
     )
     items = _booked(account, state, counted.items, statements, ())
@@ -164,7 +164,7 @@ def _tally(
     return dict(sorted(tally.items()))
 
 
-def _dated(faults: Sequence[Fault], statements: Sequence[Sent]) -> Iterator[DatedFault]:
+def _dated(faults: Sequence[Fault], statements: Sequence[Sent], side: Side) -> Iterator[DatedFault]:
     """What is missing may be of any day after the statement before."""
     spans = {(s.file.origin.delivery_id, s.statement.row): span_of(s.statement) for s in statements}
     for fault in {fault.text: fault for fault in faults}.values():
@@ -172,4 +172,4 @@ def _dated(faults: Sequence[Fault], statements: Sequence[Sent]) -> Iterator[Date
         first, last = spans.get(place, (None, None))
         earlier = [end + timedelta(1) for _, end in spans.values() if end and first and end < first]
         since = max(earlier, default=date.min)
-        yield DatedFault(fault.kind.value, fault.text, fault.amount, *place, since, last or date.min)
+        yield DatedFault(side, fault.kind.value, fault.text, fault.amount, *place, since, last or date.min)

@@ -65,8 +65,10 @@ def test_a_gap_is_a_case_until_the_missing_statement_comes(books, travel):
 
 
 def test_a_wrong_sum_is_a_case_though_every_entry_matches(books):
-    books.deliver(table([RENT, SALE]), mt940([RENT, SALE]).replace("EUR450,00", "EUR451,00"))
-    assert (books.verdict, books.open_amounts, books.kinds) == ("differs", [], ["wrong_sum"])
+    for side in ("ours", "theirs"):
+        books.drop(f"ledgers/bank/{side}/a.sta", mt940([RENT, SALE]).replace("EUR450,00", "EUR451,00"))
+    books.settle()
+    assert (books.verdict, books.open_amounts, books.kinds) == ("differs", [], ["wrong_sum"] * 2)
 
 
 def test_an_export_that_was_cut_short_is_a_case_until_the_whole_one_comes(books):
