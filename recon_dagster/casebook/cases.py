@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from recon_dagster.casebook import audit
 from recon_dagster.casebook.mail import outbox
 from recon_dagster.casebook.models import OPEN_STATES, Case, CaseState, DecisionState, Finding
+from recon_dagster.casebook.search import index_cases
 from recon_dagster.casebook.settings import CasebookSettings, MailSettings
 from recon_dagster.casebook.tables import CASES
 from recon_dagster.core import clock
@@ -111,6 +112,7 @@ def sync_cases(
     changed = [(before.get(case_id), case) for case_id, case in after.items() if case != before.get(case_id)]
     CASES.insert(db, [case for old, case in changed if old is None])
     CASES.upsert(db, [case for old, case in changed if old is not None])
+    index_cases(db, [(old, case) for old, case in changed if case.state != CaseState.CLOSED])
     if lapsed := [old.decision_id for old, case in changed if old and old.decision_id != case.decision_id]:
         db.execute(
             "UPDATE decisions SET state = ? WHERE decision_id IN (SELECT unnest(?::BIGINT[]))",

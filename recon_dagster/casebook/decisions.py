@@ -67,7 +67,7 @@ def is_above_threshold(cash: Mapping[str, Decimal], settings: CasebookSettings) 
     rule = settings.second_person
     if rule is None:
         return False
-    rates = {**rule.rates, rule.currency: Decimal(1)}
+    rates = rule.all_rates
     at_stake = {currency: abs(amount) for currency, amount in cash.items() if amount}
     if at_stake.keys() - rates.keys():
         return True
@@ -82,7 +82,8 @@ def require_open(db: Connection, case: Case) -> None:
         raise ConflictError(f"Case {case.case_id} is already closed: its finding is gone.")
     waiting = ", and it awaits a second person" if case.state == CaseState.AWAITING_CONFIRMATION else ""
     raise ConflictError(
-        f"{decision.decided_by} has already decided case {case.case_id}: {decision.action}{waiting}."
+        f"{decision.decided_by} has already decided case {case.case_id}: "
+        f"{decision.action.replace('_', ' ')}{waiting}."
     )
 
 

@@ -33,6 +33,10 @@ class SecondPerson(Section):
     currency: CurrencyCode
     rates: dict[CurrencyCode, Annotated[Decimal, Field(gt=0)]] = Field({})
 
+    @property
+    def all_rates(self) -> dict[str, Decimal]:
+        return {**self.rates, self.currency: Decimal(1)}
+
 
 class ExpectedDelivery(Section):
     folder: str

@@ -46,6 +46,12 @@ CASES = Table(
     key=("case_id",),
 )
 
+CASE_WORDS = Table(
+    "case_words",
+    "What the desk's search looks through.",
+    (_CASE_ID, Column("words", TEXT, "The case's texts and figures, in lower case and without accents.")),
+)
+
 DECISIONS = Table(
     "decisions",
     "Every decision ever made, including those that no longer stand.",
@@ -150,5 +156,5 @@ ANSWERS = Table(
 
 SCHEMA = Schema(
     "recon_dagster.casebook",
-    (CASES, DECISIONS, COMMENTS, MESSAGES, AUDIT_LOG, AUDIT_HEAD, RAISED_QUESTIONS, ANSWERS),
+    (CASES, CASE_WORDS, DECISIONS, COMMENTS, MESSAGES, AUDIT_LOG, AUDIT_HEAD, RAISED_QUESTIONS, ANSWERS),
 )

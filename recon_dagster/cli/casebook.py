@@ -7,7 +7,7 @@ import typer
 
 from recon_dagster.cli.common import AsJson, existing_workspace, say, say_json
 from recon_dagster.core.errors import ReconError
-from recon_dagster.core.money import readable
+from recon_dagster.core.money import in_currency
 from recon_dagster.core.text import counted, one_line, text_table
 from recon_dagster.engine.cases.panels import shown
 from recon_dagster.engine.options import Person, Reason, operator, person
@@ -46,7 +46,11 @@ def cases(
     if as_json:
         return say_json(listed)
     for case in listed:
-        case |= {"currency": ""} if case["cash"] is None else {"cash": readable(case["cash"], 2)}
+        case |= (
+            {"currency": ""}
+            if case["cash"] is None
+            else {"cash": in_currency(case["cash"], case["currency"])}
+        )
     columns = "id workflow kind severity state cash currency due_on owner subject"
     return _say_table(listed, columns, "No case is open.")
 
@@ -138,9 +142,13 @@ def withdraw(message_ids: MessageIds, by: Person = None) -> None:
 
 
 @outbox_app.command()
-def resend(message_ids: MessageIds, by: Person = None) -> None:
+def resend(
+    message_ids: MessageIds,
+    to: Annotated[str, typer.Option(help="The address, for messages that have none.")] = "",
+    by: Person = None,
+) -> None:
     """Queue failed or uncertain messages again."""
-    _request("resend", message_ids, by)
+    _request("resend", message_ids, by, to)
 
 
 @outbox_app.command("caught-up")
@@ -219,12 +227,12 @@ def _say_table(rows: list[dict[str, Any]], columns: str, if_empty: str) -> None:
     say(text_table(headings, cells, right=["Cash"]) if rows else if_empty)
 
 
-def _request(what: str, message_ids: list[str], by: str | None) -> None:
+def _request(what: str, message_ids: list[str], by: str | None, address: str = "") -> None:
     from recon_dagster.casebook.mail import outbox
 
     workspace = existing_workspace()
     actor = person(workspace, by)
     with workspace.warehouse.transaction() as db:
-        messages = [outbox.request(db, message_id, what, actor) for message_id in message_ids]
+        messages = [outbox.request(db, message_id, what, actor, address) for message_id in message_ids]
     for message in messages:
         say(f"Message {message['message_id']} is {message['state']}.")

@@ -2,8 +2,30 @@
 
 from decimal import ROUND_HALF_UP, Decimal
 
+from recon_dagster.core.currencies import NO_MINOR_UNIT, THREE_DECIMALS
+
 ZERO = Decimal(0)
 CENT = Decimal("0.01")
+
+
+class Figure(Decimal):
+    """A value that knows how many decimals it is shown with, in a sentence, a table or a workbook."""
+
+    places = 0
+
+
+def with_places(amount: Decimal, places: int) -> Figure:
+    figure = Figure(amount)
+    figure.places = places
+    return figure
+
+
+def in_currency(amount: Decimal, currency: str | None) -> Figure:
+    return with_places(amount, 0 if currency in NO_MINOR_UNIT else 3 if currency in THREE_DECIMALS else 2)
+
+
+def cash_text(amount: Decimal, currency: str | None) -> str:
+    return f"{readable(in_currency(amount, currency))} {currency or ''}".rstrip()
 
 
 def plain(amount: Decimal) -> str:
@@ -18,8 +40,12 @@ def plain(amount: Decimal) -> str:
 
 def readable(amount: Decimal, places: int = 0) -> str:
     """For display: thousands marks, at least `places` decimals, cents in full, and never rounded."""
-    own_places = len(plain(amount).partition(".")[2])
-    return f"{amount or ZERO:,.{max(places, own_places, 2 if own_places else 0)}f}"
+    return f"{amount or ZERO:,.{max(places, places_shown(amount))}f}"
+
+
+def places_shown(amount: Decimal) -> int:
+    own = len(plain(amount).partition(".")[2])
+    return max(own, amount.places if isinstance(amount, Figure) and amount.places else 2 if own else 0)
 
 
 def to_cents(amount: Decimal) -> Decimal:

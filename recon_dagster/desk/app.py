@@ -1,7 +1,8 @@
 """Puts the desk together. Every request passes `_guard` before its body is read."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -11,6 +12,7 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
+from recon_dagster.casebook.mail.sending import due_messages
 from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.api import routes as api
 from recon_dagster.desk.pages import (
@@ -27,6 +29,7 @@ from recon_dagster.desk.pages import (
     upload,
 )
 from recon_dagster.desk.serving.access import COOKIE, Gate, new_session_id, require_safe_start
+from recon_dagster.desk.serving.rendering import words
 from recon_dagster.desk.serving.runner import Runner
 from recon_dagster.desk.serving.standby import DeskWorkspace
 from recon_dagster.desk.serving.visit import Desk, Visit, status_of
@@ -52,6 +55,7 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        desk.runner.watch(lambda: _messages_due(Workspace(home, workflows)))
         yield
         desk.runner.stop()
 
@@ -70,6 +74,13 @@ def create_app(
     for kind in (ReconError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _refusal)
     return app
+
+
+def _messages_due(workspace: Workspace) -> list[tuple[str, datetime]]:
+    """Without Dagster's daemon, nothing else would send one that was postponed or approved elsewhere."""
+    with suppress(ReconError), workspace.warehouse.read() as db:
+        return [(message["message_id"], message["next_attempt_at"]) for message in due_messages(db)]
+    return []
 
 
 async def _guard(request: Request, call_next: Callable[[Request], Awaitable[Response]]) -> Response:
@@ -101,8 +112,11 @@ def _admit(visit: Visit) -> Response | None:
         detail = "Send a token from `recon token add` as `Authorization: Bearer TOKEN`."
         raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
     if not visit.visitor and request.url.path != sign_in.PATH and not _is_static(request):
-        wanted = f"{request.url.path}?{request.url.query}".rstrip("?") if request.method == "GET" else "/"
-        return visit.redirect(f"{sign_in.PATH}?{urlencode({'then': wanted})}")
+        if request.method == "GET":
+            wanted, notice = f"{request.url.path}?{request.url.query}".rstrip("?"), ""
+        else:
+            wanted, notice = visit.came_from(), "Your sign-in had ended, so nothing was recorded."
+        return visit.redirect(f"{sign_in.PATH}?{urlencode({'then': wanted})}", notice)
     if int(request.headers.get("content-length", 0)) > settings.max_upload_mb * MEGABYTE:
         raise HTTPException(
             413,
@@ -117,7 +131,7 @@ def _refusal(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status, message, headers = error.status_code, error.detail, error.headers
     elif isinstance(error, RequestValidationError):
-        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors())
+        faults = (f"{_field_name(request, fault['loc'])}: {fault['msg']}." for fault in error.errors())
         status, message = 422, " ".join(faults)
     elif isinstance(error, ReconError):
         status, message = status_of(error), str(error)
@@ -126,7 +140,12 @@ def _refusal(request: Request, error: Exception) -> Response:
     if _is_api(request):
         return JSONResponse({"detail": message}, status, headers)
     visit: Visit = request.state.visit
-    return visit.bare_page("refusal.html", status, message=message, code=status)
+    back = "" if request.method == "GET" else visit.came_from("")
+    return visit.bare_page("refusal.html", status, message=message, code=status, back=back)
+
+
+def _field_name(request: Request, place: Sequence[object]) -> str:
+    return ".".join(map(str, place)) if _is_api(request) else words(place[-1])
 
 
 def _is_api(request: Request) -> bool:

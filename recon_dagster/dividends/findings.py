@@ -45,6 +45,8 @@ class Event:
     questions: Sequence[Question]
     cash: Row  # what a reclaim is measured against
     reclaim: Row | None  # the one that was filed last
+    has_critical_row: bool
+    securities: Sequence[str]  # its names and codes, for a search to find
 
 
 def event_outcome(
@@ -54,7 +56,9 @@ def event_outcome(
     breaks, faulty_rows = event.breaks, event.faulty_rows
     broken = {(pair.account or "").upper() for found in breaks for pair in found.pairs}
     broken |= {(row["account"] or "").upper() for row in faulty_rows}
-    is_critical = any(found.is_critical for found in breaks) or any(row["is_critical"] for row in faulty_rows)
+    is_critical = event.has_critical_row or any(found.is_critical for found in breaks)
+    # The rows of a file that could not be mapped have no fault of their own, and make no break.
+    is_unmapped = event.has_critical_row and not faulty_rows
     is_trusted = not (event.questions or is_critical)
     stored = [_stored_break(found) for found in breaks]
     rows: dict[Table, Sequence[object]] = {
@@ -74,7 +78,7 @@ def event_outcome(
     return Outcome(
         verdict=next((verdict for verdict, holds in verdicts.items() if holds), "withdrawn"),
         compared=event.legs,
-        matched=0 if event.questions else max(event.legs - len(broken), 0),
+        matched=0 if event.questions or is_unmapped else max(event.legs - len(broken), 0),
         rows=rows,
         findings=list(findings.values()),
         questions=event.questions,
@@ -185,7 +189,11 @@ def _finding(event: Event, breaks: Sequence[Break], settings: DividendSettings) 
         cash=_cash_at_stake(breaks, lead),
         currency=lead.currency,
         sources=[source for found in breaks for pair in found.pairs for source in _sources(pair)],
-        detail={"breaks": records, **({"event_cash": event.cash} if is_reclaimable else {})},
+        detail={
+            "breaks": records,
+            "securities": event.securities,
+            **({"event_cash": event.cash} if is_reclaimable else {}),
+        },
         actions={name: {} for name in (ACCEPT, *[APPROVE] * fixable, *[RECLAIM_FILED] * is_reclaimable)},
         messages=[_notice(event.key, breaks, settings.notify)] if settings.notify and is_notified else (),
     )

@@ -11,13 +11,14 @@ from recon_dagster.dividends.ingest.storing import (
     settle_stored_rows,
 )
 from recon_dagster.dividends.models import NAME
-from recon_dagster.dividends.readers import cross_references, delivery, profiles
+from recon_dagster.dividends.readers import cross_references, delivery, fields, profiles
 from recon_dagster.dividends.settings import DividendSettings
 from recon_dagster.dividends.views.months import DATING
 from recon_dagster.dividends.views.panel import panel
 from recon_dagster.dividends.views.sources import SOURCES
 from recon_dagster.engine.contract import Intake, Stage, Workflow, Writes
 from recon_dagster.engine.fetch import LANGUAGE_MODEL
+from recon_dagster.formats.looks import Look
 
 WORKFLOW = Workflow(
     name=NAME,
@@ -32,6 +33,14 @@ WORKFLOW = Workflow(
         tables=(tables.VALIDATION_RESULTS, tables.DIVIDEND_ROWS),
         read=read_file,
         reference=(profiles.PATTERN, cross_references.ACCOUNTS, cross_references.SECURITIES),
+        looks=(
+            Look(
+                "a list of dividends",
+                fields=lambda: fields.FIELDS,
+                needs=(("gross", "tax", "net"), ("coac_event_key", "ex_date", "record_date")),
+            ),
+        ),
+        profiles=lambda workspace: profiles.own_profiles(workspace.reference),
         answer_kinds=delivery.READS_WITH,
         without_news=files_without_news,
     ),

@@ -19,9 +19,10 @@ from recon_dagster.casebook.models import Case, Decision, Finding
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.settings import Section
 from recon_dagster.engine.bench import Group, Groups, Offer, OpenItems, Search, Statement
-from recon_dagster.engine.cases.panels import Block
+from recon_dagster.engine.cases.panels import Block, Document
 from recon_dagster.engine.intake.incoming import Incoming
 from recon_dagster.engine.sources.contract import Sources
+from recon_dagster.formats.looks import Look
 from recon_dagster.warehouse.drafts import Drafts
 from recon_dagster.warehouse.tables import Connection, Schema, Table
 from recon_dagster.workspace.home import Home
@@ -73,6 +74,11 @@ class Intake:
     subfolder: str = ""  # what a subfolder of the last folder names, if anything
     # For uploads, where a subfolder has folders of its own: their titles by path, with * for the subfolder.
     within: Mapping[str, str] = field(default_factory=dict)
+    # Set if an upload needs a subfolder: what the person says instead, where the files need none.
+    instead_of_subfolder: str = ""
+    looks: tuple[Look, ...] = ()  # how its files look, so that the desk can tell one that has gone astray
+    # Reads every profile, and raises ReconError at a mistake.
+    profiles: Callable[[Workspace], object] | None = None
     # Archived files are read again after a change to a file in reference/ that one of these patterns matches,
     reference: tuple[str, ...] = ()
     # or to an answer to one of these kinds of question.
@@ -290,6 +296,8 @@ class Workflow:
     panel: Callable[[Workspace, Connection, Case], Sequence[Block]] | None = None  # a case's page on the desk
     bench: Bench | None = None
     sources: Sources = field(default_factory=Sources)  # how its tables and reference files are set up
+    # What was written in answer to a partition or, given a case of it, in answer to that.
+    documents: Callable[[Connection, str, Case | None], Sequence[Document]] | None = None
     services: tuple[Service, ...] = ()
     writes: Writes = Writes()
     dating: Dating = field(default_factory=Dating)

@@ -20,6 +20,8 @@ def findings(name: str, result: Review) -> Iterator[Finding]:
         identity = f"{flag.check}/{flag.identity}"
         seen[identity] += 1  # lots of one security can each be flagged
         is_minor = flag.check in (CheckName.COMPLETENESS, CheckName.STALENESS)
+        cited = (flag.suspects or flag.positions)[:_SOURCES_CITED]
+        names = (name for held in cited for name in (held.account, held.symbol, held.identifier, held.name))
         yield Finding(
             identity=f"{identity}#{seen[identity]}",
             kind=flag.check,
@@ -29,8 +31,8 @@ def findings(name: str, result: Review) -> Iterator[Finding]:
             figures=flag.figures,
             cash=cash,
             currency=None if cash is None else _currency(flag, result),
-            sources=[position.origin for position in (flag.suspects or flag.positions)[:_SOURCES_CITED]],
-            detail={"scope": flag.scope, "finding": flag.finding},
+            sources=[position.origin for position in cited],
+            detail={"scope": flag.scope, "finding": flag.finding, "names": sorted(set(filter(None, names)))},
             actions={ACCEPT: {}} | ({CLOSE_ACCOUNT: {}} if flag.may_be_closed else {}),
         )
 

@@ -1,8 +1,10 @@
 from recon_dagster.engine.contract import Intake, Stage, Workflow, Writes
+from recon_dagster.formats.looks import Look
 from recon_dagster.holdings import commands, compare, ingest, tables
 from recon_dagster.holdings.actions import ACTIONS
 from recon_dagster.holdings.checks import CHECKS
 from recon_dagster.holdings.readers.reference import HOUSEHOLDS, PROFILES
+from recon_dagster.holdings.readers.sheets.columns import POSITION_FIELDS
 from recon_dagster.holdings.rules import questions
 from recon_dagster.holdings.settings import HoldingsSettings
 from recon_dagster.holdings.views.months import DATING
@@ -19,6 +21,15 @@ WORKFLOW = Workflow(
     intake=Intake(
         folders=("holdings",),
         subfolder="Household",
+        instead_of_subfolder="The files name their households, or recon knows their accounts",
+        looks=(
+            Look(
+                "a list of positions",
+                fields=lambda: POSITION_FIELDS,
+                needs=(("symbol", "identifier", "name"), ("quantity",), ("market_value", "cost_basis")),
+            ),
+        ),
+        profiles=ingest.Reader,
         tables=tables.SOURCES,
         read=ingest.read,
         affected=ingest.affected,

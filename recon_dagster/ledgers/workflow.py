@@ -1,13 +1,15 @@
 """The ledgers workflow."""
 
 from recon_dagster.engine.contract import Bench, Intake, Stage, Workflow, Writes
+from recon_dagster.formats.looks import Form, Look
 from recon_dagster.ledgers import actions, ingest, tables
 from recon_dagster.ledgers.checks import CHECKS
 from recon_dagster.ledgers.commands import daily, files
 from recon_dagster.ledgers.compare import carry, judge, keeping, keyed
 from recon_dagster.ledgers.models import NAME
+from recon_dagster.ledgers.readers import vocabulary
 from recon_dagster.ledgers.readers.asking import READS_WITH
-from recon_dagster.ledgers.readers.definitions import PATTERN
+from recon_dagster.ledgers.readers.definitions import PATTERN, read_definition
 from recon_dagster.ledgers.settings import LedgersSettings
 from recon_dagster.ledgers.views import bench, offers
 from recon_dagster.ledgers.views.months import DATING
@@ -33,6 +35,15 @@ WORKFLOW = Workflow(
         tables=(tables.STATEMENTS, tables.ENTRIES),
         read=ingest.read,
         reference=(PATTERN,),
+        looks=(
+            Look("a bank statement", Form.STATEMENT),
+            Look(
+                "a ledger",
+                fields=vocabulary.fields,
+                needs=(("date",), ("debit", "balance"), ("credit", "amount")),
+            ),
+        ),
+        profiles=lambda workspace: list(map(read_definition, sorted(workspace.reference.glob(PATTERN)))),
         answer_kinds=READS_WITH,
     ),
     stages=(

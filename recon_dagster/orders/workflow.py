@@ -1,11 +1,13 @@
 from recon_dagster.engine.contract import Intake, Stage, Workflow, Writes
+from recon_dagster.formats.looks import Form, Look
 from recon_dagster.orders import compare, ingest, tables
 from recon_dagster.orders.actions import ACTIONS
 from recon_dagster.orders.checks import CHECKS
 from recon_dagster.orders.commands import check
 from recon_dagster.orders.compare.issuing import save_answers, staged_files
-from recon_dagster.orders.readers.sheets import FILE_PATTERNS, PROFILE_FILES
+from recon_dagster.orders.readers.sheets import FILE_PATTERNS, PROFILE_FILES, profiles_in
 from recon_dagster.orders.settings import OrdersSettings
+from recon_dagster.orders.views.documents import documents
 from recon_dagster.orders.views.months import DATING
 from recon_dagster.orders.views.panel import panel
 from recon_dagster.orders.views.sources import SOURCES
@@ -21,6 +23,8 @@ WORKFLOW = Workflow(
         folders=(tables.NAME,),
         tables=tables.SOURCES,
         read=ingest.read_delivery,
+        looks=(Look("orders in X12", Form.X12),),
+        profiles=lambda workspace: profiles_in(workspace.reference),
         affected=ingest.affected_partitions,
         reference=(*FILE_PATTERNS, PROFILE_FILES),
     ),
@@ -35,6 +39,7 @@ WORKFLOW = Workflow(
     panel=panel,
     dating=DATING,
     sources=SOURCES,
+    documents=documents,
     writes=Writes(after_results=save_answers, staged=staged_files),
     rules_version=2,
 )

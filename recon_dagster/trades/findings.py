@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from datetime import date
+from decimal import Decimal
 
 from recon_dagster.casebook.models import ACCEPT, Finding, Severity
 from recon_dagster.casebook.questions import AskedInCase, Question
 from recon_dagster.core.canonical import digest
-from recon_dagster.core.money import readable
+from recon_dagster.core.money import in_currency, readable
 from recon_dagster.core.text import listed
 from recon_dagster.formats.mail.parts import PICTURE
-from recon_dagster.trades.models import Break, BreakKind, Doubt, DoubtKind, Fix, Plain, written
+from recon_dagster.trades.models import Break, BreakKind, Doubt, DoubtKind, Fix, Key, Plain, written
 from recon_dagster.trades.rules.breaks import KEYS
 
 _ACTIONS = {
@@ -62,13 +63,17 @@ def break_summary(found: Break) -> str:
     if booking is None:
         return f"Trade {found.trade_id} is not among the booked trades."
     key = KEYS[found.kind]
+    stated, booked = (
+        written(in_currency(value, found.currency) if isinstance(value, Decimal) else value)
+        for value in (trade[key], booking.values[key])
+    )
     summary = (
-        f"The {key.label} of {found.trade_id} is {written(trade[key])} in the e-mail and "
-        f"{written(booking.values[key]) or 'empty'} as booked"
+        f"The {key.label} of {found.trade_id} is {stated} in the e-mail and {booked or 'empty'} as booked"
     )
     if found.difference:
         direction = "higher" if found.difference > 0 else "lower"
-        return f"{summary}: the e-mail's is {found.currency} {readable(abs(found.difference))} {direction}."
+        gap = readable(in_currency(abs(found.difference), found.currency))
+        return f"{summary}: the e-mail's is {found.currency} {gap} {direction}."
     return f"{summary}."
 
 
@@ -92,5 +97,10 @@ def break_finding(found: Break, label: str) -> Finding:
         figures={"email": found.email_value, "booked": found.booked_value},
         cash=found.difference,
         currency=found.currency,
-        detail={"trade_ids": [found.trade_id], "field": KEYS.get(found.kind), "pairs": pairs},
+        detail={
+            "trade_ids": [found.trade_id],
+            "field": KEYS.get(found.kind),
+            "pairs": pairs,
+            "stated": [written(found.trade[key]) for key in Key],
+        },
     )

@@ -2,11 +2,13 @@
 
 from recon_dagster.engine.contract import Intake, Stage, Workflow
 from recon_dagster.engine.fetch import LANGUAGE_MODEL
+from recon_dagster.formats.looks import Form, Look
 from recon_dagster.llm.examples import examples_pattern
 from recon_dagster.trades import commands, compare, ingest, tables
 from recon_dagster.trades.actions import ACTIONS
 from recon_dagster.trades.checks import CHECKS
 from recon_dagster.trades.models import NAME
+from recon_dagster.trades.readers.bookings import load_profiles
 from recon_dagster.trades.readers.model.tasks import QUOTE_TRADES
 from recon_dagster.trades.settings import BOOKED_FILE, COUNTERPARTIES_FILE, PROFILES, TradesSettings
 from recon_dagster.trades.views.months import DATING
@@ -24,6 +26,8 @@ WORKFLOW = Workflow(
         folders=(NAME,),
         tables=(tables.EMAILS,),
         read=ingest.read,
+        looks=(Look("an e-mail", Form.EMAIL),),
+        profiles=load_profiles,
         reference=(COUNTERPARTIES_FILE, BOOKED_FILE, PROFILES, examples_pattern(QUOTE_TRADES)),
     ),
     stages=(

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from recon_dagster.engine.cases.table_questions import value_kind
 from recon_dagster.engine.contract import Intake, Service, Stage, Workflow, Writes
 from recon_dagster.engine.fetch import LANGUAGE_MODEL
+from recon_dagster.formats.looks import Form, Look
 from recon_dagster.llm.examples import examples_pattern
 from recon_dagster.workers import commands, tables
 from recon_dagster.workers.actions import ACTIONS
@@ -14,7 +15,8 @@ from recon_dagster.workers.findings import messages
 from recon_dagster.workers.ingest import deliveries, memory, snapshots
 from recon_dagster.workers.models import MEANINGS, NAME
 from recon_dagster.workers.readers.by_model import READ_STATEMENT
-from recon_dagster.workers.readers.profiles import PROFILES
+from recon_dagster.workers.readers.profiles import PROFILES, load_profiles
+from recon_dagster.workers.readers.sheets.columns import statement_fields
 from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster.workers.views.months import DATING
 from recon_dagster.workers.views.panel import panel
@@ -40,6 +42,15 @@ WORKFLOW = Workflow(
         tables=(tables.STATEMENTS, tables.CLAIMS),
         read=deliveries.read,
         reference=(PROFILES, f"{messages.FOLDER}/*.txt", examples_pattern(READ_STATEMENT)),
+        looks=(
+            Look(
+                "a statement of days worked",
+                fields=lambda: statement_fields(WorkersSettings()),
+                needs=(("worker", "last_name"), ("days", "hours")),
+            ),
+            Look("an e-mail", Form.EMAIL),
+        ),
+        profiles=lambda workspace: load_profiles(workspace.reference),
         answer_kinds=tuple(map(value_kind, MEANINGS)),
     ),
     stages=(

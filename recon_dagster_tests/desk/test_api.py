@@ -14,7 +14,7 @@ def test_cases_are_listed_read_and_decided(desk, ids):
     assert story["figures"] == {"ours": "5", "theirs": "7.5"}
     assert story["sources"][0]["cells"] == ["fees", "5", "7.5"]
     address = f"/api/cases/{ids['fees']}/decisions"
-    assert desk.post(address, json={"action": "accept"}).json() == {"detail": "accept needs a reason."}
+    assert desk.post(address, json={"action": "accept"}).json() == {"detail": "Accept needs a reason."}
     assert desk.post(address, json={"action": "accept", "reason": "x", "revision": 9}).status_code == 409
     assert desk.post(address, json={"action": "accept", "reason": "x", "by": "someone"}).status_code == 422
     decided = desk.post(address, json={"action": "accept", "reason": "Fee.", "revision": story["revision"]})

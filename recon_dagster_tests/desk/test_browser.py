@@ -2,13 +2,17 @@
 
 import os
 import shutil
+import socket
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 
 import pytest
+import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
+from recon_dagster_tests.desk.visitor import PASSWORD, Visitor, add_account
 from recon_dagster_tests.ledgers.files import IBAN, mt940, paid, table
 from recon_dagster_tests.support import ROOT
 from recon_dagster_tests.support.ports import free_port
@@ -57,6 +61,25 @@ def desk_page(browser, office):
             server.terminate()
 
 
+@contextmanager
+def idle_desk_page(browser, office, **device):
+    """A desk in this process, which starts no runs."""
+    server = uvicorn.Server(uvicorn.Config(Visitor(office).app, log_config=None))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        serving = threading.Thread(target=server.run, args=([listener],))
+        serving.start()
+        try:
+            with browser.new_context(base_url=address, **device) as context:
+                page, faults = context.new_page(), []
+                page.on("pageerror", faults.append)
+                yield page
+                assert faults == []
+        finally:
+            server.should_exit = True
+            serving.join()
+
+
 def upload(page, workflow, subfolder="", **files):
     page.get_by_role("link", name="Upload", exact=True).first.click()
     page.get_by_label("Workflow").get_by_role("link", name=workflow).click()
@@ -75,7 +98,7 @@ def test_a_break_is_accepted_and_a_correction_closes_another(browser, office):
 
         page.locator("table.cases").get_by_role("link", name="E1").click()
         expect(page.locator(".sides .marked", has_text="Net")).to_have_text(
-            "Net 850 700 -150", use_inner_text=True
+            "Net 850.00 700.00 -150.00", use_inner_text=True
         )
         expect(page.locator(".waterfall")).to_contain_text("-150.00")
         page.get_by_role("form", name="Accept").get_by_label("Reason").fill(
@@ -131,7 +154,7 @@ def test_the_queue_works_from_the_keyboard(browser, office):
     def press(*keys):
         for key in keys[:-1]:
             page.keyboard.press(key)
-        with page.expect_navigation():
+        with page.expect_event("load"):
             page.keyboard.press(keys[-1])
 
     with desk_page(browser, office) as page:
@@ -181,3 +204,67 @@ def test_a_month_of_a_bank_account_goes_from_two_files_to_a_signed_statement(bro
         totals = page.locator(".paper tbody td:last-child:not(:empty)").all_inner_texts()
         assert totals == ["674.80", "-120.00", "7.50", "18.00", "580.30", "580.30", "0.00"]
     assert office.audit_fault() is None
+
+
+def test_a_tick_stays_with_its_case_after_the_back_button(browser, books):
+    with idle_desk_page(browser, books) as page:
+        page.goto("/cases?sort=cash")
+        for subject in ("rent", "Société"):
+            page.get_by_label(f"Select {subject}").check()
+        expect(page.locator(".bulk")).to_contain_text("rent (1,000.00 EUR), Société (1.00 EUR)")
+        page.get_by_role("link", name="rent").click()
+        page.get_by_role("form", name="Accept").get_by_label("Reason").fill("Known.")
+        page.get_by_role("button", name="Accept").click()
+        expect(page.locator("h1")).to_contain_text("Accepted")
+        page.evaluate("history.go(-2)")
+        expect(page.locator("[data-row]")).to_have_count(2)
+        expect(page.locator("[data-row]:has(:checked) .subject")).to_have_text(["Société"])
+
+
+def test_a_typed_reason_is_kept_across_a_sign_in(browser, books, ids):
+    def sign_in():
+        page.get_by_label("Name").fill("ada")
+        page.get_by_label("Password").fill(PASSWORD)
+        page.get_by_role("button", name="Sign in").click()
+
+    add_account(books, "ada")
+    with idle_desk_page(browser, books) as page:
+        page.goto(f"/cases/{ids['fees']}")
+        sign_in()
+        page.locator("summary", has_text="Write off").click()
+        form = page.get_by_role("form", name="Write off")
+        form.get_by_label("Cost centre").fill("CC-7")
+        form.get_by_label("Reason").fill("Too small\nto chase.")
+        page.context.clear_cookies()
+        form.get_by_role("button").click()
+        sign_in()
+        expect(page.locator("#draft")).to_be_visible()
+        form.get_by_role("button").click()
+        expect(page.locator("h1")).to_contain_text("Decided")
+        expect(page.locator("#draft")).to_be_hidden()
+    assert books.sql("SELECT value, reason FROM decisions") == [
+        {"value": "CC-7", "reason": "Too small\nto chase."}
+    ]
+
+
+# Only a delivered table, or a listing as wide as one, may scroll sideways.
+CUT_OFF = """() => [...document.querySelectorAll("html, .card, .scroll:not(:has(> .grid)), .tabs")]
+    .filter((box) => !box.matches(".report") && box.scrollWidth > box.clientWidth + 1)
+    .map((box) => box.innerText.slice(0, 60))"""
+
+
+def test_pages_fit_a_phone_and_a_case_is_decided_there(browser, demo):
+    (case_id,) = demo.column("SELECT case_id FROM cases WHERE subject = 'DIV-1003' AND cash > 0")
+    pages = ("/", "/cases?sort=cash", "/outbox", "/results/workers", "/results/holdings/birch")
+    with idle_desk_page(browser, demo, viewport={"width": 360, "height": 740}) as page:
+        for address in (*pages, "/uploads?workflow=holdings", f"/cases/{case_id}"):
+            page.goto(address)
+            assert page.evaluate(CUT_OFF) == [], address
+            if address.startswith("/uploads"):
+                expect(page.locator("[name=subfolder]:invalid")).to_have_count(1)
+                page.get_by_label("The files name their households").check()
+                expect(page.locator("[name=subfolder]:invalid")).to_have_count(0)
+        page.get_by_role("link", name="Decide").click()
+        page.get_by_role("form", name="Accept").get_by_label("Reason").fill("Known.")
+        page.get_by_role("button", name="Accept").click()
+        expect(page.locator("h1")).to_contain_text("Accepted")

@@ -25,7 +25,7 @@ def test_the_demo_runs_every_workflow_in_a_workspace_of_its_own(tmp_path):
     assert {"id", "workflow", "subject", "kind", "severity", "state"} <= set(cases[0])
     case_id = next(case["id"] for case in cases if case["workflow"] == "dividends")
     refusal = recon(home, "decide", case_id, "accept")
-    assert (refusal.returncode, refusal.stderr) == (2, "recon: accept needs a reason.\n")
+    assert (refusal.returncode, refusal.stderr) == (2, "recon: Accept needs a reason.\n")
     assert recon(home, "decide", case_id, "accept", "--reason", "Agreed by phone.").returncode == 0
     assert "Agreed by phone." in recon(home, "cases", case_id).stdout
     assert recon_json(home, "sql", "SELECT case_id FROM decisions") == [{"case_id": case_id}]

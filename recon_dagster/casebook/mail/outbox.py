@@ -28,6 +28,11 @@ def is_address(text: str | None) -> bool:
     return text is not None and len(text) <= 254 and _ADDRESS.fullmatch(text) is not None
 
 
+def lacks_address(message: Row) -> bool:
+    """A held file goes to an EDI partner, who needs none."""
+    return not message["file_name"] and not is_address(message["recipient"])
+
+
 def sync_messages(
     db: Connection,
     workflow: str,
@@ -37,12 +42,15 @@ def sync_messages(
 ) -> None:
     """Makes the unsent messages of these cases equal to `drafts`. What was sent is never queued again."""
     wanted: dict[str, Row] = {}
-    for case, draft in drafts:
-        row = _row(
-            [workflow, draft.once_per or [case.case_id, case.figures_digest]], case.case_id, draft, mail
-        )
-        wanted.setdefault(row["message_id"], row)
     stored = MESSAGES.rows(db, case_id=case_ids)
+    recipients = {row["message_id"]: row["recipient"].casefold() for row in stored}
+    for case, draft in drafts:
+        discrepancy = [workflow, draft.once_per or [case.case_id, case.figures_digest]]
+        row = _row(discrepancy, case.case_id, draft, mail)
+        # A person typed this address before the workflow knew it. It is still the same message.
+        if recipients and recipients.get(typed := _message_id(discrepancy, "")) == draft.recipient.casefold():
+            row["message_id"] = typed
+        wanted.setdefault(row["message_id"], row)
     stale = [row for row in stored if row["state"] in _UNSENT and row["message_id"] not in wanted]
     change(db, stale, MessageState.WITHDRAWN, note="Its case has closed or changed.")
     _queue(db, wanted)
@@ -66,8 +74,8 @@ def withdraw_unsent(db: Connection, case: Case) -> None:
     change(db, unsent, MessageState.WITHDRAWN, note="Its case was decided.")
 
 
-def request(db: Connection, message_id: str, what: str, actor: str) -> Row:
-    """A person approves, resends or withdraws a message."""
+def request(db: Connection, message_id: str, what: str, actor: str, address: str = "") -> Row:
+    """A person approves, resends or withdraws a message. `address` is for one that has none."""
     allowed_from, state = _REQUESTS[what]
     rows = MESSAGES.rows(db, message_id=message_id.strip().lower())
     if not rows:
@@ -77,6 +85,11 @@ def request(db: Connection, message_id: str, what: str, actor: str) -> Row:
             f"Message {message_id} is {rows[0]['state']}, so it is too late or early to {what} it."
         )
     by_person = state == MessageState.WITHDRAWN
+    if not by_person and lacks_address(rows[0]):
+        if not is_address(address := address.strip()):
+            problem = f"{quoted(address)} is not one" if address else "Give one"
+            raise ReconError(f"The message {quoted(rows[0]['subject'])} needs an e-mail address. {problem}.")
+        rows[0]["recipient"] = address
     return change(
         db, rows, state, actor, withdrawn_by_person=by_person, next_attempt_at=clock.now(), note=""
     )[0]
@@ -116,11 +129,15 @@ def _replaces(fresh: Row, stored: Row) -> bool:
     return stored["state"] in _UNSENT and any(fresh[k] != stored[k] for k in ("case_id", "subject", "body"))
 
 
+def _message_id(discrepancy: object, recipient: str) -> str:
+    return digest(discrepancy, recipient.casefold())[:16]
+
+
 def _row(discrepancy: object, case_id: str | None, draft: Draft, mail: MailSettings) -> Row:
     state = MessageState.HELD if mail.hold or draft.needs_approval else MessageState.QUEUED
     addressed = is_address(draft.recipient)
     return {
-        "message_id": digest(discrepancy, draft.recipient.casefold())[:16],
+        "message_id": _message_id(discrepancy, draft.recipient),
         "case_id": case_id,
         "recipient": one_line(draft.recipient),
         "subject": one_line(draft.subject, 250),

@@ -9,7 +9,7 @@ from recon_dagster.casebook import answers
 from recon_dagster.core.canonical import to_json
 from recon_dagster.desk.api import bench, extraction, models, periods, sources
 from recon_dagster.desk.serving.visit import Visiting
-from recon_dagster.desk.work.queue import Filters, find_cases
+from recon_dagster.desk.work.queue import Filters, base_currency, find_cases
 from recon_dagster.desk.work.results import require_case, require_workflow
 from recon_dagster.desk.work.uploads import Dropped, follow, receive
 from recon_dagster.engine.cases import answering
@@ -35,7 +35,7 @@ def list_cases(visit: Visiting, filters: Annotated[Filters, Query()]) -> models.
     """One page of the queue. It takes the same filters as the queue's own address."""
     require_workflow(visit.workspace, filters.workflow)
     with visit.workspace.warehouse.read() as db:
-        return models.CaseList.model_validate(find_cases(db, filters))
+        return models.CaseList.model_validate(find_cases(db, filters, base_currency(visit.workspace)))
 
 
 @router.get("/cases/{case_id}")

@@ -2,12 +2,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 
+from recon_dagster.casebook.models import Case, CaseState
 from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.serving.visit import Submitting, Visit, Visiting, status_of
+from recon_dagster.desk.work.cures import cure_for, known_subfolders
 from recon_dagster.desk.work.queue import Filters, find_cases
 from recon_dagster.desk.work.results import find_partitions, has_bench, require_case
 from recon_dagster.engine.cases.decide import Request, decide
 from recon_dagster.engine.cases.story import Story, tell_story
+from recon_dagster.engine.intake.deliveries import get_delivery
+from recon_dagster.engine.intake.delivery_cases import DELIVERY_CASES
 from recon_dagster.workspace.accounts import Accounts
 
 router = APIRouter()
@@ -49,6 +53,12 @@ def _page(visit: Visit, case_id: str, status: int = 200, **context: object) -> R
         beside = Filters(workflow=found.workflow, partition=found.partition_key)
         related = [other for other in find_cases(db, beside).cases if other["id"] != found.case_id]
         is_at_bench = has_bench(db, visit.workspace.workflows.get(found.workflow), found.partition_key)
+        workflow = visit.workspace.workflows.get(found.workflow)
+        documents = (
+            workflow.documents(db, found.partition_key, found) if workflow and workflow.documents else []
+        )
+        delivery = get_delivery(db, found.detail["delivery_id"]) if _is_about_a_file(found) else None
+        subfolders = known_subfolders(db, workflow) if workflow and delivery else []
     story = tell_story(visit.workspace, case_id)
     shown = {
         "story": story,
@@ -57,9 +67,18 @@ def _page(visit: Visit, case_id: str, status: int = 200, **context: object) -> R
         "has_bench": is_at_bench,
         "related": related[:_RELATED_SHOWN],
         "people": [account.name for account in Accounts(visit.workspace)],
+        "documents": documents,
+        "cure": delivery and cure_for(visit.workspace, delivery),
+        "subfolders": subfolders,
         "typed": {},
     }
     return visit.page("cases/case.html", status, **(shown | context))
+
+
+def _is_about_a_file(case: Case) -> bool:
+    return (
+        case.partition_key == DELIVERY_CASES and case.state == CaseState.OPEN and "delivery_id" in case.detail
+    )
 
 
 def _likely_action(story: Story) -> str | None:

@@ -21,7 +21,7 @@ _VIEWS = {
     "sent": (MessageState.SENT, MessageState.WRITTEN),
     "withdrawn": (MessageState.WITHDRAWN,),
 }
-_DONE = {"approve": "Approved", "withdraw": "Withdrew", "resend": "Queued again:"}
+_DONE = {"approve": "Approved", "withdraw": "Withdrew", "resend": "Queued"}
 
 
 @router.get("/outbox")
@@ -34,6 +34,7 @@ def act(
     visit: Submitting,
     action: Annotated[Literal["approve", "withdraw", "resend"], Form()],
     selected: Annotated[list[str], Form(default_factory=list)],
+    address: Annotated[str, Form()] = "",
     view: View = "waiting",
 ) -> Response:
     actor = visit.actor
@@ -46,10 +47,11 @@ def act(
                 # A re-run may rewrite a held message, and approval is for the text that was read.
                 if any(_version(row) != entry for row in MESSAGES.rows(db, message_id=message_id)):
                     raise ReconError("A message has changed since you opened the page. Read it again.")
-                messages.request(db, message_id, action, actor)
+                messages.request(db, message_id, action, actor, address)
     except ReconError as error:
         return _page(visit, view, 1, status_of(error), f"Nothing was changed. {error}")
-    visit.resume()
+    if action != "withdraw":
+        visit.start_run()  # even where Dagster is named, since its daemon may be down
     return visit.redirect(f"/outbox?view={view}", f"{_DONE[action]} {counted(len(selected), 'message')}.")
 
 
@@ -73,6 +75,9 @@ def _page(visit: Visit, view: View, page: int, status: int = 200, error: str = "
         page=page,
         size=_PAGE_SIZE,
         totals={name: sum(by_state.get(state, 0) for state in states) for name, states in _VIEWS.items()},
-        messages=[message | {"version": _version(message)} for message in listed],
+        messages=[
+            message | {"version": _version(message), "lacks_address": messages.lacks_address(message)}
+            for message in listed
+        ],
         mail=visit.workspace.settings(MailSettings),
     )

@@ -21,4 +21,4 @@ def overview(visit: Visiting) -> Response:
 @router.post("/")
 def run_now(visit: Submitting) -> Response:
     visit.start_run()
-    return visit.redirect("/")
+    return visit.redirect(visit.came_from(), "A run has started.")

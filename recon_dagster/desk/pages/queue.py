@@ -7,11 +7,14 @@ from recon_dagster.casebook.cases import get_case
 from recon_dagster.casebook.models import Case
 from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError
-from recon_dagster.core.text import counted
+from recon_dagster.core.groups import grouped
+from recon_dagster.core.money import ZERO, cash_text
+from recon_dagster.core.text import counted, listed, one_line
 from recon_dagster.desk.pages.downloads import download
 from recon_dagster.desk.reports.contents import write_cases
+from recon_dagster.desk.serving.rendering import words
 from recon_dagster.desk.serving.visit import Submitting, Visit, Visiting, status_of
-from recon_dagster.desk.work.queue import Filters, choices, find_cases
+from recon_dagster.desk.work.queue import Filters, base_currency, choices, find_cases
 from recon_dagster.desk.work.results import require_workflow
 from recon_dagster.engine.cases.decide import Request, decide_in
 from recon_dagster.engine.contract import Step
@@ -19,6 +22,7 @@ from recon_dagster.workspace.accounts import Accounts
 
 router = APIRouter()
 Field = Annotated[str, Form()]
+_CASES_NAMED = 8
 
 
 async def _filters(visit: Visiting, filters: Annotated[Filters, Query()]) -> Filters:
@@ -61,10 +65,22 @@ def decide_several(
         return _page(visit, filters, status_of(error), error=f"Nothing was changed. {error}", typed=typed)
     if action not in ("assign", "comment"):
         visit.resume()
-    notice = f"{action.replace('_', ' ').capitalize()}: done for {counted(len(cases), 'case')}."
+    return visit.redirect(f"/cases{filters.query}", _confirmation(action, cases))
+
+
+def _confirmation(action: str, cases: Sequence[Case]) -> str:
+    with_cash = grouped((case for case in cases if case.cash), lambda case: case.currency or "")
+    sums = (
+        cash_text(sum((c.cash or ZERO for c in own), ZERO), code) for code, own in sorted(with_cash.items())
+    )
+    notice = f"{words(action)}: done for {counted(len(cases), 'case')}"
+    notice += f" with {listed(sums)} at stake." if with_cash else "."
     if waiting := sum(case.state == "awaiting_confirmation" for case in cases):
         notice += f" A second person must confirm {waiting:,} of them."
-    return visit.redirect(f"/cases{filters.query}", notice)
+    for case in cases[:_CASES_NAMED]:
+        cash = f", {cash_text(case.cash, case.currency)}" if case.cash else ""
+        notice += f"\n{one_line(case.subject, 60)}: {words(case.kind)}{cash}"
+    return notice + f"\nand {len(cases) - _CASES_NAMED:,} more" * (len(cases) > _CASES_NAMED)
 
 
 def _decide_all(step: Step, requests: Sequence[Request]) -> list[Case]:
@@ -87,19 +103,20 @@ def _request(entry: str, action: str, reason: str, value: str) -> Request:
 
 
 def _page(visit: Visit, filters: Filters, status: int = 200, **context: object) -> Response:
+    base = base_currency(visit.workspace)
     with visit.workspace.warehouse.read() as db:
-        found = find_cases(db, filters)
+        found = find_cases(db, filters, base)
         if found.total and not found.cases:  # the last page has just been cleared
             filters = filters.but(page=(found.total - 1) // filters.size + 1)
-            found = find_cases(db, filters)
+            found = find_cases(db, filters, base)
         offered = choices(db, filters.workflow)
-    listed = {case["workflow"] for case in found.cases}
+    workflows = {case["workflow"] for case in found.cases}
     own_actions = {
         action.name: action.label
         for workflow in visit.workspace.workflows.values()
         for action in workflow.actions
-        if workflow.name in listed and not action.value_label
+        if workflow.name in workflows and not action.value_label
     }
     people = sorted({*offered["owner"], *(account.name for account in Accounts(visit.workspace))})
     shown = {"filters": filters, "found": found, "offered": offered, "people": people, "typed": {}}
-    return visit.page("cases/queue.html", status, own_actions=own_actions, **(shown | context))
+    return visit.page("cases/queue.html", status, own_actions=own_actions, base=base, **(shown | context))

@@ -1,10 +1,9 @@
-import re
 from typing import Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Response
 
 from recon_dagster.desk.serving.access import new_session_id
-from recon_dagster.desk.serving.visit import Submitting, Visiting
+from recon_dagster.desk.serving.visit import Submitting, Visiting, own_page
 from recon_dagster.workspace.accounts import Accounts
 
 router = APIRouter()
@@ -14,7 +13,7 @@ PATH = "/sign-in"
 @router.get(PATH)
 def form(visit: Visiting, then: str = "/") -> Response:
     if visit.visitor:
-        return visit.redirect(_own_page(then))
+        return visit.redirect(own_page(then))
     return visit.bare_page("sign_in.html", then=then, name="")
 
 
@@ -29,7 +28,7 @@ def sign_in(
         visit.session_id = visit.desk.gate.sign_in(Accounts(visit.workspace), name, password)
     except HTTPException as error:
         return visit.bare_page("sign_in.html", error.status_code, error=error.detail, then=then, name=name)
-    return visit.redirect(_own_page(then))
+    return visit.redirect(own_page(then))
 
 
 @router.post("/sign-out")
@@ -37,8 +36,3 @@ def sign_out(visit: Submitting) -> Response:
     visit.desk.gate.sign_out(visit.session_id)
     visit.session_id = new_session_id()
     return visit.redirect(PATH)
-
-
-def _own_page(target: str) -> str:
-    """A link to the sign-in page must not be able to send people on to another site."""
-    return target if re.fullmatch(r"/(?![/\\])[^\s\\]*", target) else "/"

@@ -1,18 +1,22 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Form, Path, Request, Response
 from fastapi.responses import FileResponse
 from starlette.datastructures import UploadFile
 
+from recon_dagster.casebook.decisions import ConflictError
 from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.serving.visit import PageNumber, Submitting, Visit, Visiting, status_of
-from recon_dagster.desk.work.uploads import Dropped, follow, receive
+from recon_dagster.desk.work.cures import Cure, cure_for, known_subfolders, uncured_files
+from recon_dagster.desk.work.uploads import Dropped, Upload, follow, receive
 from recon_dagster.engine.intake import deliveries, withdrawals
 from recon_dagster.warehouse.tables import select
+from recon_dagster.workspace.tables import DELIVERIES, Delivery, DeliveryState
 
 router = APIRouter()
 _PAGE_SIZE = 25
 _CASES_SHOWN = 100
+_CURES_SHOWN = 20
 DeliveryId = Annotated[int, Path(ge=1, lt=2**63)]
 
 
@@ -59,8 +63,8 @@ def progress(visit: Visiting, upload_id: str) -> Response:
             db,
             """
             SELECT case_id AS id, workflow, subject, kind, severity, state, summary, cash, currency, owner,
-                   due_on, count(*) OVER () AS total,
-                       count(*) FILTER (closed_at IS NULL) OVER () AS still_open
+                   due_on, partition_key = '~questions' AS is_question, count(*) OVER () AS total,
+                   count(*) FILTER (closed_at IS NULL) OVER () AS still_open
             FROM cases WHERE workflow = $1 AND (closed_at IS NULL OR closed_at >= $3) AND (
                 partition_key IN (SELECT unnest($2::VARCHAR[]))
                 OR case_id IN (SELECT case_id FROM raised_questions WHERE place IN (SELECT unnest($2)))
@@ -76,7 +80,31 @@ def progress(visit: Visiting, upload_id: str) -> Response:
                 _CASES_SHOWN,
             ],
         )
-    return visit.page("uploads/upload.html", upload=followed, cases=cases, running=was_busy)
+    advice = _advice(visit, followed, any(case["is_question"] for case in cases))
+    return visit.page("uploads/upload.html", upload=followed, cases=cases, running=was_busy, **advice)
+
+
+def _advice(visit: Visit, upload: Upload, has_questions: bool) -> dict[str, Any]:
+    """A file that was read without any doubt is not second-guessed."""
+    workflow = visit.workspace.workflows.get(upload.workflow)
+    if upload.state != "done" or not workflow:
+        return {"cures": {}, "uncured": [], "subfolders": []}
+    ids = [file["delivery_id"] for file in upload.files]
+    with visit.workspace.warehouse.read() as db:
+        rows = DELIVERIES.rows(
+            db, delivery_id=ids, state=[DeliveryState.LOADED.value, DeliveryState.REFUSED.value]
+        )
+        uncured, subfolders = uncured_files(db, workflow.name, min(ids)), known_subfolders(db, workflow)
+    compared = {result["partition_key"] for result in upload.results if result["compared"]}
+    cures: dict[int, Cure] = {}
+    for delivery in (Delivery(**row) for row in rows):
+        is_idle = compared.isdisjoint(delivery.partition_keys)
+        if (delivery.note or is_idle or has_questions) and len(cures) < _CURES_SHOWN:
+            cure = cure_for(visit.workspace, delivery)
+            if cure.is_needed or (cure.seems and not compared and not workflow.intake.within):
+                cures[delivery.delivery_id] = cure
+    has_sound_file = any(row["state"] == "loaded" and row["delivery_id"] not in cures for row in rows)
+    return {"cures": cures, "uncured": uncured if has_sound_file else [], "subfolders": subfolders}
 
 
 @router.post("/uploads/{upload_id}")
@@ -101,7 +129,28 @@ def withdraw(visit: Submitting, delivery_id: DeliveryId, reason: Annotated[str, 
     with visit.workspace.warehouse.read() as db:
         workflow = deliveries.get_delivery(db, delivery_id).workflow
     visit.resume()
-    return visit.redirect(f"/uploads?workflow={workflow}", outcome)
+    return visit.redirect(visit.came_from(f"/uploads?workflow={workflow}"), outcome)
+
+
+@router.post("/deliveries/{delivery_id}/move")
+def move(
+    visit: Submitting,
+    delivery_id: DeliveryId,
+    folder: Annotated[str, Form()],
+    subfolder: Annotated[str, Form()] = "",
+) -> Response:
+    """Uploads the archived file again, in the right place, and withdraws it from the wrong one."""
+    actor = visit.actor
+    with visit.workspace.warehouse.read() as db:
+        delivery = deliveries.get_delivery(db, delivery_id)
+    if delivery.state not in (DeliveryState.LOADED, DeliveryState.REFUSED):
+        raise ConflictError(f"{delivery.file_name} is {delivery.state} by now, so it was not moved.")
+    with visit.workspace.delivered_file(delivery).path.open("rb") as content:
+        upload_id = receive(visit.workspace, [Dropped(folder, delivery.file_name, content, subfolder)], actor)
+    place = f"{folder}/{subfolder}".rstrip("/")
+    outcome = withdrawals.withdraw(visit.workspace, delivery_id, f"Moved to {place}.", actor)
+    visit.start_run()
+    return visit.redirect(f"/uploads/{upload_id}", f"{outcome} It is being read in {place}.")
 
 
 def _page(visit: Visit, name: str, page: int, status: int = 200, error: str = "") -> Response:
@@ -114,12 +163,6 @@ def _page(visit: Visit, name: str, page: int, status: int = 200, error: str = ""
             "ORDER BY delivery_id DESC LIMIT ? OFFSET ?",
             [workflow.name if workflow else "casebook", _PAGE_SIZE, (page - 1) * _PAGE_SIZE],
         )
-        prefix = f"{workflow.intake.folders[-1]}/" if workflow else "/"
-        used = db.execute(
-            "SELECT DISTINCT folder FROM deliveries WHERE starts_with(folder, ?) ORDER BY folder", [prefix]
-        )
-        subfolders = [folder.removeprefix(prefix) for (folder,) in used.fetchall()]
-    if workflow and workflow.intake.within:
-        subfolders = sorted({folder.partition("/")[0] for folder in subfolders})
+        subfolders = known_subfolders(db, workflow) if workflow else []
     shown = {"workflow": workflow, "deliveries": listed, "page": page, "size": _PAGE_SIZE}
     return visit.page("uploads/uploads.html", status, error=error, subfolders=subfolders, **shown)

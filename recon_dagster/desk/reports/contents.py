@@ -10,9 +10,10 @@ from typing import Literal
 
 from recon_dagster.core import clock
 from recon_dagster.core.errors import quoted
+from recon_dagster.core.money import in_currency, with_places
 from recon_dagster.desk.reports.spreadsheets import Sheet, write_csv, write_workbook
 from recon_dagster.desk.work.overview import Standing, standings
-from recon_dagster.desk.work.queue import Filters, matching_cases
+from recon_dagster.desk.work.queue import Filters, base_currency, matching_cases
 from recon_dagster.desk.work.results import NotFoundError, get_partition
 from recon_dagster.engine.contract import Workflow, Workspace
 from recon_dagster.warehouse.store import WarehouseSettings, connect
@@ -105,7 +106,7 @@ def write_report(
 def write_cases(workspace: Workspace, filters: Filters, to: Path) -> None:
     with _staging(workspace) as stage:
         with workspace.warehouse.read() as db:
-            sheet = stage.keep(db, Part("cases", *matching_cases(filters)))
+            sheet = stage.keep(db, Part("cases", *matching_cases(filters, base_currency(workspace))))
         write_csv(sheet, to)
 
 
@@ -129,11 +130,14 @@ def _summary(standing: Standing, partition: Row | None) -> list[tuple[str, objec
         *([("Waiting to be compared again", standing.pending)] if standing.pending else []),
         ("Compared", standing.compared),
         ("Agree", standing.matched),
-        ("Match rate (%)", standing.match_rate),
+        ("Match rate (%)", standing.match_rate and with_places(standing.match_rate, 1)),
         ("Open cases", standing.open),
         *((f"  {severity}", standing.by_severity[severity]) for severity in ("major", "moderate", "minor")),
         ("Overdue", standing.overdue),
-        *((f"Cash at stake, {code or 'no currency'}", cash) for code, cash in standing.cash.items()),
+        *(
+            (f"Cash at stake, {code or 'no currency'}", in_currency(cash, code))
+            for code, cash in standing.cash.items()
+        ),
     ]
 
 

@@ -6,7 +6,7 @@ from recon_dagster.casebook.mail.outbox import queue_notice
 from recon_dagster.casebook.models import Draft, Severity
 from recon_dagster.casebook.settings import MailSettings
 from recon_dagster.core import clock
-from recon_dagster.core.money import readable
+from recon_dagster.core.money import cash_text
 from recon_dagster.core.text import counted, one_line
 from recon_dagster.desk.work.overview import Standing, delivery_troubles, messages_waiting, standings
 from recon_dagster.engine.contract import Workspace
@@ -46,5 +46,5 @@ def _workflow_lines(standing: Standing) -> Iterator[str]:
     if standing.awaiting_confirmation:
         yield f"  Awaiting a second person: {standing.awaiting_confirmation:,}"
     for currency, cash in standing.cash.items():
-        yield f"  At stake: {readable(cash, 2)} {currency}".rstrip()
+        yield f"  At stake: {cash_text(cash, currency)}"
     yield ""

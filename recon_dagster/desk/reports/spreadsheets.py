@@ -13,8 +13,9 @@ from typing import Any
 import xlsxwriter
 
 from recon_dagster.core.files import replacing
-from recon_dagster.core.money import plain
+from recon_dagster.core.money import places_shown, plain
 from recon_dagster.core.text import spreadsheet_text
+from recon_dagster.desk.work.decimals import Amounts
 from recon_dagster.engine.cases.panels import shown
 
 ROWS_PER_SHEET = 1_048_575  # Excel's limit, less the header
@@ -70,7 +71,7 @@ class _Writer:
 
     def add(self, sheet: Sheet, *, filtered: bool) -> None:
         """Rows past Excel's limit go on in a further sheet."""
-        rows = iter(sheet.rows)
+        rows = map(Amounts(sheet.headings).of, sheet.rows)
         for number in count(1):
             first = list(islice(rows, min(_ROWS_MEASURED, ROWS_PER_SHEET)))
             if number > 1 and not first:
@@ -97,7 +98,7 @@ class _Writer:
             if len((whole + decimals).lstrip("-0")) > _EXACT_DIGITS:
                 page.write_string(row, column, digits)  # as a number, Excel would change its last digits
             else:
-                pattern = "0" if isinstance(value, int) else f"#,##0.{'0' * max(len(decimals), 2)}"
+                pattern = "0" if isinstance(value, int) else f"#,##0.{'0' * places_shown(value)}".rstrip(".")
                 page.write_number(row, column, value, self._format(pattern))
         elif isinstance(value, date) and value.year >= 1900:
             pattern = "yyyy-mm-dd hh:mm" if isinstance(value, datetime) else "yyyy-mm-dd"

@@ -12,8 +12,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from recon_dagster.core import clock
-from recon_dagster.core.currencies import NO_MINOR_UNIT
-from recon_dagster.core.money import readable
+from recon_dagster.core.money import Figure, cash_text, in_currency, readable
 from recon_dagster.core.text import counted, printable
 from recon_dagster.desk.work.overview import match_rate
 from recon_dagster.engine.cases.panels import Highlighted, Pair, Waterfall, shown
@@ -36,7 +35,7 @@ class Bar:
 
 def words(label: object) -> str:
     """A stored label, such as `amount_mismatch` or `SKU_MISMATCH`, as people write it."""
-    sentence = str(label or "").replace("_", " ")
+    sentence = str(label or "").removeprefix("coac_").replace("_", " ")
     sentence = re.sub("(break|value)(clause|date)", r"\1 \2", sentence).capitalize()
     return _ACRONYM.sub(lambda found: found[0].upper(), sentence)
 
@@ -52,7 +51,7 @@ def difference(pair: Pair) -> str:
 
 
 def money(amount: Decimal | None, currency: str | None) -> str:
-    return "" if amount is None else readable(amount, 0 if currency in NO_MINOR_UNIT else 2)
+    return "" if amount is None else readable(in_currency(amount, currency))
 
 
 def text(value: object, places: int = 0) -> str:
@@ -60,7 +59,7 @@ def text(value: object, places: int = 0) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, Decimal):
-        return readable(value, places)
+        return readable(value, 0 if isinstance(value, Figure) else places)
     if isinstance(value, Mapping):
         return ", ".join(f"{name}: {text(item)}" for name, item in value.items())
     if isinstance(value, list | tuple):
@@ -124,6 +123,7 @@ TEMPLATES = Environment(
 TEMPLATES.filters |= {
     "words": words,
     "money": money,
+    "cash_text": cash_text,
     "difference": difference,
     "markdown": markdown,
     "text": text,
@@ -140,4 +140,5 @@ TEMPLATES.globals |= {
     "segments": segments,
     "today": clock.today,
     "waterfall_bars": waterfall_bars,
+    "zip": zip,
 }

@@ -3,7 +3,10 @@
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
+
+WATCH_SECONDS = 15.0
 
 
 class Runner:
@@ -13,7 +16,7 @@ class Runner:
         self._command = [sys.executable, "-m", "recon_dagster.cli", "--home", str(home), "run"]
         self._lock = threading.Lock()
         self._wanted = False
-        self._stopped = False
+        self._stopped = threading.Event()
         self._process: subprocess.Popen[str] | None = None
         self.is_busy = False
         self.failure = ""  # what the last run printed, if it failed
@@ -25,10 +28,22 @@ class Runner:
                 self.is_busy = True
                 threading.Thread(target=self._work, daemon=True).start()
 
+    def watch(self, due: Callable[[], object]) -> None:
+        """Runs whenever `due` gives something new, so work that fails is not tried over and over."""
+
+        def keep_watching() -> None:
+            tried = None
+            while not self._stopped.wait(WATCH_SECONDS):
+                if not self.is_busy and (work := due()) and work != tried:
+                    tried = work
+                    self.wake()
+
+        threading.Thread(target=keep_watching, daemon=True).start()
+
     def stop(self) -> None:
         """What a stopped run leaves undone stays pending in the warehouse."""
         with self._lock:
-            self._stopped = True
+            self._stopped.set()
             if self._process:
                 self._process.terminate()
                 self._process.wait()
@@ -40,7 +55,7 @@ class Runner:
 
     def _start_next(self) -> subprocess.Popen[str] | None:
         with self._lock:
-            self.is_busy = self._wanted and not self._stopped
+            self.is_busy = self._wanted and not self._stopped.is_set()
             self._wanted, self._process = False, None
             if self.is_busy:
                 self._process = subprocess.Popen(

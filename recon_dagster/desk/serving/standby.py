@@ -10,10 +10,12 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from recon_dagster.core.errors import ReconError
 from recon_dagster.core.files import replacing
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.warehouse.store import Warehouse, WarehouseSettings, WarehouseUnavailableError
 from recon_dagster.warehouse.tables import Connection
+from recon_dagster.workspace.home import S
 
 _PATIENCE_SECONDS = 1
 _HEADER_BYTES = 3 * 4096
@@ -30,6 +32,16 @@ class StandbyWarehouse(Warehouse):
         self._copy = Warehouse(workspace.home / "desk" / "standby.duckdb", self.schemas, settings)
         self._copying = workspace.lock("standby")
         self.on_standby = False
+        self.is_writing = False
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        self.is_writing = True
+        try:
+            with super().transaction() as db:
+                yield db
+        finally:
+            self.is_writing = False
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -62,6 +74,15 @@ class DeskWorkspace(Workspace):
     @cached_property
     def warehouse(self) -> StandbyWarehouse:
         return StandbyWarehouse(self)
+
+    def settings(self, section: type[S]) -> S:
+        """Pages outlast a mistake in recon.toml, and name it in a banner. No change rests on a default."""
+        try:
+            return super().settings(section)
+        except ReconError:
+            if section is not WarehouseSettings and self.warehouse.is_writing:
+                raise
+            return section()
 
 
 def _header(path: Path) -> bytes:

@@ -1,11 +1,12 @@
 """One request as the routes see it: who asks, in which workspace, and how to answer."""
 
 import hmac
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 from fastapi import Depends, Form, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -13,6 +14,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from recon_dagster.casebook.decisions import ConflictError
 from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.serving.access import Gate, Visitor
+from recon_dagster.desk.serving.health import Health
 from recon_dagster.desk.serving.rendering import TEMPLATES
 from recon_dagster.desk.serving.runner import Runner
 from recon_dagster.desk.serving.standby import DeskWorkspace
@@ -24,6 +26,7 @@ from recon_dagster.warehouse.tables import scalar
 from recon_dagster.workspace.desk_settings import DeskSettings
 
 _NOTICE = "recon_notice"
+_NOTICE_BYTES = 1200  # quoted, it is at most three times as long, and a cookie holds 4,096
 _STATUSES = {NotFoundError: 404, ConflictError: 409, WarehouseUnavailableError: 503}
 
 
@@ -36,6 +39,7 @@ class Desk:
     settings: DeskSettings
     gate: Gate
     runner: Runner
+    health: Health = field(default_factory=Health)
 
 
 @dataclass
@@ -53,6 +57,11 @@ class Visit:
             raise HTTPException(403, "Viewers can read but not change anything. Ask for the analyst role.")
         return self.visitor.name
 
+    def came_from(self, otherwise: str = "/") -> str:
+        """The page whose form was sent. Its browser names it to this site alone."""
+        _, _, path, query, _ = urlsplit(self.request.headers.get("referer", ""))
+        return own_page(f"{path}?{query}".rstrip("?"), otherwise)
+
     def start_run(self) -> None:
         if self.actor:
             self.desk.runner.wake()
@@ -66,8 +75,13 @@ class Visit:
         with self.workspace.warehouse.read() as db:
             open_cases = scalar(db, "SELECT count(*) FROM cases WHERE closed_at IS NULL")
             counts = {"cases": open_cases, "outbox": messages_waiting(db)}
-        on_standby = self.workspace.warehouse.on_standby
-        return self.bare_page(template, status, counts=counts, on_standby=on_standby, **context)
+        mistakes = self.desk.health.mistakes(self.workspace)
+        banners = {
+            "mistakes": mistakes,
+            "failure": "" if mistakes else self.desk.health.failure(self.workspace, self.desk.runner),
+            "on_standby": self.workspace.warehouse.on_standby,
+        }
+        return self.bare_page(template, status, counts=counts, **banners, **context)
 
     def bare_page(self, template: str, status: int = 200, **context: object) -> HTMLResponse:
         """A page that needs no warehouse."""
@@ -80,6 +94,8 @@ class Visit:
             "notice": notice,
             "counts": {},
             "on_standby": False,
+            "mistakes": [],
+            "failure": "",
             "error": "",
         }
         response = HTMLResponse(TEMPLATES.get_template(template).render(shared | context), status)
@@ -90,8 +106,14 @@ class Visit:
     def redirect(self, url: str, notice: str = "") -> RedirectResponse:
         response = RedirectResponse(url, 303)
         if notice:
-            response.set_cookie(_NOTICE, quote(notice[:300]), max_age=60, httponly=True, samesite="strict")
+            kept = notice.encode()[:_NOTICE_BYTES].decode(errors="ignore")
+            response.set_cookie(_NOTICE, quote(kept), max_age=60, httponly=True, samesite="strict")
         return response
+
+
+def own_page(target: str, otherwise: str = "/") -> str:
+    """A link to the desk must not be able to send people on to another site."""
+    return target if re.fullmatch(r"/(?![/\\])[^\s\\]*", target) else otherwise
 
 
 def status_of(error: ReconError) -> int:
@@ -109,7 +131,9 @@ PageNumber = Annotated[int, Query(ge=1, le=10_000_000)]
 
 async def _submitted(visit: Visiting, form_token: Annotated[str, Form()] = "") -> Visit:
     if not hmac.compare_digest(form_token.encode(), visit.desk.gate.form_token(visit.session_id).encode()):
-        raise HTTPException(403, "This form has expired. Go back, reload the page and send it again.")
+        raise HTTPException(
+            403, "This form has expired, so nothing was recorded. Open its page and send it again."
+        )
     return visit
 
 

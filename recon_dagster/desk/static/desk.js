@@ -9,6 +9,8 @@ const root = document.documentElement;
 // Before the first paint, so that the page does not flash in the other theme.
 if (localStorage.theme) root.dataset.theme = localStorage.theme;
 
+root.classList.add("scripted");
+
 function switchTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   localStorage.theme = root.dataset.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
@@ -24,7 +26,9 @@ function showLocalTimes() {
 }
 
 function countSelection() {
-  const count = boxes().filter((box) => box.checked).length;
+  const names = boxes().filter((box) => box.checked).map((box) => box.dataset.tick);
+  const count = names.length;
+  for (const label of all("[data-selection]")) label.textContent = label.title = names.join(", ");
   for (const label of all("[data-selected]")) label.textContent = `${count} selected`;
   for (const box of all("[data-all]")) box.checked = count === boxes().length;
 }
@@ -32,6 +36,7 @@ function countSelection() {
 function select(chosen, checked) {
   for (const box of chosen) box.checked = checked;
   countSelection();
+  rememberTicks();
 }
 
 // A case's page leads back to the queue as it was filtered, and on to its neighbours there.
@@ -64,6 +69,12 @@ function showChosenFiles(form) {
     label.textContent = names || label.dataset.chosen;
     input.parentElement.classList.toggle("filled", Boolean(names));
   }
+}
+
+// Such as the household. Without scripts, the upload's own page asks for it.
+function askForSubfolder() {
+  const instead = one("[data-instead]");
+  if (instead) instead.form.elements.subfolder.required = !instead.checked;
 }
 
 const currentRow = () => document.activeElement.closest("[data-row]");
@@ -101,7 +112,7 @@ function comment() {
 function assignToMe() {
   const form = one("[data-queue]") ? openBulk("assign") : one("[data-assign]");
   if (!form) return;
-  form.elements.value.value = form.dataset.me;
+  form.elements.value.value = document.body.dataset.me;
   form.requestSubmit();
 }
 
@@ -140,6 +151,7 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("click", ({ target }) => {
   if (target.closest("[data-theme-switch]")) switchTheme();
   if (target.closest("[data-keys]")) one("#keys").showModal();
+  if (target.matches("[data-menu]")) target.ariaExpanded = String(target.ariaExpanded !== "true");
   for (const menu of all(".menu[open]")) if (!menu.firstElementChild.contains(target)) menu.open = false;
   if (target.closest("a, input, button") || getSelection().toString()) return;
   const cell = target.closest(".pick");
@@ -157,6 +169,7 @@ document.addEventListener("keydown", ({ key, target }) => {
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-all]")) select(boxes(), target.checked);
   if (target.matches("[name=selected]")) countSelection();
+  if (target.matches("[data-instead]")) askForSubfolder();
   if (target.matches("[type=file]")) showChosenFiles(target.form);
   if (target.matches("[name=suggestion]") && target.form.elements.value) target.form.elements.value.value = "";
   if (target.matches("[data-filters] :is(select, [type=checkbox])") && usesPointer) target.form.requestSubmit();
@@ -190,5 +203,6 @@ document.addEventListener("DOMContentLoaded", () => {
 
 window.addEventListener("pageshow", () => {
   for (const form of all("[data-sent]")) delete form.dataset.sent;
+  askForSubfolder();
   countSelection();
 });

@@ -7,8 +7,13 @@ from urllib.parse import urlencode
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from recon_dagster.casebook.models import Severity
+from recon_dagster.casebook.search import spellings
+from recon_dagster.casebook.settings import CasebookSettings, SecondPerson
 from recon_dagster.core import clock
-from recon_dagster.warehouse.tables import Connection, Row, scalar, select
+from recon_dagster.core.money import plain
+from recon_dagster.core.text import folded
+from recon_dagster.engine.contract import Workspace
+from recon_dagster.warehouse.tables import Connection, Row, literal, scalar, select
 
 NOBODY = "-"
 State = Literal["open", "awaiting_confirmation", "accepted", "decided", "closed", "all"]
@@ -18,18 +23,17 @@ _RANK = "list_position(['major', 'moderate', 'minor'], severity)"
 _ORDERS = {
     "due": f"closed_at IS NOT NULL, due_on {{up}}, {_RANK}, workflow, subject",
     "severity": f"{_RANK} {{up}}, due_on",
-    # Amounts in different currencies cannot be ranked against each other.
-    "cash": "cash IS NULL, currency, cash {down}",
+    # Amounts in different currencies are ranked against each other only through a rate.
+    "cash": "cash IS NULL, {worth} {down} NULLS LAST, currency, cash {down}",
     "age": "age_days {down}",
     **{name: f"{name} {{up}}, due_on" for name in ("subject", "kind", "workflow", "owner", "state")},
 }
-_SEARCHED = "lower(concat_ws(' ', case_id, subject, summary, kind, partition_key, owner))"
 
 
 class Filters(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    q: str = Field("", max_length=200, description="Words that the id, subject, summary, kind or owner hold.")
+    q: str = Field("", max_length=200, description="Words, codes or amounts that the case holds.")
     state: State = Field("open", description="`open` includes cases that await a second person.")
     workflow: str = Field("", description="A workflow's name.")
     partition: str = Field("", description="A partition's key.")
@@ -38,7 +42,10 @@ class Filters(BaseModel):
     owner: str = Field("", description=f"An owner's name, or `{NOBODY}` for cases that have none.")
     currency: str = Field("", description="The currency of the cash at stake.")
     overdue: bool = Field(False, description="Only open cases past their due date.")
-    sort: Sort = Field("due", description="The most pressing come first. `cash` sorts within each currency.")
+    sort: Sort = Field(
+        "due",
+        description="The most pressing come first. `cash` goes by worth where rates are set.",
+    )
     reverse: bool = Field(False, description="Turns the order round.")
     page: int = Field(1, ge=1, le=10_000_000, description="Counts from 1.")
     size: int = Field(50, ge=1, le=500, description="Cases on a page.")
@@ -67,8 +74,13 @@ class Found:
     total: int
 
 
-def find_cases(db: Connection, filters: Filters) -> Found:
-    query, values = matching_cases(filters)
+def base_currency(workspace: Workspace) -> SecondPerson | None:
+    """The only exchange rates that recon is given are those of the rule for a second person."""
+    return workspace.settings(CasebookSettings).second_person
+
+
+def find_cases(db: Connection, filters: Filters, base: SecondPerson | None = None) -> Found:
+    query, values = matching_cases(filters, base)
     page = {"size": filters.size, "skipped": (filters.page - 1) * filters.size}
     cases = select(db, f"{query} LIMIT $size OFFSET $skipped", values | page)
     if filters.page == 1 and len(cases) < filters.size:
@@ -77,15 +89,20 @@ def find_cases(db: Connection, filters: Filters) -> Found:
     return Found(cases, scalar(db, f"SELECT count(*) FROM cases WHERE {where}", values))
 
 
-def matching_cases(filters: Filters) -> tuple[str, dict[str, object]]:
+def matching_cases(filters: Filters, base: SecondPerson | None) -> tuple[str, dict[str, object]]:
     """The query for every match, in order, and its values."""
     where, values = _conditions(filters)
     up, down = ("DESC", "ASC") if filters.reverse else ("ASC", "DESC")
+    rates = base.all_rates.items() if base else ()
+    # A product of two wide decimals would overflow, and this one only gives the order.
+    worths = "".join(f" WHEN {literal(code)} THEN cash::DOUBLE * {plain(rate)}" for code, rate in rates)
+    worth = f"CASE currency{worths} END" if worths else "NULL::DOUBLE"
+    order = _ORDERS[filters.sort].format(up=up, down=down, worth=worth)
     query = f"""
         SELECT case_id AS id, workflow, partition_key, subject, kind, severity, state, summary, cash,
                currency, owner, date_sub('day', opened_at, coalesce(closed_at, $now)) AS age_days, due_on,
                revision
-        FROM cases WHERE {where} ORDER BY {_ORDERS[filters.sort].format(up=up, down=down)}, case_id
+        FROM cases WHERE {where} ORDER BY {order}, case_id
     """
     return query, values | {"now": clock.now()}
 
@@ -123,6 +140,9 @@ def _conditions(filters: Filters) -> tuple[str, dict[str, object]]:
         tests.append("due_on < $today")
         values["today"] = clock.today()
     for number, word in enumerate(filters.q.split()):
-        tests.append(f"contains(strip_accents({_SEARCHED}), strip_accents(lower($word{number})))")
-        values[f"word{number}"] = word
+        ways = {f"word{number}_{way}": spelt for way, spelt in enumerate(spellings(word))}
+        held = " OR ".join(f"contains(words, ${name})" for name in ways)
+        owned = f"contains(strip_accents(lower(owner)), $word{number})"
+        tests.append(f"(case_id IN (SELECT case_id FROM case_words WHERE {held}) OR {owned})")
+        values |= {**ways, f"word{number}": folded(word)}
     return " AND ".join(tests) or "true", values

@@ -7,7 +7,7 @@ from decimal import Decimal
 from recon_dagster.casebook.models import Case, Decision
 from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError, quoted
-from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.money import ZERO, cash_text
 from recon_dagster.dividends.models import ReclaimState
 from recon_dagster.dividends.tables import RECLAIMS
 from recon_dagster.engine.contract import Step
@@ -29,7 +29,7 @@ def claim(case: Case, typed: str) -> tuple[Decimal, date]:
         raise ReconError(f"{quoted(typed)} is not an amount and a date. Write them as {example}.") from error
     if not 0 < amount <= whole:
         raise ReconError(
-            f"At most {readable(whole, 2)} {case.currency} can be reclaimed: that is the difference."
+            f"At most {cash_text(whole, case.currency)} can be reclaimed: that is the difference."
         )
     if expected_on < clock.today():
         raise ReconError(f"{expected_on} has passed. Give the date by which the refund is expected.")

@@ -32,6 +32,10 @@ _AHEAD_OF_THE_BOOKS = """
 SELECT delivery_id, came_on FROM delivered
 QUALIFY came_on > max(came_on) FILTER (side = 'books') OVER () IS NOT FALSE
 """
+_SECURITIES = """
+SELECT event_key, list_sort(list_distinct(list(security) || list(isin))) FROM current_rows
+WHERE event_key IN (SELECT unnest(?::VARCHAR[])) GROUP BY event_key
+"""
 _LARGEST_UNEXPLAINED = """
 SELECT DISTINCT ON (partition_key) partition_key, comment, unexplained_legs
 FROM breaks_found JOIN dividend_assessments USING (partition_key, break_id)
@@ -60,6 +64,8 @@ def find_breaks(run: Run) -> dict[str, Outcome]:
         early_files = dict(db.execute(_AHEAD_OF_THE_BOOKS).fetchall())
         reclaims = {row["partition_key"]: row for row in RECLAIMS.rows(db, partition_key=list(run.keys))}
         reported = sorted({pair.event_key for pair in unequal} | set(questions))
+        critical = {key for (key,) in db.execute("FROM critical_events").fetchall()}
+        securities = dict(db.execute(_SECURITIES, [reported]).fetchall())
         moved = grouped(movements.of_stored_events(db, reported), lambda row: row["coac_event_key"])
     all_breaks, all_observations = judge(unequal, settings)
     breaks = grouped(all_breaks, lambda found: found.event_key)
@@ -68,7 +74,18 @@ def find_breaks(run: Run) -> dict[str, Outcome]:
     for cash in events:
         partition_key, key, legs = map(cash.pop, ("partition_key", "event_key", "legs"))
         asked, reclaim = questions.get(key, []), reclaims.get(partition_key)
-        event = Event(key, legs, breaks[key], observations[key], faulty_rows[key], asked, cash, reclaim)
+        event = Event(
+            key,
+            legs,
+            breaks[key],
+            observations[key],
+            faulty_rows[key],
+            asked,
+            cash,
+            reclaim,
+            key in critical,
+            securities.get(key, ()),
+        )
         outcome = event_outcome(event, settings, early_files, clock.today())
         report = event_markdown(key, event.breaks, moved[key]) if event.breaks or asked else ""
         outcomes[partition_key] = replace(outcome, report=report)

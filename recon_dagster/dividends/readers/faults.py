@@ -4,6 +4,7 @@ from recon_dagster.core.currencies import can_mean
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import counted
 from recon_dagster.dividends.models import COMPARED_AMOUNTS, COMPARED_DATES, DeliveredFile, Side
+from recon_dagster.dividends.readers.fields import LABELS
 from recon_dagster.dividends.readers.layout import Layout
 from recon_dagster.dividends.readers.mapping import Plan
 from recon_dagster.dividends.readers.meanings import Meanings
@@ -60,7 +61,7 @@ def row_faults(
     """SQL for a row's fault, and for whether that is critical. A fault of most rows is the delivery's."""
     naming = {"coac_event_key", "isin", "security"} & set(plan.terms)
     required = [*(layout.event_fields or ([] if naming else ["coac_event_key"])), "currency", "net"]
-    result.faults += [f"no usable column gives {name}" for name in required if name not in plan.terms]
+    result.faults += [f"no usable column gives {LABELS[name]}" for name in required if name not in plan.terms]
     blank = {"currency": plan.sql("currency"), "net": plan.cash}
     tests = {
         f"{name} is blank or cannot be read": f"{blank[name]} IS NULL" for name in blank if name in plan.terms

@@ -44,7 +44,8 @@ def _spelt_out(patterns: str) -> tuple[str, ...]:
 
 
 def _field(name: str, kind: Kind, patterns: str) -> Field:
-    return Field(name, kind, _spelt_out(patterns), required=name in REQUIRED, key_of=heading_key)
+    title = "event key" if name == "coac_event_key" else ""
+    return Field(name, kind, _spelt_out(patterns), name in REQUIRED, heading_key, title)
 
 
 _BARE_AMOUNTS = "amount {transaction,total,cash}_amt betrag montant bedrag importe belopp beløp beløb summa"
@@ -161,6 +162,7 @@ FIELDS = (
     _field("direction", "text", "{dr_cr,cr_dr,d_c,c_d,debit_credit,credit_debit}_{,indicator,ind,flag,mark}"),
 )
 KINDS = {field.name: field.kind for field in FIELDS}
+LABELS = {field.name: field.label for field in FIELDS}
 
 # What a stated value can mean, by field. Where nothing points to one, the first is offered first.
 MEANINGS: dict[str, dict[str, str]] = {

@@ -1,7 +1,7 @@
 """Fills in a file's row of `validation_results`: how it was mapped, and what it holds."""
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.core.money import readable
+from recon_dagster.core.money import cash_text
 from recon_dagster.core.text import counted
 from recon_dagster.dividends.models import COMPARED_AMOUNTS, DeliveredFile
 from recon_dagster.dividends.readers.fields import KINDS
@@ -13,7 +13,7 @@ from recon_dagster.warehouse.tables import Connection, scalar, select
 def warnings_of(file: DeliveredFile) -> list[str]:
     """What a person should hear of, whether or not anything breaks."""
     unusable = [f"{quoted(c['column'])} is not compared: {c['reason']}" for c in file.unusable_columns]
-    cash = ", ".join(f"{readable(c['net'])} {c['currency'] or ''}".strip() for c in file.skipped_cash)
+    cash = ", ".join(cash_text(c["net"], c["currency"]) for c in file.skipped_cash)
     skipped = f"{counted(file.skipped_rows, 'row')} without an event key or a security left out"
     return [*file.faults, *unusable, *[skipped + f", with net {cash}" * bool(cash)] * bool(file.skipped_rows)]
 

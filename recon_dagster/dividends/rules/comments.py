@@ -5,13 +5,23 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.core.money import plain, readable
+from recon_dagster.core.money import in_currency, plain, readable
 from recon_dagster.core.text import capitalised, counted, one_line
-from recon_dagster.dividends.models import Category, Cause, CauseName, Difference, Figure, Leg, Pair
+from recon_dagster.dividends.models import (
+    COMPARED_AMOUNTS,
+    Category,
+    Cause,
+    CauseName,
+    Difference,
+    Figure,
+    Leg,
+    Pair,
+)
 
 CRITICAL_NOTICE = "Upstream mapping flagged critical; downstream auto-fix should pause."
 MAX_COMMENT_LENGTH = 240
 LABELS = {"net_settlement": "settled net", "ex_date": "ex-date", "isin": "ISIN", "fx": "FX"}
+CASH_FIELDS = (*COMPARED_AMOUNTS, "local_tax", "fee", "reclaimable_tax")
 # What a spreadsheet makes of a numeric key: 950123456.0, 950,123,456 or 9.50123E+08.
 _FORMATTED_NUMBER = re.compile(r"\d+[.,]0+|\d{1,3}(?:[.,'\s]\d{3})+(?:[.,]0+)?|\d[.,]\d+E\+\d+")
 
@@ -29,14 +39,22 @@ def figure(value: Figure) -> str:
     return readable(value) if isinstance(value, Decimal) else "unknown" if value is None else str(value)
 
 
+def cash(amount: Figure, currency: str | None) -> str:
+    return figure(in_currency(amount, currency) if isinstance(amount, Decimal) else amount)
+
+
 def contrast(difference: Difference, currency: str | None = None) -> str:
     name = label(difference.field)
-    both = f"{figure(difference.books)} in the books against {figure(difference.custody)}"
+    books, custody = (
+        cash(value, currency) if difference.field in CASH_FIELDS else figure(value)
+        for value in (difference.books, difference.custody)
+    )
+    both = f"{books} in the books against {custody}"
     return f"{capitalised(name)} {both}{f' {currency}' if currency else ''}"
 
 
 def missing(pair: Pair, leg: Leg, twin: Pair | None) -> str:
-    net = f"Net {figure(leg.net)} {leg.currency or ''}".rstrip()
+    net = f"Net {cash(leg.net, leg.currency)} {leg.currency or ''}".rstrip()
     where = (
         "in the books against nothing in custody" if pair.books else "in custody against nothing in the books"
     )
@@ -63,7 +81,7 @@ def amounts(
     elif category == Category.ROUNDING:
         why = "rounding"
     else:
-        why = ", ".join(map(_cause, causes))
+        why = ", ".join(_cause(cause, currency) for cause in causes)
     not_cash = f"; a row marked {quoted(unpaid)} is not counted" if unpaid else ""
     return f"{contrast(differences[0], currency)}: {why}{not_cash}."
 
@@ -72,7 +90,7 @@ def currencies(differences: Sequence[Difference], books: Leg, custody: Leg, is_s
     if differences[0].field != "currency":
         other_sum = "" if is_same_money else ", and not for the same money"
         return f"{contrast(differences[0])}: settled in another currency than booked{other_sum}."
-    nets = f"net {figure(books.net)} and {figure(custody.net)}"
+    nets = f"net {cash(books.net, books.currency)} and {cash(custody.net, custody.currency)}"
     if not is_same_money:
         return f"{contrast(differences[0])}: {nets} cannot be the same money."
     return f"{contrast(differences[0])}: likely a wrong code; {nets} are not compared."
@@ -92,8 +110,8 @@ def finished(comment: str, is_critical: bool) -> str:
     return one_line(comment, MAX_COMMENT_LENGTH - len(notice)) + notice
 
 
-def _cause(cause: Cause) -> str:
-    amount = f"{'+' if cause.amount > 0 else ''}{readable(cause.amount)}"
+def _cause(cause: Cause, currency: str | None) -> str:
+    amount = f"{'+' if cause.amount > 0 else ''}{cash(cause.amount, currency)}"
     if cause.cause == CauseName.QUANTITY:
         return f"{amount} from {cause.evidence}"
     return f"{amount} {label(cause.cause)}" + (f" ({cause.evidence})" if cause.evidence else "")

@@ -6,7 +6,7 @@ from recon_dagster.casebook.questions import Question
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.text import listed
 from recon_dagster.dividends.models import DeliveredFile, Movement, Side
-from recon_dagster.dividends.rules.comments import figure
+from recon_dagster.dividends.rules.comments import cash
 
 ACCOUNT, SECURITY, WHICH_EVENT = "unknown_account", "unknown_security", "which_event"
 OTHER_SIDES_FILE, UNRECOGNISED_FILE = "other_sides_file", "unrecognised_file"
@@ -137,7 +137,7 @@ def _about(
 def _described(row: Movement) -> str:
     dated = f" of {row.day}" if row.day else ""
     kind = (row.type or "row").replace("_", " ")
-    return f"the {kind} of {figure(row.net)} {row.currency or ''}{dated} ({_place(row)})"
+    return f"the {kind} of {cash(row.net, row.currency)} {row.currency or ''}{dated} ({_place(row)})"
 
 
 def _place(row: Movement) -> str:

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 from recon_dagster.casebook.models import Finding
-from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.money import ZERO, cash_text
 from recon_dagster.dividends.models import Break, BreakType, ReclaimState
 from recon_dagster.warehouse.tables import Row
 
@@ -33,7 +33,7 @@ def follow_reclaim(
     if not owed or finding is None:
         state = ReclaimState.DROPPED if owed else ReclaimState.PAID
         return reclaim | {"state": state}, [finding] if finding else []
-    claim = f"A reclaim of {readable(owed, 2)} {reclaim['currency']}"
+    claim = f"A reclaim of {cash_text(owed, reclaim['currency'])}"
     if today > expected_on:
         summary = f"{claim} was expected by {expected_on}, and is overdue. {finding.summary}"
         overdue = replace(

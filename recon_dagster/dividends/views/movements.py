@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from recon_dagster.core.money import in_currency
 from recon_dagster.engine.cases.panels import Listing, Shown
 from recon_dagster.warehouse.tables import Connection, Row, select
 
@@ -74,7 +75,8 @@ def cells(movement: Row) -> list[Shown]:
     return [
         *(movement[name] for name in ("side", "account", "date")),
         (movement["type"] or "").replace("_", " "),
-        *(movement[name] for name in ("net", "currency", "reference")),
+        None if movement["net"] is None else in_currency(movement["net"], movement["currency"]),
+        *(movement[name] for name in ("currency", "reference")),
         "yes" if movement["state"] == "counted" else f"no: {why}",
         f"{movement['file']}, row {movement['row']}",
     ]

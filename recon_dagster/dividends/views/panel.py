@@ -5,10 +5,11 @@ from datetime import date
 from decimal import Decimal
 
 from recon_dagster.casebook.models import Case
+from recon_dagster.core.money import in_currency
 from recon_dagster.core.text import capitalised, listed
 from recon_dagster.dividends.findings import APPROVE
 from recon_dagster.dividends.readers.fields import KINDS
-from recon_dagster.dividends.rules.comments import label
+from recon_dagster.dividends.rules.comments import CASH_FIELDS, label
 from recon_dagster.dividends.tables import CORRECTIONS, LEG_FIELDS, OBSERVATIONS, RECLAIMS
 from recon_dagster.dividends.views import movements
 from recon_dagster.engine.cases.panels import Block, Listing, Note, Pair, Shown, SideBySide, Waterfall
@@ -33,6 +34,7 @@ def panel(_: Workspace, db: Connection, case: Case) -> list[Block]:
         blocks.append(movements.listing(own))
     if filed := RECLAIMS.rows(db, case_id=case.case_id):
         names = ("filed_on", "amount", "received", "expected_on", "state")
+        filed = [r | {n: in_currency(r[n], r["currency"]) for n in ("amount", "received")} for r in filed]
         headings = ("Filed", "Amount", "Received", "Expected", "State")
         blocks.append(Listing("Reclaims", headings, [[row[name] for name in names] for row in filed]))
     if explanation := case.detail.get("explanation"):
@@ -55,8 +57,8 @@ def _break_blocks(found: Row) -> Iterator[Block]:
     pairs = [
         Pair(
             capitalised(label(name)),
-            _typed(name, books.get(name)),
-            _typed(name, custody.get(name)),
+            _typed(name, books),
+            _typed(name, custody),
             name in books and name in custody and books[name] != custody[name],
         )
         for name in LEG_FIELDS
@@ -71,7 +73,11 @@ def _break_blocks(found: Row) -> Iterator[Block]:
     yield SideBySide(leg, "Books", "Custody", pairs)
 
 
-def _typed(name: str, stored: str | None) -> Shown:
+def _typed(name: str, leg: Row) -> Shown:
+    stored: str | None = leg.get(name)
     if stored is None or KINDS[name] == "text":
         return stored
+    if name in CASH_FIELDS:
+        settled_in = leg.get("settlement_currency") if name == "net_settlement" else None
+        return in_currency(Decimal(stored), settled_in or leg.get("currency"))
     return Decimal(stored) if KINDS[name] == "number" else date.fromisoformat(stored)

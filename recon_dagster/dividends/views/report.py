@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from recon_dagster.casebook.questions import Question
-from recon_dagster.core.money import readable
+from recon_dagster.core.money import cash_text
 from recon_dagster.core.text import counted, listed, markdown_table, markdown_text, text_table
 from recon_dagster.dividends.findings import break_record
 from recon_dagster.dividends.models import (
@@ -97,7 +97,7 @@ def _lines(result: Result) -> Iterator[str]:
         state = "CRITICAL" if file.critical else "mapped"
         yield f"{file.side.capitalize()}: {file.name}, {counted(file.rows_read, 'row')}, {state}"
         rows = ", ".join(f"{n:,} {kind.replace('_', ' ')}" for kind, n in tally["rows"].items() if n)
-        cash = ", ".join(f"{readable(net, 2)} {code}" for code, net in tally["net"].items())
+        cash = ", ".join(cash_text(net, code) for code, net in tally["net"].items())
         yield from [f"  {rows}" + f"; net {cash}" * bool(cash)] * bool(rows)
         yield from plan_lines(file)
         yield ""

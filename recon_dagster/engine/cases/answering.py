@@ -10,7 +10,7 @@ from recon_dagster.casebook.cases import get_case
 from recon_dagster.casebook.models import Case, CaseState, Decision
 from recon_dagster.casebook.questions import ANSWER, FROM_NOW_ON, Question
 from recon_dagster.casebook.settings import CasebookSettings, MailSettings
-from recon_dagster.core.money import readable
+from recon_dagster.core.money import cash_text
 from recon_dagster.core.text import counted, one_line
 from recon_dagster.engine.cases.panels import Block, Facts, Listing, Note, Shown
 from recon_dagster.engine.configuration import read_again
@@ -60,7 +60,7 @@ def question_panel(db: Connection, case: Case) -> list[Block]:
     facts: list[tuple[str, Shown]] = [("Source", case.figures["source"])]
     facts += [("Rows", case.figures["rows"])] if case.figures["rows"] else []
     cash = case.figures["cash"].items()
-    facts += [("Cash behind them", f"{readable(Decimal(amount), 2)} {code}".strip()) for code, amount in cash]
+    facts += [("Cash behind them", cash_text(Decimal(amount), code)) for code, amount in cash]
     blocks: list[Block] = [Facts("Question", facts)]
     if choices:
         blocks.append(Listing("Answers, the likeliest first", ("Answer", "Means"), list(choices.items())))

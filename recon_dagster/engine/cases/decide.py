@@ -119,14 +119,13 @@ def _checked_action(step: Step, case: Case, name: str, reason: str, value: str) 
     offered = {action.name: action for action in available_actions(step.workspace, case)}
     if name not in offered:
         error = ConflictError if name in (_CONFIRM.name, _REOPEN.name) else ReconError
-        raise error(
-            f"Case {case.case_id} is {case.state}, and offers {', '.join(offered)}; not {quoted(name)}."
-        )
+        state = case.state.replace("_", " ")
+        raise error(f"Case {case.case_id} is {state}, and offers {', '.join(offered)}; not {quoted(name)}.")
     action = offered[name]
     if action.needs_reason and not reason:
-        raise ReconError(f"{action.name} needs a reason.")
+        raise ReconError(f"{action.label} needs a reason.")
     if action.value_label and not value and action is not _ASSIGN:
-        raise ReconError(f"{action.name} needs a value: {action.value_label}.")
+        raise ReconError(f"{action.label} needs a value: {action.value_label}.")
     if action.validate:
         action.validate(case, value)
     return action

@@ -1,8 +1,8 @@
 """The blocks from which a workflow builds its view of a case. All text in them is plain text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 
 from recon_dagster.core.money import readable
@@ -66,6 +66,18 @@ class Note:
 
 
 Block = Facts | SideBySide | Listing | Waterfall | Highlighted | Note
+
+
+@dataclass(frozen=True)
+class Document:
+    """A file that a workflow has written for someone else, such as an 855."""
+
+    file_name: str
+    title: str
+    recipient: str
+    written_at: datetime
+    content: str
+    in_words: Callable[[], Sequence[Block]]
 
 
 def shown(value: object) -> str:

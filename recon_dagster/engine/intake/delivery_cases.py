@@ -62,12 +62,13 @@ def delivery_findings(workspace: Workspace, db: Connection, workflow: str) -> li
 
 
 def standing_refusals(db: Connection, workflow: str) -> list[Delivery]:
-    """Refused files that no later file of the same name has replaced."""
+    """Refused files that no later one has replaced: by having its name, or by being read with its bytes."""
     rows = select(
         db,
         """
         FROM deliveries WHERE workflow = ?
         QUALIFY state = ? AND row_number() OVER (PARTITION BY folder, file_name ORDER BY delivery_id DESC) = 1
+            AND delivery_id > max(if(state = 'loaded', delivery_id, 0)) OVER (PARTITION BY sha256)
         ORDER BY delivery_id
         """,
         [workflow, DeliveryState.REFUSED.value],

@@ -9,7 +9,7 @@ from recon_dagster.casebook.models import Case, CaseState, Decision, Finding, Se
 from recon_dagster.casebook.settings import CasebookSettings
 from recon_dagster.casebook.tables import CASES
 from recon_dagster.core.errors import ReconError
-from recon_dagster.core.money import readable
+from recon_dagster.core.money import cash_text
 from recon_dagster.core.text import printable
 from recon_dagster.engine.cases.answering import delivery_place
 from recon_dagster.engine.contract import Action, Step, Workspace
@@ -41,7 +41,7 @@ def withdraw(workspace: Workspace, delivery_id: int, reason: str, actor: str) ->
         elif decisions.is_above_threshold(
             cash := _cash_resting_on(step, delivery), workspace.settings(CasebookSettings)
         ):
-            amounts = ", ".join(f"{readable(amount, 2)} {code}".strip() for code, amount in cash.items())
+            amounts = ", ".join(cash_text(amount, code) for code, amount in cash.items())
             summary = f"This delivery is to be withdrawn. Cases over {amounts} rest on it."
             figures = {"delivery_id": delivery_id, "cash": cash}
             finding = Finding(

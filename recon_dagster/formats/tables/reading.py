@@ -38,6 +38,11 @@ class Field:
     synonyms: tuple[str, ...] = ()
     required: bool = False
     key_of: Callable[[str], str] = header_key  # headings with equal keys are one heading
+    title: str = ""  # a heading to call it by in messages, if its name is not plain words
+
+    @property
+    def label(self) -> str:
+        return self.title or self.name.replace("_", " ")
 
     @cached_property
     def keys(self) -> list[str]:
@@ -119,10 +124,11 @@ def read_table(file: InputFile, fields: Sequence[Field]) -> Sheet:
 
 def require_columns(file: InputFile, header: Header, fields: Sequence[Field]) -> None:
     if missing := [f for f in fields if f.required and f.name not in header.positions]:
+        headings = " or ".join((missing[0].label, *missing[0].synonyms[:3])).replace("_", " ")
         raise file.error(
-            f"there is no column for {', '.join(f.name for f in missing)}",
+            f"there is no column for {', '.join(f.label for f in missing)}",
             place=f"row {header.row.number}",
-            cure=f"Name a column {' or '.join((missing[0].name, *missing[0].synonyms[:3]))}.",
+            cure=f"Name a column {headings}.",
         )
 
 
@@ -133,7 +139,7 @@ def find_table(
     chosen = [grid for grid in grids if grid.sheet == file.settings.sheet] or grids
     found = [(grid, header) for grid in chosen if (header := find_header(grid.rows, fields))]
     if not found:
-        expected = ", ".join([f.name for f in fields if f.required] or [f.name for f in fields[:4]])
+        expected = ", ".join([f.label for f in fields if f.required] or [f.label for f in fields[:4]])
         raise file.error("no header row was found", cure=f"The table needs a row that names {expected}.")
     found.sort(key=lambda pair: -len(pair[1].positions))
     grid, header = found[0]

@@ -56,6 +56,13 @@ def write_interchange(
     return "".join(element.join(segment).rstrip(element) + ending for segment in [header, *segments])
 
 
+def written_segments(interchange: str) -> list[list[str]]:
+    """Of what `write_interchange` wrote. ISA16 is one character, and the terminator follows it."""
+    element = interchange[3]
+    terminator = interchange.split(element, 16)[16][1]
+    return [text.split(element) for part in interchange.split(terminator) if (text := part.strip("\n"))]
+
+
 def _interchange_header(
     envelope: Envelope, control_number: int, written_at: datetime, component: str, repetition: str
 ) -> Segment:

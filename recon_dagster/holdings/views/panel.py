@@ -30,7 +30,11 @@ def panel(_workspace: Workspace, db: Connection, case: Case) -> list[Block]:
             for label, name, write in figures
         ),
     ]
-    own = frozenset(at for at, flag in enumerate(flags) if case.detail.items() <= flag.items())
+    own = frozenset(
+        at
+        for at, flag in enumerate(flags)
+        if all(flag[name] == case.detail.get(name) for name in ("scope", "finding"))
+    )
     states = [[check["check_name"], check["status"].replace("_", " "), check["lacked"]] for check in checks]
     return [
         Facts(f"Data sanity — {summary['household']}", facts),

@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 from recon_dagster.casebook.models import Case
+from recon_dagster.core.money import with_places
 from recon_dagster.engine.bench import Search
 from recon_dagster.engine.cases.panels import Block, Facts, Listing, Pair, Shown, SideBySide
 from recon_dagster.engine.contract import Workspace
@@ -18,13 +19,15 @@ def panel(workspace: Workspace, db: Connection, case: Case) -> list[Block]:
         fields = figures["fields"].items()
         pairs = [Pair(name, _value(ours), _value(theirs), True) for name, (ours, theirs) in fields]
         return [SideBySide(f"As of {case.detail['as_of']}", "Ours", "Theirs", pairs)]
-    facts = Facts("What was found", [(label, _value(value)) for label, value in case.detail["facts"].items()])
+    facts = Facts(
+        "What was found", [(label, _cash(_value(value))) for label, value in case.detail["facts"].items()]
+    )
     if not bench.serves(db, key):
         return [facts]
     if "item_id" in figures:
         found = bench.suggestions(db, key, Search(figures["item_id"], _SUGGESTIONS_SHOWN)).groups
         partners: list[list[Shown]] = [
-            [item.day, item.amount, item.counterparty or item.text, item.reference, group.why]
+            [item.day, _cash(item.amount), item.counterparty or item.text, item.reference, group.why]
             for group in found
             for item in (*group.ours, *group.theirs)
             if item.id != figures["item_id"]
@@ -34,8 +37,14 @@ def panel(workspace: Workspace, db: Connection, case: Case) -> list[Block]:
             Listing("It might belong with", ("Date", "Amount", "Name", "Reference", "Why"), partners),
         ]
     statement = bench.statement(workspace, db, key, None)
-    lines = [[line.label, line.amount] for line in statement.lines if line.kind not in ("band", "item")]
+    lines = [
+        [line.label, _cash(line.amount)] for line in statement.lines if line.kind not in ("band", "item")
+    ]
     return [facts, Listing(f"The account at the end of {statement.day}", ("Line", "Amount"), lines)]
+
+
+def _cash(value: Shown) -> Shown:
+    return with_places(value, 2) if isinstance(value, Decimal) else value
 
 
 def _value(stored: object) -> Shown:

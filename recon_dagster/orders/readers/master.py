@@ -182,7 +182,7 @@ def _expected(records: Sequence[Record]) -> dict[tuple[str, str], Decimal]:
     for record in records:
         key = code_key(_code(record, "po_number")), _code(record, "sku")
         if not all(key):
-            raise record.error("the row needs both a po_number and a sku")
+            raise record.error("the row needs both a PO number and a SKU")
         if (quantity := _amount(record, "quantity")) is not None:
             totals[key] = totals.get(key, ZERO) + quantity
     return totals

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from recon_dagster.casebook.models import Case
-from recon_dagster.core.money import readable
+from recon_dagster.core.money import readable, with_places
 from recon_dagster.engine.cases.panels import Block, Facts, Listing, Note, Pair, Shown, SideBySide
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.formats.x12.values import parse_amount
 from recon_dagster.orders.models.labels import Standing, SubType
 from recon_dagster.orders.models.orders import Line, Order
 from recon_dagster.orders.readers.stored import load_order
-from recon_dagster.orders.tables import ACKNOWLEDGEMENTS, MISMATCHES, RECIPE_LOG, STATUSES
+from recon_dagster.orders.tables import MISMATCHES, RECIPE_LOG, STATUSES
 from recon_dagster.warehouse.tables import Connection, Row
 
 _MOST_ROWS = 200
@@ -42,7 +42,7 @@ def panel(_: Workspace, db: Connection, case: Case) -> Sequence[Block]:
         blocks.append(_versions(earlier, order))
     own = {"partition_key": order.source, "order_position": order.position}
     statuses = STATUSES.rows(db, **own)
-    blocks.append(_facts(order, statuses, ACKNOWLEDGEMENTS.rows(db, **own)))
+    blocks.append(_facts(order, statuses))
     if order.lines:
         is_current = any(Standing(row["standing"]).is_compared for row in statuses)
         no_verdict = "No mismatch" if is_current else "Not compared"
@@ -73,7 +73,8 @@ def _fault(case: Case) -> Iterator[Block]:
     expected, received = detail["expected_value"], detail["received_value"]
     figures = parse_amount(expected), parse_amount(received)
     if detail["sub_type"] in (SubType.QUANTITY, SubType.PRICE) and None not in figures:
-        expected, received = figures
+        places = 2 if detail["sub_type"] == SubType.PRICE else 0
+        expected, received = (with_places(figure, places) for figure in figures if figure is not None)
     pair = Pair(_COMPARED.get(detail["sub_type"], "Value"), expected, received, True)
     yield SideBySide("Mismatch", "Master", "Order", [pair])
     if detail["shadow_verdict"] == "RED":
@@ -84,7 +85,7 @@ def _fault(case: Case) -> Iterator[Block]:
         yield Note("Hard reject", text)
 
 
-def _facts(order: Order, statuses: Sequence[Row], acknowledgements: Sequence[Row]) -> Facts:
+def _facts(order: Order, statuses: Sequence[Row]) -> Facts:
     facts: list[tuple[str, Shown]] = [
         ("PO number", order.po_number),
         ("Release", order.release),
@@ -92,7 +93,6 @@ def _facts(order: Order, statuses: Sequence[Row], acknowledgements: Sequence[Row
         ("Ordered on", order.day or order.ordered_on),
         ("Ship to", "; ".join(f"{place.name} {place.code}".strip() for place in order.ship_tos)),
         *(("Status", f"{row['status'].capitalize()}. {row['reason']}") for row in statuses),
-        *(("855", row["file_name"]) for row in acknowledgements),
     ]
     return Facts("Order", [fact for fact in facts if fact[1]])
 
@@ -114,7 +114,7 @@ def _lines(order: Order, log: Sequence[Row], own_position: int | None, no_verdic
             f"{line.item} ({line.description})" if line.description else line.item,
             line.quantity,
             line.uom,
-            line.unit_price,
+            None if line.unit_price is None else with_places(line.unit_price, 2),
             ", ".join(verdicts.get(line.position, ())) or no_verdict,
         ]
         for line in shown

@@ -51,8 +51,12 @@ class BookingsProfile(Profile):
     MEANINGS = {"status": tuple(STATUSES)}  # noqa: RUF012
 
 
+def load_profiles(workspace: Home) -> dict[str, BookingsProfile]:
+    return read_profiles(BookingsProfile, workspace.reference.glob(PROFILES))
+
+
 def load_bookings(workspace: Home, file: InputFile) -> Booked:
-    profiles = read_profiles(BookingsProfile, workspace.reference.glob(PROFILES))
+    profiles = load_profiles(workspace)
     profile = profiles.get(profile_named(profiles, file.name, SOURCE) or "", BookingsProfile())
     return read_bookings(file, profile, workspace.answers(NAME))
 

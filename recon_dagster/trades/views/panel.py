@@ -1,6 +1,7 @@
 """A case's page: the e-mail with each value marked, its trades, and what the case is about."""
 
 from recon_dagster.casebook.models import Case
+from recon_dagster.core.money import in_currency
 from recon_dagster.core.text import capitalised
 from recon_dagster.engine.cases.panels import Block, Highlighted, Listing, Note, Pair, Shown, SideBySide
 from recon_dagster.engine.contract import Workspace
@@ -16,12 +17,19 @@ _NOTED = {Origin.MODEL: ", pointed to by a model", Origin.PERSON: ", as typed by
 def panel(_: Workspace, db: Connection, case: Case) -> list[Block]:
     key, own_ids = case.partition_key, case.detail.get("trade_ids", [])
     blocks: list[Block] = [Note("Warning", row["warning"]) for row in WARNINGS.rows(db, partition_key=key)]
+    items = ITEMS.rows(db, partition_key=key)
     if reading := case.figures.get("reading"):
         blocks.append(Note("Proposed reading of the unread text", reading.replace("; ", "\n"), by_model=True))
     if compared := case.detail.get("pairs"):
         differing = {row["kind"] for row in BREAKS.rows(db, partition_key=key, trade_id=own_ids)}
+        currency = next((item["display_ccy"] for item in items if item["trade_id"] in own_ids), None)
         pairs = [
-            Pair(capitalised(label), _typed(booked, kind), _typed(stated, kind), kind in differing)
+            Pair(
+                capitalised(label),
+                _typed(booked, kind, currency),
+                _typed(stated, kind, currency),
+                kind in differing,
+            )
             for label, stated, booked, kind in compared
         ]
         blocks.append(SideBySide(f"Trade {own_ids[0]}", "Booked", "E-mail", pairs))
@@ -29,7 +37,9 @@ def panel(_: Workspace, db: Connection, case: Case) -> list[Block]:
         blocks.append(
             Listing("Legal entities with a similar name", ("Code", "Name"), list(suggested.items()))
         )
-    if items := ITEMS.rows(db, partition_key=key):
+    if items:
+        for item in (item for item in items if item["pv"] is not None):
+            item["pv"] = in_currency(item["pv"], item["display_ccy"])
         rows = [
             [i[name] if name in ("pv", "valuedate") else written(i[name]) for name in ITEMS.names[1:]]
             for i in items
@@ -43,9 +53,9 @@ def panel(_: Workspace, db: Connection, case: Case) -> list[Block]:
     return blocks
 
 
-def _typed(value: str | None, kind: str) -> Shown:
+def _typed(value: str | None, kind: str, currency: str | None) -> Shown:
     figure = parse_number(value, ".") if value and kind == BreakKind.PV else None
-    return value if figure is None else figure
+    return value if figure is None else in_currency(figure, currency)
 
 
 def _marks(case: Case, spans: list[Row]) -> list[tuple[int, int, str]]:

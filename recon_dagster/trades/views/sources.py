@@ -10,17 +10,17 @@ from recon_dagster.engine.sources.contract import (
     first_rows,
     row_tally,
 )
-from recon_dagster.formats.tables.profiles import profile_named, read_profiles
+from recon_dagster.formats.tables.profiles import profile_named
 from recon_dagster.trades.models import NAME
 from recon_dagster.trades.readers import bookings
 from recon_dagster.trades.readers.bookings import BOOKING_FIELDS, BookingsProfile
 from recon_dagster.trades.readers.entities import ENTITY_FIELDS, count_entities
-from recon_dagster.trades.settings import BOOKED_FILE, COUNTERPARTIES_FILE, PROFILES
+from recon_dagster.trades.settings import BOOKED_FILE, COUNTERPARTIES_FILE
 from recon_dagster.workspace.home import Home
 
 
 def _profile(workspace: Home) -> tuple[str, BookingsProfile]:
-    profiles = read_profiles(BookingsProfile, workspace.reference.glob(PROFILES))
+    profiles = bookings.load_profiles(workspace)
     file = workspace.reference_file(BOOKED_FILE)
     name = profile_named(profiles, file.name if file else "", bookings.SOURCE) or bookings.SOURCE
     return name, profiles.get(name, BookingsProfile())

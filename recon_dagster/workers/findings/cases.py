@@ -8,7 +8,7 @@ from recon_dagster.casebook.mail.outbox import is_address
 from recon_dagster.casebook.models import ACCEPT, Draft, Finding, Severity, Source
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import quoted
-from recon_dagster.core.money import readable
+from recon_dagster.core.money import cash_text, readable
 from recon_dagster.core.text import counted, listed, one_line
 from recon_dagster.warehouse.tables import Row
 from recon_dagster.workers.findings.messages import Templates, write_message
@@ -183,7 +183,7 @@ class Casework:
             summary = (
                 f"{result.counts[Status.MATCHED]} of {counted(len(result.workers), 'worker')} match. "
                 "Where both costs are known, the client's less BoondManager's is "
-                f"{readable(result.totals['difference'], 2)} {result.currency}. "
+                f"{cash_text(result.totals['difference'], result.currency)}. "
                 f"The invoice waits for {waiting or 'a person to accept it'}. "
                 + "".join(f"{issue.detail} " for issue in result.reservations[:_RESERVATIONS_SHOWN])
                 + f"Accepting invoices {invoice}."
@@ -251,7 +251,7 @@ def _addressee(party: Party, worker: WorkerResult) -> str:
 
 def _summary(worker: WorkerResult, currency: str) -> str:
     def side(days: Decimal | None, cost: Decimal | None) -> str:
-        amount = "an unknown cost" if cost is None else f"{readable(cost, 2)} {currency}"
+        amount = "an unknown cost" if cost is None else cash_text(cost, currency)
         return "nothing" if days is None else f"{in_days(days)} for {amount}"
 
     if worker.status == Status.FAILED:

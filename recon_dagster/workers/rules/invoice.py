@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from recon_dagster.core.groups import grouped
-from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.money import ZERO, cash_text
 from recon_dagster.core.text import listed
 from recon_dagster.workers.models import Side, WorkerResult
 from recon_dagster.workers.rules.timesheets import in_days
@@ -24,7 +24,7 @@ class Billable:
         if not (self.days or self.cost):
             return "nothing"
         whose = "the client's" if self.side == Side.CLIENT else "BoondManager's"
-        return f"{whose} {in_days(self.days)} for {readable(self.cost, 2)} {self.currency}"
+        return f"{whose} {in_days(self.days)} for {cash_text(self.cost, self.currency)}"
 
 
 def billable(worker: WorkerResult, action: str | None, currency: str, default_currency: str) -> Billable:
@@ -38,4 +38,4 @@ def billable(worker: WorkerResult, action: str | None, currency: str, default_cu
 
 def invoice_total(amounts: Iterable[Billable]) -> str:
     by_currency = grouped(amounts, lambda amount: amount.currency).items()
-    return listed(f"{readable(sum((a.cost for a in own), ZERO), 2)} {code}" for code, own in by_currency)
+    return listed(cash_text(sum((a.cost for a in own), ZERO), code) for code, own in by_currency)

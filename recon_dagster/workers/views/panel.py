@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from recon_dagster.casebook.models import Case
-from recon_dagster.core.money import plain
+from recon_dagster.core.money import in_currency, plain
 from recon_dagster.engine.cases.panels import Block, Facts, Listing, Note, Pair, SideBySide
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.llm.explain import LABEL
@@ -13,12 +13,16 @@ from recon_dagster.workers.models import FIGURES, Status
 from recon_dagster.workers.tables import PROJECTS, WORKERS
 from recon_dagster.workers.views.report import FIGURE_HEADINGS, left_out
 
+_COSTS = ("client_cost", "boondmanager_cost", "difference")
+
 
 def panel(_: Workspace, db: Connection, case: Case) -> list[Block]:
     projects = PROJECTS.rows(db, partition_key=case.partition_key)
     if not projects:
         return []
     workers = WORKERS.rows(db, partition_key=case.partition_key)
+    for row in (*projects, *workers):
+        row |= {n: in_currency(row[n], projects[0]["currency"]) for n in _COSTS if row[n] is not None}
     if worker := next((row for row in workers if row["worker_key"] == case.identity), None):
         return [*_case_blocks(case), *_worker_blocks(worker, projects[0])]
     return [*_case_blocks(case), *_project_blocks(projects[0], workers)]
@@ -28,7 +32,9 @@ def _case_blocks(case: Case) -> Iterator[Block]:
     if lines := case.figures.get("sentences"):
         yield Listing("Unread text", ["Line", "Text"], list(enumerate(lines, 1)))
     if effects := case.detail.get("effects"):
-        yield Listing("What each decision invoices", ["Action", "Effect"], list(effects.items()))
+        yield Listing(
+            "What each decision invoices", ["Action", "Effect"], [[_words(n), e] for n, e in effects.items()]
+        )
 
 
 def _worker_blocks(worker: Row, project: Row) -> Iterator[Block]:
@@ -43,7 +49,11 @@ def _worker_blocks(worker: Row, project: Row) -> Iterator[Block]:
     yield Facts("Worker", facts)
     if worker["prices"]:
         rows = [
-            [p["delivery_id"], Decimal(p["days"]), p["price"] and Decimal(p["price"])]
+            [
+                p["delivery_id"],
+                Decimal(p["days"]),
+                p["price"] and in_currency(Decimal(p["price"]), project["currency"]),
+            ]
             for p in worker["prices"]
         ]
         yield Listing("Deliveries in BoondManager", ["Delivery", "Days", "Daily selling price"], rows)

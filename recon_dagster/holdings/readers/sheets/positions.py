@@ -29,7 +29,7 @@ def read(file: InputFile, split: Sequence[tuple[Grid, Sequence[Section]]]) -> Co
         is_ledger = any(s.content is Content.TRANSACTIONS for _, parts in split for s in parts)
         raise file.error(
             "it lists transactions, not positions" if is_ledger else "no header row for positions was found",
-            cure="Positions need the columns symbol or name, and market_value or quantity and price. Map "
+            cure="Positions need the columns symbol or name, and market value or quantity and price. Map "
             'other headings in reference/holdings/NAME.toml, as market_value = "Worth" under [columns], '
             "where NAME is how the file's name starts.",
         )

@@ -103,7 +103,7 @@ def require_all_known(file: InputFile, sections: Sequence[Section]) -> None:
                 raise file.error(
                     "the row has figures, but is under no header that names a holding and its value",
                     place=f"row {row.number}",
-                    cure="Name that table's columns symbol and market_value, or remove it.",
+                    cure="Name that table's columns symbol and market value, or remove it.",
                 )
 
 

@@ -173,7 +173,8 @@ def _require_readable(file: InputFile, sheet: Sheet) -> None:
     found = sheet.records[0].values if sheet.records else sheet.header.positions
     for what, names in _NEEDED.items():
         if not any(name in found for name in names):
-            cure = f"Name a column {' or '.join(names[:2])}, or map it with columns under [workers]."
+            headings = " or ".join(names[:2]).replace("_", " ")
+            cure = f"Name a column {headings}, or map it with columns under [workers]."
             raise file.error(
                 f"there is no column for {what}", place=f"row {sheet.header.row.number}", cure=cure
             )

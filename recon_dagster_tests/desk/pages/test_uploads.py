@@ -17,7 +17,7 @@ def test_an_upload_is_followed_to_its_result(books, desk):
     books.settle()
     page = desk.open(page.response.url.path)
     assert page.texts("//h1") == ["Compared: no open case"]
-    assert page.texts("//table[@class='cases']//td[last()]") == ["Closed"]
+    assert page.texts("//table[contains(@class, 'cases')]//td[last()]") == ["Closed"]
     assert not page.tree.xpath("//meta[@http-equiv]")
     assert books.audit_fault() is None
 

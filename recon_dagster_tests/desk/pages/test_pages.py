@@ -13,7 +13,10 @@ MARKUP = '<img src="x" onerror="alert(1)">'
 
 def test_an_empty_workspace_says_what_to_do(toy):
     desk = Visitor(toy)
-    assert "Nothing has been compared yet" in desk.open("/").text
+    page = desk.open("/")
+    assert "Choose what to reconcile, and upload its files" in page.text
+    assert "/uploads?workflow=toy" in page.tree.xpath("//main//a/@href")
+    assert page.texts("//main//button") == ["Run now"]
     assert "The queue is clear" in desk.open("/cases").text
     assert "No message needs a person" in desk.open("/outbox").text
     assert "Upload files" in desk.open("/results/toy").text
