@@ -1,16 +1,17 @@
 """Each account's statement, its cases and its verdict."""
 
 from collections.abc import Collection, Sequence
+from decimal import Decimal
 
 from recon_dagster.casebook.models import Finding
 from recon_dagster.engine.bench import Statement, StatementLine
 from recon_dagster.engine.contract import Outcome, Run
 from recon_dagster.ledgers import findings, tables
-from recon_dagster.ledgers.models.stored import Booked, ItemKind, StoredAccount, Verdict
+from recon_dagster.ledgers.models.stored import Booked, StoredAccount, Verdict
 from recon_dagster.ledgers.readers.definitions import cash_definition
 from recon_dagster.ledgers.rules.balancing import Position
 from recon_dagster.ledgers.settings import LedgersSettings
-from recon_dagster.ledgers.tables.queries import IS_OPEN, ITEMS_IN_RUN, accounts_where, items_where
+from recon_dagster.ledgers.tables.queries import IS_OPEN, ITEMS_IN_RUN, accounts_where, items_where, script
 from recon_dagster.ledgers.views.statement import (
     position_of,
     signature_text,
@@ -32,17 +33,14 @@ def _judge(run: Run, db: Connection, account: StoredAccount) -> Outcome:
     accepted = findings.accepted_among(live)
     statement = statement_of(run.workspace, db, position, list(position.obstacles(accepted)))
     items = items_where(db, key, IS_OPEN, items=ITEMS_IN_RUN)
-    ((compared, matched),) = db.execute(
-        f"SELECT count(*), count(match_id) FROM {ITEMS_IN_RUN} WHERE partition_key = ? AND kind != ?",
-        [key, ItemKind.BEFORE_OPENING.value],
-    ).fetchall()
+    ((compared, matched, differences),) = db.execute(script("tally", ITEMS_IN_RUN), {"key": key}).fetchall()
     of_items = list(findings.item_findings(position, definition, items))
     most = run.workspace.settings(LedgersSettings).max_cases
     states = [side.state for side in position.sides.values()]
     questions = [*account.questions, *(question for state in states for question in state.questions)]
     have_come = [state.reach is not None for state in states]
     return Outcome(
-        _verdict(position, items, of_items, accepted, compared),
+        _verdict(position, items, of_items, accepted, compared, differences),
         compared,
         matched,
         {tables.RECONCILIATION: _rows(statement) if any(have_come) else []},
@@ -64,6 +62,7 @@ def _verdict(
     of_items: Sequence[Finding],
     accepted: Collection[str],
     compared: int,
+    differences: Decimal,
 ) -> Verdict:
     sides = position.sides.values()
     if position.questions:
@@ -75,7 +74,7 @@ def _verdict(
     is_behind = any(not side.has_come(item.day) for side in sides for item in items[-1:])
     if not position.have_both_come or is_behind or not (compared or has_balances):
         return Verdict.WAITING
-    return Verdict.IN_TRANSIT if items else Verdict.AGREES
+    return Verdict.IN_TRANSIT if items else Verdict.EXPLAINED if differences else Verdict.AGREES
 
 
 def _rows(statement: Statement) -> list[Row]:

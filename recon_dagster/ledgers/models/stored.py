@@ -22,6 +22,7 @@ PER = {Side.OURS: "books", Side.THEIRS: "bank"}
 
 class Verdict(StrEnum):
     AGREES = "agrees"
+    EXPLAINED = "explained"  # nothing is open, but the books lack the differences in some matches
     IN_TRANSIT = "in_transit"  # items are open, and all are within their grace period
     DIFFERS = "differs"
     WAITING = "waiting"  # for one side's files

@@ -29,7 +29,7 @@ def test_a_difference_needs_a_reason_and_the_match_stays_until_an_item_changes(s
     assert "no longer open" in short.refusal("match", "--ours", made["ours"][0]["id"], "--reason", "Twice.")
     short.deliver(table([RENT, BILLED, *NEXT]), mt940(NEXT, opening=682, number=2))
     short.withdraw(1)
-    assert (short.verdict, short.kinds) == ("agrees", [])
+    assert (short.verdict, short.kinds) == ("explained", [])
     assert [(g["made_by"], g["difference"]) for g in short.do("matches", "--search", "hand")["groups"]] == [
         ("ada", "-18")
     ]
@@ -45,6 +45,16 @@ def test_a_difference_needs_a_reason_and_the_match_stays_until_an_item_changes(s
         "match_lapsed",
         "match_restored",
     ]
+
+
+def test_an_account_agrees_only_once_the_books_have_the_differences(short):
+    short.do("match", *short.ids("birch"), "--reason", "Charges.")
+    short.settle()
+    assert short.sql("SELECT verdict, matched FROM partitions") == [{"verdict": "explained", "matched": 2}]
+    short.deliver(ours=table([paid(5, "-18", "", "Charges posted")]))
+    short.do("match", *short.ids("posted"), "--reason", "The charges on INV-1001.")
+    short.settle()
+    assert short.sql("SELECT verdict, matched FROM partitions") == [{"verdict": "agrees", "matched": 5}]
 
 
 def test_a_broken_match_stays_broken_until_a_person_makes_it_again(short):
