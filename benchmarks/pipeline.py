@@ -1,8 +1,7 @@
-"""What Dagster and the pipeline add: a delivery beside empty assets, one restated event, an idle tick."""
+"""What Dagster and the pipeline add: a year's first load, some changed events, an idle tick."""
 
 import time
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import median
 
@@ -14,19 +13,11 @@ from recon_dagster.dividends.workflow import WORKFLOW
 from recon_dagster_tests.support import Office
 from recon_dagster_tests.support.toy.workflow import WORKFLOW as TOY
 
-EVENTS, ARCHIVED_FILES = 300, 10_000
-_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+EVENTS, ARCHIVED_FILES = 8_000, 10_000
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
-    warnings.simplefilter("ignore", dg.BetaWarning)
-    _delivery(scratch / "warm", 1)
-    ours = median(_delivery(scratch / f"ours-{n}", EVENTS) for n in range(3))
-    empty = median(_empty_assets(scratch / f"empty-{n}") for n in range(3))
-    yield Figure("300 events through Dagster, intake included", ours, "s")
-    yield Figure("three empty assets over 300 partitions", empty, "s")
-    yield Figure("300 events against empty assets", ours / empty, "×", at_most=1.5)
-    yield from _restatement(scratch / "restated")
+    yield from _first_load(scratch / "year")
     yield Figure("idle sensor tick, 10,000 archived files", _idle_tick(scratch / "idle"), "s", at_most=1)
     home = {"RECON_HOME": str(scratch / "home")}
     for argument, limit in (("--help", 0.5), ("demo", 40)):
@@ -45,51 +36,43 @@ def _delivered(folder: Path, events: int) -> Office:
     write_files(folder, events, accounts=5)
     for side in ("books", "custody"):
         office.drop(f"dividends/{side}/{side}.csv", (folder / f"{side}.csv").read_bytes())
-    # Neither side is timed for creating its storage.
+    # Creating the storage is not timed.
     with office.dagster(), office.workspace.warehouse.read():
         return office
 
 
-def _delivery(folder: Path, events: int) -> float:
-    office = _delivered(folder, events)
-    seconds = _timed(office.run)
-    assert office.column("SELECT count(compared_at) FROM partitions") == [events]
-    return seconds
-
-
-def _empty_assets(folder: Path) -> float:
-    partitions = dg.DynamicPartitionsDefinition(name="events")
-
-    def empty(number: int) -> dg.AssetsDefinition:
-        upstream, policy = [f"empty_{number - 1}"] * bool(number), dg.BackfillPolicy.single_run()
-        named = dg.asset(
-            name=f"empty_{number}", deps=upstream, partitions_def=partitions, backfill_policy=policy
-        )
-        return named(lambda: dg.MaterializeResult())
-
-    keys = [str(number) for number in range(EVENTS)]
-    tags = {"dagster/asset_partition_range_start": keys[0], "dagster/asset_partition_range_end": keys[-1]}
-    with Office(folder, {}).dagster() as instance:
-        instance.add_dynamic_partitions("events", keys)
-        assets = [empty(number) for number in range(3)]
-        seconds = _timed(lambda: dg.materialize(assets, run_config=_QUIET, instance=instance, tags=tags))
-        assert len(instance.get_materialized_partitions(dg.AssetKey("empty_2"))) == EVENTS
-    return seconds
-
-
-def _restatement(folder: Path) -> Iterator[Figure]:
-    office = _delivered(folder, 2_000)
+def _first_load(folder: Path) -> Iterator[Figure]:
+    office = _delivered(folder, EVENTS)
     office.configure('[dividends]\ncustody_mode = "restate"')
-    office.settle()
+    started, cpu_before = time.time(), time.process_time()
+    assert office.run()[0]
+    cpu = time.process_time() - cpu_before
     with office.dagster() as instance:
-        instance.add_dynamic_partitions("dividends", office.column("SELECT partition_key FROM partitions"))
-        header, *rows = (folder / "custody.csv").read_text().splitlines(keepends=True)
-        # A row that is sent again as it was would run nothing.
-        restated = rows[len(rows) // 2].replace(";DVCA;", ";DVCA;1")
-        office.drop("dividends/custody/restated.csv", header + restated)
-        yield Figure("restating one event among 2,000: time", _timed(office.run), "s")
-        events = instance.get_materialized_partitions(dg.AssetKey("breaks_found"))
-    yield Figure("restating one event among 2,000: events run", len(events), "", at_most=1, at_least=1)
+        assert len(instance.get_materialized_partitions(dg.AssetKey("classified_breaks"))) == EVENTS
+        # Dagster is told of the first partition once all of them are committed with their cases.
+        (first,) = instance.fetch_materializations(dg.AssetKey("aligned_custody"), 1, ascending=True).records
+        yield Figure("8,000 events: cases on the desk", first.timestamp - started, "s", at_most=30)
+        yield Figure("8,000 events: CPU time until Dagster's record is complete", cpu, "s", at_most=330)
+        stored = sum(path.stat().st_size for path in (office.home / "dagster").rglob("*.db"))
+        yield Figure("8,000 events: Dagster's storage", stored / 1e6, "MB")
+        keys = instance.get_dynamic_partitions("dividends")
+        neighbours = _restate(office, instance, folder, keys[100:132])
+        scattered = _restate(office, instance, folder, keys[:: EVENTS // 32])
+    yield Figure("32 changed neighbours among them: CPU time", neighbours, "s")
+    yield Figure("32 scattered events, against 32 neighbours", scattered / neighbours, "×", at_most=1.5)
+
+
+def _restate(office: Office, instance: dg.DagsterInstance, folder: Path, events: Sequence[str]) -> float:
+    """The CPU time of a delivery that changes one leg of each event. It must take one compare run."""
+    header, *rows = (folder / "custody.csv").read_text().splitlines(keepends=True)
+    changed = [next(row for row in rows if event in row).replace(";DVCA;", ";DVCA;1") for event in events]
+    office.drop("dividends/custody/restated.csv", header + "".join(changed))
+    compare_runs = dg.RunsFilter(job_name="dividends_compare")
+    runs_before, started = instance.get_runs_count(compare_runs), time.process_time()
+    succeeded, said = office.run()
+    assert succeeded and f"{len(events)} partitions" in said, said
+    assert instance.get_runs_count(compare_runs) == runs_before + 1
+    return time.process_time() - started
 
 
 def _idle_tick(folder: Path) -> float:

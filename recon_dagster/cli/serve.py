@@ -69,7 +69,7 @@ def serve(workspace: Workspace, port: int, desk_port: int | None) -> None:
     )
     if runs_here:
         environment.setdefault(
-            "RECON_SENSOR_SECONDS", "60"
+            "RECON_SENSOR_SECONDS", "120"
         )  # the watcher leaves them what falls due with time
     with lock, _Children(environment, workspace.home / "dagster" / "up.log") as children:
         with (

@@ -28,6 +28,9 @@ from recon_dagster.workspace.tables import PARTITIONS, DeliveryState
 Context = dg.AssetExecutionContext
 Events = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
 _FAULTS_SHOWN = 20
+# Dagster stores a second event for each partition that a run names, and its work on an output's metadata
+# grows with the square of their number.
+MOST_PARTITIONS_NAMED = 50
 
 
 class IntakeConfig(dg.Config):
@@ -190,9 +193,8 @@ def _materializations(
 
 def _materialize(context: Context, asset: dg.AssetKey, by_partition: Mapping[str, dict[str, Any]]) -> Events:
     """An output lets downstream assets run, but speaks for every partition of the run."""
-    is_output = asset in context.selected_asset_keys and 0 < len(by_partition) == len(
-        _named_partitions(context)
-    )
+    is_whole = 0 < len(by_partition) == len(_named_partitions(context)) <= MOST_PARTITIONS_NAMED
+    is_output = is_whole and asset in context.selected_asset_keys
     for key, metadata in by_partition.items():
         if is_output:
             context.add_asset_metadata(metadata, asset_key=asset, partition_key=key)

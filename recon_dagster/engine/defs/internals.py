@@ -16,7 +16,7 @@ from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteJobO
 from dagster._core.scheduler.instigation import InstigatorState
 from dagster._core.storage.event_log import SqliteEventLogStorage
 from dagster._core.storage.sqlite import SQLITE_BUSY_TIMEOUT_SECONDS
-from sqlalchemy import Connection, Engine, create_engine
+from sqlalchemy import Connection, Engine, create_engine, event
 
 LOCATION = "recon"  # as in workspace.yaml
 
@@ -88,6 +88,8 @@ def lasting_connections(instance: dg.DagsterInstance | None) -> Iterator[None]:
         with connect_anew(shard):  # creates the shard's tables
             url = log.conn_string_for_shard(shard)
         engine = create_engine(url, connect_args={"timeout": SQLITE_BUSY_TIMEOUT_SECONDS})
+        # A power cut may then lose the last events, but not the file. The warehouse holds what counts.
+        event.listen(engine, "connect", lambda sqlite, _: sqlite.execute("PRAGMA synchronous = NORMAL"))
         cleanup.callback(engine.dispose)
         return engine
 

@@ -11,7 +11,7 @@ from filelock import Timeout
 from recon_dagster.core import clock
 from recon_dagster.core.canonical import to_json
 from recon_dagster.engine.contract import Workspace
-from recon_dagster.engine.defs.assets import op_name, register_partitions
+from recon_dagster.engine.defs.assets import MOST_PARTITIONS_NAMED, op_name, register_partitions
 from recon_dagster.engine.defs.internals import delete_history, is_from_recon
 from recon_dagster.engine.defs.resource import run_lock_name
 from recon_dagster.engine.plan import JobKind, Work, job_name
@@ -43,9 +43,9 @@ def run_request(instance: dg.DagsterInstance, work: Work) -> dg.RunRequest:
 
 
 def _range_tags(all_keys: Sequence[str], wanted: Set[str]) -> dict[str, str]:
-    """A run can name only neighbours. For scattered ones it names none, and takes all that are pending."""
+    """A run can name only neighbours. For many or scattered ones it names none, and takes all pending."""
     places = [place for place, key in enumerate(all_keys) if key in wanted]
-    if places[-1] - places[0] >= len(places):
+    if places[-1] - places[0] >= min(len(places), MOST_PARTITIONS_NAMED):
         return {}
     return {
         "dagster/asset_partition_range_start": all_keys[places[0]],
