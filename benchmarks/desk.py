@@ -69,8 +69,9 @@ def p95(client: httpx2.Client, addresses: Sequence[str], expected: str) -> float
 def open_cases(home: Path, cases: int) -> list[str]:
     """Each event has an amount break and a date break."""
     workspace, workflow = Workspace(home, WORKFLOWS), WORKFLOWS["dividends"]
-    lay_out(workspace)
+    home.mkdir()
     workspace.settings_file.write_text("[reading]\nsettle_seconds = 0\n")
+    lay_out(workspace)
     events = [f"E{number:06}" for number in range(cases // 2)]
     for side, paid_on, tax_percent in (("books", "2025-04-14", 15), ("custody", "2025-04-17", 20)):
         lines = ["coac_event_key,Account,Currency,PaymentDate,GrossAmount,WithholdingTax,NetAmount"]
