@@ -37,8 +37,9 @@ def measure(scratch: Path) -> Iterator[Figure]:
 
 def _timed(home: Path, households: int, *, storing: bool = True) -> Run:
     workspace = Workspace(home, {"holdings": WORKFLOW})
-    lay_out(workspace)
+    home.mkdir(parents=True, exist_ok=True)
     workspace.settings_file.write_text("[reading]\nsettle_seconds = 0\n")
+    lay_out(workspace)
     expected = {f"household-{number}": VERDICTS[number % len(VERDICTS)] for number in range(households)}
     for name, verdict in expected.items():
         (workspace.inbox / "holdings" / name).mkdir()

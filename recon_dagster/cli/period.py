@@ -10,7 +10,6 @@ import typer
 
 from recon_dagster.cli.common import AsJson, existing_workspace, say, say_json
 from recon_dagster.core.errors import ReconError
-from recon_dagster.core.money import readable
 from recon_dagster.core.text import counted, one_line, text_table
 from recon_dagster.engine.cases.panels import Listing, shown
 from recon_dagster.engine.options import Person, Reason, person
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from recon_dagster.engine.periods.models import Status
 
 app = typer.Typer(invoke_without_command=True)
+_ROWS_SHOWN = 20
 
 Period = Annotated[str, typer.Argument(metavar="YYYY-MM", help="The month.")]
 OneWorkflow = Annotated[str | None, typer.Option(help="Only this workflow. Default: all that are in use.")]
@@ -91,12 +91,20 @@ def close(
 
 
 @app.command()
-def sign(period: Period, workflow: OneWorkflow = None, by: Person = None, as_json: AsJson = False) -> None:
+def sign(
+    period: Period,
+    workflow: OneWorkflow = None,
+    close_ids: Annotated[
+        list[int] | None, typer.Option("--close", help="Refuse unless it is this close that awaits you.")
+    ] = None,
+    by: Person = None,
+    as_json: AsJson = False,
+) -> None:
     """As the second person, let a close take effect. Refused if its figures have changed since."""
     from recon_dagster.engine.periods import closing
 
     with _acting(by) as step:
-        closes = closing.sign(step, period, workflow)
+        closes = closing.sign(step, period, workflow, close_ids or ())
     _tell(step.workspace, closes, workflow, as_json)
 
 
@@ -170,9 +178,10 @@ def _paragraphs(month: "Status") -> Iterator[str]:
     yield f"{month.period} is {_words(month.state)}."
     for part in month.workflows:
         yield f"{part.title}: {_words(part.state)}. {listings.headline(part)}"
-        shown_listings = listings.figure_listings(part)
-        shown_listings += [listings.carried_listing(part, "Open cases")] * bool(part.open_cases)
-        for listing in shown_listings:
+        first = {"results": part.results[:_ROWS_SHOWN], "open_cases": part.open_cases[:_ROWS_SHOWN]}
+        short = part.model_copy(update=first)
+        rows = (listings.results_listing(short), listings.carried_listing(short, "Open cases"))
+        for listing in (*listings.figure_listings(part), *(own for own in rows if own.rows)):
             yield "\n".join(f"  {line}" for line in (listing.title, *_table(listing).splitlines()))
         if changed := part.changed_after_close:
             yield f"  {counted(len(changed), 'result')} changed after the close: `recon cases {changed[0]}`."
@@ -191,7 +200,7 @@ def _paragraphs(month: "Status") -> Iterator[str]:
 
 def _table(listing: Listing) -> str:
     def cell(value: object) -> str:
-        return readable(value, 2) if isinstance(value, Decimal) else one_line(shown(value), 60)
+        return one_line(shown(value), 60)
 
     columns = zip(listing.headings, zip(*listing.rows, strict=True), strict=True)
     figures = [name for name, values in columns if any(isinstance(own, int | Decimal) for own in values)]

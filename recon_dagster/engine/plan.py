@@ -19,6 +19,8 @@ from recon_dagster.warehouse.tables import Connection, Row
 from recon_dagster.workspace.inbox import list_inbox
 from recon_dagster.workspace.pending import pending_versions, unanswered
 
+_SIGNS_OF_USE = ("deliveries", "partitions", "cases", "period_closes")
+
 
 class JobKind(StrEnum):
     INTAKE = "intake"
@@ -59,7 +61,7 @@ def in_use(workspace: Workspace) -> list[Workflow]:
 
 def workflows_in_use(workspace: Workspace, db: Connection) -> list[Workflow]:
     """Most workspaces use few of the workflows, and asking each one about its work takes eight queries."""
-    query = " UNION ".join(f"SELECT workflow FROM {table}" for table in ("deliveries", "partitions", "cases"))
+    query = " UNION ".join(f"SELECT workflow FROM {table}" for table in _SIGNS_OF_USE)
     names = {name for (name,) in db.execute(query).fetchall()}
     folders = [arrival.folder for arrival in list_inbox(workspace.inbox)]
     folders += [rule.folder for rule in workspace.settings(CasebookSettings).expected]

@@ -14,6 +14,7 @@ TOYOTA = "TOYOTA,A1,JPY,2025-05-20,9000,900,8100\n"
 TOYOTA_SHORT = "TOYOTA,A1,JPY,2025-05-20,9000,1000,8000\n"
 SHELL = "SHELL,A1,EUR,2025-05-21,500,50,450\n"
 APRIL = "2025-04"
+DIVIDENDS = {"dividends": WORKFLOWS["dividends"]}  # a warehouse with fewer tables opens sooner
 
 
 class Books(Office):
@@ -50,14 +51,14 @@ class Books(Office):
         return target.read_bytes()
 
 
-def copy_of(template, tmp_path):
+def copy_of(template, tmp_path, workflows=DIVIDENDS):
     shutil.copytree(template, tmp_path / "home")
-    return Books(tmp_path / "home", WORKFLOWS, laid_out=True)
+    return Books(tmp_path / "home", workflows, laid_out=True)
 
 
 @pytest.fixture(scope="session")
 def open_home(tmp_path_factory):
-    books = Books(tmp_path_factory.mktemp("open") / "home", WORKFLOWS)
+    books = Books(tmp_path_factory.mktemp("open") / "home", DIVIDENDS)
     books.deliver("books", APPLE, NESTLE, TOYOTA, SHELL)
     books.deliver("custody", APPLE, NESTLE_SHORT, TOYOTA_SHORT, SHELL)
     books.settle(send=False)

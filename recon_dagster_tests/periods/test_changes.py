@@ -35,8 +35,10 @@ def test_a_correction_leaves_the_pack_as_it_was_and_opens_one_case(closed):
     restate(closed, RESTATED)
     (case,) = [case for case in closed.cases() if case not in before]
     assert (case["kind"], case["subject"], case["cash"]) == ("changed_after_close", "APPLE", 850)
-    assert "ours 850.00" in case["summary"] and "ours 1,700.00" in case["summary"]
-    assert "Signed for 2025-04" in closed.recon("cases", case["id"]).stdout
+    assert (
+        case["summary"] == "Since 2025-04 was closed, our amount of A1 went from 850.00 USD to 1,700.00 USD."
+    )
+    assert "The close of 2025-04" in closed.recon("cases", case["id"]).stdout
     assert closed.pack() == pack
     assert closed.status()["workflows"][0] == signed | {"changed_after_close": [case["id"]]}
     assert case["id"] in closed.status("2025-05")["blockers"][0]["cases"]

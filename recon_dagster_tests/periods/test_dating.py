@@ -39,7 +39,7 @@ def closed_samples(tmp_path_factory):
 
 @pytest.fixture
 def samples(closed_samples, tmp_path):
-    return copy_of(closed_samples.home, tmp_path)
+    return copy_of(closed_samples.home, tmp_path, WORKFLOWS)
 
 
 def close(books, name):

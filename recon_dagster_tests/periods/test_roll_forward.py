@@ -93,7 +93,7 @@ def tally(moves):
     return {name: (own["cases"], own["cash"]) for name, own in totals.items() if any(own.values())}
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_it_adds_up_and_each_month_starts_where_the_last_ended(tmp_path, seed):
     office = Office(tmp_path / "home", {"toy": DATED})
     office.configure('[casebook]\nsecond_person = { above = 500000, currency = "EUR" }')

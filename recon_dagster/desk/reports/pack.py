@@ -14,8 +14,10 @@ from recon_dagster.casebook.periods.closes import Close, find_closes, taking_eff
 from recon_dagster.casebook.periods.manifest import RECORD, TRAIL, write_pack
 from recon_dagster.casebook.periods.tables import CloseState
 from recon_dagster.core.canonical import digest
+from recon_dagster.core.groups import grouped
 from recon_dagster.desk.reports.spreadsheets import Sheet, write_workbook
 from recon_dagster.desk.serving.rendering import TEMPLATES
+from recon_dagster.engine.cases.panels import Listing
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.engine.periods import listings
 from recon_dagster.engine.periods.models import Record
@@ -23,7 +25,7 @@ from recon_dagster.engine.periods.month import checked_period
 from recon_dagster.engine.periods.records import PACKED, packs_made, record_of
 from recon_dagster.engine.periods.status import chosen_workflows
 from recon_dagster.warehouse.store import WarehouseSettings, connect
-from recon_dagster.warehouse.tables import Connection, literal
+from recon_dagster.warehouse.tables import Connection, literal, select
 
 _TRAIL = """
     COPY (
@@ -107,6 +109,7 @@ def _make(workspace: Workspace, closes: Sequence[Close], last_entry: int) -> dic
             "records": records,
             "trail": (first_entry, last_entry),
             "listings": listings,
+            "statements": _statements(db) if "statements" in tables else [],
         }
         summary = TEMPLATES.get_template("periods/summary.html").render(context)
         (folder / "summary.html").write_bytes(summary.encode())
@@ -131,6 +134,21 @@ def _write_tables(
         db.execute(f"CREATE VIEW {table} AS {' UNION ALL BY NAME '.join(queries[table])}")
     _write_csv(db, "FROM decisions ORDER BY decision_id", folder / "decisions.csv")
     return tables
+
+
+def _statements(db: Connection) -> list[Listing]:
+    """Each account's balances and totals. The workbook has its items."""
+    lines = grouped(
+        select(db, "FROM statements WHERE kind NOT IN ('band', 'item')"), lambda row: row["account"]
+    )
+    return [
+        Listing(
+            f"{account}, at the month's end",
+            ("Statement", rows[0]["currency"]),
+            [(row["label"] + " (not known)" * (row["amount"] is None), row["amount"]) for row in rows],
+        )
+        for account, rows in lines.items()
+    ]
 
 
 def _write_csv(db: Connection, query: str, target: Path) -> None:

@@ -10,9 +10,9 @@ from recon_dagster.casebook.periods.closes import CHANGED_AFTER_CLOSE, Close, st
 from recon_dagster.casebook.settings import CasebookSettings, MailSettings
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.groups import grouped
-from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.money import ZERO, cash_text
 from recon_dagster.core.text import counted, one_line
-from recon_dagster.engine.cases.panels import Block, Listing
+from recon_dagster.engine.cases.panels import Block, Pair, SideBySide
 from recon_dagster.engine.contract import Workflow, Workspace
 from recon_dagster.engine.periods.figures import define_figures
 from recon_dagster.engine.periods.records import frozen_table
@@ -75,8 +75,8 @@ def drop_cases(workspace: Workspace, db: Connection, close: Close) -> None:
 
 
 def change_panel(case: Case) -> list[Block]:
-    title = f"Signed for {case.identity}, and as it stands now"
-    return [Listing(title, ("Item", "Signed", "Now"), case.detail["changes"])]
+    pairs = [Pair(label, was, has, was != has) for label, was, has in case.detail["figures"]]
+    return [SideBySide(f"The close of {case.identity}", "Signed", "Now", pairs)]
 
 
 def _review(workspace: Workspace, db: Connection, workflow: Workflow, keys: Sequence[str]) -> None:
@@ -113,21 +113,19 @@ def _finding(close: Close, rows: Sequence[Row]) -> Finding:
         for code, amount in _moved(row):
             cash[code] += amount
     currency = max(filter(cash.__getitem__, cash), key=cash.__getitem__, default=None)
-    changes = [[row["item"], _words(row["was"]), _words(row["has"])] for row in rows[:_CHANGES_SHOWN]]
-    item, was, has = changes[0]
-    more = f" {counted(len(rows) - 1, 'other figure')} changed too." * (len(rows) > 1)
+    shown = [line for row in rows[:_CHANGES_SHOWN] for line in _side_by_side(row)]
+    label, was, has = max(shown, key=lambda line: line[1] != line[2])
+    more = f" {counted(len(rows) - 1, 'other item')} changed too." * (len(rows) > 1)
     return Finding(
         identity=close.period,
         kind=CHANGED_AFTER_CLOSE,
         subject=rows[0]["label"],
         severity=Severity.MAJOR,
-        summary=one_line(
-            f"{close.period} was closed with {f'{item}: ' * bool(item)}{was}. Now: {has}.{more}"
-        ),
+        summary=one_line(f"Since {close.period} was closed, {label} went from {was} to {has}.{more}"),
         figures={"period": close.period, "changed": len(rows), "digest": digest(rows)[:16]},
         cash=None if currency is None else cash[currency],
         currency=currency or None,
-        detail={"changes": changes},
+        detail={"figures": shown},
     )
 
 
@@ -141,13 +139,17 @@ def _moved(row: Row) -> Iterator[tuple[str, Decimal]]:
         yield code, max(map(abs, moves))
 
 
-def _words(state: Row | None) -> str:
+def _side_by_side(row: Row) -> Iterator[tuple[str, str, str]]:
+    """What it is, as it was signed, and as it is now."""
+    signed, now = _in_words(row["was"]), _in_words(row["has"])
+    for name in dict.fromkeys((*signed, *now)):
+        label = f"{name} of {row['item']}" if row["item"] else name
+        yield label, signed.get(name, "nothing"), now.get(name, "nothing")
+
+
+def _in_words(state: Row | None) -> dict[str, str]:
     if state is None:
-        return "nothing"
-    amounts = ", ".join(f"{s} {readable(state[s], 2)}" for s in ("ours", "theirs") if state[s] is not None)
-    amounts = f"{amounts} {state['currency'] or ''}".strip() if amounts else ""
-    return (
-        f"{amounts} ({state['detail']})"
-        if amounts and state["detail"]
-        else amounts or state["detail"] or "a result"
-    )
+        return {}
+    sides = {"our amount": state["ours"], "their amount": state["theirs"]}
+    words = {name: cash_text(own, state["currency"]) for name, own in sides.items() if own is not None}
+    return words | {"the detail": state["detail"] or "a result"}

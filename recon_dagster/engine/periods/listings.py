@@ -1,9 +1,12 @@
 """A month's figures as tables in words, for the command, the desk and the pack alike."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from recon_dagster.casebook.periods.closes import Close
+from recon_dagster.core.groups import grouped
+from recon_dagster.core.money import in_currency
 from recon_dagster.core.text import counted, listed
 from recon_dagster.engine.cases.panels import Listing, Shown
 from recon_dagster.engine.periods.models import RollForward, Summary
@@ -11,13 +14,13 @@ from recon_dagster.engine.periods.models import RollForward, Summary
 _NO_CASH = "No cash"
 _MOVEMENTS = {
     "opening": "Open at the start",
-    "raised": "+ Raised",
-    "changed": "± Changed",
-    "cured": "− Cured",
-    "accepted": "− Accepted",
-    "written_off": "− Written off",
-    "decided": "− Otherwise decided",
-    "closing": "= Open at the end",
+    "raised": "+Raised",
+    "changed": "±Changed",
+    "cured": "−Cured",
+    "accepted": "−Accepted",
+    "written_off": "−Written off",
+    "decided": "−Otherwise decided",
+    "closing": "=Open at the end",
 }
 
 
@@ -31,6 +34,8 @@ def headline(summary: Summary) -> str:
         if summary.compared
         else f"Nothing could be compared in {files}"
     )
+    if not summary.decided and not summary.open:
+        return f"{agreed}." + " No case is open." * bool(summary.result_count)
     decided = counted(sum(own.cases for own in summary.decided), "case")
     return f"{agreed}. {decided} decided, {summary.open_count:,} open, {carried:,} carried forward."
 
@@ -47,7 +52,7 @@ def outcome(closes: Sequence[Close]) -> str:
 
 def figure_listings(summary: Summary) -> list[Listing]:
     """Those that have rows."""
-    since = f", from the close of {summary.starts_from}" if summary.starts_from else ""
+    since = f", after the close of {summary.starts_from}" if summary.starts_from else ""
     listings = [
         Listing(
             "Expected",
@@ -97,19 +102,27 @@ def results_listing(summary: Summary) -> Listing:
 def carried_listing(summary: Summary, title: str = "Carried forward") -> Listing:
     return Listing(
         _partial(title, len(summary.open_cases), summary.open_count),
-        ("Case", "Date", "Subject", "Cash", "Currency", "Carried by", "Because"),
+        ("Case", "Date", "Subject", "Cash", "Currency", "Carried by, and why"),
         [
-            (own.case_id, own.day, own.subject, own.cash, own.currency, own.carried_by, own.carried_because)
+            (
+                own.case_id,
+                own.day,
+                own.subject,
+                *((None, None) if own.cash is None else (in_currency(own.cash, own.currency), own.currency)),
+                own.carried_by and f"{own.carried_by}: {own.carried_because}",
+            )
             for own in summary.open_cases
         ],
     )
 
 
 def closes_listing(closes: Sequence[Close]) -> Listing:
+    """Workflows that went the same way share a row."""
+    alike = grouped(closes, lambda close: replace(close, workflow="", record=""))
     rows = [
         (
-            close.close_id,
-            close.workflow,
+            str(close.close_id),
+            ", ".join(own.workflow for own in together),
             close.state.replace("_", " "),
             f"{close.closed_by}, {close.closed_at:%Y-%m-%d %H:%M}",
             f"{close.signed_by}, {close.signed_at:%Y-%m-%d %H:%M}"
@@ -118,9 +131,9 @@ def closes_listing(closes: Sequence[Close]) -> Listing:
             close.reason,
             f"{close.reopened_by}: {close.reopening_reason}" if close.reopened_by else "",
         )
-        for close in closes
+        for close, together in alike.items()
     ]
-    headings = ("Close", "Workflow", "State", "Closed (UTC)", "Signed (UTC)", "Reason", "Reopened")
+    headings = ("Close", "Workflows", "State", "Closed (UTC)", "Signed (UTC)", "Reason", "Reopened")
     width = len(headings) - (not any(close.reopened_by for close in closes))
     return Listing("Closes", headings[:width], [row[:width] for row in rows])
 
@@ -128,14 +141,17 @@ def closes_listing(closes: Sequence[Close]) -> Listing:
 def _roll_forward(currencies: Sequence[RollForward]) -> Iterator[Sequence[Shown]]:
     for own in currencies:
         amounts = [getattr(own, name) for name in _MOVEMENTS]
-        if own.currency or any(amount.cash for amount in amounts):
-            yield (own.currency or "No currency", *(amount.cash for amount in amounts))
+        if any(amount.cash for amount in amounts):
+            yield (
+                own.currency or "No currency",
+                *(in_currency(amount.cash, own.currency) for amount in amounts),
+            )
     if currencies:
         yield ("Cases", *(sum(getattr(own, name).cases for own in currencies) for name in _MOVEMENTS))
 
 
 def _cash(cash: Decimal, currency: str) -> Decimal | None:
-    return cash if currency or cash else None
+    return in_currency(cash, currency) if cash else None
 
 
 def _partial(title: str, shown: int, total: int) -> str:

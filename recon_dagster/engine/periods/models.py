@@ -152,6 +152,10 @@ class Summary(_Model):
     def open_count(self) -> int:
         return sum(band.cases for band in self.open)
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.result_count or self.roll_forward or self.decided or self.expected)
+
 
 class Part(Summary):
     """One workflow's month. Once it is closed, the figures are those that were frozen."""

@@ -67,7 +67,7 @@ def period_status(workspace: Workspace, db: Connection, period: str, name: str |
         period=period,
         state=state,
         blockers=blockers,
-        workflows=[part for part in parts if part.workflow not in left_out],
+        workflows=[p for p in sorted(parts, key=lambda p: p.is_empty) if p.workflow not in left_out],
         not_closed=left_out,
         closes=[close for close in find_closes(db, period=period) if not name or name == close.workflow],
     )

@@ -1,10 +1,11 @@
 -- Sets `stated_figures` against one close, and leaves the figures that differ in `changed_figures`.
 
--- A carried case was expected to clear, and so was one that a workflow's action settled, such as a reclaim.
+-- A carried case was expected to clear, and so was one that an action settled, such as a reclaim or a write-off.
 CREATE OR REPLACE TEMP TABLE clearing_partitions AS
-SELECT DISTINCT signed.partition_key FROM read_parquet($cases) AS signed JOIN cases AS now USING (case_id)
-WHERE (signed.is_open OR (signed.state = 'decided' AND signed.action != 'write_off'))
-  AND (now.state = 'closed' OR now.cash < signed.cash OR (signed.is_open AND now.state = 'decided'));
+SELECT signed.partition_key FROM read_parquet($cases) AS signed JOIN cases AS now USING (case_id)
+WHERE signed.is_open OR signed.state = 'decided' GROUP BY ALL
+HAVING bool_or(now.state = 'closed' OR now.cash < signed.cash OR (signed.is_open AND now.state = 'decided'))
+   AND bool_or(now.state != 'closed' AND now.cash > signed.cash) IS NOT true;
 
 CREATE OR REPLACE TEMP TABLE differing_figures AS
 WITH cleared AS (
