@@ -9,6 +9,7 @@ from recon_dagster.casebook.cases import due_date
 from recon_dagster.casebook.mail import outbox
 from recon_dagster.casebook.models import ACCEPT, Case, CaseState, Decision, DecisionState, Finding
 from recon_dagster.casebook.questions import QUESTION_CASES
+from recon_dagster.casebook.search import index_cases
 from recon_dagster.casebook.settings import CasebookSettings
 from recon_dagster.casebook.tables import CASES, COMMENTS, DECISIONS
 from recon_dagster.core import clock
@@ -179,7 +180,9 @@ def reopen(db: Connection, case: Case, reason: str, actor: str, settings: Casebo
 
 
 def assign(db: Connection, case: Case, owner: str | None, actor: str) -> None:
-    CASES.upsert(db, [replace(case, owner=owner)])
+    assigned = replace(case, owner=owner)
+    CASES.upsert(db, [assigned])
+    index_cases(db, [(case, assigned)])
     audit.record(db, [audit.Entry("assigned", case.workflow, case.case_id, {"owner": owner}, actor)])
 
 

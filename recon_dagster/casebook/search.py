@@ -26,7 +26,7 @@ def spellings(word: str) -> list[str]:
 
 def _words(case: Case) -> str:
     texts = [case.case_id, case.subject, case.summary, case.kind, case.partition_key, case.currency or ""]
-    texts.append("" if case.cash is None else plain(case.cash))
+    texts += [case.owner or "", "" if case.cash is None else plain(case.cash)]
     _gather((case.figures, case.detail, case.sources), texts)
     return f" {' '.join(folded(text).removeprefix('-') for text in dict.fromkeys(texts))} "
 

@@ -10,6 +10,7 @@ WITH held AS (
     WHERE leaf.type = 'VARCHAR' GROUP BY case_id
 )
 SELECT case_id, ' ' || strip_accents(lower(concat_ws(
-    ' ', case_id, subject, summary, kind, partition_key, currency, rtrim(rtrim(cash::VARCHAR, '0'), '.'), texts
+    ' ', case_id, subject, summary, kind, partition_key, currency, owner,
+    rtrim(rtrim(cash::VARCHAR, '0'), '.'), texts
 ))) || ' '
 FROM cases LEFT JOIN held USING (case_id);

@@ -11,7 +11,6 @@ from recon_dagster.casebook.search import spellings
 from recon_dagster.casebook.settings import CasebookSettings, SecondPerson
 from recon_dagster.core import clock
 from recon_dagster.core.money import plain
-from recon_dagster.core.text import folded
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.warehouse.tables import Connection, Row, literal, scalar, select
 
@@ -139,10 +138,11 @@ def _conditions(filters: Filters) -> tuple[str, dict[str, object]]:
     if filters.overdue:
         tests.append("due_on < $today")
         values["today"] = clock.today()
+    held = []
     for number, word in enumerate(filters.q.split()):
         ways = {f"word{number}_{way}": spelt for way, spelt in enumerate(spellings(word))}
-        held = " OR ".join(f"contains(words, ${name})" for name in ways)
-        owned = f"contains(strip_accents(lower(owner)), $word{number})"
-        tests.append(f"(case_id IN (SELECT case_id FROM case_words WHERE {held}) OR {owned})")
-        values |= {**ways, f"word{number}": folded(word)}
+        held.append(f"({' OR '.join(f'contains(words, ${name})' for name in ways)})")
+        values |= ways
+    if held:
+        tests.append(f"case_id IN (SELECT case_id FROM case_words WHERE {' AND '.join(held)})")
     return " AND ".join(tests) or "true", values
