@@ -16,6 +16,13 @@ from recon_dagster.core.canonical import short_id, to_json
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.warehouse.tables import Connection, Row, select
 
+# A condition on `cases`, given `$today`.
+IS_PUT_OFF = "coalesce(put_off_until > $today, false)"
+# Each decision's action, and the name of the standing rule that made it.
+HOW_DECIDED = (
+    "(SELECT decision_id, action, name AS rule FROM decisions LEFT JOIN standing_rules USING (rule_id))"
+)
+
 
 def case_id_for(workflow: str, partition_key: str, identity: str) -> str:
     return short_id(workflow, partition_key, identity)
@@ -32,14 +39,15 @@ def list_cases(db: Connection, *, include_settled: bool = False, workflow: str |
     """Most urgent first, without the bulky columns."""
     return select(
         db,
-        """
+        f"""
         SELECT case_id AS id, workflow, subject, kind, severity, state, summary, cash, currency, owner,
-               date_sub('day', opened_at, coalesce(closed_at, $1)) AS age_days, due_on
-        FROM cases
-        WHERE ($2 OR list_contains($3, state)) AND workflow = coalesce($4, workflow)
+               date_sub('day', opened_at, coalesce(closed_at, $now)) AS age_days, due_on, source, cause,
+               if({IS_PUT_OFF}, put_off_until, NULL) AS put_off_until, action, rule
+        FROM cases LEFT JOIN {HOW_DECIDED} USING (decision_id)
+        WHERE ($settled OR closed_at IS NULL) AND workflow = coalesce($workflow, workflow)
         ORDER BY closed_at IS NOT NULL, due_on, workflow, subject, kind, case_id
         """,
-        [clock.now(), include_settled, list(map(str, OPEN_STATES)), workflow],
+        {"now": clock.now(), "today": clock.today(), "settled": include_settled, "workflow": workflow},
     )
 
 
@@ -50,12 +58,12 @@ def open_case_figures(db: Connection) -> dict[str, float]:
         db,
         f"""
         SELECT count(*) AS open_cases,
-               count(*) FILTER (due_on < $2) AS overdue_cases,
-               coalesce(round(max(epoch($1 - opened_at)) / 86400, 2), 0) AS oldest_age_days,
-               coalesce(round(avg(epoch($1 - opened_at)) / 86400, 2), 0) AS mean_age_days
+               count(*) FILTER (due_on < $today AND NOT {IS_PUT_OFF}) AS overdue_cases,
+               coalesce(round(max(epoch($now - opened_at)) / 86400, 2), 0) AS oldest_age_days,
+               coalesce(round(avg(epoch($now - opened_at)) / 86400, 2), 0) AS mean_age_days
         {still_open}
         """,
-        [clock.now(), clock.today()],
+        {"now": clock.now(), "today": clock.today()},
     )
     cash = db.execute(
         "SELECT currency, coalesce(sum(cash) FILTER (closed_at IS NULL), 0) FROM cases "
@@ -81,11 +89,11 @@ def sync_cases(
     *,
     staying: Collection[str] = (),
     held: Collection[str] = (),
-) -> None:
+) -> list[Case]:
     """Call it in the transaction that stores the results, with all the findings of each partition given.
 
     A decided case in `staying` does not close when its finding is gone,
-    nor does any case of a `held` partition.
+    nor does any case of a `held` partition. Returns the open cases whose figures or difference are new.
     """
     rows = CASES.rows(db, workflow=workflow, partition_key=list(findings_by_partition))
     before = {row["case_id"]: Case(**row) for row in rows}
@@ -126,6 +134,12 @@ def sync_cases(
         if after[case_id].state != CaseState.ACCEPTED
     ]
     outbox.sync_messages(db, workflow, list(after), drafts, mail)
+    return [
+        case
+        for old, case in changed
+        if case.state == CaseState.OPEN
+        and (not old or old.revision != case.revision or old.difference is None)
+    ]
 
 
 def due_date(opened_on: date, severity: str, settings: CasebookSettings) -> date:
@@ -160,6 +174,12 @@ def _opened(case_id: str, workflow: str, key: str, finding: Finding, settings: C
         detail=detail,
         sources=sources,
         actions=actions,
+        source=finding.source,
+        cause=finding.cause or finding.kind,
+        difference=finding.difference
+        if finding.cash and abs(finding.difference or 0) == abs(finding.cash)
+        else None,
+        put_off_until=None,
     )
 
 
@@ -172,15 +192,20 @@ def _carried_over(fresh: Case, known: Case | None) -> Case:
         due_on = known.due_on if known.severity == fresh.severity else min(known.due_on, fresh.due_on)
         case = replace(case, opened_at=known.opened_at, due_on=due_on)
     if same_figures:
-        kept = {name: getattr(known, name) for name in ("state", "decision_id", "closed_at", "revision")}
-        case = replace(case, **kept)
+        kept = ("state", "decision_id", "closed_at", "revision", "put_off_until")
+        case = replace(case, **{name: getattr(known, name) for name in kept})
     return case
 
 
 def _closed(case: Case) -> Case:
     closed_at = case.closed_at or clock.now()
     return replace(
-        case, state=CaseState.CLOSED, closed_at=closed_at, decision_id=None, revision=case.revision + 1
+        case,
+        state=CaseState.CLOSED,
+        closed_at=closed_at,
+        decision_id=None,
+        put_off_until=None,
+        revision=case.revision + 1,
     )
 
 

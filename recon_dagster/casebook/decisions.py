@@ -2,18 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from decimal import Decimal
 
 from recon_dagster.casebook import audit
 from recon_dagster.casebook.cases import due_date
 from recon_dagster.casebook.mail import outbox
-from recon_dagster.casebook.models import ACCEPT, Case, CaseState, Decision, DecisionState, Finding
+from recon_dagster.casebook.models import ACCEPT, ACCEPTING, Case, CaseState, Decision, DecisionState, Finding
 from recon_dagster.casebook.questions import QUESTION_CASES
 from recon_dagster.casebook.search import index_cases
 from recon_dagster.casebook.settings import CasebookSettings
 from recon_dagster.casebook.tables import CASES, COMMENTS, DECISIONS
 from recon_dagster.core import clock
-from recon_dagster.core.errors import ReconError
+from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import folded
 from recon_dagster.warehouse.tables import Connection, Row, scalar, select
@@ -75,6 +76,24 @@ def is_above_threshold(cash: Mapping[str, Decimal], settings: CasebookSettings) 
     return sum(amount * rates[currency] for currency, amount in at_stake.items()) > rule.above
 
 
+def checked_reason_code(typed: str, settings: CasebookSettings, needed_by: str = "") -> str | None:
+    """The code as the settings spell it. `needed_by` names what must have one, where codes are required."""
+    codes, typed = settings.reason_codes, typed.strip()
+    known = (
+        f"They are {', '.join(codes)}."
+        if codes
+        else "List them as reason_codes under [casebook] in recon.toml."
+    )
+    if not typed:
+        if needed_by and settings.require_reason_code:
+            raise ReconError(f"{needed_by} needs a reason code. {known}")
+        return None
+    code = typed if typed in codes else next((own for own in codes if folded(own) == folded(typed)), None)
+    if code is None:
+        raise ReconError(f"{quoted(typed)} is not a reason code. {known}")
+    return code
+
+
 def require_open(db: Connection, case: Case) -> None:
     if case.state == CaseState.OPEN:
         return
@@ -98,6 +117,7 @@ def propose(
     *,
     awaits: bool = True,
     unsigned: bool = False,
+    reason_code: str | None = None,
 ) -> Decision:
     """Records a decision that has no effect until `enact` is called on it.
 
@@ -106,7 +126,7 @@ def propose(
     """
     require_open(db, case)
     decision = Decision(
-        decision_id=scalar(db, "SELECT coalesce(max(decision_id), 0) + 1 FROM decisions"),
+        decision_id=_next_id(db),
         case_id=case.case_id,
         action=action,
         value=value,
@@ -116,13 +136,57 @@ def propose(
         confirmed_by=None,
         figures_digest=case.figures_digest,
         state=DecisionState.PROPOSED,
+        reason_code=reason_code,
+        cash_at_stake=case.cash,
     )
     DECISIONS.insert(db, [decision])
     _store(db, case, state=CaseState.AWAITING_CONFIRMATION, decision_id=decision.decision_id)
-    detail: dict[str, object] = {"action": action, "value": value, "reason": reason, "figures": case.figures}
-    detail |= {"awaits": awaits, "unsigned": unsigned}
-    audit.record(db, [audit.Entry("decided", case.workflow, case.case_id, detail, actor)])
+    audit.record(db, [_decided(case, decision, awaits=awaits, unsigned=unsigned)])
     return decision
+
+
+def accept_by_rule(
+    db: Connection, cases: Sequence[Case], rule_id: int, reason: str, reason_code: str | None
+) -> list[Decision]:
+    """As `propose` and `enact` do for one open case, since a run may bring a rule thousands."""
+    now = clock.now()
+    made = [
+        Decision(
+            decision_id=number,
+            case_id=case.case_id,
+            action=ACCEPT,
+            value="",
+            reason=reason,
+            decided_by=audit.SYSTEM,
+            decided_at=now,
+            confirmed_by=None,
+            figures_digest=case.figures_digest,
+            state=DecisionState.STANDING,
+            reason_code=reason_code,
+            rule_id=rule_id,
+            cash_at_stake=case.cash,
+        )
+        for number, case in enumerate(cases, _next_id(db))
+    ]
+    pairs = list(zip(cases, made, strict=True))
+    DECISIONS.insert(db, made)
+    accepted = {"state": CaseState.ACCEPTED, "closed_at": now}
+    CASES.upsert(db, [_revised(case, decision_id=own.decision_id, **accepted) for case, own in pairs])
+    audit.record(db, [_decided(case, own, awaits=False, unsigned=False) for case, own in pairs])
+    outbox.withdraw_unsent(db, cases)
+    return made
+
+
+def _next_id(db: Connection) -> int:
+    return int(scalar(db, "SELECT coalesce(max(decision_id), 0) + 1 FROM decisions"))
+
+
+def _decided(case: Case, decision: Decision, *, awaits: bool, unsigned: bool) -> audit.Entry:
+    detail = {name: getattr(decision, name) for name in ("action", "value", "reason")}
+    detail |= {"figures": case.figures, "awaits": awaits, "unsigned": unsigned, "cash_at_stake": case.cash}
+    detail |= {"reason_code": decision.reason_code} if decision.reason_code else {}
+    detail |= {"rule": decision.rule_id} if decision.rule_id else {}
+    return audit.Entry("decided", case.workflow, case.case_id, detail, decision.decided_by)
 
 
 def confirm(db: Connection, case: Case, reason: str, actor: str) -> Decision:
@@ -158,9 +222,9 @@ def enact(db: Connection, case: Case, decision: Decision, *, settles: bool) -> D
     decision = replace(decision, state=DecisionState.STANDING if settles else DecisionState.DONE)
     DECISIONS.upsert(db, [decision])
     if settles:
-        state = CaseState.ACCEPTED if decision.action == ACCEPT else CaseState.DECIDED
+        state = CaseState.ACCEPTED if decision.action in ACCEPTING else CaseState.DECIDED
         _store(db, case, state=state, decision_id=decision.decision_id, closed_at=clock.now())
-        outbox.withdraw_unsent(db, case)
+        outbox.withdraw_unsent(db, [case])
     else:
         _store(db, case, state=CaseState.OPEN, decision_id=None)
     return decision
@@ -186,6 +250,15 @@ def assign(db: Connection, case: Case, owner: str | None, actor: str) -> None:
     audit.record(db, [audit.Entry("assigned", case.workflow, case.case_id, {"owner": owner}, actor)])
 
 
+def put_off(db: Connection, case: Case, until: date | None, reason: str, actor: str) -> None:
+    """None brings it back."""
+    CASES.upsert(db, [replace(case, put_off_until=until)])
+    event = "put_off" if until else "brought_back"
+    audit.record(
+        db, [audit.Entry(event, case.workflow, case.case_id, {"value": until, "reason": reason}, actor)]
+    )
+
+
 def comment(db: Connection, case: Case, text: str, author: str, reply_sha256: str | None = None) -> None:
     row = {"case_id": case.case_id, "author": author, "text": text, "reply_sha256": reply_sha256}
     COMMENTS.insert(db, [row], written_at=clock.now())
@@ -194,4 +267,8 @@ def comment(db: Connection, case: Case, text: str, author: str, reply_sha256: st
 
 
 def _store(db: Connection, case: Case, **changes: object) -> None:
-    CASES.upsert(db, [{**vars(case), **changes, "revision": case.revision + 1}])
+    CASES.upsert(db, [_revised(case, **changes)])
+
+
+def _revised(case: Case, **changes: object) -> Row:
+    return {**vars(case), **changes, "revision": case.revision + 1, "put_off_until": None}

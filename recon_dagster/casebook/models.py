@@ -27,7 +27,8 @@ class CaseState(StrEnum):
 
 
 OPEN_STATES = (CaseState.OPEN, CaseState.AWAITING_CONFIRMATION)
-ACCEPT = "accept"
+ACCEPT, WRITE_OFF = "accept", "write_off"
+ACCEPTING = (ACCEPT, WRITE_OFF)  # the actions after which the difference may stand
 
 
 class DecisionState(StrEnum):
@@ -36,6 +37,18 @@ class DecisionState(StrEnum):
     DONE = "done"  # carried out, and the case stayed open
     LAPSED = "lapsed"
     REVOKED = "revoked"
+
+
+class RuleState(StrEnum):
+    PROPOSED = "proposed"
+    STANDING = "standing"
+    ENDED = "ended"
+
+
+class LineState(StrEnum):
+    DUE = "due"
+    EXPORTED = "exported"
+    KEPT = "kept"  # exported, and still right although its decision has lapsed
 
 
 class MessageState(StrEnum):
@@ -76,6 +89,9 @@ class Finding:
     `identity` is the same for the same fault on every run, and unique in its partition. A decision binds to
     `figures`, so they hold all that a person decides on, and nothing that changes when the same data is
     delivered again. `actions` maps each action on offer to its suggested values and their labels.
+
+    `difference` is the cash with its sign, theirs less ours. Give it only where that amount is all that is
+    wrong: it lets a standing rule for this `source` and `cause` accept the case with nobody looking.
     """
 
     identity: str
@@ -91,6 +107,9 @@ class Finding:
     actions: Mapping[str, Mapping[str, str]] = field(default_factory=lambda: {ACCEPT: {}})
     messages: Sequence[Draft] = ()
     opens_on: date | None = None
+    source: str = ""  # whose figures these are, such as a custodian, an account or a customer
+    cause: str = ""  # if more is known than the kind
+    difference: Decimal | None = None
 
     @cached_property
     def figures_digest(self) -> str:
@@ -121,6 +140,14 @@ class Case:
     detail: dict[str, Any]
     sources: list[dict[str, Any]]
     actions: dict[str, dict[str, str]]
+    source: str
+    cause: str
+    difference: Decimal | None
+    put_off_until: date | None
+
+    @property
+    def is_put_off(self) -> bool:
+        return self.put_off_until is not None and self.put_off_until > clock.today()
 
     @property
     def age_days(self) -> int:
@@ -139,3 +166,6 @@ class Decision:
     confirmed_by: str | None
     figures_digest: str
     state: str
+    reason_code: str | None = None
+    rule_id: int | None = None
+    cash_at_stake: Decimal | None = None

@@ -176,4 +176,5 @@ def _finding(question: Question) -> Finding:
             "profile_line": question.setting,
         },
         actions={ANSWER: choices},
+        source=question.source,
     )

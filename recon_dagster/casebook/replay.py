@@ -1,21 +1,24 @@
-"""Replays the audit trail, and lists where cases, decisions and answers differ from it."""
+"""Replays the audit trail, and lists where cases, decisions, answers and the like differ from it."""
 
 import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
 from itertools import zip_longest
 from typing import Any
 
-from recon_dagster.casebook.models import ACCEPT, OPEN_STATES, CaseState, DecisionState
-from recon_dagster.casebook.tables import ANSWERS, DECISIONS
+from recon_dagster.casebook.models import ACCEPTING, OPEN_STATES, CaseState, DecisionState
+from recon_dagster.casebook.tables import ANSWERS, ATTACHMENTS, DECISIONS, STANDING_RULES, WRITE_OFF_LINES
+from recon_dagster.core.canonical import to_json
 from recon_dagster.core.groups import grouped
 from recon_dagster.warehouse.tables import Connection, Row, select
 
 _ENTRIES = """
     SELECT subject, event, actor, detail FROM audit_log
-    WHERE event ^@ 'case_' OR event IN ('decided', 'confirmed', 'decision_revoked', 'assigned')
+    WHERE event ^@ 'case_'
+       OR event IN ('decided', 'confirmed', 'decision_revoked', 'assigned', 'put_off', 'brought_back')
     ORDER BY position
 """
 _IN_FORCE = {DecisionState.STANDING, DecisionState.DONE}
@@ -32,11 +35,16 @@ class _Replayed:
 
     def follow(self, event: str, actor: str, detail: Row) -> None:
         last = self.decisions[-1] if self.decisions else {}
+        if event != "assigned":
+            self.values["put_off_until"] = date.fromisoformat(detail["value"]) if event == "put_off" else None
         if event == "decided":
             # The first release did not record whether a decision awaited a second person.
             awaits: dict[Any, set[DecisionState]] = {True: {DecisionState.PROPOSED}, False: _IN_FORCE}
             states = awaits.get(detail.get("awaits"), {DecisionState.PROPOSED, *_IN_FORCE})
             replayed = {name: detail[name] for name in ("action", "value", "reason")}
+            replayed |= {"reason_code": detail.get("reason_code"), "rule_id": detail.get("rule")}
+            if detail.get("rule"):  # its cap rests on this
+                replayed["cash_at_stake"] = Decimal(detail["cash_at_stake"])
             self.decisions.append(replayed | {"decided_by": actor, "confirmed_by": None, "states": states})
         elif event == "confirmed":
             last |= {"confirmed_by": actor, "states": _IN_FORCE}
@@ -46,7 +54,7 @@ class _Replayed:
             # A case without an owner takes the one from the settings at its next comparison.
             self.values.pop("owner", None)
             self.values |= {"owner": detail["owner"]} if detail["owner"] else {}
-        else:
+        elif event.startswith("case_"):
             self.is_closed = event == "case_closed"
             self.values |= {name: detail[name] for name in ("figures", "cash") if name in detail}
             if detail.get("lapsed_decision"):
@@ -57,7 +65,7 @@ def disagreements(db: Connection) -> list[str]:
     replayed: defaultdict[str, _Replayed] = defaultdict(_Replayed)
     for case_id, event, actor, detail in db.execute(_ENTRIES).fetchall():
         replayed[case_id].follow(event, actor, json.loads(detail))
-    query = "SELECT case_id, state, owner, closed_at, decision_id, figures, cash FROM cases"
+    query = "SELECT case_id, state, owner, closed_at, decision_id, figures, cash, put_off_until FROM cases"
     cases = {case["case_id"]: case for case in select(db, query)}
     decisions = grouped(DECISIONS.rows(db), lambda decision: decision["case_id"])
     faults = [
@@ -65,7 +73,7 @@ def disagreements(db: Connection) -> list[str]:
         for case_id in sorted({*replayed, *cases, *decisions})
         for fault in _case_faults(cases.get(case_id), decisions.get(case_id, []), replayed.get(case_id))
     ]
-    return faults + list(_answer_faults(db))
+    return [*faults, *_answer_faults(db), *_record_faults(db)]
 
 
 def _case_faults(case: Row | None, decisions: list[Row], replayed: _Replayed | None) -> Iterator[str]:
@@ -96,7 +104,7 @@ def _state(replayed: _Replayed, last: Row | None) -> tuple[CaseState, int | None
     if last and last["state"] == DecisionState.PROPOSED:
         return CaseState.AWAITING_CONFIRMATION, last["decision_id"]
     if last and last["state"] == DecisionState.STANDING:
-        return CaseState.ACCEPTED if last["action"] == ACCEPT else CaseState.DECIDED, last["decision_id"]
+        return CaseState.ACCEPTED if last["action"] in ACCEPTING else CaseState.DECIDED, last["decision_id"]
     return CaseState.OPEN, None
 
 
@@ -111,3 +119,21 @@ def _answer_faults(db: Connection) -> Iterator[str]:
     for answer_id, answer in audited.items():
         if stored.get(answer_id) != answer:
             yield f"Answer {answer_id} is not as the trail has it."
+
+
+def _record_faults(db: Connection) -> Iterator[str]:
+    """Each entry about a rule, a journal line or an attachment holds its whole row."""
+    for table, noun, events, member in (
+        (STANDING_RULES, "Standing rule", "rule_", "rule"),
+        (WRITE_OFF_LINES, "Write-off", "write_off_", "line"),
+        (ATTACHMENTS, "Attachment", "attached", "file"),
+    ):
+        (key,), audited = table.key, {}
+        query = "SELECT event, detail FROM audit_log WHERE starts_with(event, ?) ORDER BY position"
+        for event, detail in map(dict.values, select(db, query, [events])):
+            if row := detail.get(member):
+                audited[row[key]] = None if event == "write_off_cancelled" else row
+        stored = {row[key]: row for row in json.loads(to_json(table.rows(db)))}
+        for name in sorted({*audited, *stored}):
+            if audited.get(name) != stored.get(name):
+                yield f"{noun} {name} is not as the trail has it."

@@ -1,9 +1,9 @@
 from datetime import time
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from recon_dagster.core.currencies import is_currency
 from recon_dagster.core.settings import Section
@@ -16,6 +16,9 @@ def _known_currency(code: str) -> str:
 
 
 CurrencyCode = Annotated[str, AfterValidator(_known_currency)]
+Code = Annotated[
+    str, Field(coerce_numbers_to_str=True), StringConstraints(strip_whitespace=True, min_length=1)
+]
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 
 
@@ -46,6 +49,22 @@ class ExpectedDelivery(Section):
     timezone: ZoneInfo | None = None
 
 
+class WriteOffAccounts(Section):
+    workflow: str
+    source: str | None = None
+    currency: CurrencyCode | None = None
+    account: Code
+    loss: Code
+    gain: Code
+    is_liability: bool = False
+
+    @model_validator(mode="after")
+    def _moves_something(self) -> Self:
+        if self.account in (self.loss, self.gain):
+            raise ValueError("loss and gain must differ from account, or a write-off would book nothing.")
+        return self
+
+
 class CasebookSettings(Section):
     owners: dict[str, str] = Field({}, examples=[{"dividends": "income-team"}])
     """Who owns a workflow's new cases."""
@@ -59,9 +78,34 @@ class CasebookSettings(Section):
     )
     """Deliveries that open a case if they have not come by their hour. Optional keys: pattern (of the file
     name), days (Monday to Friday) and timezone (the machine's)."""
+    reason_codes: dict[Code, str] = Field({}, examples=[{"FEE": "Bank or custody fee", "RND": "Rounding"}])
+    """The codes that a decision may take besides its reason, each with its meaning."""
+    require_reason_code: bool = False
+    """Whether each decision that needs a reason also needs one of those codes."""
+    max_attachment_mb: int = Field(20, ge=1)
+    """The largest file that can be attached to a case."""
+    write_off_accounts: tuple[WriteOffAccounts, ...] = Field(
+        (), examples=[[{"workflow": "dividends", "account": "1450", "loss": "6850", "gain": "4850"}]]
+    )
+    """The account that holds a difference, and those for a loss and a gain. The first entry that fits a case
+    counts. Optional keys: source, currency, and is_liability (a positive amount is one that you owe)."""
     keep_backups: int = Field(14, ge=1)
     """How many dated snapshots to keep."""
     due_days: DueDays = Field(default_factory=DueDays)
+
+    @model_validator(mode="after")
+    def _has_codes_to_require(self) -> Self:
+        if self.require_reason_code and not self.reason_codes:
+            raise ValueError("require_reason_code needs reason_codes.")
+        return self
+
+    def accounts_for(self, workflow: str, source: str, currency: str | None) -> WriteOffAccounts | None:
+        fitting = (
+            own
+            for own in self.write_off_accounts
+            if own.workflow == workflow and own.source in (None, source) and own.currency in (None, currency)
+        )
+        return next(fitting, None)
 
 
 class OAuthSettings(Section):

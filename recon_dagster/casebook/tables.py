@@ -1,4 +1,11 @@
-from recon_dagster.casebook.models import CaseState, DecisionState, MessageState, Severity
+from recon_dagster.casebook.models import (
+    CaseState,
+    DecisionState,
+    LineState,
+    MessageState,
+    RuleState,
+    Severity,
+)
 from recon_dagster.warehouse.tables import (
     BOOLEAN,
     DATE,
@@ -15,6 +22,8 @@ from recon_dagster.warehouse.tables import (
 )
 
 _CASE_ID = Column("case_id", TEXT, "The case's short id, the same on every run.")
+_REASON_CODE = Column("reason_code", TEXT, "One of `reason_codes` in the settings.", nullable=True)
+_CONFIRMED_BY = Column("confirmed_by", TEXT, "The second person, where one was needed.", nullable=True)
 
 CASES = Table(
     "cases",
@@ -42,6 +51,12 @@ CASES = Table(
         Column("detail", JSON, "What the workflow's panel shows beyond them."),
         Column("sources", JSON, "The delivered rows behind it."),
         Column("actions", JSON, "The actions on offer, with suggested values."),
+        Column("source", TEXT, "Whose figures these are, such as a custodian; empty if no one sender's."),
+        Column("cause", TEXT, "Why they differ, where that is known; else the kind."),
+        Column(
+            "difference", DECIMAL, "Theirs less ours, where the cash is all that is wrong.", nullable=True
+        ),
+        Column("put_off_until", DATE, "It is out of the queue before this day.", nullable=True),
     ),
     key=("case_id",),
 )
@@ -63,11 +78,83 @@ DECISIONS = Table(
         Column("reason", TEXT, "Why."),
         Column("decided_by", TEXT, "Who decided."),
         Column("decided_at", TIMESTAMP, "When (UTC)."),
-        Column("confirmed_by", TEXT, "The second person, where one was needed.", nullable=True),
+        _CONFIRMED_BY,
         Column("figures_digest", TEXT, "The figures that it was made on."),
         Column("state", TEXT, "Whether it holds.", values=DecisionState),
+        _REASON_CODE,
+        Column("rule_id", INTEGER, "The standing rule that made it, if no person did.", nullable=True),
+        Column("cash_at_stake", DECIMAL, "The case's cash at the time, where recorded.", nullable=True),
     ),
     key=("decision_id",),
+)
+
+STANDING_RULES = Table(
+    "standing_rules",
+    "Known differences that are accepted without a person. A rule is ended, and never changed.",
+    (
+        Column("rule_id", INTEGER, "Counts up."),
+        Column("name", TEXT, "Shown with each case that it accepts."),
+        Column("workflow", TEXT, "The workflow of the cases that it accepts."),
+        Column("source", TEXT, "Their source."),
+        Column("cause", TEXT, "Their cause."),
+        Column("currency", TEXT, "Their currency."),
+        Column("up_to", DECIMAL, "The most cash in one case."),
+        Column("monthly_cap", DECIMAL, "The most cash in a calendar month (UTC)."),
+        Column("until", DATE, "The last day on which it accepts."),
+        Column("reason", TEXT, "Why."),
+        _REASON_CODE,
+        Column("case_id", TEXT, "The case that it was made from."),
+        Column("state", TEXT, "Only one that is standing accepts.", values=RuleState),
+        Column("made_by", TEXT, "Who made it."),
+        Column("made_at", TIMESTAMP, "When (UTC)."),
+        _CONFIRMED_BY,
+        Column("ended_by", TEXT, "Who ended it, or turned it down.", nullable=True),
+    ),
+    key=("rule_id",),
+)
+
+WRITE_OFF_LINES = Table(
+    "write_off_lines",
+    "The journal lines of write-offs and their reversals. One that is cancelled while due is removed.",
+    (
+        Column("line_id", TEXT, "Its reference in the booking system."),
+        Column("workflow", TEXT, "The case's workflow."),
+        _CASE_ID,
+        Column(
+            "decision_id", INTEGER, "Null for a reversal, or if a restore lost the decision.", nullable=True
+        ),
+        Column("figures_digest", TEXT, "The figures that were written off."),
+        Column("day", DATE, "The day on which it took effect."),
+        Column("debit_account", TEXT, "The account to debit."),
+        Column("credit_account", TEXT, "The account to credit."),
+        Column("amount", DECIMAL, "Above zero, and rounded to the currency's decimals."),
+        Column("currency", TEXT, "Its currency."),
+        Column("text", TEXT, "The case's subject and the decision's reason."),
+        _REASON_CODE,
+        Column("made_by", TEXT, "Who decided."),
+        _CONFIRMED_BY,
+        Column("reverses", TEXT, "For a reversal, the line that it takes back.", nullable=True),
+        Column("state", TEXT, "A kept line was exported, and has outlived its decision.", values=LineState),
+        Column("batch", INTEGER, "The one export that it is in.", nullable=True),
+        Column("exported_at", TIMESTAMP, "When (UTC).", nullable=True),
+    ),
+    key=("line_id",),
+)
+
+ATTACHMENTS = Table(
+    "attachments",
+    "Files that people have added to cases.",
+    (
+        Column("attachment_id", INTEGER, "Counts up."),
+        _CASE_ID,
+        Column("decision_id", INTEGER, "The decision that it is evidence for.", nullable=True),
+        Column("file_name", TEXT, "Its name."),
+        Column("sha256", TEXT, "Its name in the archive."),
+        Column("size_bytes", INTEGER, "Its size."),
+        Column("attached_by", TEXT, "Who added it."),
+        Column("attached_at", TIMESTAMP, "When (UTC)."),
+    ),
+    key=("attachment_id",),
 )
 
 COMMENTS = Table(
@@ -156,5 +243,18 @@ ANSWERS = Table(
 
 SCHEMA = Schema(
     "recon_dagster.casebook",
-    (CASES, CASE_WORDS, DECISIONS, COMMENTS, MESSAGES, AUDIT_LOG, AUDIT_HEAD, RAISED_QUESTIONS, ANSWERS),
+    (
+        CASES,
+        CASE_WORDS,
+        DECISIONS,
+        STANDING_RULES,
+        WRITE_OFF_LINES,
+        ATTACHMENTS,
+        COMMENTS,
+        MESSAGES,
+        AUDIT_LOG,
+        AUDIT_HEAD,
+        RAISED_QUESTIONS,
+        ANSWERS,
+    ),
 )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 
-from recon_dagster.casebook.models import ACCEPT, Draft, Finding, Severity, Source
+from recon_dagster.casebook.models import ACCEPT, WRITE_OFF, Draft, Finding, Severity, Source
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.calendars import add_business_days
 from recon_dagster.core.canonical import digest
@@ -47,6 +47,7 @@ class Event:
     reclaim: Row | None  # the one that was filed last
     has_critical_row: bool
     securities: Sequence[str]  # its names and codes, for a search to find
+    custodians: Mapping[int, str]  # the inbox folder of each delivery
 
 
 def event_outcome(
@@ -179,6 +180,10 @@ def _finding(event: Event, breaks: Sequence[Break], settings: DividendSettings) 
     is_notified = lead.severity != Severity.MINOR
     decided_on = ("accounts", "fields", "currency", "severity")
     fixable = any(found.recommended_action == RecommendedAction.AUTO_FIX for found in breaks)
+    difference = None if event.has_critical_row else _difference(breaks)
+    # Without causes, only gross or tax differs, and no cash is missing.
+    offered = [ACCEPT, *[WRITE_OFF] * bool(difference and all(found.causes for found in breaks))]
+    causes = {name for found in breaks for name, *_ in found.causes}
     return Finding(
         identity=lead.break_type,
         kind=lead.break_type,
@@ -194,9 +199,29 @@ def _finding(event: Event, breaks: Sequence[Break], settings: DividendSettings) 
             "securities": event.securities,
             **({"event_cash": event.cash} if is_reclaimable else {}),
         },
-        actions={name: {} for name in (ACCEPT, *[APPROVE] * fixable, *[RECLAIM_FILED] * is_reclaimable)},
+        actions={name: {} for name in (*offered, *[APPROVE] * fixable, *[RECLAIM_FILED] * is_reclaimable)},
         messages=[_notice(event.key, breaks, settings.notify)] if settings.notify and is_notified else (),
+        source=_custodian(event, breaks),
+        cause=" and ".join(sorted(causes)) if lead.break_type == BreakType.AMOUNT_MISMATCH else "",
+        difference=difference,
     )
+
+
+def _custodian(event: Event, breaks: Sequence[Break]) -> str:
+    """Empty unless one custodian has reported every leg that differs."""
+    legs = [pair.custody for found in breaks for pair in found.pairs]
+    places = (place for leg in legs if leg for place in leg.sources.split())
+    folders = {event.custodians[int(place.partition(":")[0])] for place in places}
+    return folders.pop() if len(folders) == 1 and None not in legs else ""
+
+
+def _difference(breaks: Sequence[Break]) -> Decimal | None:
+    """Paid less booked, if the breaks are all of one currency, direction and nature."""
+    is_about_cash = breaks[0].break_type in (BreakType.AMOUNT_MISMATCH, BreakType.MISSING_RECORD)
+    are_alike = len({(found.currency, found.cash > 0, bool(found.causes)) for found in breaks}) == 1
+    if not is_about_cash or not are_alike or any(found.is_critical for found in breaks):
+        return None
+    return round(sum((found.cash * len(found.pairs) for found in breaks), ZERO), 10)
 
 
 def _cash_at_stake(breaks: Sequence[Break], lead: Break) -> Decimal | None:

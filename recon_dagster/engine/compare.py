@@ -1,14 +1,18 @@
 """Compare: runs a workflow's stages in memory, then commits results, cases, messages and audit together."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from recon_dagster.casebook import audit
 from recon_dagster.casebook.cases import sync_cases
+from recon_dagster.casebook.models import Finding
 from recon_dagster.casebook.settings import CasebookSettings, MailSettings
 from recon_dagster.core import clock
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import ReconError
 from recon_dagster.engine.cases.answering import ask
+from recon_dagster.engine.cases.standing_rules import apply_rules
+from recon_dagster.engine.cases.write_offs import follow_decisions
 from recon_dagster.engine.checks import Faults, all_checks
 from recon_dagster.engine.configuration import Configuration, stored_fingerprint
 from recon_dagster.engine.contract import Outcome, Run, Step, Workflow, Workspace
@@ -150,15 +154,24 @@ def _store(
     ]
     PARTITIONS.upsert(db, changed)
     _audit_results(db, workflow, changed, fingerprint)
-    findings = {REFERENCE_CASES: (), **{key: outcome.findings for key, outcome in outcomes.items()}}
+    findings = {REFERENCE_CASES: (), **{key: _findings(outcome) for key, outcome in outcomes.items()}}
     settings, mail = step.workspace.settings(CasebookSettings), step.workspace.settings(MailSettings)
     held = {key for key, outcome in outcomes.items() if not outcome.closes_cases}
-    sync_cases(db, workflow.name, findings, settings, mail, held=held)
+    fresh = sync_cases(db, workflow.name, findings, settings, mail, held=held)
     ask(step, workflow.name, {key: outcome.questions for key, outcome in outcomes.items()})
     request_fetches(db, workflow.name, [fetch for outcome in outcomes.values() for fetch in outcome.fetches])
     if workflow.writes.after_results:
         workflow.writes.after_results(step, outcomes)
+    follow_decisions(step, workflow.name)
+    apply_rules(step, fresh)
     keep_snapshots(db, workflow, list(outcomes))
+
+
+def _findings(outcome: Outcome) -> Sequence[Finding]:
+    """An answer may change an amount or its sign, so standing rules and write-offs wait for it."""
+    return (
+        [replace(own, difference=None) for own in outcome.findings] if outcome.questions else outcome.findings
+    )
 
 
 def _after(partition: Row, outcome: Outcome) -> Row:

@@ -6,7 +6,7 @@ inside a transaction that the engine commits.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -298,6 +298,8 @@ class Workflow:
     sources: Sources = field(default_factory=Sources)  # how its tables and reference files are set up
     # What was written in answer to a partition or, given a case of it, in answer to that.
     documents: Callable[[Connection, str, Case | None], Sequence[Document]] | None = None
+    # Of these write-offs' ids, those that the delivered books show, and so go on being compared.
+    booked_write_offs: Callable[[Connection, Sequence[str]], Collection[str]] | None = None
     services: tuple[Service, ...] = ()
     writes: Writes = Writes()
     dating: Dating = field(default_factory=Dating)

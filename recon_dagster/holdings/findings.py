@@ -34,6 +34,8 @@ def findings(name: str, result: Review) -> Iterator[Finding]:
             sources=[position.origin for position in cited],
             detail={"scope": flag.scope, "finding": flag.finding, "names": sorted(set(filter(None, names)))},
             actions={ACCEPT: {}} | ({CLOSE_ACCOUNT: {}} if flag.may_be_closed else {}),
+            source=name,
+            difference=-cash if cash and flag.check is CheckName.RECONCILIATION else None,
         )
 
 

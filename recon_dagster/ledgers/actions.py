@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
-from decimal import Decimal
 
 from recon_dagster.casebook import audit, decisions
 from recon_dagster.casebook.answers import RememberedAnswer
@@ -13,15 +12,14 @@ from recon_dagster.casebook.models import Case, Decision, Finding, Severity, Sou
 from recon_dagster.casebook.settings import CasebookSettings
 from recon_dagster.core import clock
 from recon_dagster.core.canonical import to_json
-from recon_dagster.core.currencies import can_mean, mark_in
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.money import readable
 from recon_dagster.core.text import counted, one_line, printable
 from recon_dagster.engine.bench import Group, Offer, Statement
 from recon_dagster.engine.cases import answering
+from recon_dagster.engine.cases.typed import typed_amount
 from recon_dagster.engine.contract import Action, Step
 from recon_dagster.engine.intake.delivery_cases import file_findings
-from recon_dagster.formats.numbers import parse_number
 from recon_dagster.ledgers.compare.keeping import drop_request, lapse_signatures, store_items
 from recon_dagster.ledgers.models import NAME, Side
 from recon_dagster.ledgers.models.stored import (
@@ -102,7 +100,7 @@ def enter_balance(step: Step, key: str, side: str, day: date, typed: str) -> Sta
         raise ReconError(
             f"The files of the {PER[Side(side)]} state the balance on {day}. Correct them instead."
         )
-    entered = Entered(side, day, _amount(typed, shown.currency), step.actor)
+    entered = Entered(side, day, typed_amount(typed, shown.currency), step.actor)
     ENTERED.upsert(step.db, [entered], partition_key=key)
     summary = f"Balance per {PER[Side(side)]} on {day}: {readable(entered.amount, 2)}."
     _record(
@@ -128,17 +126,6 @@ def sign(step: Step, key: str, day: date | None, fingerprint: str | None) -> Sta
     detail = {"summary": f"The statement for {shown.day}.", **figures, "lines": lines}
     _record(step, key, "statement_signed", detail)
     return bench.statement(step.workspace, step.db, key, shown.day)
-
-
-def _amount(typed: str, currency: str) -> Decimal:
-    """With either decimal mark, as long as only one reading is money."""
-    readings = {number for mark in (".", ",") if (number := parse_number(typed.strip(), mark)) is not None}
-    mark = mark_in(typed)
-    if "%" in typed or (mark and currency and not can_mean(mark, currency)):
-        raise ReconError(f"{quoted(typed)} is not an amount in {currency or 'money'}.")
-    if len(readings) != 1 or (amount := readings.pop()) != round(amount, 5):
-        raise ReconError(f"{quoted(typed)} is not an amount with one reading. Write it as in -1234.50.")
-    return amount
 
 
 def _open_items(step: Step, key: str, ours: Sequence[str], theirs: Sequence[str]) -> list[Booked]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
-from recon_dagster.casebook.models import OPEN_STATES, CaseState, Finding, Severity, Source
+from recon_dagster.casebook.models import ACCEPT, OPEN_STATES, WRITE_OFF, CaseState, Finding, Severity, Source
 from recon_dagster.core import clock
 from recon_dagster.core.calendars import add_business_days
 from recon_dagster.core.canonical import short_id, to_json
@@ -69,6 +69,10 @@ def item_findings(
                 ),
             },
             opens_on=_grace_ends(item.day, definition) if is_covered else _NEVER,
+            actions={ACCEPT: {}, WRITE_OFF: {}},
+            source=position.account.label,
+            cause=f"{'receipt' if item.amount > 0 else 'payment'}_only_in_{item.side}",
+            difference=item.amount if item.side is Side.THEIRS else -item.amount,
         )
 
 
@@ -150,6 +154,7 @@ def keyed_findings(account: StoredAccount, as_of: date, result: KeyedResult) -> 
             figures={"fields": fields, **({"as_of": as_of} if lone[key] else {})},
             sources=list(dict.fromkeys(Source(row.delivery_id, row.row) for row in rows))[:20],
             detail={"as_of": as_of},
+            source=account.label,
         )
 
 
@@ -176,8 +181,9 @@ def _finding(
 ) -> Finding:
     facts = {**facts, **({} if cash is None else {"Amount": cash})}
     currency = None if cash is None else account.currency or None
+    label, detail = account.label, _facts(**facts)
     return Finding(
-        identity, kind, account.label, Severity.MAJOR, text, facts, cash, currency, detail=_facts(**facts)
+        identity, kind, label, Severity.MAJOR, text, facts, cash, currency, detail=detail, source=label
     )
 
 

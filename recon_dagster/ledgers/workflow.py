@@ -11,6 +11,7 @@ from recon_dagster.ledgers.readers import vocabulary
 from recon_dagster.ledgers.readers.asking import READS_WITH
 from recon_dagster.ledgers.readers.definitions import PATTERN, read_definition
 from recon_dagster.ledgers.settings import LedgersSettings
+from recon_dagster.ledgers.tables.queries import booked_write_offs
 from recon_dagster.ledgers.views import bench, offers
 from recon_dagster.ledgers.views.months import DATING
 from recon_dagster.ledgers.views.panel import panel
@@ -71,6 +72,7 @@ WORKFLOW = Workflow(
         actions.sign,
         tables=(tables.ITEMS, *tables.BY_PEOPLE),
     ),
+    booked_write_offs=booked_write_offs,
     writes=Writes(
         after_deliveries=ingest.place_accounts,
         after_answer=lambda step, _: ingest.place_accounts(step),

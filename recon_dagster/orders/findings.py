@@ -51,6 +51,10 @@ class Cases:
         self._currency = currency
 
     def of_order(self, assessment: Assessment, *, was_released: bool) -> Iterator[Finding]:
+        found = self._of_order(assessment, was_released=was_released)
+        return (replace(finding, source=assessment.order.sender.upper()) for finding in found)
+
+    def _of_order(self, assessment: Assessment, *, was_released: bool) -> Iterator[Finding]:
         order = assessment.order
         if assessment.repeats:
             yield self.of_repeat(order, assessment.repeats)
@@ -137,6 +141,7 @@ class Cases:
             sources=[self._source(order, routed)],
             detail={"order_position": order.position, "line_position": mismatch.position, **routed.fields()},
             actions={ACCEPT: {}, REJECT: {}, **_changes(line, routed)},
+            difference=_difference(line, routed) if line else None,
         )
 
     def _row(self, order: Order, line: Line | None = None) -> Source:
@@ -179,14 +184,20 @@ def _at_stake(order: Order, line: Line | None, routed: Routed) -> Decimal | None
     """What the difference is worth, or else what the line or the order is."""
     if line is None:
         return worth(order.lines)
+    difference = _difference(line, routed)
+    return worth([line]) if difference is None else abs(difference)
+
+
+def _difference(line: Line, routed: Routed) -> Decimal | None:
+    """As ordered less as expected, where only a price or a quantity differs."""
     expected = parse_amount(routed.mismatch.expected_value)
     received = parse_amount(routed.mismatch.received_value)
     factor = {SubType.PRICE: line.quantity, SubType.QUANTITY: line.unit_price}.get(
         routed.sub_type or SubType.SKU
     )
     if expected is None or received is None or factor is None:
-        return worth([line])
-    return to_cents(abs(expected - received) * factor)
+        return None
+    return to_cents((received - expected) * factor)
 
 
 def _summary(problems: Sequence[Problem]) -> str:

@@ -96,6 +96,8 @@ def break_finding(found: Break, label: str) -> Finding:
         summary=break_summary(found),
         figures={"email": found.email_value, "booked": found.booked_value},
         cash=found.difference,
+        difference=found.difference,
+        source=found.trade.legal_entity or written(found.trade[Key.COUNTERPARTY]),
         currency=found.currency,
         detail={
             "trade_ids": [found.trade_id],

@@ -67,7 +67,9 @@ def _accept_parts(step: Step, case: Case, decision: Decision) -> None:
                 f"Case {part.case_id} may be about someone whom BoondManager has under another name, and who "
                 "would be invoiced twice. Decide it first."
             )
-        decide_in(step, Request(part.case_id, ACCEPT, decision.reason))
+        decide_in(
+            step, Request(part.case_id, ACCEPT, decision.reason, reason_code=decision.reason_code or "")
+        )
     is_waiting = any(part.state == CaseState.AWAITING_CONFIRMATION for part in _parts(step, case))
     is_asked = case.identity == findings.PROJECT and RAISED_QUESTIONS.rows(
         step.db, workflow=NAME, place=case.partition_key

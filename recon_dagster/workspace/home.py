@@ -115,6 +115,7 @@ class Home:
             raise ReconError("\n".join(dict.fromkeys(faults)))
         casebook = self.settings(CasebookSettings)
         named = [*casebook.owners, *(rule.folder.partition("/")[0] for rule in casebook.expected)]
+        named += [accounts.workflow for accounts in casebook.write_off_accounts]
         if unknown := [name for name in named if name not in self.workflows]:
             raise ReconError(f"recon.toml: [casebook] names {unknown[0]!r}, which is not a workflow.")
 

@@ -231,8 +231,8 @@ def test_a_typed_reason_is_kept_across_a_sign_in(browser, books, ids):
     with idle_desk_page(browser, books) as page:
         page.goto(f"/cases/{ids['fees']}")
         sign_in()
-        page.locator("summary", has_text="Write off").click()
-        form = page.get_by_role("form", name="Write off")
+        page.locator("summary", has_text="Book").click()
+        form = page.get_by_role("form", name="Book")
         form.get_by_label("Cost centre").fill("CC-7")
         form.get_by_label("Reason").fill("Too small\nto chase.")
         page.context.clear_cookies()

@@ -69,8 +69,8 @@ def hold_file(db: Connection, file_name: str, recipient: str, title: str, conten
     _queue(db, {row["message_id"]: row})
 
 
-def withdraw_unsent(db: Connection, case: Case) -> None:
-    unsent = MESSAGES.rows(db, case_id=case.case_id, state=list(map(str, _UNSENT)))
+def withdraw_unsent(db: Connection, cases: Sequence[Case]) -> None:
+    unsent = MESSAGES.rows(db, case_id=[case.case_id for case in cases], state=list(map(str, _UNSENT)))
     change(db, unsent, MessageState.WITHDRAWN, note="Its case was decided.")
 
 

@@ -62,6 +62,7 @@ def find_breaks(run: Run) -> dict[str, Outcome]:
         faulty_rows = grouped(pairs.faulty_rows(db), lambda row: row["event_key"])
         questions = _holding_questions(db)
         early_files = dict(db.execute(_AHEAD_OF_THE_BOOKS).fetchall())
+        custodians = dict(db.execute("SELECT delivery_id, folder FROM delivered").fetchall())
         reclaims = {row["partition_key"]: row for row in RECLAIMS.rows(db, partition_key=list(run.keys))}
         reported = sorted({pair.event_key for pair in unequal} | set(questions))
         critical = {key for (key,) in db.execute("FROM critical_events").fetchall()}
@@ -85,6 +86,7 @@ def find_breaks(run: Run) -> dict[str, Outcome]:
             reclaim,
             key in critical,
             securities.get(key, ()),
+            custodians,
         )
         outcome = event_outcome(event, settings, early_files, clock.today())
         report = event_markdown(key, event.breaks, moved[key]) if event.breaks or asked else ""

@@ -36,9 +36,8 @@ def follow_reclaim(
     claim = f"A reclaim of {cash_text(owed, reclaim['currency'])}"
     if today > expected_on:
         summary = f"{claim} was expected by {expected_on}, and is overdue. {finding.summary}"
-        overdue = replace(
-            finding, summary=summary, figures={**finding.figures, "reclaim_overdue": expected_on}
-        )
+        figures = {**finding.figures, "reclaim_overdue": expected_on}
+        overdue = replace(finding, summary=summary, figures=figures, cause="reclaim_overdue")
         return reclaim | {"state": ReclaimState.OVERDUE}, [overdue]
     finding = replace(finding, summary=f"{claim} is expected by {expected_on}. {finding.summary}")
     # A decision lapses when its figures change. It expects refunds, so those must change none.

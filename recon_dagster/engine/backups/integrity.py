@@ -14,6 +14,7 @@ from recon_dagster.warehouse.tables import Connection
 
 _ARCHIVED = """
     SELECT sha256, file_name FROM deliveries WHERE sha256 IS NOT NULL
+    UNION ALL SELECT sha256, file_name FROM attachments
     UNION ALL SELECT sha256, 'an answer about ' || partition_key FROM fetches WHERE sha256 IS NOT NULL
     UNION ALL SELECT file.value ->> '$', 'reference/' || file.key
               FROM (FROM audit_log WHERE event = 'configured'), json_each(detail, '$.reference') AS file

@@ -20,8 +20,9 @@ from recon_dagster.casebook.tables import MESSAGES
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.files import copy_whole, unused, visible_files
 from recon_dagster.engine.backups.backup import COPIED, LATEST, RESTORED, WholeBackup, head_of
+from recon_dagster.engine.cases.write_off_batches import EXPORTED, recover_exports
 from recon_dagster.engine.configuration import read_again
-from recon_dagster.engine.contract import Workspace
+from recon_dagster.engine.contract import Step, Workspace
 from recon_dagster.engine.intake.stray_files import STRAY_FILES
 from recon_dagster.engine.intake.taking import follow_configuration
 from recon_dagster.warehouse.archive import hash_file
@@ -34,7 +35,7 @@ from recon_dagster.workspace.tables import DELIVERIES, Delivery, DeliveryState
 EARLIER_OUTBOX = "outbox-at-backup"
 _SETTLED = (MessageState.SENT, MessageState.WRITTEN, MessageState.WITHDRAWN, MessageState.FAILED)
 # Acts that a restore does not undo, because their effects lie outside the warehouse.
-_NOT_LOST = ("account_", "token_", "sign_in_", "archive_", "gap_", "uploaded", "replied", RESTORED)
+_NOT_LOST = ("account_", "token_", "sign_in_", "archive_", "gap_", "uploaded", "replied", RESTORED, EXPORTED)
 
 
 @dataclass
@@ -103,7 +104,7 @@ def _undisturbed(workspace: Workspace) -> Iterator[None]:
         except Timeout:
             raise ReconError("`recon up` is serving this workspace. Stop it, then restore.") from None
         intakes = (f"intake-{name}" for name in (*workspace.workflows, STRAY_FILES.name))
-        for name in ("run", "backup", *intakes, "outbox"):
+        for name in ("run", "backup", *intakes, "outbox", "write-offs"):
             locks.enter_context(workspace.lock(name))
         yield
 
@@ -152,6 +153,7 @@ def _lines_since(db: Connection, journal: Journal, taken_at: datetime | None) ->
 def _make_up(workspace: Workspace, db: Connection, since: Sequence[Row], done: Restoration) -> None:
     unsettled = [message for message in MESSAGES.rows(db) if message["state"] not in _SETTLED]
     stop_repeats(db, workspace.journal, unsettled)
+    recover_exports(Step(workspace, db, audit.SYSTEM))
     stored = {_identity(row) for row in DELIVERIES.rows(db)}
     arrived = {_identity(line["delivery"]): line for line in since if line.get("delivery")}
     # A file that a person has withdrawn since must not count again, even for a moment.

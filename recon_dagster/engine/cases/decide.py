@@ -1,16 +1,22 @@
 """The one way to act on a case, for the command line, Dagster and the desk alike."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from recon_dagster.casebook import decisions
 from recon_dagster.casebook.audit import Verified
 from recon_dagster.casebook.cases import get_case
 from recon_dagster.casebook.decisions import ConflictError
-from recon_dagster.casebook.models import ACCEPT, Case, CaseState, Decision, DecisionState
+from recon_dagster.casebook.models import ACCEPT, WRITE_OFF, Case, CaseState, Decision, DecisionState
 from recon_dagster.casebook.settings import CasebookSettings
+from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.text import one_line, printable
+from recon_dagster.engine.cases import write_offs
 from recon_dagster.engine.cases.answering import ANSWER_ACTION
+from recon_dagster.engine.cases.attachments import Attachment, attach
+from recon_dagster.engine.cases.typed import typed_date
 from recon_dagster.engine.contract import Action, Step, Workspace
 from recon_dagster.engine.intake.withdrawals import WITHDRAW
 from recon_dagster.engine.sources.changes import SAVE
@@ -23,6 +29,17 @@ _COMMENT = Action("comment", "Comment", "Add the reason as a comment.", settles=
 _ASSIGN = Action(
     "assign", "Assign", "Give it an owner.", value_label="Owner", needs_reason=False, settles=False
 )
+_PUT_OFF = Action(
+    "put_off",
+    "Put off",
+    "It leaves the queue until that day, or until its figures change. It still counts as open.",
+    value_label="Until",
+    settles=False,
+)
+_BRING_BACK = Action(
+    "bring_back", "Bring back", "Return it to the queue now.", needs_reason=False, settles=False
+)
+_LONGEST_PUT_OFF_DAYS = 366
 
 
 @dataclass(frozen=True)
@@ -35,17 +52,25 @@ class Request:
     value: str = ""
     revision: int | None = None
     unsigned: bool = False  # it comes without proof of its name although accounts exist, so only proposes
+    reason_code: str = ""
+    attachments: Sequence[Attachment] = ()
 
 
 def available_actions(workspace: Workspace, case: Case) -> list[Action]:
+    offered = [action for name, action in _deciding(workspace, case).items() if name in case.actions]
+    if write_offs.WRITE_OFF_ACTION in offered and not write_offs.can_write_off(workspace, case):
+        offered.remove(write_offs.WRITE_OFF_ACTION)
     by_state: dict[str, list[Action]] = {
-        CaseState.OPEN: [
-            action for name, action in _deciding(workspace, case).items() if name in case.actions
-        ],
+        CaseState.OPEN: [*offered, _BRING_BACK if case.is_put_off else _PUT_OFF],
         CaseState.AWAITING_CONFIRMATION: [_CONFIRM, _REOPEN],
         CaseState.CLOSED: [],
     }
     return [*by_state.get(case.state, [_REOPEN]), _COMMENT, _ASSIGN]
+
+
+def takes_reason_code(action: Action) -> bool:
+    """Those that are recorded as a decision do."""
+    return action not in (_COMMENT, _ASSIGN, _CONFIRM, _REOPEN, _PUT_OFF, _BRING_BACK)
 
 
 def decide(workspace: Workspace, request: Request, actor: str) -> Case:
@@ -60,14 +85,19 @@ def decide_in(step: Step, request: Request) -> Case:
     case = get_case(db, request.case_id)
     action = _checked_action(step, case, request.action.strip().lower(), reason, value)
     settings = step.workspace.settings(CasebookSettings)
-    if request.unsigned and action in (_COMMENT, _ASSIGN, _CONFIRM, _REOPEN):
+    if request.unsigned and not takes_reason_code(action):
         raise ReconError(f"Sign-in is on, so {action.name} needs an analyst: on the desk, or with a token.")
+    if request.reason_code.strip() and not takes_reason_code(action):
+        raise ReconError(f"{action.label} takes no reason code.")
+    decision_id = case.decision_id
     if action is _COMMENT:
         decisions.comment(db, case, reason, actor)
     elif action is _ASSIGN:
         decisions.assign(db, case, one_line(value) or None, actor)
     elif request.revision not in (None, case.revision):
         raise ConflictError(f"Case {case.case_id} has changed since you opened it. Look at it again.")
+    elif action in (_PUT_OFF, _BRING_BACK):
+        decisions.put_off(db, case, _day_back(value) if action is _PUT_OFF else None, reason, actor)
     elif action is _CONFIRM:
         _confirm(step, case, reason, actor)
     elif action is _REOPEN:
@@ -81,12 +111,26 @@ def decide_in(step: Step, request: Request) -> Case:
     else:
         unsigned = request.unsigned
         awaits = unsigned or _needs_second_person(step, case, action, value)
-        decision = decisions.propose(
-            db, case, action.name, value, reason, actor, awaits=awaits, unsigned=unsigned
+        code = decisions.checked_reason_code(
+            request.reason_code, settings, action.label * action.needs_reason
         )
+        decision = decisions.propose(
+            db, case, action.name, value, reason, actor, awaits=awaits, unsigned=unsigned, reason_code=code
+        )
+        decision_id = decision.decision_id
         if not awaits:
             _carry_out(step, case, decision)
+    attach(step, case, request.attachments, decision_id)
     return get_case(db, case.case_id)
+
+
+def _day_back(typed: str) -> date:
+    day = typed_date(typed)
+    if not 0 < (day - clock.today()).days <= _LONGEST_PUT_OFF_DAYS:
+        raise ReconError(
+            f"A case can be put off until tomorrow at the earliest, and for a year at most; not {day}."
+        )
+    return day
 
 
 def _confirm(step: Step, case: Case, reason: str, actor: str) -> None:
@@ -100,7 +144,8 @@ def _confirm(step: Step, case: Case, reason: str, actor: str) -> None:
         return
     # Whoever confirms may also have typed the proposal, so it becomes theirs and still needs a second person.
     decisions.reopen(db, case, "Taken over by an analyst.", actor, step.workspace.settings(CasebookSettings))
-    decisions.propose(db, get_case(db, case.case_id), action.name, proposal.value, proposal.reason, actor)
+    reopened, code = get_case(db, case.case_id), proposal.reason_code
+    decisions.propose(db, reopened, action.name, proposal.value, proposal.reason, actor, reason_code=code)
 
 
 def _needs_second_person(step: Step, case: Case, action: Action, value: str) -> bool:
@@ -117,6 +162,8 @@ def _checked_action(step: Step, case: Case, name: str, reason: str, value: str) 
     if name in _deciding(step.workspace, case):
         decisions.require_open(step.db, case)
     offered = {action.name: action for action in available_actions(step.workspace, case)}
+    if name == WRITE_OFF and name in case.actions.keys() - offered.keys():
+        raise ReconError(write_offs.preview(step.workspace, case))
     if name not in offered:
         error = ConflictError if name in (_CONFIRM.name, _REOPEN.name) else ReconError
         state = case.state.replace("_", " ")
@@ -142,7 +189,5 @@ def _carry_out(step: Step, case: Case, decision: Decision) -> None:
 def _deciding(workspace: Workspace, case: Case) -> dict[str, Action]:
     """A workflow may define its own `accept`, to give it an effect."""
     workflow = workspace.workflows.get(case.workflow)
-    return {
-        action.name: action
-        for action in (_ACCEPT, ANSWER_ACTION, WITHDRAW, SAVE, *(workflow.actions if workflow else ()))
-    }
+    shared = (_ACCEPT, *write_offs.ACTIONS, ANSWER_ACTION, WITHDRAW, SAVE)
+    return {action.name: action for action in (*shared, *(workflow.actions if workflow else ()))}

@@ -7,7 +7,7 @@ from recon_dagster.casebook.cases import get_case
 from recon_dagster.casebook.models import Case
 from recon_dagster.casebook.periods.closes import CHANGED_AFTER_CLOSE
 from recon_dagster.casebook.questions import ANSWER, QUESTION_CASES
-from recon_dagster.casebook.tables import COMMENTS, DECISIONS, MESSAGES
+from recon_dagster.casebook.tables import ATTACHMENTS, COMMENTS, DECISIONS, MESSAGES, WRITE_OFF_LINES
 from recon_dagster.core.errors import InputError
 from recon_dagster.core.groups import grouped
 from recon_dagster.engine.cases.answering import question_panel
@@ -38,6 +38,8 @@ class Story:
     decisions: Sequence[Row]
     comments: Sequence[Row]
     messages: Sequence[Row]
+    attachments: Sequence[Row]
+    write_offs: Sequence[Row]
 
 
 def tell_story(workspace: Workspace, case_id: str) -> Story:
@@ -53,9 +55,8 @@ def tell_story(workspace: Workspace, case_id: str) -> Story:
             "FROM audit_log WHERE subject IN ($1, $2) AND workflow = $3 ORDER BY position",
             [case.case_id, case.partition_key, case.workflow],
         )
-        decisions, comments, messages = (
-            t.rows(db, case_id=case.case_id) for t in (DECISIONS, COMMENTS, MESSAGES)
-        )
+        tables = (DECISIONS, COMMENTS, MESSAGES, ATTACHMENTS, WRITE_OFF_LINES)
+        records = [table.rows(db, case_id=case.case_id) for table in tables]
         sources = sorted(case.sources, key=lambda source: (source["delivery_id"], source["row"]))
         cited = grouped(sources, lambda source: source["delivery_id"])
         files = select(
@@ -66,9 +67,7 @@ def tell_story(workspace: Workspace, case_id: str) -> Story:
             [list(cited)],
         )
     rows = [_source_rows(workspace, Delivery(**file), cited[file["delivery_id"]]) for file in files]
-    return Story(
-        case, available_actions(workspace, case), panel, rows, history, decisions, comments, messages
-    )
+    return Story(case, available_actions(workspace, case), panel, rows, history, *records)
 
 
 def _source_rows(workspace: Workspace, delivery: Delivery, sources: Sequence[Row]) -> SourceRows:
@@ -88,7 +87,18 @@ def event_line(entry: Row) -> str:
     """An audit entry in words."""
     detail = entry["detail"]
     parts = [str(detail[name]).replace("_", " ") for name in ("verdict", "kind") if detail.get(name)]
-    told = ("action", "value", "reason", "summary", "text", "owner", "recipient", "subject", "note")
+    told = (
+        "action",
+        "value",
+        "reason_code",
+        "reason",
+        "summary",
+        "text",
+        "owner",
+        "recipient",
+        "subject",
+        "note",
+    )
     parts += [str(detail[name]) for name in told if detail.get(name)]
     if detail.get("lapsed_decision"):
         parts.append("The decision has lapsed.")
@@ -101,6 +111,7 @@ def story_document(story: Story) -> dict[str, object]:
     return {
         "id": story.case.case_id,
         **vars(story.case),
+        "put_off_until": story.case.put_off_until if story.case.is_put_off else None,
         "age_days": story.case.age_days,
         "actions": [action.name for action in story.actions],
         "choices": story.case.actions.get(ANSWER, {}),
@@ -115,5 +126,8 @@ def story_document(story: Story) -> dict[str, object]:
             for s in story.sources
             for row, cells in s.rows
         ],
-        **{name: getattr(story, name) for name in ("history", "decisions", "comments", "messages")},
+        **{
+            name: getattr(story, name)
+            for name in ("history", "decisions", "comments", "messages", "attachments", "write_offs")
+        },
     }

@@ -35,6 +35,7 @@ class DecisionForm(dg.Config):
     decided_by: str = Field(description="Your name, for the audit trail.")
     reason: str = Field(default="", description="Why.")
     value: str = Field(default="", description="For actions that take one.")
+    reason_code: str = Field(default="", description="One of reason_codes in the settings.")
 
 
 @dg.op
@@ -44,7 +45,8 @@ def record_decision(
     workspace = warehouse.workspace()
     with plain_failures():
         unsigned = Accounts(workspace).sign_in_is_on  # Dagster's UI has no sign-in
-        request = Request(config.case_id, config.action, config.reason, config.value, unsigned=unsigned)
+        typed = (config.case_id, config.action, config.reason, config.value)
+        request = Request(*typed, unsigned=unsigned, reason_code=config.reason_code)
         case = decide(workspace, request, config.decided_by.strip() and claimed_name(config.decided_by))
         with workspace.warehouse.read() as db:
             open_cases = open_cases_event(db)

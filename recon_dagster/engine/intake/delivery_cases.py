@@ -107,6 +107,7 @@ def _fault(delivery: Delivery) -> Finding:
         summary=delivery.note,
         figures={"sha256": delivery.sha256, "reason": delivery.note},
         detail={"delivery_id": delivery.delivery_id},
+        source=delivery.folder,
     )
 
 
@@ -136,4 +137,5 @@ def _late(db: Connection, workflow: Workflow, rule: ExpectedDelivery) -> Iterato
             severity=Severity.MODERATE,
             summary=f"A file was expected by {rule.by:%H:%M} on {due_on}, and none has come.",
             figures={"due_on": due_on},
+            source=folder,
         )

@@ -171,3 +171,12 @@ def _fault(stored: Row) -> DatedFault:
 
 def _decimal(text: str | None) -> Decimal | None:
     return None if text is None else Decimal(text)
+
+
+def booked_write_offs(db: Connection, line_ids: Sequence[str]) -> set[str]:
+    """Those that an entry of the books quotes. That entry is matched, or opens a case, like any other."""
+    query = """
+        SELECT unnest(regexp_extract_all(upper(concat_ws(' ', text, refs::VARCHAR)), 'WO-\\w+-\\d+(?:-R)?'))
+        FROM ledgers_items WHERE side = 'ours'
+    """
+    return {quoted for (quoted,) in db.execute(query).fetchall()}.intersection(line_ids)

@@ -210,7 +210,7 @@ def _project_outcome(
         compared=len(workers),
         matched=sum(row["status"] == Status.MATCHED for row in workers),
         rows={PROJECTS: [project], INVOICE_LINES: review.invoice_lines},
-        findings=review.findings,
+        findings=[replace(finding, source=result.name) for finding in review.findings],
         fetches=fetches,
         questions=review.questions,
         withheld=review.withheld,

@@ -37,6 +37,7 @@ PROJECT, PROSE, READING = "project", "prose", "reading"
 EVERY_LINE = "all"
 # With one of these our own cost may be the wrong one, so a person reads the client's message first.
 _COST_IN_DOUBT = {"other_currency", "not_billed_by_time", "zero_price", "special_terms", "exchange_rate"}
+_MISMATCHES = (Status.DAYS_MISMATCH, Status.COST_MISMATCH, Status.FULL_MISMATCH)
 _RESERVATIONS_SHOWN = 3
 _SEVERITIES = {Band.MINOR: Severity.MINOR, Band.MAJOR: Severity.MODERATE, Band.FAILED: Severity.MAJOR}
 
@@ -71,6 +72,7 @@ class Casework:
         effects = {name: f"This invoices {self.billable(worker, name)}." for name in deciding}
         accepting = f" Accepting invoices {self.billable(worker, ACCEPT)}." if ACCEPT in actions else ""
         cash = (worker.client_cost if worker.difference is None else worker.difference) or None
+        is_plain = worker.status in _MISMATCHES and not doubts
         return Finding(
             identity=worker.worker_key,
             kind=doubts[0] if worker.status == Status.MATCHED else worker.status.value,
@@ -89,6 +91,9 @@ class Casework:
             },
             actions=actions,
             messages=[self._draft(party, worker) for party in worker.notify if self.address(party, worker)],
+            # With every issue in it, so that a standing rule covers only what its maker has seen.
+            cause=" and ".join([worker.status, *sorted({i.kind for i in worker.issues})]) if is_plain else "",
+            difference=worker.difference if is_plain else None,
         )
 
     def address(self, party: Party, worker: WorkerResult) -> str:

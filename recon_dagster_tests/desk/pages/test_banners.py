@@ -65,5 +65,5 @@ def test_a_form_sent_without_a_sign_in_leads_back_to_its_page(books, ids):
 
 
 def test_refusals_use_the_words_on_the_page(desk, ids):
-    assert "Write off needs a reason." in desk.decide(ids["fees"], "write_off", value="CC-7").text
+    assert "Book needs a reason." in desk.decide(ids["fees"], "book", value="CC-7").text
     assert "Sort: Input should be" in desk.open("/cases?sort=1").text

@@ -125,12 +125,12 @@ def test_a_case_shows_its_source_row_and_takes_comments_owners_and_decisions(des
     assert "Gap on fees" in page.text
     assert "Asked the bank." in desk.decide(case_id, "comment", reason="Asked the bank.").text
     assert "Assigned to grace." in desk.decide(case_id, "assign", value="grace").text
-    refused = desk.decide(case_id, "write_off", reason="Too small to chase.")
+    refused = desk.decide(case_id, "book", reason="Too small to chase.")
     assert refused.status == 400
     assert refused.texts("//details[@open]//textarea") == ["Too small to chase."]
-    assert "The case is decided" in desk.decide(case_id, "write_off", reason="Small.", value="CC-7").text
+    assert "The case is decided" in desk.decide(case_id, "book", reason="Small.", value="CC-7").text
     assert books.sql("SELECT action, value, decided_by FROM decisions") == [
-        {"action": "write_off", "value": "CC-7", "decided_by": "ada"}
+        {"action": "book", "value": "CC-7", "decided_by": "ada"}
     ]
     assert "The case is open" in desk.decide(case_id, "reopen", reason="Wrong centre.").text
 

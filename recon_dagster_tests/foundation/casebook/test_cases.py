@@ -45,7 +45,7 @@ def test_a_decision_survives_the_same_figures_and_lapses_with_new_ones(toy):
     ("action", "reason", "message"),
     [
         ("accept", "  ", "needs a reason"),
-        ("write_off", "Small.", "needs a value"),
+        ("book", "Small.", "needs a value"),
         ("burn", "x", "offers accept"),
     ],
 )
@@ -112,10 +112,10 @@ def test_the_story_goes_down_to_the_source_row(toy):
     case_id = deliver(toy, 5, 7)["id"]
     toy.decide(case_id, "comment", "Asked the bank.")
     toy.decide(case_id, "assign", "", value="bo")
-    toy.decide(case_id.lower(), "write_off", "Too small.", value="4711")
+    toy.decide(case_id.lower(), "book", "Too small.", value="4711")
     assert toy.decide(case_id, "reopen", "Wrong centre.").state == "open"
     text = story_text(tell_story(toy.workspace, case_id))
-    for told in ("row 2: fees | 5 | 7", "Asked the bank.", "owner bo", "write_off · 4711", "Wrong centre."):
+    for told in ("row 2: fees | 5 | 7", "Asked the bank.", "owner bo", "book · 4711", "Wrong centre."):
         assert told in text
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.decisions import standing_decisions
-from recon_dagster.casebook.models import ACCEPT, Draft, Finding, Severity, Source
+from recon_dagster.casebook.models import ACCEPT, WRITE_OFF, Draft, Finding, Severity, Source
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.canonical import slug
 from recon_dagster.core.settings import Section
@@ -152,7 +152,9 @@ def finding(entry, gap):
         cash=gap,
         currency="EUR",
         sources=[Source(entry["delivery_id"], entry["row"])],
-        actions={ACCEPT: {}, "write_off": {}},
+        actions={ACCEPT: {}, WRITE_OFF: {}, "book": {}},
+        source=entry["account"].partition(":")[0] if ":" in entry["account"] else "bank",
+        difference=gap,
         messages=[Draft("bank@example.com", f"Gap on {entry['account']}", f"{entry['account']} differs.")],
     )
 
@@ -179,7 +181,7 @@ WORKFLOW = Workflow(
             "sane", GAPS, "No gap is absurd.", f"SELECT gap FROM toy_gaps WHERE {IN_RUN} AND gap > 1e9"
         ),
     ),
-    actions=(Action("write_off", "Write off", "Book the gap as a loss.", value_label="Cost centre"),),
+    actions=(Action("book", "Book", "Book the gap as a loss.", value_label="Cost centre"),),
     services=(
         Service("title", lambda _, requests: (Response(r["account"].upper().encode()) for r in requests)),
     ),
