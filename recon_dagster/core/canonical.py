@@ -6,13 +6,20 @@ import hashlib
 import json
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
+from functools import cache
+from typing import Any, TypeVar, cast
 from uuid import UUID
 
+from pydantic import TypeAdapter
+
 from recon_dagster.core.money import plain
+
+T = TypeVar("T")
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,6 +33,11 @@ def to_json(value: object, *, indent: int | None = None, sort_keys: bool = False
     return json.dumps(
         value, default=_encode, indent=indent, sort_keys=sort_keys, allow_nan=False, check_circular=False
     )
+
+
+def rebuilt(model: type[T], stored: object) -> T:
+    """The record of a row or of parsed JSON, with its enums and decimals. Other keys are passed over."""
+    return cast(T, _adapter(model).validate_python(stored))
 
 
 def digest(*values: object) -> str:

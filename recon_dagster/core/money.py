@@ -1,5 +1,6 @@
 """Amounts are `Decimal` from the file to the report. This is how they are rounded and written."""
 
+from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Decimal
 
 from recon_dagster.core.currencies import NO_MINOR_UNIT, THREE_DECIMALS
@@ -46,6 +47,11 @@ def readable(amount: Decimal, places: int = 0) -> str:
 def places_shown(amount: Decimal) -> int:
     own = len(plain(amount).partition(".")[2])
     return max(own, amount.places if isinstance(amount, Figure) and amount.places else 2 if own else 0)
+
+
+def sum_of(amounts: Iterable[Decimal | None]) -> Decimal:
+    """A missing amount adds nothing."""
+    return sum(filter(None, amounts), ZERO)
 
 
 def to_cents(amount: Decimal) -> Decimal:

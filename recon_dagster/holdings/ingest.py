@@ -12,13 +12,7 @@ from recon_dagster.engine.intake.incoming import Incoming
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.profiles import read_profiles
 from recon_dagster.holdings import tables
-from recon_dagster.holdings.models import (
-    Document,
-    Entry,
-    Line,
-    Role,
-    match_key,
-)
+from recon_dagster.holdings.models import Document, Entry, Line, Role, match_key
 from recon_dagster.holdings.models.known import HoldingsProfile
 from recon_dagster.holdings.readers import Reading, in_one_currency, read_file
 from recon_dagster.holdings.readers.reference import PROFILES, read_households

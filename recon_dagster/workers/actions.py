@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import partial
 
 from recon_dagster.casebook.answers import RememberedAnswer
 from recon_dagster.casebook.decisions import current_decision, enact
@@ -166,6 +167,9 @@ def _set_address(step: Step, case: Case, decision: Decision) -> None:
     remember(step, LinkKind.ADDRESS, project_id, case.figures["addressee"], decision.value, case.subject)
 
 
+# These mend what is known, and leave it to the next run to close the case.
+_mending = partial(Action, needs_reason=False, settles=False)
+
 ACTIONS = (
     Action(
         ACCEPT,
@@ -184,22 +188,18 @@ ACTIONS = (
     Action(
         LEAVE_OUT, "Leave this worker out", "Invoice nothing for someone whom BoondManager does not know."
     ),
-    Action(
+    _mending(
         HARMLESS,
         "Mark as harmless",
         "Never ask again about this line from this sender.",
         value_label="The line's number, or all",
-        needs_reason=False,
-        settles=False,
         validate=_chosen_lines,
         effect=_mark_harmless,
     ),
-    Action(
+    _mending(
         findings.UPDATE,
         "Update and re-run",
         "The data has been mended: read BoondManager again, for this worker or project.",
-        needs_reason=False,
-        settles=False,
         needs_second_person=False,
         effect=_update,
     ),
@@ -219,42 +219,34 @@ ACTIONS = (
         cash=_invoice,
         undo=_revive,
     ),
-    Action(
+    _mending(
         findings.LINK_WORKER,
         "Say who this is",
         "Pair this name with a worker in BoondManager, now and in later months.",
         value_label="BoondManager's id of the worker",
-        needs_reason=False,
-        settles=False,
         needs_second_person=False,
         validate=_require_id,
         effect=_link_worker,
     ),
-    Action(
+    _mending(
         findings.LINK_PROJECT,
         "Say which project this is",
         "Pair this name with a project in BoondManager, now and in later months.",
         value_label="BoondManager's id of the project",
-        needs_reason=False,
-        settles=False,
         validate=_require_id,
         effect=_link_project,
     ),
-    Action(
+    _mending(
         findings.UNLINK_PROJECT,
         "Undo the link",
         "This is not that project. Forget the link, and ask again which project it is.",
-        needs_reason=False,
-        settles=False,
         effect=_unlink_project,
     ),
-    Action(
+    _mending(
         findings.SET_ADDRESS,
         "Give the address",
         "Send this project's messages there, now and in later months.",
         value_label="E-mail address",
-        needs_reason=False,
-        settles=False,
         validate=_require_address,
         effect=_set_address,
     ),

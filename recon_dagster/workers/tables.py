@@ -14,16 +14,7 @@ from recon_dagster.warehouse.tables import (
     Schema,
     Table,
 )
-from recon_dagster.workers.models import (
-    Band,
-    BillingEvent,
-    LinkKind,
-    Party,
-    ProjectStatus,
-    Recommendation,
-    Side,
-    Status,
-)
+from recon_dagster.workers import models
 
 _PERIOD = Column("period", TEXT, "The month, as YYYY-MM.")
 _PROJECT = Column("project", TEXT, "The project's name in BoondManager, or else the client's.")
@@ -31,7 +22,7 @@ _PROJECT_ID = Column("project_id", TEXT, "BoondManager's id of the project.", nu
 _WORKER_KEY = Column("worker_key", TEXT, "Identifies the worker within the partition, on every run.")
 _NAME = Column("name", TEXT, "The worker's name in BoondManager, or else the client's.")
 _RESOURCE_ID = Column("resource_id", TEXT, "BoondManager's id of the worker.", nullable=True)
-_STATUS = Column("status", TEXT, "How the worker's two sides compare.", values=Status)
+_STATUS = Column("status", TEXT, "How the worker's two sides compare.", values=models.Status)
 _CURRENCY = Column("currency", TEXT, "The project's currency.")
 _FIGURES = (
     Column("client_days", DECIMAL, "The days that the client states.", nullable=True),
@@ -99,8 +90,8 @@ WORKERS = Table(
         *_FIGURES,
         _DIFFERENCE,
         _CONFIDENCE,
-        Column("band", TEXT, "The confidence in words.", values=Band),
-        Column("notify", TEXTS, "Who is to be written to.", values=Party),
+        Column("band", TEXT, "The confidence in words.", values=models.Band),
+        Column("notify", TEXTS, "Who is to be written to.", values=models.Party),
         _ISSUES,
         *_QUALITY,
         Column("error", TEXT, "Why the worker failed."),
@@ -133,11 +124,11 @@ PROJECTS = Table(
         PARTITION_KEY,
         _PROJECT,
         _PERIOD,
-        Column("status", TEXT, "Where the project stands.", values=ProjectStatus),
+        Column("status", TEXT, "Where the project stands.", values=models.ProjectStatus),
         _CONFIDENCE,
-        Column("recommendation", TEXT, "What the confidence suggests.", values=Recommendation),
+        Column("recommendation", TEXT, "What the confidence suggests.", values=models.Recommendation),
         Column("workers", INTEGER, "How many workers are on the master list."),
-        *(Column(status.value, INTEGER, f"How many have the status {status}.") for status in Status),
+        *(Column(status.value, INTEGER, f"How many have the status {status}.") for status in models.Status),
         *_FIGURES,
         _DIFFERENCE,
         _CURRENCY,
@@ -164,7 +155,7 @@ HANDOVER = Table(
         Column("billable_days", DECIMAL, "The days to invoice."),
         Column("billable_cost", DECIMAL, "The amount to invoice, before tax."),
         Column("currency", TEXT, "The currency of that amount."),
-        Column("billed_from", TEXT, "Whose figures those are.", values=Side),
+        Column("billed_from", TEXT, "Whose figures those are.", values=models.Side),
         _STATUS,
         *_FIGURES,
         Column("reason", TEXT, "Why a person accepted or corrected it.", nullable=True),
@@ -194,7 +185,7 @@ HISTORY = Table(
         PARTITION_KEY,
         _PROJECT_ID,
         _PERIOD,
-        Column("event", TEXT, "What happened.", values=BillingEvent),
+        Column("event", TEXT, "What happened.", values=models.BillingEvent),
         Column("billable_cost", DECIMAL, "The total handed over.", nullable=True),
         Column("figures_digest", TEXT, "A hash of the figures at the time."),
         Column("happened_at", TIMESTAMP, "When (UTC)."),
@@ -207,7 +198,7 @@ LINKS = Table(
     "A view of `answers`: those about names and addresses. They hold for later months too.",
     (
         Column("link_id", TEXT, "The answer's id, for `recon answers forget`."),
-        Column("kind", TEXT, "What was asked.", values=LinkKind),
+        Column("kind", TEXT, "What was asked.", values=models.LinkKind),
         Column("project_id", TEXT, "The project within which it holds; empty for a project's own name."),
         Column("key", TEXT, "The client's name in its plain form, or whose address it is."),
         Column("value", TEXT, "BoondManager's id, or the address."),

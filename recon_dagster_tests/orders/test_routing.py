@@ -6,8 +6,7 @@ from recon_dagster.core.errors import InputError
 from recon_dagster.orders.models.labels import Verdict
 from recon_dagster.orders.models.orders import Mismatch
 from recon_dagster.orders.readers.events import read_events
-from recon_dagster.orders.rules.routing import edi_mismatch_recipe, price_adjustment_recipe, route
-from recon_dagster.orders.rules.routing.classifier import classify
+from recon_dagster.orders.rules.routing import classify, edi_mismatch_recipe, price_adjustment_recipe, route
 from recon_dagster.orders.rules.routing.models import Policy, RoutingInvariantError
 from recon_dagster.orders.rules.routing.shadow import Ruling
 from recon_dagster_tests.orders.edi import event

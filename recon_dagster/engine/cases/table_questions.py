@@ -6,7 +6,7 @@ from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.questions import PARTS, Question
 from recon_dagster.core.errors import quoted
 from recon_dagster.formats.tables.columns import heading_key
-from recon_dagster.formats.tables.profiles import value_key, values_line
+from recon_dagster.formats.tables.profiles import Profile, value_key, values_line
 
 UNUSED_COLUMNS = "unused_columns"
 
@@ -45,3 +45,8 @@ def value_question(source: str, field: str, value: str, meanings: Mapping[str, s
 
 def answered_meaning(answers: Answers, source: str, field: str, value: str) -> str | None:
     return answers.to(source, value_kind(field), value_key(value))
+
+
+def given_meaning(profile: Profile, answers: Answers, source: str, field: str, value: str) -> str | None:
+    """What the source's profile says that a value means, or else a person's answer."""
+    return profile.meaning(field, value) or answered_meaning(answers, source, field, value)

@@ -93,32 +93,38 @@ def is_held_away(source: str | None) -> bool:
     return not _CONNECTED.fullmatch(match_key(source).replace("_", " "))
 
 
-# This and `Position` are made for every row, and frozen ones take four times as long to make.
-@dataclass(slots=True)
-class Line:
-    """A position as its file states it. With `fx_rate`, the amounts are local and `currency` is the base."""
+# These are made for every row, and frozen ones take four times as long to make.
+@dataclass(slots=True, eq=False)
+class Holding:
+    """What a `Position` takes over from its `Line` unchanged."""
 
     row: int
     account: str = ""
-    symbol: str | None = None
     identifier: str | None = None
     name: str | None = None
     quantity: Decimal | None = None
     price: Decimal | None = None
-    multiplier: Decimal | None = None
-    market_value: Decimal | None = None
-    cost_basis: Decimal | None = None
-    unit_cost: Decimal | None = None
     currency: str | None = None
     fx_rate: Decimal | None = None
-    sleeve: str | None = None
-    asset_class: str | None = None
-    asset_type: str | None = None
     as_of: date | None = None
     acquired: date | None = None
     parent: str | None = None
     source: str | None = None
     lot: str | None = None
+
+
+@dataclass(slots=True)
+class Line(Holding):
+    """A position as its file states it. With `fx_rate`, the amounts are local and `currency` is the base."""
+
+    symbol: str | None = None
+    multiplier: Decimal | None = None
+    market_value: Decimal | None = None
+    cost_basis: Decimal | None = None
+    unit_cost: Decimal | None = None
+    sleeve: str | None = None
+    asset_class: str | None = None
+    asset_type: str | None = None
     excerpt: str | None = None
     household: str | None = None
     status: str | None = None

@@ -9,11 +9,12 @@ from typing import Any
 
 from recon_dagster.casebook.models import Source
 from recon_dagster.casebook.questions import Question, merged
-from recon_dagster.core.money import ZERO
+from recon_dagster.core.money import sum_of
 from recon_dagster.holdings.models import (
     AssetType,
     Balance,
     CheckName,
+    Holding,
     Line,
     Return,
     Status,
@@ -23,27 +24,15 @@ from recon_dagster.holdings.models import (
 )
 
 
-@dataclass(slots=True, eq=False)
-class Position:
+@dataclass(slots=True, eq=False, kw_only=True)
+class Position(Holding):
     """Value and basis are totals in the household's currency. Equal rows stay distinct."""
 
-    account: str
     symbol: str | None
-    identifier: str | None
-    name: str | None
-    quantity: Decimal | None
-    price: Decimal | None
     market_value: Decimal | None
     cost_basis: Decimal | None
     sleeve: str | None
     asset_type: AssetType
-    as_of: date | None
-    acquired: date | None
-    parent: str | None
-    source: str | None
-    currency: str | None
-    fx_rate: Decimal | None
-    lot: str | None
     origin: Source
     stated: Line
     is_typed: bool  # whether anything but a guess says what it is
@@ -65,7 +54,7 @@ class Position:
 
 
 def total_value(held: Iterable[Position | Line]) -> Decimal:
-    return sum((each.market_value or ZERO for each in held), ZERO)
+    return sum_of(each.market_value for each in held)
 
 
 @dataclass(frozen=True)

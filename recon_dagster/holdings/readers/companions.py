@@ -34,7 +34,13 @@ from recon_dagster.holdings.models import (
     match_key,
 )
 from recon_dagster.holdings.readers.sheets import unread
-from recon_dagster.holdings.readers.sheets.columns import field, heading_currency, plain_heading, words
+from recon_dagster.holdings.readers.sheets.columns import (
+    field,
+    heading_currency,
+    plain_heading,
+    words,
+    written_mark,
+)
 from recon_dagster.holdings.readers.sheets.totals import is_total_label
 from recon_dagster.holdings.settings import AggregationSettings
 
@@ -159,13 +165,9 @@ def _reported_values(file: InputFile, sheet: Sheet) -> list[Balance]:
             account = None
         if amount is None:
             raise record.error("the row has no reported value")
-        written = mark_in(cell_text(cell_at(record.cells, sheet.header, "reported_value")))
-        mark = (
-            (words(record, "currency") or "").upper()
-            or heading_currency(sheet.header, "reported_value")
-            or written
-            or None
-        )
+        headed = heading_currency(sheet.header, "reported_value")
+        written = written_mark(record, sheet.header, "reported_value")
+        mark = (words(record, "currency") or "").upper() or headed or written or None
         household = words(record, "household")
         if household and is_total_label(household):
             continue  # the firm's, which is no household's

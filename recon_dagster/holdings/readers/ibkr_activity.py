@@ -57,11 +57,12 @@ class _Statement:
             for record in read_records(self.file, header, rows, fields)
         ]
 
+    def labelled(self, section: str, fields: Sequence[Field], label: str) -> list[Record]:
+        """The records whose first field holds this label."""
+        return [r for r in self.records(section, fields) if match_key(r.text(fields[0].name)) == label]
+
     def fact(self, section: str, name: str) -> str | None:
-        facts = self.records(section, _FACTS)
-        return next(
-            (fact.text("field value") for fact in facts if match_key(fact.text("field name")) == name), None
-        )
+        return next((fact.text("field value") for fact in self.labelled(section, _FACTS, name)), None)
 
 
 def read(file: InputFile, grid: Grid) -> Contents:
@@ -163,17 +164,9 @@ def _table(
 def _cash(statement: _Statement, blank: Line) -> list[Line]:
     """From the first place that has it: the cash report's sum, the net asset value, or each currency."""
     cash = replace(blank, name="Cash", asset_type="cash")
-    ending = [
-        r
-        for r in statement.records("cash report", _CASH)
-        if match_key(r.text("currency summary")) == "ending cash"
-    ]
+    ending = statement.labelled("cash report", _CASH, "ending cash")
     summed = [r for r in ending if match_key(r.text("currency")) == "base currency summary"]
-    in_net_value = [
-        r
-        for r in statement.records("net asset value", _NET_VALUE)
-        if match_key(r.text("asset class")) == "cash"
-    ]
+    in_net_value = statement.labelled("net asset value", _NET_VALUE, "cash")
     return (
         [replace(cash, row=r.row, market_value=r.number("total")) for r in summed]
         or [replace(cash, row=r.row, market_value=r.number("current total")) for r in in_net_value]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 
+from recon_dagster.core.groups import grouped
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.ofx import Aggregate, parse_ofx
 from recon_dagster.formats.tables.reading import header_key
@@ -27,10 +28,8 @@ def read(file: InputFile) -> Contents:
         )
     if any(root.find("INVTRANLIST")) and not any(root.find("INVPOSLIST")):
         raise file.error("it lists transactions, not positions", cure="Download it with the positions.")
-    securities: dict[str | None, list[Entry]] = {}
-    for info in root.find("SECINFO"):
-        entry = Entry(file, "SECLIST", info.flattened())
-        securities.setdefault(entry.text("UNIQUEID"), []).append(entry)
+    listed = (Entry(file, "SECLIST", info.flattened()) for info in root.find("SECINFO"))
+    securities = grouped(listed, lambda entry: entry.text("UNIQUEID"))
     lines: list[Line] = []
     balances: list[Balance] = []
     for statement in statements:

@@ -9,13 +9,7 @@ from typing import Any
 from recon_dagster.engine.intake.deliveries import loaded_deliveries
 from recon_dagster.engine.intake.delivery_cases import standing_refusals
 from recon_dagster.holdings import tables
-from recon_dagster.holdings.models import (
-    Contents,
-    Document,
-    Role,
-    Unread,
-    match_key,
-)
+from recon_dagster.holdings.models import Contents, Document, Role, Unread, match_key
 from recon_dagster.holdings.models.known import NO_PROFILE, HoldingsProfile
 from recon_dagster.warehouse.tables import Connection, Row, Table
 from recon_dagster.workspace.tables import PARTITIONS, Delivery

@@ -46,9 +46,10 @@ def total_and_drift_rows(positions: Sequence[Position]) -> str:
     return f"the household total and {drift_rows(positions)}"
 
 
-def gain_estimate(position: Position) -> str:
-    subject = account_name(position.account) if position.account else position.label
-    return f"any realized-gain estimate for {subject}"
+def gain_estimate(positions: Sequence[Position]) -> str:
+    """For positions of one account."""
+    account, labels = positions[0].account, (position.label for position in positions)
+    return f"any realized-gain estimate for {account_name(account) if account else listed(labels)}"
 
 
 def share_lacking(missing: int, positions: int, lacked: str) -> str:

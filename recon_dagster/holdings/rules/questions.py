@@ -9,11 +9,7 @@ from recon_dagster.casebook.models import Source
 from recon_dagster.casebook.questions import PARTS, Question
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.groups import grouped
-from recon_dagster.engine.cases.table_questions import (
-    answered_meaning,
-    unused_columns_question,
-    value_question,
-)
+from recon_dagster.engine.cases.table_questions import given_meaning, unused_columns_question, value_question
 from recon_dagster.formats.tables.profiles import value_key
 from recon_dagster.holdings.models import Document, Role, Unread, UnreadKind, match_key
 from recon_dagster.holdings.models.known import MEANINGS, usual_meaning
@@ -39,11 +35,8 @@ _ROLES = {
 
 
 def meaning_of(document: Document, field: str, value: str, answers: Answers) -> str | None:
-    return (
-        document.profile.meaning(field, value)
-        or answered_meaning(answers, document.source, field, value)
-        or usual_meaning(field, value)
-    )
+    given = given_meaning(document.profile, answers, document.source, field, value)
+    return given or usual_meaning(field, value)
 
 
 def about_value(

@@ -7,6 +7,7 @@ from decimal import Decimal
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.decisions import Standing as StandingDecisions
 from recon_dagster.casebook.decisions import standing_decisions
+from recon_dagster.core.canonical import rebuilt
 from recon_dagster.core.groups import grouped
 from recon_dagster.engine.contract import Outcome, Run
 from recon_dagster.formats.settings import ReadingSettings
@@ -19,7 +20,7 @@ from recon_dagster.orders.models.master import Customer, customer_in
 from recon_dagster.orders.models.orders import CHANGE, Mismatch, Order, OrderFile
 from recon_dagster.orders.readers.master import read_customers, read_master
 from recon_dagster.orders.readers.sheets import MasterTables, profiles_in
-from recon_dagster.orders.readers.stored import first_envelopes, from_row, load_files
+from recon_dagster.orders.readers.stored import first_envelopes, load_files
 from recon_dagster.orders.rules.assessment import Assessment, Assessor
 from recon_dagster.orders.rules.disposition import REPLACE, Disposition, answer_lines, dispose
 from recon_dagster.orders.rules.history import place_orders
@@ -66,7 +67,7 @@ def run_recipes(run: Run) -> dict[str, Outcome]:
     with run.read() as db:
         rows = select(db, _MISMATCHES_TO_ROUTE)
     for row in rows:
-        mismatch = from_row(Mismatch, row | {"stated_type": row["sub_type"]})
+        mismatch = rebuilt(Mismatch, row | {"stated_type": row["sub_type"]})
         row |= route(mismatch, Policy(Decimal(row["max_discount_pct"]))).fields()
     by_file = grouped(rows, lambda row: row["partition_key"])
     return {key: Outcome(rows={tables.RECIPE_LOG: own}) for key, own in by_file.items()}
@@ -118,9 +119,9 @@ def _routed_assessments(db: Connection, orders: Sequence[Order]) -> list[Assessm
     for row in tables.ASSESSMENTS.rows(db):
         # A file that was withdrawn during this run has no orders any more.
         if order := delivered.get((row["partition_key"], row["order_position"])):
-            assessment = from_row(Assessment, row | {"order": row["changed"] or order})
+            assessment = rebuilt(Assessment, row | {"order": row["changed"] or order})
             routed = [
-                from_row(Routed, {"mismatch": m, **log.get((*order.address, m.position, m.sub_type), {})})
+                rebuilt(Routed, {"mismatch": m, **log.get((*order.address, m.position, m.sub_type), {})})
                 for m in assessment.mismatches
             ]
             assessments.append(replace(assessment, routed=routed))

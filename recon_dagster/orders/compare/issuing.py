@@ -8,14 +8,13 @@ from typing import Any
 
 from recon_dagster.casebook import audit
 from recon_dagster.core import clock
-from recon_dagster.core.canonical import digest
+from recon_dagster.core.canonical import digest, rebuilt
 from recon_dagster.engine.contract import Outcome, Step, Workspace
 from recon_dagster.engine.series import Document, Issued, Series
 from recon_dagster.formats.x12.records import Group
 from recon_dagster.formats.x12.values import parse_day
 from recon_dagster.formats.x12.writing import write_997
 from recon_dagster.orders.models.orders import Order, release_key
-from recon_dagster.orders.readers.stored import from_row
 from recon_dagster.orders.rules.assessment import Basis
 from recon_dagster.orders.rules.disposition import LineAnswer
 from recon_dagster.orders.settings import OrdersSettings
@@ -55,7 +54,7 @@ class Answered:
     def basis(self, order: Order) -> Basis | None:
         """What the order was first answered on."""
         row = self._first.get((order.key, order.version))
-        return from_row(Basis, row["basis"]) if row else None
+        return rebuilt(Basis, row["basis"]) if row else None
 
     def was_released(self, order: Order) -> bool:
         return (order.key, order.version) in self._released
@@ -88,17 +87,13 @@ def _save_997s(step: Step, received: Sequence[tuple[str, Group]]) -> None:
     for (group_key,) in step.db.execute(_ACKNOWLEDGED_GROUPS, [list(due)]).fetchall() if due else ():
         due.pop(group_key, None)
     issued = _issue(step, _RECEIPTS, [_receipt(group) for _, group in due.values()])
-    rows, entries = [], []
-    for (key, group), file in zip(due.values(), issued, strict=True):
-        row = vars(file) | {
-            "partition_key": key,
-            "sender": group.envelope.sender,
-            "group_key": group.group_key,
-        }
-        rows.append(row)
-        entries.append(_entry(row, f"group {group.control_number}"))
+    rows = [
+        vars(file) | {"partition_key": key, "sender": group.envelope.sender, "group_key": group.group_key}
+        for (key, group), file in zip(due.values(), issued, strict=True)
+    ]
     RECEIPTS.insert(step.db, rows)
-    audit.record(step.db, entries)
+    answered = [f"group {group.control_number}" for _, group in due.values()]
+    audit.record(step.db, list(map(_entry, rows, answered)))
 
 
 def _issue(step: Step, series: Series, documents: Sequence[Document]) -> list[Issued]:

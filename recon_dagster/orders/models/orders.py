@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.core.money import ZERO, to_cents
+from recon_dagster.core.money import ZERO, sum_of, to_cents
 from recon_dagster.formats.numbers import LARGEST
 from recon_dagster.formats.x12.records import Envelope, Group, ReceivedSet
 from recon_dagster.formats.x12.values import parse_day
@@ -106,7 +106,7 @@ class Line:
 
     @property
     def split_total(self) -> Decimal:
-        return sum((split.quantity or ZERO for split in self.splits), ZERO)
+        return sum_of(split.quantity for split in self.splits)
 
     @property
     def value(self) -> Decimal | None:

@@ -79,10 +79,8 @@ def _records(tables: MasterTables, name: str) -> list[Record]:
     if not (sheet := tables.sheets.get(name)):
         return []
     # An item may be called Total Care.
-    return [
-        *sheet.records,
-        *(record for record in sheet.totals if name != "expected_lines" and record.text("sku")),
-    ]
+    named_total = (record for record in sheet.totals if name != "expected_lines" and record.text("sku"))
+    return [*sheet.records, *named_total]
 
 
 def _require_currency(sheet: Sheet, currency: str) -> None:

@@ -2,14 +2,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter
-
+from recon_dagster.core.canonical import rebuilt
 from recon_dagster.formats.x12.records import Envelope, Group
 from recon_dagster.orders import tables
 from recon_dagster.orders.models.labels import ProblemKind
@@ -42,7 +41,6 @@ _FIRST_ENVELOPES = """
     ORDER BY delivery_id, segment
 """
 _LINE_FIELDS = [field.name for field in fields(Line)]
-_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 T = TypeVar("T")
 
@@ -91,18 +89,18 @@ def load_files(db: Connection, keys: Collection[str]) -> Stored:
     orders = {(row["delivery_id"], row["order_position"]): _order(row) for row in headers}
     files = {delivery_id: OrderFile([], []) for _, delivery_id, _ in wanted}
     for row in tables.GROUPS.rows(db, delivery_id=list(files)):
-        files[row["delivery_id"]].groups.append(from_row(Group, row))
+        files[row["delivery_id"]].groups.append(rebuilt(Group, row))
     changed = {order.key for order in orders.values() if order.is_change or order.release_key}
     in_full = list({*files, *(id_ for (id_, _), order in orders.items() if order.key in changed)})
     for address, lines in _lines(db, tables.LINES, delivery_id=in_full).items():
         if address in orders:
             orders[address].lines = lines
     for row in tables.EVENTS.rows(db, delivery_id=list(files)):
-        event = from_row(Event, row | {"mismatch": row})
+        event = rebuilt(Event, row | {"mismatch": row})
         orders[row["delivery_id"], row["order_position"]].events.append(event)
     for row in tables.PROBLEMS.rows(db, delivery_id=in_full):
         if owner := orders.get((row["delivery_id"], row["order_position"])) or files.get(row["delivery_id"]):
-            owner.problems.append(from_row(Problem, row))
+            owner.problems.append(rebuilt(Problem, row))
     _keep_first_readings(db, orders, files)
     for (delivery_id, _), order in orders.items():
         if delivery_id in files:
@@ -169,16 +167,10 @@ def _lines(db: Connection, table: Table, **filters: Sequence[object]) -> dict[tu
 
 @lru_cache(maxsize=1 << 16)  # lines name the same items and places again and again
 def _parsed(model: type[T], json_list: str | None) -> tuple[T, ...]:
-    return tuple(from_row(model, item) for item in json.loads(json_list or "[]"))
-
-
-def from_row(model: type[T], row: object) -> T:
-    """Makes nested records, enums and decimals of their JSON forms. Other columns are passed over."""
-    record: T = _adapter(model).validate_python(row)
-    return record
+    return tuple(rebuilt(model, item) for item in json.loads(json_list or "[]"))
 
 
 def _order(row: Row) -> Order:
     """Columns that were added after the first release may be null."""
     stated = {name: value for name, value in row.items() if value is not None}
-    return from_row(Order, stated | {"position": row["order_position"], "source": row["partition_key"]})
+    return rebuilt(Order, stated | {"position": row["order_position"], "source": row["partition_key"]})

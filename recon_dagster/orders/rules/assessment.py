@@ -66,25 +66,23 @@ class Assessment:
         return replace(self, routed=[route(m, self.basis.policy) for m in self.mismatches if self.basis])
 
 
+@dataclass
 class Assessor:
     """`answered_on` gives the basis of an order's first 855, so that a later price list does not hold it."""
 
-    def __init__(
-        self,
-        master: Master | None,
-        settings: OrdersSettings,
-        places: Mapping[Address, Place],
-        asker: Asker,
-        receivers: Receivers,
-        answered_on: Callable[[Order], Basis | None] = lambda order: None,
-    ) -> None:
-        self._catalogue = Catalogue(master) if master else None
-        self._currency, self._policy = settings.currency, Policy(settings.max_discount_pct)
-        self._places, self._asker, self._answered_on = places, asker, answered_on
-        self._receivers = receivers
+    master: Master | None
+    settings: OrdersSettings
+    places: Mapping[Address, Place]
+    asker: Asker
+    receivers: Receivers
+    answered_on: Callable[[Order], Basis | None] = lambda order: None
+
+    def __post_init__(self) -> None:
+        self._catalogue = self.master and Catalogue(self.master)
+        self._policy = Policy(self.settings.max_discount_pct)
 
     def assess(self, delivered: Order) -> Assessment:
-        order, place = self._as_changed(delivered), self._places[delivered.address]
+        order, place = self._as_changed(delivered), self.places[delivered.address]
         basis, questions = self._basis(order, place) if place.standing.is_compared else (None, [])
         is_blanket = order.is_firm_blanket and not order.keeps_first_reading
         return Assessment(
@@ -99,7 +97,7 @@ class Assessor:
         )
 
     def _basis(self, order: Order, place: Place) -> tuple[Basis | None, list[Question]]:
-        if answered := self._answered_on(order):
+        if answered := self.answered_on(order):
             return answered, []
         if order.origin is Origin.EVENTS:
             return Basis(Detection([event.mismatch for event in order.events]), self._policy), []
@@ -107,13 +105,13 @@ class Assessor:
 
     def _as_changed(self, delivered: Order) -> Order:
         versions = [delivered]
-        while earlier := self._places[versions[-1].address].changes:
+        while earlier := self.places[versions[-1].address].changes:
             versions.append(earlier)
         order = versions.pop()
         if order.first_prices and not versions:
             return replace(order, lines=list(map(_at_unit_price, order.lines, order.first_prices)))
         for change in reversed(versions):
-            order = apply_change(order, change, self._asker.convention(change.sender))
+            order = apply_change(order, change, self.asker.convention(change.sender))
         return order
 
     def _compare(self, order: Order, place: Place, catalogue: Catalogue) -> tuple[Basis, list[Question]]:
@@ -124,9 +122,9 @@ class Assessor:
         earlier = list(map(self._as_changed, place.earlier_releases))
         noticed: list[Noticed] = [
             *check_history(order, place),
-            *check_lines(order, catalogue, self._currency, is_release=is_release),
+            *check_lines(order, catalogue, self.settings.currency, is_release=is_release),
             *(check_release(order, blanket, earlier, catalogue) if is_release else ()),
-            *self._receivers.check(order),
+            *self.receivers.check(order),
             *check_parties(order, master),
             *(problem for line in order.lines if line.clauses for problem in check_prices(line)),
             *check_payment(order, customer_in(master.customers, order.sender).terms),
@@ -134,7 +132,7 @@ class Assessor:
             *check_clauses(order),
         ]
         doubts = (found for found in noticed if isinstance(found, Unsettled))
-        for_review, questions = self._asker.settle(order, master, doubts)
+        for_review, questions = self.asker.settle(order, master, doubts)
         mismatches = sorted((m for m in noticed if isinstance(m, Mismatch)), key=lambda m: m.position)
         problems = [*(found for found in noticed if isinstance(found, Problem)), *for_review]
         return Basis(Detection(mismatches, list(dict.fromkeys(problems))), self._policy), questions

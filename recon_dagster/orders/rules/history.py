@@ -36,10 +36,8 @@ def place_orders(
     reported = {(o.sender.upper(), o.po_number.upper()) for o in orders if o.origin is Origin.EVENTS}
     numbered = [order for order in orders if order.origin is Origin.X12 and order.po_number]
     for order in numbered:
-        senders = (order.sender.upper(), "")
-        places[order.address].has_events = any(
-            (name, order.po_number.upper()) in reported for name in senders
-        )
+        names = {(sender, order.po_number.upper()) for sender in (order.sender.upper(), "")}
+        places[order.address].has_events = bool(names & reported)
     for related in grouped(numbered, lambda order: order.key).values():
         versions = _Versions(places, is_chosen)
         for order in related:

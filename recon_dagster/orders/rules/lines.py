@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 
-from recon_dagster.core.money import ZERO, plain, readable
+from recon_dagster.core.money import ZERO, plain, readable, sum_of
 from recon_dagster.core.text import listed
 from recon_dagster.formats.x12.values import parse_amount
 from recon_dagster.orders.models.codes import PER_UNIT, SINGLE_PIECES, units_priced
@@ -148,7 +148,7 @@ def _shares(line: Line) -> Iterator[Problem]:
         reason = "it is in another unit or has a quantity for no store"
         yield _not_compared(f"{unclear[0].text} of line {line.label}", reason, line.position)
     elif schedule and line.quantity:
-        total = sum((parse_amount(clause.value(1)) or ZERO for clause in schedule), ZERO)
+        total = sum_of(parse_amount(clause.value(1)) for clause in schedule)
         if total != line.quantity:
             message = f"Line {line.label} orders {readable(line.quantity)}, but schedules {readable(total)}."
             yield Problem(ProblemKind.WRONG_COUNT, message, line.position)

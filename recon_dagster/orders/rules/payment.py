@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.core.money import CENT, ZERO, readable, to_cents
+from recon_dagster.core.money import CENT, ZERO, readable, sum_of, to_cents
 from recon_dagster.formats.tables.profiles import value_key
 from recon_dagster.formats.x12.values import parse_amount
 from recon_dagster.orders.models.doubts import Doubt, Noticed
@@ -79,13 +79,13 @@ def _stated(allowance: Clause) -> Decimal | None:
 
 def _computed(allowance: Clause, lines: Sequence[Line]) -> Decimal | None:
     if percent := parse_amount(allowance.value(_SAC_PERCENT)):
-        return sum((line.value or ZERO for line in lines), ZERO) * percent * CENT
+        return sum_of(line.value for line in lines) * percent * CENT
     rate = parse_amount(allowance.value(_SAC_RATE))
     return rate * _quantity(lines) if rate else None
 
 
 def _quantity(lines: Sequence[Line]) -> Decimal:
-    return sum((line.quantity or ZERO for line in lines), ZERO)
+    return sum_of(line.quantity for line in lines)
 
 
 def _total(clause: Clause, line: Line | None, order: Order) -> Iterator[Problem]:
@@ -99,7 +99,7 @@ def _total(clause: Clause, line: Line | None, order: Order) -> Iterator[Problem]
         message = f"{subject} states a total ({clause.text}), but not every quantity and price behind it."
         yield Problem(ProblemKind.NOT_COMPARED, message, position)
         return
-    gross = sum(filter(None, values), ZERO)
+    gross = sum_of(values)
     of_lines = sum((_adjustment(own.clauses, [own]) for own in lines), ZERO)
     of_order = _adjustment(order.clauses, lines) if is_of_order else ZERO
     totals = (gross, gross + of_lines, gross + of_lines + of_order)

@@ -9,11 +9,7 @@ from recon_dagster.casebook.models import Source
 from recon_dagster.casebook.questions import PARTS, Question, merged
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.text import toml_text
-from recon_dagster.engine.cases.table_questions import (
-    answered_meaning,
-    unused_columns_question,
-    value_question,
-)
+from recon_dagster.engine.cases.table_questions import given_meaning, unused_columns_question, value_question
 from recon_dagster.formats.tables.profiles import is_listed, meaning_in
 from recon_dagster.orders.models.codes import HARMLESS_SETS, STATUSES
 from recon_dagster.orders.models.doubts import NOTE, Doubt, PricedFor, StatusOf, Unsettled
@@ -123,11 +119,8 @@ class Asker:
     def _status(self, order: Order, found: StatusOf) -> Problem | Question | None:
         file, status, line = found.file, found.status, found.line
         if (file, status) not in self._meanings:
-            self._meanings[file, status] = (
-                self._profiles.of(file).meaning("status", status)
-                or answered_meaning(self._answers, file, "status", status)
-                or meaning_in(STATUSES, status)
-            )
+            given = given_meaning(self._profiles.of(file), self._answers, file, "status", status)
+            self._meanings[file, status] = given or meaning_in(STATUSES, status)
         if (meaning := self._meanings[file, status]) == ACTIVE:
             return None
         if meaning == STOPPED:

@@ -38,15 +38,8 @@ def _summary_code(answers: Sequence[LineAnswer]) -> str:
 def _line(line: Line, answer: LineAnswer) -> Iterator[Segment]:
     """PO1 repeats what was ordered. CTP and ACK say what will be supplied."""
     ids = [part for item_id in line.item_ids[:_MOST_ITEM_IDS] if item_id.qualifier for part in item_id]
-    yield [
-        "PO1",
-        line.number,
-        _number(line.quantity),
-        line.uom or "",
-        _number(line.price),
-        line.price_basis,
-        *ids,
-    ]
+    ordered = [_number(line.quantity), line.uom or "", _number(line.price), line.price_basis]
+    yield ["PO1", line.number, *ordered, *ids]
     # X12 allows no quantity without a unit.
     amount = [] if answer.quantity is None else [plain(answer.quantity), answer.uom or _ANY_UNIT]
     if answer.new_price is not None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
 
 from recon_dagster.casebook.models import Case
 from recon_dagster.core.money import readable, with_places
@@ -11,6 +12,7 @@ from recon_dagster.formats.x12.values import parse_amount
 from recon_dagster.orders.models.labels import Standing, SubType
 from recon_dagster.orders.models.orders import Line, Order
 from recon_dagster.orders.readers.stored import load_order
+from recon_dagster.orders.rules.routing.models import RecipeResult
 from recon_dagster.orders.tables import MISMATCHES, RECIPE_LOG, STATUSES
 from recon_dagster.warehouse.tables import Connection, Row
 
@@ -22,15 +24,7 @@ _COMPARED: dict[str, str] = {
     SubType.SHIP_TO: "Ship-to",
     SubType.PRICE: "Unit price",
 }
-_ROUTE = (
-    "sub_type",
-    "intent",
-    "shadow_verdict",
-    "recipe",
-    "classification",
-    "recommended_action",
-    "autonomy_level",
-)
+_ROUTE = ("sub_type", "intent", "shadow_verdict", *(field.name for field in fields(RecipeResult)))
 
 
 def panel(_: Workspace, db: Connection, case: Case) -> Sequence[Block]:

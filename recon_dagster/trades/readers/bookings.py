@@ -6,11 +6,7 @@ from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.currencies import can_mean, mark_in
 from recon_dagster.core.errors import quoted
-from recon_dagster.engine.cases.table_questions import (
-    answered_meaning,
-    unused_columns_question,
-    value_question,
-)
+from recon_dagster.engine.cases.table_questions import given_meaning, unused_columns_question, value_question
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.columns import heading_key, read_with_profile
 from recon_dagster.formats.tables.profiles import Profile, is_listed, profile_named, read_profiles
@@ -93,7 +89,7 @@ def read_bookings(file: InputFile, profile: BookingsProfile, answers: Answers) -
 
 
 def status_meaning(profile: BookingsProfile, answers: Answers, status: str) -> str | None:
-    stated = profile.meaning("status", status) or answered_meaning(answers, SOURCE, "status", status)
+    stated = given_meaning(profile, answers, SOURCE, "status", status)
     return stated or (_LIVE if is_listed(status, _LIVE_STATUSES) else None)
 
 

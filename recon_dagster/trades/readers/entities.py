@@ -9,6 +9,7 @@ from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.reading import Field, Record, read_table
 from recon_dagster.trades.models import Entity
 from recon_dagster.trades.rules.lookup import Directory, search_words
+from recon_dagster.warehouse.tables import select
 
 _OTHER_NAMES = [
     f"Entity.{kind}OtherEntityNames.{kind}OtherEntityName.{number}"
@@ -100,9 +101,7 @@ def _golden_copy_rows(file: InputFile, wanted: Collection[str]) -> list[dict[str
     try:
         with duckdb.connect(config={"autoinstall_known_extensions": False}) as db:
             db.execute("SET enable_progress_bar = false")
-            result = db.execute(query, {"path": str(file.path), "words": "|".join(words)})
-            names = [column[0] for column in result.description]
-            return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+            return select(db, query, {"path": str(file.path), "words": "|".join(words)})
     except duckdb.Error as error:
         problem = f"the golden copy cannot be read ({str(error).splitlines()[0]})"
         raise file.error(problem, cure="Download and unzip it again.") from error

@@ -14,7 +14,7 @@ from recon_dagster.workers.findings.cases import PROJECT
 from recon_dagster.workers.ingest.deliveries import load_read_emails
 from recon_dagster.workers.ingest.memory import unconfirmed_links
 from recon_dagster.workers.models import NAME, BillingEvent, ProjectStatus
-from recon_dagster.workers.rules.rivals import superseded
+from recon_dagster.workers.rules.projects import superseded
 from recon_dagster.workers.tables import HANDOVER, HISTORY
 from recon_dagster.workspace.pending import mark_pending
 

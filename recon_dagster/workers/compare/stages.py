@@ -7,11 +7,13 @@ from functools import partial
 from recon_dagster.casebook.decisions import standing_decisions
 from recon_dagster.casebook.models import Decision, Finding, Severity
 from recon_dagster.casebook.tables import DECISIONS
+from recon_dagster.core.canonical import rebuilt
 from recon_dagster.core.groups import grouped
 from recon_dagster.engine.contract import Outcome, Run
 from recon_dagster.engine.intake.deliveries import loaded_deliveries
 from recon_dagster.llm.client import Model
 from recon_dagster.warehouse.tables import Connection, Row, select
+from recon_dagster.workers import tables
 from recon_dagster.workers.compare.explanations import explain_patterns, explain_workers
 from recon_dagster.workers.compare.history import last_closing, without_wrong_links
 from recon_dagster.workers.findings.cases import PROJECT, Casework, change_finding
@@ -30,21 +32,16 @@ from recon_dagster.workers.models import (
     WorkerResult,
 )
 from recon_dagster.workers.models.boond import Snapshot
-from recon_dagster.workers.models.stored import rebuilt
 from recon_dagster.workers.rules.invoice import LEAVE_OUT
-from recon_dagster.workers.rules.projects import judge_project, judge_workers, reason_to_halt, recommend
-from recon_dagster.workers.rules.rivals import superseded
+from recon_dagster.workers.rules.projects import (
+    judge_project,
+    judge_workers,
+    reason_to_halt,
+    recommend,
+    superseded,
+)
 from recon_dagster.workers.rules.timesheets import priced_days
 from recon_dagster.workers.settings import WorkersSettings
-from recon_dagster.workers.tables import (
-    ACCEPTED_AT_ZERO,
-    HANDOVER,
-    HISTORY,
-    INVOICE_LINES,
-    MASTER_LISTS,
-    PROJECTS,
-    WORKERS,
-)
 from recon_dagster.workers.views.report import summary_markdown
 
 
@@ -76,7 +73,7 @@ def reconcile_workers(run: Run) -> dict[str, Outcome]:
         explained = [] if reason_to_halt(snapshots[key], counting) else counting
         texts, fetches = explain_workers(run.workspace.model, key, explained)
         rows = [_worker_row(worker, own, texts, settings) for worker in counting]
-        outcomes[key] = Outcome(rows={WORKERS: rows, MASTER_LISTS: [own]}, fetches=fetches)
+        outcomes[key] = Outcome(rows={tables.WORKERS: rows, tables.MASTER_LISTS: [own]}, fetches=fetches)
     return outcomes
 
 
@@ -85,11 +82,11 @@ def reconcile_projects(run: Run) -> dict[str, Outcome]:
     templates = load_templates(workspace.reference)
     with run.read() as db:
         outcomes = {k: waiting_outcome(workspace, db, k) for k in run.keys if k.startswith(WAITING_EMAIL)}
-        lists = {row["partition_key"]: row for row in MASTER_LISTS.rows(db)}
-        workers = grouped(WORKERS.rows(db), lambda row: row["partition_key"])
+        lists = {row["partition_key"]: row for row in tables.MASTER_LISTS.rows(db)}
+        workers = grouped(tables.WORKERS.rows(db), lambda row: row["partition_key"])
         statements = stored(db, run.keys, [row["statement_delivery_id"] for row in lists.values()])
         snapshots = current_snapshots(workspace.archive, db, list(lists))
-        memory, unconfirmed, events = Memory.load(db), unconfirmed_links(db), HISTORY.rows(db)
+        memory, unconfirmed, events = Memory.load(db), unconfirmed_links(db), tables.HISTORY.rows(db)
         projects = [*_other_lists(db, run), *lists.values()]
         losers = superseded(projects, _order(db), unconfirmed)
         decided = _Decided(db, run.keys, memory)
@@ -124,7 +121,7 @@ def hand_over(run: Run) -> dict[str, Outcome]:
         ) ORDER BY rowid
     """
     with run.read() as db:
-        run.drafts.fill(db, HANDOVER, query)
+        run.drafts.fill(db, tables.HANDOVER, query)
     return {}
 
 
@@ -133,7 +130,7 @@ class _Decided:
 
     def __init__(self, db: Connection, keys: Sequence[str], memory: Memory) -> None:
         self._standing = standing_decisions(db, NAME, keys)
-        self._at_zero = {row["decision_id"] for row in ACCEPTED_AT_ZERO.rows(db)}
+        self._at_zero = {row["decision_id"] for row in tables.ACCEPTED_AT_ZERO.rows(db)}
         corrected = {
             row["decision_id"]: (row["partition_key"], row["worker_key"]) for row in memory.corrections
         }
@@ -209,7 +206,7 @@ def _project_outcome(
         verdict=review.status,
         compared=len(workers),
         matched=sum(row["status"] == Status.MATCHED for row in workers),
-        rows={PROJECTS: [project], INVOICE_LINES: review.invoice_lines},
+        rows={tables.PROJECTS: [project], tables.INVOICE_LINES: review.invoice_lines},
         findings=[replace(finding, source=result.name) for finding in review.findings],
         fetches=fetches,
         questions=review.questions,

@@ -7,7 +7,7 @@ from typing import Any
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.models import Finding, Severity
-from recon_dagster.core.canonical import digest
+from recon_dagster.core.canonical import digest, rebuilt
 from recon_dagster.core.errors import InputError
 from recon_dagster.core.groups import grouped
 from recon_dagster.engine.contract import Outcome, Parsed, Step, Workspace
@@ -20,7 +20,6 @@ from recon_dagster.warehouse.tables import Connection, Row
 from recon_dagster.workers.ingest.memory import lookup_for
 from recon_dagster.workers.ingest.snapshots import ask
 from recon_dagster.workers.models import NAME, Statement
-from recon_dagster.workers.models.stored import rebuilt
 from recon_dagster.workers.readers.by_model import READ_STATEMENT, grounded_statements
 from recon_dagster.workers.readers.lines import UnknownLayoutError
 from recon_dagster.workers.readers.profiles import load_profiles, no_month

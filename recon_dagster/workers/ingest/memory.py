@@ -41,16 +41,13 @@ class Memory:
             for row in self.corrections
             if row["partition_key"] == key
         }
-        aliases, addresses = (
-            {
-                a.thing: a.answer
-                for a in self.answers.of_kind(f"{kind}_link")
-                if a.source == _source(project_id)
-            }
-            for kind in (LinkKind.WORKER, LinkKind.ADDRESS)
-        )
+        aliases, addresses = (self._links(kind, project_id) for kind in (LinkKind.WORKER, LinkKind.ADDRESS))
         is_linked = bool(_linked_project(self.answers, statement.project))
         return Remembered(aliases, addresses, corrections, self.answers, is_linked, next(settled, None))
+
+    def _links(self, kind: LinkKind, project_id: str) -> dict[str, str]:
+        answers = self.answers.of_kind(f"{kind}_link")
+        return {link.thing: link.answer for link in answers if link.source == _source(project_id)}
 
 
 def lookup_for(statement: Statement, answers: Answers) -> Lookup:

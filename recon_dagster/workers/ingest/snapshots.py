@@ -8,7 +8,7 @@ from datetime import timedelta
 from typing import Any
 
 from recon_dagster.core import clock
-from recon_dagster.core.canonical import to_json
+from recon_dagster.core.canonical import rebuilt, to_json
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.groups import grouped
 from recon_dagster.engine.contract import Response, Step, Workspace
@@ -16,7 +16,6 @@ from recon_dagster.warehouse.archive import Archive
 from recon_dagster.warehouse.tables import Connection, Row, scalar, select
 from recon_dagster.workers.models import NAME, ProjectStatus
 from recon_dagster.workers.models.boond import Lookup, Snapshot
-from recon_dagster.workers.models.stored import rebuilt
 from recon_dagster.workers.settings import WorkersSettings
 from recon_dagster.workspace.pending import Fetch, answered, pending_versions, unanswered
 from recon_dagster.workspace.tables import FETCHES
@@ -37,9 +36,7 @@ def ask_again(db: Connection, project: Row, resource_id: str = "", *, watching: 
     key = project["partition_key"]
     question = last_lookup(db, key)
     # Otherwise the row is out of date, and a person may just have said that this is another project.
-    if not (
-        key in pending_versions(db, NAME) or any(r["partition_key"] == key for r in unanswered(db, NAME))
-    ):
+    if key not in {*pending_versions(db, NAME), *(row["partition_key"] for row in unanswered(db, NAME))}:
         question = replace(question, project=project["project"], project_id=project["project_id"] or "")
     return ask(key, replace(question, resource_id=resource_id), occasion_now(db), watching=watching)
 

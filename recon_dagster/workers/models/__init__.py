@@ -9,7 +9,7 @@ from enum import StrEnum
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.canonical import digest, slug
-from recon_dagster.core.money import ZERO
+from recon_dagster.core.money import ZERO, sum_of
 from recon_dagster.formats.months import period_of
 from recon_dagster.workers.models.boond import Consultant, Project
 from recon_dagster.workers.models.names import spelling
@@ -255,7 +255,7 @@ class ProjectResult:
     @property
     def totals(self) -> dict[str, Decimal]:
         names = (*FIGURES, "difference")
-        return {name: sum((getattr(w, name) or ZERO for w in self.workers), ZERO) for name in names}
+        return {name: sum_of(getattr(w, name) for w in self.workers) for name in names}
 
     @property
     def quality(self) -> dict[str, Decimal]:

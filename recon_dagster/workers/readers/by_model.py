@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from recon_dagster.core.errors import ReconError, quoted
-from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.money import ZERO, readable, sum_of
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.numbers import parse_number
 from recon_dagster.llm.grounding import locate, occurrences
@@ -93,5 +93,5 @@ def as_quotes(body: str, statements: Sequence[Statement]) -> QuotedStatement:
                 )
             project = statement.project if locate(body, statement.project) else None
             workers.append(QuotedWorker(project=project, name=claim.name, days=days, cost=cost))
-    total = sum((claim.cost or ZERO for statement in statements for claim in statement.claims), ZERO)
+    total = sum_of(claim.cost for statement in statements for claim in statement.claims)
     return QuotedStatement(workers=workers, total=spelling(total, len(body)) if len(workers) > 1 else None)

@@ -21,12 +21,7 @@ from recon_dagster.formats.tables.grids import GridRow, cell_text, read_grids, t
 from recon_dagster.formats.tables.styles import Unreadable, read_values
 from recon_dagster.workers.models import SUBJECT, Claim, Statement
 from recon_dagster.workers.models.names import project_key, spelling
-from recon_dagster.workers.readers.figures import (
-    Figure,
-    check_totals,
-    currency_of_amount,
-    includes_tax,
-)
+from recon_dagster.workers.readers.figures import Figure, check_totals, currency_of_amount, includes_tax
 from recon_dagster.workers.readers.labels import is_unmarked
 from recon_dagster.workers.readers.lines import (
     DAY_UNIT,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from recon_dagster.core.currencies import SIGNS
-from recon_dagster.core.money import ZERO, readable, to_cents
+from recon_dagster.core.money import ZERO, readable, sum_of, to_cents
 from recon_dagster.core.text import folded
 from recon_dagster.formats.files import InputFile
 
@@ -47,7 +47,7 @@ def check_totals(file: InputFile, figures: Sequence[Figure], what: str, unit: st
     """A total is the sum of all the figures, of those above it, or of those since the total before it."""
     if any(figure.value is None for figure in figures if not figure.is_total):
         return  # that worker fails, which says more than a total that cannot add up
-    whole = sum((figure.value or ZERO for figure in figures if not figure.is_total), ZERO)
+    whole = sum_of(figure.value for figure in figures if not figure.is_total)
     above = since = ZERO
     for figure in sorted(figures, key=lambda figure: figure.line):
         if not figure.is_total:

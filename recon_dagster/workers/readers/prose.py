@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from recon_dagster.core.currencies import can_mean
-from recon_dagster.core.money import ZERO
+from recon_dagster.core.money import ZERO, sum_of
 from recon_dagster.core.text import one_line
 from recon_dagster.formats.mail.courtesy import Courtesy
 from recon_dagster.formats.months import next_period, periods_in, without_month
@@ -59,7 +59,7 @@ def file_name_doubts(name: str, statement: Statement) -> list[str]:
 
 def _with_wrong_tax(texts: Sequence[Text], statements: Sequence[Statement]) -> list[Text]:
     """A line of tax that follows neither from a project's cost nor from the whole is left unread."""
-    costs = [sum((claim.cost or ZERO for claim in s.claims), ZERO) for s in statements]
+    costs = [sum_of(claim.cost for claim in s.claims) for s in statements]
     costs.append(sum(costs, ZERO))
     rows = sum(len(claim.source_rows) for s in statements for claim in s.claims)
     lines = {text[0] for text in texts if text and is_tax(text[0])}

@@ -1,10 +1,12 @@
-"""One project's verdict for one month."""
+"""One project's verdict for one month, and which partition counts where statements name it differently."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from decimal import Decimal
 
 from recon_dagster.core.errors import quoted
+from recon_dagster.warehouse.tables import Row
 from recon_dagster.workers.models import (
     Band,
     Claim,
@@ -43,6 +45,7 @@ _RECOMMENDATIONS = (
     (Decimal("0.95"), Recommendation.AUTO_APPROVE),
     (Decimal("0.85"), Recommendation.PROCEED_WITH_CAUTION),
     (Decimal("0.70"), Recommendation.HUMAN_REVIEW),
+    (Decimal(0), Recommendation.MANUAL_RECONCILIATION),
 )
 
 
@@ -136,9 +139,7 @@ def recommend(confidence: Decimal, status: ProjectStatus) -> Recommendation:
     if status == ProjectStatus.HALTED:
         return Recommendation.MANUAL_RECONCILIATION
     allowed = _RECOMMENDATIONS if status == ProjectStatus.PASSED else _RECOMMENDATIONS[1:]
-    return next(
-        (word for least, word in allowed if confidence >= least), Recommendation.MANUAL_RECONCILIATION
-    )
+    return next(word for least, word in allowed if confidence >= least)
 
 
 def reason_to_halt(snapshot: Snapshot, workers: Sequence[WorkerResult]) -> str:
@@ -182,3 +183,21 @@ def _dropped(
         for pairing in pair_workers(earlier, snapshot.consultants, remembered.aliases)
         if pairing.claims and pairing.key not in named and person_key(pairing.claims[0].name) not in names
     )
+
+
+def superseded(
+    projects: Iterable[Row], order: Sequence[int], unconfirmed: Mapping[str, datetime]
+) -> dict[str, Row]:
+    """The partitions whose project and month another one covers, each with that one.
+
+    The later statement counts. But a person's link may be wrong, so it wins only once it is confirmed.
+    """
+    rank = {delivery_id: position for position, delivery_id in enumerate(order)}
+    known = [row for row in projects if row["project_id"] and row["statement_delivery_id"] in rank]
+    known.sort(key=lambda row: (rank[row["statement_delivery_id"]], row["partition_key"]))
+    linked = [row for row in known if row["partition_key"] in unconfirmed]
+    linked.sort(key=lambda row: unconfirmed[row["partition_key"]], reverse=True)
+    certain = [row for row in known if row["partition_key"] not in unconfirmed]
+    latest = {(row["project_id"], row["period"]): row for row in (*linked, *certain)}
+    winners = ((row, latest[row["project_id"], row["period"]]) for row in known)
+    return {row["partition_key"]: winner for row, winner in winners if winner is not row}

@@ -105,12 +105,8 @@ def timesheet_issues(consultant: Consultant, settings: WorkersSettings) -> Itera
         )
     if consultant.has_exceptional_time:
         yield Issue("exceptional_time", "There is on-call or other exceptional time, which is not invoiced.")
-    missing = [
-        what
-        for what, value in (("name", consultant.name), ("e-mail address", consultant.emails))
-        if not value
-    ]
-    if missing:
+    fields = {"name": consultant.name, "e-mail address": consultant.emails}
+    if missing := [name for name, value in fields.items() if not value]:
         yield Issue("missing_field", f"BoondManager has no {' or '.join(missing)} for this worker.", side)
 
 

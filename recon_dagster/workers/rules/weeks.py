@@ -53,11 +53,8 @@ def _in_any(weeks: Sequence[Week], day: date) -> bool:
 
 def _differences(weeks: Sequence[Week], whole: Consultant, settings: WorkersSettings) -> Iterator[Issue]:
     is_daily = all(week.first == week.last for week in weeks)
-    kind, none = (
-        (DAY_DIFFERS, "on none of the client's dates")
-        if is_daily
-        else (WEEK_DIFFERS, "in none of the client's weeks")
-    )
+    kind = DAY_DIFFERS if is_daily else WEEK_DIFFERS
+    none = "on none of the client's dates" if is_daily else "in none of the client's weeks"
     for week in weeks:
         own = round(days_of(whole, [e for e in whole.production if week.holds(e.day)], settings), 4)
         if own != week.days:

@@ -5,7 +5,7 @@ from decimal import ROUND_DOWN, Decimal
 
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import quoted
-from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.money import ZERO, readable, sum_of
 from recon_dagster.core.text import listed
 from recon_dagster.workers.models import Band, Claim, Issue, Party, Remembered, Side, Status, WorkerResult
 from recon_dagster.workers.models.boond import Project
@@ -121,7 +121,7 @@ def claims_digest(claims: Sequence[Claim]) -> str:
 
 
 def _total(values: Sequence[Decimal | None]) -> Decimal | None:
-    return sum((value or ZERO for value in values), ZERO) if values and None not in values else None
+    return sum_of(value for value in values) if values and None not in values else None
 
 
 def _gap(one: Decimal | None, other: Decimal | None) -> Decimal:

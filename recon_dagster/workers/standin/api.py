@@ -3,22 +3,17 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
+from recon_dagster.core.groups import grouped
 from recon_dagster.workers.standin import records
 from recon_dagster.workers.standin.faults import Fault
 from recon_dagster.workers.standin.records import Json
-from recon_dagster.workers.standin.tenant import Tenant
+from recon_dagster.workers.standin.tenant import Delivery, Project, Resource, Tenant, Timesheet
 
 _DEFAULT_ROWS, _MOST_ROWS = 30, 500
-
-
-class _Identified(Protocol):
-    id: int
-
-
 T = TypeVar("T")
-Identified = TypeVar("Identified", bound=_Identified)
+Identified = TypeVar("Identified", Delivery, Project, Resource, Timesheet)
 
 
 class RefusalError(Exception):
@@ -98,15 +93,8 @@ class Api:
             rows = [[records.delivery(d, price=priced), records.resource(d.resource)] for d in deliveries]
             rows += [[records.groupment(d)] for d in deliveries if d.group_price is not None]
         elif tab == ["productivity"]:
-            sheets = records.sheets_by_delivery(self.tenant)
-            rows = [
-                [
-                    records.productivity(d, sheets.get(d.id, [])),
-                    records.resource(d.resource),
-                    *(records.record("timesreport", s.id, {"term": s.term}) for s in sheets.get(d.id, [])),
-                ]
-                for d in deliveries
-            ]
+            sheets = grouped(self.tenant.timesheets.values(), lambda sheet: sheet.resource.id)
+            rows = [records.productivity(delivery, sheets[delivery.resource.id]) for delivery in deliveries]
         else:
             raise RefusalError(404)
         return _listing(rows, len(rows))

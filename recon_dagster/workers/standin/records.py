@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from recon_dagster.workers.standin.tenant import Delivery, Project, Resource, Tenant, Time, Timesheet
+from recon_dagster.workers.standin.tenant import Delivery, Project, Resource, Time, Timesheet
 
 Json = dict[str, Any]
 
@@ -78,29 +78,18 @@ def groupment(own: Delivery) -> Json:
     return record("groupment", own.id, {_PRICE: own.group_price})
 
 
-def productivity(own: Delivery, sheets: list[Timesheet]) -> Json:
-    """Over the delivery's whole life."""
-    days = sum(
-        t.duration
-        for sheet in sheets
-        for t in sheet.times
-        if t.delivery is own and t.activity == "production"
-    )
+def productivity(own: Delivery, workers_sheets: list[Timesheet]) -> list[Json]:
+    """Over the delivery's whole life, followed by the records that it brings into `included`."""
+    sheets = [sheet for sheet in workers_sheets if any(time.delivery is own for time in sheet.times)]
+    times = (time for sheet in sheets for time in sheet.times if time.delivery is own)
+    days = sum(time.duration for time in times if time.activity == "production")
     item = delivery(own, price=False, timesReports=[link("timesreport", sheet.id) for sheet in sheets])
     item["attributes"] |= {
         "regularTimesProduction": days,
         "turnoverProductionExcludingTax": days * (own.price or 0),
         "costsProductionExcludingTax": round(days * own.internal_cost, 2),
     }
-    return item
-
-
-def sheets_by_delivery(tenant: Tenant) -> dict[int, list[Timesheet]]:
-    found: dict[int, list[Timesheet]] = {}
-    for sheet in tenant.timesheets.values():
-        for delivery_id in {time.delivery.id for time in sheet.times if time.delivery}:
-            found.setdefault(delivery_id, []).append(sheet)
-    return found
+    return [item, resource(own.resource), *(record("timesreport", s.id, {"term": s.term}) for s in sheets)]
 
 
 def timesheet(own: Timesheet, *, times: bool = False) -> Json:

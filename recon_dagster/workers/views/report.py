@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from recon_dagster.casebook.questions import AskedInCase, Question
 from recon_dagster.core.errors import quoted
-from recon_dagster.core.money import ZERO, plain, readable
+from recon_dagster.core.money import ZERO, plain, readable, sum_of
 from recon_dagster.core.text import counted, markdown_table, markdown_text, one_line, text_table
 from recon_dagster.workers.findings.cases import PROJECT, PROSE, quoted_lines
 from recon_dagster.workers.findings.review import Review
@@ -139,7 +139,7 @@ def left_out(costs: Sequence[tuple[Decimal | None, Decimal | None]]) -> list[str
     """Why the difference is not one total less the other. `costs` are those of the workers it leaves out."""
     if not costs:
         return []
-    stated, own = (readable(sum((pair[side] or ZERO for pair in costs), ZERO), 2) for side in (0, 1))
+    stated, own = (readable(sum_of(pair[side] for pair in costs), 2) for side in (0, 1))
     return [
         f"The difference leaves out {counted(len(costs), 'worker')} whose cost is unknown on one side: "
         f"{stated} of the client's total and {own} of BoondManager's."

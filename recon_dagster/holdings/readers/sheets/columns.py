@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -32,6 +32,10 @@ POSITION_FIELDS = tuple(
     for name, synonyms in HEADINGS.items()
 )
 
+_AS_WRITTEN = (
+    *("symbol", "identifier", "quantity", "price", "multiplier", "market_value", "cost_basis", "unit_cost"),
+    *("sleeve", "acquired", "parent", "source", "lot", "status", "unrealised", "accrued"),
+)
 _KNOWN = frozenset(key for wanted in POSITION_FIELDS for key in wanted.keys)
 _UNIT_SUFFIX = re.compile(r"(.+?)[\s_(\[]+(?:in )?([A-Z]{3}|p|pence|[€£¥])[)\]]?", re.I)
 _NO_FIGURE = frozenset(
@@ -148,7 +152,7 @@ def line_of(record: Record, header: Header, defaults: Line, *, is_marked: bool =
 
     `is_marked` is whether its table `names_currencies`.
     """
-    get = _values(record, header).get
+    get: Callable[[str], Any] = _values(record, header).get
     stated = currency_code(get("currency"))
     currency = defaults.currency or stated
     # Beside `Value (USD)`, a column for the currency is the security's own.
@@ -160,29 +164,14 @@ def line_of(record: Record, header: Header, defaults: Line, *, is_marked: bool =
     return Line(
         row=record.row,
         account=get("account") or defaults.account,
-        symbol=get("symbol"),
-        identifier=get("identifier"),
         name=get("name") or get("description"),
-        quantity=get("quantity"),
-        price=get("price"),
-        multiplier=get("multiplier"),
-        market_value=get("market_value"),
-        cost_basis=get("cost_basis"),
-        unit_cost=get("unit_cost"),
         currency=currency,
         fx_rate=get("fx_rate_to_base"),
-        sleeve=get("sleeve"),
         asset_class=get("asset_class") or defaults.asset_class,
         asset_type=get("asset_type") or defaults.asset_type,
         as_of=get("priced_on") or get("as_of") or defaults.as_of,
-        acquired=get("acquired"),
-        parent=get("parent"),
-        source=get("source"),
-        lot=get("lot"),
         household=get("household") or defaults.household,
-        status=get("status"),
         price_currency=priced_in,
         basis_currency=basis_in,
-        unrealised=get("unrealised"),
-        accrued=get("accrued"),
+        **{name: get(name) for name in _AS_WRITTEN},
     )

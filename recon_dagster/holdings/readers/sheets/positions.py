@@ -11,7 +11,7 @@ from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.grids import Grid, GridRow, cell_text, is_blank
 from recon_dagster.formats.tables.reading import Header, Record, cell_at, read_records
 from recon_dagster.holdings.models import Balance, BalanceKind, Contents, Line, Unread, match_key
-from recon_dagster.holdings.readers.sheets import columns, labels, remarks, rows, sections, summaries, unread
+from recon_dagster.holdings.readers.sheets import columns, remarks, rows, sections, summaries, unread
 from recon_dagster.holdings.readers.sheets.columns import POSITION_FIELDS, words
 from recon_dagster.holdings.readers.sheets.sections import Content, Section
 from recon_dagster.holdings.readers.sheets.totals import FirmTotals, is_total_label, total_in_words
@@ -146,7 +146,7 @@ class _Reader:
         """Tables under equal headers are typed together, so one's dates can settle the order of another's."""
         bodies: dict[tuple[object, ...], tuple[Header, list[GridRow]]] = {}
         for header, body in self.tables:
-            skipped = set(labels.label_rows(header, body, self.accounts))
+            skipped = set(rows.label_rows(header, body, self.accounts))
             skipped |= {row.number for row in body if total_in_words(row, self.grid.separator)}
             if body and remarks.stands_alone(body[-1]):
                 rows.require_whole_word(self.file, self.grid, header, body[-1])
@@ -180,8 +180,8 @@ class _Reader:
             return replace(below, account=text)  # Schwab's accounts have any name
         if part.content is not Content.POSITIONS and len(self.tables) == 1:
             return below  # a title
-        is_inside = not heads_table and labels.heads_rows(part, row)
-        is_typed = not (self.is_broker or any(labels.is_statement(header) for header, _ in self.tables))
+        is_inside = not heads_table and rows.heads_rows(part, row)
+        is_typed = not (self.is_broker or any(rows.is_statement(header) for header, _ in self.tables))
         if is_class_name(text) and (heads_table or is_inside):
             return replace(below, asset_type=text, asset_class=text if is_typed else None)
         has_column = any("account" in header.positions for header, _ in self.tables)

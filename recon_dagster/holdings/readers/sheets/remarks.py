@@ -102,10 +102,8 @@ def stated_date(file: InputFile, remarks: Sequence[str], other_dates: Iterable[s
     text = next((found[1] for pattern in _DATED for line in remarks if (found := pattern.search(line))), None)
     if text is None:
         return None
-    value = read_values({"own": ("date", [text]), "others": ("date", other_dates)}, file.settings)["own"][
-        text
-    ]
-    if isinstance(value, Unreadable):
+    dates = read_values({"own": ("date", [text]), "others": ("date", other_dates)}, file.settings)
+    if isinstance(value := dates["own"][text], Unreadable):
         raise file.error(value.problem, place="the date of the file", cure=value.cure)
     return value if isinstance(value, date) else None
 

@@ -1,14 +1,16 @@
 """Makes a position of a stated line, by arithmetic on its own figures alone."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from decimal import Decimal
+from operator import attrgetter
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.models import Source
+from recon_dagster.casebook.questions import Question
 from recon_dagster.core.currencies import MINOR_UNITS
 from recon_dagster.core.money import CENT, ZERO
-from recon_dagster.holdings.models import AssetType, Document, Line, match_key
+from recon_dagster.holdings.models import AssetType, Document, Holding, Line, match_key
 from recon_dagster.holdings.models.known import usual_meaning
 from recon_dagster.holdings.models.reviews import Doubt, Position
 from recon_dagster.holdings.rules import questions
@@ -21,6 +23,7 @@ _ONE = Decimal(1)
 _QUOTING_SCALES = (Decimal("0.01"), Decimal(100))
 _NOTIONAL_TOLERANCE = Decimal("0.001")
 _MARGINED = ("future", "cfd")
+_as_stated = attrgetter(*(field.name for field in fields(Holding)))
 
 
 class PositionMaker:
@@ -47,9 +50,9 @@ class PositionMaker:
             signed = _as_short(line) if status == "short" else line
             position = _position(signed, kind, document.delivery_id, self._sleeves, self._currency)
             if line.status and not status:
-                self._ask(document, "status", line.status, position, withholds=True)
+                self.doubts.append(Doubt(_question(document, "status", position), withholds=True))
             if line.asset_type and not kind and not is_known_type(line.asset_type):
-                self._ask(document, "asset_type", line.asset_type, position, withholds=False)
+                self.doubts.append(Doubt(_question(document, "asset_type", position)))
             if status == "ignore":
                 value = money(position.market_value or ZERO)
                 self.notes.append(f"{position.label} at {value} is set aside as {line.status}.")
@@ -62,13 +65,10 @@ class PositionMaker:
             made.append(position)
         return made
 
-    def _ask(
-        self, document: Document, field: str, value: str, position: Position, *, withholds: bool
-    ) -> None:
-        cash = {position.currency or "": abs(position.market_value or ZERO)}
-        self.doubts.append(
-            Doubt(questions.about_value(document, field, value, position.origin, cash), withholds)
-        )
+
+def _question(document: Document, field: str, position: Position) -> Question:
+    cash = {position.currency or "": abs(position.market_value or ZERO)}
+    return questions.about_value(document, field, getattr(position.stated, field), position.origin, cash)
 
 
 def _as_short(line: Line) -> Line:
@@ -96,23 +96,12 @@ def _position(
         value = ZERO if contract == "future" else gain if line.unrealised is None else line.unrealised
         asset_type, basis = AssetType.DERIVATIVE, None
     return Position(
-        account=line.account,
+        *_as_stated(line),
         symbol=line.symbol.rstrip("*") if line.symbol else None,
-        identifier=line.identifier,
-        name=line.name,
-        quantity=line.quantity,
-        price=line.price,
         market_value=_converted(value, line),
         cost_basis=_converted(basis, line),
         sleeve=sleeve,
         asset_type=asset_type,
-        as_of=line.as_of,
-        acquired=line.acquired,
-        parent=line.parent,
-        source=line.source,
-        currency=line.currency,
-        fx_rate=line.fx_rate,
-        lot=line.lot,
         origin=Source(delivery_id, line.row, line.excerpt),
         stated=line,
         is_typed=bool(stated) or names_its_kind(line.name),

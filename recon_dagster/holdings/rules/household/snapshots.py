@@ -1,5 +1,6 @@
 """Which of a household's position files count for which account. A file's name alone decides nothing."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
@@ -12,7 +13,7 @@ from recon_dagster.casebook.questions import Question
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
-from recon_dagster.holdings.models import Document, Line, Role, is_held_away, match_key
+from recon_dagster.holdings.models import Document, Line, is_held_away, match_key
 from recon_dagster.holdings.rules.asset_types import is_balance_row
 from recon_dagster.holdings.rules.likeness import PLAN_NAME, nearly
 from recon_dagster.holdings.rules.phrases import account_name
@@ -66,11 +67,9 @@ class History:
         self._answers = answers
         self.questions: list[Question] = []
         self.all = [snapshot for document in documents for snapshot in _snapshots(document)]
-        standing: dict[tuple[Role | None, str], list[Snapshot]] = {}
+        standing: dict[object, list[Snapshot]] = defaultdict(list)
         for snapshot in self.all:
-            self._apply(
-                snapshot, standing.setdefault((snapshot.document.role, match_key(snapshot.account)), [])
-            )
+            self._apply(snapshot, standing[snapshot.document.role, match_key(snapshot.account)])
         latest = [snapshot for rivals in standing.values() for snapshot in rivals]
         self.closed = [s for s in latest if answers.to(EVERY_SOURCE, CLOSED_ACCOUNT, s.key)]
         self.current = [snapshot for snapshot in latest if snapshot not in self.closed]

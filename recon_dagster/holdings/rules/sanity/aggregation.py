@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
-from recon_dagster.core.money import ZERO
+from recon_dagster.core.groups import grouped
+from recon_dagster.core.money import ZERO, sum_of
 from recon_dagster.core.text import listed
 from recon_dagster.holdings.models import CheckName, Level, Return, match_key
 from recon_dagster.holdings.models.reviews import CheckResult, Flag, Household, Position, total_value
@@ -76,9 +77,7 @@ def check_aggregation(household: Household, settings: AggregationSettings) -> Ch
 
 def _wholes(household: Household) -> Iterator[_Whole]:
     sleeve_of = {key: position.sleeve for position in household.positions for key in position.keys}
-    below: dict[tuple[str, str], list[Return]] = {}
-    for entry in household.returns:
-        below.setdefault((entry.level, _period(entry)), []).append(entry)
+    below = grouped(household.returns, lambda entry: (entry.level, _period(entry)))
     for stated in household.returns:
         period, name = _period(stated), match_key(stated.name)
         positions = below.get((Level.POSITION, period), [])
@@ -97,7 +96,7 @@ def _period(entry: Return) -> str:
 
 
 def _start(parts: Sequence[Return]) -> Decimal:
-    return sum((part.start_value or ZERO for part in parts), ZERO)
+    return sum_of(part.start_value for part in parts)
 
 
 def _weighted(parts: Sequence[Return]) -> Decimal | None:

@@ -30,11 +30,13 @@ class _Omission:
     finding: str
     contaminates: Callable[[Sequence[Position]], str]
 
-
-def _gain_estimates(positions: Sequence[Position]) -> str:
-    if positions[0].account:
-        return gain_estimate(positions[0])
-    return f"any realized-gain estimate for {listed(position.label for position in positions)}"
+    def flags(self, positions: Sequence[Position]) -> Iterator[Flag]:
+        for account, own in grouped(filter(self.applies, positions), lambda p: match_key(p.account)).items():
+            identity, finding = f"{self.name}/{account}", self.finding.format(_names(own))
+            # Without values, so that accepting the omission outlasts the next day's prices.
+            figures = {"positions": sorted(position.label for position in own)}
+            spoilt = self.contaminates(own)
+            yield Flag(CheckName.COMPLETENESS, identity, scope_of(own), finding, spoilt, figures, own)
 
 
 def _has_no_real_basis(position: Position) -> bool:
@@ -66,19 +68,19 @@ _OMISSIONS = (
         "cost_basis",
         lambda p: p.cost_basis is None and not (p.is_cash or p.is_margined or p.has_foreign_basis),
         "No cost basis for {}.",
-        _gain_estimates,
+        gain_estimate,
     ),
     _Omission(
         "basis_currency",
         lambda p: p.has_foreign_basis and not p.is_cash,
         "The cost basis of {} is in another currency than the value, with no rate, so it is left out.",
-        _gain_estimates,
+        gain_estimate,
     ),
     _Omission(
         "zero_basis",
         _has_no_real_basis,
         "A cost basis of zero or less for {}, which usually stands for a missing one.",
-        _gain_estimates,
+        gain_estimate,
     ),
     _Omission(
         "quantity",
@@ -94,22 +96,8 @@ def check_completeness(household: Household, settings: CompletenessSettings) -> 
         *_untagged(household, settings),
         *map(_unread, household.refused_files),
         *map(_left_out, household.left_out),
+        *(flag for omission in _OMISSIONS for flag in omission.flags(household.positions)),
     ]
-    for omission in _OMISSIONS:
-        lacking = filter(omission.applies, household.positions)
-        for account, positions in grouped(lacking, lambda position: match_key(position.account)).items():
-            flags.append(
-                Flag(
-                    CheckName.COMPLETENESS,
-                    f"{omission.name}/{account}",
-                    scope_of(positions),
-                    omission.finding.format(_names(positions)),
-                    omission.contaminates(positions),
-                    # Without values, so that accepting the omission outlasts the next day's prices.
-                    {"positions": sorted(position.label for position in positions)},
-                    positions,
-                )
-            )
     if reported_value(household) is None:
         lacked = lacking_value(household)
         finding = (

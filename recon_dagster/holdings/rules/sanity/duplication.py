@@ -158,9 +158,8 @@ def _by_amount(rows: Sequence[Position]) -> list[list[Position]]:
 
 
 def _are_lots(rows: Sequence[Position]) -> bool:
-    return len({row.label for row in rows}) == 1 and len({(row.lot, row.acquired) for row in rows}) == len(
-        rows
-    )
+    labels, lots = {row.label for row in rows}, {(row.lot, row.acquired) for row in rows}
+    return len(labels) == 1 and len(lots) == len(rows)
 
 
 def _repeated_rows(positions: Sequence[Position]) -> Iterator[Flag]:

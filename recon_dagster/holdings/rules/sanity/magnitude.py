@@ -1,16 +1,27 @@
-"""A gain or loss too large for the asset type and the time held is more likely a bad mark than luck."""
+"""Gains, losses and changes between deliveries that are more likely a bad mark or file than luck."""
 
+from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
 from functools import cache, partial
 
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.errors import quoted
-from recon_dagster.core.money import plain, to_cents
+from recon_dagster.core.groups import grouped
+from recon_dagster.core.money import ZERO, plain, to_cents
 from recon_dagster.core.text import counted
-from recon_dagster.holdings.models import AssetType, CheckName, match_key
-from recon_dagster.holdings.models.reviews import CheckResult, Doubt, Flag, Household, Position
+from recon_dagster.holdings.models import AssetType, CheckName, Transaction, match_key
+from recon_dagster.holdings.models.reviews import (
+    CheckResult,
+    Doubt,
+    Flag,
+    Household,
+    Position,
+    Renewal,
+    total_value,
+)
 from recon_dagster.holdings.rules.phrases import (
+    EVERY_WEIGHT,
     drift_rows,
     gain_estimate,
     identity_of,
@@ -20,7 +31,6 @@ from recon_dagster.holdings.rules.phrases import (
     share_lacking,
 )
 from recon_dagster.holdings.rules.questions import EVERY_SOURCE, STOCK_OR_FUND
-from recon_dagster.holdings.rules.sanity.change import unexplained_change
 from recon_dagster.holdings.rules.sanity.temporal import Fundings
 from recon_dagster.holdings.settings import MagnitudeSettings
 
@@ -35,10 +45,12 @@ _NOUNS = {
     AssetType.CRYPTO: "a crypto asset",
     AssetType.UNKNOWN: "any listed asset",
 }
+_FLOWS = {"paid_in": 1, "income": 1, "paid_out": -1}
+_TRADES = {"buy": 1, "sell": -1}
 
 
 def check_magnitude(household: Household, fundings: Fundings, settings: MagnitudeSettings) -> CheckResult:
-    flags, doubts, judged, missing = list(unexplained_change(household, settings)), [], 0, 0
+    flags, doubts, judged, missing = list(_unexplained_change(household, settings)), [], 0, 0
     needed: dict[str, None] = {}
     highest = cache(partial(_highest_multiple, settings=settings))
     lowest = cache(partial(_lowest_multiple, settings=settings))
@@ -46,14 +58,12 @@ def check_magnitude(household: Household, fundings: Fundings, settings: Magnitud
         value, basis = position.market_value, position.cost_basis
         if position.is_margined or value == 0:
             continue
+        funded_on = fundings.first(position)
         if position.asset_type is AssetType.DERIVATIVE:
             # An option can end at nothing, and in any period. A basis per share shows as a hundredfold gain.
             if value and basis and value / basis > settings.option_multiple:
-                flags.append(
-                    _flag(position, value, basis, settings.option_multiple, fundings.first(position))
-                )
+                flags.append(_flag(position, value, basis, settings.option_multiple, funded_on))
             continue
-        funded_on = fundings.first(position)
         years = _years_begun(funded_on, position.as_of) if funded_on and position.as_of else None
         has_gain = value is not None and basis is not None and basis * value > 0
         if has_gain and years:
@@ -83,15 +93,10 @@ def _years_begun(start: date, end: date) -> int:
 
 def _highest_multiple(asset_type: AssetType, years: int | None, settings: MagnitudeSettings) -> Decimal:
     if asset_type is AssetType.PRIVATE:
-        steps = {
-            1: settings.private_1y_multiple,
-            3: settings.private_3y_multiple,
-            5: settings.private_5y_multiple,
-        }
+        steps = settings.private_1y_multiple, settings.private_3y_multiple, settings.private_5y_multiple
+        within = (step for age, step in zip((1, 3, 5), steps, strict=True) if years and years <= age)
         # Beyond the last step a mark is implausible whatever the period, so that needs no date.
-        return next(
-            (step for age, step in steps.items() if years and years <= age), settings.private_later_multiple
-        )
+        return next(within, settings.private_later_multiple)
     yearly = 1 + _first_year_pct(asset_type, settings, settings.stock_pct) / 100
     return min(yearly**years, settings.any_multiple) if years else settings.any_multiple
 
@@ -140,8 +145,65 @@ def _flag(position: Position, value: Decimal, basis: Decimal, limit: Decimal, fu
         scope_of([position]),
         f"Marked at {money(value)} on a basis of {money(basis)}: {gain} {held}, where up to {plausible} is "
         f"plausible for {_NOUNS[position.asset_type]}. Please confirm the mark.",
-        f"{drift_rows([position])}, and {gain_estimate(position)}",
+        f"{drift_rows([position])}, and {gain_estimate([position])}",
         {"market_value": value, "cost_basis": basis},
         [position],
         value - basis,
     )
+
+
+def _unexplained_change(household: Household, settings: MagnitudeSettings) -> Iterator[Flag]:
+    """From one delivery to the next, a household's value should move with prices and transactions."""
+    if not (renewal := household.renewal) or len(household.currencies) > 1:
+        return
+    currencies = dict.fromkeys(p.currency for p in (*renewal.before, *renewal.after) if p.currency)
+    change = total_value(renewal.after) - total_value(renewal.before)
+    now = total_value(household.positions)
+    before, by_prices = now - change, _price_effect(renewal, settings)
+    flows = sum(map(_flow, renewal.entries), ZERO)
+    trades = sum((_TRADES.get(e.type or "buy", 0) * abs(e.amount or ZERO) for e in renewal.entries), ZERO)
+    # A trade moves the total only where the positions leave out the cash that it is paid from.
+    has_cash = any(position.is_cash for position in (*renewal.before, *renewal.after))
+    by_entries = min(
+        (flows, flows + trades * (not has_cash)), key=lambda flow: abs(change - by_prices - flow)
+    )
+    rest = change - by_prices - by_entries
+    if len(currencies) > 1:
+        finding = f"The figures were in {' and are now in '.join(currencies)}."
+    elif min(abs(change), abs(rest)) * 100 > settings.change_pct * abs(before):
+        share = f" ({percent(abs(change / before) * 100)})" if before else ""
+        finding = (
+            f"The holdings have {'risen' if change > 0 else 'fallen'} by {money(abs(change))}{share} since "
+            f"the last delivery, from {money(before)} to {money(now)}. Prices explain {money(by_prices)} and "
+            f"transactions {money(by_entries)}, which leaves {money(rest)}."
+        )
+    else:
+        return
+    figures = {"before": to_cents(before), "holdings_total": to_cents(now)}
+    cash = rest if len(currencies) < 2 else None
+    yield Flag(CheckName.MAGNITUDE, "change", "household", finding, EVERY_WEIGHT, figures, cash=cash)
+
+
+def _price_effect(renewal: Renewal, settings: MagnitudeSettings) -> Decimal:
+    """What the earlier holdings would gain at the later prices. Only a stated, plausible one counts."""
+    later = grouped(renewal.after, identity_of)
+    effect = ZERO
+    for old in renewal.before:
+        new = later.get(identity_of(old), [old])[0]
+        if old.price and new.price and not old.is_margined:
+            move = _unit_value(new) / _unit_value(old) - 1
+            if (
+                old.asset_type is AssetType.DERIVATIVE
+                or -settings.loss_pct <= move * 100 <= settings.stock_pct
+            ):
+                effect += total_value([old]) * move
+    return effect
+
+
+def _unit_value(position: Position) -> Decimal:
+    return (position.price or ZERO) * (position.fx_rate or 1)
+
+
+def _flow(entry: Transaction) -> Decimal:
+    amount = entry.amount or ZERO
+    return amount if entry.type == "transfer" else _FLOWS.get(entry.type or "", 0) * abs(amount)

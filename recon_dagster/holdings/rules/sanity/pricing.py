@@ -1,13 +1,16 @@
-"""A position's value should be its quantity times its price, in the way that its kind is quoted."""
+"""A position's figures should agree: its value with its quantity and price, its side, cost, gain and rate."""
 
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from statistics import median_low
 
 from recon_dagster.core.currencies import MINOR_UNITS
+from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import CENT, ZERO, plain, readable
-from recon_dagster.holdings.models import AssetType, CheckName
+from recon_dagster.holdings.models import AssetType, CheckName, match_key
 from recon_dagster.holdings.models.reviews import Flag, Position
+from recon_dagster.holdings.rules.likeness import nearly
 from recon_dagster.holdings.rules.phrases import drift_rows, identity_of, money, scope_of
 from recon_dagster.holdings.settings import ReconciliationSettings
 
@@ -24,6 +27,20 @@ _INFLATION_LINKED = re.compile(r"\btips\b|\binfl|index.?linked|\bi/l\b|treas.*(?
 _HIGHEST_INDEX_FACTOR = 3
 _MATURITY = re.compile(r"\b20[2-9]\d\b|\b\d\d?/\d\d")  # in the name of a bond that nothing else marks
 _WARRANT = re.compile(r"\bwar(?:rants?)?\b", re.I)
+# A bond's cost is amortised, and contracts and private assets share their symbols with others.
+_PLAIN = (AssetType.STOCK, AssetType.EQUITY_FUND, AssetType.BOND_FUND, AssetType.UNKNOWN)
+_ROUNDING = Decimal("0.01")
+_WITHIN_A_DAY = Decimal("0.1")
+# Round figures that only show a misplaced decimal mark or a wrong currency. Nothing is converted with them.
+_PER_DOLLAR = {
+    "USD": 1, "EUR": 0.9, "GBP": 0.7, "CHF": 1, "CAD": 1.3, "AUD": 1.4, "NZD": 1.6, "SGD": 1.4,
+    "JPY": 125, "HKD": 7.8, "CNY": 7, "SEK": 9, "NOK": 9, "DKK": 6.5,
+}  # fmt: skip
+_WIDEST_SWING = 2
+_SAME_DAY = Decimal("0.02")
+
+
+_Stated = tuple[Decimal, Decimal, Decimal]  # quantity, price and value
 
 
 def mispriced(positions: Sequence[Position], settings: ReconciliationSettings) -> Iterator[Flag]:
@@ -35,13 +52,11 @@ def mispriced(positions: Sequence[Position], settings: ReconciliationSettings) -
         if quoted_in(position):
             continue
         if line.price < 0:
-            yield price_flag(position, f"Priced at {readable(line.price, 2)}, which is below zero.", None)
+            yield _flag(position, f"Priced at {readable(line.price, 2)}, which is below zero.", None)
         elif product != line.market_value or line.multiplier or line.price_currency or is_option:
-            factors = quoting_factors(position)
-            if not any(
-                _fits(position, line.quantity, line.price, line.market_value, f, settings) for f in factors
-            ):
-                yield _mismatch(position, line.quantity, line.price, line.market_value, factors)
+            stated, factors = (line.quantity, line.price, line.market_value), _quoting_factors(position)
+            if not any(_fits(position, stated, factor, settings) for factor in factors):
+                yield _mismatch(position, stated, factors)
 
 
 def quoted_in(position: Position) -> str:
@@ -51,7 +66,7 @@ def quoted_in(position: Position) -> str:
     return code if line.currency not in (None, code) and not line.fx_rate else ""
 
 
-def quoting_factors(position: Position) -> Sequence[Decimal]:
+def _quoting_factors(position: Position) -> Sequence[Decimal]:
     line = position.stated
     factors = _FACTORS.get(position.asset_type, (_ONE,))
     if position.asset_type is AssetType.DERIVATIVE and _WARRANT.search(f"{line.asset_type} {line.name}"):
@@ -68,20 +83,11 @@ def quoting_factors(position: Position) -> Sequence[Decimal]:
     return factors
 
 
-def _fits(
-    position: Position,
-    quantity: Decimal,
-    price: Decimal,
-    value: Decimal,
-    factor: Decimal,
-    settings: ReconciliationSettings,
-) -> bool:
+def _fits(position: Position, stated: _Stated, factor: Decimal, settings: ReconciliationSettings) -> bool:
+    quantity, price, value = stated
     expected, is_bond = quantity * price * factor, position.asset_type is AssetType.BOND
-    if (
-        is_bond
-        and _INFLATION_LINKED.search(position.name or "")
-        and expected < value < _HIGHEST_INDEX_FACTOR * expected
-    ):
+    is_linked = is_bond and _INFLATION_LINKED.search(position.name or "")
+    if is_linked and expected < value < _HIGHEST_INDEX_FACTOR * expected:
         return True
     share = settings.bond_price_tolerance_pct if is_bond else settings.price_tolerance_pct
     rounding = factor * (
@@ -98,17 +104,16 @@ def _half_unit(figure: Decimal) -> Decimal:
     return Decimal(10) ** -max(2, len(plain(figure).partition(".")[2])) / 2
 
 
-def _mismatch(
-    position: Position, quantity: Decimal, price: Decimal, value: Decimal, factors: Sequence[Decimal]
-) -> Flag:
+def _mismatch(position: Position, stated: _Stated, factors: Sequence[Decimal]) -> Flag:
+    quantity, price, value = stated
     factor = min(factors, key=lambda each: abs(quantity * price * each - value))
     expected = quantity * price * factor
     sum_shown = f"{readable(quantity)} at {readable(price, 2)}" + f", times {plain(factor)}," * (factor != 1)
     finding = f"Valued at {money(value)}, but {sum_shown} is {money(expected)}. One of the three is wrong."
-    return price_flag(position, finding, (value - expected) * (position.fx_rate or 1))
+    return _flag(position, finding, (value - expected) * (position.fx_rate or 1))
 
 
-def price_flag(position: Position, finding: str, cash: Decimal | None, about: str = "price") -> Flag:
+def _flag(position: Position, finding: str, cash: Decimal | None, about: str = "price") -> Flag:
     return Flag(
         CheckName.RECONCILIATION,
         f"{about}/{identity_of(position)}",
@@ -119,3 +124,84 @@ def price_flag(position: Position, finding: str, cash: Decimal | None, about: st
         [position],
         cash,
     )
+
+
+def contradictions(positions: Sequence[Position]) -> Iterator[Flag]:
+    yield from _misconverted(positions)
+    for position in positions:
+        value = position.market_value
+        if match_key(position.lot) == "short" and value and value > 0 and not position.is_cash:
+            finding = f"It is on the short side of its account, but counts as an asset of {money(value)}."
+            yield _flag(position, finding, 2 * value, "side")
+    plain = [p for p in positions if p.asset_type in _PLAIN and not (p.stated.price_currency or p.fx_rate)]
+    for position in plain:
+        if finding := _about_cost(position):
+            yield _flag(position, finding, None, "cost")
+    yield from _two_prices(plain)
+
+
+def _about_cost(position: Position) -> str:
+    line, value, basis = position.stated, position.market_value, position.cost_basis
+    if not (value and basis and basis * value > 0):
+        return ""
+    if line.cost_basis and line.unit_cost and line.quantity:
+        costs = [abs(line.unit_cost * line.quantity) * factor for factor in _quoting_factors(position)]
+        if all(abs(cost - abs(basis)) > _ROUNDING * (abs(basis) + abs(line.quantity)) + 1 for cost in costs):
+            return f"Its basis is {money(basis)}, but its quantity times its unit cost is {money(costs[0])}."
+    if line.unrealised:
+        gain = value - basis
+        is_percent = abs(line.unrealised - gain / abs(basis) * 100) <= 1
+        if abs(line.unrealised - gain) > _ROUNDING * max(abs(value), abs(basis)) + 1 and not is_percent:
+            return f"Its gain is stated as {money(line.unrealised)}, but value less basis is {money(gain)}."
+    return ""
+
+
+def _two_prices(positions: Sequence[Position]) -> Iterator[Flag]:
+    def mark(p: Position) -> tuple[object, ...]:
+        return match_key(p.symbol), p.identifier, p.currency, p.as_of or p.origin.delivery_id
+
+    prices = {p: p.price for p in positions if p.symbol and p.price and p.price > 0}
+    for rows in (rows for rows in grouped(prices, mark).values() if rows[1:]):
+        low, high = min(rows, key=prices.__getitem__), max(rows, key=prices.__getitem__)
+        if not nearly(prices[low], prices[high], _WITHIN_A_DAY):
+            finding = (
+                f"Priced at {readable(prices[low], 2)}, while {scope_of([high])} is priced at "
+                f"{readable(prices[high], 2)} on the same day."
+            )
+            yield _flag(low, finding, None, "prices")
+
+
+def _misconverted(positions: Sequence[Position]) -> Iterator[Flag]:
+    """A price in another currency than its value implies a rate, which should be a believable one."""
+    foreign = (p for p in positions if quoted_in(p) and p.quantity and p.price and not p.is_margined)
+    valued = (position for position in foreign if position.stated.market_value is not None)
+    for (code, own, _), rows in grouped(valued, lambda p: (quoted_in(p), p.currency or "", p.as_of)).items():
+        is_known = {code, own} <= _PER_DOLLAR.keys()
+        rough = Decimal(_PER_DOLLAR[own] / _PER_DOLLAR[code]) if is_known else None
+        rates = {position: _believable_rates(position, rough) for position in rows}
+        shared = median_low([found[0] for found in rates.values() if found] or [Decimal(0)])
+        for position, found in rates.items():
+            product, value = _product(position), position.market_value or Decimal(0)
+            if abs(product - value) <= CENT:
+                fault = "as if the two currencies were one"
+            elif not found:
+                fault = "which is no believable rate"
+            elif not any(nearly(rate, shared, _SAME_DAY) for rate in found):
+                fault = f"where another position has a rate of {shared:.4g}"
+            else:
+                continue
+            finding = (
+                f"Valued at {money(value)} {own} for a quantity times price of {money(product)} "
+                f"{position.stated.price_currency}, {fault}."
+            )
+            yield _flag(position, finding, None)
+
+
+def _product(position: Position) -> Decimal:
+    return (position.quantity or Decimal(0)) * (position.price or 0)
+
+
+def _believable_rates(position: Position, rough: Decimal | None) -> list[Decimal]:
+    """One for each way in which its price may be quoted."""
+    rates = ((position.market_value or 0) / (_product(position) * f) for f in _quoting_factors(position))
+    return [r for r in rates if r > 0 and (not rough or rough / _WIDEST_SWING < r < rough * _WIDEST_SWING)]

@@ -17,8 +17,7 @@ from recon_dagster.holdings.models.reviews import (
     total_value,
 )
 from recon_dagster.holdings.rules.phrases import EVERY_WEIGHT, account_name, money, percent
-from recon_dagster.holdings.rules.sanity.contradictions import contradictions
-from recon_dagster.holdings.rules.sanity.pricing import mispriced, quoted_in
+from recon_dagster.holdings.rules.sanity.pricing import contradictions, mispriced, quoted_in
 from recon_dagster.holdings.settings import ReconciliationSettings
 
 Part = tuple[str, int | None]  # an account in one delivery

@@ -14,6 +14,13 @@ from recon_dagster.orders.models.labels import (
 )
 from recon_dagster.orders.models.orders import Mismatch
 
+_CONSEQUENCES = {
+    Classification.HARD_REJECT: (RecommendedAction.BLOCK_AND_NOTIFY, Autonomy.L3),
+    Classification.REVIEW: (RecommendedAction.REQUEST_BUYER_CONFIRMATION, Autonomy.L2),
+    Classification.ESCALATE: (RecommendedAction.ESCALATE, Autonomy.L1),
+    Classification.AUTO_ACCEPT: (RecommendedAction.ACCEPT_BUYER_PRICE, Autonomy.L3),
+}
+
 
 class RoutingInvariantError(Exception):
     """A mismatch reached a recipe that must never see it. This is a bug, and no input can cause it."""
@@ -38,6 +45,13 @@ class RecipeResult:
     recommended_action: RecommendedAction
     autonomy_level: Autonomy
 
+    @classmethod
+    def of(cls, recipe: Recipe | None, classification: Classification) -> "RecipeResult":
+        return cls(recipe, classification, *_CONSEQUENCES[classification])
+
+
+_BY_NO_RECIPE = RecipeResult.of(None, Classification.ESCALATE)
+
 
 @dataclass(frozen=True, slots=True)
 class Routed:
@@ -46,9 +60,7 @@ class Routed:
     mismatch: Mismatch
     intent: Intent | None = None
     shadow_verdict: Verdict | None = None
-    result: RecipeResult = RecipeResult(
-        None, Classification.ESCALATE, RecommendedAction.ESCALATE, Autonomy.L1
-    )
+    result: RecipeResult = _BY_NO_RECIPE
 
     @property
     def sub_type(self) -> SubType | None:

@@ -88,9 +88,8 @@ def _role(text: str) -> tuple[Key | None, int] | None:
     if words.MUREX.search(text):
         return Key.TRADE_ID, 0
     if words.OTHER_ID.search(text) or _VAGUE_ID.fullmatch(text.rstrip(":. #")):
-        return (
-            (None, 1) if _NOT_OURS.search(text) else (Key.TRADE_ID, 1 if words.OTHER_ID.search(text) else 2)
-        )
+        rank = 1 if words.OTHER_ID.search(text) else 2
+        return (None, 1) if _NOT_OURS.search(text) else (Key.TRADE_ID, rank)
     if words.VALUE_DATE.search(text) or words.AS_OF.search(text):
         return Key.VALUEDATE, 1
     if words.COUNTERPARTY.search(text) and not re.search(r"(?i)pays|rec|ref|contact|side", text):

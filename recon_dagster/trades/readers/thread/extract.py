@@ -2,19 +2,20 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
+from recon_dagster.core.errors import quoted
+from recon_dagster.core.groups import grouped
 from recon_dagster.formats.mail.parts import PICTURE
 from recon_dagster.formats.settings import DecimalMark
-from recon_dagster.trades.models import Email, Extraction, Key, Origin, Trade, Value
-from recon_dagster.trades.readers.prose.mentions import IN_SUBJECT, PLAIN, SCALE
+from recon_dagster.trades.models import Doubt, DoubtKind, Email, Extraction, Key, Origin, Trade, Value
+from recon_dagster.trades.readers.prose.mentions import IN_SUBJECT, PASSING, PLAIN, SCALE, Mention
 from recon_dagster.trades.readers.text import words
 from recon_dagster.trades.readers.text.amounts import CURRENCY, OTHER_DOLLARS, decimal_mark
 from recon_dagster.trades.readers.text.legs import Leg
-from recon_dagster.trades.readers.thread.guesses import guesses
 from recon_dagster.trades.readers.thread.messages import Reading, read_thread
 from recon_dagster.trades.readers.thread.scope import Claim, Reach, agreed, settle
 from recon_dagster.trades.readers.thread.totals import total_doubts
@@ -32,6 +33,7 @@ _ADDS_A_LEG = re.compile(
     r"(?i)\b(?:same|also|another|additional|missed|missing|forgot|add\w*|one more|left (?:off|out)|too"
     r"|as well)\b"
 )
+_VERB = re.compile(r" (?:ha(?:s|ve)|is|are|would|wants?|needs?|asks?|asked|dealt|traded)\b")
 
 
 def extract(
@@ -42,38 +44,31 @@ def extract(
 ) -> Extraction:
     """`mark` is the decimal mark to assume where the e-mail shows none."""
     thread = read_thread(email.text, {normalised(name) for name in own_names}, pointed)
-    if not (pointed or words.DEALING.search(email.text)):
-        return _with_doubts(email, thread, [], own_names, mark)
-    legs = [leg for reading in reversed(thread) for named in reading.legs.values() for leg in named]
+    is_dealing = words.DEALING.search(email.text)
+    readings = reversed(thread) if pointed or is_dealing else ()
+    legs = [leg for reading in readings for named in reading.legs.values() for leg in named]
     mark = decimal_mark(leg.amount for leg in legs if leg.amount) or mark
-    trades = []
-    for trade_id in dict.fromkeys(leg.trade_id for leg in legs):
-        span = next(leg.span for r in thread for leg in r.legs.get(trade_id, ()) if leg.extent or leg.table)
-        values = {
-            Key.VALUEDATE: _context(thread, trade_id, Key.VALUEDATE) or NOT_GIVEN,
-            Key.COUNTERPARTY: _counterparty(email.text, thread, trade_id),
-            Key.TRADE_ID: Value(trade_id, span),
-            Key.DISPLAY_CCY: _currency(email.text, thread, trade_id),
-            Key.PV: _unless_red(email, _pv(thread, trade_id, mark)),
-            Key.BREAKCLAUSE: _context(thread, trade_id, Key.BREAKCLAUSE) or Value("N", origin=Origin.DEFAULT),
-        }
-        values[Key.BREAKCLAUSE] = _unless_past(email.text, values[Key.BREAKCLAUSE], values[Key.VALUEDATE])
-        trades.append(Trade(trade_id, values))
-    return _with_doubts(email, thread, trades, own_names, mark)
-
-
-def _with_doubts(
-    email: Email,
-    thread: Sequence[Reading],
-    trades: Sequence[Trade],
-    own_names: Collection[str],
-    mark: DecimalMark | None,
-) -> Extraction:
+    trades = [_trade(email, thread, id_, mark) for id_ in dict.fromkeys(leg.trade_id for leg in legs)]
     totals = {doubt.about: doubt for reading in thread for doubt in total_doubts(reading, trades, mark)}
-    is_other_mail = not (trades or words.DEALING.search(email.text) or _MAY_BEAR_ON_TRADES.search(email.text))
+    is_other_mail = not (trades or is_dealing or _MAY_BEAR_ON_TRADES.search(email.text))
     passages = [] if is_other_mail else unread_passages(email, thread, trades, own_names, mark)
     doubts = [*value_doubts(trades), *totals.values(), *attachment_doubts(email), *unread_doubts(passages)]
-    return Extraction(trades, [*doubts, *guesses(email.text, thread, trades)])
+    return Extraction(trades, [*doubts, *_guesses(email.text, thread, trades)])
+
+
+def _trade(email: Email, thread: Sequence[Reading], trade_id: int, mark: DecimalMark | None) -> Trade:
+    span = next(leg.span for r in thread for leg in r.legs.get(trade_id, ()) if leg.extent or leg.table)
+    day = _context(thread, trade_id, Key.VALUEDATE) or NOT_GIVEN
+    flag = _context(thread, trade_id, Key.BREAKCLAUSE) or Value("N", origin=Origin.DEFAULT)
+    values = {
+        Key.VALUEDATE: day,
+        Key.COUNTERPARTY: _counterparty(email.text, thread, trade_id),
+        Key.TRADE_ID: Value(trade_id, span),
+        Key.DISPLAY_CCY: _currency(email.text, thread, trade_id),
+        Key.PV: _unless_red(email, _pv(thread, trade_id, mark)),
+        Key.BREAKCLAUSE: _unless_past(email.text, flag, day),
+    }
+    return Trade(trade_id, values)
 
 
 def _latest(legs: Sequence[Leg], values: Sequence[Value | None]) -> Value | None:
@@ -220,3 +215,30 @@ def _currency(text: str, thread: Sequence[Reading], trade_id: int) -> Value:
             None, value.span, "$ could be either of two dollars", ("USD", *filter(None, [other.value]))
         )
     return value
+
+
+def _guesses(text: str, thread: Sequence[Reading], trades: Sequence[Trade]) -> Iterator[Doubt]:
+    """Values that the e-mail alone does not vouch for. Where a reference file checks one, nobody is asked."""
+    named = {c.mention.span: c.mention for r in thread for c in r.claims.get(Key.COUNTERPARTY, ())}
+    for name, own in grouped(trades, lambda trade: trade.values[Key.COUNTERPARTY]).items():
+        if name.value and name.span in named and _may_start_with_a_verb(text, named[name.span]):
+            yield _guess(
+                f"Nothing says where the name starts in {quoted(str(name.value))}.", Key.COUNTERPARTY, own
+            )
+    priced = [trade for trade in trades if trade[Key.PV] is not None]
+    if priced and not words.PV.search(text):
+        yield _guess("Nothing says that the amounts are PVs.", Key.PV, priced)
+
+
+def _guess(summary: str, key: Key, trades: Sequence[Trade]) -> Doubt:
+    ids, span = tuple(trade.trade_id for trade in trades), trades[0].values[key].span
+    return Doubt(DoubtKind.UNREAD_TEXT, summary, ids, key, span, about=summary, is_guess=True)
+
+
+def _may_start_with_a_verb(text: str, name: Mention) -> bool:
+    """As `Ping Wessex Ltd` does. A name that is its sentence's subject, or is used again, does not."""
+    start, end = name.span
+    parts = str(name.value.value).split()
+    opens = not re.search(r"\w\W*$", text[name.clause.start : start])
+    is_bare = name.rank in (PASSING, IN_SUBJECT) and opens and len(parts) > 2
+    return is_bare and not _VERB.match(text, end) and len(re.findall(rf"\b{re.escape(parts[0])}\b", text)) < 2

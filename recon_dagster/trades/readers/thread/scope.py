@@ -266,11 +266,9 @@ def settle(claims: Sequence[Claim], trade_id: int) -> Value | None:
         return None
 
     def weight(claim: Claim) -> tuple[int, int]:
-        mention = claim.mention
+        rank, reach = claim.mention.rank, claim.reach
         # A currency sign in passing yields to "all in EUR". Otherwise nearness comes first.
-        return (
-            (mention.rank, claim.reach) if mention.topic is Key.DISPLAY_CCY else (claim.reach, mention.rank)
-        )
+        return (rank, reach) if claim.mention.topic is Key.DISPLAY_CCY else (reach, rank)
 
     best = min(map(weight, own))
     tied = [claim for claim in own if weight(claim) == best]

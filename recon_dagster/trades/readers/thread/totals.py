@@ -13,9 +13,11 @@ from recon_dagster.trades.readers.text.legs import Figure, Leg
 from recon_dagster.trades.readers.thread.messages import Reading
 from recon_dagster.trades.readers.thread.scope import settle
 
+Size = tuple[Decimal, Decimal]  # an amount, and by how much it may have been rounded
 
-def _size(reading: Reading, item: Leg | Figure, mark: DecimalMark | None) -> tuple[Decimal, Decimal] | None:
-    """An amount as this message gives it, and by how much it may have been rounded."""
+
+def _size(reading: Reading, item: Leg | Figure, mark: DecimalMark | None) -> Size | None:
+    """As this message gives it."""
     if not item.amount or (isinstance(item, Leg) and Key.PV in item.own):
         return None
     scale = item.zeros or settle(reading.claims.get(SCALE, ()), item.trade_id if isinstance(item, Leg) else 0)
@@ -23,9 +25,7 @@ def _size(reading: Reading, item: Leg | Figure, mark: DecimalMark | None) -> tup
     return (value, item.amount.rounding(value)) if isinstance(value, Decimal) else None
 
 
-def _sums(
-    reading: Reading, figure: Figure, mark: DecimalMark | None
-) -> Iterator[dict[int, tuple[Decimal, Decimal]]]:
+def _sums(reading: Reading, figure: Figure, mark: DecimalMark | None) -> Iterator[dict[int, Size]]:
     """The sets of legs that a total could cover, the likeliest first."""
     legs = [leg for own in reading.legs.values() for leg in own if leg.amount]
     at = figure.amount.span[0]
@@ -49,7 +49,7 @@ def _sums(
         yield {leg.trade_id: size for leg in choice if (size := _size(reading, leg, mark))}
 
 
-def _adds_up(total: tuple[Decimal, Decimal], parts: Sequence[tuple[Decimal, Decimal]]) -> bool:
+def _adds_up(total: Size, parts: Sequence[Size]) -> bool:
     """No leg is taken to be rounded more than its total, or 1m and 2m would make 3.9m."""
     size, rounding = total
     return abs(size - sum(part[0] for part in parts)) <= rounding + sum(min(p[1], rounding) for p in parts)

@@ -6,9 +6,9 @@ from decimal import Decimal
 
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.groups import grouped
-from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.money import ZERO, readable, sum_of
 from recon_dagster.core.text import listed
-from recon_dagster.engine.cases.table_questions import answered_meaning
+from recon_dagster.engine.cases.table_questions import given_meaning
 from recon_dagster.formats.dates import parse_date
 from recon_dagster.formats.numbers import parse_number
 from recon_dagster.formats.tables.columns import column_name, heading_key
@@ -43,11 +43,8 @@ class Meanings:
     ) -> None:
         def meaning(field: str, value: str) -> str | None:
             is_ignored = field == "status" and _is_ignored(value, settings.ignored_statuses)
-            return (
-                given.profile.meaning(field, value)
-                or answered_meaning(given.answers, source, field, value)
-                or (IGNORE if is_ignored else meaning_in(KNOWN["values"][field], value))
-            )
+            usual = IGNORE if is_ignored else meaning_in(KNOWN["values"][field], value)
+            return given_meaning(given.profile, given.answers, source, field, value) or usual
 
         written = {field: {record.text(field) or "" for record in records} for field in MEANINGS}
         # A column that is blank throughout says nothing. A blank among other values does.
@@ -98,10 +95,8 @@ def other_cells(
     remarks = [re.sub(r"\d", "", record.text("period") or "") for record in records]
     unknowns = []
     for name, at in columns.items():
-        key, is_remarks = (
-            heading_key(name),
-            is_listed(name, [*KNOWN["remark_columns"], *given.profile.remark_columns]),
-        )
+        key = heading_key(name)
+        is_remarks = is_listed(name, [*KNOWN["remark_columns"], *given.profile.remark_columns])
         written = [record for record in records if not is_blank(_cell(record, at))]
         filled = [record for record in written if _amount(_cell(record, at)) != 0]
         # Zero expenses say nothing, but zero under "Billable" or "Net à payer" does.
@@ -182,7 +177,7 @@ def _is_a_day(heading: str) -> bool:
 
 def _grid_fault(record: Record, days: Mapping[str, int]) -> str:
     """A calendar grid has a column for each day. Its letters mark days off."""
-    worked = sum((_amount(_cell(record, at)) or ZERO for at in days.values()), ZERO)
+    worked = sum_of(_amount(_cell(record, at)) for at in days.values())
     if not days or worked in (figure(record, "days") or ZERO, figure(record, "hours")):
         return ""
     return f"The calendar of {quoted(name_in(record))} adds up to {readable(worked)}, which is not its total."
