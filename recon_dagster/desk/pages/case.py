@@ -8,6 +8,7 @@ from recon_dagster.desk.serving.visit import Submitting, Visit, Visiting, status
 from recon_dagster.desk.work.cures import cure_for, known_subfolders
 from recon_dagster.desk.work.queue import Filters, find_cases
 from recon_dagster.desk.work.results import find_partitions, has_bench, require_case
+from recon_dagster.desk.work.sources import links_from
 from recon_dagster.engine.cases.decide import Request, decide
 from recon_dagster.engine.cases.story import Story, tell_story
 from recon_dagster.engine.intake.deliveries import get_delivery
@@ -70,6 +71,7 @@ def _page(visit: Visit, case_id: str, status: int = 200, **context: object) -> R
         "documents": documents,
         "cure": delivery and cure_for(visit.workspace, delivery),
         "subfolders": subfolders,
+        "setting_up": links_from(workflow, story) if workflow else {},
         "typed": {},
     }
     return visit.page("cases/case.html", status, **(shown | context))

@@ -54,7 +54,7 @@ def upload(
 
 
 @router.get("/uploads/{upload_id}")
-def progress(visit: Visiting, upload_id: str) -> Response:
+def progress(visit: Visiting, upload_id: str, waited: bool = False) -> Response:
     # Read first: a run that ends between the two looks must not make finished work seem stalled.
     was_busy = visit.desk.runner.is_busy
     followed = follow(visit.workspace, upload_id)
@@ -81,6 +81,11 @@ def progress(visit: Visiting, upload_id: str) -> Response:
             ],
         )
     advice = _advice(visit, followed, any(case["is_question"] for case in cases))
+    # Someone who has watched the upload goes straight on, if one table's mapping is all that is wrong.
+    if waited and visit.visitor and visit.visitor.may_decide and len(advice["cures"]) == 1:
+        (cure,) = advice["cures"].values()
+        if cure.has_mapping_page and cure.delivery.note and not cure.lacks_subfolder:
+            return visit.redirect(f"/sources/mapping/delivery/{cure.delivery.delivery_id}")
     return visit.page("uploads/upload.html", upload=followed, cases=cases, running=was_busy, **advice)
 
 
@@ -88,7 +93,7 @@ def _advice(visit: Visit, upload: Upload, has_questions: bool) -> dict[str, Any]
     """A file that was read without any doubt is not second-guessed."""
     workflow = visit.workspace.workflows.get(upload.workflow)
     if upload.state != "done" or not workflow:
-        return {"cures": {}, "uncured": [], "subfolders": []}
+        return {"cures": {}, "uncured": [], "subfolders": [], "mappable": []}
     ids = [file["delivery_id"] for file in upload.files]
     with visit.workspace.warehouse.read() as db:
         rows = DELIVERIES.rows(
@@ -97,14 +102,17 @@ def _advice(visit: Visit, upload: Upload, has_questions: bool) -> dict[str, Any]
         uncured, subfolders = uncured_files(db, workflow.name, min(ids)), known_subfolders(db, workflow)
     compared = {result["partition_key"] for result in upload.results if result["compared"]}
     cures: dict[int, Cure] = {}
+    mappable = []
     for delivery in (Delivery(**row) for row in rows):
         is_idle = compared.isdisjoint(delivery.partition_keys)
         if (delivery.note or is_idle or has_questions) and len(cures) < _CURES_SHOWN:
             cure = cure_for(visit.workspace, delivery)
+            mappable += [delivery.delivery_id] * (has_questions and cure.has_mapping_page)
             if cure.is_needed or (cure.seems and not compared and not workflow.intake.within):
                 cures[delivery.delivery_id] = cure
     has_sound_file = any(row["state"] == "loaded" and row["delivery_id"] not in cures for row in rows)
-    return {"cures": cures, "uncured": uncured if has_sound_file else [], "subfolders": subfolders}
+    uncured = uncured if has_sound_file else []
+    return {"cures": cures, "uncured": uncured, "subfolders": subfolders, "mappable": mappable}
 
 
 @router.post("/uploads/{upload_id}")

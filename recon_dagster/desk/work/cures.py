@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from recon_dagster.core.errors import ReconError
 from recon_dagster.engine.contract import Workflow, Workspace
 from recon_dagster.engine.intake.delivery_cases import DELIVERY_CASES
+from recon_dagster.engine.sources.subjects import may_be_mapped
 from recon_dagster.formats.files import MEGABYTE
 from recon_dagster.formats.looks import Form, Glance, glance_at
 from recon_dagster.warehouse.tables import Connection, Row, select
@@ -22,6 +23,7 @@ class Cure:
     belongs_in: Sequence[Workflow]
     has_only_headings: bool
     lacks_subfolder: bool
+    has_mapping_page: bool
 
     @property
     def is_needed(self) -> bool:
@@ -50,7 +52,9 @@ def cure_for(workspace: Workspace, delivery: Delivery) -> Cure:
         and not (others or seen.has_only_headings)
     )
     belongs_in = [workspace.workflows[name] for name in others]
-    return Cure(delivery, seems, belongs_in, seen.has_only_headings, lacks_subfolder)
+    is_own_table = seen.form is Form.TABLE and not (others or seen.has_only_headings)
+    has_mapping_page = bool(own and is_own_table and may_be_mapped(own, delivery))
+    return Cure(delivery, seems, belongs_in, seen.has_only_headings, lacks_subfolder, has_mapping_page)
 
 
 def _glance(workspace: Workspace, delivery: Delivery) -> Glance:

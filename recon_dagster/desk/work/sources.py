@@ -9,12 +9,16 @@ from tempfile import TemporaryDirectory
 
 from fastapi import UploadFile
 
+from recon_dagster.casebook.models import CaseState
+from recon_dagster.casebook.questions import QUESTION_CASES
 from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.text import folded
 from recon_dagster.desk.work.results import NotFoundError
 from recon_dagster.desk.work.uploads import safe_name
+from recon_dagster.engine.cases.story import Story
 from recon_dagster.engine.contract import Workflow, Workspace
+from recon_dagster.engine.intake.delivery_cases import REFERENCE_CASES
 from recon_dagster.engine.sources import changes, reference, subjects
 from recon_dagster.engine.sources.changes import Change
 from recon_dagster.engine.sources.contract import Preview, ReferenceFile
@@ -88,6 +92,25 @@ def offer_pair(
     folders = (pattern.replace("*", name) for pattern in pairing.folders)
     files = [kept(workspace, upload, folder) for upload, folder in zip(uploads, folders, strict=True)]
     return subjects.offer(workspace, workflow.name, files, actor, name=name, kind=kind)
+
+
+def links_from(workflow: Workflow, story: Story) -> dict[str, str]:
+    """By label, the pages under Sources on which a case can be looked into or cured."""
+    case, files = story.case, workflow.sources.reference
+    if change_id := case.kind == changes.KIND and case.figures["change_id"]:
+        return {"See what it changes": f"/sources/changes/{change_id}"}
+    if case.state != CaseState.OPEN:
+        return {}
+    if needed := next((own for own in files if own.case_if_missing == case.kind), None):
+        return {f"Upload the {needed.title.lower()}": f"/sources/reference/{needed.name}"}
+    if case.partition_key == REFERENCE_CASES:
+        return {"Open Sources": f"/sources?workflow={workflow.name}"}
+    if case.partition_key != QUESTION_CASES or not case.detail["profile_line"]:
+        return {}
+    pages = [f"reference/{own.name}" for own in files if own.place and own.name == case.figures["source"]]
+    tables = (own.delivery for own in story.sources if own.headings)
+    pages += [f"delivery/{own.delivery_id}" for own in tables if subjects.may_be_mapped(workflow, own)]
+    return {"Open the mapping": f"/sources/mapping/{pages[0]}"} if pages else {}
 
 
 def tables_among(workspace: Workspace, delivery_ids: Iterable[int]) -> list[Delivery]:

@@ -33,7 +33,7 @@ from recon_dagster.warehouse.archive import hash_file
 from recon_dagster.warehouse.tables import Connection, Row, scalar, select
 
 TRIED, SAVED = "reference_tried", "reference_changed"
-_KIND = "reference_change"
+KIND = "reference_change"
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Change:
 
     @property
     def case_id(self) -> str:
-        return case_id_for(self.workflow, _place(self.id), _KIND)
+        return case_id_for(self.workflow, _place(self.id), KIND)
 
     @property
     def cash(self) -> dict[str, Decimal]:
@@ -126,7 +126,7 @@ def find_change(db: Connection, change_id: str) -> Change | None:
     for case in (case for own in effect["cases"].values() for case in own):
         case["cash"] = case["cash"] and Decimal(case["cash"])
     awaiting = CaseState.AWAITING_CONFIRMATION.value
-    waits = CASES.rows(db, case_id=case_id_for(tried["workflow"], _place(change_id), _KIND), state=awaiting)
+    waits = CASES.rows(db, case_id=case_id_for(tried["workflow"], _place(change_id), KIND), state=awaiting)
     return Change(
         id=change_id,
         workflow=tried["workflow"],
@@ -185,7 +185,7 @@ def _ask_second_person(step: Step, change: Change, reason: str) -> None:
     summary = f"{change.title}. It closes {closes}, and takes {amounts} off cases or sets it aside."
     figures = {"change_id": change.id, "files": change.after, "cash": change.cash}
     subject = listed(f"reference/{name}" for name in change.after)
-    finding = Finding(_KIND, _KIND, subject, Severity.MAJOR, summary, figures, actions={SAVE.name: {}})
+    finding = Finding(KIND, KIND, subject, Severity.MAJOR, summary, figures, actions={SAVE.name: {}})
     file_findings(step, change.workflow, _place(change.id), [finding])
     decisions.propose(step.db, get_case(step.db, change.case_id), SAVE.name, "", reason, step.actor)
 

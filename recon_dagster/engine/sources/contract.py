@@ -126,7 +126,11 @@ class ReferenceFile:
     # Which profile reads it, if it may have one.
     place: Callable[[Home], Placement] | None = None
     is_named: Callable[[Path], bool] | None = None  # if other paths under reference/ count too
-    is_needed: bool = False
+    case_if_missing: str = ""  # the kind of case that opens while there is none
+
+    @property
+    def is_needed(self) -> bool:
+        return bool(self.case_if_missing)
 
 
 @dataclass(frozen=True)

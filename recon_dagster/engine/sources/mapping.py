@@ -120,10 +120,7 @@ class SourceMapping:
                     top = table_top(file.file, placement)
                     offered += _settings_of(placement, top)
                     _edit_table(draft, number, placement, top, choices)
-        for setting in offered:
-            if (chosen := choices.settings.get(setting.key)) is not None:
-                values = [value for value in chosen if value in setting.options]
-                draft.put(setting.key, values if setting.many else next(iter(values), None))
+        _edit_settings(draft, offered, choices)
         return draft.text
 
     def view(self, text: str) -> View:
@@ -218,6 +215,16 @@ class SourceMapping:
 def _settings_of(placement: Placement, top: TableTop) -> list[Setting]:
     styles = _STYLES | ({"sheet": ("Sheet", {own: own for own in top.sheets})} if top.sheets[1:] else {})
     return [*(Setting((*placement.within, key), *own) for key, own in styles.items()), *placement.settings]
+
+
+def _edit_settings(draft: Draft, offered: Sequence[Setting], choices: Choices) -> None:
+    """A column that is ticked in one list, such as the key, leaves the other lists."""
+    for setting in (own for own in offered if own.key in choices.settings):
+        values = [value for value in choices.settings[setting.key] if value in setting.options]
+        ticked = set(values) - set(draft.listed(setting.key)) if setting.many else ()
+        draft.put(setting.key, values if setting.many else next(iter(values), None))
+        for other in (own.key for own in offered if ticked and own.many and own is not setting):
+            draft.put(other, [value for value in draft.listed(other) if value not in ticked])
 
 
 def _edit_table(draft: Draft, number: int, placement: Placement, top: TableTop, choices: Choices) -> None:

@@ -29,6 +29,7 @@ class Subject:
     files: Sequence[Incoming]
     titles: Sequence[str] = ("",)
     pairing: Pairing | None = None
+    note: str = ""  # what is wrong with the delivery as it is read today
     kind: str = ""  # set for a new reconciliation, whose files are delivered when it is saved
     replacing: Mapping[str, str | None] = field(default_factory=dict)  # reference files, as `Change.after`
 
@@ -41,7 +42,9 @@ def of_delivery(workspace: Workspace, delivery_id: int) -> Subject:
         raise ReconError(f"{delivery.file_name} is no table that has columns to map.")
     if not (pairing := workflow.sources.pairing):
         name = delivery.folder.removeprefix(f"{workflow.name}/")
-        return Subject(workflow, name, mapper, incoming_of(workspace, workflow, [delivery]))
+        return Subject(
+            workflow, name, mapper, incoming_of(workspace, workflow, [delivery]), note=delivery.note
+        )
     name = delivery.folder.split("/")[1].lower()
     sides: dict[str, Delivery] = {}
     with workspace.warehouse.read() as db:
@@ -52,7 +55,7 @@ def of_delivery(workspace: Workspace, delivery_id: int) -> Subject:
             elif latest := select(db, _LATEST_IN_FOLDER, [folder]):
                 sides[title] = Delivery(**latest[0])
     files = incoming_of(workspace, workflow, list(sides.values()))
-    return Subject(workflow, name, mapper, files, list(sides), pairing)
+    return Subject(workflow, name, mapper, files, list(sides), pairing, delivery.note)
 
 
 _LATEST_IN_FOLDER = """
@@ -118,7 +121,7 @@ def of_offer(workspace: Workspace, offer_id: str) -> Subject:
     assert mapper and pairing
     require_new(workspace, pairing, detail["name"])
     titles = list(pairing.folders.values())
-    return Subject(workflow, detail["name"], mapper, files, titles, pairing, detail["kind"])
+    return Subject(workflow, detail["name"], mapper, files, titles, pairing, kind=detail["kind"])
 
 
 def require_new(workspace: Workspace, pairing: Pairing, name: str) -> None:

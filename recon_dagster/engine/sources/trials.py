@@ -76,13 +76,20 @@ def try_out(
     """Runs the workflow on a copy of the warehouse, as things are and then with the change and `arrivals`."""
     with _scratch_copy(workspace) as scratch:
         with suppress(ReconError):  # the change may be the cure
-            _settle(_opened(workspace, scratch), workflow)
-        cases_before, refused_before = _standing(_opened(workspace, scratch), workflow)
+            _settle(_Scratch(scratch, workspace), workflow)
+        cases_before, refused_before = _standing(_Scratch(scratch, workspace), workflow)
+        sources_before = _sources(_Scratch(scratch, workspace), workflow)
         _lay_over(scratch / "reference", overlay)
-        changed = _opened(workspace, scratch)
+        changed = _Scratch(scratch, workspace)
         for arrival in arrivals:
             put_in_inbox(changed, arrival.folder, arrival.file.name, arrival.sha256)
         _settle(changed, workflow)
+        for file, sources in _sources(changed, workflow).items():
+            if sources_before.get(file, sources) != sources:
+                raise ReconError(
+                    f"{file[1]} would be read by other headings than today, and so become another source's "
+                    "file. Keep its header row, sheet and section."
+                )
         cases, refused = _standing(changed, workflow)
         with changed.warehouse.read() as db:
             waiting = (
@@ -144,10 +151,6 @@ class _Scratch(Workspace):
         self._sections[ReadingSettings] = reading.model_copy(update={"settle_seconds": 0})
 
 
-def _opened(workspace: Workspace, scratch: Path) -> Workspace:
-    return _Scratch(scratch, workspace)
-
-
 def _link_reference(workspace: Workspace, folder: Path) -> None:
     """Links, because a list of counterparties can take gigabytes."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -180,6 +183,17 @@ def _standing(workspace: Workspace, workflow: Workflow) -> tuple[dict[str, Row],
     with workspace.warehouse.read() as db:
         cases, refused = select(db, _CASES, [workflow.name]), standing_refusals(db, workflow.name)
     return {case["id"]: case for case in cases}, {own.delivery_id: own for own in refused}
+
+
+def _sources(workspace: Workspace, workflow: Workflow) -> dict[tuple[int, str], list[str]]:
+    """By the id and name of each file that is read without a fault."""
+    query = f"""
+        SELECT delivery_id, file_name, list(DISTINCT source ORDER BY source)
+        FROM deliveries JOIN ({workflow.sources.query}) USING (delivery_id)
+        WHERE workflow = ? AND state = 'loaded' AND note = '' GROUP BY ALL
+    """
+    with workspace.warehouse.read() as db:
+        return {(id_, name): sources for id_, name, sources in db.execute(query, [workflow.name]).fetchall()}
 
 
 def _cash_of(case: Row | None) -> Counter[str]:

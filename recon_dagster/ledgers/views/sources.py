@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from recon_dagster import matching
 from recon_dagster.core.currencies import is_currency
+from recon_dagster.core.errors import quoted
 from recon_dagster.core.groups import grouped
-from recon_dagster.core.text import counted
+from recon_dagster.core.text import counted, listed
 from recon_dagster.engine.cases.panels import Listing, Shown
 from recon_dagster.engine.intake.incoming import Incoming
 from recon_dagster.engine.sources.contract import (
@@ -176,11 +177,17 @@ def _matches(workspace: Home, files: Sequence[Incoming]) -> tuple[list[Proof], L
     result = reconcile([ours], [theirs], definition)
     outcomes = [account.outcome for account in result.accounts]
     by_rule = grouped((match for outcome in outcomes for match in outcome.matches), lambda match: match.rule)
-    lines = {rule.name: (0, 0) for rule in definition.ordered_rules}
+    lines = {
+        rule.name: (0, 0)
+        for rule in definition.ordered_rules
+        if rule in definition.rules or by_rule.get(rule.name)
+    }
     lines |= {name: _sizes(own) for name, own in by_rule.items()}
     lines["Left open"] = _sizes([outcome.unmatched for outcome in outcomes])
     shown = {question.identity for file in (ours, theirs) for question in file.questions}
-    proofs = [Proof(note, holds=None) for note in result.prepared.notes]
+    idle = listed((quoted(rule.name) for rule in definition.ordered_rules if rule.name not in lines), 40)
+    notes = [*result.prepared.notes, *[f"These rules match nothing: {idle}."] * bool(idle)]
+    proofs = [Proof(note, holds=None) for note in notes]
     proofs += [Proof(fault.text, holds=False) for fault in result.faults]
     proofs += [
         Proof(f"It will ask: {q.wording}", holds=None) for q in result.questions if q.identity not in shown
@@ -195,10 +202,10 @@ def _sizes(groups: Sequence[matching.Match | matching.Pairing]) -> tuple[int, in
 
 
 def _shares(lines: Mapping[str, tuple[int, int]]) -> Listing:
-    """Each share is rounded down, as the desk's match rates are."""
+    """Each percentage is rounded down, as the desk's match rates are."""
     total = sum(map(sum, lines.values())) or 1
-    rows: list[list[Shown]] = [[name, *own, f"{100 * sum(own) // total}%"] for name, own in lines.items()]
-    return Listing("Matches", ("Rule", "Ours", "Theirs", "Share"), rows)
+    rows: list[list[Shown]] = [[name, *own, 100 * sum(own) // total] for name, own in lines.items()]
+    return Listing("Matches", ("Rule", "Ours", "Theirs", "Percent of all"), rows)
 
 
 def _propose(incoming: Incoming) -> dict[str, str]:

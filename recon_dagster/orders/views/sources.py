@@ -79,7 +79,7 @@ def _reference_file(name: str, title: str, description: str) -> ReferenceFile:
         partial(_check, name),
         partial(_place, name),
         partial(is_master_file, name),
-        is_needed=name == "items",
+        case_if_missing="no_master" if name == "items" else "",
     )
 
 

@@ -28,9 +28,9 @@ def test_a_cash_reconciliation_is_made_from_two_files(office):
     page = begin(desk, "../Main Bank", "cash", OURS, THEIRS)
     assert list(chosen(page).values())[:4] == ["date", "", "amount", "currency"]
     page = choose(desk, page, {"Column Tunniste": "reference"})
-    assert [row for row in matches(page) if not row.endswith(" 0%")] == [
-        "reference 2 2 80%",
-        "Left open 1 0 20%",
+    assert matches(page) == [
+        "reference 2 2 80",
+        "Left open 1 0 20",
     ]
     change = review(desk, page)
     assert (office.sql("FROM deliveries"), reference_files(office)) == ([], {})
@@ -53,10 +53,12 @@ def test_two_tables_are_compared_by_key_under_other_headings(office):
     columns = {"Column Depot": "Fund", "Column Code": "ISIN", "Column Qty": "Quantity"}
     page = choose(desk, page, {**columns, "These are compared": ["Quantity"]})
     assert matches(page) == [
-        "Same key, and equal 1 1 33%",
-        "Same key, with a difference 1 1 33%",
-        "On one side only 1 1 33%",
+        "Same key, and equal 1 1 33",
+        "Same key, with a difference 1 1 33",
+        "On one side only 1 1 33",
     ]
+    by_quantity = choose(desk, page, {"These name a row": ["Fund", "ISIN", "Quantity"]})
+    assert matches(by_quantity)[-1] == "On one side only 2 2 66"
     save(desk, review(desk, page))
     office.settle()
     assert office.sql("SELECT matched FROM partitions") == [{"matched": 1}]

@@ -173,6 +173,20 @@ net = "Ennen"
     assert files[f"dividends/{north['profile']}.toml"].startswith(b"# Ours.")
 
 
+def test_a_mapping_may_not_move_a_file_to_another_source(office):
+    two_tables = (
+        "Cash\nISIN,Currency,Net\nUS0378331005,USD,5.25\n"
+        "More\nSymbol,Currency,Net,Date\nX,USD,1.50,2025-04-14\n"
+    )
+    (office.home / "reference/dividends").mkdir()
+    (office.home / "reference/dividends/two.toml").write_text('section = "Cash"')
+    office.drop("dividends/custody/two.csv", two_tables)
+    office.settle()
+    desk, text = Visitor(office), 'section = "More"\nlayout = ["Symbol", "Currency", "Net", "Date"]'
+    page = choose(desk, mapping_of(desk, office, "two.csv"), text=text, save="true")
+    assert "become another source's file" in page.text
+
+
 def test_headings_and_values_stay_text(office):
     headings = ["'EUR'", "#1", 'a]"\n[b', "Gross - Tax", "*", "<b>"]
     rows = [["USD", "US0378331005", kind, "7.25", "1", "2"] for kind in ("*", 'D"]\\', "other")]

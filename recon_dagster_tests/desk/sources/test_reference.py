@@ -131,8 +131,10 @@ def test_an_answer_is_listed_with_its_source_and_forgotten_there(office):
     )
     office.settle()
     (question,) = office.cases()
-    office.decide(question["id"], "answer", value="harmless")
     desk = Visitor(office)
+    (mapping,) = desk.open(f"/cases/{question['id']}").tree.xpath("//a[.='Open the mapping']/@href")
+    assert desk.open(mapping).texts("//*[@class='entry asked']//strong") == ["Odd"]
+    office.decide(question["id"], "answer", value="harmless")
     address, fields = desk.open("/sources").form("//section[contains(., 'custody.csv')]//form")
     desk.post(address, data=fields)
     office.settle()

@@ -1,83 +1,17 @@
-"""A real desk process, the runs that it starts, and Chromium."""
-
-import os
-import shutil
-import socket
-import subprocess
-import sys
-import threading
-from contextlib import contextmanager
+"""Working cases in Chromium."""
 
 import pytest
-import uvicorn
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from recon_dagster_tests.desk.visitor import PASSWORD, Visitor, add_account
+from recon_dagster_tests.desk.browser.desks import CUT_OFF, RUN_MS, desk_page, idle_desk_page
+from recon_dagster_tests.desk.visitor import PASSWORD, add_account
 from recon_dagster_tests.ledgers.files import IBAN, mt940, paid, table
 from recon_dagster_tests.support import ROOT
-from recon_dagster_tests.support.ports import free_port
 
 pytestmark = pytest.mark.pipeline
-RUN_MS = 180_000
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-]
 DIVIDENDS = "coac_event_key,Account,Currency,PaymentDate,GrossAmount,WithholdingTax,NetAmount\n"
 BOOKS = DIVIDENDS + "E1,A,USD,2025-04-14,1000,150,850\nE2,A,CHF,2025-04-14,2000,700,1300\n"
 CUSTODY = DIVIDENDS + "E1,A,USD,2025-04-14,1000,300,700\nE2,A,CHF,2025-04-14,3000,1050,1950\n"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-
-
-@contextmanager
-def desk_page(browser, office):
-    port = free_port()
-    address = f"http://127.0.0.1:{port}"
-    command = [sys.executable, "-m", "recon_dagster.cli", "desk", "--port", str(port)]
-    environment = {**os.environ, "RECON_HOME": str(office.home), "RECON_USER": "ada"}
-    with (
-        subprocess.Popen(command, env=environment, cwd=ROOT, stdout=subprocess.PIPE, text=True) as server,
-        browser.new_context(base_url=address) as context,
-    ):
-        try:
-            assert address in server.stdout.readline()
-            page, faults = context.new_page(), []
-            page.on("pageerror", faults.append)
-            page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-            page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
-            page.goto("/")
-            yield page
-            assert faults == []
-        finally:
-            server.terminate()
-
-
-@contextmanager
-def idle_desk_page(browser, office, **device):
-    """A desk in this process, which starts no runs."""
-    server = uvicorn.Server(uvicorn.Config(Visitor(office).app, log_config=None))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        serving = threading.Thread(target=server.run, args=([listener],))
-        serving.start()
-        try:
-            with browser.new_context(base_url=address, **device) as context:
-                page, faults = context.new_page(), []
-                page.on("pageerror", faults.append)
-                yield page
-                assert faults == []
-        finally:
-            server.should_exit = True
-            serving.join()
 
 
 def upload(page, workflow, subfolder="", **files):
@@ -245,12 +179,6 @@ def test_a_typed_reason_is_kept_across_a_sign_in(browser, books, ids):
     assert books.sql("SELECT value, reason FROM decisions") == [
         {"value": "CC-7", "reason": "Too small\nto chase."}
     ]
-
-
-# Only a delivered table, or a listing as wide as one, may scroll sideways.
-CUT_OFF = """() => [...document.querySelectorAll("html, .card, .scroll:not(:has(> .grid)), .tabs")]
-    .filter((box) => !box.matches(".report") && box.scrollWidth > box.clientWidth + 1)
-    .map((box) => box.innerText.slice(0, 60))"""
 
 
 def test_pages_fit_a_phone_and_a_case_is_decided_there(browser, demo):
