@@ -111,7 +111,9 @@ def test_a_decision_blocks_until_it_is_confirmed_and_compared(books):
     books.settle(send=False)
     books.period("close", APRIL)
     (part,) = books.status()["workflows"]
-    assert part["decided"] == [{"cases": 1, "cash": "400", "action": "accept", "currency": "CHF"}]
+    assert [(own["action"], own["cash"], own["currency"]) for own in part["decided"]] == [
+        ("accept", "400", "CHF")
+    ]
 
 
 def test_a_month_with_nothing_delivered_is_closed_only_on_someones_word(books):

@@ -12,8 +12,12 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from recon_dagster.casebook.periods.manifest import MANIFEST, check_pack
-from recon_dagster_tests.periods.conftest import APPLE, APRIL, HEADER, NESTLE, SHELL, TOYOTA, copy_of
+from recon_dagster.engine.cases.attachments import Attachment
+from recon_dagster.engine.cases.decide import Request, decide_in
+from recon_dagster_tests.foundation.routine.clerk import Clerk, case_id
+from recon_dagster_tests.periods.conftest import APPLE, APRIL, HEADER, NESTLE, SHELL, TOYOTA, Books, copy_of
 from recon_dagster_tests.support import ROOT, recon
+from recon_dagster_tests.support.toy.workflow import WORKFLOW as TOY
 
 REASON = "=1+1 <b>agreed</b>"
 
@@ -141,3 +145,32 @@ def test_the_bytes_do_not_depend_on_when_it_is_first_made(closed, closed_home, t
     closed.settle(send=False)
     closed.period("reopen", APRIL, "--reason", "Restated.")
     assert closed.pack("--close", "1") == at_once
+
+
+def test_it_holds_attachments_write_offs_and_what_a_rule_accepted(tmp_path, travel):
+    travel("2025-04-10 12:00")
+    books = Books(tmp_path / "home", {"toy": TOY})
+    clerk = Clerk(books)
+    clerk.deliver({"fee": 5, "loss": -70, "later": 900})
+    clerk.rule("fee", 10, 100)
+    letter = Attachment("Bank's létter.pdf", b"We keep it.")
+    clerk.act(decide_in, Request(case_id("loss"), "write_off", "Refused.", attachments=[letter]))
+    clerk.decide("later", "put_off", value="2025-06-01")
+    clerk.compare()
+    travel("2025-05-02 12:00")
+    assert books.blockers() == ["open_case"]
+    books.close()
+    (part,) = books.status()["workflows"]
+    cash = {
+        name: own["cash"]
+        for name, own in part["roll_forward"][0].items()
+        if name != "currency" and own["cases"]
+    }
+    assert cash == {"raised": "975", "accepted": "5", "written_off": "70", "closing": "900"}
+
+    pack = ZipFile(io.BytesIO(books.pack()))
+    (attached,) = [name for name in pack.namelist() if name.startswith(f"toy/attachments/{case_id('loss')}/")]
+    assert pack.read(attached) == letter.content and attached.endswith(".pdf")
+    assert b"6850,1200,70,EUR" in pack.read("toy/tables/write_off_lines.csv")
+    assert b"accept, by the rule Small fees" in pack.read("summary.html")
+    assert check_pack(tmp_path / "pack.zip").faults == []

@@ -37,7 +37,8 @@ _TRAIL = """
 _CASES = """
     SELECT own.workflow, own.case_id, day, own.subject, kind,
            if(is_open, 'carried forward', own.state) AS state,
-           own.cash, own.currency, summary, own.action, coalesce(carried_because, reason) AS reason,
+           own.cash, own.currency, summary, own.action, reason_code,
+           coalesce(carried_because, reason) AS reason,
            coalesce(carried_by, decided_by) AS "by", confirmed_by
     FROM cases AS own LEFT JOIN decisions USING (decision_id)
     ORDER BY own.workflow, NOT is_open, day, own.subject, own.case_id
@@ -47,6 +48,7 @@ _SHEETS = {
     "statements": "FROM statements",
     "results": "SELECT * EXCLUDE (partition_key) FROM results",
     "cases": _CASES,
+    "write_off_lines": "SELECT * EXCLUDE (figures_digest) FROM write_off_lines",
     "deliveries": "FROM deliveries",
 }
 
@@ -126,7 +128,9 @@ def _write_tables(
     for name, record in records.items():
         for table, sha256 in record.tables.items():
             query = f"FROM read_parquet({literal(str(workspace.archive.path(sha256, table)))})"
-            queries.setdefault(table, []).append(f"SELECT {literal(name)} AS workflow, * {query}")
+            queries.setdefault(table, []).append(
+                f"SELECT {literal(name)} AS workflow, COLUMNS(lambda name: name != 'workflow') {query}"
+            )
             if table != "decisions":
                 _write_csv(db, query, folder / name / "tables" / f"{table}.csv")
     tables = {*_SHEETS, "decisions"} & queries.keys()

@@ -28,13 +28,24 @@ _TABLES = {
     """,
     "movements": "FROM month_movements ORDER BY audit_position NULLS FIRST, case_id, cases",
     "decisions": """
-        SELECT decisions.*, subject, cash, currency FROM decisions JOIN month_cases USING (case_id)
+        SELECT decisions.*, rules.name AS standing_rule, subject, own.cash, own.currency
+        FROM decisions JOIN month_cases AS own USING (case_id)
+        LEFT JOIN standing_rules AS rules USING (rule_id)
         ORDER BY decisions.decision_id
     """,
     "comments": "FROM comments SEMI JOIN month_cases USING (case_id) ORDER BY ALL",
+    "attachments": "FROM attachments SEMI JOIN month_cases USING (case_id) ORDER BY attachment_id",
+    # A reversal may come from a case of its own, which names the line.
+    "write_off_lines": """
+        FROM write_off_lines WHERE case_id IN (SELECT case_id FROM month_cases)
+            OR '~write-off ' || reverses IN (SELECT partition_key FROM month_cases)
+        ORDER BY line_id
+    """,
+    "standing_rules": "FROM standing_rules WHERE workflow = $workflow ORDER BY rule_id",
     "deliveries": "FROM month_deliveries ORDER BY delivery_id",
     "answers": "FROM answers WHERE workflow = $workflow ORDER BY answer_id",
 }
+_ALWAYS = ("results", "figures", "cases", "decisions")  # the others are left out when they have no rows
 _STATEMENT_LINES = """
     CREATE OR REPLACE TEMP TABLE month_statements (
         account VARCHAR, currency VARCHAR, kind VARCHAR, label VARCHAR, amount DECIMAL(38,10), day DATE,
@@ -54,7 +65,7 @@ def freeze(month: Month, summary: Summary) -> str:
         for name, query in _queries(month):
             values = month.values_for(query) | {"path": str(path)}
             ((rows,),) = month.db.execute(f"COPY ({query}) TO $path (FORMAT parquet)", values).fetchall()
-            if rows or name in _TABLES:
+            if rows or name in _ALWAYS:
                 tables[name] = archive.put_file(path)
     position, head = audit.head(month.db)
     record = Record(
@@ -94,6 +105,9 @@ def _sources(month: Month) -> Iterator[tuple[str, str]]:
     for row in month.select("FROM month_deliveries WHERE sha256 IS NOT NULL"):
         month.workspace.archive.path(row["sha256"], row["file_name"])  # a close must not rest on a lost file
         yield f"sources/{row['delivery_id']}-{_safe(row['file_name'])}", row["sha256"]
+    for row in month.select(_TABLES["attachments"]):
+        month.workspace.archive.path(row["sha256"], row["file_name"])
+        yield f"attachments/{row['case_id']}/{row['attachment_id']}-{_safe(row['file_name'])}", row["sha256"]
     for row in month.select(_FETCHED):
         yield f"sources/{slug(row['kind'])}/{row['position']}-{row['partition_key']}.json", row["sha256"]
 

@@ -9,7 +9,7 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import in_currency
 from recon_dagster.core.text import counted, listed
 from recon_dagster.engine.cases.panels import Listing, Shown
-from recon_dagster.engine.periods.models import RollForward, Summary
+from recon_dagster.engine.periods.models import Decided, RollForward, Summary
 
 _NO_CASH = "No cash"
 _MOVEMENTS = {
@@ -69,8 +69,8 @@ def figure_listings(summary: Summary) -> list[Listing]:
             "Decided",
             ("Action", "Currency", "Cases", "Cash"),
             [
-                (d.action.replace("_", " "), d.currency, d.cases, _cash(d.cash, d.currency))
-                for d in summary.decided
+                (_action(own), own.currency, own.cases, _cash(own.cash, own.currency))
+                for own in summary.decided
             ],
         ),
         Listing(
@@ -148,6 +148,11 @@ def _roll_forward(currencies: Sequence[RollForward]) -> Iterator[Sequence[Shown]
             )
     if currencies:
         yield ("Cases", *(sum(getattr(own, name).cases for own in currencies) for name in _MOVEMENTS))
+
+
+def _action(decided: Decided) -> str:
+    action = decided.action.replace("_", " ")
+    return f"{action}, by the rule {decided.standing_rule}" if decided.standing_rule else action
 
 
 def _cash(cash: Decimal, currency: str) -> Decimal | None:

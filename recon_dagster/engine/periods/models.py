@@ -66,6 +66,7 @@ class RollForward(_Model):
     """Changes in the amount of open cases, with sign."""
     cured: Amount = Amount()
     accepted: Amount = Amount()
+    """By people, or by standing rules."""
     written_off: Amount = Amount()
     decided: Amount = Amount()
     """Settled by one of the workflow's own actions."""
@@ -97,6 +98,8 @@ class Expected(_Model):
 
 class Decided(Amount):
     action: str
+    standing_rule: str | None = None
+    """The name of the rule that accepted them, if no person did."""
     currency: str
 
 

@@ -41,8 +41,8 @@ _LISTS = {
         GROUP BY ALL ORDER BY ALL
     """,
     "decided": """
-        SELECT action, if(day IS NULL, '', coalesce(currency, '')) AS currency, count(*) AS cases,
-               coalesce(sum(cash) FILTER (day IS NOT NULL), 0) AS cash
+        SELECT action, standing_rule, if(day IS NULL, '', coalesce(currency, '')) AS currency,
+               count(*) AS cases, coalesce(sum(cash) FILTER (day IS NOT NULL), 0) AS cash
         FROM month_cases WHERE NOT is_open AND action IS NOT NULL GROUP BY ALL ORDER BY ALL
     """,
     "open": """

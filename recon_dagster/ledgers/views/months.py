@@ -15,6 +15,16 @@ WITH items AS (
               AS month
     FROM {_ITEMS}
 ),
+matches AS (
+    SELECT partition_key, match_id, sum(if(side = 'theirs', amount, -amount)) AS difference,
+           last_day(max(cleared_on)) AS cleared_in
+    FROM items WHERE match_id IS NOT NULL GROUP BY ALL
+),
+-- Entries in an unequal match agree only if the month's differences have been made up for.
+agreeing AS (
+    SELECT partition_key, match_id, cleared_in FROM matches
+    QUALIFY difference = 0 OR sum(difference) OVER (PARTITION BY partition_key, cleared_in) = 0
+),
 reach AS (
     SELECT partition_key, min(greatest(covers_until, entered, DATE '0001-01-01')) AS covered
     FROM ledgers_sides
@@ -27,9 +37,10 @@ SELECT partition_key, month AS day, nullif(currency, '') AS currency, false AS c
        coalesce(sum(amount) FILTER (side = 'theirs'), 0) AS theirs,
        format('entries: {{}} of ours, {{}} of theirs, digest {{}}', count_if(side = 'ours'),
               count_if(side = 'theirs'), md5(bit_xor(md5_number(item_id))::VARCHAR)[:8]) AS detail,
-       count(*) AS compared, count(*) FILTER (cleared_on <= month) AS matched,
+       count(*) AS compared, count(*) FILTER (cleared_in <= month) AS matched,
        bool_or(match_id IS NULL AND items.day > covered) AS is_waiting, list(DISTINCT delivery_id) AS sources
 FROM items JOIN ledgers_accounts USING (partition_key) LEFT JOIN reach USING (partition_key)
+LEFT JOIN agreeing USING (partition_key, match_id)
 GROUP BY 1, 2, 3
 """
 _KEYED = f"""

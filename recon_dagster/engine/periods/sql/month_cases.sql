@@ -119,10 +119,12 @@ moved AS (
     SELECT case_id FROM case_states WHERE is_new UNION SELECT case_id FROM month_movements
 )
 SELECT case_id, day, partition_key, subject, kind, cases.state, closed_at IS NULL AS is_open, cash, currency, summary,
-       opened_at, owner, decision_id, action, revision, cases.figures_digest, counts_after,
+       opened_at, owner, decision_id, action, standing_rule, revision, cases.figures_digest, counts_after,
        if(is_open, carried_by, NULL) AS carried_by, if(is_open, carried_because, NULL) AS carried_because
 FROM cases_in_reach JOIN cases USING (case_id) LEFT JOIN carried USING (case_id, figures_digest)
-LEFT JOIN (SELECT decision_id, action FROM decisions) USING (decision_id)
+LEFT JOIN (
+    SELECT decision_id, action, name AS standing_rule FROM decisions LEFT JOIN standing_rules USING (rule_id)
+) USING (decision_id)
 WHERE closed_at IS NULL OR case_id IN (FROM moved);
 
 CREATE OR REPLACE TEMP VIEW month_results AS
