@@ -116,8 +116,8 @@ def cell_at(cells: Sequence[Cell], header: Header, name: str) -> Cell:
     return cells[at] if at < len(cells) else ""
 
 
-def read_table(file: InputFile, fields: Sequence[Field]) -> Sheet:
-    grid, header = find_table(file, read_grids(file), fields)
+def read_table(file: InputFile, fields: Sequence[Field], grids: Sequence[Grid] | None = None) -> Sheet:
+    grid, header = find_table(file, read_grids(file) if grids is None else grids, fields)
     require_columns(file, header, fields)
     return read_sheet(file, grid, header, fields)
 

@@ -12,15 +12,7 @@ from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.settings import ReadingSettings
 from recon_dagster.formats.tables.grids import Grid, cell_text
-from recon_dagster.formats.tables.reading import (
-    Record,
-    Sheet,
-    cell_at,
-    find_table,
-    header_key,
-    read_sheet,
-    require_columns,
-)
+from recon_dagster.formats.tables.reading import Record, Sheet, cell_at, header_key, read_table
 from recon_dagster.formats.tables.styles import Unreadable, read_values
 from recon_dagster.holdings.models import (
     Balance,
@@ -135,7 +127,7 @@ def lone_value(file: InputFile, grids: Sequence[Grid]) -> tuple[str, str] | None
 def read(file: InputFile, grids: Sequence[Grid], role: Role, settings: AggregationSettings) -> Contents:
     if role is Role.REPORTED_VALUE and (lone := lone_value(file, grids)):
         return Contents(balances=[typed_value(lone[1], file.name, file.settings)])
-    sheet = _sheet(file, grids, role)
+    sheet = read_table(file, FIELDS[role], grids)
     left = [*unread.columns(sheet.header, sheet.records, is_companion=True), *unread.lines(sheet.notes)]
     match role:
         case Role.REPORTED_VALUE:
@@ -145,13 +137,6 @@ def read(file: InputFile, grids: Sequence[Grid], role: Role, settings: Aggregati
         case Role.TRANSACTIONS:
             return Contents(transactions=_transactions(sheet), unread=left)
     return Contents(returns=_returns(sheet, settings), unread=left)
-
-
-def _sheet(file: InputFile, grids: Sequence[Grid], role: Role) -> Sheet:
-    fields = FIELDS[role]
-    grid, header = find_table(file, grids, fields)
-    require_columns(file, header, fields)
-    return read_sheet(file, grid, header, fields)
 
 
 def _reported_values(file: InputFile, sheet: Sheet) -> list[Balance]:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from recon_dagster.engine.cases.table_questions import answered_meaning, unused_columns_question
+from recon_dagster.engine.cases.table_questions import given_meaning, unused_columns_question
 from recon_dagster.engine.sources.contract import (
     Placement,
     Preview,
@@ -54,9 +54,7 @@ def _check(name: str, workspace: Home) -> Preview:
     def statuses(record: Record) -> list[tuple[str, str, str | None]]:
         if not (status := record.text("status")):
             return []
-        stated = profiles.of(name).meaning("status", status) or answered_meaning(
-            answers, name, "status", status
-        )
+        stated = given_meaning(profiles.of(name), answers, name, "status", status)
         return [("status", status, stated or meaning_in(STATUSES, status))]
 
     records = tables.sheets[name].records
