@@ -29,13 +29,15 @@ class Board:
         self.taken = bytearray(len(self.items))
         self._open = [list(range(len(ours))), list(range(len(ours), len(self.items)))]
         self.members: dict[int, Sequence[int]] = {}
+        self.has_batches = any(item.details for item in self.items)
         self.reader = Reader(ours, theirs)
         self._clues: dict[int, Clues] = {}
         self._broken: dict[int, list[frozenset[int]]] = defaultdict(list)
         # The grade and the rivals of each item that a rule could not decide.
         self._rivals: dict[int, tuple[int, Collection[int]]] = {}
         self.matches: list[Match] = []
-        self.doubtful_sums: dict[frozenset[int], int] = {}
+        # Groups that add up and were not matched, each with its grade and the reason.
+        self.doubts: dict[frozenset[int], tuple[int, str]] = {}
 
     def open(self, side: int) -> list[int]:
         taken = self.taken
@@ -60,7 +62,7 @@ class Board:
     def clues(self, node: int) -> Clues:
         if (clues := self._clues.get(node)) is None:
             if len(self._clues) >= _MOST_CLUES_KEPT:
-                self._clues.clear()
+                self._clues.popitem()  # the newest, since each rule walks the items in the same order
             clues = self._clues[node] = self.reader.clues(self.items[node], self.sides[node])
         return clues
 
@@ -84,7 +86,7 @@ class Board:
     def is_forbidden(self, nodes: Iterable[int]) -> bool:
         if not self._broken:
             return False
-        items = set(self._items_in(nodes))
+        items = set(self.items_in(nodes))
         return any(broken <= items for node in items for broken in self._broken.get(node, ()))
 
     def note_rivals(self, node: int, grade: int, rivals: Collection[int]) -> None:
@@ -94,9 +96,9 @@ class Board:
     def has_better(self, node: int, grade: int) -> bool:
         """An item that was torn between good partners must not go to a worse one under a later rule."""
         best, rivals = self._rivals.get(node, (0, ()))
-        return best > grade and not all(self.taken[item] for item in self._items_in(rivals))
+        return best > grade and not all(self.taken[item] for item in self.items_in(rivals))
 
-    def _items_in(self, nodes: Iterable[int]) -> list[int]:
+    def items_in(self, nodes: Iterable[int]) -> list[int]:
         return [item for node in nodes for item in self.members.get(node, (node,))]
 
     def describe(self, nodes: Iterable[int]) -> tuple[tuple[str, ...], tuple[str, ...], Decimal]:
@@ -113,7 +115,7 @@ class Board:
         return tuple(sorted(ours)), tuple(sorted(theirs)), difference or ZERO
 
     def settle(self, nodes: Iterable[int], rule: str) -> None:
-        items = self._items_in(nodes)
+        items = self.items_in(nodes)
         for node in items:
             self.taken[node] = True
             self._clues.pop(node, None)

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 from recon_dagster.matching import references
 from recon_dagster.matching.habits import Habits
 from recon_dagster.matching.models import Item
-from recon_dagster.matching.names import Directory, implied_name, stated_name, telling, words_in
+from recon_dagster.matching.names import Directory, implied_name, resemble, stated_name, telling, words_in
 from recon_dagster.matching.references import NONE, STRONG, References
 
 OTHER_CURRENCY = "the currencies differ"
 OTHER_REFERENCE = "the references differ"
 OTHER_PAYEE = "the names differ"
+OTHER_IBAN = "the counterparty's IBANs differ"
 
 
 class Payee(NamedTuple):
@@ -28,6 +30,7 @@ class Clues(NamedTuple):
     references: References
     payee: Payee
     currency: str
+    iban: str
 
 
 class Evidence(NamedTuple):
@@ -75,7 +78,7 @@ class Reader:
         if not is_known and item.text:
             payee = self._payee_in(item.text, side, payee)
         found = references.references_in(fields, item.text, self.habits.constants, self.habits.private[side])
-        return Clues(found, payee, item.currency)
+        return Clues(found, payee, item.currency, item.iban)
 
     def _named(self, counterparty: str, side: int) -> tuple[Payee, bool]:
         found = (_NOBODY, False)
@@ -103,11 +106,25 @@ class Reader:
         against = ""
         if one.currency != other.currency and one.currency and other.currency:
             against = OTHER_CURRENCY
-        elif not name and _are_strangers(one.payee, other.payee, reference):
+        elif one.iban != other.iban and one.iban and other.iban:
+            against = OTHER_IBAN
+        elif not name and one.payee.words and other.payee.words and self._are_strangers(one, other, reference):
             against = OTHER_PAYEE
         elif self._contradict(one.references, other.references, numbers):
             against = OTHER_REFERENCE
         return Evidence(reference, name, against)
+
+    def _are_strangers(self, one: Clues, other: Clues, reference: int) -> bool:
+        """Any unexplained words on both sides may be two payees. Against a strong reference, they must be."""
+        if reference != STRONG:
+            return True
+        first, second = one.payee, other.payee
+        if first.is_certain and second.is_certain:
+            return first.words[0][:4] not in {word[:4] for word in second.words}
+        if not self.habits.expects_name(is_stated=first.is_certain or second.is_certain):
+            return False
+        said = [set(own.words) - (set() if own.is_certain else self.habits.asides) for own in (first, second)]
+        return all(said) and not any(map(resemble, *zip(*product(*said), strict=True)))
 
     @cached_property
     def may_hold_strangers(self) -> bool:
@@ -120,6 +137,8 @@ class Reader:
         return (strangers >= 3 or is_odd_to_be_silent) and 100 * (strangers + 1) > len(found)
 
     def _contradict(self, one: References, other: References, numbers: set[str]) -> bool:
+        if numbers and references.are_namesakes(one, other, numbers):
+            return True
         quoted = self.habits.quoted
         if not (numbers or quoted.isdisjoint(one.whole.values()) or quoted.isdisjoint(other.whole.values())):
             return True
@@ -129,14 +148,3 @@ class Reader:
 def _names_in(items: Sequence[Item]) -> Iterable[str]:
     yield from (item.counterparty for item in items)
     yield from (detail.name for item in items if item.details for detail in item.details)
-
-
-def _are_strangers(one: Payee, other: Payee, reference: int) -> bool:
-    """Any unexplained words on both sides may be two payees. Against a strong reference, they must be."""
-    if reference != STRONG:
-        return bool(one.words and other.words)
-    return (
-        one.is_certain
-        and other.is_certain
-        and {w[:4] for w in one.words[:1]}.isdisjoint(w[:4] for w in other.words)
-    )

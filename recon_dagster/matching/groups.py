@@ -10,6 +10,7 @@ from recon_dagster.matching.candidates import candidate_pairs, eligible, evidenc
 from recon_dagster.matching.evidence import OTHER_CURRENCY, OTHER_PAYEE, OTHER_REFERENCE
 from recon_dagster.matching.models import Item
 from recon_dagster.matching.names import REVERSING, words_in
+from recon_dagster.matching.objections import against_total
 from recon_dagster.matching.pairs import decided, paired
 from recon_dagster.matching.references import STRONG
 from recon_dagster.matching.rules import Rule
@@ -78,6 +79,11 @@ def _grade_of_total(board: Board, rule: Rule, one: int, other: int) -> int | Non
         amounts = [board.items[n].amount for node in (one, other) for n in board.members.get(node, ())]
         if step_of(amounts) + 2 * rule.allowance(amount := board.items[one].amount) > abs(amount) / 2000:
             return None
+    line, total = sorted((one, other), key=board.members.__contains__)
+    if rule.wary and lines and (reason := against_total(board, line, board.members[total])):
+        if not board.is_forbidden((one, other)):
+            board.doubts[frozenset((line, *board.members[total]))] = (0, reason)
+        return None
     return evidence.grade
 
 
@@ -87,8 +93,8 @@ def by_details(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
         for node in board.open(side):
             item = board.items[node]
             if len(item.details) > 1 and sum(detail.amount for detail in item.details) == item.amount:
-                for amount, references, name in item.details:
-                    detail = Item("", item.date, amount, item.currency, references, name, fields=item.fields)
+                for amount, references, name, iban in item.details:
+                    detail = Item("", item.date, amount, item.currency, references, name, "", item.fields, (), iban)
                     entry_of[board.add(detail, side, (node,))] = node
         if not entry_of:
             continue
@@ -142,9 +148,11 @@ def _grade_of_reversal(board: Board, rule: Rule, one: int, other: int) -> int | 
     if words and other_words and (words <= other_words or other_words <= words):
         evidence = evidence._replace(name=True)
     last = max(board.items[one].date, board.items[other].date)
-    later = (item for item in (board.items[one], board.items[other]) if item.date == last)
+    # With no name or reference to go by, it must say nothing else: a fee for a returned item undoes nothing.
     says_so = any(
-        not REVERSING.isdisjoint(words_in(" ".join((item.text, *item.references)))) for item in later
+        not REVERSING.isdisjoint(words_in(" ".join((item.text, *item.references))))
+        for item, own in ((board.items[one], words), (board.items[other], other_words))
+        if item.date == last and (evidence.grade or not own)
     )
     if evidence.against == OTHER_CURRENCY or (evidence.against == OTHER_PAYEE and not evidence.name):
         return None

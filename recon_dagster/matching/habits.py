@@ -36,8 +36,21 @@ class Habits:
             words = [[set(telling(some, self.filler)) for some in pair] for pair in words]
             tied = [n for n, (one, other) in enumerate(words) if has_reference[n] or one & other]
             self.filler |= _filler([words[n] for n in tied], on_both_sides=on_both_sides) - in_names
+        named = [(one, other) for one, other in words if one & other]
+        self.asides = {word for one, other in named for word in one ^ other} - in_names
+        """Words that stand beside a payee whom both sides name, and so are likely to name nobody."""
+        self.asides -= {word for one, other in named for word in one & other}
+        both_speak = [pair for pair, is_tied in zip(words, has_reference, strict=True) if is_tied and all(pair)]
+        self._alike = sum(bool(one & other) for one, other in both_speak)
+        self._unlike = len(both_speak) - self._alike
         # Pairs that share only an amount may be strangers, unless that is all that most pairs share.
         self._learn_numbers([found[n] for n in tied] if 2 * len(tied) > len(found) else found)
+
+    def expects_name(self, *, is_stated: bool) -> bool:
+        """Whether words beside a shared reference should be one name. They may be a memo, or a provider's."""
+        if is_stated:
+            return self._unlike < _ENOUGH or self._unlike < self._alike
+        return self._alike >= max(2, 2 * self._unlike)
 
     def _learn_numbers(self, pairs: Sequence[Sequence[References]]) -> None:
         quoted, clashing = Counter[str](), Counter[str | int]()

@@ -21,6 +21,7 @@ class Detail(NamedTuple):
     amount: Decimal
     references: tuple[str, ...] = ()
     name: str = ""
+    iban: str = ""
 
 
 class Item(NamedTuple):
@@ -35,6 +36,7 @@ class Item(NamedTuple):
     text: str = ""
     fields: Mapping[str, str] = MappingProxyType({})
     details: tuple[Detail, ...] = ()
+    iban: str = ""  # the counterparty's
 
     def field(self, name: str) -> str:
         """A value that a rule names, without regard to letter case or spacing."""

@@ -57,13 +57,25 @@ FILLER = _LEGAL_FORMS | frozenset(
     unknown vendor via web wire with withdrawal xfer chf eur gbp usd basislastschrift dauerauftrag
     gutschrift lastschrift rechnung sammelüberweisung sammler überweisung zahlung facture paiement prlv
     prélèvement remise vir virement betaling factuur incasso overboeking jan feb mar apr may jun jul aug sep
+    thank thanks you danke kundennr verwendungszweck zahlungseingang vom motif pour recu emis concepto pago
+    transferencia recibo bonifico causale iban bic kid ocr
     oct nov dec january february march april june july august september october november december
     """)
 )
+# Words by which a line says that it holds several payments.
+COLLECTIVE = frozenset(
+    words_in("""
+    batch bulk deposit deposits items lockbox lodgement multiple origination payments payout payroll run
+    salaries settlement suppliers takings transfers wages sammelbuchung sammelgutschrift sammellastschrift
+    sammelüberweisung sammler lot remise virements verzamelbetaling remesa bonifici distinta samlepost
+    """)
+)
+# Words that name nobody, and yet describe one payment.
+SINGLE = frozenset(words_in("card cash check cheque chk chq pos purchase standing sto withdrawal"))
 REVERSING = frozenset(
     words_in("""
     cancel cancellation cancelled correction recall rejected return returned rev reversal reverse reversed
-    rtn rvsl storno unpaid void voided rücklastschrift rückbuchung annulation rejet
+    nsf rtn rvsl storno unpaid void voided rücklastschrift rückbuchung annulation rejet
     """)
 )
 
@@ -121,6 +133,21 @@ def _abbreviates(words: Sequence[str], name: str, filler: Container[str]) -> boo
     return has_ended and sum(map(len, words[:end])) >= 6
 
 
+def resemble(word: str, other: str) -> bool:
+    """One may be the other cut short, run into its neighbour or without its vowels."""
+    return word[:4] in other or other[:4] in word or _consonants(word) == _consonants(other)
+
+
+def _has_other_number(words: Sequence[str], name: str) -> bool:
+    """`UNIT 14` is not Unit 12 cut short."""
+    numbers = {word: number for word, number in pairwise(name.split()) if number.isdigit()}
+    return any(
+        number.isdigit() and len(number) <= len(numbers[word]) + 1 and not numbers[word].startswith(number)
+        for word, number in pairwise(words)
+        if word in numbers
+    )
+
+
 def _consonants(word: str) -> str:
     return word[0] + word[1:].translate(_NO_VOWELS)
 
@@ -148,6 +175,7 @@ class Directory:
                 first, last = words
                 for spelling in ((last, first), (first[0], last), (last, first[0])):
                     self._turned.setdefault(spelling, []).append(name)
+        self._numbered = {name for name in stated if any(map(str.isdigit, name.split()[1:]))}
         self._sorted = [*sorted(self._spelt), "\U0010ffff"]
         self._starts = {name[:length] for name in self._spelt for length in (1, 2, 3, 4)}
         self._starts.update(first[:4] for first, _ in self._turned)
@@ -171,7 +199,10 @@ class Directory:
                 names, end = names + turned, start + 2
             found += names
             resume = end
-        return found or self._mangled_in(words)
+        found = found or self._mangled_in(words)
+        if self._numbered.isdisjoint(found):
+            return found
+        return [name for name in found if not _has_other_number(words, name)]
 
     def _follows_name(self, words: Sequence[str], start: int) -> bool:
         return bool(start and telling(words[start - 1 : start], self._filler))

@@ -15,8 +15,11 @@ LABELS = {
     **dict.fromkeys(("inv", "invoice", "invoices", "rechnung", "rg", "facture", "factuur", "faktura"), "inv"),
     **dict.fromkeys(("chq", "cheque", "check", "chk", "ck", "scheck"), "chq"),
     **dict.fromkeys(("ord", "order"), "ord"),
+    "cn": "cn",
     **dict.fromkeys(("ref", "reference", "eref", "remi", "svwz", "no", "nr", "id"), ""),
 }
+KINDS = frozenset(LABELS.values()) - {""}
+_SUFFIXED = re.compile(r"[a-z]*0*(\d+)([a-z]{1,2})")
 _NUMBER = re.compile(r"(?<![a-z])([a-z]*)([-/_.:# ]{0,3})(\d+(?:[-/_.,:]\d+)*)([a-z\d]*)")
 _CODE = re.compile(r"(?<![a-z\d])(?=[a-z\d-]{0,40}\d-?[a-z])[a-z\d-]{6,}")
 _GROUPS = re.compile(r"\d+")
@@ -86,7 +89,7 @@ def _collect(
 ) -> None:
     has_code, before = False, ""
     for word, gap, digits, tail in _NUMBER.findall(text):
-        if word in PARTIES and not is_field:
+        if (word in PARTIES and not is_field) or word.startswith("xxx"):  # or a card's last digits
             continue
         if 0 < len(before) < 30 and gap == " " and not word and digits.isdigit():  # 2025 00123
             before += digits
@@ -149,6 +152,20 @@ def strength(one: References, other: References, numbers: set[str]) -> int:
         elif len(number) > 3 and number not in _YEARS:
             return STRONG
     return WEAK if numbers else NONE
+
+
+def are_namesakes(one: References, other: References, numbers: set[str]) -> bool:
+    """Two documents under one number: an invoice and its credit note, or `10231A` and `10231B`."""
+    labels = [{one.label(number), other.label(number)} for number in numbers]
+    if all(len(both) == 2 and both <= KINDS for both in labels):
+        return True
+    if len(one.whole) == 1 or len(other.whole) == 1:
+        return False
+    first, second = (
+        {found[2] for found in map(_SUFFIXED.fullmatch, side.whole) if found and found[1] in numbers}
+        for side in (one, other)
+    )
+    return bool(first and second) and first.isdisjoint(second)
 
 
 def _serials(found: References) -> list[int]:

@@ -31,7 +31,10 @@ class Rule(Section):
     lone_amount: bool = False
     """No other item of either side, matched or not, may have the amount."""
     wary: bool = False
-    """The amount alone is enough only in files where equal amounts seldom belong to strangers."""
+    """The amount alone is enough only where equal amounts seldom belong to strangers.
+
+    A total then needs a line that reads like a payment run.
+    """
     tolerance: Decimal = Field(default=ZERO, ge=0)
     """The amounts may differ by this sum. The match shows the difference."""
     percent: Decimal = Field(default=ZERO, ge=0, le=50)
@@ -78,15 +81,15 @@ DEFAULT_RULES = (
     Rule(name="batch details by reference", details=True, reference=True, days=(-2, 10)),
     Rule(name="reference", reference=True),
     Rule(name="reference, other date", reference=True, days=(-10, 60)),
-    Rule(name="our batch", group_ours=("batch",), days=(-2, 5)),
-    Rule(name="their batch", group_theirs=("batch",), days=(-2, 5)),
+    Rule(name="our batch", group_ours=("batch",), wary=True, days=(-2, 5)),
+    Rule(name="their batch", group_theirs=("batch",), wary=True, days=(-2, 5)),
     Rule(name="name", names=True),
     Rule(name="reversal", reversals=True, days=(0, 10)),
     Rule(name="sum by reference", reference=True, sums=6, days=(-10, 60)),
-    Rule(name="run by reference", group_ours=("reference",), days=(-2, 5)),
+    Rule(name="run by reference", group_ours=("reference",), wary=True, days=(-2, 5)),
     Rule(name="name, other date", names=True, lone_amount=True, days=(-5, 10)),
     Rule(name="sum by name", names=True, sums=5, days=(-2, 20)),
     Rule(name="amount and date", wary=True, days=(-1, 5)),
-    Rule(name="day's total", group_ours=("day",)),
-    Rule(name="part of a day", group_ours=("day",), sums=12),
+    Rule(name="day's total", group_ours=("day",), wary=True),
+    Rule(name="part of a day", group_ours=("day",), wary=True, sums=12),
 )

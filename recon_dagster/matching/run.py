@@ -9,6 +9,7 @@ from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import eligible
 from recon_dagster.matching.groups import by_details, by_reversals, by_totals
 from recon_dagster.matching.models import Calendar, Item, Outcome, Pairing, weekdays
+from recon_dagster.matching.objections import against_details
 from recon_dagster.matching.pairs import paired
 from recon_dagster.matching.rules import BY_HAND, DEFAULT_RULES, Rule
 from recon_dagster.matching.suggestions import suggestions
@@ -44,7 +45,10 @@ def match(
     lapsed = _keep(board, kept)
     for rule in rules:
         for found in _found_by(board, rule):
-            board.settle(found, rule.name)
+            if board.has_batches and (reason := against_details(board, items := board.items_in(found))):
+                board.doubts[frozenset(items)] = (0, reason)
+            else:
+                board.settle(found, rule.name)
     our_ids, their_ids, _ = board.describe((*board.open(OURS), *board.open(THEIRS)))
     return Outcome(sorted(board.matches), suggestions(board), Pairing(our_ids, their_ids), lapsed)
 

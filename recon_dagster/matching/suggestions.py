@@ -43,9 +43,10 @@ def suggestions(board: Board) -> list[Suggestion]:
 
 
 def _possible(board: Board) -> Iterator[tuple[tuple[int, ...], Rank, str]]:
-    for nodes, grade in board.doubtful_sums.items():
+    for nodes, (grade, doubt) in board.doubts.items():
         if not any(board.taken[node] for node in nodes):
-            reason = f"{len(nodes) - 1} items add up to this one, but they might by chance."
+            reason = f"{len(nodes) - 1} items add up to this one" if len(nodes) > 2 else "Same amount"
+            reason += f", but {doubt}."
             yield tuple(nodes), (-grade - 4, abs(board.describe(nodes)[2]), 0), reason
     for search in _SEARCHES:
         for pairs, _ in candidate_pairs(board, search, board.open(OURS), board.open(THEIRS)):

@@ -12,6 +12,7 @@ from recon_dagster.core.money import ZERO
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import Index, blocks, eligible, evidence_under, meets
 from recon_dagster.matching.evidence import OTHER_REFERENCE
+from recon_dagster.matching.objections import against_total
 from recon_dagster.matching.rules import Rule
 
 _LARGEST_POOL = 12
@@ -33,7 +34,7 @@ def by_sums(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
         if is_sure and all(uses[node] == 1 and not board.has_better(node, grade) for node in nodes):
             yield tuple(nodes)
         elif all(uses[node] <= _MOST_SUMS_FOR_AN_ITEM for node in nodes):
-            board.doubtful_sums.setdefault(nodes, grade)
+            board.doubts.setdefault(nodes, (grade, "they might by chance"))
 
 
 def step_of(amounts: Iterable[Decimal]) -> Decimal:
@@ -114,7 +115,12 @@ def _within_groups(board: Board, rule: Rule) -> Sums:
             found = subsets.meeting(target)
             # With only its amount in its favour, a sum that may well be chance is not even suggested.
             if len(found) == 1 and subsets.are_unlikely(target, found[0], benefit=0):
-                sums[frozenset((target, *found[0]))] = True
+                nodes = frozenset((target, *found[0]))
+                reason = against_total(board, target, found[0]) if rule.wary and len(nodes) > 2 else ""
+                if reason and not board.is_forbidden(nodes):
+                    board.doubts[nodes] = (0, reason)
+                else:
+                    sums[nodes] = True
     return sums
 
 

@@ -1,0 +1,71 @@
+"""What speaks against a match as a whole, where no single pair of its items shows it."""
+
+from collections.abc import Sequence
+
+from recon_dagster.core.money import ZERO
+from recon_dagster.matching import references
+from recon_dagster.matching.board import Board
+from recon_dagster.matching.evidence import OTHER_REFERENCE
+from recon_dagster.matching.models import Item
+from recon_dagster.matching.names import COLLECTIVE, SINGLE, words_in
+from recon_dagster.matching.references import KINDS, STRONG, references_in
+
+OTHER_DETAILS = "the payments inside the batch are not these"
+NO_RUN = "nothing shows that the line is their total"
+
+
+def against_details(board: Board, nodes: Sequence[int]) -> str:
+    """Whichever rule matches a batch, the payments that the bank lists in it must be ours."""
+    for entry in (node for node in nodes if len(board.items[node].details) > 1):
+        others = [node for node in nodes if board.sides[node] != board.sides[entry]]
+        if others and len(others) == len(nodes) - 1 and not _bear_out(board, entry, others):
+            return OTHER_DETAILS
+    return ""
+
+
+def _bear_out(board: Board, entry: int, others: Sequence[int]) -> bool:
+    batch, left = board.items[entry], set(others)
+    details = [
+        board.reader.clues(Item("", batch.date, d.amount, "", d.references, d.name, iban=d.iban), board.sides[entry])
+        for d in batch.details
+    ]
+    if len(others) == 1:  # the books hold the run as one entry, which must not be one stranger's payment
+        own = board.clues(others[0])
+        found = [board.reader.weigh(detail, own) for detail in details]
+        is_tied = board.weigh(entry, others[0]).grade or any(evidence.grade for evidence in found)
+        is_run = _says_run(board.items[others[0]])
+        return bool(is_tied or is_run or not own.payee.is_certain or not all(e.against for e in found))
+    for detail, clues in zip(batch.details, details, strict=True):
+        equal = [node for node in left if board.amounts[node] == detail.amount]
+        for pool in (equal, left):
+            weighed = {node: board.reader.weigh(clues, board.clues(node)) for node in pool}
+            fitting = [n for n, e in weighed.items() if not e.against and (e.grade or pool is equal)]
+            if pool is equal and fitting:
+                fitting = [max(fitting, key=lambda node: (weighed[node].grade, board.items[node].id))]
+            if sum((board.amounts[node] for node in fitting), ZERO) == detail.amount:
+                left.difference_update(fitting)
+                break
+        else:
+            return False
+    return True
+
+
+def against_total(board: Board, line: int, members: Sequence[int]) -> str:
+    """For a line that only its amount ties to these items. It must read like a payment run."""
+    item, clues = board.items[line], board.clues(line)
+    if len(item.details) > 1:
+        return ""  # they decide
+    batches = tuple({board.items[node].field("batch") for node in members} - {""})
+    known = [references_in(batches, ""), *(board.clues(node).references for node in members)]
+    for own in known:
+        if references.strength(clues.references, own, references.shared(clues.references, own)) == STRONG:
+            return ""
+    labels = KINDS.union(known[0].whole.values()) - {""}
+    if not labels.isdisjoint(clues.references.whole.values()):
+        return OTHER_REFERENCE
+    is_silent = not clues.payee.words and SINGLE.isdisjoint(words_in(item.text))
+    return "" if is_silent or _says_run(item) else NO_RUN
+
+
+def _says_run(item: Item) -> bool:
+    return not COLLECTIVE.isdisjoint(words_in(" ".join((item.counterparty, item.text, *item.references))))
