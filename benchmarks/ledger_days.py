@@ -87,7 +87,7 @@ def _day_by_day(ledgers: ledger_files.Ledgers) -> ledger_files.Score:
 def _booked(side: Side, item: matching.Item) -> Booked:
     details = tuple(Detail(own.amount, own.references, own.name) for own in item.details)
     words = item.references, item.counterparty, item.text, "", item.fields.get("batch", "")
-    return Booked(item.id, side, ItemKind.ENTRY, item.date, item.amount, *words, details, "table", 0, 0)
+    return Booked(item.id, side, ItemKind.ENTRY, item.date, item.amount, *words, details, "", "table", 0, 0)
 
 
 def daily_files(count: int) -> Iterator[dict[str, str]]:

@@ -5,6 +5,7 @@ import re
 SIGNS = {
     "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "₩": "KRW", "GBp": "GBX", "US$": "USD", "AU$": "AUD",
     "CA$": "CAD", "NZ$": "NZD", "HK$": "HKD", "A$": "AUD", "C$": "CAD", "R$": "BRL", "S$": "SGD",
+    "zł": "PLN", "Kč": "CZK", "₺": "TRY", "₽": "RUB", "₪": "ILS", "฿": "THB", "₫": "VND", "₱": "PHP",
 }  # fmt: skip
 # By ISO 4217, and so shown without decimals.
 NO_MINOR_UNIT = (
@@ -31,8 +32,13 @@ SHARED_SIGNS = {
     "$": ("USD", "CAD", "AUD", "NZD", "HKD", "SGD", "TWD", "MXN", "ARS", "BRL", "CLP", "COP"),
     "¥": ("JPY", "CNY", "CNH"),
     "£": ("GBP", "EGP"),
+    "kr": ("SEK", "NOK", "DKK", "ISK"),
+    "Fr": ("CHF", "XAF", "XOF", "XPF"),
 }
-_MARK = re.compile(r"[A-Z]{0,2}\$|[€£¥₹₩]|(?<![A-Z])(?!TTC|TVA|VAT|NET)[A-Z]{3}(?![A-Z])")
+_MARK = re.compile(
+    r"[A-Z]{0,2}\$|[€£¥₹₩₺₽₪฿₫₱]|(?<![A-Z])(?!TTC|TVA|VAT|NET)[A-Z]{3}(?![A-Z])"
+    r"|(?<![^\W\d])(?:kr|Fr|zł|Kč)(?![^\W\d])"
+)
 
 
 def is_currency(code: str) -> bool:

@@ -7,20 +7,20 @@ from functools import lru_cache
 from recon_dagster.core.text import folded
 from recon_dagster.formats.settings import DateOrder
 
-# English, French, German and Norwegian, without accents.
+# English, French, German, Norwegian, Dutch and Spanish, without accents.
 _MONTH_NAMES = (
-    "january janvier januar",
-    "february fevrier februar",
-    "march mars marz maerz mrz",
-    "april avril",
-    "may mai",
-    "june juin juni",
-    "july juillet juli",
-    "august aout",
-    "september septembre",
-    "october octobre oktober",
-    "november novembre",
-    "december decembre dezember desember",
+    "january janvier januar januari enero",
+    "february fevrier februar februari febrero",
+    "march mars marz maerz mrz maart mrt marzo",
+    "april avril abril",
+    "may mai mei mayo",
+    "june juin juni junio",
+    "july juillet juli julio",
+    "august aout augustus agosto",
+    "september septembre septiembre",
+    "october octobre oktober octubre",
+    "november novembre noviembre",
+    "december decembre dezember desember diciembre",
 )
 _EXCEL_EPOCH = date(1899, 12, 30)
 _EXCEL_SERIALS = range(20_000, 80_000)  # 1954 to 2119: a smaller number is not meant as a date
@@ -34,7 +34,7 @@ _SERIAL = re.compile(r"(\d{5})(?:[.,]\d+)?")
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|er)?"
 _GAP = r"[-/.,\s]*"
 _SPELT_OUT = (
-    re.compile(rf"{_DAY}{_GAP}(?:of )?(?P<month>[a-z]{{3,}}){_GAP}(?P<year>\d{{4}}|\d{{2}})"),
+    re.compile(rf"{_DAY}{_GAP}(?:of |de )?(?P<month>[a-z]{{3,}}){_GAP}(?:de )?(?P<year>\d{{4}}|\d\d)"),
     re.compile(rf"(?P<month>[a-z]{{3,}}){_GAP}{_DAY}[-/.,\s]+(?P<year>\d{{4}}|\d{{2}})"),
     re.compile(rf"(?P<year>\d{{4}}){_GAP}(?P<month>[a-z]{{3,}}){_GAP}{_DAY}"),
 )

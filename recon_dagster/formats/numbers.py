@@ -8,7 +8,7 @@ from recon_dagster.formats.settings import DecimalMark
 # The warehouse holds 28 digits before the mark, and sums of many rows need room.
 LARGEST = Decimal(10) ** 22
 _MINUS_SIGNS = str.maketrans(dict.fromkeys("\u2212\u2010\u2011\u2012\u2013\u2014\ufe63\uff0d", "-"))
-_UNIT = r"(?:[A-Z]{0,2}\$|[€£¥₩₹₺₽₪฿₫₱%]|(?!CR|DR)[A-Z]{3}|HT|kr\.?|Fr\.|zł)"
+_UNIT = r"(?:[A-Z]{0,2}\$|[€£¥₩₹₺₽₪฿₫₱%]|(?!CR|DR)[A-Z]{3}|HT|kr\.?|Fr\.|zł|Kč)"
 _NUMBER = re.compile(
     rf"(?P<before>[-+(\s]*(?:{_UNIT}[-+(\s]*)?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?[.,]?)(?P<exponent>[eE][-+]?[0-9]{1,2})?"

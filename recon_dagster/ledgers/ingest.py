@@ -22,7 +22,8 @@ from recon_dagster.ledgers.models.stored import KEYED, StoredAccount
 from recon_dagster.ledgers.readers.cash import read_cash
 from recon_dagster.ledgers.readers.definitions import stored_definition
 from recon_dagster.ledgers.readers.keyed.dating import stated_date
-from recon_dagster.ledgers.readers.keyed.loading import layout_of, load_tables
+from recon_dagster.ledgers.readers.keyed.layout import layout_of
+from recon_dagster.ledgers.readers.keyed.loading import load_tables
 from recon_dagster.ledgers.rules import placing
 from recon_dagster.ledgers.rules.accounts import Account, sort_into_accounts
 from recon_dagster.ledgers.rules.carrying import span_of
@@ -116,6 +117,7 @@ def _entry_row(item: Item, number: int) -> Row:
         "number": number,
         "position": item.position,
         "refs": entry.references,
+        "iban": entry.iban,
         "status": entry.status.value,
     }
     return {name: getattr(entry, name) for name in same} | own
@@ -185,9 +187,7 @@ def _accounts(
     if sorted(bases) == sorted(account.basis for account in known if account.senders):
         yield from (account for account in known if account.senders)
         return
-    mirrored, doubts = _signs(
-        db, name, defined, [row["sender"] for _, own in by_account for row in own], answers
-    )
+    mirrored, doubts = _signs(db, name, defined, [row for _, own in by_account for row in own], answers)
     notes = [f"There is no reference/{NAME}/{name}.toml, so the default rules apply."] * (definition is None)
     notes += [*["The two sides' signs are mirrored, so ours were turned round."] * mirrored, *found.notes]
     if left_out := [quoted(sent.statement.account) for sent in found.left_out]:
@@ -221,17 +221,18 @@ def answers_digest(answers: Answers, name: str) -> str:
 
 
 def _signs(
-    db: Connection, name: str, definition: CashDefinition, senders: Sequence[str], answers: Answers
+    db: Connection, name: str, definition: CashDefinition, senders: Sequence[Row], answers: Answers
 ) -> tuple[bool, list[Question]]:
     """From a sample of the first weeks, so that later files neither cost more nor change the verdict."""
-    values = {"reconciliation": name, "senders": list(senders)}
+    values = {"reconciliation": name, "senders": [row["sender"] for row in senders]}
     rows = select(db, script("sign_sample"), values) if definition.signs == "auto" and senders else []
     ours, theirs = (
         [Item(0, row["delivery_id"], row["position"], entry_of(row)) for row in rows if row["side"] == side]
         for side in Side
     )
+    firsts = ([sent_of(row, [], answers) for row in senders if row["side"] == side] for side in Side)
     books = Books(
-        Account("", "", [], []), *(Counted(own, [], [], None, None, [], []) for own in (ours, theirs))
+        Account("", "", *firsts), *(Counted(own, [], [], None, None, [], []) for own in (ours, theirs))
     )
     return settle_signs([books], definition, Origin(Side.OURS, name, answers=answers))
 

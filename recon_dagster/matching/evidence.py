@@ -108,7 +108,9 @@ class Reader:
             against = OTHER_CURRENCY
         elif one.iban != other.iban and one.iban and other.iban:
             against = OTHER_IBAN
-        elif not name and one.payee.words and other.payee.words and self._are_strangers(one, other, reference):
+        elif (
+            not name and one.payee.words and other.payee.words and self._are_strangers(one, other, reference)
+        ):
             against = OTHER_PAYEE
         elif self._contradict(one.references, other.references, numbers):
             against = OTHER_REFERENCE

@@ -94,7 +94,9 @@ def by_details(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
             item = board.items[node]
             if len(item.details) > 1 and sum(detail.amount for detail in item.details) == item.amount:
                 for amount, references, name, iban in item.details:
-                    detail = Item("", item.date, amount, item.currency, references, name, "", item.fields, (), iban)
+                    detail = Item(
+                        "", item.date, amount, item.currency, references, name, "", item.fields, (), iban
+                    )
                     entry_of[board.add(detail, side, (node,))] = node
         if not entry_of:
             continue

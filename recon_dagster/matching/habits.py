@@ -40,7 +40,9 @@ class Habits:
         self.asides = {word for one, other in named for word in one ^ other} - in_names
         """Words that stand beside a payee whom both sides name, and so are likely to name nobody."""
         self.asides -= {word for one, other in named for word in one & other}
-        both_speak = [pair for pair, is_tied in zip(words, has_reference, strict=True) if is_tied and all(pair)]
+        both_speak = [
+            pair for pair, is_tied in zip(words, has_reference, strict=True) if is_tied and all(pair)
+        ]
         self._alike = sum(bool(one & other) for one, other in both_speak)
         self._unlike = len(both_speak) - self._alike
         # Pairs that share only an amount may be strangers, unless that is all that most pairs share.

@@ -57,9 +57,9 @@ FILLER = _LEGAL_FORMS | frozenset(
     unknown vendor via web wire with withdrawal xfer chf eur gbp usd basislastschrift dauerauftrag
     gutschrift lastschrift rechnung sammelüberweisung sammler überweisung zahlung facture paiement prlv
     prélèvement remise vir virement betaling factuur incasso overboeking jan feb mar apr may jun jul aug sep
-    thank thanks you danke kundennr verwendungszweck zahlungseingang vom motif pour recu emis concepto pago
-    transferencia recibo bonifico causale iban bic kid ocr
     oct nov dec january february march april june july august september october november december
+    thank thanks you danke kundennr verwendungszweck zahlungseingang vom abwa abwe motif pour recu emis
+    payout concepto pago transferencia recibo bonifico causale iban bic kid ocr desc descr det obi orig type
     """)
 )
 # Words by which a line says that it holds several payments.

@@ -28,6 +28,7 @@ _DATE_TIME_OR_AMOUNT = re.compile(
     r"|\d\d?:\d\d(:\d\d)?|\d+([.,]\d{3})*[.,]\d\d"
 )
 _SPELT_DATE = re.compile(r"\b\d\d?[- ]?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-?(20)?\d\d)?\b")
+_MASKS = frozenset("x" * length for length in range(3, 13))
 _NEIGHBOURS = 20
 _YEARS = frozenset(map(str, range(2000, 2040)))
 
@@ -89,7 +90,7 @@ def _collect(
 ) -> None:
     has_code, before = False, ""
     for word, gap, digits, tail in _NUMBER.findall(text):
-        if (word in PARTIES and not is_field) or word.startswith("xxx"):  # or a card's last digits
+        if (word in PARTIES and not is_field) or (word in _MASKS and not tail):  # or a card's last digits
             continue
         if 0 < len(before) < 30 and gap == " " and not word and digits.isdigit():  # 2025 00123
             before += digits

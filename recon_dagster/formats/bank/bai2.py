@@ -23,6 +23,11 @@ from recon_dagster.formats.files import InputFile
 
 _OPENING_LEDGER, _CLOSING_LEDGER, _TOTAL_CREDITS, _TOTAL_DEBITS = 10, 15, 100, 400
 _NON_MONETARY = 890
+# The bank's own entries often come without a text, and would pass for any payment of their amount.
+_OWN_ENTRIES = {
+    **dict.fromkeys((564, 567, 661, 698), "Bank fee"),
+    398: "Bank fee refund", 354: "Interest", 654: "Interest",
+}  # fmt: skip
 _FULL_LINE = 80 - len("88,")  # a full one breaks off in mid-word
 _UPDATE, _CORRECTION = "1", "3"
 # Several records may share a line. An entry's text may hold a slash, so the next code must follow it.
@@ -211,7 +216,8 @@ def _entry(record: _Record, code: int, amount: int | None, unit: Decimal, day: d
         value_on,
         references_among([reference]),
         "".join(references_among([bank_id])),
-        text=joined(["".join(part if len(part) == _FULL_LINE else f"{part} " for part in record.parts)]),
+        text=joined(["".join(part if len(part) == _FULL_LINE else f"{part} " for part in record.parts)])
+        or _OWN_ENTRIES.get(code, ""),
         status=Status.BOOKED if is_credit or is_debit else Status.UNKNOWN,
         unknown=None if is_credit or is_debit else ("direction", f"{code:03}"),
     )

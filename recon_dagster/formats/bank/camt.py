@@ -16,6 +16,7 @@ from recon_dagster.formats.bank.models import (
     Entry,
     Statement,
     Status,
+    iban_in,
     joined,
     references_among,
     total_faults,
@@ -177,6 +178,7 @@ def _statement(node: _Node, name: str, message: _Node, *, is_last: bool) -> Stat
         closing,
         sequence=f"{number}/{page}" if number and page else number,
         continues=continues,
+        is_continued=own_page.lstrip("0") not in ("", "1"),
         faults=tuple(faults),
         unknown_tags=tuple(dict.fromkeys(unknown)),
     )
@@ -220,6 +222,7 @@ def _entry(node: _Node, currency: str) -> Entry:
         tuple(details),
         _STATUSES.get(status, Status.UNKNOWN),
         None if status in _STATUSES else ("status", status),
+        only.iban,
     )
 
 
@@ -234,6 +237,7 @@ def _detail(node: _Node, currency: str, entry_sign: int, is_reversal: bool) -> D
         references_among(node.texts(*_REFERENCES)),
         node.text(f"RltdPties/{party}/Nm", f"RltdPties/{party}/Pty/Nm"),
         joined(node.texts(*_TEXTS)),
+        iban_in(node.text(f"RltdPties/{party}Acct/Id/IBAN")),
     )
 
 

@@ -1,5 +1,6 @@
 """A statement of one account in one currency, whatever its format. Credits are positive."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -35,6 +36,7 @@ class Detail:
     references: tuple[str, ...] = ()
     counterparty: str = ""
     text: str = ""
+    iban: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +53,7 @@ class Entry:
     details: tuple[Detail, ...] = ()
     status: Status = Status.BOOKED
     unknown: tuple[str, str] | None = None  # "status" or "direction", and the code that no list has
+    iban: str = ""  # the counterparty's
 
     @property
     def day(self) -> date | None:
@@ -69,6 +72,10 @@ class Statement:
     sequence: str = ""  # its number, and its page after a slash
     ends_on: date | None = None  # the last day that it lists, where the closing balance may be of a later one
     continues: bool = False  # on a further page
+    is_continued: bool = False  # from an earlier page
+    period_start: date | None = None  # the days that a table says it covers
+    period_end: date | None = None
+    says_in_or_out: bool = True  # a bare sign or a debit may be either, as the books and the bank differ
     is_correction: bool = False  # replaces what was sent for its day
     faults: tuple[str, ...] = ()  # totals and counts that it states and its entries do not bear out
     unknown_tags: tuple[str, ...] = ()  # filled, and no part of the format
@@ -92,6 +99,12 @@ def references_among(texts: Iterable[str | None]) -> tuple[str, ...]:
     """Each once, without the words and zeros that stand for none."""
     stripped = map(str.strip, filter(None, texts))
     return tuple({text: None for text in stripped if text.upper().strip("0") not in _NO_REFERENCE})
+
+
+def iban_in(text: str) -> str:
+    """Without its spaces. Other account numbers have too many spellings to compare, and give nothing."""
+    compact = "".join(text.split()).upper()
+    return compact if re.fullmatch(r"[A-Z]{2}\d\d[A-Z\d]{11,30}", compact) else ""
 
 
 def joined(texts: Iterable[str | None]) -> str:

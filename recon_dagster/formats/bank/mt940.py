@@ -9,7 +9,15 @@ from decimal import Decimal
 
 from recon_dagster.core.currencies import is_currency
 from recon_dagster.core.errors import InputError, quoted
-from recon_dagster.formats.bank.models import AGAIN, Balance, Entry, Statement, joined, references_among
+from recon_dagster.formats.bank.models import (
+    AGAIN,
+    Balance,
+    Entry,
+    Statement,
+    iban_in,
+    joined,
+    references_among,
+)
 from recon_dagster.formats.dates import parse_date
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.swift import Tag, read_tags
@@ -89,6 +97,7 @@ def _statement(file: InputFile, tags: Sequence[Tag]) -> Statement:
         closing,
         sequence=_first_line(once["28"]) if "28" in once else "",
         continues=once["62"].name == "62M",
+        is_continued=once["60"].name == "60M",
     )
 
 
@@ -107,7 +116,7 @@ def _entry(file: InputFile, tag: Tag, narrative: Sequence[str]) -> Entry:
         raise _fault(file, tag, problem)
     value_on = _date(file, tag, found["value"])
     booked = (found["booked"] or "").strip().replace("0000", "")
-    references, counterparty, text = _narrative("\n".join(narrative))
+    references, counterparty, account, text = _narrative("\n".join(narrative))
     own, _, after = found["reference"].strip().partition("  ")  # some banks pad it, and add a name
     own = "" if own in _SEE_NARRATIVE else own
     return Entry(
@@ -119,11 +128,12 @@ def _entry(file: InputFile, tag: Tag, narrative: Sequence[str]) -> Entry:
         "".join(references_among([found["bank_id"]])),
         counterparty,
         joined([text, after, tag.value.partition("\n")[2]]),
+        iban=iban_in(account),
     )
 
 
-def _narrative(written: str) -> tuple[list[str], str, str]:
-    """The references, counterparty and text of an :86:, in the German or the Dutch layout, or in none."""
+def _narrative(written: str) -> tuple[list[str], str, str, str]:
+    """The references, the counterparty, its account and the text of an :86:, in any of its layouts."""
     unwrapped = written.replace("\n", "").lstrip()
     if start := re.match(r"\d{3}([?<>~])\d\d", unwrapped):
         fields = re.findall(rf"[{start[1]}](\d\d)([^{start[1]}]*)", unwrapped)
@@ -132,7 +142,7 @@ def _narrative(written: str) -> tuple[list[str], str, str]:
         sepa = dict(zip(parts[::2], parts[1::2], strict=True))
         name = _unwrapped([value for code, value in fields if code in ("32", "33")], full=27)
         text = joined([dict(fields).get("00"), lead, sepa.get("SVWZ"), sepa.get("ABWA"), sepa.get("ABWE")])
-        return [sepa.get("EREF", ""), sepa.get("KREF", "")], joined([name]), text
+        return [sepa.get("EREF", ""), sepa.get("KREF", "")], joined([name]), dict(fields).get("31", ""), text
     if _SLASHED.match(unwrapped):
         _, *parts = _SLASHED.split(unwrapped)
         values = {code: value[1:] for code, value in zip(parts[::2], parts[1::2], strict=True)}
@@ -140,11 +150,17 @@ def _narrative(written: str) -> tuple[list[str], str, str]:
         name = name or values.get("BENM", "").strip("/") or values.get("ORDP", "")
         references = [values.get(code, "").strip("/") for code in ("EREF", "KREF", "PREF")]
         remittance = re.sub(r"^(?:USTD/|STRD/\w*)/", "", values.get("REMI", ""))
-        return references, joined([name.strip("/")]), joined([remittance.strip("/"), values.get("RTRN")])
+        account = (values.get("IBAN") or values.get("CNTP", "")).partition("/")[0]
+        return (
+            references,
+            joined([name.strip("/")]),
+            account,
+            joined([remittance.strip("/"), values.get("RTRN")]),
+        )
     first, *others = written.split("\n")
     # Some banks count the tag as part of the first line.
     tag = " " * len(":86:") if len(":86:" + first) == _FULL_LINE else ""
-    return [], "", _unwrapped([tag + first, *others], _FULL_LINE)
+    return [], "", "", _unwrapped([tag + first, *others], _FULL_LINE)
 
 
 def _unwrapped(lines: Sequence[str], full: int) -> str:

@@ -30,8 +30,10 @@ class Appearance:
     units: Sequence[str] = ()  # the words and signs that number formats add
 
 
-def read_appearance(file: InputFile, sheet_name: str, rows: Collection[int]) -> Appearance:
-    """The marks and units are those of these rows alone. Any other kind of file has none."""
+def read_appearance(
+    file: InputFile, sheet_name: str, rows: Collection[int], columns: Collection[int] | None = None
+) -> Appearance:
+    """The marks and units are those of these rows and columns alone. Any other kind of file has none."""
     if not zipfile.is_zipfile(file.path):
         return Appearance()
     with zipfile.ZipFile(file.path) as package:
@@ -44,11 +46,22 @@ def read_appearance(file: InputFile, sheet_name: str, rows: Collection[int]) -> 
     marks, units = set(), set()
     for number, row in enumerate(sheet.iterfind("{*}sheetData/{*}row"), 1):
         if (at := int(row.get("r", number))) in rows:
-            own = [(cell, looks.get(cell.get("s", "0"), _Look())) for cell in row if len(cell)]
+            cells = (
+                cell for place, cell in enumerate(row) if columns is None or _column(cell, place) in columns
+            )
+            own = [(cell, looks.get(cell.get("s", "0"), _Look())) for cell in cells if len(cell)]
             units |= {look.unit for cell, look in own if cell.get("t", "n") == "n"}
             marks |= {(at, look.mark) for _, look in own if look.mark}
             marks |= {(at, "hidden")} if row.get("hidden") in ("1", "true") else set()
     return Appearance(notes, sorted(marks), sorted(filter(None, units)))
+
+
+def _column(cell: Element, place: int) -> int:
+    """From 0. Empty cells are left out of a row, so its address counts where it has one."""
+    letters = cell.get("r", "").rstrip("0123456789")
+    return (
+        sum((ord(letter) - 64) * 26**at for at, letter in enumerate(letters[::-1])) - 1 if letters else place
+    )
 
 
 def _part(package: zipfile.ZipFile, name: str) -> Element:

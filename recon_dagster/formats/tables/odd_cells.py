@@ -113,7 +113,9 @@ def fill_in(
             db.execute(f"ALTER TABLE {table} ALTER {name} TYPE {DECIMAL}")
         value_column = "number" if odd.wanted[name].kind == "number" else "day"
         db.execute(f"UPDATE {table} SET {name} = notes.{value_column} {own} AND {table}.rowid = notes.line")
-    db.execute(f"DELETE FROM {table}_notes WHERE NOT is_unreadable AND currency IS NULL")
+    db.execute(
+        f"DELETE FROM {table}_notes WHERE NOT is_unreadable AND currency IS NULL AND NOT contains(text, '%')"
+    )
     return faults
 
 

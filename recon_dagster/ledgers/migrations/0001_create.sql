@@ -20,6 +20,10 @@ CREATE TABLE ledgers_statements (
     "last_day" DATE,
     "entry_sum" DECIMAL(38,10) NOT NULL,
     "continues" BOOLEAN NOT NULL,
+    "is_continued" BOOLEAN NOT NULL,
+    "period_start" DATE,
+    "period_end" DATE,
+    "says_in_or_out" BOOLEAN NOT NULL,
     "is_correction" BOOLEAN NOT NULL,
     "faults" VARCHAR[] NOT NULL,
     "questions" JSON NOT NULL,
@@ -40,6 +44,7 @@ CREATE TABLE ledgers_entries (
     "bank_id" VARCHAR NOT NULL,
     "batch" VARCHAR NOT NULL,
     "details" JSON NOT NULL,
+    "iban" VARCHAR NOT NULL,
     "status" VARCHAR NOT NULL
 );
 
@@ -136,6 +141,7 @@ CREATE TABLE ledgers_items (
     "bank_id" VARCHAR NOT NULL,
     "batch" VARCHAR NOT NULL,
     "details" JSON NOT NULL,
+    "iban" VARCHAR NOT NULL,
     "format" VARCHAR NOT NULL,
     "match_id" VARCHAR,
     "rule" VARCHAR,

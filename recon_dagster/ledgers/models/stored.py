@@ -83,6 +83,7 @@ class Booked:
     bank_id: str
     batch: str
     details: tuple[Detail, ...]  # with its own file's signs
+    iban: str
     format: str
     delivery_id: int
     row: int
@@ -109,6 +110,7 @@ class Booked:
             text=self.text,
             batch=self.batch,
             details=self.details,
+            iban=self.iban,
         )
 
 

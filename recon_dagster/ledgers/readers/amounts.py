@@ -120,3 +120,13 @@ def written(record: Record, name: str) -> str:
     """A text field, where a placeholder such as N/A is blank."""
     text = record.values.get(name)
     return text if isinstance(text, str) and text.casefold() not in PLACEHOLDERS else ""
+
+
+def only_value(records: Sequence[Record], name: str) -> str:
+    """A column's value where it has just one. Rows that leave it blank then have it too."""
+    values = (
+        {written(record, name) for record in records} - {""}
+        if records and name in records[0].values
+        else set()
+    )
+    return values.pop() if len(values) == 1 else ""

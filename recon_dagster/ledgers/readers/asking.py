@@ -17,12 +17,14 @@ from recon_dagster.ledgers.models import Origin
 UNREAD_LINES = "unread_lines"
 UNKNOWN_TYPES = "unknown_types"
 WORKBOOK_MARKS = "workbook_marks"
+BALANCE_OWED = "balance_owed"
 # The kinds of question whose answers change how a file is read.
 READS_WITH = (
     UNUSED_COLUMNS,
     UNREAD_LINES,
     UNKNOWN_TYPES,
     WORKBOOK_MARKS,
+    BALANCE_OWED,
     value_kind("status"),
     value_kind("direction"),
 )
@@ -63,8 +65,21 @@ def marks_question(origin: Origin, marks: Iterable[str]) -> Question | None:
     answered = origin.answers.parts(origin.source, WORKBOOK_MARKS)
     if not (unknown := [mark for mark in marks if mark not in answered]):
         return None
-    text = f"The workbook has {PARTS}, and every row was read as it stands. Is that right?"
-    return Question(origin.source, WORKBOOK_MARKS, "", text, {"harmless": "Every row counts."}, parts=unknown)
+    text = f"The workbook has {PARTS}, and only the values of its table were read. Is that right?"
+    return Question(
+        origin.source,
+        WORKBOOK_MARKS,
+        "",
+        text,
+        {"harmless": "Every row of the table counts as it stands."},
+        parts=unknown,
+    )
+
+
+def owed_question(origin: Origin) -> Question | None:
+    text = "The balance rises when money goes out, and falls when it comes in. Does it show what is owed?"
+    question = Question(origin.source, BALANCE_OWED, "", text, {"owed": "It does, as on a card or a loan."})
+    return None if question.is_answered(origin.answers) else question
 
 
 def types_question(origin: Origin, first_rows: Mapping[str, int]) -> Question | None:

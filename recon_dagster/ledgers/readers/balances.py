@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
 from itertools import accumulate, product
 from typing import NamedTuple
@@ -27,6 +28,7 @@ class Steps:
     closings: list[Step] = field(default_factory=list)
     summary: dict[str, Step] = field(default_factory=dict)  # the opening and the closing above the table
     is_closing_later: bool = False  # the summary's may be the balance on the day of the download
+    closes_on: date | None = None  # the day that the closing balance is said to be of
 
     def between_ends(self, rows: Sequence[Step]) -> list[Step]:
         opening, closing = self.summary.get("opening"), self.summary.get("closing")
@@ -39,6 +41,7 @@ class Walk(NamedTuple):
     opening: Decimal | None
     closing: Decimal | None
     faults: list[str]
+    sign: int = 1  # -1 where the stated balances run against the amounts
 
 
 def balances_of(steps: Steps, usual_sign: int) -> Walk:
@@ -85,7 +88,7 @@ def _walk(rows: Sequence[Step], sign: int) -> Walk:
         # One figure proves no sum, so the other end stays unknown.
         is_at_start = rows[0].balance is not None and not rows[0].amount
         return Walk(opening, None, []) if is_at_start else Walk(None, (start or ZERO) + moved, [])
-    return Walk(opening, None if start is None else start + moved, faults)
+    return Walk(opening, None if start is None else start + moved, faults, sign)
 
 
 def _chained(steps: Steps, sign: int) -> list[Step] | None:

@@ -6,30 +6,35 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from functools import lru_cache
 
 from recon_dagster.casebook.questions import Question, merged
-from recon_dagster.core.currencies import SHARED_SIGNS, SIGNS, can_mean, is_currency, mark_in
-from recon_dagster.core.errors import quoted
+from recon_dagster.core.currencies import SIGNS, can_mean
 from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import counted
 from recon_dagster.engine.cases.table_questions import unused_columns_question
-from recon_dagster.formats.bank.models import Balance, Entry, Statement, Status, joined, references_among
+from recon_dagster.formats.bank.models import (
+    Balance,
+    Entry,
+    Statement,
+    Status,
+    iban_in,
+    joined,
+    references_among,
+)
 from recon_dagster.formats.files import InputFile
-from recon_dagster.formats.tables.columns import styled
-from recon_dagster.formats.tables.grids import GridRow, cell_text, is_blank
+from recon_dagster.formats.tables.columns import heading_key, styled
+from recon_dagster.formats.tables.grids import GridRow, cell_text, is_blank, read_grids
 from recon_dagster.formats.tables.reading import Record, Sheet
 from recon_dagster.formats.tables.titles import workbook_marks
 from recon_dagster.ledgers.models import Origin, Reading, Side
-from recon_dagster.ledgers.readers import amounts, asking, vocabulary
+from recon_dagster.ledgers.readers import amounts, asking, lines, vocabulary
 from recon_dagster.ledgers.readers.amounts import written
 from recon_dagster.ledgers.readers.balances import Step, Steps, balances_of, wrong_totals
 from recon_dagster.ledgers.readers.layout import read_sheet
 from recon_dagster.ledgers.readers.meanings import Meanings, is_plain_type
 from recon_dagster.ledgers.readers.stated import Stated, labelled_rows
+from recon_dagster.ledgers.readers.units import Units
 from recon_dagster.ledgers.settings.definition import NAME_FIELDS, REFERENCE_FIELDS, TEXT_FIELDS, CashProfile
-
-_AMOUNTS = ("amount", "debit", "credit")
 
 
 @dataclass
@@ -38,10 +43,12 @@ class _Part:
 
     entries: list[Entry] = field(default_factory=list)
     steps: Steps = field(default_factory=Steps)
+    currency: str = ""  # as its balances name it
 
 
 def read_cash_table(file: InputFile, profile: CashProfile, origin: Origin) -> Reading:
-    sheet, unused = read_sheet(file, profile)
+    grids = read_grids(file)
+    sheet, unused = read_sheet(file, profile, grids)
     table = _Table(styled(file, profile), sheet, profile, origin)
     statements = table.statements()
     if "account" not in profile.columns and _may_be_categories(sheet, statements):
@@ -54,10 +61,16 @@ def read_cash_table(file: InputFile, profile: CashProfile, origin: Origin) -> Re
     is_proved = all(statement.balances_add_up for statement in statements)
     unknown = _unknown_columns(sheet, unused, is_proved)
     currencies = frozenset(statement.currency for statement in statements)
+    marks = [*workbook_marks(file), *lines.unread_sheets(styled(file, profile), grids, sheet.name)]
+    marks += [
+        f"amounts formatted as {mark}"
+        for mark in table.units.formatted
+        if not any(mark == currency or can_mean(mark, currency) for currency in currencies)
+    ]
     questions = (
         asking.under_side(origin, unused_columns_question(origin.source, unknown, origin.answers)),
         asking.lines_question(origin, table.stated.more_than_titles(currencies), profile.ignore_lines),
-        asking.marks_question(origin, workbook_marks(file)),
+        asking.marks_question(origin, marks),
         None if is_proved else asking.types_question(origin, table.meanings.unknown_types),
         *table.questions,
     )
@@ -69,6 +82,14 @@ def _may_be_categories(sheet: Sheet, statements: Sequence[Statement]) -> bool:
     names = {statement.account for statement in statements}
     has_bank_number = any(sum(map(str.isdigit, name)) > 6 for name in names)
     return len(names) > 2 and "balance" in sheet.header.positions and not has_bank_number
+
+
+def _sort_code(sheet: Sheet, rows: Sequence[Record]) -> str:
+    """One that every row has is the account's own. Two banks may use one account number."""
+    columns = [at for at, name in enumerate(sheet.header.headings) if heading_key(name) == "sortcode"]
+    cells = {cell_text(cell) for at in columns for row in rows for cell in row.cells[at : at + 1]} - {""}
+    digits = re.sub(r"\D", "", cells.pop()) if len(cells) == 1 else ""
+    return digits if len(digits) == 6 else ""
 
 
 def _unknown_columns(sheet: Sheet, unused: Mapping[str, int], is_proved: bool) -> Iterator[str]:
@@ -103,15 +124,13 @@ class _Table:
         rows = [r for r in sheet.records if r.row not in self._labels and amounts.has_figure(r)]
         self.meanings = Meanings(rows, sheet.header, profile, origin)
         self._amount = amounts.reader_of(rows, self.meanings.sign if self.meanings.direction_field else None)
-        headings = (sheet.header.columns.get(name, "") for name in _AMOUNTS)
-        self._heading_currency = next(filter(None, map(vocabulary.currency_in_heading, headings)), "")
-        self._only_account, self._only_currency = (_only(rows, name) for name in ("account", "currency"))
+        self.units = Units(file, sheet, rows)
+        self._only_account = amounts.only_value(rows, "account")
+        self._sort_code = _sort_code(sheet, rows)
         self._references, self._texts = (
             [name for name in names if rows and name in rows[0].values]
             for names in (REFERENCE_FIELDS, TEXT_FIELDS)
         )
-        positions = (at for name, at in sheet.header.positions.items() if name in _AMOUNTS)
-        self._marked = [at for at in positions if _has_marks(sheet.records, at)]
         has_two_names = NAME_FIELDS[1] in sheet.header.positions
         self._name_counts = Counter(
             written(row, name) for row in rows * has_two_names for name in NAME_FIELDS
@@ -136,12 +155,13 @@ class _Table:
             stated.read_line(note)
         for balance in stated.balances:
             part = self._part_of_balance(balance.step.row, balance.account, balance.currency)
-            balance.add_to(part.steps, part.entries)
+            balance.add_to(part.steps, part.entries, stated.period(part.entries))
+            part.currency = part.currency or balance.currency
         faults = [
             *wrong_totals(sorted(totals, key=lambda total: total.row), self._booked, self._others),
             *stated.wrong_totals([entry for part in self._parts.values() for entry in part.entries]),
         ]
-        parts = self._parts or {(stated.account, self._heading_currency or stated.currency): _Part()}
+        parts = self._parts or {(stated.account, self.units.in_heading or stated.currency): _Part()}
         return [self._statement(*key, part, faults) for key, part in parts.items()]
 
     def _read_entry(self, record: Record) -> None:
@@ -172,6 +192,7 @@ class _Table:
                 joined(map(record.text, self._texts)),
                 written(record, "batch"),
                 status=status,
+                iban=iban_in(written(record, "iban")) if "iban" in record.values else "",
             )
         )
         if status is Status.BOOKED:
@@ -194,14 +215,10 @@ class _Table:
 
     def _key(self, record: Record) -> tuple[str, str]:
         """The row's account and currency."""
-        marks = [mark_in(cell_text(cell)) for at in self._marked for cell in record.cells[at : at + 1]]
-        try:
-            cell = written(record, "currency") or self._only_currency
-            currency = _currency(cell, self._heading_currency, self.stated.currency, *marks)
-        except ValueError as error:
-            raise record.error(str(error)) from error
         account = (written(record, "account") or self._only_account) if self._by_account else ""
-        return account or self.stated.account, currency
+        if self._sort_code and len(account) == 8 and account.isdigit():
+            account = f"{self._sort_code} {account}"
+        return account or self.stated.account, self.units.of(record, self.stated.currency)
 
     def _balance_step(self, record: Record) -> Step:
         if (balance := record.number("balance")) is not None:
@@ -216,53 +233,37 @@ class _Table:
         fitting = [key for key in keys if account in ("", key[0])]
         if not fitting and row < self._sheet.header.row.number:
             fitting = keys
+        if (
+            self._parts
+            and not keys
+            and (row not in self._labels or "currency" not in self._sheet.header.positions)
+        ):
+            problem = f"the balance is in {currency}, and no entry is"
+            raise self._file.error(problem, place=f"row {row}", cure="Correct the row.")
         if len(fitting) > 1:
             problem = "the balance could be of several accounts or currencies"
             raise self._file.error(problem, place=f"row {row}", cure="Name them on its row.")
         return self._parts[fitting[0] if fitting else (account, currency)]
 
     def _statement(self, account: str, currency: str, part: _Part, faults: Sequence[str]) -> Statement:
-        is_bookkeepers = vocabulary.is_heading(self._sheet.header.columns.get("debit", ""), "debit")
+        columns = self._sheet.header.columns
+        is_bookkeepers = vocabulary.is_heading(columns.get("debit", ""), "debit")
         walk = balances_of(part.steps, -1 if is_bookkeepers and self._origin.side is Side.OURS else 1)
+        if walk.sign < 0 and not (walk.faults or is_bookkeepers or self.meanings.direction_field):
+            self.questions += filter(None, [asking.owed_question(self._origin)])
+        period = self.stated.period(part.entries) or (None, None)
         days = [entry.day for entry in part.entries if entry.day and entry.status is Status.BOOKED]
         more = f", and {counted(len(walk.faults) - 1, 'more balance')} after it" * (len(walk.faults) > 1)
         return Statement(
             "table",
             part.entries[0].row if part.entries else self._sheet.header.row.number,
             account,
-            currency,
+            currency or SIGNS.get(part.currency, part.currency),
             part.entries,
             None if walk.opening is None else Balance(walk.opening, min(days, default=None)),
             None if walk.closing is None else Balance(walk.closing, max(days, default=None)),
+            period_start=period[0],
+            period_end=max(filter(None, (period[1], part.steps.closes_on)), default=None),
+            says_in_or_out=vocabulary.is_heading(columns.get("debit", ""), "money_out"),
             faults=(*faults, *(fault + more for fault in walk.faults[:1])),
         )
-
-
-@lru_cache(maxsize=256)
-def _currency(cell: str, in_heading: str, in_title: str, *marks: str) -> str:
-    """Its column, the heading and the marks beside the figures must name one currency."""
-    currency = SIGNS.get(cell, cell.upper()) or in_heading or in_title
-    if currency and not is_currency(currency) and currency not in SHARED_SIGNS:
-        raise ValueError(f"{quoted(cell)} is not a currency's ISO code, such as EUR")
-    for mark in (in_heading, *marks):
-        if mark and (not currency or can_mean(currency, mark)):
-            currency = SIGNS.get(mark, mark)
-        elif mark != currency and not can_mean(mark, currency):
-            raise ValueError(f"its currency is {currency}, and its amount is in {mark}")
-    return currency
-
-
-def _has_marks(records: Sequence[Record], at: int) -> bool:
-    """Whether any cell of the column holds more than a figure, such as a currency's sign."""
-    cells = "".join([cell for r in records if at < len(r.cells) and isinstance(cell := r.cells[at], str)])
-    return not set(cells) <= set("0123456789.,+-() ")
-
-
-def _only(records: Sequence[Record], name: str) -> str:
-    """A column's value where it has just one. Rows that leave it blank then have it too."""
-    values = (
-        {written(record, name) for record in records} - {""}
-        if records and name in records[0].values
-        else set()
-    )
-    return values.pop() if len(values) == 1 else ""

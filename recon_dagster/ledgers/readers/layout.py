@@ -16,10 +16,12 @@ from recon_dagster.ledgers.readers.lines import account_named
 from recon_dagster.ledgers.settings.definition import TEXT_FIELDS, CashProfile
 
 
-def read_sheet(file: InputFile, profile: CashProfile) -> tuple[Sheet, dict[str, int]]:
+def read_sheet(
+    file: InputFile, profile: CashProfile, grids: Sequence[Grid] = ()
+) -> tuple[Sheet, dict[str, int]]:
     """The table, and the name and position of each unused column that holds something."""
     file = styled(file, profile)
-    grids = read_grids(file)
+    grids = grids or read_grids(file)
     profile = with_content(file, grids, profile)
     sheet, unused = read_with_profile(file, vocabulary.fields(), profile, grids)
     if signed := amounts.with_marks_as_signs(grids, sheet):

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Sequence
 from datetime import date
+from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
 from recon_dagster.core.currencies import is_currency
 from recon_dagster.core.text import folded
 from recon_dagster.formats.dates import parse_date
-from recon_dagster.formats.tables.grids import Cell, GridRow, cell_text
+from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.grids import Cell, Grid, GridRow, cell_text
 from recon_dagster.formats.tables.profiles import meaning_in
 from recon_dagster.formats.tables.titles import account_in, is_plain_title, line_of
 from recon_dagster.ledgers.readers import vocabulary
@@ -23,6 +25,10 @@ _DATED = re.compile(
     r"(?P<label>[\D\s]+?)(?:\W+(?:as|at|of|on|per|pr|am|au|le|al|a|vom|zum)\b)*"
     r"(?:\W+(?P<day>(?:[a-z]{3,9}\.? )?\d[\w\s.,/-]*?))?\W*"
 )
+_OVERDRAWN = re.compile(r"\(?\b(?:overdrawn|od)\b\)?")
+_PAGE = re.compile(
+    r"(?i)\b(?:page|seite|pagina|página|sida|side)\W*(\d{1,6})\s*(?:/|[a-z]{2,3})\s*(\d{1,6})\b"
+)
 # A code elsewhere in a line may be a word of a name, as in TOP Logistics.
 _CURRENCY = re.compile(
     r"(?:(?i:\b(?:currency|wahrung|währung|devise|valuta|moneda|divisa|in|en)\W+)|[(,–-]\s*|(?<=\d) )"
@@ -33,13 +39,15 @@ _CURRENCY = re.compile(
 class Label(NamedTuple):
     kind: str  # a list under [labels] in the vocabulary
     day: str  # as it is written, if it is
+    is_overdrawn: bool = False
 
 
 def label_of(text: str) -> Label | None:
-    if len(text) > 200 or not (found := _DATED.fullmatch(folded(text).strip())):
+    plain, overdrawn = _OVERDRAWN.subn("", folded(text[:201]))
+    if len(text) > 200 or not (found := _DATED.fullmatch(plain.strip())):
         return None
     kind = _kinds().get(_words_of(found["label"]))
-    return Label(kind, found["day"] or "") if kind else None
+    return Label(kind, found["day"] or "", bool(overdrawn)) if kind else None
 
 
 def may_hold_label(cells: Sequence[str]) -> bool:
@@ -84,6 +92,26 @@ def is_title(row: GridRow, *, is_below_header: bool, currencies: frozenset[str] 
     if is_below_header and len(line.split()) == 1:
         return _is_title_word(line)
     return is_plain_title(plain, lambda word: meaning_in(vocabulary.phrases("status"), word) is not None)
+
+
+def pages_of_more(rows: Sequence[GridRow]) -> list[GridRow]:
+    """Lines such as `Page 1 of 3`, unless every page has one."""
+    pages = [(row, int(found[1]), int(found[2])) for row in rows if (found := _PAGE.search(line_of(row)))]
+    numbers = {number for _, number, _ in pages}
+    return [row for row, _, count in pages if len(numbers) < count]
+
+
+def unread_sheets(file: InputFile, grids: Sequence[Grid], read: str) -> list[str]:
+    """The other sheets that hold more than titles, unless the user has said which sheet to read."""
+    return [
+        f"another sheet, {grid.sheet}"
+        for grid in grids
+        if read not in (grid.sheet, file.settings.sheet)
+        and any(
+            any(isinstance(cell, Decimal) for cell in row.cells) or not is_title(row, is_below_header=False)
+            for row in grid.rows
+        )
+    ]
 
 
 def _is_title_word(word: str) -> bool:

@@ -33,6 +33,13 @@ def is_plain_type(kind: str) -> bool:
     return words("type").issuperset(re.findall(r"[^\W_]+", value_key(kind)))
 
 
+@cache
+def _flag() -> re.Pattern[str]:
+    """A text that opens with a status, such as DECLINED. It is asked about as a type is."""
+    statuses = ("pending", *phrases("status")["ignore"])
+    return re.compile(rf"(?i)\W*({'|'.join(statuses)})\b")
+
+
 class Meanings:
     def __init__(
         self, records: Sequence[Record], header: Header, profile: CashProfile, origin: Origin
@@ -59,12 +66,15 @@ class Meanings:
     def status(self, record: Record) -> Status:
         if self.is_pending_by_date(record):
             return Status.PENDING
-        if "type" not in record.values and "status" not in record.values:
+        flag = _flag().match(record.text("text") or "")
+        if not flag and "type" not in record.values and "status" not in record.values:
             return Status.BOOKED
-        kind, status = written(record, "type"), written(record, "status")
+        kind, status = flag[1] if flag else written(record, "type"), written(record, "status")
         by_type = self.meaning("type", kind) if kind else "booked"
-        if (by_type is None or kind in self._of_both_signs) and self.direction_field != "type":
+        if (by_type is None or kind in self._of_both_signs) and (flag or self.direction_field != "type"):
             self.unknown_types.setdefault(kind, record.row)
+        if flag and by_type not in ("pending", "ignore"):
+            by_type = self.meaning("type", written(record, "type"))
         if by_type in ("pending", "ignore"):
             return STATUSES[by_type]
         meaning = self.meaning("status", status)

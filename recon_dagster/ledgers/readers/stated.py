@@ -1,19 +1,22 @@
 """What a table states besides its entries, in labelled rows and in lines of text."""
 
+from calendar import monthrange
 from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
+from recon_dagster.core.currencies import mark_in
 from recon_dagster.core.money import ZERO, readable
 from recon_dagster.formats.bank.models import Entry, Status
 from recon_dagster.formats.files import InputFile
-from recon_dagster.formats.tables.grids import Cell, GridRow
+from recon_dagster.formats.tables.grids import Cell, GridRow, cell_text
 from recon_dagster.formats.tables.reading import Record, Sheet, cell_at
 from recon_dagster.formats.tables.styles import read_values
 from recon_dagster.formats.tables.titles import line_of
 from recon_dagster.ledgers.readers import amounts, lines
 from recon_dagster.ledgers.readers.balances import Step, Steps
+from recon_dagster.ledgers.readers.days import period_around
 from recon_dagster.ledgers.readers.lines import Label
 
 _STYLE_ROWS = 200
@@ -27,20 +30,35 @@ class StatedBalance(NamedTuple):
     days: set[date]
     is_above_table: bool
 
-    def add_to(self, steps: Steps, entries: Sequence[Entry]) -> None:
+    def add_to(self, steps: Steps, entries: Sequence[Entry], period: tuple[date, date] | None) -> None:
         kind = self._end(entries) if self.kind == "balance" else self.kind
+        if kind == "closing" and (day := self._closing_day(entries, period)):
+            steps.closes_on = day
         if self.is_above_table and kind:
             steps.summary[kind] = self.step
-            steps.is_closing_later = self.kind == "balance" if kind == "closing" else steps.is_closing_later
+            if kind == "closing":
+                steps.is_closing_later = self.kind == "balance" and not steps.closes_on
         elif kind:
             (steps.openings if kind == "opening" else steps.closings).append(self.step)
         elif not self.is_above_table:
             steps.rows.append(self.step)
             steps.rows.sort()
 
+    def _closing_day(self, entries: Sequence[Entry], period: tuple[date, date] | None) -> date | None:
+        """Its date, unless that may be the day of a download after the table's end."""
+        last = max(_booked_days(entries), default=date.max)
+        end = period[1] if period else last.replace(day=monthrange(last.year, last.month)[1])
+        is_sure = self.kind == "closing" or not self.is_above_table
+        fitting = (
+            day
+            for day in self.days
+            if day in (last, end) or (last < day and (is_sure or (period and day < end)))
+        )
+        return min(fitting, default=None)
+
     def _end(self, entries: Sequence[Entry]) -> str:
         """By its date, or else by its place. A balance between entries is at neither end."""
-        days = [entry.day for entry in entries if entry.day and entry.status is Status.BOOKED]
+        days = _booked_days(entries)
         if not days:
             return "closing"
         nearest = min(self.days, key=lambda day: min(abs(day - own) for own in days), default=None)
@@ -50,6 +68,10 @@ class StatedBalance(NamedTuple):
             return "closing" if nearest in (None, max(days)) else "opening" * (nearest == min(days))
         is_first, is_last = self.step.row < entries[0].row, self.step.row > entries[-1].row
         return ("opening" if is_first == (days[0] <= days[-1]) else "closing") * (is_first or is_last)
+
+
+def _booked_days(entries: Sequence[Entry]) -> list[date]:
+    return [entry.day for entry in entries if entry.day and entry.status is Status.BOOKED]
 
 
 class Stated:
@@ -70,22 +92,31 @@ class Stated:
         elif label.kind in ("total", "count"):
             self._totals.append((row.number, label.kind, figure))
         else:
-            self.add_balance(label, Step(row.number, ZERO, figure), self.account, "")
+            self.add_balance(label, Step(row.number, ZERO, figure), self.account, mark_in(cell_text(cell)))
 
     def add_balance(
         self, label: Label, step: Step, account: str, currency: str, row: Record | None = None
     ) -> None:
         day = row and row.values.get("date")
         days = {day} if isinstance(day, date) else lines.days_meant(label)
+        if label.is_overdrawn and step.balance:
+            step = step._replace(balance=-abs(step.balance))
         is_above = step.row < self._sheet.header.row.number
         self.balances.append(StatedBalance(label.kind, step, account, currency, days, is_above))
 
+    def period(self, entries: Sequence[Entry]) -> tuple[date, date] | None:
+        """The days that a title says the table covers."""
+        titles = [line_of(row) for row in self._unread if row.number < self._sheet.header.row.number]
+        days = _booked_days(entries) if titles else []
+        return period_around(titles, min(days), max(days), self._file.settings.date_order) if days else None
+
     def more_than_titles(self, currencies: frozenset[str]) -> list[GridRow]:
-        header = self._sheet.header.row.number
+        header, cut_short = self._sheet.header.row.number, lines.pages_of_more(self._unread)
         return [
             row
             for row in self._unread
-            if not lines.is_title(row, is_below_header=row.number > header, currencies=currencies)
+            if row in cut_short
+            or not lines.is_title(row, is_below_header=row.number > header, currencies=currencies)
         ]
 
     def wrong_totals(self, entries: Sequence[Entry]) -> Iterator[str]:

@@ -6,13 +6,15 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
-from recon_dagster.core.currencies import SIGNS, is_currency
+from recon_dagster.core.currencies import SIGNS, is_currency, mark_in
 from recon_dagster.formats.tables.columns import heading_key
 from recon_dagster.formats.tables.reading import Field
 from recon_dagster.formats.tables.styles import Kind
 from recon_dagster.ledgers.settings.definition import NAME_FIELDS, REFERENCE_FIELDS, TEXT_FIELDS
 
-_CURRENCY_IN_HEADING = re.compile(r"(?i)(?<=[\s(\[_])(?:in |en )?(?:([€£$¥]|[a-z]{3})|(eur)o[sa]?)[)\]]?\s*$")
+_CURRENCY_IN_HEADING = re.compile(
+    r"(?i)(?<=[\s(\[_])(?:in |en )?(?:([€£$¥]|[a-z]{3}|kr|zł|kč)\.?|(eur)o[sa]?)[)\]]?\s*$"
+)
 _DESCRIPTIVE = ("date", "value_date", "reference", "id", "counterparty", "text", "harmless")
 
 
@@ -54,8 +56,9 @@ def is_harmless(heading: str) -> bool:
 
 def currency_in_heading(heading: str) -> str:
     """As in `Amount (EUR)`. A bare $ stays a sign, since it is not always the US dollar."""
-    mark = (found[1] or found[2]).upper() if (found := _CURRENCY_IN_HEADING.search(heading)) else ""
-    return SIGNS.get(mark, mark) if len(mark) == 1 or is_currency(mark) else ""
+    written = (found[1] or found[2]) if (found := _CURRENCY_IN_HEADING.search(heading)) else ""
+    mark = mark_in(written.upper()) or mark_in(written.lower()) or mark_in(written.title())
+    return SIGNS.get(mark, mark) if len(mark) < 3 or is_currency(mark) else ""
 
 
 def _figure_key(heading: str) -> str:
@@ -76,7 +79,7 @@ def fields() -> tuple[Field, ...]:
         *(field(name, "number") for name in ("credit", "amount", "balance")),
         *(
             field(name, "text")
-            for name in ("direction", "type", "status", "currency", "account", "batch", "id")
+            for name in ("direction", "type", "status", "currency", "account", "batch", "id", "iban")
         ),
         *(field(name, "text", "counterparty") for name in NAME_FIELDS),
         *(field(name, "text", "reference") for name in REFERENCE_FIELDS),

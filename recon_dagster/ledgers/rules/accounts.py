@@ -18,6 +18,7 @@ WHICH_ACCOUNT, WHICH_CURRENCY = "which_account", "which_currency"
 _SEPARATE, _LEAVE_OUT, _UNNAMED = "separate", "leave_out", "same"
 _MOST_ASKED = 5  # many unknown names are a column of categories, which one line of the definition mends
 _IBAN = re.compile(r"[A-Z]{2}\d\d[A-Z0-9]{11,30}")
+_WITH_SORT_CODE = re.compile(r"\d{6} (\d{8})")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ def sort_into_accounts(statements: Sequence[Sent], definition: CashDefinition) -
     spelt = _one_spelling(statements, definition)
     names = {}
     for sent in statements:
-        if ignored.isdisjoint(map(account_key, (sent.statement.account, spelt[sent]))):
+        written = sent.statement.account
+        if ignored.isdisjoint(map(account_key, (written, _WITH_SORT_CODE.sub(r"\1", written), spelt[sent]))):
             names[sent] = spelt[sent]
         else:
             result.left_out.append(sent)
@@ -84,9 +86,13 @@ def _one_spelling(statements: Sequence[Sent], definition: CashDefinition) -> dic
         if _IBAN.fullmatch(account_key(name)):
             known.setdefault(account_key(name), name)
     ibans = [key for key in known if _IBAN.fullmatch(key)]
-    for name in written.values():
+    # Those with a sort code first, so that the bare number can join the one that holds it.
+    coded = {name: found[1] for name in written.values() if (found := _WITH_SORT_CODE.fullmatch(name))}
+    for name in (*coded, *written.values()):
         if account_key(name) not in known:
             holding = [known[iban] for iban in ibans if _is_part_of(name, iban)]
+            holding = holding or list({known[account_key(n)] for n in coded if coded[n] == name})
+            holding = holding or [known[number] for number in [coded.get(name)] if number in known]
             known[account_key(name)] = holding[0] if len(holding) == 1 else name
     return {sent: known[account_key(name)] for sent, name in written.items()}
 

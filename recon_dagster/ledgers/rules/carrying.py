@@ -17,6 +17,7 @@ from recon_dagster.ledgers.models import Fault, Item, Sent, Side
 from recon_dagster.ledgers.models.stored import Booked, DatedFault, ItemKind, SideState, StoredAccount
 from recon_dagster.ledgers.rules.continuity import closing_of, days_of
 from recon_dagster.ledgers.rules.counting import AGAIN, Counted, count
+from recon_dagster.ledgers.rules.revisions import voids
 
 _EARLIER = 0  # in place of a delivery's id, on the entries of the made-up statement
 
@@ -83,6 +84,9 @@ def _comes_after(account: StoredAccount, state: SideState, new: Statement, recen
     first, _ = span_of(new)
     if new.is_correction or state.reach is None or first is None or (recent and len(new.booked) == 1):
         return False
+    # It may void or leave out an entry from before the recent ones.
+    if any(map(voids, new.entries)) or (new.period_start or first) < min(first, state.reach + timedelta(1)):
+        return False
     if state.closing is None:
         return new.opening is None and new.closing is None
     start = new.closing.amount - new.entry_sum if new.closing else None
@@ -146,6 +150,7 @@ def _booked(
                 entry.bank_id,
                 entry.batch,
                 entry.details,
+                entry.iban,
                 formats[item.delivery_id],
                 item.delivery_id,
                 entry.row,

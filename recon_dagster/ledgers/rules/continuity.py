@@ -105,6 +105,9 @@ def follow(held: Mapping[Sent, Sequence[Item]]) -> Chain:
         later = ZERO
         if last < reach and len(new) < len(items):
             later = _sum(item for item in seen.values() if (item.entry.day or last) > last)
+        if statement.is_continued and before is None:
+            text = f"{_named(sent)} goes on from a page that is missing."
+            chain.faults.append(_fault(FaultKind.GAP, sent, text))
         # The balance after all earlier statements, as this one has it.
         stated: Decimal | None
         if statement.opening:

@@ -10,17 +10,11 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
 
-from recon_dagster.casebook.models import Source
 from recon_dagster.casebook.questions import Question
-from recon_dagster.core.canonical import short_id
-from recon_dagster.core.money import readable
-from recon_dagster.core.text import folded
 from recon_dagster.formats.bank.models import Balance, Entry, Statement, Status
 from recon_dagster.ledgers.models import Fault, Item, Sent
-from recon_dagster.ledgers.rules import continuity
+from recon_dagster.ledgers.rules import continuity, revisions
 
-SENT_AGAIN = "sent_or_paid_again"
-VANISHED = "vanished_entry"
 AGAIN, NO_CASH, WITHDRAWN = "sent again", "no cash", "withdrawn"
 
 
@@ -47,24 +41,23 @@ class _Ledger:
     movements: dict[Sent, list[_Movement]] = field(default_factory=dict)  # what each statement holds
     by_day: dict[date | None, list[_Movement]] = field(default_factory=lambda: defaultdict(list))
     set_aside: list[tuple[Item, str]] = field(default_factory=list)
-    withdrawn: set[_Movement] = field(default_factory=set)
+    withdrawn: dict[_Movement, Sent] = field(
+        default_factory=dict
+    )  # each with the statement that took it back
     questions: list[Question] = field(default_factory=list)
 
 
 def count(statements: Sequence[Sent]) -> Counted:
     """`statements` are of one side, account and currency, in order of arrival."""
     ledger = _Ledger()
-    current, repeats = _without_repeats(statements)
+    current, repeats = _without_repeats(ledger, statements)
     for sent, reason in repeats.items():
         ledger.set_aside += [(item, reason) for item in sent.items]
     current = list(_dated_by_arrival(current))
     runs = continuity.runs(current)
     for sent in current:
         _add(ledger, sent, runs[sent])
-    held = {
-        sent: [movement.item for movement in own if movement not in ledger.withdrawn]
-        for sent, own in ledger.movements.items()
-    }
+    held = dict(_held(ledger))
     chain = continuity.follow(held)
     items = sorted({i.number: i for own in held.values() for i in own}.values(), key=lambda i: i.number)
     return Counted(
@@ -78,10 +71,24 @@ def count(statements: Sequence[Sent]) -> Counted:
     )
 
 
-def _without_repeats(statements: Sequence[Sent]) -> tuple[list[Sent], dict[Sent, str]]:
+def _held(ledger: _Ledger) -> Iterator[tuple[Sent, list[Item]]]:
+    """Each statement with its items. Its balances lose what a later one took back."""
+    arrival = {sent: at for at, sent in enumerate(ledger.movements)}
+    for sent, own in ledger.movements.items():
+        gone = (
+            (movement.item.entry, movement in own)
+            for movement, by in ledger.withdrawn.items()
+            if arrival[sent] < arrival[by]
+        )
+        items = [movement.item for movement in own if movement not in ledger.withdrawn]
+        yield revisions.without(sent, gone), items
+
+
+def _without_repeats(ledger: _Ledger, statements: Sequence[Sent]) -> tuple[list[Sent], dict[Sent, str]]:
     """A statement with the same balances, dates and amounts as an earlier one is that one, in any format."""
     kept: dict[Hashable, Sent] = {}
     faulty: list[Hashable] = []
+    corrections: list[Statement] = []
     repeats = {}
     for sent in statements:
         statement = sent.statement
@@ -96,9 +103,17 @@ def _without_repeats(statements: Sequence[Sent]) -> tuple[list[Sent], dict[Sent,
                 "" if statement.entry_sum else statement.sequence,
             )
         if key in kept:
-            repeats[sent] = AGAIN
+            item = revisions.reworded(kept[key], sent)
+            question = item and revisions.reissued_question(sent, kept[key], item)
+            if not question or _answer(ledger, sent, question) != "later":
+                repeats[sent] = AGAIN
+                continue
+            repeats[kept[key]] = WITHDRAWN
+        if any(_corrects(correction, statement) for correction in corrections):
+            repeats[sent] = WITHDRAWN
             continue
         if statement.is_correction:
+            corrections.append(statement)
             for replaced in [k for k, old in kept.items() if old.statement.ends_on == statement.ends_on]:
                 repeats[kept.pop(replaced)] = WITHDRAWN
         for mended in [k for k in faulty if k in kept and _mends(statement, kept[k].statement)]:
@@ -125,6 +140,15 @@ def _dated_by_arrival(statements: Sequence[Sent]) -> Iterator[Sent]:
         yield sent
         seen |= own
         end = end if end and end.day and last < end.day else statement.closing
+
+
+def _corrects(correction: Statement, late: Statement) -> bool:
+    """An original may come after its correction. A further update of that day starts from another balance."""
+    if late.is_correction or (late.ends_on, late.opening) != (correction.ends_on, correction.opening):
+        return False
+    return late.opening is not None or not set(map(_by_wording, late.booked)).isdisjoint(
+        map(_by_wording, correction.booked)
+    )
 
 
 def _is_sound(statement: Statement) -> bool:
@@ -165,11 +189,38 @@ def _add(ledger: _Ledger, sent: Sent, run: int) -> None:
             ledger.by_day[item.entry.day].append(movement := _Movement(item, sent, [run]))
         own.append(movement)
     ledger.movements[sent] = own
-    names = {name for item in booked if item.number not in copies for name in _names(item.entry)}
-    for movement in (movement for movement in earlier if run not in movement.runs):
-        is_covered = bool(copies) and first < (movement.item.entry.day or first) < last
-        if is_covered or not names.isdisjoint(_names(movement.item.entry)):
-            _ask_about_vanished(ledger, sent, movement)
+    for movement in _vanished(
+        ledger, sent, run, [item for item in booked if item.number not in copies], bool(copies)
+    ):
+        question = revisions.vanished_question(sent, movement.sent, movement.item)
+        if _answer(ledger, sent, question) == "withdrawn":
+            ledger.withdrawn[movement] = sent
+            ledger.set_aside.append((movement.item, WITHDRAWN))
+
+
+def _vanished(ledger: _Ledger, sent: Sent, run: int, new: Sequence[Item], overlaps: bool) -> list[_Movement]:
+    """The earlier movements that this statement leaves out of its days, voids, or gives another amount."""
+    voided = {
+        mark for item in sent.items if revisions.voids(item.entry) for mark in revisions.marks_of(item.entry)
+    }
+    ids = {(item.entry.day, item.entry.bank_id) for item in new if revisions.has_id(item.entry)}
+    first, last = revisions.covered_days(sent.statement) if overlaps else (1, 0)
+    days = {day for day, _ in ids}
+    own = set(ledger.movements[sent])
+
+    def is_gone(movement: _Movement, is_covered: bool) -> bool:
+        entry = movement.item.entry
+        if run not in movement.runs and (is_covered or (entry.day, entry.bank_id) in ids):
+            return True
+        return bool(voided) and movement not in own and not voided.isdisjoint(revisions.marks_of(entry))
+
+    return [
+        movement
+        for day, movements in ledger.by_day.items()
+        if (is_covered := bool(day and first <= day.toordinal() <= last)) or voided or day in days
+        for movement in movements
+        if is_gone(movement, is_covered) and movement not in ledger.withdrawn
+    ]
 
 
 def _copies(
@@ -197,18 +248,11 @@ def _by_amount(entry: Entry) -> Hashable:
 
 
 def _by_wording(entry: Entry) -> Hashable:
-    words = "".join((*entry.references, entry.counterparty, entry.text))
-    return entry.day, entry.amount, "".join(folded(words).split())
+    return entry.day, entry.amount, revisions.words_of(entry)
 
 
 def _by_id(entry: Entry) -> Hashable:
-    """Some senders number each file's entries from 1, so a short id names nothing by itself."""
-    return (entry.day, entry.amount, entry.bank_id) if len(entry.bank_id) > 5 else None
-
-
-def _names(entry: Entry) -> list[Hashable]:
-    """What an entry keeps when its amount is corrected."""
-    return [(entry.day, entry.bank_id)] if _by_id(entry) else []
+    return (entry.day, entry.amount, entry.bank_id) if revisions.has_id(entry) else None
 
 
 def _is_paid_again(ledger: _Ledger, sent: Sent, booked: Sequence[Item], copies: dict[int, _Movement]) -> bool:
@@ -222,51 +266,11 @@ def _is_paid_again(ledger: _Ledger, sent: Sent, booked: Sequence[Item], copies: 
     is_same_file = len(booked) == len(ledger.movements[movement.sent]) == 1 and entry == earlier
     if has_balances or is_same_file or set(entry.references) & set(earlier.references):
         return False
-    question = _question(
-        sent,
-        item,
-        SENT_AGAIN,
-        f"{sent.label} repeats one entry of {movement.sent.label}: {_described(entry)}. "
-        "Was it sent again, or paid again?",
-        {"sent_again": "It is one payment, and counts once.", "paid_again": "They are two payments."},
-    )
+    question = revisions.sent_again_question(sent, movement.sent, item)
     return _answer(ledger, sent, question) == "paid_again"
-
-
-def _ask_about_vanished(ledger: _Ledger, sent: Sent, movement: _Movement) -> None:
-    question = _question(
-        sent,
-        movement.item,
-        VANISHED,
-        f"{sent.label} covers the day of an entry in {movement.sent.label}, and lacks it: "
-        f"{_described(movement.item.entry)}. Was it withdrawn, or left out?",
-        {"withdrawn": "It was removed or corrected, and no longer counts.", "left_out": "It still counts."},
-    )
-    if _answer(ledger, sent, question) == "withdrawn":
-        ledger.withdrawn.add(movement)
-        ledger.set_aside.append((movement.item, WITHDRAWN))
-
-
-def _question(sent: Sent, item: Item, kind: str, text: str, choices: dict[str, str]) -> Question:
-    statement = sent.statement
-    return Question(
-        sent.file.origin.source,
-        kind,
-        short_id(statement.account, statement.currency, _by_wording(item.entry), sent.file.name),
-        text,
-        choices,
-        lasting=True,
-        rows=[Source(item.delivery_id, item.entry.row, _described(item.entry))],
-        cash={statement.currency: abs(item.entry.amount)},
-    )
 
 
 def _answer(ledger: _Ledger, sent: Sent, question: Question) -> str | None:
     answer = sent.file.origin.answers.to(question.source, question.kind, question.thing)
     ledger.questions += [question] * (answer is None)
     return answer
-
-
-def _described(entry: Entry) -> str:
-    words = entry.counterparty or entry.text or " ".join(entry.references)
-    return f"{readable(entry.amount, 2)} on {entry.day}{f', {words}' if words else ''}"

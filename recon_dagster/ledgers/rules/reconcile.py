@@ -1,13 +1,13 @@
 """From both sides' files to matches: sort into accounts, count each entry once, settle the signs, match."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
 from recon_dagster import matching
 from recon_dagster.casebook.questions import Question
-from recon_dagster.core.calendars import business_day_numbers
+from recon_dagster.core.calendars import add_business_days, business_day_numbers
 from recon_dagster.core.money import readable
 from recon_dagster.formats.bank.models import joined
 from recon_dagster.ledgers.models import Fault, FaultKind, Item, Origin, Reading, Sent, Side, statements_sent
@@ -72,6 +72,7 @@ def reconcile(ours: Sequence[Reading], theirs: Sequence[Reading], definition: Ca
     accounts = []
     for books in prepared.books:
         faults = [*books.ours.faults, *books.theirs.faults, *_opening_faults(books, prepared.mirrored)]
+        faults += _defined_opening_faults(books, definition)
         accounts.append(Matched(books, match(books, definition, mirrored=prepared.mirrored), faults))
     faults = [fault for account in accounts for fault in account.faults]
     if not any(books.ours.items and books.theirs.items for books in prepared.books):
@@ -121,6 +122,13 @@ def settle_signs(
         return stated == "mirrored", []
     ours, theirs = ([item for own in books for item in own.items[at]] for at in (0, 1))
     signs = matching.compare_signs(ours, theirs)
+    # Where both sides say which way the money went, only the books of two parties mirror each other.
+    statements = (sent.statement for own in books for sent in (*own.account.ours, *own.account.theirs))
+    if signs.mirrored and all(statement.says_in_or_out for statement in statements):
+        text = (
+            "What comes in on one side goes out on the other. Are they two parties' records of one another?"
+        )
+        return False, [_signs_question(origin, text, likelier=False)]
     if signs.mirrored is not None:
         return signs.mirrored, []
 
@@ -129,16 +137,36 @@ def settle_signs(
 
     # Amounts alone cannot tell where each has its opposite, or where fees make them all differ.
     mirrored = left_open(True) < left_open(False)
-    choices = {"same": "Money coming in has the same sign on both.", "mirrored": "It has opposite signs."}
-    question = Question(
-        origin.source,
-        SIGNS,
-        "",
-        "Some amounts fit as they are written, and some only with the opposite sign. Are the signs mirrored?",
-        dict(reversed(choices.items())) if mirrored else choices,
-        profile_line=f'signs = "{"mirrored" if mirrored else "same"}"',
+    text = (
+        "Some amounts fit as they are written, and some only with the opposite sign. Are the signs mirrored?"
     )
-    return mirrored, [question] * bool(signs.alike and signs.opposite)
+    return mirrored, [_signs_question(origin, text, likelier=mirrored)] * bool(signs.alike and signs.opposite)
+
+
+def _signs_question(origin: Origin, text: str, *, likelier: bool) -> Question:
+    choices = {"same": "One payment has the same sign on both sides.", "mirrored": "It has opposite signs."}
+    choices = dict(reversed(choices.items())) if likelier else choices
+    return Question(origin.source, SIGNS, "", text, choices, profile_line=f'signs = "{next(iter(choices))}"')
+
+
+def _defined_opening_faults(books: Books, definition: CashDefinition) -> Iterator[Fault]:
+    """Only files that reach back to the day of the definition's balances can bear them out."""
+    defined = definition.accounts.get(books.account.name)
+    if not defined or not (opening := defined.opening):
+        return
+    next_day = add_business_days(opening.day, 1, definition.calendar)
+    for side, counted in zip(Side, (books.ours, books.theirs), strict=True):
+        starts = [sent.statement.opening for sent in getattr(books.account, side)]
+        if counted.opening is None or not any(own and own.day and own.day <= next_day for own in starts):
+            continue
+        before = (item.entry.amount for item in counted.items if (item.entry.day or date.min) <= opening.day)
+        stated, given = sum(before, counted.opening), getattr(opening, side)
+        if stated != given:
+            text = (
+                f"The definition gives {readable(given, 2)} as the balance of {side} on {opening.day}, "
+                f"and the files make it {readable(stated, 2)}."
+            )
+            yield Fault(FaultKind.OPENINGS_DIFFER, text, side, stated - given)
 
 
 def _opening_faults(books: Books, mirrored: bool) -> list[Fault]:
@@ -163,12 +191,16 @@ def _item(item: Item, currency: str, quoted: Collection[str]) -> matching.Item:
     entry = item.entry
     is_quoted = len(entry.bank_id) >= _SHORTEST_ID and entry.bank_id in quoted
     details = [
-        matching.Detail(own.amount, own.references, own.counterparty)
+        matching.Detail(own.amount, own.references or (own.text,), own.counterparty, own.iban)
         for own in entry.details
         if own.amount is not None
     ]
     is_whole = len(details) == len(entry.details)
-    words = [] if is_whole else [text for own in entry.details for text in (*own.references, own.text)]
+    words = (
+        []
+        if is_whole
+        else [text for own in entry.details for text in (own.counterparty, *own.references, own.text)]
+    )
     found = matching.Item(
         item.id,
         entry.day or date.min,
@@ -178,6 +210,7 @@ def _item(item: Item, currency: str, quoted: Collection[str]) -> matching.Item:
         entry.counterparty,
         joined([entry.text, *words]) if words else entry.text,
         details=tuple(details) if is_whole else (),
+        iban=entry.iban,
     )
     has_fields = entry.batch or entry.bank_id
     return found._replace(fields={"batch": entry.batch, "id": entry.bank_id}) if has_fields else found

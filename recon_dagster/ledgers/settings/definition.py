@@ -53,7 +53,8 @@ _Texts = Annotated[tuple[str, ...], BeforeValidator(lambda one: (one,) if isinst
 class CashProfile(Profile):
     FIELDS: ClassVar[Collection[str]] = (
         "date", "value_date", "amount", "debit", "credit", "direction", "balance", "currency", "account",
-        "type", "status", "batch", "id", *NAME_FIELDS, *REFERENCE_FIELDS, *TEXT_FIELDS,
+        "type", "status", "batch", "id", "iban",
+        *NAME_FIELDS, *REFERENCE_FIELDS, *TEXT_FIELDS,
     )  # fmt: skip
     MEANINGS: ClassVar[Mapping[str, Collection[str]]] = {
         "status": ("booked", "pending", "ignore"),

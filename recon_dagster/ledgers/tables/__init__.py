@@ -39,6 +39,7 @@ _FOR_MATCHING = (
     Column("bank_id", TEXT, "The sender's own id for it."),
     Column("batch", TEXT, "The payment run that it belongs to."),
     Column("details", JSON, "The payments inside a batch, with the file's signs."),
+    Column("iban", TEXT, "The counterparty's IBAN."),
 )
 _ITEM = (
     PARTITION_KEY,
@@ -82,6 +83,10 @@ STATEMENTS = Table(
         _optional("last_day", DATE, "The last day that it reaches; by key, the date that it states."),
         Column("entry_sum", DECIMAL, "The sum of its booked entries."),
         Column("continues", BOOLEAN, "Whether it goes on in a further page."),
+        Column("is_continued", BOOLEAN, "Whether it goes on from an earlier page."),
+        _optional("period_start", DATE, "The first day that a table says it covers."),
+        _optional("period_end", DATE, "The last such day."),
+        Column("says_in_or_out", BOOLEAN, "Whether its file says which entries are money coming in."),
         Column("is_correction", BOOLEAN, "Whether it replaces what was sent for its day."),
         Column("faults", TEXTS, "The totals and counts that its entries do not bear out."),
         Column("questions", JSON, "What its file raises. These hold its account."),

@@ -135,8 +135,9 @@ def sent_of(header: Row, items: Sequence[Item], answers: Answers) -> Sent:
         for end in ("opening", "closing")
     )
     same = ("format", "row", "account", "currency", "sequence", "ends_on", "continues", "is_correction")
+    stated = ("is_continued", "period_start", "period_end", "says_in_or_out")
     statement = Statement(
-        **{name: header[name] for name in same},
+        **{name: header[name] for name in (*same, *stated)},
         entries=[item.entry for item in items],
         opening=opening,
         closing=closing,
@@ -147,7 +148,7 @@ def sent_of(header: Row, items: Sequence[Item], answers: Answers) -> Sent:
 
 
 def entry_of(row: Row) -> Entry:
-    same = ("row", "amount", "booked_on", "value_on", "bank_id", "counterparty", "text", "batch")
+    same = ("row", "amount", "booked_on", "value_on", "bank_id", "counterparty", "text", "batch", "iban")
     return Entry(
         **{name: row[name] for name in same},
         references=tuple(row["refs"]),

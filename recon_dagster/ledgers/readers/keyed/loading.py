@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from itertools import accumulate
@@ -11,26 +11,24 @@ from recon_dagster.casebook.questions import Question
 from recon_dagster.core.currencies import is_currency
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.money import ZERO, readable
-from recon_dagster.core.text import listed
 from recon_dagster.engine.cases.table_questions import unused_columns_question
-from recon_dagster.formats.bank import statement_reader
 from recon_dagster.formats.dates import parse_date
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.numbers import parse_number
 from recon_dagster.formats.tables.bulk import Loaded, load_table
-from recon_dagster.formats.tables.columns import column_name, heading_key
-from recon_dagster.formats.tables.grids import Cell, Grid, GridRow, cell_text, is_blank
-from recon_dagster.formats.tables.lines import top_grids
-from recon_dagster.formats.tables.profiles import is_listed
-from recon_dagster.formats.tables.reading import HEADER_SEARCH_ROWS, Field, find_table, match_header
+from recon_dagster.formats.tables.columns import heading_key
+from recon_dagster.formats.tables.grids import Cell, GridRow, cell_text
 from recon_dagster.formats.tables.scans import Wanted
 from recon_dagster.formats.tables.styles import Kind
 from recon_dagster.ledgers.models import Fault, FaultKind, Origin, Side
 from recon_dagster.ledgers.readers import asking
+from recon_dagster.ledgers.readers.keyed.doubts import not_alike, percent_question
+from recon_dagster.ledgers.readers.keyed.layout import Layout, layout_of
 from recon_dagster.ledgers.readers.lines import is_title
-from recon_dagster.ledgers.settings.definition import Compared, KeyedDefinition, KeyedProfile
+from recon_dagster.ledgers.settings.definition import Compared, KeyedDefinition
 from recon_dagster.warehouse.tables import Connection, scalar
 
+_ERROR_CELL = r"#[A-Z/0]+[!?]|#{3,}"
 _MOSTLY = 0.8  # a few cells such as "tbc" do not make a column of figures text
 
 
@@ -59,27 +57,6 @@ class Tables:
     one_sided: Mapping[Side, Sequence[str]]  # columns that the other side lacks
     faults: Sequence[Fault]
     questions: Sequence[Question]
-
-
-@dataclass(frozen=True)
-class Layout:
-    file: InputFile
-    origin: Origin
-    profile: KeyedProfile
-    grid: Grid
-    header: GridRow
-    columns: Mapping[str, tuple[str, int]]  # by the key of its name: that name, and its position
-
-    def position(self, name: str) -> int:
-        if heading_key(name) not in self.columns:
-            cure = f"Its columns are {listed((quoted(own) for own, _ in self.columns.values()), 30)}."
-            raise self.file.error(f"there is no column {quoted(name)}", cure=cure)
-        return self.columns[heading_key(name)][1]
-
-    def cells(self, name: str) -> list[Cell]:
-        at, rows = self.position(name), self.grid.rows[: 4 * HEADER_SEARCH_ROWS]
-        below = (row.cells for row in rows if row.number > self.header.number)
-        return [cells[at] for cells in below if at < len(cells) and not is_blank(cells[at])]
 
 
 def load_tables(
@@ -119,47 +96,16 @@ def load_tables(
         questions += [
             asking.under_side(origin, unused_columns_question(origin.source, filled, origin.answers)),
             asking.lines_question(origin, _more_than_titles(db, loaded, layout.header), ignored),
+            asking.marks_question(origin, layout.unread_sheets),
         ]
+        faults += _error_cells(db, tables[-1], columns)
+    questions += not_alike(layouts, [column.name for column in columns])
+    if len({table.origin.side for table in tables}) > 1:
+        questions += (percent_question(layouts[0], name) for name in _half_in_percent(db, tables, columns))
     if not columns and any(one_sided.values()):
         text = "Nothing but the keys was compared: the two sides share no other column."
         faults.append(Fault(FaultKind.NOTHING_COMPARED, text))
     return Tables(definition.key, columns, tables, one_sided, faults, list(filter(None, questions)))
-
-
-def layout_of(file: InputFile, origin: Origin, definition: KeyedDefinition) -> Layout:
-    if statement_reader(file):
-        raise file.error("it is no table", cure="A bank statement is matched by rules, without a key.")
-    profile = definition.profile(origin.side)
-    styles = profile.model_dump(include={"decimal_mark", "date_order", "sheet"}, exclude_none=True)
-    file = replace(file, settings=file.settings.model_copy(update=styles))
-    names = [*definition.key, *(own.column for own in definition.compared), *profile.columns.values()]
-    fields = [Field(name, required=name in definition.key, key_of=heading_key) for name in names]
-    grids = top_grids(file)
-    grid = grids[0] if len(grids) == 1 and grids[0].rows else find_table(file, grids, fields)[0]
-    # A title may hold a key's name too, but has fewer cells.
-    header = max(
-        grid.rows[:HEADER_SEARCH_ROWS],
-        key=lambda row: (len(match_header(row, fields).positions), sum(map(_is_word, row.cells))),
-    )
-    headings = [cell_text(cell) for cell in header.cells]
-    renamed = {_position(file, headings, heading): name for name, heading in profile.columns.items()}
-    columns = {heading_key(name): (name, at) for at, name in renamed.items()}
-    keys = list(map(heading_key, headings))
-    for at, heading in enumerate(headings):
-        is_repeated = bool(keys[at]) and keys.count(keys[at]) > 1
-        if is_repeated and keys[at] not in columns and any(keys[at] in own.keys for own in fields):
-            cure = f'Rename one, or have a definition choose by position, such as "#{at + 1}".'
-            raise file.error(
-                f"two columns are named {quoted(heading)}", place=f"row {header.number}", cure=cure
-            )
-        name = f"#{at + 1}" if is_repeated or keys[at] in columns else column_name(headings, at)
-        is_empty = not heading and all(is_blank(cell) for row in grid.rows for cell in row.cells[at : at + 1])
-        if at not in renamed and not is_empty and not is_listed(name, profile.ignore_columns):
-            columns[heading_key(name)] = name, at
-    layout = Layout(file, origin, profile, grid, header, columns)
-    for name in definition.key:
-        layout.position(name)
-    return layout
 
 
 def _more_than_titles(db: Connection, loaded: Loaded, header: GridRow) -> list[GridRow]:
@@ -171,18 +117,6 @@ def _more_than_titles(db: Connection, loaded: Loaded, header: GridRow) -> list[G
         if header.number < note.number < last
         or not is_title(note, is_below_header=note.number > header.number)
     ]
-
-
-def _is_word(cell: Cell) -> bool:
-    return isinstance(cell, str) and any(map(str.isalpha, cell))
-
-
-def _position(file: InputFile, headings: Sequence[str], heading: str) -> int:
-    for at, own in enumerate(headings):
-        if heading == f"#{at + 1}" or (own and heading_key(own) == heading_key(heading)):
-            return at
-    problem = f"its definition takes a column from {quoted(heading)}, which the file lacks"
-    raise file.error(problem, cure="Correct the definition, or the file's headings.")
 
 
 def _column(compared: Compared, layouts: Sequence[Layout]) -> Column:
@@ -217,6 +151,35 @@ def _is_date(cell: Cell) -> bool:
     has_time = re.search(r"\d:\d", text) and not re.search(r"[T\s]00:00(?::00(?:\.0+)?)?Z?$", text)
     is_day = parse_date(text, "day-first") or parse_date(text, "month-first")
     return isinstance(cell, date) or (bool(is_day) and not has_time)
+
+
+def _error_cells(db: Connection, table: Table, columns: Sequence[Column]) -> Iterator[Fault]:
+    """Two broken formulas are equal as text, and prove nothing."""
+    view, origin = table.loaded.view, table.origin
+    for at, column in enumerate(columns):
+        if column.kind != "text" and f"v{at}" not in table.loaded.unreadable:
+            continue
+        cells = (
+            f'SELECT "row", v{at} AS text FROM {view}'
+            if column.kind == "text"
+            else f"FROM {view}_notes WHERE name = 'v{at}'"
+        )
+        is_error = "starts_with(text, '#') AND regexp_full_match(text, ?)"
+        query = f'SELECT min("row"), arg_min(text, "row") FROM ({cells}) WHERE {is_error}'
+        ((row, cell),) = db.execute(query, [_ERROR_CELL]).fetchall()
+        if row:
+            text = f"{table.file.name}: row {row} has {cell} for {column.name}, which is no value to compare."
+            yield Fault(FaultKind.NOTHING_COMPARED, text, origin.side, None, origin.delivery_id, row)
+
+
+def _half_in_percent(db: Connection, tables: Sequence[Table], columns: Sequence[Column]) -> Iterator[str]:
+    """The columns that have a percent sign on one side only, and no heading that says so."""
+    marked: dict[Side, set[str]] = {side: set() for side in Side}
+    for table in tables:
+        query = f"SELECT list(DISTINCT name) FROM {table.loaded.view}_notes WHERE contains(text, '%')"
+        marked[table.origin.side].update(scalar(db, query) or ())
+    lone = marked[Side.OURS] ^ marked[Side.THEIRS]
+    return (own.name for at, own in enumerate(columns) if f"v{at}" in lone and "%" not in own.name)
 
 
 def _wrong_totals(db: Connection, table: Table, columns: Sequence[Column]) -> Iterator[Fault]:
