@@ -141,12 +141,13 @@ def find_change(db: Connection, change_id: str) -> Change | None:
 
 def save_change(workspace: Workspace, change: Change, reason: str, actor: str) -> Change:
     """Saves it, or asks for a second person. If it would now do something else, returns a new trial."""
-    _require_unsaved(workspace, change)
+    with workspace.warehouse.read() as db:
+        _unsaved(workspace, db, change.id)
     if change.state == "tried" and (again := _tried_again(workspace, change, actor)).effect != change.effect:
         return again
     with workspace.warehouse.transaction() as db:
         step, reason = Step(workspace, db, actor), printable(reason).strip()
-        change = _require_unsaved(workspace, _stored(db, change.id))
+        change = _unsaved(workspace, db, change.id)
         if change.state == CaseState.AWAITING_CONFIRMATION:
             case = get_case(db, change.case_id)
             decision = decisions.enact(db, case, decisions.confirm(db, case, reason, actor), settles=False)
@@ -191,17 +192,23 @@ def _ask_second_person(step: Step, change: Change, reason: str) -> None:
 
 
 def _carry_out(step: Step, case: Case, decision: Decision) -> None:
-    change = _require_unsaved(step.workspace, _stored(step.db, case.figures["change_id"]))
+    change = _unsaved(step.workspace, step.db, case.figures["change_id"])
     close_request(step, case)
     _write(step, change, {"reason": decision.reason, "proposed_by": decision.decided_by})
 
 
-def _require_unsaved(workspace: Workspace, change: Change) -> Change:
-    if change.state == "saved":
+def _unsaved(workspace: Workspace, db: Connection, change_id: str) -> Change:
+    """Raises if it is saved, or if one of its files has changed, also under another suffix."""
+    if (change := _stored(db, change_id)).state == "saved":
         raise ConflictError("This change is saved already.")
+    later = select(
+        db, "SELECT detail FROM audit_log WHERE event = ? AND position > ?", [SAVED, change.position]
+    )
+    replaced = {name.casefold().rpartition(".")[0] for row in later for name in row["detail"]["after"]}
     for name, sha256 in change.before.items():
         # It is as `after` has it if a save was cut off before its commit.
-        if present_hash(workspace, name) not in (sha256, change.after[name]):
+        is_edited = present_hash(workspace, name) not in (sha256, change.after[name])
+        if is_edited or name.casefold().rpartition(".")[0] in replaced:
             raise ConflictError(f"reference/{name} has changed since this was tried. Start again from it.")
     return change
 

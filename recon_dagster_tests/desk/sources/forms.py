@@ -44,7 +44,11 @@ def review(desk, page, choices=()):
 
 
 def save(desk, page, **fields):
-    return desk.submit(page.response.url.path, **fields)
+    return Page(desk.post(page.response.url.path, data=token_of(page) | fields))
+
+
+def token_of(page):
+    return {"form_token": page.tree.xpath("//*[@name='form_token']/@value")[0]}
 
 
 def preview(page):

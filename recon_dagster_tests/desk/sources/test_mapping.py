@@ -15,6 +15,7 @@ from recon_dagster_tests.desk.sources.forms import (
     reference_files,
     review,
     save,
+    token_of,
 )
 from recon_dagster_tests.desk.visitor import Visitor, add_account
 from recon_dagster_tests.support import Office, recon_json
@@ -42,7 +43,7 @@ def refused(office, refused_home):
 
 
 def mapped(desk, office):
-    return choose(desk, choose(desk, mapping_of(desk, office, "april.csv"), COLUMNS), TYPES)
+    return choose(desk, mapping_of(desk, office, "april.csv"), COLUMNS)
 
 
 def states(office):
@@ -98,7 +99,7 @@ def test_a_refused_file_is_mapped_and_read_and_no_other_senders_is(refused):
 
 def test_a_wrong_mapping_shows_in_the_preview_and_a_mistake_keeps_the_draft(refused):
     desk = Visitor(refused)
-    page = choose(desk, mapped(desk, refused), {"Column Ennen": "net", "Column Jälkeen": "fee"})
+    page = choose(desk, mapped(desk, refused), {**TYPES, "Column Ennen": "net", "Column Jälkeen": "fee"})
     assert "cannot be tested" in preview(page)
     page = choose(desk, page, {"Column Jälkeen": "gross", "Column Pidätys": "fee", "Column Raha": ""})
     page = choose(desk, page, {"Currency of every row": "dollars"})
@@ -119,22 +120,28 @@ def test_setting_much_cash_aside_needs_a_second_person_and_viewers_change_nothin
     for desk, name in ((ada, "ada"), (bo, "bo"), (vi, "vi")):
         desk.sign_in(name)
     page = mapped(ada, refused)
-    change = review(ada, page)
+    change = review(ada, page, TYPES)
     assert "Sets aside, without sign 50,000.00 USD" in effect(change)
     assert "needs a reason" in save(ada, change).text
     assert "Awaiting a second person" in save(ada, change, reason="Purchases.").text
     assert "a different person must confirm" in save(ada, change).text
 
-    assert mapping_of(vi, refused, "april.csv").tree.xpath("//fieldset[@disabled]")
-    addresses = [change.response.url.path, page.response.url.path, "/sources/reference/items"]
-    assert {vi.submit(address).status for address in (*addresses, "/sources/answers/X")} == {403}
+    seen = mapping_of(vi, refused, "april.csv")
+    assert seen.tree.xpath("//fieldset[@disabled]")
+    addresses = [
+        change.response.url.path,
+        page.response.url.path,
+        "/sources/reference/items",
+        "/sources/answers/X",
+    ]
+    refusals = [vi.post(address, data=token_of(seen)).text for address in addresses]
+    assert all("Viewers can read but not change" in text for text in refusals)
     assert reference_files(refused) == {}
 
     (case,) = (case for case in refused.cases() if case["kind"] == "reference_change")
     assert bo.decide(case["id"], "confirm").status == 200
-    refused.settle()
-    assert states(refused)["april.csv"] == "loaded"
-    assert save(bo, change).status == 409
+    assert len(reference_files(refused)) == 1
+    assert bo.submit(change.response.url.path).status == 409
     assert refused.audit_fault() is None
 
 
@@ -159,10 +166,9 @@ net = "Ennen"
 
     page = mapping_of(desk, refused, "april.csv")
     choices = {"Column Ennen": "gross", "Column Pidätys": "tax", "Column Jälkeen": "net"}
-    change, rival = review(desk, page, choices), review(desk, page, {"Column Jälkeen": "~harmless"})
+    change = review(desk, page, choices)
     assert "Unused columns" in change.texts("//section[@aria-label='Cases that close']")[0]
     save(desk, change)
-    assert save(desk, rival).status == 409
     assert "since you opened it" in review(desk, page, choices).text
     refused.settle()
 
@@ -174,10 +180,8 @@ net = "Ennen"
 
 
 def test_a_mapping_may_not_move_a_file_to_another_source(office):
-    two_tables = (
-        "Cash\nISIN,Currency,Net\nUS0378331005,USD,5.25\n"
-        "More\nSymbol,Currency,Net,Date\nX,USD,1.50,2025-04-14\n"
-    )
+    two_tables = "Cash\nISIN,Currency,Net\nUS0378331005,USD,5.25\n"
+    two_tables += "More\nSymbol,Currency,Net,Date\nX,USD,1.50,2025-04-14\n"
     (office.home / "reference/dividends").mkdir()
     (office.home / "reference/dividends/two.toml").write_text('section = "Cash"')
     office.drop("dividends/custody/two.csv", two_tables)

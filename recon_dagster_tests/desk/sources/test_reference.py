@@ -60,8 +60,10 @@ def test_earlier_versions_are_kept_and_a_workbook_takes_the_place_of_a_csv(offic
     book = workbook([["sku", "uom", "price"], ["<b>NEW-1", "EA", 2.5], ["NEW-2", "EA", 3]])
     change = upload(desk, "items", book, "export.xlsx")
     assert "<b>NEW-1 | EA | 2.5" in change.texts("//ins")
+    rival = upload(desk, "items", ITEMS.replace(b"4.25", b"4.50"))
     save(desk, change)
     assert reference_files(office) == {"items.xlsx": book}
+    assert "has changed since this was tried" in save(desk, rival).text
 
     page = desk.open("/sources/reference/items?q=new-1")
     assert page.texts("//table[@class='grid']/tbody/tr") == ["<b>NEW-1 EA 2.5"]
@@ -106,11 +108,7 @@ def test_a_cross_reference_that_closes_large_cases_needs_a_second_person_in_the_
     tried = desk.post("/api/reference/accounts", files=files, headers=ada).json()
     assert (tried["closes"], tried["opens"]) == (len(office.cases()), 0)
 
-    office.drop(
-        "dividends/custody/more.csv",
-        BOOKS.replace(",A,", ",77-1,").replace("E1", "E3").replace("04-14", "05-14"),
-    )
-    office.settle()
+    office.decide(office.cases()[0]["id"], "answer", value="A", by="cy")
     again = desk.post(f"/api/changes/{tried['id']}", json={"reason": "Ours."}, headers=ada).json()
     assert (again["state"], again["id"] != tried["id"]) == ("tried", True)
 
