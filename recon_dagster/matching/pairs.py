@@ -7,7 +7,7 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.matching.board import Board
 from recon_dagster.matching.candidates import candidate_pairs, evidence_under, meets
 from recon_dagster.matching.evidence import OTHER_PAYEE
-from recon_dagster.matching.references import STRONG
+from recon_dagster.matching.references import STRONG, shared
 from recon_dagster.matching.rules import Rule
 
 Edge = tuple[int, int, int]  # a grade and the two items
@@ -17,6 +17,8 @@ Grader = Callable[[Board, Rule, int, int], int | None]
 
 def grade_of(board: Board, rule: Rule, one: int, other: int) -> int | None:
     """How well two items fit, or None if they do not."""
+    if rule.reference and not shared(board.clues(one).references, board.clues(other).references):
+        return None  # as for most pairs, and much quicker to tell
     evidence = evidence_under(board, rule, one, other)
     # An equal field counts for as much as a strong reference: only two known names outweigh it.
     is_keyed = evidence.against == OTHER_PAYEE and set(rule.equal) - {"day"}

@@ -157,10 +157,13 @@ def strength(one: References, other: References, numbers: set[str]) -> int:
 
 def are_namesakes(one: References, other: References, numbers: set[str]) -> bool:
     """Two documents under one number: an invoice and its credit note, or `10231A` and `10231B`."""
-    labels = [{one.label(number), other.label(number)} for number in numbers]
-    if all(len(both) == 2 and both <= KINDS for both in labels):
+    for number in numbers:
+        label, other_label = one.label(number), other.label(number)
+        if label == other_label or label not in KINDS or other_label not in KINDS:
+            break
+    else:
         return True
-    if len(one.whole) == 1 or len(other.whole) == 1:
+    if all(map(str.isdigit, one.whole)) or all(map(str.isdigit, other.whole)):
         return False
     first, second = (
         {found[2] for found in map(_SUFFIXED.fullmatch, side.whole) if found and found[1] in numbers}

@@ -1,10 +1,9 @@
 """Applies the rules in their order."""
 
-import gc
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 
+from recon_dagster.core.memory import without_collection
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import eligible
 from recon_dagster.matching.groups import by_details, by_reversals, by_totals
@@ -16,19 +15,7 @@ from recon_dagster.matching.suggestions import suggestions
 from recon_dagster.matching.sums import by_sums
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Matching makes millions of objects and no cycles, so looking for cycles only costs time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_collection()
+@without_collection()
 def match(
     ours: Sequence[Item],
     theirs: Sequence[Item],

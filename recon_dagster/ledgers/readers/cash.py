@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from recon_dagster.casebook.questions import Question, merged
+from recon_dagster.core.memory import without_collection
 from recon_dagster.engine.cases.table_questions import unused_columns_question
 from recon_dagster.formats.bank import statement_reader
 from recon_dagster.formats.bank.models import Entry, Status
@@ -14,6 +15,7 @@ from recon_dagster.ledgers.readers.meanings import STATUSES, stated_meaning
 from recon_dagster.ledgers.settings.definition import CashProfile
 
 
+@without_collection()
 def read_cash(file: InputFile, profile: CashProfile, origin: Origin) -> Reading:
     """Raises InputError unless the file can be read whole."""
     if not (read := statement_reader(file)):

@@ -26,7 +26,7 @@ class Units:
 
     def of(self, record: Record, in_title: str) -> str:
         cells = [cell_text(cell) for at in self._marked for cell in record.cells[at : at + 1]]
-        if any("%" in cell for cell in cells):
+        if "%" in "".join(cells):
             raise record.error("a percentage stands in place of a sum of money")
         try:
             cell = written(record, "currency") or self._only
