@@ -93,11 +93,8 @@ def by_details(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
         for node in board.open(side):
             item = board.items[node]
             if len(item.details) > 1 and sum(detail.amount for detail in item.details) == item.amount:
-                for amount, references, name, iban in item.details:
-                    detail = Item(
-                        "", item.date, amount, item.currency, references, name, "", item.fields, (), iban
-                    )
-                    entry_of[board.add(detail, side, (node,))] = node
+                for detail in item.details:
+                    entry_of[board.add(detail.within(item), side, (node,))] = node
         if not entry_of:
             continue
         # Plain entries stand beside the details, since one of them may be an item's true partner.

@@ -21,7 +21,19 @@ class Detail(NamedTuple):
     amount: Decimal
     references: tuple[str, ...] = ()
     name: str = ""
+    text: str = ""
     iban: str = ""
+
+    def within(self, entry: "Item") -> "Item":
+        """As if it had been booked alone."""
+        return entry._replace(
+            amount=self.amount,
+            references=self.references,
+            counterparty=self.name,
+            text=self.text,
+            details=(),
+            iban=self.iban,
+        )
 
 
 class Item(NamedTuple):

@@ -25,12 +25,7 @@ def against_details(board: Board, nodes: Sequence[int]) -> str:
 
 def _bear_out(board: Board, entry: int, others: Sequence[int]) -> bool:
     batch, left = board.items[entry], set(others)
-    details = [
-        board.reader.clues(
-            Item("", batch.date, d.amount, "", d.references, d.name, iban=d.iban), board.sides[entry]
-        )
-        for d in batch.details
-    ]
+    details = [board.reader.clues(detail.within(batch), board.sides[entry]) for detail in batch.details]
     if len(others) == 1:  # the books hold the run as one entry, which must not be one stranger's payment
         own = board.clues(others[0])
         found = [board.reader.weigh(detail, own) for detail in details]

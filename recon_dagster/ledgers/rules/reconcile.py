@@ -191,7 +191,7 @@ def _item(item: Item, currency: str, quoted: Collection[str]) -> matching.Item:
     entry = item.entry
     is_quoted = len(entry.bank_id) >= _SHORTEST_ID and entry.bank_id in quoted
     details = [
-        matching.Detail(own.amount, own.references or (own.text,), own.counterparty, own.iban)
+        matching.Detail(own.amount, own.references, own.counterparty, own.text, own.iban)
         for own in entry.details
         if own.amount is not None
     ]
