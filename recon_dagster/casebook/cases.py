@@ -35,6 +35,13 @@ def get_case(db: Connection, case_id: str) -> Case:
     return Case(**rows[0])
 
 
+def how_decided(db: Connection, case: Case) -> Row:
+    """What a list of cases says beside the state."""
+    rows = select(db, f"SELECT action, rule FROM {HOW_DECIDED} WHERE decision_id = ?", [case.decision_id])
+    until = case.put_off_until if case.is_put_off else None
+    return {"put_off_until": until, **(rows[0] if rows else {"action": None, "rule": None})}
+
+
 def list_cases(db: Connection, *, include_settled: bool = False, workflow: str | None = None) -> list[Row]:
     """Most urgent first, without the bulky columns."""
     return select(

@@ -1,16 +1,16 @@
 """Commands for cases, the outbox and the audit trail."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from recon_dagster.cli.common import AsJson, existing_workspace, say, say_json
+from recon_dagster.cli.common import AsJson, existing_workspace, say, say_json, say_table
+from recon_dagster.cli.routine import read_attachments
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.money import in_currency
-from recon_dagster.core.text import counted, one_line, text_table
-from recon_dagster.engine.cases.panels import shown
-from recon_dagster.engine.options import Person, Reason, operator, person
+from recon_dagster.core.text import counted, one_line
+from recon_dagster.engine.options import Person, Reason, ReasonCode, operator, person
 
 app = typer.Typer()
 outbox_app = typer.Typer(invoke_without_command=True)
@@ -27,12 +27,13 @@ MessageIds = Annotated[list[str], typer.Argument(help="As `recon outbox` lists t
 def cases(
     case_id: Annotated[str | None, typer.Argument(help="Tell this case's whole story.")] = None,
     include_settled: Annotated[bool, typer.Option("--all", help="Decided and closed cases too.")] = False,
+    put_off: Annotated[bool, typer.Option("--put-off", help="Only the cases that are put off.")] = False,
     workflow: Annotated[str | None, typer.Option(help="Only this workflow's.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """List the open cases, or tell one's story."""
     from recon_dagster.casebook.cases import list_cases
-    from recon_dagster.cli.story import story_text
+    from recon_dagster.cli.story import state_text, story_text
     from recon_dagster.engine.cases.story import story_document, tell_story
 
     workspace = existing_workspace()
@@ -43,6 +44,8 @@ def cases(
         raise ReconError(f"There is no workflow {workflow!r}. They are {', '.join(workspace.workflows)}.")
     with workspace.warehouse.read() as db:
         listed = list_cases(db, include_settled=include_settled, workflow=workflow)
+    away = [case for case in listed if case["put_off_until"]]
+    listed = away if put_off else [case for case in listed if include_settled or not case["put_off_until"]]
     if as_json:
         return say_json(listed)
     for case in listed:
@@ -51,8 +54,16 @@ def cases(
             if case["cash"] is None
             else {"cash": in_currency(case["cash"], case["currency"])}
         )
+        case["state"] = state_text(case)
     columns = "id workflow kind severity state cash currency due_on owner subject"
-    return _say_table(listed, columns, "No case is open.")
+    say_table(
+        listed,
+        columns,
+        "No case is put off." if put_off else "No other case is open." if away else "No case is open.",
+    )
+    if away and not (put_off or include_settled):
+        say(f"Put off: {len(away):,}. `recon cases --put-off` lists them.")
+    return None
 
 
 @app.command()
@@ -64,15 +75,20 @@ def decide(
     revision: Annotated[
         int | None, typer.Option(help="Refuse if the case has changed since this one.")
     ] = None,
+    code: ReasonCode = "",
+    attach: Annotated[
+        list[Path] | None, typer.Option(help="A file to keep as evidence. Repeat for more.")
+    ] = None,
     by: Person = None,
 ) -> None:
-    """Decide a case, confirm or reopen it, comment on it, or assign it."""
+    """Decide a case, confirm or reopen it, put it off, comment on it, or assign it."""
     from recon_dagster.engine.cases import decide as deciding
 
-    request = deciding.Request(case_id, action, reason, value, revision)
     workspace = existing_workspace()
+    files = read_attachments(workspace, attach or [])
+    request = deciding.Request(case_id, action, reason, value, revision, reason_code=code, attachments=files)
     case = deciding.decide(workspace, request, person(workspace, by))
-    say(f"Recorded. Case {case.case_id} is {case.state.replace('_', ' ')}.")
+    say(f"Recorded. Case {case.case_id} is {deciding.outcome_text(case, action)}.")
 
 
 @answers_app.callback()
@@ -87,7 +103,7 @@ def remembered_answers(context: typer.Context, as_json: AsJson = False) -> None:
     if as_json:
         return say_json(answers)
     rows = [row | {"about": row["parts"] or row["thing"], "by": row["answered_by"]} for row in answers]
-    return _say_table(rows, "id workflow source kind about answer by", "No answer is remembered.")
+    return say_table(rows, "id workflow source kind about answer by", "No answer is remembered.")
 
 
 @answers_app.command()
@@ -126,7 +142,7 @@ def list_messages(
     if as_json:
         return say_json(messages)
     rows = [m | {"id": m["message_id"], "case": m["case_id"], "to": m["recipient"]} for m in messages]
-    return _say_table(rows, "id case state to subject note", "No message is waiting.")
+    return say_table(rows, "id case state to subject note", "No message is waiting.")
 
 
 @outbox_app.command()
@@ -219,12 +235,6 @@ def _verify_pack(pack: Path, fingerprint: str | None) -> None:
         "" if fingerprint else "\nOnly the fingerprint that was kept elsewhere shows that it is the original."
     )
     say(f"The pack is intact: {counted(found.files, 'file')}.\nFingerprint: {found.fingerprint}{advice}")
-
-
-def _say_table(rows: list[dict[str, Any]], columns: str, if_empty: str) -> None:
-    headings = [column.replace("_", " ").capitalize() for column in columns.split()]
-    cells = [[one_line(shown(row[column]), 70) for column in columns.split()] for row in rows]
-    say(text_table(headings, cells, right=["Cash"]) if rows else if_empty)
 
 
 def _request(what: str, message_ids: list[str], by: str | None, address: str = "") -> None:

@@ -1,13 +1,14 @@
 """What the commands share: the workspace, and printing."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from recon_dagster.core.canonical import RawJson, to_json
 from recon_dagster.core.errors import ReconError
-from recon_dagster.core.text import printable
+from recon_dagster.core.text import one_line, printable, text_table
+from recon_dagster.engine.cases.panels import shown
 
 if TYPE_CHECKING:
     from recon_dagster.engine.contract import Workspace
@@ -54,3 +55,9 @@ def say_json(document: object) -> None:
         print("}")
     else:
         print(to_json(document, indent=indent))
+
+
+def say_table(rows: list[dict[str, Any]], columns: str, if_empty: str, widest: int = 70) -> None:
+    headings = [column.replace("_", " ").capitalize() for column in columns.split()]
+    cells = [[one_line(shown(row[column]), widest) for column in columns.split()] for row in rows]
+    say(text_table(headings, cells, right=["Cash"]) if rows else if_empty)

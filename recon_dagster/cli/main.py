@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from recon_dagster.cli import casebook, desk, operate, period, storage
+from recon_dagster.cli import casebook, desk, operate, period, routine, storage
 from recon_dagster.cli.workflows import CheckGroup, RootGroup
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import printable
@@ -29,6 +29,7 @@ app.add_typer(
 )
 app.add_typer(desk.app)
 app.add_typer(casebook.app)
+app.add_typer(routine.app)
 app.add_typer(period.app, name="period")
 app.add_typer(storage.app)
 

@@ -2,14 +2,25 @@
 
 from collections.abc import Iterator
 
+from recon_dagster.casebook.models import WRITE_OFF
 from recon_dagster.core.text import text_table
 from recon_dagster.engine.cases import panels
 from recon_dagster.engine.cases.panels import shown
 from recon_dagster.engine.cases.story import Story, event_line
+from recon_dagster.warehouse.tables import Row
 
 
 def story_text(story: Story) -> str:
     return "\n".join(_lines(story))
+
+
+def state_text(case: Row) -> str:
+    """For a case as `list_cases` gives it."""
+    if case["put_off_until"]:
+        return f"put off until {case['put_off_until']}"
+    if case["rule"]:
+        return f"accepted by rule {case['rule']}"
+    return "written off" if (case["action"], case["state"]) == (WRITE_OFF, "accepted") else str(case["state"])
 
 
 def _lines(story: Story) -> Iterator[str]:
@@ -17,6 +28,9 @@ def _lines(story: Story) -> Iterator[str]:
     yield f"{case.case_id}  {case.workflow}  {case.kind}  {case.subject}\n{case.summary}\n"
     yield f"{case.severity}, {case.state}, revision {case.revision}; owner {case.owner or 'nobody'}"
     yield f"Opened {case.opened_at:%Y-%m-%d}, age {case.age_days} d, due {case.due_on}"
+    yield f"Cause: {case.cause}" + f"; source: {case.source}" * bool(case.source)
+    if case.is_put_off:
+        yield f"Put off until {case.put_off_until}"
     if case.cash is not None:
         yield f"At stake: {shown(case.cash)} {case.currency or ''}"
     for block in story.panel:
@@ -27,6 +41,8 @@ def _lines(story: Story) -> Iterator[str]:
         if source.headings:
             yield f"  header: {' | '.join(source.headings)}"
         yield from (f"  row {number}: {' | '.join(cells)}" for number, cells in source.rows)
+    for file in story.attachments:
+        yield f"\nAttachment {file['attachment_id']}: {file['file_name']} (sha256 {file['sha256']})"
     yield "\nHistory (UTC)"
     yield from (
         f"  {e['recorded_at']:%Y-%m-%d %H:%M:%S}  {e['actor']}: {event_line(e)}" for e in story.history

@@ -24,9 +24,11 @@ from recon_dagster.desk.pages import (
     queue,
     reference,
     results,
+    rules,
     sign_in,
     sources,
     upload,
+    write_offs,
 )
 from recon_dagster.desk.serving.access import COOKIE, Gate, new_session_id, require_safe_start
 from recon_dagster.desk.serving.rendering import words
@@ -66,7 +68,21 @@ def create_app(
     app.state.desk = desk
     limited = APIRouter(max_body_size=settings.max_upload_mb * MEGABYTE)
     limited.include_router(api.router)
-    for page in (overview, queue, case, results, bench, outbox, periods, upload, sources, sign_in, reference):
+    for page in (
+        overview,
+        queue,
+        case,
+        rules,
+        write_offs,
+        results,
+        bench,
+        outbox,
+        periods,
+        upload,
+        sources,
+        sign_in,
+        reference,
+    ):
         limited.include_router(page.router, include_in_schema=False)
     app.include_router(limited)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

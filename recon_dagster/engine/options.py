@@ -17,6 +17,7 @@ Person = Annotated[
     typer.Option("--by", help="Your name, where sign-in is off. Default: RECON_USER, or your login."),
 ]
 Reason = Annotated[str, typer.Option(help="Why. It goes into the audit trail.")]
+ReasonCode = Annotated[str, typer.Option("--code", help="One of reason_codes in the settings.")]
 
 
 def person(workspace: "Workspace", given: str | None = None) -> str:

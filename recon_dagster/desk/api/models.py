@@ -37,6 +37,14 @@ class Case(_Model):
     due_on: date
     revision: int
     """Goes up when the state or the figures change."""
+    source: str
+    """Whose figures these are; empty if no one sender's."""
+    cause: str
+    put_off_until: date | None
+    action: str | None
+    """That of the decision which stands or awaits confirming, such as `write_off`."""
+    rule: str | None
+    """The name of the standing rule that accepted it."""
 
 
 class CaseList(_Model):
@@ -62,6 +70,8 @@ class CaseStory(Case):
     decisions: list[dict[str, Any]]
     comments: list[dict[str, Any]]
     messages: list[dict[str, Any]]
+    attachments: list[dict[str, Any]]
+    write_offs: list[dict[str, Any]]
 
 
 class Decision(_Model):
@@ -72,7 +82,9 @@ class Decision(_Model):
     reason: str = ""
     """Why. For `comment`, the comment."""
     value: str = ""
-    """For actions that take one. For `assign`, the owner."""
+    """For actions that take one. For `assign`, the owner, and for `put_off`, the date."""
+    reason_code: str = ""
+    """One of `GET /api/reason-codes`."""
     revision: int | None = None
     """The case's revision as you saw it. If it has changed since, the answer is 409."""
 

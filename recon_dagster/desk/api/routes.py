@@ -6,8 +6,9 @@ from fastapi import APIRouter, Depends, File, Form, Query, UploadFile
 from fastapi.security import HTTPBearer
 
 from recon_dagster.casebook import answers
+from recon_dagster.casebook.cases import how_decided
 from recon_dagster.core.canonical import to_json
-from recon_dagster.desk.api import bench, extraction, models, periods, sources
+from recon_dagster.desk.api import bench, extraction, models, periods, routine, sources
 from recon_dagster.desk.serving.visit import Visiting
 from recon_dagster.desk.work.queue import Filters, base_currency, find_cases
 from recon_dagster.desk.work.results import require_case, require_workflow
@@ -48,14 +49,17 @@ def get_case(visit: Visiting, case_id: str) -> models.CaseStory:
 
 @router.post("/cases/{case_id}/decisions")
 def decide_case(visit: Visiting, case_id: str, decision: models.Decision) -> models.Case:
-    """Decides, confirms, reopens, comments or assigns, in the name of the token's account."""
+    """Decides, confirms, reopens, puts off, comments or assigns, in the name of the token's account."""
     actor = visit.actor
     with visit.workspace.warehouse.transaction() as db:
         require_case(db, case_id)
         case = decide_in(Step(visit.workspace, db, actor), Request(case_id, **decision.model_dump()))
+        decided = how_decided(db, case)
     if decision.action not in ("assign", "comment"):
         visit.resume()
-    return models.Case.model_validate({"id": case.case_id, "age_days": case.age_days, **vars(case)})
+    return models.Case.model_validate(
+        {"id": case.case_id, "age_days": case.age_days, **vars(case), **decided}
+    )
 
 
 @router.get("/answers")
@@ -97,6 +101,7 @@ def get_upload(visit: Visiting, upload_id: str) -> models.Upload:
     return models.Upload.model_validate(follow(visit.workspace, upload_id))
 
 
+router.include_router(routine.router)
 router.include_router(bench.router)
 router.include_router(extraction.router)
 router.include_router(periods.router)

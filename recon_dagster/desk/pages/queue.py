@@ -4,7 +4,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Form, Query, Response
 
 from recon_dagster.casebook.cases import get_case
-from recon_dagster.casebook.models import Case
+from recon_dagster.casebook.models import WRITE_OFF, Case
+from recon_dagster.casebook.settings import CasebookSettings
 from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.groups import grouped
@@ -16,7 +17,7 @@ from recon_dagster.desk.serving.rendering import words
 from recon_dagster.desk.serving.visit import Submitting, Visit, Visiting, status_of
 from recon_dagster.desk.work.queue import Filters, base_currency, choices, find_cases
 from recon_dagster.desk.work.results import require_workflow
-from recon_dagster.engine.cases.decide import Request, decide_in
+from recon_dagster.engine.cases.decide import NOT_DECISIONS, Request, decide_in
 from recon_dagster.engine.contract import Step
 from recon_dagster.workspace.accounts import Accounts
 
@@ -51,17 +52,23 @@ def decide_several(
     selected: Annotated[list[str], Form(default_factory=list)],
     reason: Field = "",
     value: Field = "",
+    reason_code: Field = "",
+    until: Field = "",
 ) -> Response:
     """All of them or none, so that nobody has to work out which went through."""
     actor = visit.actor
     try:
-        requests = [_request(entry, action, reason, value) for entry in selected]
+        # The bar sends all of its fields, whichever action is chosen.
+        taken = {"assign": value, "put_off": until}.get(action, "")
+        code = "" if action in NOT_DECISIONS else reason_code
+        requests = [_request(entry, action, reason, taken, code) for entry in selected]
         if not requests:
             raise ReconError("Select at least one case.")
         with visit.workspace.warehouse.transaction() as db:
             cases = _decide_all(Step(visit.workspace, db, actor), requests)
     except ReconError as error:
         typed = {"selected": selected, "action": action, "reason": reason, "value": value}
+        typed |= {"reason_code": reason_code, "until": until}
         return _page(visit, filters, status_of(error), error=f"Nothing was changed. {error}", typed=typed)
     if action not in ("assign", "comment"):
         visit.resume()
@@ -94,12 +101,12 @@ def _decide_all(step: Step, requests: Sequence[Request]) -> list[Case]:
     return cases
 
 
-def _request(entry: str, action: str, reason: str, value: str) -> Request:
+def _request(entry: str, action: str, reason: str, value: str, code: str) -> Request:
     """A checkbox holds the case's id and the revision that was on the page."""
     case_id, _, revision = entry.partition(":")
     if not revision.isdecimal():
         raise ReconError("The selection cannot be read. Reload the page.")
-    return Request(case_id, action, reason, value if action == "assign" else "", int(revision))
+    return Request(case_id, action, reason, value, int(revision), reason_code=code)
 
 
 def _page(visit: Visit, filters: Filters, status: int = 200, **context: object) -> Response:
@@ -117,6 +124,11 @@ def _page(visit: Visit, filters: Filters, status: int = 200, **context: object) 
         for action in workflow.actions
         if workflow.name in workflows and not action.value_label
     }
+    casebook = visit.workspace.settings(CasebookSettings)
+    if any(accounts.workflow in workflows for accounts in casebook.write_off_accounts):
+        own_actions[WRITE_OFF] = "Write off"
     people = sorted({*offered["owner"], *(account.name for account in Accounts(visit.workspace))})
     shown = {"filters": filters, "found": found, "offered": offered, "people": people, "typed": {}}
-    return visit.page("cases/queue.html", status, own_actions=own_actions, base=base, **(shown | context))
+    return visit.page(
+        "cases/queue.html", status, own_actions=own_actions, base=base, casebook=casebook, **(shown | context)
+    )

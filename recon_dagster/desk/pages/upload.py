@@ -4,6 +4,7 @@ from fastapi import APIRouter, Depends, Form, Path, Request, Response
 from fastapi.responses import FileResponse
 from starlette.datastructures import UploadFile
 
+from recon_dagster.casebook.cases import HOW_DECIDED
 from recon_dagster.casebook.decisions import ConflictError
 from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.serving.visit import PageNumber, Submitting, Visit, Visiting, status_of
@@ -61,11 +62,13 @@ def progress(visit: Visiting, upload_id: str, waited: bool = False) -> Response:
     with visit.workspace.warehouse.read() as db:
         cases = select(
             db,
-            """
+            f"""
             SELECT case_id AS id, workflow, subject, kind, severity, state, summary, cash, currency, owner,
                    due_on, partition_key = '~questions' AS is_question, count(*) OVER () AS total,
-                   count(*) FILTER (closed_at IS NULL) OVER () AS still_open
-            FROM cases WHERE workflow = $1 AND (closed_at IS NULL OR closed_at >= $3) AND (
+                   count(*) FILTER (closed_at IS NULL) OVER () AS still_open,
+                   action, rule, NULL AS put_off_until
+            FROM cases LEFT JOIN {HOW_DECIDED} USING (decision_id)
+            WHERE workflow = $1 AND (closed_at IS NULL OR closed_at >= $3) AND (
                 partition_key IN (SELECT unnest($2::VARCHAR[]))
                 OR case_id IN (SELECT case_id FROM raised_questions WHERE place IN (SELECT unnest($2)))
                 -- A question about a whole file holds no result.

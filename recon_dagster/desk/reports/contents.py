@@ -25,7 +25,8 @@ _CHOSEN = "partition_key = coalesce($key, partition_key)"
 _LABEL_COLUMN = "event_key"  # delivered dividend rows name their partition by its label
 _FINDINGS = f"""
     SELECT case_id, label AS about, subject, kind, severity, cases.state, summary, cash, currency, owner,
-           opened_at, due_on, closed_at, action, value, reason, decided_by, confirmed_by, decided_at
+           opened_at, due_on, closed_at, action, value, reason, decided_by, confirmed_by, decided_at,
+           reason_code, source, cause
     FROM cases LEFT JOIN partitions USING (workflow, partition_key)
                LEFT JOIN decisions USING (case_id, decision_id)
     WHERE workflow = $workflow AND {_CHOSEN} ORDER BY closed_at IS NOT NULL, due_on, subject, case_id

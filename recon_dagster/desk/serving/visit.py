@@ -18,11 +18,10 @@ from recon_dagster.desk.serving.health import Health
 from recon_dagster.desk.serving.rendering import TEMPLATES
 from recon_dagster.desk.serving.runner import Runner
 from recon_dagster.desk.serving.standby import DeskWorkspace
-from recon_dagster.desk.work.overview import messages_waiting
+from recon_dagster.desk.work.overview import waiting_counts
 from recon_dagster.desk.work.results import NotFoundError
 from recon_dagster.engine.contract import Workflow
 from recon_dagster.warehouse.store import WarehouseUnavailableError
-from recon_dagster.warehouse.tables import scalar
 from recon_dagster.workspace.desk_settings import DeskSettings
 
 _NOTICE = "recon_notice"
@@ -73,8 +72,7 @@ class Visit:
 
     def page(self, template: str, status: int = 200, **context: object) -> HTMLResponse:
         with self.workspace.warehouse.read() as db:
-            open_cases = scalar(db, "SELECT count(*) FROM cases WHERE closed_at IS NULL")
-            counts = {"cases": open_cases, "outbox": messages_waiting(db)}
+            counts = waiting_counts(db)
         mistakes = self.desk.health.mistakes(self.workspace)
         banners = {
             "mistakes": mistakes,

@@ -71,6 +71,11 @@ function showChosenFiles(form) {
   }
 }
 
+function checkSizes(input) {
+  const large = [...input.files].find((file) => file.size > input.dataset.mostMb * 2 ** 20);
+  input.setCustomValidity(large ? `${large.name} is over ${input.dataset.mostMb} MB.` : "");
+}
+
 // Such as the household. Without scripts, the upload's own page asks for it.
 function askForSubfolder() {
   const instead = one("[data-instead]");
@@ -170,7 +175,8 @@ document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-all]")) select(boxes(), target.checked);
   if (target.matches("[name=selected]")) countSelection();
   if (target.matches("[data-instead]")) askForSubfolder();
-  if (target.matches("[type=file]")) showChosenFiles(target.form);
+  if (target.matches("[data-most-mb]")) checkSizes(target);
+  else if (target.matches("[type=file]")) showChosenFiles(target.form);
   if (target.matches("[name=suggestion]") && target.form.elements.value) target.form.elements.value.value = "";
   if (target.matches("[data-filters] :is(select, [type=checkbox])") && usesPointer) target.form.requestSubmit();
 });

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from decimal import ROUND_DOWN, Decimal
 
+from recon_dagster.casebook.cases import IS_PUT_OFF
 from recon_dagster.core import clock
 from recon_dagster.engine.contract import Workflow, Workspace
 from recon_dagster.engine.intake.stray_files import STRAY_FILES
@@ -22,6 +23,7 @@ class Standing:
     compared: int = 0
     matched: int = 0
     overdue: int = 0
+    put_off: int = 0
     awaiting_confirmation: int = 0
     by_severity: Counter[str] = field(default_factory=Counter)
     by_age: dict[str, int] = field(default_factory=lambda: dict.fromkeys(AGE_BANDS, 0))
@@ -57,7 +59,8 @@ def standings(workspace: Workspace, db: Connection, partition_key: str | None = 
         db,
         f"""
         SELECT workflow, severity, currency, date_sub('day', opened_at, $now) AS age, count(*) AS cases,
-               count(*) FILTER (due_on < $today) AS overdue,
+               count(*) FILTER (due_on < $today AND NOT {IS_PUT_OFF}) AS overdue,
+               count(*) FILTER ({IS_PUT_OFF}) AS put_off,
                count(*) FILTER (state = 'awaiting_confirmation') AS awaiting, sum(cash) AS cash
         FROM cases WHERE closed_at IS NULL AND {chosen} GROUP BY ALL ORDER BY currency
         """,
@@ -73,6 +76,7 @@ def _add(standing: Standing, group: Row) -> None:
     standing.by_age[band] += group["cases"]
     standing.by_severity[group["severity"]] += group["cases"]
     standing.overdue += group["overdue"]
+    standing.put_off += group["put_off"]
     standing.awaiting_confirmation += group["awaiting"]
     if group["cash"]:
         currency = group["currency"] or ""
@@ -105,6 +109,16 @@ def delivery_troubles(db: Connection, limit: int) -> list[Row]:
         """,
         [limit],
     )
+
+
+def waiting_counts(db: Connection) -> Row:
+    """What waits for a person, beside each page's name."""
+    query = f"""
+        SELECT (SELECT count(*) FROM cases WHERE closed_at IS NULL AND NOT {IS_PUT_OFF}) AS cases,
+               (SELECT count(*) FROM standing_rules WHERE state = 'proposed' AND until >= $today) AS rules,
+               (SELECT count(*) FROM write_off_lines WHERE state = 'due') AS write_offs
+    """
+    return select(db, query, {"today": clock.today()})[0] | {"outbox": messages_waiting(db)}
 
 
 def messages_waiting(db: Connection) -> int:

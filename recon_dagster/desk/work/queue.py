@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from recon_dagster.casebook.cases import HOW_DECIDED, IS_PUT_OFF
 from recon_dagster.casebook.models import Severity
 from recon_dagster.casebook.search import spellings
 from recon_dagster.casebook.settings import CasebookSettings, SecondPerson
@@ -15,7 +16,7 @@ from recon_dagster.engine.contract import Workspace
 from recon_dagster.warehouse.tables import Connection, Row, literal, scalar, select
 
 NOBODY = "-"
-State = Literal["open", "awaiting_confirmation", "accepted", "decided", "closed", "all"]
+State = Literal["open", "put_off", "awaiting_confirmation", "accepted", "decided", "closed", "all"]
 Sort = Literal["due", "severity", "cash", "age", "subject", "kind", "workflow", "owner", "state"]
 
 _RANK = "list_position(['major', 'moderate', 'minor'], severity)"
@@ -33,10 +34,15 @@ class Filters(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     q: str = Field("", max_length=200, description="Words, codes or amounts that the case holds.")
-    state: State = Field("open", description="`open` includes cases that await a second person.")
+    state: State = Field(
+        "open", description="`open` includes cases that await a second person, and none that is put off."
+    )
     workflow: str = Field("", description="A workflow's name.")
     partition: str = Field("", description="A partition's key.")
     kind: str = Field("", description="A finding's type.")
+    source: str = Field("", description="Whose figures they are, such as a custodian.")
+    cause: str = Field("", description="Why they differ.")
+    rule: int | None = Field(None, ge=1, lt=2**63, description="Cases that this standing rule has accepted.")
     severity: Severity | None = Field(None, description="Only this severity.")
     owner: str = Field("", description=f"An owner's name, or `{NOBODY}` for cases that have none.")
     currency: str = Field("", description="The currency of the cash at stake.")
@@ -100,10 +106,10 @@ def matching_cases(filters: Filters, base: SecondPerson | None) -> tuple[str, di
     query = f"""
         SELECT case_id AS id, workflow, partition_key, subject, kind, severity, state, summary, cash,
                currency, owner, date_sub('day', opened_at, coalesce(closed_at, $now)) AS age_days, due_on,
-               revision
-        FROM cases WHERE {where} ORDER BY {order}, case_id
+               revision, source, cause, if({IS_PUT_OFF}, put_off_until, NULL) AS put_off_until, action, rule
+        FROM cases LEFT JOIN {HOW_DECIDED} USING (decision_id) WHERE {where} ORDER BY {order}, case_id
     """
-    return query, values | {"now": clock.now()}
+    return query, values | {"now": clock.now(), "today": clock.today()}
 
 
 def choices(db: Connection, workflow: str) -> Row:
@@ -120,10 +126,12 @@ def _conditions(filters: Filters) -> tuple[str, dict[str, object]]:
     equal = {
         "workflow": filters.workflow,
         "kind": filters.kind,
+        "source": filters.source,
+        "cause": filters.cause,
         "severity": filters.severity and filters.severity.value,
         "currency": filters.currency,
         "owner": "" if filters.owner == NOBODY else filters.owner,
-        "state": "" if filters.state in ("open", "all") else filters.state,
+        "state": "" if filters.state in ("open", "put_off", "all") else filters.state,
     }
     values: dict[str, object] = {name: value for name, value in equal.items() if value}
     tests = [f"{name} = ${name}" for name in values]
@@ -133,11 +141,17 @@ def _conditions(filters: Filters) -> tuple[str, dict[str, object]]:
         values["partition"] = filters.partition
     if filters.state == "open" or filters.overdue:
         tests.append("closed_at IS NULL")
+    # What holds a result is listed with it, put off or not.
+    if filters.state == "put_off" or filters.overdue or (filters.state == "open" and not filters.partition):
+        tests.append(IS_PUT_OFF if filters.state == "put_off" else f"NOT {IS_PUT_OFF}")
+        values["today"] = clock.today()
+    if filters.rule:
+        tests.append("case_id IN (SELECT case_id FROM decisions WHERE rule_id = $rule)")
+        values["rule"] = filters.rule
     if filters.owner == NOBODY:
         tests.append("owner IS NULL")
     if filters.overdue:
         tests.append("due_on < $today")
-        values["today"] = clock.today()
     held = []
     for number, word in enumerate(filters.q.split()):
         ways = {f"word{number}_{way}": spelt for way, spelt in enumerate(spellings(word))}

@@ -39,6 +39,8 @@ _PUT_OFF = Action(
 _BRING_BACK = Action(
     "bring_back", "Bring back", "Return it to the queue now.", needs_reason=False, settles=False
 )
+# These are not recorded as decisions of their own, so they take no reason code.
+NOT_DECISIONS = [action.name for action in (_COMMENT, _ASSIGN, _CONFIRM, _REOPEN, _PUT_OFF, _BRING_BACK)]
 _LONGEST_PUT_OFF_DAYS = 366
 
 
@@ -68,9 +70,15 @@ def available_actions(workspace: Workspace, case: Case) -> list[Action]:
     return [*by_state.get(case.state, [_REOPEN]), _COMMENT, _ASSIGN]
 
 
-def takes_reason_code(action: Action) -> bool:
-    """Those that are recorded as a decision do."""
-    return action not in (_COMMENT, _ASSIGN, _CONFIRM, _REOPEN, _PUT_OFF, _BRING_BACK)
+def outcome_text(case: Case, action: str) -> str:
+    """Where the case stands after this action, to follow "The case is"."""
+    if case.is_put_off:
+        return f"put off until {case.put_off_until}"
+    return (
+        "written off"
+        if (action, case.state) == (WRITE_OFF, CaseState.ACCEPTED)
+        else case.state.replace("_", " ")
+    )
 
 
 def decide(workspace: Workspace, request: Request, actor: str) -> Case:
@@ -85,9 +93,9 @@ def decide_in(step: Step, request: Request) -> Case:
     case = get_case(db, request.case_id)
     action = _checked_action(step, case, request.action.strip().lower(), reason, value)
     settings = step.workspace.settings(CasebookSettings)
-    if request.unsigned and not takes_reason_code(action):
+    if request.unsigned and action.name in NOT_DECISIONS:
         raise ReconError(f"Sign-in is on, so {action.name} needs an analyst: on the desk, or with a token.")
-    if request.reason_code.strip() and not takes_reason_code(action):
+    if request.reason_code.strip() and action.name in NOT_DECISIONS:
         raise ReconError(f"{action.label} takes no reason code.")
     decision_id = case.decision_id
     if action is _COMMENT:

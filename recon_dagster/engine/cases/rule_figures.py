@@ -1,22 +1,27 @@
 """What a standing rule has accepted, what one would have, and where people's decisions call for one."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import ROUND_UP, Decimal
 
 from recon_dagster.casebook.models import Case
 from recon_dagster.core import clock
-from recon_dagster.core.money import ZERO, cash_text
+from recon_dagster.core.money import ZERO, cash_text, plain
 from recon_dagster.core.text import counted
 from recon_dagster.engine.cases.standing_rules import (
     IN_SCOPE,
     LEFT_TO_PEOPLE,
+    Rule,
     Terms,
     accepted_this_month,
+    require_plain_difference,
     rules_where,
     scope_of,
+    typed_terms,
 )
+from recon_dagster.engine.cases.typed import typed_amount
 from recon_dagster.warehouse.tables import Connection, Row, select
 
 LISTED = 50
@@ -97,25 +102,35 @@ def preview(db: Connection, scope: dict[str, object], terms: Terms) -> Preview:
     )
 
 
-def suggested_terms(db: Connection, case: Case) -> Terms:
-    """For a year: up to this case or the largest that people accepted, and their fullest month."""
+def completed_terms(db: Connection, case: Case, up_to: str, monthly_cap: str, until: str) -> Terms:
+    """Suggests what was left empty: this case or the largest accepted one, the fullest month, and a year."""
+    require_plain_difference(case)
     query = f"""
         SELECT max(cash), sum(cash) FROM cases WHERE {IN_SCOPE} AND (case_id = $case_id OR state = 'accepted')
         GROUP BY date_trunc('month', opened_at)
     """
     months = db.execute(query, scope_of(case) | {"case_id": case.case_id}).fetchall()
     largest, fullest = (max(month[at] for month in months).to_integral_value(ROUND_UP) for at in (0, 1))
-    return Terms(largest, fullest, clock.today() + timedelta(days=365))
+    up_to = up_to or plain(largest)
+    monthly_cap = monthly_cap or plain(max(fullest, typed_amount(up_to, case.currency or "")))
+    return typed_terms(case, up_to, monthly_cap, until or str(clock.today() + timedelta(days=365)))
 
 
 def proposals(db: Connection) -> list[Row]:
     """Each names a case to make the rule from."""
     since = clock.now() - timedelta(days=_DAYS_LOOKED_BACK)
-    return select(db, _PROPOSALS, {"today": clock.today(), "since": since, "times": _TIMES_TO_PROPOSE})
+    found = select(db, _PROPOSALS, {"today": clock.today(), "since": since, "times": _TIMES_TO_PROPOSE})
+    text = "People have accepted {cause} from {source} {cases:,} times."
+    return [own | {"text": text.format_map(own | {"cause": own["cause"].replace("_", " ")})} for own in found]
 
 
-def list_rules(db: Connection, **filters: object) -> list[Row]:
-    """Newest first, each with what it has accepted."""
+def list_rules(db: Connection, include_ended: bool) -> list[Row]:
+    """Those in force come first, and the newest of each."""
+    rules = sorted(rules_where(db), key=lambda rule: (rule.is_live, rule.rule_id), reverse=True)
+    return with_figures(db, [rule for rule in rules if rule.is_live or include_ended])
+
+
+def with_figures(db: Connection, rules: Sequence[Rule]) -> list[Row]:
     query = "SELECT rule_id, count(DISTINCT case_id) FROM decisions WHERE rule_id IS NOT NULL GROUP BY ALL"
     accepted = dict(db.execute(query).fetchall())
     return [
@@ -126,5 +141,5 @@ def list_rules(db: Connection, **filters: object) -> list[Row]:
             "accepted": accepted.get(rule.rule_id, 0),
             "cash_this_month": sum(accepted_this_month(db, rule).values(), ZERO),
         }
-        for rule in reversed(rules_where(db, **filters))
+        for rule in rules
     ]

@@ -14,6 +14,7 @@ from recon_dagster.core import clock
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.money import ZERO, cash_text
 from recon_dagster.core.text import folded, one_line, printable
+from recon_dagster.engine.cases.typed import typed_amount, typed_date
 from recon_dagster.engine.contract import Step
 from recon_dagster.warehouse.tables import Connection, scalar, select
 from recon_dagster.workspace.accounts import Accounts
@@ -36,6 +37,11 @@ class Terms:
     up_to: Decimal
     monthly_cap: Decimal
     until: date
+
+    def words(self, scope: "Case | Rule") -> str:
+        each, month = (cash_text(amount, scope.currency) for amount in (self.up_to, self.monthly_cap))
+        what = f"{scope.cause.replace('_', ' ').lower()} from {scope.source}"
+        return f"Accepts {what}: up to {each} each and {month} a month, until {self.until}."
 
 
 @dataclass(frozen=True)
@@ -67,12 +73,17 @@ class Rule:
         return self.status in (RuleState.PROPOSED, RuleState.STANDING)
 
     @property
+    def terms(self) -> Terms:
+        return Terms(self.up_to, self.monthly_cap, self.until)
+
+    @property
     def words(self) -> str:
-        each, month = (cash_text(amount, self.currency) for amount in (self.up_to, self.monthly_cap))
-        cause = self.cause.replace("_", " ").lower()
-        return (
-            f"Accepts {cause} from {self.source}: up to {each} each and {month} a month, until {self.until}."
-        )
+        return self.terms.words(self)
+
+    @property
+    def outcome(self) -> str:
+        told = {RuleState.PROPOSED.value: "awaits a second person", RuleState.STANDING.value: "is in force"}
+        return f"Rule {self.rule_id}, {self.name}, {told.get(self.status, f'has {self.status}')}."
 
 
 def scope_of(thing: Case | Rule) -> dict[str, object]:
@@ -110,7 +121,7 @@ def make_rule(step: Step, case: Case, terms: Terms, name: str, reason: str, reas
         one_line(name),
         printable(reason).strip(),
     )
-    check_terms(case, terms)
+    require_plain_difference(case)
     if not name or len(name) > _LONGEST_NAME or not reason:
         raise ReconError(f"A standing rule needs a name of up to {_LONGEST_NAME} characters, and a reason.")
     if other := live_rule(step.db, case):
@@ -137,16 +148,22 @@ def make_rule(step: Step, case: Case, terms: Terms, name: str, reason: str, reas
     return _store(step, "rule_made", rule, reason)
 
 
-def check_terms(case: Case, terms: Terms) -> None:
+def require_plain_difference(case: Case) -> None:
     if not can_take_rule(case):
         raise ReconError(
             f"No standing rule can be made from case {case.case_id}. That takes a plain difference in cash, "
             "from a known source, in a result that no question holds."
         )
+
+
+def typed_terms(case: Case, up_to: str, monthly_cap: str, until: str) -> Terms:
+    currency = case.currency or ""
+    terms = Terms(typed_amount(up_to, currency), typed_amount(monthly_cap, currency), typed_date(until))
     if not 0 < terms.up_to <= terms.monthly_cap:
         raise ReconError("The amount must be above 0, and the monthly cap at least as much.")
     if terms.until < clock.today():
         raise ReconError(f"{terms.until} has passed. Give the last day on which the rule is to accept.")
+    return terms
 
 
 def confirm_rule(step: Step, rule_id: int) -> Rule:

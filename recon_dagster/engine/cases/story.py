@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from recon_dagster.casebook.cases import get_case
+from recon_dagster.casebook.cases import get_case, how_decided
 from recon_dagster.casebook.models import Case
 from recon_dagster.casebook.periods.closes import CHANGED_AFTER_CLOSE
 from recon_dagster.casebook.questions import ANSWER, QUESTION_CASES
@@ -31,6 +31,7 @@ class SourceRows:
 @dataclass(frozen=True)
 class Story:
     case: Case
+    decided: Row
     actions: Sequence[Action]
     panel: Sequence[Block]
     sources: Sequence[SourceRows]
@@ -55,6 +56,7 @@ def tell_story(workspace: Workspace, case_id: str) -> Story:
             "FROM audit_log WHERE subject IN ($1, $2) AND workflow = $3 ORDER BY position",
             [case.case_id, case.partition_key, case.workflow],
         )
+        decided = how_decided(db, case)
         tables = (DECISIONS, COMMENTS, MESSAGES, ATTACHMENTS, WRITE_OFF_LINES)
         records = [table.rows(db, case_id=case.case_id) for table in tables]
         sources = sorted(case.sources, key=lambda source: (source["delivery_id"], source["row"]))
@@ -67,7 +69,7 @@ def tell_story(workspace: Workspace, case_id: str) -> Story:
             [list(cited)],
         )
     rows = [_source_rows(workspace, Delivery(**file), cited[file["delivery_id"]]) for file in files]
-    return Story(case, available_actions(workspace, case), panel, rows, history, *records)
+    return Story(case, decided, available_actions(workspace, case), panel, rows, history, *records)
 
 
 def _source_rows(workspace: Workspace, delivery: Delivery, sources: Sequence[Row]) -> SourceRows:
@@ -111,7 +113,7 @@ def story_document(story: Story) -> dict[str, object]:
     return {
         "id": story.case.case_id,
         **vars(story.case),
-        "put_off_until": story.case.put_off_until if story.case.is_put_off else None,
+        **story.decided,
         "age_days": story.case.age_days,
         "actions": [action.name for action in story.actions],
         "choices": story.case.actions.get(ANSWER, {}),

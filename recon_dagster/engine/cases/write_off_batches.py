@@ -51,7 +51,7 @@ class Export:
 
     @property
     def words(self) -> str:
-        said = [f"Batch {self.batch} has {counted(len(self.lines), 'write-off')}."] if self.batch else []
+        said = [f"Batch {self.batch} has {counted(len(self.lines), 'line')}."] if self.batch else []
         if len(self.files) > len(said):
             said.append("An export that was cut short has now been finished.")
         if self.waiting:
@@ -85,6 +85,15 @@ def export(workspace: Workspace, actor: str) -> Export:
             recorded = {file_name(row["batch"]) for row in batches(db)}
         files = _publish(workspace, recorded)
     return Export(batch if lines else None, lines, files, len(due) - len(lines))
+
+
+def write_again(workspace: Workspace, batch: int) -> Export:
+    with workspace.warehouse.read() as db:
+        lines = lines_where(db, batch=batch)
+    if not lines:
+        raise ReconError(f"There is no batch {batch}. `recon write-offs --all` lists each line's.")
+    write_whole(target := workspace.reports / file_name(batch), batch_csv(lines))
+    return Export(batch, lines, [str(target)], 0)
 
 
 def recover_exports(step: Step) -> None:

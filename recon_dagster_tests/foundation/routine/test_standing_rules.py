@@ -162,7 +162,7 @@ def test_repeated_accepting_brings_a_proposal_and_its_preview_goes_month_by_mont
     case, terms = clerk.case("d"), Terms(Decimal(6), Decimal(10), date.max)
     seen = clerk.act(lambda step: rule_figures.preview(step.db, scope_of(case), terms))
     assert (seen.accepted, seen.cash, seen.still_open, seen.too_large, seen.over_the_cap) == (3, 15, 1, 1, 1)
-    assert clerk.act(lambda step: rule_figures.suggested_terms(step.db, case)) == Terms(
+    assert clerk.act(lambda step: rule_figures.completed_terms(step.db, case, "", "", "")) == Terms(
         6, 15, date(2026, 5, 10)
     )
     clerk.act(end_rule, clerk.rule("d", 6, 10).rule_id, "Not wanted.")
