@@ -17,6 +17,7 @@ WHOLE, SHORT = HEADER + "".join(ROWS), HEADER + "".join(ROWS[:2])
 @pytest.mark.parametrize(
     "later",
     [
+        SHORT,
         SHORT + "2025-03-05,300.00,INV-1002,A3,Void,\n",
         SHORT + "2025-03-05,0.00,INV-1002,A3,Posted,84.50\n",
         HEADER + "2025-03-09,300.00,INV-1002,A3,Cancelled,\n",
@@ -31,7 +32,8 @@ def test_an_entry_that_is_voided_or_dropped_is_asked_about(tmp_path, later):
 
 def test_a_shorter_export_or_the_void_twin_of_an_entry_raises_nothing(tmp_path):
     twin = "2025-03-05,300.00,INV-1002,A4,Void,\n"
-    assert check(tmp_path, table([A, B, C]), WHOLE, SHORT, WHOLE + twin)["agrees"]
+    short = "Period: 2025-03-01 to 2025-03-04\n" + SHORT
+    assert check(tmp_path, table([A, B, C]), WHOLE, short, WHOLE + twin)["agrees"]
 
 
 @pytest.mark.parametrize("write", [mt940, camt, bai2])

@@ -205,6 +205,9 @@ def _vanished(ledger: _Ledger, sent: Sent, run: int, new: Sequence[Item], overla
     }
     ids = {(item.entry.day, item.entry.bank_id) for item in new if revisions.has_id(item.entry)}
     first, last = revisions.covered_days(sent.statement) if overlaps else (1, 0)
+    if overlaps and not new:
+        earlier = ledger.movements[sent][0].sent.statement
+        last = max(last, revisions.lost_last_day(earlier, sent.statement).toordinal())
     days = {day for day, _ in ids}
     own = set(ledger.movements[sent])
 

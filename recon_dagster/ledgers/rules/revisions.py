@@ -57,6 +57,13 @@ def covered_days(statement: Statement) -> tuple[int, int]:
     )
 
 
+def lost_last_day(earlier: Statement, later: Statement) -> date:
+    """A table that comes again without its last day is an old export, or that day's entries were deleted."""
+    days, later_days = ({entry.day for entry in own.booked if entry.day} for own in (earlier, later))
+    is_unexplained = earlier.format == later.format == "table" and later.period_end is None
+    return max(days) if is_unexplained and days and days - later_days == {max(days)} else date.min
+
+
 def reworded(earlier: Sent, later: Sent) -> Item | None:
     """Of a statement with the same figures in the same format, the first entry that says something else."""
 
