@@ -50,7 +50,7 @@ def of_delivery(workspace: Workspace, delivery_id: int) -> Subject:
     with workspace.warehouse.read() as db:
         for pattern, title in pairing.folders.items():
             folder = pattern.replace("*", name)
-            if f"{delivery.folder.lower()}/".startswith(f"{folder}/"):
+            if delivery.folder.lower() == folder:
                 sides[title] = delivery
             elif latest := select(db, _LATEST_IN_FOLDER, [folder]):
                 sides[title] = Delivery(**latest[0])
@@ -66,10 +66,13 @@ _LATEST_IN_FOLDER = """
 
 def may_be_mapped(workflow: Workflow, delivery: Delivery) -> bool:
     """Whether it is archived, and in a folder whose files have profiles."""
-    sources = workflow.sources
-    name = "".join(delivery.folder.split("/")[1:2]).lower()
-    folders = sources.pairing.folders if sources.pairing else workflow.intake.folders
-    is_inside = any(f"{delivery.folder.lower()}/".startswith(f"{own.replace('*', name)}/") for own in folders)
+    sources, folder = workflow.sources, delivery.folder.lower()
+    if sources.pairing:
+        # Not a list of opening items within a side's folder, which need not have the side's columns.
+        name = "".join(folder.split("/")[1:2])
+        is_inside = folder in (own.replace("*", name) for own in sources.pairing.folders)
+    else:
+        is_inside = any(f"{delivery.folder}/".startswith(f"{own}/") for own in workflow.intake.folders)
     return bool(sources.mapper and delivery.sha256 and is_inside)
 
 

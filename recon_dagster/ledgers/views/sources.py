@@ -225,5 +225,6 @@ SOURCES = Sources(
         _settings,
         _matches,
     ),
-    query="SELECT delivery_id, reconciliation || '/' || side AS source FROM ledgers_statements",
+    query="SELECT delivery_id, reconciliation || '/' || side AS source FROM ledgers_statements "
+    "WHERE NOT is_opening",
 )
