@@ -159,6 +159,20 @@ def file_finding(file_name: str, problems: Sequence[Problem]) -> Finding:
     return Finding("file", "file_problem", file_name, Severity.MODERATE, _summary(problems), figures)
 
 
+def withdrawn_finding(released: Order, currency: str) -> Finding:
+    return Finding(
+        identity=f"{released.position}:withdrawn",
+        kind="withdrawn_after_release",
+        subject=released.title,
+        severity=Severity.MAJOR,
+        summary="This order was released, and then its file withdrawn. Make sure that it is not filled.",
+        figures={"version": released.version},
+        cash=worth(released.lines),
+        currency=released.currency or currency,
+        detail={"order_position": released.position},
+    )
+
+
 def no_master_finding(file_name: str) -> Finding:
     summary = "Its orders are held until items.csv is in reference/. This case then closes by itself."
     return Finding("master", "no_master", file_name, Severity.MAJOR, summary, {})

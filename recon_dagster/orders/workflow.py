@@ -41,5 +41,5 @@ WORKFLOW = Workflow(
     sources=SOURCES,
     documents=documents,
     writes=Writes(after_results=save_answers, staged=staged_files),
-    rules_version=2,
+    rules_version=3,
 )

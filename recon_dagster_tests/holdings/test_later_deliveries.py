@@ -148,6 +148,14 @@ def test_values_reported_for_different_accounts_add_up(checked):
     assert [flag["scope"] for flag in result["flags"]] == ["account A1"]
 
 
+def test_an_account_that_only_an_outdated_value_names_is_flagged(checked):
+    earlier = f"account,value,as_of\nA1,600,{JUNE}\nA2,900000,{JUNE}\n"
+    result = checked(table(JULY, ("A1", "OAK", 30, 20)), earlier, f"account,value,as_of\nA1,600,{JULY}\n")
+    assert [flag["finding"] for flag in result["flags"]] == [
+        "Account A2 was reported earlier at 900,000.00, and no file has its positions."
+    ]
+
+
 def test_an_account_that_is_gone_is_flagged_until_it_is_closed(office):
     deliver(office, "june.csv", table(JUNE, ("A1", "OAK", 60, 10), ("A2", "ELM", 40, 10)))
     deliver(office, "july.csv", table(JULY, ("A1", "OAK", 60, 10), ("A1", "ELM", 40, 10)))

@@ -194,6 +194,24 @@ def test_a_person_is_told_when_a_released_order_is_cancelled_or_replaced(supplie
     assert supplier.cases() == []
 
 
+def test_a_person_is_told_when_a_released_order_is_withdrawn(supplier):
+    deliver(supplier, order(GOOD), order(WRONG_SKU, po="NEVER-RELEASED"))
+    assert supplier.recon("deliveries", "withdraw", 1, "--reason", "Sent to us by mistake.").returncode == 0
+    supplier.settle()
+    (case,) = supplier.cases()
+    assert (case["kind"], case["subject"]) == ("withdrawn_after_release", "PO P1 from BUYER")
+    assert tell_story(supplier.workspace, case["id"]).panel
+
+
+def test_a_release_is_held_when_its_blanket_order_comes_late_and_is_smaller(supplier):
+    releases = [order("PO1*1*6*EA*10**VN*TRAY", kind="RL", release=number) for number in "12"]
+    deliver(supplier, *releases)
+    assert statuses(supplier) == ["current released"] * 2
+    deliver(supplier, order("PO1*1*10*EA*10**VN*TRAY", kind="BK"))
+    assert statuses(supplier) == ["current released", "current held", "current blocked"]
+    assert "come to 12" in supplier.cases()[0]["summary"]
+
+
 def test_a_truncated_order_waits_for_its_whole_copy(supplier):
     supplier.drop("orders/cut.edi", x12(order(GOOD), order(GOOD, po="P2")).rpartition("CTT")[0])
     supplier.settle()

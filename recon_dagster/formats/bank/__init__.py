@@ -12,6 +12,7 @@ from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.grids import WORKBOOK_STARTS
 
 _START_BYTES = 16_384
+# The first sign that fits counts. camt takes any XML, so another XML format goes before it.
 _READERS = (
     (re.compile(rb"(?i)\A\W*(?:OFXHEADER|OFX>)|\A\W*[<?][\s\S]*<OFX>"), ofx.read),
     (re.compile(rb"\A\W*<[\w?!]"), camt.read),

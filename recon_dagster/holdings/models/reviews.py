@@ -111,6 +111,7 @@ class Household:
     notes: Sequence[str] = ()  # which files, or parts of them, no longer count
     renewal: Renewal | None = None
     left_out: Sequence[LeftOut] = ()
+    never_delivered: Sequence[Balance] = ()  # earlier values of accounts that no file has positions for
     doubts: Sequence[Doubt] = ()
 
 

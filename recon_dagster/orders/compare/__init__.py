@@ -13,14 +13,14 @@ from recon_dagster.engine.contract import Outcome, Run
 from recon_dagster.formats.settings import ReadingSettings
 from recon_dagster.orders import tables
 from recon_dagster.orders.compare.issuing import Answer, Answered
-from recon_dagster.orders.findings import Cases, drafts, file_finding, no_master_finding
+from recon_dagster.orders.findings import Cases, drafts, file_finding, no_master_finding, withdrawn_finding
 from recon_dagster.orders.ingest import line_rows
 from recon_dagster.orders.models.labels import Standing, Status
 from recon_dagster.orders.models.master import Customer, customer_in
 from recon_dagster.orders.models.orders import CHANGE, Mismatch, Order, OrderFile
 from recon_dagster.orders.readers.master import read_customers, read_master
 from recon_dagster.orders.readers.sheets import MasterTables, profiles_in
-from recon_dagster.orders.readers.stored import first_envelopes, load_files
+from recon_dagster.orders.readers.stored import first_envelopes, load_files, load_order
 from recon_dagster.orders.rules.assessment import Assessment, Assessor
 from recon_dagster.orders.rules.disposition import REPLACE, Disposition, answer_lines, dispose
 from recon_dagster.orders.rules.history import place_orders
@@ -36,6 +36,16 @@ _MISMATCHES_TO_ROUTE = """
     SELECT order_mismatches.*, (basis->'policy'->>'max_discount_pct') AS max_discount_pct
     FROM order_mismatches JOIN order_assessments USING (partition_key, order_position)
     WHERE sub_type IS NOT NULL ORDER BY order_mismatches.rowid
+"""
+_RELEASED_AND_GONE = """
+    SELECT order_position
+    FROM order_acknowledgements AS answers JOIN order_headers AS own USING (partition_key, order_position)
+    WHERE partition_key = ? AND NOT EXISTS (
+        FROM order_headers AS other JOIN deliveries USING (delivery_id)
+        WHERE state = 'loaded' AND other.order_key = own.order_key
+          AND other.content_digest = own.content_digest
+    )
+    GROUP BY order_position HAVING arg_max(releases, answers.control_number) ORDER BY order_position
 """
 
 
@@ -89,10 +99,23 @@ def decide_statuses(run: Run) -> dict[str, Outcome]:
             Answered(db, stored.versions),
             customers,
         )
-    return dict.fromkeys(run.keys, Outcome("withdrawn")) | {
+        withdrawn = {
+            key: Outcome(
+                "withdrawn", findings=[withdrawn_finding(o, currency) for o in _released_only_in(db, key)]
+            )
+            for key in run.keys
+            if key not in stored.files
+        }
+    return withdrawn | {
         key: decider.outcome(key, stored.file_names[key], content, assessments.get(key, []))
         for key, content in stored.files.items()
     }
+
+
+def _released_only_in(db: Connection, partition_key: str) -> list[Order]:
+    """A withdrawn file's released orders, less those that a file which still counts holds too."""
+    positions = db.execute(_RELEASED_AND_GONE, [partition_key]).fetchall()
+    return [order for (position,) in positions if (order := load_order(db, partition_key, position))]
 
 
 def _assessed(orders: Sequence[Order], assessor: Assessor) -> dict[Table, list[Row]]:

@@ -98,10 +98,27 @@ class Assessor:
 
     def _basis(self, order: Order, place: Place) -> tuple[Basis | None, list[Question]]:
         if answered := self.answered_on(order):
-            return answered, []
+            return self._within_blanket(order, place, answered), []
         if order.origin is Origin.EVENTS:
             return Basis(Detection([event.mismatch for event in order.events]), self._policy), []
         return self._compare(order, place, self._catalogue) if self._catalogue else (None, [])
+
+    def _within_blanket(self, order: Order, place: Place, answered: Basis) -> Basis:
+        """A blanket order may come, or be cut, after its releases were answered."""
+        if not (place.blanket and order.release_key and self._catalogue) or order.keeps_first_reading:
+            return answered
+        blanket, earlier = (
+            self._as_changed(place.blanket),
+            list(map(self._as_changed, place.earlier_releases)),
+        )
+        problems = answered.detection.problems
+        known = {(problem.kind, problem.position) for problem in problems}
+        over = [
+            problem
+            for problem in check_release(order, blanket, earlier, self._catalogue, by_master=False)
+            if problem.kind is ProblemKind.NOT_AGREED and (problem.kind, problem.position) not in known
+        ]
+        return replace(answered, detection=replace(answered.detection, problems=[*problems, *over]))
 
     def _as_changed(self, delivered: Order) -> Order:
         versions = [delivered]

@@ -14,7 +14,12 @@ _Goods = tuple[Item, str | None]  # an item in one unit
 
 
 def check_release(
-    release: Order, blanket: Order | None, earlier: Sequence[Order], catalogue: Catalogue
+    release: Order,
+    blanket: Order | None,
+    earlier: Sequence[Order],
+    catalogue: Catalogue,
+    *,
+    by_master: bool = True,
 ) -> Iterator[Problem]:
     """Its limits are a firm blanket's quantities, and those agreed in the master for the PO number."""
     if blanket and (blanket.cancels or blanket.asks_for is Purpose.HOLD):
@@ -22,7 +27,7 @@ def check_release(
         return
     called = _totals([*earlier, release], catalogue)
     firm = _totals([blanket], catalogue) if blanket and blanket.is_firm_blanket else None
-    agreed = catalogue.master.expected_quantities(release.po_number)
+    agreed = catalogue.master.expected_quantities(release.po_number) if by_master else {}
     for line, goods in _goods(release, catalogue):
         item, uom = goods
         if item in agreed and any(other is item and unit != uom for other, unit in called):

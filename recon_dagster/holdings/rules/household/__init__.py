@@ -62,6 +62,7 @@ def assemble(documents: Sequence[Document], settings: HoldingsSettings, answers:
         ],
         renewal=renewal_of(history, held, makes_earlier, entries, reported and by_role[Role.REPORTED_VALUE]),
         left_out=[LeftOut(s.account, by, s.key, held[s]) for s in held if (by := history.left_out_by(s))],
+        never_delivered=stated_values.never_delivered(by_role[Role.REPORTED_VALUE], reported, history),
         doubts=[_in_currency(doubt, min(currencies, default=settings.currency)) for doubt in doubts],
     )
     household = stated_values.with_reported(household, [b for d in reported for b in d.contents.balances])

@@ -54,6 +54,18 @@ def values_in_force(
     return in_force
 
 
+def never_delivered(
+    reported: Sequence[Document], in_force: Sequence[Document], history: History
+) -> list[Balance]:
+    """An account's value goes out of date, but not the news that the account exists."""
+    current = [balance.account for document in in_force for balance in document.contents.balances]
+    if None in current:
+        return []  # the household's own value shows whether anything is missing
+    known = {match_key(account) for account in (*current, *(snapshot.account for snapshot in history.all))}
+    latest = {match_key(b.account): b for d in reported for b in d.contents.balances if b.account}
+    return [balance for key, balance in latest.items() if key not in known and balance.amount]
+
+
 def _is_outdated(reported: Document, history: History, longest_wait: timedelta) -> bool:
     stated_on = min((b.as_of for b in reported.contents.balances if b.as_of), default=None)
     valued_on = max((snapshot.as_of for snapshot in history.current if snapshot.as_of), default=None)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import capitalised, listed
-from recon_dagster.holdings.models import AssetType, CheckName, match_key
+from recon_dagster.holdings.models import AssetType, Balance, CheckName, match_key
 from recon_dagster.holdings.models.reviews import CheckResult, Flag, Household, LeftOut, Position, total_value
 from recon_dagster.holdings.rules.phrases import (
     EVERY_WEIGHT,
@@ -96,6 +96,7 @@ def check_completeness(household: Household, settings: CompletenessSettings) -> 
         *_untagged(household, settings),
         *map(_unread, household.refused_files),
         *map(_left_out, household.left_out),
+        *map(_never_delivered, household.never_delivered),
         *(flag for omission in _OMISSIONS for flag in omission.flags(household.positions)),
     ]
     if reported_value(household) is None:
@@ -130,6 +131,12 @@ def _left_out(gone: LeftOut) -> Flag:
         suspects=gone.positions,
         may_be_closed=True,
     )
+
+
+def _never_delivered(value: Balance) -> Flag:
+    name = capitalised(account_name(value.account or ""))
+    finding = f"{name} was reported earlier at {money(value.amount)}, and no file has its positions."
+    return _of_household(f"undelivered/{match_key(value.account)}", finding, {"value": value.amount})
 
 
 def _untagged(household: Household, settings: CompletenessSettings) -> Iterator[Flag]:
