@@ -12,18 +12,11 @@ from recon_dagster.casebook.cases import get_case
 from recon_dagster.core.errors import InputError, ReconError
 from recon_dagster.engine.contract import Report, Workspace
 from recon_dagster.formats.mail.reading import SUFFIXES
+from recon_dagster.formats.trade_items import ExtractionResult
 from recon_dagster.llm.examples import save_example
 from recon_dagster.trades.compare import read_emails
 from recon_dagster.trades.findings import questions_in
-from recon_dagster.trades.models import (
-    NAME,
-    DoubtKind,
-    Email,
-    Extraction,
-    ExtractionResult,
-    Key,
-    partition_key,
-)
+from recon_dagster.trades.models import NAME, DoubtKind, Email, Extraction, Key, partition_key
 from recon_dagster.trades.readers.emails import read_email
 from recon_dagster.trades.readers.entities import load_directory
 from recon_dagster.trades.readers.model.tasks import QUOTE_TRADES

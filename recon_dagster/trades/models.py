@@ -6,13 +6,11 @@ from datetime import date
 from decimal import Decimal
 from enum import StrEnum
 from pathlib import PurePath
-from typing import Literal
-
-from pydantic import BaseModel, ConfigDict, Field
 
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.canonical import slug
 from recon_dagster.core.money import readable
+from recon_dagster.formats.trade_items import ExtractionResult
 
 NAME = "trades"
 Span = tuple[int, int]
@@ -167,26 +165,6 @@ class Break:
     @property
     def trade_id(self) -> int:
         return self.trade.trade_id
-
-
-class TradeItem(BaseModel):
-    """One Murex id. A value that could not be read is null."""
-
-    model_config = ConfigDict(extra="forbid", defer_build=True)
-
-    valuedate: str | None = Field(pattern=r"^\d\d/\d\d/\d{4}$")
-    counterparty: str | None
-    legal_entity: str | None = None
-    trade_id: int
-    display_ccy: str | None = Field(pattern=r"^[A-Z]{3}$")
-    pv: int | float | None
-    breakclause: Literal["Y", "N"] | None
-
-
-class ExtractionResult(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True)
-
-    items: list[TradeItem]
 
 
 def partition_key(file_name: str, sha256: str) -> str:

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.formats.files import InputFile
-from recon_dagster.trades.models import ExtractionResult, extraction_result
+from recon_dagster.formats.trade_items import ExtractionResult
+from recon_dagster.trades.models import extraction_result
 from recon_dagster.trades.readers.emails import read_email
 from recon_dagster.trades.readers.thread.extract import extract
 from recon_dagster.trades.workflow import WORKFLOW

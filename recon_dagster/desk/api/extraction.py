@@ -3,14 +3,14 @@
 import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
-from pydantic import BaseModel, Field
 
 from recon_dagster.core.canonical import to_json
 from recon_dagster.desk.serving.visit import Visiting
 from recon_dagster.desk.work.uploads import safe_name
+from recon_dagster.formats.trade_items import ExtractionResult
 
 router = APIRouter()
 _EMAIL_SUFFIXES = {
@@ -24,22 +24,6 @@ _EMAIL_BODIES = {
     "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _FILE}}},
     **{media_type: {"schema": _FILE} for media_type in _EMAIL_SUFFIXES},
 }
-
-
-class TradeItem(BaseModel):
-    """One Murex id. A value that could not be read is null."""
-
-    valuedate: str | None = Field(pattern=r"^\d\d/\d\d/\d{4}$")
-    counterparty: str | None
-    legal_entity: str | None = None
-    trade_id: int
-    display_ccy: str | None = Field(pattern=r"^[A-Z]{3}$")
-    pv: int | float | None
-    breakclause: Literal["Y", "N"] | None
-
-
-class ExtractionResult(BaseModel):
-    items: list[TradeItem]
 
 
 async def _email(request: Request) -> tuple[str, bytes]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from recon_dagster.core.text import counted, text_table
-from recon_dagster.trades.models import Extraction, ExtractionResult, Key, extraction_result
+from recon_dagster.formats.trade_items import ExtractionResult
+from recon_dagster.trades.models import Extraction, Key, extraction_result
 
 
 @dataclass(frozen=True)
