@@ -1,6 +1,6 @@
 """The tables that record deliveries, partitions and requests to outside systems."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
@@ -27,21 +27,21 @@ class DeliveryState(StrEnum):
     WAITING = "waiting"  # it came after a restored snapshot, and is yet to be read again
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Delivery:
-    delivery_id: int
+    delivery_id: int = 0  # until it is recorded
     workflow: str
     folder: str
     file_name: str
-    scope: str
-    sha256: str | None
+    scope: str = ""
+    sha256: str | None = None
     size_bytes: int
     modified_at: datetime
     received_at: datetime
-    state: str
-    note: str
-    partition_keys: list[str]
-    position: int
+    state: str = ""
+    note: str = ""
+    partition_keys: list[str] = field(default_factory=list)
+    position: int = 0
 
 
 WORKFLOW = Column("workflow", TEXT, "The workflow's name.")

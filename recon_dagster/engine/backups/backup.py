@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -35,27 +34,15 @@ COPIED = (
 )
 
 
-@dataclass(frozen=True)
 class WholeBackup:
     """A folder laid out as the workspace is. Its journal has another name, since it falls behind."""
 
-    folder: Path
-
-    @property
-    def mark(self) -> Path:
-        return self.folder / ".recon-backup"
-
-    @property
-    def snapshot(self) -> Path:
-        return self.folder / "backups" / LATEST
-
-    @property
-    def journal(self) -> Path:
-        return self.folder / "journal-at-backup.jsonl"
-
-    @property
-    def archive(self) -> Archive:
-        return Archive(self.folder / "archive")
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.mark = folder / ".recon-backup"
+        self.snapshot = folder / "backups" / LATEST
+        self.journal = folder / "journal-at-backup.jsonl"
+        self.archive = Archive(folder / "archive")
 
 
 def back_up(workspace: Workspace) -> Path:

@@ -5,7 +5,7 @@ The restored warehouse is finished beside the present one, and takes its place i
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -186,13 +186,5 @@ def _identity(delivery: Row) -> tuple[object, ...]:
 def _waiting(line: Row, number: int) -> Delivery:
     file = line["delivery"]
     times = {name: datetime.fromisoformat(file[name]) for name in ("modified_at", "received_at")}
-    return Delivery(
-        **file | times,
-        delivery_id=number,
-        position=number,
-        workflow=line["workflow"],
-        scope="",
-        state=DeliveryState.WAITING,
-        note="",
-        partition_keys=[],
-    )
+    delivery = Delivery(**file | times, workflow=line["workflow"], state=DeliveryState.WAITING)
+    return replace(delivery, delivery_id=number, position=number)

@@ -1,16 +1,8 @@
-"""Looking deliveries up, and changing one outside intake."""
+"""Looking deliveries up."""
 
 from recon_dagster.core.errors import ReconError
-from recon_dagster.engine.contract import Parsed, Step, Workflow
-from recon_dagster.engine.intake.recording import recording
 from recon_dagster.warehouse.tables import Connection
 from recon_dagster.workspace.tables import DELIVERIES, Delivery, DeliveryState
-
-
-def load(step: Step, workflow: Workflow, delivery: Delivery, parsed: Parsed) -> Delivery:
-    """For a workflow that has come to read one of its files differently."""
-    with recording(step, workflow, [delivery]) as recorder:
-        return recorder.load(delivery, parsed)
 
 
 def get_delivery(db: Connection, delivery_id: int) -> Delivery:

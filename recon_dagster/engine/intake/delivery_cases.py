@@ -26,6 +26,10 @@ def file_findings(step: Step, workflow: str, partition_key: str, findings: list[
     sync_cases(step.db, workflow, {partition_key: findings}, settings, mail)
 
 
+def sync_delivery_cases(step: Step, workflow: str) -> None:
+    file_findings(step, workflow, DELIVERY_CASES, delivery_findings(step.workspace, step.db, workflow))
+
+
 @contextmanager
 def reporting_reference_faults(workspace: Workspace, workflow: str) -> Iterator[None]:
     """A delivery that cannot be read is refused, so a file's fault that gets this far is a reference file's.

@@ -18,7 +18,6 @@ from recon_dagster.warehouse.tables import scalar, select
 from recon_dagster.workspace.pending import add_partitions, mark_pending, request_fetches
 from recon_dagster.workspace.tables import DELIVERIES, Delivery, DeliveryState
 
-NEW = 0  # the id of a delivery that has not been recorded
 _BEARING_ON_RESULTS = {DeliveryState.LOADED, DeliveryState.REFUSED}
 
 
@@ -51,7 +50,7 @@ class Recorder:
     def identified(self, delivery: Delivery, placed_at: datetime | None) -> Delivery:
         """Its present row if this very file was committed before, else the delivery with a new id."""
         neighbours = self._by_folder[delivery.folder]
-        if delivery.delivery_id != NEW:
+        if delivery.delivery_id:
             return neighbours[delivery.delivery_id]
         last = next((d for d in reversed(neighbours.values()) if d.file_name == delivery.file_name), None)
         is_same_file = last and (last.sha256, last.modified_at) == (delivery.sha256, delivery.modified_at)
@@ -94,11 +93,8 @@ class Recorder:
                 event, subject = f"delivery_{new.state}", f"{new.folder}/{new.file_name}"
                 entries.append(audit.Entry(event, workflow.name, subject, detail, self.step.actor))
         mark_pending(db, workflow.name, stale)
-        ask(
-            self.step,
-            workflow.name,
-            {delivery_place(d.delivery_id): self._questions(d) for _, d in self._changes},
-        )
+        questions = {delivery_place(new.delivery_id): self._questions(new) for _, new in self._changes}
+        ask(self.step, workflow.name, questions)
         audit.record(db, entries)
         # While every file is being read again, some rows are still as the old rules read them.
         if workflow.writes.after_deliveries and not is_being_read_again(db, workflow.name):

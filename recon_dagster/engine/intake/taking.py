@@ -18,16 +18,9 @@ from recon_dagster.core.errors import InputError, ReconError
 from recon_dagster.core.files import write_whole
 from recon_dagster.engine.configuration import Configuration, is_being_read_again, stored_fingerprint
 from recon_dagster.engine.contract import Parsed, Step, Workflow, Workspace
-from recon_dagster.engine.intake import deliveries
-from recon_dagster.engine.intake.delivery_cases import (
-    DELIVERY_CASES,
-    delivery_findings,
-    file_findings,
-    reporting_reference_faults,
-    standing_refusals,
-)
+from recon_dagster.engine.intake import delivery_cases
 from recon_dagster.engine.intake.incoming import Incoming
-from recon_dagster.engine.intake.recording import NEW, Recorder, recording
+from recon_dagster.engine.intake.recording import Recorder, recording
 from recon_dagster.engine.intake.replies import Reply, attach, read_reply
 from recon_dagster.engine.publish import publish_staged
 from recon_dagster.formats.files import MEGABYTE, InputFile
@@ -42,6 +35,7 @@ log = logging.getLogger(__name__)
 # One commit takes this many files or bytes: opening the warehouse costs more than reading a small file.
 _BATCH_FILES = 200
 _BATCH_BYTES = 32 * MEGABYTE
+_READ_AGAIN = [DeliveryState.LOADED.value, DeliveryState.WAITING.value]
 
 
 @dataclass(frozen=True)
@@ -64,10 +58,11 @@ def waiting_files(workspace: Workspace, workflow: Workflow) -> list[Arrival]:
 
 
 def take_in(workspace: Workspace, workflow: Workflow, *, refresh: bool = False) -> list[Delivery]:
-    with workspace.lock(f"intake-{workflow.name}"), reporting_reference_faults(workspace, workflow.name):
+    name = workflow.name
+    with workspace.lock(f"intake-{name}"), delivery_cases.reporting_reference_faults(workspace, name):
         taken = _mending(workspace, workflow)
         arrivals = waiting_files(workspace, workflow)
-        answers = workspace.answers(workflow.name) if arrivals else Answers()
+        answers = workspace.answers(name) if arrivals else Answers()
         readings = (r for a in arrivals if (r := _read_arrival(workspace, workflow, a, answers)))
         taken += _commit(workspace, workflow, readings)
         with workspace.warehouse.transaction() as db:
@@ -75,10 +70,8 @@ def take_in(workspace: Workspace, workflow: Workflow, *, refresh: bool = False) 
             _receive_answers(step, workflow)
             for service in workflow.services:
                 if refresh and service.refresh:
-                    request_fetches(db, workflow.name, service.refresh(step, workflow.name))
-            file_findings(
-                step, workflow.name, DELIVERY_CASES, delivery_findings(workspace, db, workflow.name)
-            )
+                    request_fetches(db, name, service.refresh(step, name))
+            delivery_cases.sync_delivery_cases(step, name)
         publish_staged(workspace, workflow)
     return taken
 
@@ -101,21 +94,16 @@ def follow_configuration(workspace: Workspace, workflow: Workflow) -> list[Deliv
     with workspace.warehouse.read() as db:
         if stored_fingerprint(db, workflow.name) == configuration.fingerprint:
             return []
-        known = deliveries.loaded_deliveries(db, workflow.name) + standing_refusals(db, workflow.name)
-        known += [
-            Delivery(**row)
-            for row in DELIVERIES.rows(db, workflow=workflow.name, state=DeliveryState.WAITING.value)
-        ]
+        rows = DELIVERIES.rows(db, workflow=workflow.name, state=_READ_AGAIN)
+        known = [Delivery(**row) for row in rows] + delivery_cases.standing_refusals(db, workflow.name)
     for path in configuration.files:
         workspace.archive.put_file(path)
-    archived = sorted(
-        (delivery for delivery in known if delivery.sha256), key=lambda delivery: delivery.position
-    )
+    known.sort(key=lambda delivery: delivery.position)
     with workspace.warehouse.transaction() as db:
         # Else, after a kill, settings changed back would pass for those that every file was read with.
         FINGERPRINTS.delete(db, "workflow", [workflow.name])
         answers = Answers.load(db, workflow.name)
-    readings = (_Reading(d, _read(workspace, workflow, d, answers)) for d in archived)
+    readings = (_Reading(d, _read(workspace, workflow, d, answers)) for d in known if d.sha256)
     taken = _commit(workspace, workflow, readings)
     with workspace.warehouse.transaction() as db:
         if workflow.writes.after_deliveries:
@@ -133,34 +121,25 @@ def _read_arrival(
     workspace: Workspace, workflow: Workflow, arrival: Arrival, answers: Answers
 ) -> _Reading | None:
     delivery = Delivery(
-        delivery_id=NEW,
         workflow=workflow.name,
         folder=arrival.folder,
         file_name=arrival.name,
-        scope="",
-        sha256=None,
         size_bytes=arrival.size,
         modified_at=arrival.modified_at,
         received_at=clock.now(),
-        state="",
-        note="",
-        partition_keys=[],
-        position=NEW,
     )
     file = InputFile(arrival.path, arrival.name, workspace.settings(ReadingSettings))
     try:
         file.require_size()
         delivery = replace(delivery, sha256=workspace.archive.put_file(arrival.path))
-        reading = _Reading(delivery, _read(workspace, workflow, delivery, answers), arrival)
+        content = _read(workspace, workflow, delivery, answers)
     except InputError as error:
-        reading = _Reading(delivery, error, arrival)
+        content = error
     except PermissionError as error:
         if error.filename != str(arrival.path):
             raise
-        reading = _Reading(
-            delivery, file.error("recon may not read it", cure="Check its permissions."), arrival
-        )
-    return reading if arrival.is_unchanged() else None
+        content = file.error("recon may not read it", cure="Check its permissions.")
+    return _Reading(delivery, content, arrival) if arrival.is_unchanged() else None
 
 
 def _read(
@@ -197,9 +176,7 @@ def _commit(workspace: Workspace, workflow: Workflow, readings: Iterable[_Readin
             with recording(step, workflow, [reading.delivery for reading in batch]) as recorder:
                 recorded = [_record(recorder, reading) for reading in batch]
             if not is_being_read_again(db, workflow.name):
-                file_findings(
-                    step, workflow.name, DELIVERY_CASES, delivery_findings(workspace, db, workflow.name)
-                )
+                delivery_cases.sync_delivery_cases(step, workflow.name)
         for reading, delivery in zip(batch, recorded, strict=True):
             if reading.arrival and reading.arrival.is_unchanged():
                 _clear_from_inbox(workspace, reading.arrival, delivery)

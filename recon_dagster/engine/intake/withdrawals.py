@@ -14,7 +14,7 @@ from recon_dagster.core.text import printable
 from recon_dagster.engine.cases.answering import delivery_place
 from recon_dagster.engine.contract import Action, Step, Workspace
 from recon_dagster.engine.intake.deliveries import get_delivery
-from recon_dagster.engine.intake.delivery_cases import DELIVERY_CASES, delivery_findings, file_findings
+from recon_dagster.engine.intake.delivery_cases import file_findings, sync_delivery_cases
 from recon_dagster.engine.intake.recording import recording
 from recon_dagster.warehouse.tables import select
 from recon_dagster.workspace.tables import Delivery, DeliveryState
@@ -97,9 +97,7 @@ def _stop_counting(step: Step, delivery: Delivery, reason: str) -> None:
     workflow = step.workspace.workflows[delivery.workflow]
     with recording(step, workflow, [delivery]) as recorder:
         recorder.set_state(delivery, DeliveryState.WITHDRAWN, reason)
-    file_findings(
-        step, workflow.name, DELIVERY_CASES, delivery_findings(step.workspace, step.db, workflow.name)
-    )
+    sync_delivery_cases(step, workflow.name)
 
 
 WITHDRAW = Action(

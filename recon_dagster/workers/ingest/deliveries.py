@@ -13,6 +13,7 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.engine.contract import Outcome, Parsed, Step, Workspace
 from recon_dagster.engine.intake import deliveries
 from recon_dagster.engine.intake.incoming import Incoming
+from recon_dagster.engine.intake.recording import recording
 from recon_dagster.formats.mail.reading import read_mail
 from recon_dagster.llm.examples import load_examples
 from recon_dagster.llm.tasks import MODEL
@@ -86,7 +87,8 @@ def load_read_emails(step: Step, outcomes: Mapping[str, Outcome]) -> None:
         if keys.intersection(delivery.partition_keys):
             incoming = _incoming(step.workspace, step.db, delivery)
             statements, _, _ = _read_by_model(step.workspace, step.db, incoming)
-            deliveries.load(step, step.workspace.workflows[NAME], delivery, _parsed(statements, incoming))
+            with recording(step, step.workspace.workflows[NAME], [delivery]) as recorder:
+                recorder.load(delivery, _parsed(statements, incoming))
 
 
 def _incoming(workspace: Workspace, db: Connection, delivery: Delivery) -> Incoming:
