@@ -9,6 +9,7 @@ import dagster as dg
 from recon_dagster.casebook.tables import MESSAGES
 from recon_dagster.desk.reports.digest import queue_digest
 from recon_dagster.engine.contract import Workflow, Workspace
+from recon_dagster.engine.defs.automation import daily_schedule
 from recon_dagster.engine.defs.casebook import GROUP
 from recon_dagster.engine.defs.metadata import OPEN_CASES, desk_url
 from recon_dagster.engine.defs.resource import WarehouseResource, plain_failures
@@ -26,12 +27,8 @@ def daily_digest(warehouse: WarehouseResource) -> dg.MaterializeResult[None]:
 
 
 def with_desk(definitions: dg.Definitions, home: Path, workflows: Mapping[str, Workflow]) -> dg.Definitions:
-    schedule = dg.ScheduleDefinition(
-        name="casebook_daily_digest",
-        job=dg.define_asset_job("casebook_digest", [daily_digest]),
-        cron_schedule="30 6 * * *",  # after the workflows' daily sweeps
-        default_status=dg.DefaultScheduleStatus.RUNNING,
-    )
+    job = dg.define_asset_job("casebook_digest", [daily_digest])
+    schedule = daily_schedule("casebook_daily_digest", job, "30 6 * * *")  # after the workflows' daily sweeps
     url = desk_url(Workspace(home, workflows))
 
     def linked(spec: dg.AssetSpec) -> dg.AssetSpec:

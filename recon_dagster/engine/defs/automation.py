@@ -1,7 +1,7 @@
 """A workflow's sensors and schedules. They only plan; reading happens in runs."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import dagster as dg
@@ -10,11 +10,12 @@ from recon_dagster.engine.contract import Workflow, Workspace
 from recon_dagster.engine.defs.runs import refresh_request, requests_for
 from recon_dagster.engine.fetch import can_refresh
 from recon_dagster.engine.intake.stray_files import STRAY_FILES
-from recon_dagster.engine.plan import JobKind, plan
+from recon_dagster.engine.plan import JobKind
 
 Requests = list[dg.RunRequest] | dg.SkipReason
 Jobs = dict[JobKind, Any]  # Dagster does not export the type that define_asset_job returns
 DAILY = "0 6 * * *"
+_RUNNING = dg.DefaultScheduleStatus.RUNNING
 
 
 def sensor_name(workflow: str, kind: JobKind) -> str:
@@ -35,7 +36,7 @@ def planning_sensor(
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def sensor(context: dg.SensorEvaluationContext) -> Requests:
-        return _requests(context.instance, open_workspace(), workflow, list(jobs), capped=True)
+        return requests_for(context.instance, open_workspace(), workflow, *jobs, capped=True)
 
     return sensor
 
@@ -57,17 +58,17 @@ def workflow_automation(
         description="Runs whatever is still pending, and the partitions whose grace period has ended.",
         job=jobs[JobKind.COMPARE],
         cron_schedule=DAILY,
-        default_status=dg.DefaultScheduleStatus.RUNNING,
+        default_status=_RUNNING,
     )
     def sweep(context: dg.ScheduleEvaluationContext) -> Requests:
-        return _requests(context.instance, open_workspace(), workflow, [JobKind.COMPARE], capped=False)
+        return requests_for(context.instance, open_workspace(), workflow, JobKind.COMPARE, capped=False)
 
     @dg.schedule(
         name=f"{name}_daily_refresh",
         description="Asks BoondManager or the language model again about whatever is still open.",
         job=jobs[JobKind.INTAKE],
         cron_schedule=DAILY,
-        default_status=dg.DefaultScheduleStatus.RUNNING,
+        default_status=_RUNNING,
     )
     def refresh() -> dg.RunRequest:
         return refresh_request(name)
@@ -75,13 +76,5 @@ def workflow_automation(
     return dg.Definitions(sensors=sensors, schedules=[sweep, refresh] if can_refresh(workflow) else [sweep])
 
 
-def _requests(
-    instance: dg.DagsterInstance,
-    workspace: Workspace,
-    workflow: Workflow,
-    kinds: Sequence[JobKind],
-    *,
-    capped: bool,
-) -> Requests:
-    planned = [work for work in plan(workspace, [workflow]) if work.kind in kinds]
-    return requests_for(instance, workspace, planned, capped=capped)
+def daily_schedule(name: str, job: Any, cron: str) -> dg.ScheduleDefinition:
+    return dg.ScheduleDefinition(name, job=job, cron_schedule=cron, default_status=_RUNNING)

@@ -16,7 +16,7 @@ from recon_dagster.engine.backups.backup import back_up
 from recon_dagster.engine.backups.integrity import check_workspace
 from recon_dagster.engine.cases.decide import Request, decide
 from recon_dagster.engine.contract import Workspace
-from recon_dagster.engine.defs.automation import Jobs, planning_sensor
+from recon_dagster.engine.defs.automation import Jobs, daily_schedule, planning_sensor
 from recon_dagster.engine.defs.metadata import OPEN_CASES, open_cases_event, table_spec
 from recon_dagster.engine.defs.resource import WarehouseResource, plain_failures
 from recon_dagster.engine.defs.runs import prune_history
@@ -121,29 +121,17 @@ def casebook_definitions(
             return dg.MaterializeResult(metadata=open_case_figures(db))
 
     jobs: Jobs = {
-        JobKind.INTAKE: dg.define_asset_job(
-            job_name(GROUP, JobKind.INTAKE), [take_replies], description=STRAY_FILES.description
-        ),
-        JobKind.REVIEW: dg.define_asset_job(
-            job_name(GROUP, JobKind.REVIEW), [review], description="Finds what has changed in closed months."
-        ),
-        JobKind.SEND: dg.define_asset_job(
-            job_name(GROUP, JobKind.SEND), [send_messages], description="Empties the outbox."
-        ),
+        kind: dg.define_asset_job(job_name(GROUP, kind), [asset], description=description)
+        for kind, asset, description in (
+            (JobKind.INTAKE, take_replies, STRAY_FILES.description),
+            (JobKind.REVIEW, review, "Finds what has changed in closed months."),
+            (JobKind.SEND, send_messages, "Empties the outbox."),
+        )
     }
     description = "Sends queued messages, takes in replies, and finds what has changed in closed months."
-    daily = dg.ScheduleDefinition(
-        name="casebook_daily_backup",
-        job=dg.define_asset_job("casebook_backup", [open_cases, warehouse_snapshot]),
-        cron_schedule="0 7 * * *",
-        default_status=dg.DefaultScheduleStatus.RUNNING,
-    )
-    pruning = dg.ScheduleDefinition(
-        name="casebook_daily_prune",
-        job=casebook_prune,
-        cron_schedule="30 7 * * *",
-        default_status=dg.DefaultScheduleStatus.RUNNING,
-    )
+    backup_job = dg.define_asset_job("casebook_backup", [open_cases, warehouse_snapshot])
+    daily = daily_schedule("casebook_daily_backup", backup_job, "0 7 * * *")
+    pruning = daily_schedule("casebook_daily_prune", casebook_prune, "30 7 * * *")
     return dg.Definitions(
         assets=[open_cases, send_messages, take_replies, review, warehouse_snapshot],
         jobs=[decide_case, *jobs.values()],

@@ -10,11 +10,11 @@ from filelock import Timeout
 
 from recon_dagster.core import clock
 from recon_dagster.core.canonical import to_json
-from recon_dagster.engine.contract import Workspace
+from recon_dagster.engine.contract import Workflow, Workspace
 from recon_dagster.engine.defs.assets import MOST_PARTITIONS_NAMED, op_name, register_partitions
 from recon_dagster.engine.defs.internals import delete_history, is_from_recon
 from recon_dagster.engine.defs.resource import run_lock_name
-from recon_dagster.engine.plan import JobKind, Work, job_name
+from recon_dagster.engine.plan import JobKind, Work, job_name, plan
 from recon_dagster.workspace.privacy import WorkspaceSettings
 
 WORK_TAG = "recon/work"
@@ -59,8 +59,9 @@ def refresh_request(workflow: str) -> dg.RunRequest:
 
 
 def requests_for(
-    instance: dg.DagsterInstance, workspace: Workspace, planned: Sequence[Work], *, capped: bool = True
+    instance: dg.DagsterInstance, workspace: Workspace, workflow: Workflow, *kinds: JobKind, capped: bool
 ) -> list[dg.RunRequest] | dg.SkipReason:
+    planned = [work for work in plan(workspace, [workflow]) if work.kind in kinds]
     requests, reasons = [], []
     fail_dead_runs(instance, workspace)
     for work in planned:
