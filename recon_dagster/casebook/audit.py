@@ -9,7 +9,7 @@ from datetime import datetime
 from recon_dagster.casebook.tables import AUDIT_HEAD, AUDIT_LOG
 from recon_dagster.core import clock
 from recon_dagster.core.canonical import to_json
-from recon_dagster.warehouse.tables import Connection, scalar
+from recon_dagster.warehouse.tables import Connection, scalar, streamed
 
 SYSTEM = "recon"
 
@@ -60,14 +60,13 @@ def verify(db: Connection, anchor: str | None = None) -> Verification:
     """`anchor` is the last hash of an earlier check. Without it, a wholly rewritten chain would pass."""
     end = head(db)
     count, previous, anchored = 0, "", anchor is None
-    entries = db.execute(f"SELECT {', '.join(AUDIT_LOG.names)} FROM audit_log ORDER BY position")
-    while batch := entries.fetchmany(10_000):
-        for position, *fields, stored in batch:
-            if position != count + 1 or stored != entry_hash(previous, position, *fields):
-                db.abort()
-                what = "edited" if position == count + 1 else "removed or repeated"
-                return Verification(count, previous, f"Entry {count + 1} was {what}.")
-            count, previous, anchored = position, stored, anchored or stored == anchor
+    query = f"SELECT {', '.join(AUDIT_LOG.names)} FROM audit_log ORDER BY position"
+    for position, *fields, stored in streamed(db, query):
+        if position != count + 1 or stored != entry_hash(previous, position, *fields):
+            db.abort()
+            what = "edited" if position == count + 1 else "removed or repeated"
+            return Verification(count, previous, f"Entry {count + 1} was {what}.")
+        count, previous, anchored = position, stored, anchored or stored == anchor
     if (count, previous) != end:
         return Verification(count, previous, f"The trail ends at entry {count}, but its head is {end[0]}.")
     return Verification(count, previous, None if anchored else "No entry has the anchor's hash.")

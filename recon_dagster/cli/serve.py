@@ -68,9 +68,8 @@ def serve(workspace: Workspace, port: int, desk_port: int | None) -> None:
         r"(?m)^run_launcher:", (workspace.home / "dagster/dagster.yaml").read_text("utf-8")
     )
     if runs_here:
-        environment.setdefault(
-            "RECON_SENSOR_SECONDS", "120"
-        )  # the watcher leaves them what falls due with time
+        # The watcher leaves the sensors only what falls due with time.
+        environment.setdefault("RECON_SENSOR_SECONDS", "120")
     with lock, _Children(environment, workspace.home / "dagster" / "up.log") as children:
         with (
             _listen(LOOPBACK, port, "--port"),

@@ -1,5 +1,6 @@
 """Commands for the warehouse and the delivered files."""
 
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -146,8 +147,6 @@ def withdraw(delivery_id: int, reason: Reason = "", by: Person = None) -> None:
 @deliveries_app.command()
 def save(delivery_id: int, target: Path) -> None:
     """Copy a delivered file out of the archive, byte for byte."""
-    import shutil
-
     from recon_dagster.engine.intake.deliveries import get_delivery
 
     workspace = existing_workspace()

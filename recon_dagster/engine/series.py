@@ -88,7 +88,7 @@ class Series:
     def staged(self, workspace: Workspace, db: Connection) -> dict[Path, Path]:
         """For `Writes.staged`."""
         staging = self._staging(workspace)
-        names = [path.name for path in staging.glob(self._pattern)]
+        names = [path.name for path in staging.glob(f"{self.name}-{_DIGITS}.edi")]
         query = f"SELECT file_name FROM {self.table.name} WHERE file_name IN (SELECT unnest(?)) ORDER BY 1"
         committed = db.execute(query, [names]).fetchall() if names else []
         return {staging / name: workspace.outbox / self.name / name for (name,) in committed}
@@ -138,10 +138,6 @@ class Series:
 
     def _file_name(self, number: int) -> str:
         return f"{self.name}-{number:09}.edi"
-
-    @property
-    def _pattern(self) -> str:
-        return f"{self.name}-{_DIGITS}.edi"
 
     def _staging(self, workspace: Workspace) -> Path:
         return workspace.outbox / f".{self.name}-staged"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from recon_dagster.core.errors import quoted
+from recon_dagster.core.groups import grouped
 from recon_dagster.formats.files import InputFile
 
 _TAG = re.compile(r":(\d\d[A-Z]?):(.*)")
@@ -37,19 +38,15 @@ class Message:
 
     def blocks(self, name: str) -> list[list[Tag]]:
         """The tags of each sequence with this name."""
-        by_start: dict[int, list[Tag]] = {}
-        for tag in (tag for tag in self.tags if tag.blocks[-1:] == (name,)):
-            by_start.setdefault(tag.opened_at, []).append(tag)
-        return list(by_start.values())
+        inside = (tag for tag in self.tags if tag.blocks[-1:] == (name,))
+        return list(grouped(inside, lambda tag: tag.opened_at).values())
 
 
 def is_swift(file: InputFile) -> bool:
     file.require_size()
     with file.path.open("rb") as stream:
-        return (
-            re.search(rb"(?:^|[\r\n]|\{4:|\xbf):16R:GENL\s", stream.read(4096).replace(b"\0", b""))
-            is not None
-        )
+        start = stream.read(4096).replace(b"\0", b"")
+    return re.search(rb"(?:^|[\r\n]|\{4:|\xbf):16R:GENL\s", start) is not None
 
 
 def read_tags(file: InputFile) -> Iterator[Tag]:

@@ -47,7 +47,7 @@ class Safeguards:
     # The folder for a snapshot before each migration.
     snapshots: Path | None = None
     # How far the warehouse has come. It only goes up, so an older copy in its place shows.
-    progress: Callable[[Connection], int] | None = None
+    progress: Callable[[Connection], int] = lambda _: 0
 
 
 def connect(settings: WarehouseSettings, spill_to: Path) -> Connection:
@@ -70,20 +70,16 @@ _attachments: Counter[Connection] = Counter()
 _engines_lock = threading.Lock()
 
 
+@dataclass(eq=False)
 class Warehouse:
-    def __init__(
-        self,
-        path: Path,
-        schemas: Sequence[Schema],
-        settings: WarehouseSettings,
-        safeguards: Safeguards | None = None,
-    ) -> None:
-        self.path = path
-        self.schemas = schemas
-        self._settings = settings
-        self._safeguards = safeguards or Safeguards()
-        self._spill_to = path.with_name(f"{path.name}.spill")
-        self._progress_file = path.with_name(f"{path.name}.progress")
+    path: Path
+    schemas: Sequence[Schema]
+    settings: WarehouseSettings
+    safeguards: Safeguards = Safeguards()
+
+    def __post_init__(self) -> None:
+        self._spill_to = self.path.with_name(f"{self.path.name}.spill")
+        self._progress_file = self.path.with_name(f"{self.path.name}.progress")
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -91,11 +87,11 @@ class Warehouse:
         with self._locked(), self._migrated() as db:
             before = self._checked_progress(db)
             db.begin()
-            with self._safeguards.witness(db):
+            with self.safeguards.witness(db):
                 yield db
             db.commit()
             # After the commit, so that a kill leaves the note behind the warehouse and never ahead.
-            if self._safeguards.progress and (now := self._safeguards.progress(db)) != before:
+            if (now := self.safeguards.progress(db)) != before:
                 write_whole(self._progress_file, str(now).encode())
 
     @contextmanager
@@ -115,7 +111,7 @@ class Warehouse:
     @contextmanager
     def drafts(self) -> Iterator[Drafts]:
         with _engines_lock:
-            drafts = Drafts(_engine(self._settings, self._spill_to))
+            drafts = Drafts(_engine(self.settings, self._spill_to))
         with closing(drafts):
             yield drafts
 
@@ -125,7 +121,7 @@ class Warehouse:
         is_live = lock and path.resolve() == self.path.resolve()
         with (
             self._locked(shared=True) if is_live else nullcontext(),
-            connect(self._settings, self._spill_to) as db,
+            connect(self.settings, self._spill_to) as db,
         ):
             db.execute(f"{_attach(path, read_only=True)}; USE warehouse; SET enable_external_access = false")
             yield db
@@ -151,9 +147,7 @@ class Warehouse:
             kept = unused(self.path.with_name(f"replaced-{self.path.name}"))
             try:
                 _copy_with_log(source, draft)
-                copy = Warehouse(
-                    draft, self.schemas, self._settings, replace(self._safeguards, snapshots=None)
-                )
+                copy = Warehouse(draft, self.schemas, self.settings, replace(self.safeguards, snapshots=None))
                 yield copy, kept if is_there else None
                 copy._checkpoint()
             finally:
@@ -168,7 +162,7 @@ class Warehouse:
             self._progress_file.unlink(missing_ok=True)
 
     def _checked_progress(self, db: Connection) -> int:
-        progress = self._safeguards.progress(db) if self._safeguards.progress else 0
+        progress = self.safeguards.progress(db)
         noted = self._progress_file.read_text() if self._progress_file.exists() else ""
         if noted.isdigit() and progress < int(noted):
             raise WarehouseUnavailableError(
@@ -185,7 +179,7 @@ class Warehouse:
     @contextmanager
     def _migrated(self) -> Iterator[Connection]:
         if not self.path.exists():
-            self._safeguards.before_creating()
+            self.safeguards.before_creating()
             # A process killed while DuckDB writes a new file's header would leave one that never opens.
             with replacing(self.path) as draft, self._attached(draft, read_only=False):
                 pass
@@ -194,7 +188,7 @@ class Warehouse:
                 yield db
                 return
         applied = sum(len(migrations_of(schema)) for schema in self.schemas) - len(due)
-        if applied and (folder := self._safeguards.snapshots):
+        if applied and (folder := self.safeguards.snapshots):
             # One name for the day, so that a migration which keeps failing does not fill the disk.
             _copy_with_log(self.path, folder / f"before-upgrade-{clock.now():%Y%m%d}-{applied}.duckdb")
         with self._attached(self.path, read_only=False) as db:
@@ -204,7 +198,7 @@ class Warehouse:
     @contextmanager
     def _attached(self, path: Path, *, read_only: bool) -> Iterator[Connection]:
         with _engines_lock:
-            engine = _engine(self._settings, self._spill_to)
+            engine = _engine(self.settings, self._spill_to)
             if not _attachments[engine]:
                 engine.execute(_attach(path, read_only=read_only))
             db = engine.cursor()
@@ -222,7 +216,7 @@ class Warehouse:
 
     @contextmanager
     def _locked(self, *, shared: bool = False) -> Iterator[None]:
-        seconds = self._settings.lock_timeout_seconds
+        seconds = self.settings.lock_timeout_seconds
         self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with locked(self.path, shared=shared, seconds=seconds):

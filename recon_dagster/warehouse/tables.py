@@ -2,7 +2,7 @@
 
 import builtins
 import json
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
@@ -175,6 +175,13 @@ def select(db: Connection, query: str, values: Sequence[object] | Mapping[str, o
         for row in rows:
             row[name] = None if row[name] is None else json.loads(row[name])
     return rows
+
+
+def streamed(db: Connection, query: str, values: Sequence[object] = ()) -> Iterator[tuple[Any, ...]]:
+    """For more rows than memory holds. The query runs when the first is asked for."""
+    result = db.execute(query, values)
+    while batch := result.fetchmany(5000):
+        yield from batch
 
 
 def scalar(db: Connection, query: str, values: Sequence[object] | Mapping[str, object] = ()) -> Any:

@@ -65,10 +65,9 @@ def _toml_value(value: object) -> str:
     if isinstance(value, Section):
         return _toml_value(value.model_dump(exclude_none=True))
     if isinstance(value, Mapping):
-        keys = [key if str(key).isidentifier() else _toml_value(key) for key in value]
-        return (
-            f"{{ {', '.join(f'{k} = {_toml_value(v)}' for k, v in zip(keys, value.values(), strict=True))} }}"
-        )
+        keys = (key if str(key).isidentifier() else _toml_value(key) for key in value)
+        pairs = (f"{key} = {_toml_value(own)}" for key, own in zip(keys, value.values(), strict=True))
+        return f"{{ {', '.join(pairs)} }}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_toml_value, value))}]"
     if isinstance(value, str):

@@ -31,7 +31,7 @@ def copy_new_warehouses(monkeypatch):
         if not warehouse.path.exists():
             key = tuple(schema.package for schema in warehouse.schemas)
             if key in templates:
-                warehouse._safeguards.before_creating()
+                warehouse.safeguards.before_creating()
                 shutil.copyfile(templates[key], warehouse.path)
             else:
                 with migrated(warehouse):

@@ -1,7 +1,7 @@
 """What a report holds: a summary, the findings, and each of a workflow's result and source tables."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,8 +16,7 @@ from recon_dagster.desk.work.overview import Standing, standings
 from recon_dagster.desk.work.queue import Filters, base_currency, matching_cases
 from recon_dagster.desk.work.results import NotFoundError, get_partition
 from recon_dagster.engine.contract import Workflow, Workspace
-from recon_dagster.warehouse.store import WarehouseSettings, connect
-from recon_dagster.warehouse.tables import Connection, Row, Table
+from recon_dagster.warehouse.tables import Connection, Row, Table, streamed
 
 Format = Literal["xlsx", "csv"]
 FINDINGS = "findings"
@@ -96,7 +95,7 @@ def write_report(
             about = get_partition(db, workflow, partition) if partition else None
             key = about["partition_key"] if about else None
             parts = _named(report_parts(workflow, key), table or (FINDINGS if kind == "csv" else None))
-            sheets = [stage.keep(db, part) for part in parts]
+            sheets = [stage(db, part) for part in parts]
             standing = standings(workspace, db, key)[workflow.name]
         if kind == "csv":
             write_csv(sheets[0], to)
@@ -107,7 +106,7 @@ def write_report(
 def write_cases(workspace: Workspace, filters: Filters, to: Path) -> None:
     with _staging(workspace) as stage:
         with workspace.warehouse.read() as db:
-            sheet = stage.keep(db, Part("cases", *matching_cases(filters, base_currency(workspace))))
+            sheet = stage(db, Part("cases", *matching_cases(filters, base_currency(workspace))))
         write_csv(sheet, to)
 
 
@@ -142,26 +141,15 @@ def _summary(standing: Standing, partition: Row | None) -> list[tuple[str, objec
     ]
 
 
-@dataclass(frozen=True)
-class _Stage:
+@contextmanager
+def _staging(workspace: Workspace) -> Iterator[Callable[[Connection, Part], Sheet]]:
     """Rows wait here as Parquet: writing a workbook takes far too long to hold the warehouse's lock for."""
 
-    folder: Path
-    reader: Connection
-
-    def keep(self, db: Connection, part: Part) -> Sheet:
-        path = str(self.folder / f"{part.name}.parquet")
+    def stage(db: Connection, part: Part) -> Sheet:
+        path = str(Path(folder, f"{part.name}.parquet"))
         db.execute(f"COPY ({part.query}) TO $path (FORMAT parquet)", {**part.values, "path": path})
-        described = self.reader.execute("DESCRIBE FROM read_parquet(?)", [path]).fetchall()
-        return Sheet(part.name, [column[0] for column in described], self._rows(path))
+        described = reader.execute("DESCRIBE FROM read_parquet(?)", [path]).fetchall()
+        return Sheet(part.name, [c[0] for c in described], streamed(reader, "FROM read_parquet(?)", [path]))
 
-    def _rows(self, path: str) -> Iterator[Sequence[object]]:
-        result = self.reader.execute("FROM read_parquet(?)", [path])
-        while batch := result.fetchmany(5000):
-            yield from batch
-
-
-@contextmanager
-def _staging(workspace: Workspace) -> Iterator[_Stage]:
-    with TemporaryDirectory() as folder, connect(workspace.settings(WarehouseSettings), Path(folder)) as db:
-        yield _Stage(Path(folder), db)
+    with TemporaryDirectory() as folder, workspace.scratch_database() as reader:
+        yield stage

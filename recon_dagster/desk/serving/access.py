@@ -98,12 +98,9 @@ class Gate:
         if scheme.lower() == "bearer" and (account := accounts.with_token(token.strip())):
             return Visitor(account.verified_name, account.role)
         if name := self._named_by_proxy(request, peer):
-            account = accounts.named(name)
-            return (
-                Visitor(account.verified_name, account.role)
-                if account
-                else Visitor(Verified(name), self._settings.proxy_role)
-            )
+            if account := accounts.named(name):
+                return Visitor(account.verified_name, account.role)
+            return Visitor(Verified(name), self._settings.proxy_role)
         session = self._sessions.get(request.cookies.get(COOKIE, ""))
         account = accounts.named(session.name) if session else None
         if session and account and session.password == account.password and session.ends_at > clock.now():
