@@ -54,7 +54,7 @@ def test_a_workbook_has_summary_findings_and_source_rows_with_real_values(books,
     assert [row["theirs"] for row in records(sheets["Toy entries"])] == [1, 7.5, 1100, 2]
     findings = zipfile.ZipFile(io.BytesIO(content)).read("xl/worksheets/sheet2.xml").decode()
     assert 'state="frozen"' in findings
-    assert '<autoFilter ref="A1:S4"' in findings
+    assert '<autoFilter ref="A1:V4"' in findings
 
 
 def test_one_partition_s_workbook_holds_nobody_else_s_rows(desk):
