@@ -57,6 +57,16 @@ def test_an_account_agrees_only_once_the_books_have_the_differences(short):
     assert short.sql("SELECT verdict, matched FROM partitions") == [{"verdict": "agrees", "matched": 5}]
 
 
+def test_the_same_file_on_both_sides_has_a_case_until_one_is_withdrawn(books, travel):
+    travel("2025-04-01 12:00")
+    for side in ("ours", "theirs"):
+        books.drop(f"ledgers/bank/{side}/march.sta", mt940([RENT]))
+    books.settle()
+    assert "same_file_on_both_sides" in books.kinds
+    books.withdraw(1)
+    assert "same_file_on_both_sides" not in books.kinds
+
+
 def test_a_broken_match_stays_broken_until_a_person_makes_it_again(short):
     (match,) = short.do("matches")["groups"]
     short.do("unmatch", match["ours"][0]["id"], "--reason", "Another month's rent.")
