@@ -14,14 +14,17 @@ from recon_dagster.core.money import ZERO, readable
 from recon_dagster.core.text import capitalised, counted, one_line
 from recon_dagster.engine.bench import Signature
 from recon_dagster.engine.cases.panels import shown
+from recon_dagster.formats.dates import month_number
 from recon_dagster.ledgers.models import NAME, Side
 from recon_dagster.ledgers.models.stored import PER, Booked, StoredAccount
 from recon_dagster.ledgers.readers.keyed.pairing import KeyedResult
 from recon_dagster.ledgers.rules.balancing import Position
 from recon_dagster.ledgers.settings.definition import CashDefinition
+from recon_dagster.matching.names import stated_name, words_in
 from recon_dagster.warehouse.tables import Connection
 
 SIDE_BEHIND = "side_behind"
+_WORDS_IN_CAUSE = 8
 _OTHER = {Side.OURS: Side.THEIRS, Side.THEIRS: Side.OURS}
 _NEVER = date.max  # as `opens_on`: it opens no case, and keeps one that is open
 
@@ -71,9 +74,16 @@ def item_findings(
             opens_on=_grace_ends(item.day, definition) if is_covered else _NEVER,
             actions={ACCEPT: {}, WRITE_OFF: {}},
             source=position.account.label,
-            cause=f"{'receipt' if item.amount > 0 else 'payment'}_only_in_{item.side}",
+            cause=item_cause(item.side, item.amount, item.counterparty, item.text),
             difference=item.amount if item.side is Side.THEIRS else -item.amount,
         )
+
+
+def item_cause(side: Side, amount: Decimal, counterparty: str, text: str) -> str:
+    """It names the party, so that a standing rule for the bank's fees accepts no stranger's direct debit."""
+    lasting = [word for word in words_in(text) if word.isalpha() and not month_number(word)]
+    party = stated_name(counterparty) or " ".join(lasting[:_WORDS_IN_CAUSE]) or "no name"
+    return f"{'receipt' if amount > 0 else 'payment'}_only_in_{side} ({party})"
 
 
 def account_findings(

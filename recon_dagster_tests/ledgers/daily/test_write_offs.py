@@ -1,4 +1,6 @@
 from recon_dagster.engine.cases.write_off_batches import export
+from recon_dagster.ledgers.findings import item_cause
+from recon_dagster.ledgers.models import Side
 from recon_dagster_tests.ledgers.files import mt940, paid, table
 
 RENT = paid(3, "-800", "RENT-0301", "Alder Estates")
@@ -34,3 +36,12 @@ def test_write_offs_bring_the_books_to_the_bank_and_one_that_they_show_is_not_as
     asked = [case["subject"] for case in books.cases() if case["kind"] == "write_off_lapsed"]
     assert asked == [f"Write-off {lines['3.10'].line_id}"]
     assert books.column("SELECT amount FROM write_off_lines WHERE state = 'kept'") == [12.5]
+
+
+def test_each_months_fee_has_one_cause_and_a_strangers_debit_another():
+    fees = {
+        item_cause(Side.THEIRS, -12, "", f"BANK CHARGES FOR {month} 2025") for month in ("MARCH", "APRIL")
+    }
+    assert fees == {"payment_only_in_theirs (bank charges for)"}
+    assert item_cause(Side.THEIRS, -12, "Quillpay Ltd", "BANK CHARGES FOR MAY 2025") not in fees
+    assert item_cause(Side.THEIRS, 12, "", "BANK CHARGES FOR MAY 2025") not in fees
