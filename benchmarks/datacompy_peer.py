@@ -1,4 +1,7 @@
-"""Lists the legs that differ with datacompy on Polars. Run as a script, in an environment of its own."""
+"""Lists the legs that differ with datacompy on Polars. Run as a script, in an environment of its own.
+
+Takes two files and, to read only some of their columns, JSON with each file's headings and their new names.
+"""
 
 import json
 import sys
@@ -8,7 +11,11 @@ if __name__ == "__main__":
     from datacompy import PolarsCompare
 
     keys = ["event_key", "account"]
-    books, custody = (pl.read_csv(path, separator=";") for path in sys.argv[1:3])
+    chosen = json.loads(sys.argv[3]) if sys.argv[3:] else [{}, {}]
+    books, custody = (
+        pl.read_csv(path, separator=";", columns=list(names) or None).rename(names)
+        for path, names in zip(sys.argv[1:3], chosen, strict=True)
+    )
     comparison = PolarsCompare(books, custody, join_columns=keys, abs_tol=0.005)
     parts = (comparison.all_mismatch(), comparison.df1_unq_rows, comparison.df2_unq_rows)
     json.dump(

@@ -1,4 +1,4 @@
-"""Writes books and custody files in NBIM's two 30-column layouts, and the peer's ten mapped columns."""
+"""Writes books and custody files in NBIM's two 30-column layouts."""
 
 from pathlib import Path
 
@@ -54,18 +54,25 @@ SELECT event_key COAC_EVENT_KEY, isin ISIN, dotted(ex_date) EVENT_EX_DATE,
        0 POSSIBLE_RESTITUTION_PAYMENT, 0 POSSIBLE_RESTITUTION_AMOUNT, 0 ADR_FEE, 0 ADR_FEE_RATE
 FROM side(true)
 """
-_MAPPED = """
-SELECT event_key, account, gross, tax, net, net AS net_settlement, currency, currency AS settlement_currency,
-       ex_date, paid_on AS payment_date
-FROM side({})
-"""
+# The ten columns that the peer compares: its name for each, then the books' heading and custody's.
+_COMPARED = (
+    ("event_key", "COAC_EVENT_KEY", "COAC_EVENT_KEY"),
+    ("account", "BANK_ACCOUNT", "BANK_ACCOUNTS"),
+    ("gross", "GROSS_AMOUNT_QUOTATION", "GROSS_AMOUNT"),
+    ("tax", "WTHTAX_COST_QUOTATION", "TAX"),
+    ("net", "NET_AMOUNT_QUOTATION", "NET_AMOUNT_QC"),
+    ("net_settlement", "NET_AMOUNT_SETTLEMENT", "NET_AMOUNT_SC"),
+    ("currency", "QUOTATION_CURRENCY", "CURRENCIES"),
+    ("settlement_currency", "SETTLEMENT_CURRENCY", "SETTLED_CURRENCY"),
+    ("ex_date", "EXDATE", "EX_DATE"),
+    ("payment_date", "PAYMENT_DATE", "PAY_DATE"),
+)
+PEER_COLUMNS = [{names[side]: names[0] for names in _COMPARED} for side in (1, 2)]
 
 
-def write_files(folder: Path, events: int, accounts: int, *, for_peer: bool = False) -> set[tuple[str, str]]:
+def write_files(folder: Path, events: int, accounts: int) -> set[tuple[str, str]]:
     """Returns the event key and account of each broken leg."""
     queries = {"books": _BOOKS, "custody": _CUSTODY}
-    if for_peer:
-        queries |= {"peer_books": _MAPPED.format("false"), "peer_custody": _MAPPED.format("true")}
     folder.mkdir(parents=True, exist_ok=True)
     with duckdb.connect() as db:
         db.execute("SET enable_progress_bar = false")

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.dividend_files import write_files
+from benchmarks.dividend_files import PEER_COLUMNS, write_files
 from benchmarks.harness import RECON, Figure, Run, install_peer, median_of, run
 
 EVENTS, ACCOUNTS = 2_000, 500
@@ -13,7 +13,7 @@ RUNS = 5
 
 def measure(scratch: Path) -> Iterator[Figure]:
     small, large = scratch / "small", scratch / "large"
-    planted = write_files(small, EVENTS, ACCOUNTS, for_peer=True)
+    planted = write_files(small, EVENTS, ACCOUNTS)
     planted_large = write_files(large, 10 * EVENTS, ACCOUNTS)
     peer_command = install_peer()
     # By turns, so that a machine whose speed drifts favours none of them.
@@ -26,10 +26,13 @@ def measure(scratch: Path) -> Iterator[Figure]:
     yield Figure("1,000,000 legs a side: memory", ours.peak_mb, "MB")
     yield Figure("datacompy on Polars: time", peer.seconds, "s")
     yield Figure("datacompy on Polars: memory", peer.peak_mb, "MB")
+    yield Figure("CPU time against datacompy", ours.cpu_seconds / peer.cpu_seconds, "×")
     yield Figure("time against datacompy", ours.seconds / peer.seconds, "×", at_most=1)
     yield Figure("memory against datacompy", ours.peak_mb / peer.peak_mb, "×", at_most=1)
     yield Figure("ten times the legs: time", tenfold.seconds / ours.seconds, "×", at_most=12)
-    yield Figure("ten times the legs: memory, with DuckDB's limit at 4 GB", tenfold.peak_mb, "MB")
+    yield Figure(
+        "ten times the legs: memory, with a limit of 4 GB", tenfold.peak_mb, "MB", at_most=4e9 / 2**20
+    )
 
 
 def _check(folder: Path, planted: set[tuple[str, str]]) -> Run:
@@ -41,7 +44,7 @@ def _check(folder: Path, planted: set[tuple[str, str]]) -> Run:
 
 
 def _peer(command: Sequence[object], folder: Path, planted: set[tuple[str, str]]) -> Run:
-    files = (folder / "peer_books.csv", folder / "peer_custody.csv")
-    measured = run([*command, *files], folder / "peer.json")
+    files = (folder / "books.csv", folder / "custody.csv")
+    measured = run([*command, *files, json.dumps(PEER_COLUMNS)], folder / "peer.json")
     assert set(map(tuple, json.loads((folder / "peer.json").read_bytes()))) == planted
     return measured

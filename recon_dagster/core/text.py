@@ -15,7 +15,8 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str, limit: int | None = None) -> str:
-    line = printable(" ".join(text.split()))
+    is_one_already = text.isprintable() and "  " not in text
+    line = text.strip() if is_one_already else printable(" ".join(text.split()))
     return line if limit is None or len(line) <= limit else line[: limit - 1] + "…"
 
 

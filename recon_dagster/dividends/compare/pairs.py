@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from functools import lru_cache, partial
+from functools import partial
+from itertools import chain
 from typing import Any
 
 from recon_dagster.dividends.models import COMPARED_AMOUNTS, COMPARED_DATES, Leg, Pair
 from recon_dagster.dividends.tables import LEG_FIELDS
-from recon_dagster.warehouse import scripts
-from recon_dagster.warehouse.tables import Connection, Row, select
+from recon_dagster.warehouse import progress, scripts
+from recon_dagster.warehouse.tables import Connection, Row, scalar, select
 
 _OBSERVED = ("isin", "quantity", "nominal", "dividend_rate", "tax_rate", "reclaimable_tax")
 _EXAMINED = ("currency", "settlement_currency", *COMPARED_DATES, *COMPARED_AMOUNTS, *_OBSERVED)
@@ -19,6 +20,14 @@ _UNEQUAL = " OR ".join(
         "custody.reclaimable_tax > coalesce(books.reclaimable_tax, 0)",
     ]
 )
+_WITHOUT_HIDDEN = """
+ANTI JOIN hidden_legs ON hidden_legs.event_key = own.event_key AND leg = coalesce(upper(account), '')
+"""
+_WHOLE_EVENTS = """
+INSERT INTO whole_events
+SELECT DISTINCT event_key FROM current_rows SEMI JOIN accountless_events USING (event_key)
+GROUP BY event_key, delivery_id HAVING count(account) = 0
+"""
 # A leg's figures follow its words and dates.
 _FIRST_FIGURE = Leg._fields.index("gross")
 
@@ -26,27 +35,40 @@ script = partial(scripts.script, __package__)
 
 
 def define_current_rows(db: Connection) -> None:
-    db.execute(script("current_rows"))
+    """Most files hide no leg and name every account, and then pay for neither."""
+    db.execute("CREATE OR REPLACE TEMP TABLE hidden_legs (event_key VARCHAR, leg VARCHAR)")
+    if hides := bool(scalar(db, "SELECT bool_or(is_hidden) FROM holds")):
+        db.execute(script("hidden_legs"))
+    db.execute(script("current_rows", without_hidden=_WITHOUT_HIDDEN * hides))
+    if scalar(db, "SELECT count(*) FROM accountless_events"):
+        db.execute(_WHOLE_EVENTS)
 
 
-def unequal_pairs(db: Connection, custody_legs: str = "legs_of('marked_rows', 'custody')") -> Iterator[Pair]:
+def unequal_pairs(db: Connection, custody_legs: str | None = None) -> Iterator[Pair]:
     """In order of event and account. Needs `define_current_rows`.
 
     Unless a table of custody's legs is named, only those are summed that may differ.
     """
+    is_whole = (
+        "event_key IN (FROM whole_events)" if scalar(db, "SELECT count(*) FROM whole_events") else "false"
+    )
+    fields = ", ".join(LEG_FIELDS)
+    db.execute(script("suspects", fingerprint=_fingerprint(db), is_whole_event=is_whole, fields=fields))
+    if not scalar(db, "SELECT count(*) FROM suspect_rows"):
+        return
     # DuckDB hands over text three times as fast as decimals.
     legs = ", ".join(
         f"{side}.{name}{'::VARCHAR' * (at >= _FIRST_FIGURE)} AS {side}_{name}"
         for side in ("books", "custody")
         for at, name in enumerate(Leg._fields)
     )
-    compared = {"unequal": _UNEQUAL, "fingerprint": _fingerprint(db), "fields": ", ".join(LEG_FIELDS)}
-    db.execute(script("pairs", legs=legs, custody_legs=custody_legs, **compared))
-    middle = 4 + len(Leg._fields)
+    stored = f"WHERE side = 'books' UNION ALL BY NAME SELECT 'custody' AS side, * FROM {custody_legs}"
+    db.execute(script("pairs", legs=legs, stored_legs=stored * bool(custody_legs), unequal=_UNEQUAL))
+    count, middle = scalar(db, "SELECT count(*) FROM pairs"), 4 + len(Leg._fields)
     result = db.execute("FROM pairs")
-    while rows := result.fetchmany(10_000):
-        for row in rows:
-            yield Pair(row[0], row[1], row[2], row[3], _leg(row[4:middle]), _leg(row[middle:]))
+    batches = (list(zip(*rows, strict=True)) for rows in iter(partial(result.fetchmany, 2048), []))
+    paired = (map(Pair, *own[:4], _legs(own[4:middle]), _legs(own[middle:])) for own in batches)
+    yield from progress.of_loop(chain.from_iterable(paired), "Explaining differences", count)
 
 
 def _fingerprint(db: Connection) -> str:
@@ -58,14 +80,12 @@ def _fingerprint(db: Connection) -> str:
     return f"hash({', '.join([*given, 'coalesce(reclaimable_tax, 0)'])})"
 
 
-# Rates, zeros and equal amounts recur from leg to leg.
-_figure = lru_cache(maxsize=4096)(Decimal)
-
-
-def _leg(values: Sequence[Any]) -> Leg | None:
-    if not values[0]:
-        return None
-    return Leg._make([*values[:_FIRST_FIGURE], *[text and _figure(text) for text in values[_FIRST_FIGURE:]]])
+def _legs(columns: Sequence[Sequence[Any]]) -> list[Leg | None]:
+    """Column by column, since rates, zeros and equal amounts recur from leg to leg."""
+    texts = columns[_FIRST_FIGURE:]
+    figures = {text: text and Decimal(text) for text in set().union(*texts)}
+    rows = zip(*columns[:_FIRST_FIGURE], *(map(figures.get, column) for column in texts), strict=True)
+    return [Leg._make(row) if row[0] else None for row in rows]
 
 
 def files_with_sub_legs(db: Connection) -> list[int]:

@@ -23,8 +23,8 @@ from recon_dagster.warehouse.tables import Connection, select
 from recon_dagster.workspace.pending import Fetch
 
 _ALIGNED = """
-SELECT partition_key, legs.* EXCLUDE (is_taxed_apart)
-FROM legs_of('marked_rows', 'custody') AS legs JOIN events ON event_key = coac_event_key
+SELECT partition_key, legs.* EXCLUDE (side, is_taxed_apart)
+FROM legs_of('marked_rows') AS legs JOIN events ON event_key = coac_event_key
 ORDER BY coac_event_key, account
 """
 # Custody's files that no books have followed yet, with the day on which each came.
@@ -47,7 +47,7 @@ def align_custody(run: Run) -> dict[str, Outcome]:
     """Sums custody's rows into legs. There may be millions, so they never leave DuckDB."""
     with run.read() as db:
         define_events(db, run.keys)
-        db.execute("CREATE TEMP VIEW marked_rows AS FROM marked('current_rows')")
+        db.execute("CREATE TEMP VIEW marked_rows AS FROM marked('current_rows') WHERE side = 'custody'")
         run.drafts.fill(db, ALIGNED_CUSTODY, _ALIGNED)
     return {}
 

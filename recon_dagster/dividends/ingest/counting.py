@@ -30,6 +30,9 @@ def count(
 ) -> tuple[str, list[Question]]:
     """Returns a view with each row's state, and the questions that the side's deliveries leave open."""
     own = {file.delivery_id: file for file in files if file.side == side}
+    is_eventful = f"SELECT 1 FROM {rows} WHERE side = '{side}' AND (state = 'unpaid' OR is_resend) LIMIT 1"
+    if len(own) <= 1 and not scalar(db, is_eventful):
+        return rows, []
     standing = rows
     if len(own) > 1 and any(file.mode or file.critical for file in own.values()):
         db.execute(script("counting/replaced_by_mode", rows=rows, side=side))
@@ -37,8 +40,6 @@ def count(
     db.execute(script("counting/entries", rows=rows, standing=standing, side=side, content=CONTENT))
     if len(own) > 1:
         db.execute(script("counting/later_deliveries", rows=rows, side=side, content=CONTENT))
-    elif not scalar(db, "SELECT count(*) FROM replayed_legs"):
-        return standing, []
     for (delivery_id,) in db.execute("FROM overlapping").fetchall():
         own[delivery_id].overlaps = True
     asked = _replay(db, side, own, answers)

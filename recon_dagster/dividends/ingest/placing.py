@@ -21,6 +21,9 @@ def place(
     db: Connection, rows: str, files: Sequence[DeliveredFile], answers: Answers
 ) -> tuple[str, list[Question]]:
     """Returns a view in which every row has its event, and the questions about those that fit several."""
+    db.execute(script("placing/loose_keys", rows=rows))
+    if not scalar(db, "SELECT count(*) FROM loose_keys"):
+        return rows, []
     db.execute(script("placing/loose_rows", rows=rows))
     if not scalar(db, "SELECT count(*) FROM loose_rows"):
         return rows, []

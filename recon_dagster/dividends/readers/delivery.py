@@ -103,10 +103,10 @@ def read_delivery(db: Connection, name: str, file: InputFile, origin: Origin) ->
         is_other_sides_layout=usual_side not in (None, origin.side),
         total_rows=len(loaded.totals),
     )
-    meanings = read_meanings(db, file, loaded.view, layout, origin.side, result.source, origin.answers)
+    meanings = read_meanings(db, file, loaded, layout, origin.side, result.source, origin.answers)
     usable = usable_fields(db, file, loaded, meanings.kept, layout, result)
     asked = [*meanings.questions, _ask_currency(layout, result.source, origin.answers)]
-    plan = make_plan(db, meanings.kept, loaded.unreadable, layout, usable)
+    plan = make_plan(db, meanings, loaded.unreadable, layout, usable)
     rows = _mapped_rows(meanings.view, plan, *row_faults(db, loaded, meanings, layout, plan, usable, result))
     if meanings.has_movements:
         answer = origin.answers.to(result.source, UNSIGNED_CHARGES, "")

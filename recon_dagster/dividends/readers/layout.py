@@ -26,6 +26,8 @@ from recon_dagster.formats.tables.titles import account_in, line_of
 
 # Each one triples the combinations that the arithmetic has to try.
 _MOST_SPARE_DEDUCTIONS = 2
+# The words that an event's rows mostly share.
+_OF_EVENTS = [name for name, kind in KINDS.items() if kind == "text" and name not in ("account", "reference")]
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,11 @@ class Layout:
         wanted |= {
             f"{self.unlisted_kind(at)}_{at}": Wanted(at, self.unlisted_kind(at)) for at in self.unlisted
         }
+        recurring = {cell for field in _OF_EVENTS if field in self.formulas for cell in self.cells(field)}
         for field in self.formulas:
             pattern = self.profile.patterns.get(field)
-            wanted |= {cell: Wanted(at, KINDS[field], pattern) for cell, at in self.cells(field).items()}
+            for cell, at in self.cells(field).items():
+                wanted[cell] = Wanted(at, KINDS[field], pattern, recurs=cell in recurring)
         return wanted
 
 

@@ -8,6 +8,7 @@ from itertools import product
 from recon_dagster.core.currencies import SIGNS, WHOLE_UNIT
 from recon_dagster.dividends.readers.fields import KINDS
 from recon_dagster.dividends.readers.layout import Layout
+from recon_dagster.dividends.readers.meanings import Meanings
 from recon_dagster.dividends.readers.signs import IS_ADJUSTMENT
 from recon_dagster.formats.tables import formulas
 from recon_dagster.formats.tables.formulas import Name
@@ -52,26 +53,27 @@ class Plan:
 
 
 def make_plan(
-    db: Connection, rows: str, unreadable: Collection[str], layout: Layout, usable: list[str]
+    db: Connection, meanings: Meanings, unreadable: Collection[str], layout: Layout, usable: list[str]
 ) -> Plan:
-    """`rows` are those that are not set aside, and `unreadable` names its columns with such cells."""
+    """By the rows that are not set aside. `unreadable` names the columns with such cells."""
+    rows, words = meanings.kept, meanings.words
     terms = {name: _term(unreadable, layout, name) for name in usable}
     constants = layout.columns.constants.items()
     terms |= {
         name: Term(literal(value), f"'{value}'", ()) for name, value in constants if KINDS[name] == "text"
     }
-    plan = Plan(terms, currencies=_split_currencies(db, rows, terms))
-    if "isin" in terms and scalar(
-        db,
-        f"SELECT bool_or(code != upper(code)) FROM (SELECT DISTINCT {plan.sql('isin')} AS code FROM {rows})",
-    ):
+    plan = Plan(terms, currencies=_split_currencies(db, words, terms))
+    isin, key = plan.sql("isin"), plan.sql("coac_event_key")
+    tests = f"bool_or({isin} != upper({isin})), bool_or({key} IS NULL)"
+    ((has_small_letters, lacks_keys),) = db.execute(f"SELECT {tests} FROM {words}").fetchall()
+    if has_small_letters:
         terms["isin"] = replace(terms["isin"], sql=f"upper({plan.sql('isin')})")
-    if scalar(db, f"SELECT bool_or({plan.sql('coac_event_key')} IS NULL) FROM {rows}"):
+    if lacks_keys:
         plan.stand_in_key = _stand_in_key(plan, layout.event_fields)
     if {"currency", "settlement_currency", "net_settlement"} <= set(terms):
         pair = plan.sql("currency"), plan.sql("settlement_currency")
         plan.conversions = db.execute(
-            f"SELECT DISTINCT {', '.join(pair)} FROM {rows} WHERE {' != '.join(pair)}"
+            f"SELECT DISTINCT {', '.join(pair)} FROM {words} WHERE {' != '.join(pair)}"
         ).fetchall()
     _settle_quantity(terms)
     unusable = set(layout.formulas) - set(usable)

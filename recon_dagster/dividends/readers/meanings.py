@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.questions import Question
@@ -13,6 +14,7 @@ from recon_dagster.dividends.readers.fields import MEANINGS
 from recon_dagster.dividends.readers.layout import Layout
 from recon_dagster.engine.cases.table_questions import answered_meaning, value_question
 from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.bulk import Loaded
 from recon_dagster.warehouse.tables import Connection, literal
 
 _MOST_UNKNOWN = 200
@@ -23,6 +25,7 @@ _IS_KEPT = "type IS DISTINCT FROM 'ignore'"
 @dataclass(frozen=True)
 class Meanings:
     view: str  # adds `type`, `status`, `direction`, each also as `stated_…`, and a row's question as `doubt`
+    words: str  # the same for each combination of a file's recurring words, less those that are set aside
     questions: list[Question]
     has_movements: bool  # whether any row is other than a dividend that was paid
 
@@ -33,12 +36,16 @@ class Meanings:
 
 
 def read_meanings(
-    db: Connection, file: InputFile, cells: str, layout: Layout, side: Side, source: str, answers: Answers
+    db: Connection, file: InputFile, loaded: Loaded, layout: Layout, side: Side, source: str, answers: Answers
 ) -> Meanings:
-    rows, has_movements = f"SELECT *, NULL::VARCHAR AS doubt FROM {cells}", False
+    selections, has_movements = ["*, NULL::VARCHAR AS doubt"], False
+
+    def meant_in(relation: str) -> str:
+        return reduce(lambda rows, columns: f"(SELECT {columns} FROM {rows})", selections, relation)
+
     questions: dict[str, Question] = {}
     for field, unstated in _UNSTATED.items():
-        stated, values = _stated_values(db, rows, layout, field)
+        stated, values = _stated_values(db, meant_in(loaded.words), layout, field)
         meant = {
             value: layout.profile.meaning(field, value)
             or answered_meaning(answers, source, field, masked(value))
@@ -61,14 +68,15 @@ def read_meanings(
         meaning = _looked_up(stated, meant)
         if field == "type":
             meaning = _aside_without_security(layout, stated, meant, meaning)
-        rows = f"SELECT *, {meaning} AS {field}, {stated} AS stated_{field} FROM ({rows})"
+        selections.append(f"*, {meaning} AS {field}, {stated} AS stated_{field}")
         if asked:
             doubt = _looked_up(
                 stated, {value: asked[value].identity if value in asked else None for value in values}
             )
-            rows = f"SELECT * REPLACE (coalesce(doubt, if({_IS_KEPT}, {doubt}, NULL)) AS doubt) FROM ({rows})"
-    db.execute(f"CREATE VIEW {cells}_meant AS {rows}")
-    return Meanings(f"{cells}_meant", list(questions.values()), has_movements)
+            selections.append(f"* REPLACE (coalesce(doubt, if({_IS_KEPT}, {doubt}, NULL)) AS doubt)")
+    db.execute(f"CREATE VIEW {loaded.view}_meant AS {meant_in(loaded.view)}")
+    words = f"(FROM {meant_in(loaded.words)} WHERE {_IS_KEPT})"
+    return Meanings(f"{loaded.view}_meant", words, list(questions.values()), has_movements)
 
 
 def _stated_values(db: Connection, rows: str, layout: Layout, field: str) -> tuple[str, list[str]]:
@@ -78,7 +86,7 @@ def _stated_values(db: Connection, rows: str, layout: Layout, field: str) -> tup
     if field in layout.formulas:
         (cell,) = layout.cells(field)
         kept = "true" if field == "type" else _IS_KEPT
-        listed = db.execute(f"SELECT DISTINCT {cell} FROM ({rows}) WHERE {kept} ORDER BY 1").fetchall()
+        listed = db.execute(f"SELECT DISTINCT {cell} FROM {rows} WHERE {kept} ORDER BY 1").fetchall()
         if any(value for (value,) in listed):
             return cell, [value or "" for (value,) in listed]
     return "NULL::VARCHAR", []

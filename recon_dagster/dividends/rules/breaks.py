@@ -1,6 +1,8 @@
 """From pairs of legs to breaks and observations. Nothing here reads, writes or corrects anything."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from itertools import groupby
 from operator import attrgetter
 
@@ -9,6 +11,7 @@ from recon_dagster.core.calendars import business_days_between, calendar_for
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
 from recon_dagster.dividends.models import (
+    COMPARED_AMOUNTS,
     COMPARED_DATES,
     Break,
     BreakType,
@@ -38,6 +41,8 @@ _CATEGORIES = {
     CauseName.REPEATED_ROW: Category.DATA_ENTRY,
     CauseName.UNEXPLAINED: Category.DATA_ENTRY,
 }
+# An event's legs that one side lacks, by whether they are the books' and by their net.
+_LoneLegs = defaultdict[tuple[bool, Decimal | None], list[Pair]]
 
 
 def judge(pairs: Iterable[Pair], settings: DividendSettings) -> tuple[list[Break], list[Observation]]:
@@ -46,7 +51,8 @@ def judge(pairs: Iterable[Pair], settings: DividendSettings) -> tuple[list[Break
     observations: list[Observation] = []
     for _, group in groupby(pairs, attrgetter("event_key")):
         event = list(group)
-        breaks += _merged(_escalated(found) for pair in event for found in _breaks_of(pair, event, settings))
+        lone = grouped((pair for pair in event if not (pair.books and pair.custody)), _side_and_net)
+        breaks += _merged(_escalated(found) for pair in event for found in _breaks_of(pair, lone, settings))
         observations += observe(event, settings)
     return breaks, observations
 
@@ -66,14 +72,19 @@ def calendar_of(pair: Pair, settings: DividendSettings) -> str:
     return calendar_for(isin, currency, settings.calendars)
 
 
-def _breaks_of(pair: Pair, event: Sequence[Pair], settings: DividendSettings) -> Iterator[Break]:
+def _breaks_of(pair: Pair, lone: _LoneLegs, settings: DividendSettings) -> Iterator[Break]:
     books, custody = pair.books, pair.custody
     if books and custody:
-        for rule in (_amounts, _currencies, _securities, _dates):
-            if found := rule(pair, books, custody, settings):
+        for rule, judged in _RULES:
+            if judged(books) != judged(custody) and (found := rule(pair, books, custody, settings)):
                 yield found
     elif (leg := books or custody) and not _is_reversed(leg):
-        yield _missing(pair, leg, event)
+        yield _missing(pair, leg, lone)
+
+
+def _side_and_net(pair: Pair) -> tuple[bool, Decimal | None]:
+    leg = pair.books or pair.custody
+    return bool(pair.books), leg.net if leg else None
 
 
 def _is_reversed(leg: Leg) -> bool:
@@ -81,9 +92,9 @@ def _is_reversed(leg: Leg) -> bool:
     return leg.net == 0 and not leg.gross and " " in leg.sources
 
 
-def _missing(pair: Pair, leg: Leg, event: Sequence[Pair]) -> Break:
-    lone = [other for other in event if not (other.books if pair.books else other.custody)]
-    twin = next((other for other in lone if _same_but_for_account(leg, other.books or other.custody)), None)
+def _missing(pair: Pair, leg: Leg, lone: _LoneLegs) -> Break:
+    others = lone[not pair.books, leg.net]
+    twin = next((other for other in others if _same_but_for_account(leg, other.books or other.custody)), None)
     ours, theirs = (leg.net, None) if pair.books else (None, leg.net)
     cash = (theirs or ZERO) - (ours or ZERO)
     differences = [Difference("net", ours, theirs)]
@@ -190,6 +201,15 @@ def _dates(pair: Pair, books: Leg, custody: Leg, settings: DividendSettings) -> 
     comment = comments.dates(differences, max(gaps), books)
     kind, cash = BreakType.DATE_MISMATCH, books.net or ZERO
     return Break(kind, severity, Category.TIMING, differences, comment, books.currency, cash, [pair])
+
+
+# Each rule with the fields that it judges. Where those are equal it has nothing to find.
+_RULES = (
+    (_amounts, attrgetter(*COMPARED_AMOUNTS, "fee")),
+    (_currencies, attrgetter("currency", "settlement_currency")),
+    (_securities, attrgetter("isin")),
+    (_dates, attrgetter(*COMPARED_DATES)),
+)
 
 
 def _differing(books: Leg, custody: Leg, names: Sequence[str]) -> list[Difference]:

@@ -11,10 +11,11 @@ import duckdb
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables import odd_cells
 from recon_dagster.formats.tables.grids import Grid, GridRow, split_rows
-from recon_dagster.formats.tables.lines import all_rows, pick_lines, write_lines
+from recon_dagster.formats.tables.lines import all_rows, likely_lines, pick_lines, write_lines
 from recon_dagster.formats.tables.reading import Field, Header, Record, is_labelled_total, require_whole_rows
-from recon_dagster.formats.tables.scans import Style, Wanted, clean_text, scan, style_of
+from recon_dagster.formats.tables.scans import Style, Wanted, clean_texts, list_words, scan, style_of
 from recon_dagster.formats.tables.styles import Unreadable
+from recon_dagster.warehouse import progress
 from recon_dagster.warehouse.tables import Connection, scalar, select
 
 
@@ -25,6 +26,7 @@ class Loaded:
     Widen a number before adding to it."""
 
     view: str
+    words: str  # a table with each combination of the columns that recur, which is far shorter to search
     marks: str  # a view of each `row` and column (`name`) whose number has a `currency` beside it
     unreadable: frozenset[str]  # the columns that have such a cell
     totals: Sequence[Record]
@@ -64,7 +66,11 @@ def load_table(
         if not is_top or (unusual := scanner.scan(path, style)) is None:
             # Empty lines, line breaks in cells or another encoding: DuckDB gets a copy without them.
             path = Path(scratch, "rows.csv")
-            rows = all_rows(file, separator) if is_top else grid.rows
+            rows: Iterable[GridRow] = grid.rows
+            if is_top:
+                rows = progress.of_loop(
+                    all_rows(file, separator), f"Copying {file.name}", likely_lines(file.path)
+                )
             figures = {column.position for column in wanted.values() if column.kind == "number"}
             write_lines(path, scanner.no_wider(rows, grid), separator, figures)
             unusual = scanner.must_scan(path, style)
@@ -77,12 +83,12 @@ def load_table(
             scanner.sort_out(scanner.must_scan(path, style), replace(grid, ends_mid_line=False))
             odd = odd_cells.gather(db, table, wanted)
     faults = odd_cells.fill_in(db, odd, top, style, file.settings, grid.separator)
-    for name in (name for name, column in wanted.items() if column.kind == "text"):
-        clean_text(db, table, name, is_exact=wanted[name].is_exact)
-    totals = scanner.take_totals(candidates)
+    clean_texts(db, table, wanted)
+    if totals := scanner.take_totals(candidates):
+        list_words(db, table, wanted)
     unreadable = _define_view(db, view, table, header.number + 1, wanted)
     titles = [row for row in grid.rows if row.number < header.number]
-    return Loaded(view, f"{view}_marks", unreadable, totals, [*titles, *notes], faults)
+    return Loaded(view, f"{table}_words", f"{view}_marks", unreadable, totals, [*titles, *notes], faults)
 
 
 @dataclass(frozen=True)
@@ -104,7 +110,8 @@ class _Scanner:
         """The unusual rows and the last one. None unless each line of the file is one row."""
         query = scan(path, self.separator, self.header, self.width, self.wanted, style)
         try:
-            self.db.execute(f"CREATE OR REPLACE TABLE {self.table} AS {query}")
+            with progress.of_statement(self.db, f"Reading {self.file.name}", likely_lines(path)):
+                self.db.execute(f"CREATE OR REPLACE TABLE {self.table} AS {query}")
         except duckdb.OperationalError:
             raise  # memory or disk, not the file
         except duckdb.Error:

@@ -53,11 +53,11 @@ class OddCells:
 
 def gather(db: Connection, table: str, wanted: Mapping[str, Wanted]) -> OddCells:
     typed = {name: column for name, column in wanted.items() if column.is_typed}
-    db.execute(
-        f"CREATE OR REPLACE TABLE {table}_odd (line BIGINT, name VARCHAR, text VARCHAR, shape VARCHAR)"
-    )
     examples: dict[str, dict[str, str]] = {}
     if scalar(db, f"SELECT count(odd) FROM {table}"):
+        db.execute(
+            f"CREATE OR REPLACE TABLE {table}_odd (line BIGINT, name VARCHAR, text VARCHAR, shape VARCHAR)"
+        )
         for at, (name, column) in enumerate(typed.items(), 1):
             cells = f"SELECT rowid AS line, {trimmed(f'odd[{at}]')} AS text FROM {table} WHERE {name} IS NULL"
             shape = _NUMBER_SHAPE if column.kind == "number" else "text"
@@ -85,10 +85,16 @@ def fill_in(
     """
     table = odd.table
     db.execute(
+        f"CREATE TABLE {table}_notes (line BIGINT, name VARCHAR, text VARCHAR, shape VARCHAR, day DATE, "
+        f"currency VARCHAR, number {DECIMAL}, is_unreadable BOOLEAN)"
+    )
+    if not odd.examples:
+        return {}
+    db.execute(
         f"CREATE TABLE {table}_shapes (name VARCHAR, shape VARCHAR, day DATE, first INTEGER, last INTEGER, "
         "exponent_end INTEGER, mark VARCHAR, is_negative BOOLEAN, currency VARCHAR, is_unreadable BOOLEAN)"
     )
-    values = read_values(_evidence(db, odd, top, style), settings, separator) if odd.examples else {}
+    values = read_values(_evidence(db, odd, top, style), settings, separator)
     faults = {}
     with db.appender(f"{table}_shapes") as shapes:
         for name, examples in odd.examples.items():
@@ -99,7 +105,7 @@ def fill_in(
                     faults[name, shape] = text, value
     db.execute(
         f"""
-        CREATE TABLE {table}_notes AS
+        INSERT INTO {table}_notes
         SELECT line, name, text, shape, day, currency,
             CASE WHEN abs(figure) < {LARGEST} THEN figure END AS number,
                is_unreadable OR (mark IS NOT NULL AND number IS NULL) AS is_unreadable

@@ -11,11 +11,12 @@ from datetime import date
 from pathlib import Path
 from typing import Literal
 
+from recon_dagster.core.groups import grouped
 from recon_dagster.formats.numbers import parse_number
 from recon_dagster.formats.settings import DecimalMark, ReadingSettings
 from recon_dagster.formats.tables.grids import PLACEHOLDERS, Cell, GridRow
 from recon_dagster.formats.tables.styles import read_values
-from recon_dagster.warehouse.tables import Connection, literal, scalar
+from recon_dagster.warehouse.tables import Connection, literal
 
 # Ten decimals, as everywhere. DuckDB is quicker with 18 digits, so a column is widened only if it must be.
 NARROW = "DECIMAL(18,10)"
@@ -34,6 +35,7 @@ class Wanted:
     kind: Literal["text", "number", "date", "filled"]
     pattern: str | None = None
     is_exact: bool = False  # text is compared as it reads: NA is a value, and é has one encoding
+    recurs: bool = False  # text with few values, such as a currency; see `Loaded.words`
 
     @property
     def is_typed(self) -> bool:
@@ -94,9 +96,10 @@ def scan(
     typed = [name for name, column in wanted.items() if column.is_typed]
     failed = " OR ".join(f"({name} IS NULL AND {texts[name]} != '')" for name in typed) or "false"
     odd = ", ".join(texts[name] for name in typed)
+    # Only as the condition of a CASE does DuckDB stop at the first test that settles a row.
     return f"""
         SELECT {", ".join(wanted)}, CASE WHEN {failed} THEN [{odd}]::VARCHAR[] END AS odd,
-               ({" OR ".join(_unusual(header, width, wanted))}) IS TRUE AS is_unusual
+               if({" OR ".join(_unusual(header, width, wanted))}, true, false) AS is_unusual
         FROM (SELECT *, {values} FROM {source})
     """
 
@@ -107,15 +110,37 @@ def trimmed(text: str) -> str:
     return f"regexp_replace({bare}, '^=\"(.*)\"$', '\\1')"
 
 
-def clean_text(db: Connection, table: str, name: str, *, is_exact: bool) -> None:
-    """Trims a column of text, with plain single spaces inside, and null for a placeholder."""
-    bare = f"regexp_replace({trimmed(name)}, '\\x{{A0}}|\\x{{202F}}', ' ', 'g')"
+def list_words(db: Connection, table: str, wanted: Mapping[str, Wanted]) -> None:
+    """Leaves `TABLE_words`, with each combination of the columns that recur."""
+    recurring = ", ".join(name for name, column in wanted.items() if column.recurs) or "true AS has_rows"
+    db.execute(f"CREATE OR REPLACE TABLE {table}_words AS SELECT DISTINCT {recurring} FROM {table}")
+
+
+def clean_texts(db: Connection, table: str, wanted: Mapping[str, Wanted]) -> None:
+    """Trims each column of text, with plain single spaces inside, and null for a placeholder."""
+    list_words(db, table, wanted)
+    texts = {name: column for name, column in wanted.items() if column.kind == "text"}
+    changes = []
+    for is_exact, names in grouped(texts, lambda name: texts[name].is_exact).items():
+        values = " UNION ALL ".join(
+            f"SELECT DISTINCT '{name}' AS name, {name} AS text FROM {table}{'_words' * texts[name].recurs}"
+            for name in names
+        )
+        # In a WHERE, the test would be moved below the DISTINCT and run on every row.
+        is_unclean = f"bool_or(text IS DISTINCT FROM {_clean('text', is_exact=is_exact)})"
+        unclean = db.execute(f"SELECT name FROM ({values}) GROUP BY name HAVING {is_unclean}").fetchall()
+        changes += [f"{name} = {_clean(name, is_exact=is_exact)}" for (name,) in unclean]
+    if changes:
+        db.execute(f"UPDATE {table} SET {', '.join(changes)}")
+        list_words(db, table, wanted)
+
+
+def _clean(text: str, *, is_exact: bool) -> str:
+    bare = f"regexp_replace({trimmed(text)}, '\\x{{A0}}|\\x{{202F}}', ' ', 'g')"
     bare, blanks = (f"nfc_normalize({bare})", "('')") if is_exact else (bare, _PLACEHOLDERS)
-    clean = f"CASE WHEN lower({bare}) NOT IN {blanks} THEN {bare} END"
-    # In a WHERE, the test would be moved below the DISTINCT and run on every row.
-    unclean = f"SELECT bool_or({name} IS DISTINCT FROM {clean}) FROM (SELECT DISTINCT {name} FROM {table})"
-    if scalar(db, unclean):
-        db.execute(f"UPDATE {table} SET {name} = {clean}")
+    # Plain ASCII with a letter or digit first and no space last is bare already, and far quicker to tell.
+    bare = f"if(regexp_full_match({text}, '[[:alnum:]](?:[ -~]*[!-~])?'), {text}, {bare})"
+    return f"CASE WHEN lower({bare}) NOT IN {blanks} THEN {bare} END"
 
 
 def _value(name: str, text: str, column: Wanted, style: Style) -> str:
@@ -139,13 +164,15 @@ def _unusual(header: GridRow, width: int, wanted: Mapping[str, Wanted]) -> list[
         for kind in ("text", "number", "date")
     }
     figures = by_kind["number"] or by_kind["text"] or ["c0"]
+    blanks = " AND ".join(f"coalesce({cell}, '') IN ('', ' ')" for cell in figures)
+    unread = next((f"{name} IS NULL" for name, w in wanted.items() if w.kind == "number"), "true")
     undated = " AND ".join(f"{name} IS NULL" for name, w in wanted.items() if w.kind == "date") or "true"
     words = f"lower(concat(c0, {', '.join([*by_kind['text'], *by_kind['date'], 'NULL'])}))"
     first = min(column.position for column in wanted.values())
     return [
         f"c{width} IS NOT NULL",
         *(f"c{at} != ''" for at in range(len(header.cells), width)),
-        "(" + " AND ".join(f"coalesce({cell}, '') IN ('', ' ')" for cell in figures) + ")",
+        f"({unread} AND {blanks})",
         f"contains(c{first}, {literal(str(header.cells[first]))})" if header.cells[first] else "false",
         f"CASE WHEN {undated} THEN regexp_matches({words}, 'tot|sum|somme|gesamt') END",
     ]

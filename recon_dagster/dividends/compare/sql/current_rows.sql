@@ -1,36 +1,21 @@
 -- The rows that are compared, and how they add up to legs.
 -- Reads `settled_rows`, `holds`, and `delivered`, which has one row for each file with its `position` in time.
 
--- A leg whose figures depend on an answer is not compared. Without accounts, that is its whole event.
-CREATE OR REPLACE TEMP TABLE hidden_legs AS
-WITH hidden AS (
-    SELECT DISTINCT event_key, leg FROM holds WHERE is_hidden
-),
-legs AS (
-    SELECT DISTINCT event_key, coalesce(upper(account), '') AS leg FROM settled_rows SEMI JOIN hidden USING (event_key)
-),
-without_accounts AS (
-    SELECT event_key FROM hidden WHERE leg = '' UNION SELECT event_key FROM legs WHERE leg = ''
-)
-FROM hidden WHERE leg != '' UNION FROM legs SEMI JOIN without_accounts USING (event_key);
-
-CREATE OR REPLACE TEMP VIEW current_rows AS
-FROM settled_rows AS own
-ANTI JOIN hidden_legs ON hidden_legs.event_key = own.event_key AND leg = coalesce(upper(account), '')
-WHERE state = 'counted';
+CREATE OR REPLACE TEMP VIEW current_rows AS FROM settled_rows AS own {without_hidden} WHERE state = 'counted';
 
 -- Where a file gives no account for an event, the event is compared whole. One blank cell among accounts
 -- is a leg of its own, or it would let the differences of the others offset each other.
 CREATE OR REPLACE TEMP TABLE accountless_events AS
 SELECT DISTINCT event_key FROM current_rows WHERE account IS NULL;
-
-CREATE OR REPLACE TEMP TABLE whole_events AS
-SELECT DISTINCT event_key FROM current_rows SEMI JOIN accountless_events USING (event_key)
-GROUP BY event_key, delivery_id HAVING count(account) = 0;
+CREATE OR REPLACE TEMP TABLE whole_events (event_key VARCHAR);
 
 -- A sum is known only if each row gives its part, and a rate only if all give the same.
 CREATE OR REPLACE TEMP MACRO total(amount) AS CASE WHEN count(amount) = count(*) THEN sum(amount) END;
 CREATE OR REPLACE TEMP MACRO sole(value) AS CASE WHEN min(value) = max(value) THEN min(value) END;
+CREATE OR REPLACE TEMP MACRO each_once(code) AS
+    if(min(code) = max(code), min(code), array_to_string(list_sort(list_distinct(list(code))), '+').nullif(''));
+-- DuckDB makes a pass of its own for each aggregate with a FILTER.
+CREATE OR REPLACE TEMP MACRO latest(day, counts) AS max(CASE WHEN counts THEN day END);
 
 -- Each row with its leg, and with what decides how it adds up.
 CREATE OR REPLACE TEMP MACRO marked(rows_name) AS TABLE
@@ -50,22 +35,21 @@ WINDOW same_terms AS (
     PARTITION BY side, event_key, upper(account), currency, ex_date, record_date, payment_date, dividend_rate, tax_rate
 );
 
--- One side's legs, as in `aligned_custody`, from rows that are `marked`. Rows in different currencies never add up.
-CREATE OR REPLACE TEMP MACRO legs_of(rows_name, of_side) AS TABLE
-SELECT event_key AS coac_event_key, min(account) AS account, count(*) AS row_count,
-       array_to_string(list_sort(list_distinct(list(isin))), '+').nullif('') AS isin, currency,
-       array_to_string(list_sort(list_distinct(list(settlement_currency))), '+').nullif('') AS settlement_currency,
-       coalesce(max(ex_date) FILTER (stands), max(ex_date)) AS ex_date,
-       coalesce(max(record_date) FILTER (stands), max(record_date)) AS record_date,
+-- Each side's legs, as in `aligned_custody`, from rows that are `marked`. Rows in different currencies never add up.
+CREATE OR REPLACE TEMP MACRO legs_of(rows_name) AS TABLE
+SELECT side, event_key AS coac_event_key, min(account) AS account, count(*) AS row_count,
+       each_once(isin) AS isin, currency, each_once(settlement_currency) AS settlement_currency,
+       coalesce(latest(ex_date, stands), max(ex_date)) AS ex_date,
+       coalesce(latest(record_date, stands), max(record_date)) AS record_date,
        -- Cash is paid when its last part is. A later reversal, tax or refund is no payment.
        coalesce(
-           max(payment_date) FILTER (stands AND direction = 1 AND NOT is_adjustment),
-           max(payment_date) FILTER (stands AND NOT is_adjustment),
-           max(payment_date) FILTER (NOT is_adjustment),
+           latest(payment_date, stands AND direction = 1 AND NOT is_adjustment),
+           latest(payment_date, stands AND NOT is_adjustment),
+           latest(payment_date, NOT is_adjustment),
            max(payment_date)
        ) AS payment_date,
        -- Where tax has rows of its own, a dividend's one amount is its gross.
-       bool_or(type = 'tax' AND net < 0) AND count(gross) FILTER (NOT is_adjustment) = 0 AS is_taxed_apart,
+       bool_or(type = 'tax' AND net < 0) AND count(CASE WHEN NOT is_adjustment THEN gross END) = 0 AS is_taxed_apart,
        if(is_taxed_apart, total(if(is_adjustment, 0, net)), total(gross)) AS gross,
        if(is_taxed_apart, sum(tax), total(tax)) AS tax,
        total(local_tax) AS local_tax,
@@ -80,5 +64,5 @@ SELECT event_key AS coac_event_key, min(account) AS account, count(*) AS row_cou
        total(reclaimable_tax) AS reclaimable_tax,
        max(portfolio_fx_rate) AS portfolio_fx_rate,
        max(fx_rate) AS fx_rate
-FROM query_table(rows_name) WHERE side = of_side
-GROUP BY event_key, leg, currency;
+FROM query_table(rows_name)
+GROUP BY side, event_key, leg, currency;

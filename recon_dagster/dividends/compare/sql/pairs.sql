@@ -1,22 +1,7 @@
 -- The pairs of legs that are not equal in every field. Tolerances and severities are the rules' to apply.
 -- `unequal` is true where two legs, named `books` and `custody`, differ in a field that both give.
 -- Custody's legs come from `aligned_custody`. `recon check` has no such table, and sums them here.
--- `fingerprint` is a 64-bit hash of those fields of a row.
 
--- Nearly every leg is one row on each side, and equal. Finding the others needs no summing and no join.
-CREATE OR REPLACE TEMP TABLE suspect_legs AS
-SELECT hash(event_key, upper(account)) AS leg_hash
-FROM current_rows
-GROUP BY leg_hash
-HAVING count(*) != 2 OR count(*) FILTER (side = 'books') != 1 OR bit_xor({fingerprint}) != 0 OR bool_or(type != 'dividend')
-UNION ALL
-SELECT hash(event_key, upper(account)) FROM current_rows SEMI JOIN whole_events USING (event_key);
-
--- With a filter on `state`, DuckDB would build this join's hash table from all rows. So the others are deleted afterwards.
-CREATE OR REPLACE TEMP TABLE suspect_rows AS
-SELECT delivery_id, "row", side, event_key, account, type, state, {fields}
-FROM settled_rows SEMI JOIN suspect_legs ON hash(event_key, upper(account)) = leg_hash;
-DELETE FROM suspect_rows WHERE state != 'counted';
 CREATE OR REPLACE TEMP TABLE marked_rows AS FROM marked('suspect_rows');
 
 CREATE OR REPLACE TEMP TABLE critical_events AS
@@ -44,7 +29,7 @@ rows_behind AS (
     FROM copies GROUP BY side, event_key, copies.leg, currency
 ),
 summed AS (
-    SELECT 'books' AS side, * FROM legs_of('marked_rows', 'books') UNION ALL BY NAME SELECT 'custody' AS side, * FROM {custody_legs}
+    FROM legs_of('marked_rows') {stored_legs}
 ),
 legs AS MATERIALIZED (
     SELECT summed.*, event_key, leg, sources, repeated_net,
