@@ -1,12 +1,21 @@
 -- For a side with several files: which of them overlap, and which legs are more than rows sent again.
+-- Most of a long history was sent once. So each step first lists, by hash, what more than one file has, and looks at that alone.
+
+CREATE OR REPLACE TEMP TABLE files_sharing_rows AS
+WITH hashed AS MATERIALIZED (
+    SELECT delivery_id, {content} AS content FROM {rows} WHERE side = '{side}'
+)
+SELECT DISTINCT delivery_id FROM hashed
+WHERE content IN (SELECT content FROM hashed GROUP BY content HAVING min(delivery_id) != max(delivery_id));
 
 -- A file overlaps if it repeats rows of several legs, or a whole earlier file.
 INSERT INTO overlapping
 WITH contents AS MATERIALIZED (
-    SELECT DISTINCT delivery_id, position, source, hash(event_key, leg) AS leg_hash, content, reference FROM all_entries
+    SELECT DISTINCT delivery_id, position, source, hash(event_key, leg) AS leg_hash, content, reference
+    FROM all_entries SEMI JOIN files_sharing_rows USING (delivery_id)
     UNION
     -- Purchases and the like count as one more leg.
-    SELECT delivery_id, position, source, 0, {content}, upper(reference) FROM {rows}
+    SELECT delivery_id, position, source, 0, {content}, upper(reference) FROM {rows} SEMI JOIN files_sharing_rows USING (delivery_id)
     WHERE side = '{side}' AND type = 'ignore' AND day IS NOT NULL AND NOT is_barred
 ),
 repeated AS MATERIALIZED (
@@ -28,10 +37,16 @@ GROUP BY repeated.delivery_id, earlier.delivery_id, row_count HAVING count(DISTI
 
 DELETE FROM overlapping WHERE delivery_id IN (SELECT delivery_id FROM delivered WHERE mode IS NOT NULL);
 
+-- An overlapping file also bears on the legs that it leaves out.
+CREATE OR REPLACE TEMP TABLE revisited_legs AS
+SELECT hash(event_key, leg) AS leg_hash FROM entries GROUP BY leg_hash
+HAVING min(delivery_id) != max(delivery_id)
+    OR bool_or(source IN (SELECT source FROM delivered SEMI JOIN overlapping USING (delivery_id)));
+
 CREATE OR REPLACE TEMP TABLE versions AS
 SELECT event_key, leg, delivery_id, position, source, min(day) AS first_day, max(day) AS last_day,
        bool_or(day IS NULL) AS is_undated, sum(hash(content, reference)) AS rows_hash
-FROM entries GROUP BY ALL;
+FROM entries SEMI JOIN revisited_legs ON hash(event_key, leg) = leg_hash GROUP BY ALL;
 
 -- Overlapping files that have a leg's account and dates, and none of its rows.
 INSERT INTO silent_files
@@ -58,11 +73,16 @@ SELECT event_key, leg, min(position) AS first_position,
        AND coalesce(max(position) FILTER (delivery_id NOT IN (FROM overlapping)), -1) <= min(position) AS is_only_sent_again
 FROM versions GROUP BY event_key, leg HAVING count(*) > 1;
 
+CREATE OR REPLACE TEMP TABLE reused_references AS
+SELECT hash(upper(reference), net) AS reference_hash FROM {rows} WHERE side = '{side}' AND reference IS NOT NULL
+GROUP BY reference_hash HAVING min(delivery_id) != max(delivery_id);
+
 -- Rows whose reference and cash a later file has only on another leg, or as another type.
 INSERT INTO moved_rows
 WITH named AS MATERIALIZED (
     SELECT delivery_id, position, source, upper(reference) AS reference, net, hash(event_key, leg_of(account), type) AS place
     FROM {rows} SEMI JOIN (FROM delivered WHERE mode IS NULL) USING (delivery_id)
+    SEMI JOIN reused_references ON hash(upper(reference), net) = reference_hash
     -- A number of one or two digits is more likely a row's than a transaction's.
     WHERE side = '{side}' AND NOT regexp_full_match(reference, '\d?\d|[0\W]*') AND state != 'unknown'
 ),

@@ -3,8 +3,8 @@
 CREATE OR REPLACE TEMP TABLE moved AS
 SELECT delivery_id, "row", settled.event_key, settled.account, settled.isin, settled.state
 FROM settled_rows AS settled JOIN dividend_rows AS stored USING (delivery_id, "row")
-WHERE (settled.event_key, settled.account, settled.isin, settled.state)
-    IS DISTINCT FROM (stored.event_key, stored.account, stored.isin, stored.state);
+WHERE settled.event_key IS DISTINCT FROM stored.event_key OR settled.account IS DISTINCT FROM stored.account
+   OR settled.isin IS DISTINCT FROM stored.isin OR settled.state IS DISTINCT FROM stored.state;
 
 UPDATE dividend_rows SET event_key = moved.event_key, account = moved.account, isin = moved.isin, state = moved.state
 FROM moved WHERE dividend_rows.delivery_id = moved.delivery_id AND dividend_rows."row" = moved."row";
