@@ -32,7 +32,7 @@ from recon_dagster.warehouse.store import (
     WarehouseUnavailableError,
     connect,
 )
-from recon_dagster.warehouse.tables import Connection, Schema
+from recon_dagster.warehouse.tables import Connection, Schema, scalar
 from recon_dagster.workspace import tables
 from recon_dagster.workspace.desk_settings import DeskSettings
 from recon_dagster.workspace.privacy import WorkspaceSettings, keep_private
@@ -153,6 +153,9 @@ class Home:
     def scratch_database(self) -> Iterator[Connection]:
         """A DuckDB in memory, within the warehouse's limit, for work that is not kept."""
         with TemporaryDirectory() as spill, connect(self.settings(WarehouseSettings), Path(spill)) as db:
+            # DuckDB counts only its own buffers. The rest is for Python, which holds what is found.
+            limit = scalar(db, "SELECT parse_formatted_bytes(current_setting('memory_limit'))")
+            db.execute(f"SET memory_limit = '{limit * 3 // 4} bytes'")
             yield db
 
     def keep_private(self, folder: Path | None = None) -> None:

@@ -53,21 +53,38 @@ def of_legs_with_a_history(db: Connection) -> list[Row]:
     return select(db, query)
 
 
-def of_stored_events(db: Connection, event_keys: Sequence[str]) -> list[Row]:
-    """Both sides' movements, less the copies in files that were sent again."""
-    query = f"""
-        SELECT {_COLUMNS}, file_name AS file FROM dividend_rows AS own
-        JOIN validation_results USING (delivery_id) JOIN deliveries USING (delivery_id)
-        WHERE event_key IN (SELECT unnest(?::VARCHAR[])) AND own.state != 'sent_again'
-        ORDER BY event_key, upper(account), side, position, date, "row"
+def of_stored_events(db: Connection, event_keys: Sequence[str], accounts: Sequence[str] = ()) -> list[Row]:
+    """Each event's first movements on both sides, with the number of all as `among`.
+
+    Copies in files that were sent again are left out, and so are accounts other than any that are named.
     """
-    return select(db, query, [list(event_keys)])
+    query = f"""
+        WITH listed AS (
+            SELECT delivery_id, "row", event_key, count(*) OVER (PARTITION BY event_key) AS among,
+                   row_number() OVER (
+                       PARTITION BY event_key
+                       ORDER BY upper(account), side, position, coalesce(payment_date, ex_date), "row"
+                   ) AS place
+            FROM dividend_rows AS own
+            JOIN validation_results USING (delivery_id) JOIN deliveries USING (delivery_id)
+            WHERE event_key IN (SELECT unnest($1::VARCHAR[])) AND own.state != 'sent_again'
+              AND (len($2::VARCHAR[]) = 0 OR account IS NULL OR list_contains($2::VARCHAR[], upper(account)))
+            QUALIFY place <= {_SHOWN}
+        )
+        SELECT {_COLUMNS}, file_name AS file, among
+        FROM dividend_rows AS own JOIN listed USING (delivery_id, "row", event_key)
+        JOIN validation_results USING (delivery_id) JOIN deliveries USING (delivery_id)
+        ORDER BY event_key, place
+    """
+    return select(db, query, [list(event_keys), [account.upper() for account in accounts]])
 
 
 def listing(movements: Sequence[Row]) -> Listing:
-    title = "Movements" + f", the first {_SHOWN} of {len(movements):,}" * (len(movements) > _SHOWN)
+    """Of one stored event."""
+    among = movements[0]["among"] if movements else 0
+    title = "Movements" + f", the first {_SHOWN} of {among:,}" * (among > _SHOWN)
     uncounted = frozenset(at for at, movement in enumerate(movements) if movement["state"] != "counted")
-    return Listing(title, HEADINGS, [cells(movement) for movement in movements[:_SHOWN]], uncounted)
+    return Listing(title, HEADINGS, [cells(movement) for movement in movements], uncounted)
 
 
 def cells(movement: Row) -> list[Shown]:

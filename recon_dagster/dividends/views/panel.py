@@ -28,9 +28,8 @@ def panel(_: Workspace, db: Connection, case: Case) -> list[Block]:
     if len(breaks) > 1:
         rows = [[", ".join(found["accounts"]), found["severity"], found["comment"]] for found in breaks]
         blocks.append(Listing("All breaks of this case", ("Accounts", "Severity", "What differs"), rows))
-    accounts = {account.upper() for found in breaks for account in found["accounts"]}
-    moved = movements.of_stored_events(db, [case.subject])
-    if own := [m for m in moved if not accounts or not m["account"] or m["account"].upper() in accounts]:
+    accounts = [account for found in breaks for account in found["accounts"]]
+    if own := movements.of_stored_events(db, [case.subject], accounts):
         blocks.append(movements.listing(own))
     if filed := RECLAIMS.rows(db, case_id=case.case_id):
         names = ("filed_on", "amount", "received", "expected_on", "state")

@@ -4,9 +4,6 @@
 
 CREATE OR REPLACE TEMP TABLE marked_rows AS FROM marked('suspect_rows');
 
-CREATE OR REPLACE TEMP TABLE critical_events AS
-SELECT DISTINCT event_key FROM current_rows WHERE is_critical;
-
 -- A leg may be missing only because the latest file of some folder on that side could not be mapped.
 CREATE OR REPLACE TEMP TABLE doubtful_sides AS
 SELECT side FROM delivered GROUP BY side, folder HAVING arg_max(critical, position);

@@ -14,3 +14,6 @@ CREATE OR REPLACE TEMP TABLE suspect_rows AS
 SELECT delivery_id, "row", side, event_key, account, type, state, {fields}
 FROM settled_rows SEMI JOIN suspect_legs ON hash(event_key, upper(account)) = leg_hash;
 DELETE FROM suspect_rows WHERE state != 'counted';
+
+CREATE OR REPLACE TEMP TABLE critical_events AS
+SELECT DISTINCT event_key FROM current_rows WHERE is_critical;
