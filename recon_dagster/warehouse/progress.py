@@ -16,7 +16,7 @@ Item = TypeVar("Item")
 
 
 def of_loop(items: Iterable[Item], doing: str, rows: int) -> Iterable[Item]:
-    return _bar(doing, rows, items) if sys.stderr.isatty() else items  # type: ignore[no-any-return]
+    return _bar(doing, rows, items) if sys.stderr.isatty() else items
 
 
 @contextmanager
