@@ -170,10 +170,10 @@ def test_a_typed_reason_is_kept_across_a_sign_in(browser, books, ids):
         form.get_by_label("Cost centre").fill("CC-7")
         form.get_by_label("Reason").fill("Too small\nto chase.")
         page.context.clear_cookies()
-        form.get_by_role("button").click()
+        form.get_by_role("button", name="Book").click()
         sign_in()
         expect(page.locator("#draft")).to_be_visible()
-        form.get_by_role("button").click()
+        form.get_by_role("button", name="Book").click()
         expect(page.locator("h1")).to_contain_text("Decided")
         expect(page.locator("#draft")).to_be_hidden()
     assert books.sql("SELECT value, reason FROM decisions") == [
