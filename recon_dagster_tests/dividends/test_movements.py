@@ -5,9 +5,10 @@ import xlsxwriter
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.dividends.commands import check
+from recon_dagster.dividends.views import movements
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.registry import WORKFLOWS
-from recon_dagster_tests.dividends.files import asked, brief, checked, leg, write_setting
+from recon_dagster_tests.dividends.files import asked, brief, checked, deliver, leg, write_setting
 
 ORCHARDS, WATCHES = "US0000000011", "CH0000000022"
 BOOKED = leg(ISIN=ORCHARDS)
@@ -215,3 +216,18 @@ def test_another_sheet_with_more_than_a_title_is_asked_about(tmp_path):
         Workspace(tmp_path, WORKFLOWS), tmp_path / "books.csv", [tmp_path / "custody.xlsx"]
     ).questions
     assert question.parts == ["sheet Notes", "notes on cells", "hidden rows"]
+
+
+def test_a_long_listing_stops_early_and_still_has_the_rows_of_any_account(office):
+    legs = [leg(account=f"A{number:03}") for number in range(150)]
+    deliver(office, legs, legs)
+    with office.workspace.warehouse.read() as db:
+        whole, last = (
+            movements.listing(movements.of_stored_events(db, ["E1"], own)) for own in ([], ["a149"])
+        )
+    assert (whole.title, len(whole.rows), whole.rows[-1][1]) == (
+        "Movements, the first 200 of 300",
+        200,
+        "A099",
+    )
+    assert [row[:2] for row in last.rows] == [["books", "A149"], ["custody", "A149"]]
