@@ -265,6 +265,8 @@ class Dating:
     figures: str = ""
     snapshots: str = ""  # the same, for results that the next month's files replace
     case_days: str = ""  # partition_key, identity and day, for cases that do not have their partition's first
+    # For running accounts: partition_key, the day that `ours` and `theirs` reach, and is_short (of $last).
+    reach: str = ""
     # By name, what a close freezes in place of the result tables. They may use $first and $last.
     tables: Mapping[str, str] = field(default_factory=dict)
 

@@ -77,6 +77,28 @@ def test_a_carried_item_that_grows_is_a_change(closed):
     assert [(case["subject"], case["cash"]) for case in closed.changes()] == [("NESTLE", 100)]
 
 
+def test_a_carried_item_that_is_restated_beyond_its_difference_is_a_change(closed):
+    restated = NESTLE.replace("2000,300,1700", "9000,300,8700")
+    closed.deliver("books", APPLE, restated, TOYOTA, SHELL)
+    custody_sends(closed, restated)
+    assert [(case["subject"], case["cash"]) for case in closed.changes()] == [("NESTLE", 7400)]
+
+
+def test_a_carried_item_that_both_sides_withdraw_is_a_change(closed):
+    for number in (1, 2):
+        assert closed.recon("deliveries", "withdraw", number, "--reason", "In error.").returncode == 0
+    closed.settle(send=False)
+    assert sorted(case["subject"] for case in closed.changes()) == ["APPLE", "NESTLE"]
+
+
+def test_what_a_reclaim_leaves_out_stays_open(books):
+    value = f"1.00 {clock.today() + timedelta(90)}"
+    books.decide(books.case("NESTLE")["id"], "reclaim_filed", value=value)
+    books.settle(send=False)
+    assert books.blockers() == ["open_case"]
+    assert [case["cash"] for case in books.status()["workflows"][0]["open_cases"]] == ["399"]
+
+
 def test_an_accepted_difference_that_is_corrected_is_a_change(books):
     books.decide(books.case("NESTLE")["id"])
     books.settle(send=False)

@@ -125,6 +125,16 @@ def test_a_month_with_nothing_delivered_is_closed_only_on_someones_word(books):
     assert books.status("2025-01")["state"] == "closed"
 
 
+def test_months_are_closed_so_that_each_movement_counts_once(closed):
+    assert "First close 2025-05" in closed.period("close", "2025-06", code=2)
+    closed.decide(closed.case("NESTLE")["id"])
+    closed.settle(send=False)
+    closed.close("2025-05")
+    assert "out_of_order" not in closed.blockers("2025-07") + closed.blockers("2025-01")
+    closed.period("reopen", APRIL, "--reason", "Another look.")
+    assert "First reopen 2025-05" in closed.period("close", APRIL, code=2)
+
+
 def test_mistakes_are_named(books):
     assert "is not a month" in books.period("status", "2025-13", code=2)
     assert "no workflow" in books.period("status", APRIL, "--workflow", "divi", code=2)

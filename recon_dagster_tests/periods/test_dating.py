@@ -140,4 +140,5 @@ def test_a_withdrawn_file_is_a_change_in_every_workflow(samples):
         assert samples.recon("deliveries", "withdraw", number, "--reason", "Sent in error.").returncode == 0
     with demo_service():
         samples.settle(send=False)
-    assert sorted(case["workflow"] for case in samples.changes()) == sorted(files)
+    # The workers' file states two projects, one of them with a carried case.
+    assert sorted(case["workflow"] for case in samples.changes()) == sorted([*files, "workers"])

@@ -77,7 +77,7 @@ CLEARED = Table(
 REVIEWS = Table(
     "period_reviews",
     "The version at which each partition was last set against the closed months.",
-    (_WORKFLOW, PARTITION_KEY, Column("version", INTEGER, "As in `partitions`.")),
+    (_WORKFLOW, PARTITION_KEY, Column("version", INTEGER, "A hash of that comparison.")),
 )
 
 SCHEMA = Schema("recon_dagster.casebook.periods", (CLOSES, SNAPSHOTS, CLEARED, REVIEWS))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
 
-from recon_dagster.casebook.models import Finding
+from recon_dagster.casebook.models import ACCEPT, Finding
 from recon_dagster.core.money import ZERO, cash_text
 from recon_dagster.dividends.models import Break, BreakType, ReclaimState
 from recon_dagster.warehouse.tables import Row
@@ -39,9 +39,27 @@ def follow_reclaim(
         figures = {**finding.figures, "reclaim_overdue": expected_on}
         overdue = replace(finding, summary=summary, figures=figures, cause="reclaim_overdue")
         return reclaim | {"state": ReclaimState.OVERDUE}, [overdue]
-    finding = replace(finding, summary=f"{claim} is expected by {expected_on}. {finding.summary}")
+    expected = replace(finding, summary=f"{claim} is expected by {expected_on}. {finding.summary}")
+    rest = []
     # A decision lapses when its figures change. It expects refunds, so those must change none.
     if all(cash[name] == Decimal(basis["event_cash"][name]) for name in ("booked", "paid")):
-        finding = replace(finding, figures=basis["figures"], cash=Decimal(basis["cash"]), messages=())
-    wakes = replace(finding, identity="reclaim_due", opens_on=expected_on + timedelta(days=1))
-    return reclaim | {"state": ReclaimState.OPEN}, [finding, wakes]
+        expected = replace(expected, figures=basis["figures"], cash=Decimal(basis["cash"]), messages=())
+        if unclaimed := Decimal(basis["cash"]) - reclaim["amount"]:
+            rest = [_not_reclaimed(expected, unclaimed)]
+    wakes = replace(expected, identity="reclaim_due", opens_on=expected_on + timedelta(days=1))
+    return reclaim | {"state": ReclaimState.OPEN}, [expected, wakes, *rest]
+
+
+def _not_reclaimed(whole: Finding, cash: Decimal) -> Finding:
+    """A reclaim of part of the shortfall settles only that part."""
+    amounts = (cash_text(own or ZERO, whole.currency) for own in (cash, whole.cash))
+    return replace(
+        whole,
+        identity="not_reclaimed",
+        summary="{} of the shortfall of {} has not been reclaimed.".format(*amounts),
+        figures={**whole.figures, "not_reclaimed": cash},
+        cash=cash,
+        cause="not_reclaimed",
+        difference=None,
+        actions={ACCEPT: {}},
+    )

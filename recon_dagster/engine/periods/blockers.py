@@ -12,6 +12,7 @@ from recon_dagster.engine.intake.stray_files import STRAY_FILES
 from recon_dagster.engine.periods.changes import unreviewed
 from recon_dagster.engine.periods.models import Blocker, BlockerKind, Summary
 from recon_dagster.engine.periods.month import LISTED, Month
+from recon_dagster.engine.periods.order import order_faults
 from recon_dagster.formats.months import bounds
 from recon_dagster.warehouse.tables import Connection, scalar
 from recon_dagster.workspace.inbox import list_inbox
@@ -55,6 +56,15 @@ def workflow_blockers(month: Month, summary: Summary) -> Iterator[Blocker]:
     if waiting := [row["label"] for row in month.select(_WAITING)]:
         text = f"One side has yet to deliver for {listed(waiting, 3)}. Deliver it, or wait for its case."
         yield Blocker(kind=BlockerKind.MISSING_DELIVERY, workflow=name, text=text, count=len(waiting))
+    if short := [own for own in summary.short_accounts if not own.carried_by]:
+        accounts = listed((f"{own.label} ({own.id})" for own in short), 3)
+        text = (
+            f"The files stop before {month.last} for {accounts}. Deliver the rest or, if nothing was booked "
+            "since, enter that day's balances or carry the account with a reason."
+        )
+        yield Blocker(kind=BlockerKind.SHORT_FILES, workflow=name, text=text, count=len(short))
+    for text in order_faults(month):
+        yield Blocker(kind=BlockerKind.OUT_OF_ORDER, workflow=name, text=text)
     if uneven := [own.currency or "cases without cash" for own in summary.roll_forward if not own.adds_up]:
         text = f"The roll-forward does not add up for {listed(uneven)}. Run `recon audit verify`."
         yield Blocker(kind=BlockerKind.DOES_NOT_ADD_UP, workflow=name, text=text)

@@ -14,6 +14,7 @@ from recon_dagster.core.money import ZERO, cash_text
 from recon_dagster.core.text import counted, one_line
 from recon_dagster.engine.cases.panels import Block, Pair, SideBySide
 from recon_dagster.engine.contract import Workflow, Workspace
+from recon_dagster.engine.periods.balances import BALANCE, changed_balances
 from recon_dagster.engine.periods.figures import define_figures
 from recon_dagster.engine.periods.records import frozen_table
 from recon_dagster.engine.periods.scripts import run_script
@@ -22,12 +23,14 @@ from recon_dagster.warehouse.tables import Connection, Row, select
 
 _CHANGES_SHOWN = 50
 _CLOSED_WORKFLOWS = "SELECT DISTINCT workflow FROM period_closes WHERE state = 'closed' ORDER BY 1"
+# A partition that is withdrawn and delivered again counts its versions from 1, so the count is not enough.
+_STAMP = "(hash(done_version, compared_at, result_digest) >> 1)::BIGINT"
 # A partition that is pending is left until it has been compared, and one that is gone has no version.
 _UNREVIEWED = f"""
-    SELECT partition_key, own.version
-    FROM (FROM partitions WHERE workflow = $1) AS own
+    SELECT partition_key, stamp
+    FROM (SELECT *, {_STAMP} AS stamp FROM partitions WHERE workflow = $1) AS own
     FULL JOIN (FROM period_reviews WHERE workflow = $1) AS reviewed USING (partition_key)
-    WHERE own.version IS DISTINCT FROM reviewed.version AND own.version IS NOT DISTINCT FROM done_version
+    WHERE stamp IS DISTINCT FROM reviewed.version AND own.version IS NOT DISTINCT FROM done_version
       AND $1 IN ({_CLOSED_WORKFLOWS})
     ORDER BY 1
 """
@@ -56,7 +59,7 @@ def review(workspace: Workspace) -> int:
 def mark_reviewed(db: Connection, workflow: str) -> None:
     """At the version last compared, so that a pending partition is looked at again."""
     db.execute("DELETE FROM period_reviews WHERE workflow = ?", [workflow])
-    versions = "SELECT workflow, partition_key, done_version FROM partitions WHERE workflow = ?"
+    versions = f"SELECT workflow, partition_key, {_STAMP} FROM partitions WHERE workflow = ?"
     db.execute(f"INSERT INTO period_reviews {versions}", [workflow])
 
 
@@ -90,6 +93,7 @@ def _review(workspace: Workspace, db: Connection, workflow: Workflow, keys: Sequ
         values = {"workflow": workflow.name, "close_id": close.close_id, "first": first, "last": last}
         run_script(db, "changes", keys=keys, **values, **frozen)
         changed = select(db, "FROM changed_figures ORDER BY partition_key, item")
+        changed += changed_balances(workspace, db, workflow, close)
         known = cases_about(db, close)
         findings: dict[str, list[Finding]] = {p: [] for key in keys if (p := _place(close, key)) in known}
         for key, rows in grouped(changed, lambda row: row["partition_key"]).items():
@@ -111,7 +115,8 @@ def _finding(close: Close, rows: Sequence[Row]) -> Finding:
     cash: defaultdict[str, Decimal] = defaultdict(Decimal)
     for row in rows:
         for code, amount in _moved(row):
-            cash[code] += amount
+            # A balance comes last, and has moved with the entries before it.
+            cash[code] = max(cash[code], amount) if row["item"] == BALANCE else cash[code] + amount
     currency = max(filter(cash.__getitem__, cash), key=cash.__getitem__, default=None)
     shown = [line for row in rows[:_CHANGES_SHOWN] for line in _side_by_side(row)]
     label, was, has = max(shown, key=lambda line: line[1] != line[2])

@@ -20,7 +20,7 @@ from recon_dagster.engine.periods.blockers import shared_blockers, workflow_bloc
 from recon_dagster.engine.periods.figures import keep_snapshots
 from recon_dagster.engine.periods.freezing import freeze
 from recon_dagster.engine.periods.models import Blocker
-from recon_dagster.engine.periods.month import Month, checked_period
+from recon_dagster.engine.periods.month import SHORT_FILES_CARRIED, Month, checked_period
 from recon_dagster.engine.periods.status import (
     chosen_workflows,
     current_closes,
@@ -38,7 +38,7 @@ _CAN_BE_CARRIED = """
 def carry(
     step: Step, period: str, name: str | None, reason: str, revisions: Mapping[str, int | None] | None
 ) -> int:
-    """Carries the named cases, or all that are not yet carried. Returns how many.
+    """Carries the named cases and accounts whose files stop short, or else all of them. Returns how many.
 
     A case's revision, where given, is the one that the person saw.
     """
@@ -48,7 +48,13 @@ def carry(
     for workflow in chosen_workflows(step.workspace, db, name):
         if workflow.name in closed and closed[workflow.name].state == CloseState.CLOSED:
             continue
-        for row in Month(step.workspace, db, workflow, period).select(_CAN_BE_CARRIED):
+        month = Month(step.workspace, db, workflow, period)
+        for own in month.reach():
+            if own.is_short and (own.id in named if revisions is not None else not own.carried_by):
+                named.pop(own.id, None)
+                detail = {"period": period, "value": own.label, "reason": reason}
+                entries.append(audit.Entry(SHORT_FILES_CARRIED, workflow.name, own.id, detail, step.actor))
+        for row in month.select(_CAN_BE_CARRIED):
             if row["case_id"] in named if revisions is not None else not row["carried_by"]:
                 if named.pop(row["case_id"], None) not in (None, row["revision"]):
                     raise ConflictError(f"Case {row['case_id']} has changed since you saw it. Look again.")

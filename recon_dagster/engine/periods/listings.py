@@ -9,7 +9,7 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import in_currency
 from recon_dagster.core.text import counted, listed
 from recon_dagster.engine.cases.panels import Listing, Shown
-from recon_dagster.engine.periods.models import Decided, RollForward, Summary
+from recon_dagster.engine.periods.models import Decided, Reach, RollForward, Summary
 
 _NO_CASH = "No cash"
 _MOVEMENTS = {
@@ -34,6 +34,8 @@ def headline(summary: Summary) -> str:
         if summary.compared
         else f"Nothing could be compared in {files}"
     )
+    if short := summary.short_accounts:
+        agreed += f". The files of {counted(len(short), 'account')} stop before the month's end"
     if not summary.decided and not summary.open:
         return f"{agreed}." + " No case is open." * bool(summary.result_count)
     decided = counted(sum(own.cases for own in summary.decided), "case")
@@ -60,6 +62,11 @@ def figure_listings(summary: Summary) -> list[Listing]:
             [(own.files, own.days_due, own.days_delivered) for own in summary.expected],
         ),
         Listing("Delivered", ("Folder", "Files"), [(own.folder, own.files) for own in summary.delivered]),
+        Listing(
+            "How far the files reach",
+            ("Account", "Ours", "Theirs", "If short of the month's end"),
+            [(own.label, own.ours, own.theirs, _shortfall(own)) for own in summary.reach],
+        ),
         Listing(
             f"Roll-forward{since}",
             ("Currency", *_MOVEMENTS.values()),
@@ -148,6 +155,12 @@ def _roll_forward(currencies: Sequence[RollForward]) -> Iterator[Sequence[Shown]
             )
     if currencies:
         yield ("Cases", *(sum(getattr(own, name).cases for own in currencies) for name in _MOVEMENTS))
+
+
+def _shortfall(reach: Reach) -> str:
+    if not reach.is_short:
+        return ""
+    return f"{reach.carried_by}: {reach.carried_because}" if reach.carried_by else f"Not carried: {reach.id}"
 
 
 def _action(decided: Decided) -> str:

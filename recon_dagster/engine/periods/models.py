@@ -31,6 +31,8 @@ class BlockerKind(StrEnum):
     MISSING_DELIVERY = "missing_delivery"
     AWAITING_CONFIRMATION = "awaiting_confirmation"
     OPEN_CASE = "open_case"
+    SHORT_FILES = "files_stop_short"
+    OUT_OF_ORDER = "out_of_order"
     DOES_NOT_ADD_UP = "does_not_add_up"
     OUTDATED = "changed_before_signature"
 
@@ -131,6 +133,20 @@ class OpenCase(_Model):
     carried_because: str | None
 
 
+class Reach(_Model):
+    """How far an account's files reach."""
+
+    id: str
+    """What to name in order to carry it."""
+    label: str
+    ours: date | None
+    theirs: date | None
+    is_short: bool
+    """A side stops before the month's end."""
+    carried_by: str | None
+    carried_because: str | None
+
+
 class Summary(_Model):
     workflow: str
     title: str
@@ -150,6 +166,11 @@ class Summary(_Model):
     """Up to 100, those that differ first."""
     open_cases: list[OpenCase]
     """Up to 100: those not yet carried first, then by currency and cash."""
+    reach: list[Reach] = []
+
+    @property
+    def short_accounts(self) -> list[Reach]:
+        return [own for own in self.reach if own.is_short]
 
     @property
     def open_count(self) -> int:
@@ -157,7 +178,7 @@ class Summary(_Model):
 
     @property
     def is_empty(self) -> bool:
-        return not (self.result_count or self.roll_forward or self.decided or self.expected)
+        return not (self.result_count or self.roll_forward or self.decided or self.expected or self.reach)
 
 
 class Part(Summary):

@@ -14,13 +14,29 @@ from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.engine.contract import Workflow, Workspace
 from recon_dagster.engine.periods.figures import define_figures
-from recon_dagster.engine.periods.models import Amount, Expected, RollForward, Summary
+from recon_dagster.engine.periods.models import Amount, Expected, Reach, RollForward, Summary
 from recon_dagster.engine.periods.records import frozen_table
 from recon_dagster.engine.periods.scripts import run_script, used_by
 from recon_dagster.formats.months import bounds
 from recon_dagster.warehouse.tables import Connection, Row, scalar, select
 
 LISTED = 100
+SHORT_FILES_CARRIED = "short_files_carried"
+# The id holds the days, so an account must be carried again if its files then reach elsewhere.
+_REACH = f"""
+    WITH accounts AS (
+        SELECT upper(md5(json_array(partition_key, ours, theirs, $last::DATE)::VARCHAR)[:10]) AS id,
+               label, ours, theirs, is_short
+        FROM ({{}}) JOIN chosen_partitions USING (partition_key)
+        SEMI JOIN (FROM stated_figures WHERE day <= $last) USING (partition_key)
+    ),
+    carried AS (
+        SELECT DISTINCT ON (subject) subject AS id, actor AS carried_by,
+               detail ->> 'reason' AS carried_because
+        FROM audit_log WHERE event = '{SHORT_FILES_CARRIED}' AND workflow = $workflow ORDER BY position DESC
+    )
+    FROM accounts LEFT JOIN carried USING (id) ORDER BY NOT is_short, label
+"""
 _EARLIER_CASES = """
     CREATE OR REPLACE TEMP TABLE earlier_cases (
         case_id VARCHAR, day DATE, is_open BOOLEAN, cash DECIMAL(38,10), currency VARCHAR, is_previous BOOLEAN
@@ -133,10 +149,15 @@ class Month:
                     self._expected(r) for r in rules if r.folder.split("/")[0] == self.workflow.name
                 ],
                 "roll_forward": list(self._roll_forward()),
+                "reach": self.reach(),
                 **self.select(_TOTALS)[0],
                 **{name: self.select(query) for name, query in _LISTS.items()},
             }
         )
+
+    def reach(self) -> list[Reach]:
+        query = self.workflow.dating.reach
+        return [Reach(**row) for row in self.select(_REACH.format(query))] if query else []
 
     def digest(self) -> str:
         return digest(self.db.execute(_STANDING).fetchall())

@@ -12,7 +12,8 @@ _ACCOUNTS = f"""
 WITH items AS (
     -- One that was open at the start counts in the account's first month.
     SELECT *, last_day(greatest(day, min(day) FILTER (kind = 'entry') OVER (PARTITION BY partition_key)))
-              AS month
+              AS month,
+           json_array(item_id, day, amount, refs, counterparty, text)::VARCHAR AS wording
     FROM {_ITEMS}
 ),
 matches AS (
@@ -36,7 +37,7 @@ SELECT partition_key, month AS day, nullif(currency, '') AS currency, false AS c
        coalesce(sum(amount) FILTER (side = 'ours'), 0) AS ours,
        coalesce(sum(amount) FILTER (side = 'theirs'), 0) AS theirs,
        format('entries: {{}} of ours, {{}} of theirs, digest {{}}', count_if(side = 'ours'),
-              count_if(side = 'theirs'), md5(bit_xor(md5_number(item_id))::VARCHAR)[:8]) AS detail,
+              count_if(side = 'theirs'), md5(bit_xor(md5_number(wording))::VARCHAR)[:8]) AS detail,
        count(*) AS compared, count(*) FILTER (cleared_in <= month) AS matched,
        bool_or(match_id IS NULL AND items.day > covered) AS is_waiting, list(DISTINCT delivery_id) AS sources
 FROM items JOIN ledgers_accounts USING (partition_key) LEFT JOIN reach USING (partition_key)
@@ -65,11 +66,20 @@ SELECT partition_key, coalesce(as_of, day) AS day, compared, matched, sources,
                  'digest ' || md5(digest::VARCHAR)[:8]) AS detail
 FROM latest JOIN chosen_partitions USING (partition_key) LEFT JOIN differing USING (partition_key)
 """
+# As on the statement, a balance that was entered for the day says that nothing more was booked.
+_REACH = """
+SELECT partition_key, max(reach) FILTER (side = 'ours') AS ours,
+       max(reach) FILTER (side = 'theirs') AS theirs,
+       NOT bool_and(coalesce(covers_until >= $last OR day = $last, false)) AS is_short
+FROM ledgers_sides
+LEFT JOIN (FROM ledgers_entered_balances WHERE day = $last) USING (partition_key, side) GROUP BY ALL
+"""
 
 DATING = Dating(
     "an entry's booking date; for tables that are compared by key, the date that they are as of",
     figures=_ACCOUNTS,
     snapshots=_KEYED,
+    reach=_REACH,
     case_days=f"SELECT partition_key, 'item:' || item_id AS identity, day FROM {_ITEMS}",
     tables={
         "ledgers_items": f"FROM {_ITEMS} WHERE day BETWEEN $first AND $last",

@@ -28,11 +28,26 @@ pairs AS (
            if(signed.item IS NULL, NULL, struct_pack(signed.currency, signed.ours, signed.theirs, signed.detail)) AS was,
            if(now.item IS NULL, NULL, struct_pack(now.currency, now.ours, now.theirs, now.detail)) AS has
     FROM signed FULL JOIN now USING (partition_key, item)
+),
+-- As it clears, an item may come back under another name, so those that came and went are weighed together.
+candidates AS (
+    SELECT *, if(was IS NULL OR has IS NULL, NULL, item) AS weighed_as,
+           partition_key IN (FROM clearing_partitions) AND partition_key IN (SELECT partition_key FROM now)
+           AND coalesce(differed, bool_or(differed AND has IS NULL) OVER (PARTITION BY partition_key), false) AS may_clear
+    FROM pairs WHERE was IS DISTINCT FROM has
+),
+weighed AS (
+    SELECT *, coalesce(sum(was.ours) OVER own, 0) AS our_old, coalesce(sum(was.theirs) OVER own, 0) AS their_old,
+           coalesce(sum(has.ours) OVER own, 0) AS our_new, coalesce(sum(has.theirs) OVER own, 0) AS their_new,
+           least(min(was.currency) OVER own, min(has.currency) OVER own)
+               IS NOT DISTINCT FROM greatest(max(was.currency) OVER own, max(has.currency) OVER own) AS keeps_currency
+    FROM candidates WINDOW own AS (PARTITION BY partition_key, may_clear, weighed_as)
 )
--- As it clears, an item may come back under another name.
-SELECT *, partition_key IN (FROM clearing_partitions)
-          AND coalesce(differed, bool_or(differed AND has IS NULL) OVER (PARTITION BY partition_key), false) AS clears
-FROM pairs WHERE was IS DISTINCT FROM has;
+-- Only movement within the signed difference is clearing.
+SELECT partition_key, item, agrees, was, has,
+       may_clear AND keeps_currency AND least(our_new, their_new) >= least(our_old, their_old)
+                 AND greatest(our_new, their_new) <= greatest(our_old, their_old) AS clears
+FROM weighed;
 
 INSERT INTO period_cleared BY NAME
 SELECT $close_id AS close_id, $workflow AS workflow, partition_key, item, unnest(has)
