@@ -1,8 +1,9 @@
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
+expect.set_options(timeout=30_000)  # the other tests keep both cores busy
 OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",

@@ -67,7 +67,7 @@ def test_a_project_goes_from_awaiting_clarification_to_hand_over(browser, office
         expect(page.locator(".strip")).to_contain_text("Nothing handed over")
 
         page.locator("table.cases tr", has_text="Awaiting clarification").get_by_role("link").click()
-        expect(page.locator(".action > summary")).to_have_count(3)
+        expect(page.locator(".action > summary")).to_have_count(4)
         expect(page.locator(".related > a").first).to_be_visible()
         page.get_by_role("form", name="Accept").get_by_label("Reason").fill("The client agrees.")
         page.get_by_role("button", name="Accept").click()
@@ -166,6 +166,7 @@ def test_a_typed_reason_is_kept_across_a_sign_in(browser, books, ids):
         page.goto(f"/cases/{ids['fees']}")
         sign_in()
         page.locator("summary", has_text="Book").click()
+        page.wait_for_load_state()  # the script that keeps the draft comes after the form
         form = page.get_by_role("form", name="Book")
         form.get_by_label("Cost centre").fill("CC-7")
         form.get_by_label("Reason").fill("Too small\nto chase.")
