@@ -8,6 +8,7 @@ from pathlib import Path
 import duckdb
 import pytest
 from argon2 import PasswordHasher, profiles
+from dagster._core.storage.defs_state.base import set_defs_state_storage
 from hypothesis import HealthCheck, settings
 
 from recon_dagster.core import clock
@@ -65,6 +66,13 @@ def own_environment(monkeypatch, tmp_path):
         ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("RECON_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture(autouse=True)
+def own_dagster_state():
+    """An instance that is entered twice, as Dagster's test contexts do, stays Dagster's current one."""
+    with set_defs_state_storage(None):
+        yield
 
 
 @pytest.fixture

@@ -158,9 +158,9 @@ def test_other_ways_to_state_the_same(read, name, content):
     assert figures(read(name, content)) == {"Atlas": [("ORME Zoé", 10, 4000)]}
 
 
-def test_an_unknown_currency_is_not_the_default_one(read):
+def test_another_currency_is_not_the_default_one(read):
     (statement,) = read("a.txt", "- A\nORME Zoé 1j 400 HUF\nPIN Léa 1j ₽400\nBUIS Éloi 1j 400 HT")
-    assert [claim.currency for claim in statement.claims] == ["HUF", "₽", ""]
+    assert [claim.currency for claim in statement.claims] == ["HUF", "RUB", ""]
 
 
 def test_an_attached_table_counts_unless_the_message_itself_lists_workers(read):

@@ -166,7 +166,7 @@ def test_a_typed_reason_is_kept_across_a_sign_in(browser, books, ids):
         page.goto(f"/cases/{ids['fees']}")
         sign_in()
         page.locator("summary", has_text="Book").click()
-        page.wait_for_load_state()  # the script that keeps the draft comes after the form
+        page.wait_for_load_state()  # until the script that keeps the draft has run
         form = page.get_by_role("form", name="Book")
         form.get_by_label("Cost centre").fill("CC-7")
         form.get_by_label("Reason").fill("Too small\nto chase.")

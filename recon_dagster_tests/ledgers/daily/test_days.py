@@ -66,7 +66,7 @@ def test_a_gap_is_a_case_until_the_missing_statement_comes(books, travel):
 
 def test_a_wrong_sum_is_a_case_though_every_entry_matches(books):
     for side in ("ours", "theirs"):
-        books.drop(f"ledgers/bank/{side}/a.sta", mt940([RENT, SALE]).replace("EUR450,00", "EUR451,00"))
+        books.drop(f"ledgers/bank/{side}/{side}.sta", mt940([RENT, SALE]).replace("EUR450,00", "EUR451,00"))
     books.settle()
     assert (books.verdict, books.open_amounts, books.kinds) == ("differs", [], ["wrong_sum"] * 2)
 
