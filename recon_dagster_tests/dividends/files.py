@@ -61,7 +61,8 @@ def deliver(office, books=None, custody=None, name="file.csv"):
     """Returns the open cases, and the partitions that were compared."""
     for side, rows in (("books", books), ("custody", custody)):
         if rows is not None:
-            office.drop(f"dividends/{side}/{name}", rows if isinstance(rows, str) else table(*rows))
+            own_name = f"booked-{name}" if (side, name) == ("books", "file.csv") else name
+            office.drop(f"dividends/{side}/{own_name}", rows if isinstance(rows, str) else table(*rows))
     compared = [key for work in office.settle() if work.kind == JobKind.COMPARE for key in work.keys]
     return [(case["subject"], case["kind"]) for case in office.cases()], compared
 
