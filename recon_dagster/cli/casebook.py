@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from recon_dagster.cli.common import AsJson, existing_workspace, say, say_json, say_table
+from recon_dagster.cli.common import AsJson, acting, existing_workspace, say, say_json, say_table
 from recon_dagster.cli.routine import read_attachments
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.money import in_currency
@@ -112,12 +112,9 @@ def forget(
 ) -> None:
     """Take an answer back. The next run asks again."""
     from recon_dagster.engine.cases import answering
-    from recon_dagster.engine.contract import Step
 
-    workspace = existing_workspace()
-    actor = person(workspace, by)
-    with workspace.warehouse.transaction() as db:
-        answer = answering.forget(Step(workspace, db, actor), answer_id)
+    with acting(by) as step:
+        answer = answering.forget(step, answer_id)
     say(f"Forgotten: {one_line(answer.text)}")
 
 
@@ -240,9 +237,7 @@ def _verify_pack(pack: Path, fingerprint: str | None) -> None:
 def _request(what: str, message_ids: list[str], by: str | None, address: str = "") -> None:
     from recon_dagster.casebook.mail import outbox
 
-    workspace = existing_workspace()
-    actor = person(workspace, by)
-    with workspace.warehouse.transaction() as db:
-        messages = [outbox.request(db, message_id, what, actor, address) for message_id in message_ids]
+    with acting(by) as step:
+        messages = [outbox.request(step.db, own, what, step.actor, address) for own in message_ids]
     for message in messages:
         say(f"Message {message['message_id']} is {message['state']}.")

@@ -1,6 +1,7 @@
 """What the commands share: the workspace, and printing."""
 
 import sys
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,9 +10,10 @@ from recon_dagster.core.canonical import RawJson, to_json
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import one_line, printable, text_table
 from recon_dagster.engine.cases.panels import shown
+from recon_dagster.engine.options import person
 
 if TYPE_CHECKING:
-    from recon_dagster.engine.contract import Workspace
+    from recon_dagster.engine.contract import Step, Workspace
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
@@ -39,6 +41,11 @@ def existing_workspace() -> "Workspace":
             f"There is no workspace at {workspace.home}. Set RECON_HOME, or run `recon init`.{hint}"
         )
     return workspace
+
+
+def acting(by: str | None) -> AbstractContextManager["Step"]:
+    workspace = existing_workspace()
+    return workspace.acting(person(workspace, by))
 
 
 def say(text: str = "") -> None:

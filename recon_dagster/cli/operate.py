@@ -82,13 +82,11 @@ def up(
 
 def _run_demo(workspace: "Workspace") -> bool:
     """Also closes the first month of the dividend samples, and leaves the next one open."""
-    from recon_dagster.engine.contract import Step
     from recon_dagster.engine.periods import closing, listings
 
     if not _run(workspace):
         return False
-    with workspace.warehouse.transaction() as db:
-        step = Step(workspace, db, "Demo analyst")
+    with workspace.acting("Demo analyst") as step:
         closing.carry(step, *_DEMO_MONTH, "Raised with the custodian.", None)
         closes = closing.close(step, *_DEMO_MONTH, "The demo's closed month.")
     say(listings.outcome(closes))

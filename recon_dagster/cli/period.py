@@ -1,22 +1,21 @@
 """Commands for month-end."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from recon_dagster.cli.common import AsJson, existing_workspace, say, say_json
+from recon_dagster.cli.common import AsJson, acting, existing_workspace, say, say_json
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import counted, one_line, text_table
 from recon_dagster.engine.cases.panels import Listing, shown
-from recon_dagster.engine.options import Person, Reason, person
+from recon_dagster.engine.options import Person, Reason
 
 if TYPE_CHECKING:
     from recon_dagster.casebook.periods.closes import Close
-    from recon_dagster.engine.contract import Step, Workspace
+    from recon_dagster.engine.contract import Workspace
     from recon_dagster.engine.periods.models import Status
 
 app = typer.Typer(invoke_without_command=True)
@@ -66,7 +65,7 @@ def carry(
 
     if everything == bool(case_ids):
         raise ReconError("Name the cases to carry forward, or else give --all.")
-    with _acting(by) as step:
+    with acting(by) as step:
         count = closing.carry(step, period, workflow, reason, dict.fromkeys(case_ids) if case_ids else None)
     say(f"Carried {counted(count, 'case')} forward.")
 
@@ -85,7 +84,7 @@ def close(
     """Freeze the month. Where accounts exist, it takes effect when another person signs."""
     from recon_dagster.engine.periods import closing
 
-    with _acting(by) as step:
+    with acting(by) as step:
         closes = closing.close(step, period, workflow, reason, nothing_due=nothing_due)
     _tell(step.workspace, closes, workflow, as_json)
 
@@ -103,7 +102,7 @@ def sign(
     """As the second person, let a close take effect. Refused if its figures have changed since."""
     from recon_dagster.engine.periods import closing
 
-    with _acting(by) as step:
+    with acting(by) as step:
         closes = closing.sign(step, period, workflow, close_ids or ())
     _tell(step.workspace, closes, workflow, as_json)
 
@@ -119,7 +118,7 @@ def reopen(
     """Open a month again, with a reason. The close is kept, with its pack."""
     from recon_dagster.engine.periods import closing
 
-    with _acting(by) as step:
+    with acting(by) as step:
         closes = closing.reopen(step, period, workflow, reason)
     _tell(step.workspace, closes, workflow, as_json)
 
@@ -144,16 +143,6 @@ def pack(
     if as_json:
         return say_json({"path": str(target), "fingerprint": made.fingerprint})
     return say(f"Wrote {target}. Keep its fingerprint somewhere else:\n{made.fingerprint}")
-
-
-@contextmanager
-def _acting(by: str | None) -> Iterator["Step"]:
-    from recon_dagster.engine.contract import Step
-
-    workspace = existing_workspace()
-    actor = person(workspace, by)
-    with workspace.warehouse.transaction() as db:
-        yield Step(workspace, db, actor)
 
 
 def _status(workspace: "Workspace", period: str, workflow: str | None) -> "Status":

@@ -1,14 +1,12 @@
 """Commands for standing rules, write-offs, attachments, and the sources and causes of cases."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from recon_dagster.cli.common import AsJson, existing_workspace, say, say_json, say_table
+from recon_dagster.cli.common import AsJson, acting, existing_workspace, say, say_json, say_table
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.money import cash_text
 from recon_dagster.engine.options import Person, Reason, ReasonCode, person
@@ -16,7 +14,7 @@ from recon_dagster.engine.options import Person, Reason, ReasonCode, person
 if TYPE_CHECKING:
     from recon_dagster.engine.cases.attachments import Attachment
     from recon_dagster.engine.cases.standing_rules import Rule
-    from recon_dagster.engine.contract import Step, Workspace
+    from recon_dagster.engine.contract import Workspace
 
 app = typer.Typer()
 rules_app = typer.Typer(invoke_without_command=True)
@@ -90,7 +88,7 @@ def add(
     from recon_dagster.casebook.cases import get_case
     from recon_dagster.engine.cases import rule_figures, standing_rules
 
-    with _step(by) as step:
+    with acting(by) as step:
         case = get_case(step.db, case_id)
         terms = standing_rules.typed_terms(case, up_to, monthly_cap, until)
         seen = rule_figures.preview(step.db, standing_rules.scope_of(case), terms)
@@ -104,7 +102,7 @@ def confirm(rule_id: RuleId, by: Person = None) -> None:
     """As a second person, let a rule take effect."""
     from recon_dagster.engine.cases import standing_rules
 
-    with _step(by) as step:
+    with acting(by) as step:
         rule = standing_rules.confirm_rule(step, rule_id)
     _say_rule(rule)
 
@@ -114,7 +112,7 @@ def end(rule_id: RuleId, reason: Reason, by: Person = None) -> None:
     """End a rule, or turn one down. What it has accepted stays accepted."""
     from recon_dagster.engine.cases import standing_rules
 
-    with _step(by) as step:
+    with acting(by) as step:
         rule = standing_rules.end_rule(step, rule_id, reason)
     _say_rule(rule)
 
@@ -165,7 +163,7 @@ def attach(case_id: str, files: list[Path], by: Person = None) -> None:
     from recon_dagster.engine.cases import attachments
 
     read = read_attachments(existing_workspace(), files)
-    with _step(by) as step:
+    with acting(by) as step:
         case = get_case(step.db, case_id)
         rows = attachments.attach(step, case, read, case.decision_id)
     for row in rows:
@@ -216,16 +214,6 @@ def read_attachments(workspace: "Workspace", paths: list[Path]) -> "list[Attachm
         with path.open("rb") as file:
             attachments.append(read_attachment(workspace, path.name, file))
     return attachments
-
-
-@contextmanager
-def _step(by: str | None) -> "Iterator[Step]":
-    from recon_dagster.engine.contract import Step
-
-    workspace = existing_workspace()
-    actor = person(workspace, by)
-    with workspace.warehouse.transaction() as db:
-        yield Step(workspace, db, actor)
 
 
 def _say_rule(rule: "Rule") -> None:

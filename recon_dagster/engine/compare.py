@@ -57,10 +57,32 @@ def run_stages(run: Run, workflow: Workflow) -> dict[str, Outcome]:
     outcomes = dict.fromkeys(run.keys, Outcome())
     for stage in workflow.stages:
         for key, outcome in stage.compute(run).items():
-            outcomes[key] = outcomes[key].followed_by(outcome)
+            outcomes[key] = _combined(outcomes[key], outcome)
         for table in stage.stored:
             run.drafts.add(table, {key: outcome.rows.get(table, ()) for key, outcome in outcomes.items()})
     return outcomes
+
+
+def _combined(earlier: Outcome, later: Outcome) -> Outcome:
+    judged = later if later.verdict else earlier
+    findings = [
+        replace(finding, detail={**finding.detail, **added})
+        if (added := later.added_detail.get(finding.identity))
+        else finding
+        for finding in earlier.findings
+    ]
+    return Outcome(
+        judged.verdict,
+        judged.compared,
+        judged.matched,
+        {**earlier.rows, **later.rows},
+        [*findings, *later.findings],
+        [*earlier.fetches, *later.fetches],
+        earlier.withheld or later.withheld,
+        later.report or earlier.report,
+        [*earlier.questions, *later.questions],
+        earlier.closes_cases and later.closes_cases,
+    )
 
 
 def result_digests(db: Connection, workflow: Workflow, keys: Sequence[str]) -> dict[str, str]:

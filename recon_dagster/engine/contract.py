@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
@@ -34,6 +34,11 @@ class Workspace(Home):
     """`RECON_HOME`, with the workflows that run in it."""
 
     workflows: Mapping[str, Workflow]
+
+    @contextmanager
+    def acting(self, actor: str) -> Iterator[Step]:
+        with self.warehouse.transaction() as db:
+            yield Step(self, db, actor)
 
 
 @dataclass(frozen=True)
@@ -124,27 +129,6 @@ class Outcome:
     closes_cases: bool = True  # if not, a finding that is gone proves nothing, and its case stays as it is
     # By identity, what it adds to the `detail` of findings that an earlier stage made.
     added_detail: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
-
-    def followed_by(self, later: Outcome) -> Outcome:
-        judged = later if later.verdict else self
-        findings = [
-            replace(finding, detail={**finding.detail, **added})
-            if (added := later.added_detail.get(finding.identity))
-            else finding
-            for finding in self.findings
-        ]
-        return Outcome(
-            judged.verdict,
-            judged.compared,
-            judged.matched,
-            {**self.rows, **later.rows},
-            [*findings, *later.findings],
-            [*self.fetches, *later.fetches],
-            self.withheld or later.withheld,
-            later.report or self.report,
-            [*self.questions, *later.questions],
-            self.closes_cases and later.closes_cases,
-        )
 
 
 @dataclass(frozen=True)

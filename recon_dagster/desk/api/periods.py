@@ -1,14 +1,11 @@
 """Month-end in the API. A period is a month, as YYYY-MM."""
 
-from collections.abc import Callable
-
 from fastapi import APIRouter
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, ConfigDict
 
 from recon_dagster.desk.pages import periods as pages
-from recon_dagster.desk.serving.visit import Visit, Visiting
-from recon_dagster.engine.contract import Step
+from recon_dagster.desk.serving.visit import Visiting
 from recon_dagster.engine.periods import closing, status
 from recon_dagster.engine.periods.models import ListedPeriod, Status
 
@@ -62,51 +59,36 @@ def get_period(visit: Visiting, period: str, workflow: str = "") -> Status:
 def carry_cases(visit: Visiting, period: str, request: Carrying) -> Status:
     """Carries open cases into the next month."""
     named = None if request.cases is None else dict.fromkeys(request.cases)
-    return _act(
-        visit,
-        period,
-        request,
-        lambda step: closing.carry(step, period, request.workflow, request.reason, named),
-    )
+    with visit.acting() as step:
+        closing.carry(step, period, request.workflow, request.reason, named)
+    return get_period(visit, period, request.workflow)
 
 
 @router.post("/{period}/close")
 def close_period(visit: Visiting, period: str, request: Closing) -> Status:
     """Freezes the month. It takes effect when another person signs."""
-    return _act(
-        visit,
-        period,
-        request,
-        lambda step: closing.close(
-            step, period, request.workflow, request.reason, nothing_due=request.nothing_due
-        ),
-    )
+    with visit.acting() as step:
+        closing.close(step, period, request.workflow, request.reason, nothing_due=request.nothing_due)
+    return get_period(visit, period, request.workflow)
 
 
 @router.post("/{period}/sign")
 def sign_period(visit: Visiting, period: str, request: Signing) -> Status:
     """Lets a close take effect, unless its figures have changed since."""
-    return _act(
-        visit, period, request, lambda step: closing.sign(step, period, request.workflow, request.close_ids)
-    )
+    with visit.acting() as step:
+        closing.sign(step, period, request.workflow, request.close_ids)
+    return get_period(visit, period, request.workflow)
 
 
 @router.post("/{period}/reopen")
 def reopen_period(visit: Visiting, period: str, request: Reopening) -> Status:
     """Opens the month again. The close is kept, with its pack."""
-    return _act(
-        visit, period, request, lambda step: closing.reopen(step, period, request.workflow, request.reason)
-    )
+    with visit.acting() as step:
+        closing.reopen(step, period, request.workflow, request.reason)
+    return get_period(visit, period, request.workflow)
 
 
 @router.get("/{period}/pack", response_class=FileResponse)
 def get_pack(visit: Visiting, period: str, workflow: str = "", close: int | None = None) -> FileResponse:
     """The auditor's zip, with its fingerprint in `X-Pack-Fingerprint`. `close` names an earlier close."""
     return pages.pack(visit, period, workflow, close)
-
-
-def _act(visit: Visit, period: str, request: _Request, act: Callable[[Step], object]) -> Status:
-    actor = visit.actor
-    with visit.workspace.warehouse.transaction() as db:
-        act(Step(visit.workspace, db, actor))
-    return get_period(visit, period, request.workflow)

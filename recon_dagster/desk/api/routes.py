@@ -16,7 +16,6 @@ from recon_dagster.desk.work.uploads import Dropped, follow, receive
 from recon_dagster.engine.cases import answering
 from recon_dagster.engine.cases.decide import Request, decide_in
 from recon_dagster.engine.cases.story import story_document, tell_story
-from recon_dagster.engine.contract import Step
 
 SUMMARY = (
     "Cases, decisions, uploads and matching. Money is a decimal string, dates are ISO, and times are UTC."
@@ -50,11 +49,10 @@ def get_case(visit: Visiting, case_id: str) -> models.CaseStory:
 @router.post("/cases/{case_id}/decisions")
 def decide_case(visit: Visiting, case_id: str, decision: models.Decision) -> models.Case:
     """Decides, confirms, reopens, puts off, comments or assigns, in the name of the token's account."""
-    actor = visit.actor
-    with visit.workspace.warehouse.transaction() as db:
-        require_case(db, case_id)
-        case = decide_in(Step(visit.workspace, db, actor), Request(case_id, **decision.model_dump()))
-        decided = how_decided(db, case)
+    with visit.acting() as step:
+        require_case(step.db, case_id)
+        case = decide_in(step, Request(case_id, **decision.model_dump()))
+        decided = how_decided(step.db, case)
     if decision.action not in ("assign", "comment"):
         visit.resume()
     return models.Case.model_validate(
@@ -72,9 +70,8 @@ def list_answers(visit: Visiting) -> list[models.Answer]:
 @router.delete("/answers/{answer_id}")
 def forget_answer(visit: Visiting, answer_id: str) -> models.Answer:
     """Takes an answer back, so that its question is asked again."""
-    actor = visit.actor
-    with visit.workspace.warehouse.transaction() as db:
-        answer = answering.forget(Step(visit.workspace, db, actor), answer_id)
+    with visit.acting() as step:
+        answer = answering.forget(step, answer_id)
     visit.resume()
     return models.Answer.model_validate({"id": answer.answer_id, **vars(answer)})
 

@@ -17,7 +17,6 @@ from recon_dagster.desk.work.results import require_case
 from recon_dagster.engine.bench import Money
 from recon_dagster.engine.cases import attachments, causes, rule_figures, standing_rules, write_off_batches
 from recon_dagster.engine.cases.write_offs import lines_where
-from recon_dagster.engine.contract import Step
 from recon_dagster.warehouse.tables import Connection
 
 router = APIRouter()
@@ -174,9 +173,9 @@ def attach_files(
 ) -> list[Attached]:
     """Attaches files to a case, and to its decision if it has one."""
     actor, read = visit.actor, case_pages.read_attachments(visit, files)
-    with visit.workspace.warehouse.transaction() as db:
-        case = require_case(db, case_id)
-        rows = attachments.attach(Step(visit.workspace, db, actor), case, read, case.decision_id)
+    with visit.workspace.acting(actor) as step:
+        case = require_case(step.db, case_id)
+        rows = attachments.attach(step, case, read, case.decision_id)
     return [Attached(**row) for row in rows]
 
 
@@ -210,24 +209,21 @@ def preview_standing_rule(
 @router.post("/cases/{case_id}/rule", status_code=201)
 def make_standing_rule(visit: Visiting, case_id: str, rule: NewRule) -> StandingRule:
     """Makes a rule for this case's source, cause and currency. With accounts, it awaits a second person."""
-    actor = visit.actor
-    with visit.workspace.warehouse.transaction() as db:
-        case, step = require_case(db, case_id), Step(visit.workspace, db, actor)
+    with visit.acting() as step:
+        case = require_case(step.db, case_id)
         terms = standing_rules.typed_terms(case, rule.up_to, rule.monthly_cap, rule.until)
-        made = _shown(
-            db, standing_rules.make_rule(step, case, terms, rule.name, rule.reason, rule.reason_code)
-        )
+        made = standing_rules.make_rule(step, case, terms, rule.name, rule.reason, rule.reason_code)
+        shown = _shown(step.db, made)
     visit.resume()
-    return made
+    return shown
 
 
 @router.post("/rules/{rule_id}/confirmation")
 def confirm_standing_rule(visit: Visiting, rule_id: RuleId) -> StandingRule:
     """As a second person, lets a rule take effect."""
-    actor = visit.actor
-    with visit.workspace.warehouse.transaction() as db:
-        require_rule(db, rule_id)
-        confirmed = _shown(db, standing_rules.confirm_rule(Step(visit.workspace, db, actor), rule_id))
+    with visit.acting() as step:
+        require_rule(step.db, rule_id)
+        confirmed = _shown(step.db, standing_rules.confirm_rule(step, rule_id))
     visit.resume()
     return confirmed
 
@@ -235,10 +231,9 @@ def confirm_standing_rule(visit: Visiting, rule_id: RuleId) -> StandingRule:
 @router.post("/rules/{rule_id}/ending")
 def end_standing_rule(visit: Visiting, rule_id: RuleId, ending: RuleEnding) -> StandingRule:
     """Ends a rule, or turns one down. What it has accepted stays accepted."""
-    actor = visit.actor
-    with visit.workspace.warehouse.transaction() as db:
-        require_rule(db, rule_id)
-        return _shown(db, standing_rules.end_rule(Step(visit.workspace, db, actor), rule_id, ending.reason))
+    with visit.acting() as step:
+        require_rule(step.db, rule_id)
+        return _shown(step.db, standing_rules.end_rule(step, rule_id, ending.reason))
 
 
 @router.get("/write-offs")

@@ -94,8 +94,8 @@ def reopen(visit: Submitting, period: str, workflow: Field = "", reason: Field =
 def _act(visit: Visit, period: str, workflow: str, act: Callable[[Step], str]) -> Response:
     actor, period = visit.actor, checked_period(period)
     try:
-        with visit.workspace.warehouse.transaction() as db:
-            notice = act(Step(visit.workspace, db, actor))
+        with visit.workspace.acting(actor) as step:
+            notice = act(step)
     except ReconError as error:
         # The page lists the blockers that follow the first line.
         return _page(visit, period, workflow, status_of(error), str(error).partition("\n")[0])

@@ -64,8 +64,8 @@ def decide_several(
         requests = [_request(entry, action, reason, taken, code) for entry in selected]
         if not requests:
             raise ReconError("Select at least one case.")
-        with visit.workspace.warehouse.transaction() as db:
-            cases = _decide_all(Step(visit.workspace, db, actor), requests)
+        with visit.workspace.acting(actor) as step:
+            cases = _decide_all(step, requests)
     except ReconError as error:
         typed = {"selected": selected, "action": action, "reason": reason, "value": value}
         typed |= {"reason_code": reason_code, "until": until}

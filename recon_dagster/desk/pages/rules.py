@@ -13,7 +13,6 @@ from recon_dagster.desk.work.queue import Filters, find_cases
 from recon_dagster.desk.work.results import NotFoundError, require_case
 from recon_dagster.engine.cases import causes, rule_figures, standing_rules
 from recon_dagster.engine.cases.standing_rules import Rule, scope_of
-from recon_dagster.engine.contract import Step
 from recon_dagster.warehouse.tables import Connection
 
 router = APIRouter()
@@ -64,10 +63,8 @@ def confirm_or_end(
     action: Annotated[Literal["confirm", "end"], Form()],
     reason: Annotated[str, Form()] = "",
 ) -> Response:
-    actor = visit.actor
     try:
-        with visit.workspace.warehouse.transaction() as db:
-            step = Step(visit.workspace, db, actor)
+        with visit.acting() as step:
             if action == "confirm":
                 changed = standing_rules.confirm_rule(step, rule_id)
             else:
@@ -101,14 +98,11 @@ def make_rule(
     )
     if not make:
         return _form_page(visit, case_id, typed)
-    actor = visit.actor
     try:
-        with visit.workspace.warehouse.transaction() as db:
-            case = require_case(db, case_id)
+        with visit.acting() as step:
+            case = require_case(step.db, case_id)
             terms = standing_rules.typed_terms(case, up_to, monthly_cap, until)
-            made = standing_rules.make_rule(
-                Step(visit.workspace, db, actor), case, terms, name, reason, reason_code
-            )
+            made = standing_rules.make_rule(step, case, terms, name, reason, reason_code)
     except ReconError as error:
         return _form_page(visit, case_id, typed, error)
     visit.resume()

@@ -3,6 +3,7 @@
 import hmac
 import re
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -20,7 +21,7 @@ from recon_dagster.desk.serving.runner import Runner
 from recon_dagster.desk.serving.standby import DeskWorkspace
 from recon_dagster.desk.work.overview import waiting_counts
 from recon_dagster.desk.work.results import NotFoundError
-from recon_dagster.engine.contract import Workflow
+from recon_dagster.engine.contract import Step, Workflow
 from recon_dagster.warehouse.store import WarehouseUnavailableError
 from recon_dagster.workspace.desk_settings import DeskSettings
 
@@ -55,6 +56,9 @@ class Visit:
         if not self.visitor or not self.visitor.may_decide:
             raise HTTPException(403, "Viewers can read but not change anything. Ask for the analyst role.")
         return self.visitor.name
+
+    def acting(self) -> AbstractContextManager[Step]:
+        return self.workspace.acting(self.actor)
 
     def came_from(self, otherwise: str = "/") -> str:
         """The page whose form was sent. Its browser names it to this site alone."""

@@ -36,8 +36,8 @@ def reading(visit: Visit, name: str, key: str) -> Iterator[Reading]:
 @contextmanager
 def changing(visit: Visit, name: str, key: str) -> Iterator[Changing]:
     """One transaction in the visitor's name. The run that follows brings the cases in step."""
-    workflow, actor = get_workflow(visit.workspace, name), visit.actor
-    with visit.workspace.warehouse.transaction() as db:
-        bench, partition = get_bench(db, workflow, key)
-        yield Changing(bench, Step(visit.workspace, db, actor), partition["partition_key"])
+    workflow = get_workflow(visit.workspace, name)
+    with visit.acting() as step:
+        bench, partition = get_bench(step.db, workflow, key)
+        yield Changing(bench, step, partition["partition_key"])
     visit.resume()

@@ -82,8 +82,8 @@ def outcome_text(case: Case, action: str) -> str:
 
 
 def decide(workspace: Workspace, request: Request, actor: str) -> Case:
-    with workspace.warehouse.transaction() as db:
-        return decide_in(Step(workspace, db, actor), request)
+    with workspace.acting(actor) as step:
+        return decide_in(step, request)
 
 
 def decide_in(step: Step, request: Request) -> Case:

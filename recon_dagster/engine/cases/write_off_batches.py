@@ -61,19 +61,18 @@ class Export:
 
 def export(workspace: Workspace, actor: str) -> Export:
     with workspace.lock("write-offs"):
-        with workspace.warehouse.transaction() as db:
+        with workspace.acting(actor) as step:
             if workspace.journal.open_gap():
                 raise ReconError(
                     "No write-off is exported yet: some may have gone out before the restore. Look for the "
                     "due ones' ids in the booking system. Then `recon outbox caught-up` lets them go."
                 )
-            step = Step(workspace, db, actor)
             recover_exports(step)
-            pending = {case_id for (case_id,) in db.execute(_BEING_COMPARED).fetchall()}
-            due = lines_where(db, state=LineState.DUE.value)
+            pending = {case_id for (case_id,) in step.db.execute(_BEING_COMPARED).fetchall()}
+            due = lines_where(step.db, state=LineState.DUE.value)
             # Numbers are skipped for the batches that a gap in the journal may hide.
             skipped = sum(line["detail"]["jump"] for line in workspace.journal.lines(GAP))
-            batch = max(scalar(db, "SELECT coalesce(max(batch), 0) FROM write_off_lines"), skipped) + 1
+            batch = max(scalar(step.db, "SELECT coalesce(max(batch), 0) FROM write_off_lines"), skipped) + 1
             lines = [
                 replace(line, state=LineState.EXPORTED, batch=batch, exported_at=clock.now())
                 for line in due
@@ -82,7 +81,7 @@ def export(workspace: Workspace, actor: str) -> Export:
             store(step, EXPORTED, lines)
             if lines:
                 write_whole(_staging(workspace) / file_name(batch), batch_csv(lines))
-            recorded = {file_name(row["batch"]) for row in batches(db)}
+            recorded = {file_name(row["batch"]) for row in batches(step.db)}
         files = _publish(workspace, recorded)
     return Export(batch if lines else None, lines, files, len(due) - len(lines))
 

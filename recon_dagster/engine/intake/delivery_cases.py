@@ -47,8 +47,8 @@ def reporting_reference_faults(workspace: Workspace, workflow: str) -> Iterator[
         finding = Finding(
             "reference", "unreadable_file", error.file, Severity.MAJOR, summary, {"reason": summary}
         )
-        with workspace.warehouse.transaction() as db:
-            file_findings(Step(workspace, db, audit.SYSTEM), workflow, REFERENCE_CASES, [finding])
+        with workspace.acting(audit.SYSTEM) as step:
+            file_findings(step, workflow, REFERENCE_CASES, [finding])
         raise
 
 

@@ -65,12 +65,11 @@ def take_in(workspace: Workspace, workflow: Workflow, *, refresh: bool = False) 
         answers = workspace.answers(name) if arrivals else Answers()
         readings = (r for a in arrivals if (r := _read_arrival(workspace, workflow, a, answers)))
         taken += _commit(workspace, workflow, readings)
-        with workspace.warehouse.transaction() as db:
-            step = Step(workspace, db, audit.SYSTEM)
+        with workspace.acting(audit.SYSTEM) as step:
             _receive_answers(step, workflow)
             for service in workflow.services:
                 if refresh and service.refresh:
-                    request_fetches(db, name, service.refresh(step, name))
+                    request_fetches(step.db, name, service.refresh(step, name))
             delivery_cases.sync_delivery_cases(step, name)
         publish_staged(workspace, workflow)
     return taken
@@ -171,11 +170,10 @@ def _read(
 def _commit(workspace: Workspace, workflow: Workflow, readings: Iterable[_Reading]) -> list[Delivery]:
     taken: list[Delivery] = []
     for batch in _batches(readings):
-        with workspace.warehouse.transaction() as db:
-            step = Step(workspace, db, audit.SYSTEM)
+        with workspace.acting(audit.SYSTEM) as step:
             with recording(step, workflow, [reading.delivery for reading in batch]) as recorder:
                 recorded = [_record(recorder, reading) for reading in batch]
-            if not is_being_read_again(db, workflow.name):
+            if not is_being_read_again(step.db, workflow.name):
                 delivery_cases.sync_delivery_cases(step, workflow.name)
         for reading, delivery in zip(batch, recorded, strict=True):
             if reading.arrival and reading.arrival.is_unchanged():

@@ -176,9 +176,8 @@ def _reading(workspace: Workspace, account: str) -> Iterator[tuple[Connection, s
 @contextmanager
 def _changing(workspace: Workspace, account: str, by: str | None) -> Iterator[tuple[Step, str]]:
     _require_warehouse(workspace)
-    actor = person(workspace, by)
-    with workspace.warehouse.transaction() as db:
-        yield Step(workspace, db, actor), _key(db, account)
+    with workspace.acting(person(workspace, by)) as step:
+        yield step, _key(step.db, account)
 
 
 def _require_warehouse(workspace: Workspace) -> None:

@@ -7,7 +7,6 @@ from recon_dagster.desk.serving.visit import PageNumber, Submitting, Visit, Visi
 from recon_dagster.desk.work.results import NotFoundError, get_workflow
 from recon_dagster.desk.work.sources import offer_pair, tables_among
 from recon_dagster.engine.cases import answering
-from recon_dagster.engine.contract import Step
 from recon_dagster.engine.intake.delivery_cases import standing_refusals
 from recon_dagster.engine.sources import reference
 from recon_dagster.engine.sources.listing import described, list_sources
@@ -35,9 +34,8 @@ def sources(visit: Visiting, workflow: str = "", page: PageNumber = 1) -> Respon
 
 @router.post("/answers/{answer_id}")
 def forget(visit: Submitting, answer_id: str) -> Response:
-    actor = visit.actor
-    with visit.workspace.warehouse.transaction() as db:
-        answer = answering.forget(Step(visit.workspace, db, actor), answer_id)
+    with visit.acting() as step:
+        answer = answering.forget(step, answer_id)
     visit.resume()
     return visit.redirect(f"/sources?workflow={answer.workflow}", "Forgotten. Its question is asked again.")
 
