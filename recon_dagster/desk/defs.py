@@ -12,15 +12,14 @@ from recon_dagster.engine.contract import Workflow, Workspace
 from recon_dagster.engine.defs.automation import daily_schedule
 from recon_dagster.engine.defs.casebook import GROUP
 from recon_dagster.engine.defs.metadata import OPEN_CASES, desk_url
-from recon_dagster.engine.defs.resource import WarehouseResource, plain_failures
+from recon_dagster.engine.defs.resource import WarehouseResource
 from recon_dagster.workspace.desk_settings import DeskSettings
 
 
 @dg.asset(group_name=GROUP, deps=[OPEN_CASES])
 def daily_digest(warehouse: WarehouseResource) -> dg.MaterializeResult[None]:
     """Queues the overview as a message for each address in digest_to under [desk]."""
-    workspace = warehouse.workspace()
-    with plain_failures():
+    with warehouse.working() as workspace:
         text = queue_digest(workspace, desk_url(workspace))
         recipients = len(workspace.settings(DeskSettings).digest_to)
     return dg.MaterializeResult(metadata={"recipients": recipients, "text": text})

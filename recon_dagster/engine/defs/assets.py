@@ -18,7 +18,7 @@ from recon_dagster.engine.compare import BlockedError, compare_partitions
 from recon_dagster.engine.contract import Outcome, Workflow, Workspace
 from recon_dagster.engine.defs.graph import Graph
 from recon_dagster.engine.defs.metadata import intake_metadata, open_cases_event, partition_metadata
-from recon_dagster.engine.defs.resource import WarehouseResource, plain_failures
+from recon_dagster.engine.defs.resource import WarehouseResource
 from recon_dagster.engine.fetch import fetch_answers
 from recon_dagster.engine.intake.taking import take_in
 from recon_dagster.engine.plan import JobKind
@@ -65,8 +65,8 @@ def _fetch_op(graph: Graph) -> dg.AssetsDefinition:
 
     @dg.multi_asset(name=op_name(workflow.name, JobKind.FETCH), description=spec.description, specs=[spec])
     def fetch(config: FetchConfig, warehouse: WarehouseResource) -> dg.MaterializeResult[None]:
-        with plain_failures():
-            usage = fetch_answers(warehouse.workspace(), workflow, json.loads(config.fetches))
+        with warehouse.working() as workspace:
+            usage = fetch_answers(workspace, workflow, json.loads(config.fetches))
         return dg.MaterializeResult(metadata=dict(usage))
 
     return fetch
@@ -85,8 +85,7 @@ def _intake_op(graph: Graph) -> dg.AssetsDefinition:
     def intake(
         context: dg.AssetExecutionContext, config: IntakeConfig, warehouse: WarehouseResource
     ) -> Events:
-        workspace = warehouse.workspace()
-        with plain_failures():
+        with warehouse.working() as workspace:
             taken = take_in(workspace, workflow, refresh=config.refresh)
             _observe(context, graph, workspace)
             with workspace.warehouse.read() as db:
@@ -130,8 +129,7 @@ def _compare_op(graph: Graph) -> dg.AssetsDefinition:
         can_subset=True,
     )
     def compare(context: dg.AssetExecutionContext, warehouse: WarehouseResource) -> Events:
-        workspace = warehouse.workspace()
-        with plain_failures():
+        with warehouse.working() as workspace:
             if context.selected_asset_keys:  # else the run is of checks alone
                 keys = _partitions_to_compare(context, workspace, workflow)
                 _observe(context, graph, workspace)

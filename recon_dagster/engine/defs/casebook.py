@@ -18,7 +18,7 @@ from recon_dagster.engine.cases.decide import Request, decide
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.engine.defs.automation import Jobs, daily_schedule, planning_sensor
 from recon_dagster.engine.defs.metadata import OPEN_CASES, open_cases_event, table_spec
-from recon_dagster.engine.defs.resource import WarehouseResource, plain_failures
+from recon_dagster.engine.defs.resource import WarehouseResource
 from recon_dagster.engine.defs.runs import prune_history
 from recon_dagster.engine.intake.stray_files import STRAY_FILES
 from recon_dagster.engine.intake.taking import take_in
@@ -42,8 +42,7 @@ class DecisionForm(dg.Config):
 def record_decision(
     context: dg.OpExecutionContext, config: DecisionForm, warehouse: WarehouseResource
 ) -> None:
-    workspace = warehouse.workspace()
-    with plain_failures():
+    with warehouse.working() as workspace:
         unsigned = Accounts(workspace).sign_in_is_on  # Dagster's UI has no sign-in
         typed = (config.case_id, config.action, config.reason, config.value)
         request = Request(*typed, unsigned=unsigned, reason_code=config.reason_code)
@@ -67,8 +66,7 @@ def decide_case() -> None:
 
 @dg.multi_asset(specs=[table_spec(MESSAGES, GROUP, deps=[OPEN_CASES])])
 def send_messages(warehouse: WarehouseResource) -> dg.MaterializeResult[None]:
-    workspace = warehouse.workspace()
-    with plain_failures(), workspace.lock("outbox"):
+    with warehouse.working() as workspace, workspace.lock("outbox"):
         done = send_due(
             workspace.warehouse, workspace.journal, workspace.settings(MailSettings), workspace.outbox
         )
@@ -77,8 +75,8 @@ def send_messages(warehouse: WarehouseResource) -> dg.MaterializeResult[None]:
 
 @dg.multi_asset(specs=[table_spec(COMMENTS, GROUP, deps=[MESSAGES.name])])
 def take_replies(warehouse: WarehouseResource) -> dg.MaterializeResult[None]:
-    with plain_failures():
-        return dg.MaterializeResult(metadata={"files": len(take_in(warehouse.workspace(), STRAY_FILES))})
+    with warehouse.working() as workspace:
+        return dg.MaterializeResult(metadata={"files": len(take_in(workspace, STRAY_FILES))})
 
 
 @dg.asset(
@@ -89,8 +87,8 @@ def take_replies(warehouse: WarehouseResource) -> dg.MaterializeResult[None]:
 )
 def warehouse_snapshot(warehouse: WarehouseResource) -> dg.MaterializeResult[None]:
     """A consistent copy of the warehouse, for restoring and for BI tools."""
-    with plain_failures():
-        snapshot = back_up(warehouse.workspace())
+    with warehouse.working() as workspace:
+        snapshot = back_up(workspace)
         if damage := check_workspace(warehouse.workspace()).text:
             raise ReconError(f"{snapshot.name} was written, but the workspace is damaged.\n{damage}")
     return dg.MaterializeResult(
@@ -100,8 +98,8 @@ def warehouse_snapshot(warehouse: WarehouseResource) -> dg.MaterializeResult[Non
 
 @dg.op
 def prune_run_history(context: dg.OpExecutionContext, warehouse: WarehouseResource) -> None:
-    with plain_failures():
-        context.log.info(f"Deleted {counted(prune_history(context.instance, warehouse.workspace()), 'run')}.")
+    with warehouse.working() as workspace:
+        context.log.info(f"Deleted {counted(prune_history(context.instance, workspace), 'run')}.")
 
 
 @dg.job(description="Deletes runs and ticks older than dagster_history_days under [workspace].")
@@ -117,7 +115,7 @@ def casebook_definitions(
     @dg.asset(name=OPEN_CASES, group_name=GROUP, deps=raising_cases, kinds={"duckdb"})
     def open_cases(warehouse: WarehouseResource) -> dg.MaterializeResult[None]:
         """How many cases are open, how old they are, and the cash at stake in each currency."""
-        with plain_failures(), warehouse.workspace().warehouse.read() as db:
+        with warehouse.working() as workspace, workspace.warehouse.read() as db:
             return dg.MaterializeResult(metadata=open_case_figures(db))
 
     jobs: Jobs = {

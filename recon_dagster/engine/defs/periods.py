@@ -8,7 +8,7 @@ from recon_dagster.casebook.periods.closes import CHANGED_AFTER_CLOSE, EVENTS
 from recon_dagster.casebook.periods.tables import CLOSES
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.engine.defs.metadata import OPEN_CASES, desk_url, open_cases_event, table_spec
-from recon_dagster.engine.defs.resource import WarehouseResource, plain_failures
+from recon_dagster.engine.defs.resource import WarehouseResource
 from recon_dagster.engine.intake.stray_files import STRAY_FILES
 from recon_dagster.engine.periods.changes import review
 from recon_dagster.engine.periods.status import period_status
@@ -29,8 +29,7 @@ def review_asset(results: Sequence[dg.AssetSpec]) -> dg.AssetsDefinition:
         context: dg.AssetExecutionContext, warehouse: WarehouseResource
     ) -> dg.MaterializeResult[None]:
         """Opens a case for each result that is no longer as it was signed for."""
-        workspace = warehouse.workspace()
-        with plain_failures():
+        with warehouse.working() as workspace:
             reviewed = review(workspace)
             with workspace.warehouse.read() as db:
                 query = "SELECT count(*) FROM cases WHERE kind = ? AND closed_at IS NULL"
@@ -55,8 +54,7 @@ def period_definitions(
     def report_month(
         context: dg.AssetExecutionContext, warehouse: WarehouseResource
     ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
-        workspace = warehouse.workspace()
-        with plain_failures(), workspace.warehouse.read() as db:
+        with warehouse.working() as workspace, workspace.warehouse.read() as db:
             month = period_status(workspace, db, context.partition_key)
         yield dg.MaterializeResult(
             metadata={

@@ -25,6 +25,14 @@ class WarehouseResource(DuckDBResource):
         return workspace
 
     @contextmanager
+    def working(self) -> Iterator[Workspace]:
+        """The workspace for an op. A fault that users can mend shows as its message."""
+        try:
+            yield self.workspace()
+        except ReconError as error:
+            raise dg.Failure(str(error)) from None
+
+    @contextmanager
     def get_connection(self) -> Iterator[Connection]:
         with self.workspace().warehouse.transaction() as db:
             yield db
@@ -48,12 +56,3 @@ def warehouse_resource(home: Path, all_workflows: Mapping[str, Workflow]) -> War
 
 def run_lock_name(run_id: str) -> str:
     return f"runs/{run_id}"
-
-
-@contextmanager
-def plain_failures() -> Iterator[None]:
-    """Shows a fault that users can mend as its message."""
-    try:
-        yield
-    except ReconError as error:
-        raise dg.Failure(str(error)) from None
