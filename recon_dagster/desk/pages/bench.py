@@ -13,12 +13,11 @@ from recon_dagster.core.text import counted
 from recon_dagster.desk.pages.downloads import download
 from recon_dagster.desk.reports.contents import report_name
 from recon_dagster.desk.reports.spreadsheets import Sheet, write_workbook
-from recon_dagster.desk.serving.visit import PageNumber, Submitting, Visit, Visiting, status_of
+from recon_dagster.desk.serving.visit import Field, PageNumber, Submitting, Visit, Visiting, status_of
 from recon_dagster.desk.work.bench import Reading, changing, reading
 from recon_dagster.engine.bench import Search
 
 router = APIRouter(prefix="/results/{name}/{key}")
-Field = Annotated[str, Form()]
 Day = Annotated[date, Form()]
 _PAGE_SIZE = 50
 _SUGGESTIONS_SHOWN = 20

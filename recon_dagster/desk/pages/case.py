@@ -8,7 +8,7 @@ from fastapi.responses import FileResponse
 from recon_dagster.casebook.models import WRITE_OFF, Case, CaseState
 from recon_dagster.casebook.settings import CasebookSettings
 from recon_dagster.core.errors import ReconError
-from recon_dagster.desk.serving.visit import Submitting, Visit, Visiting, status_of
+from recon_dagster.desk.serving.visit import Field, Submitting, Visit, Visiting, status_of
 from recon_dagster.desk.work.cures import cure_for, known_subfolders
 from recon_dagster.desk.work.queue import Filters, find_cases
 from recon_dagster.desk.work.results import NotFoundError, find_partitions, has_bench, require_case
@@ -22,7 +22,6 @@ from recon_dagster.engine.intake.delivery_cases import DELIVERY_CASES
 from recon_dagster.workspace.accounts import Accounts
 
 router = APIRouter()
-Field = Annotated[str, Form()]
 AttachmentId = Annotated[int, Path(ge=1, lt=2**63)]
 _RELATED_SHOWN = 8
 

@@ -9,7 +9,7 @@ from recon_dagster.casebook.tables import MESSAGES
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import counted
-from recon_dagster.desk.serving.visit import PageNumber, Submitting, Visit, Visiting, status_of
+from recon_dagster.desk.serving.visit import Field, PageNumber, Submitting, Visit, Visiting, status_of
 from recon_dagster.warehouse.tables import Row, select
 
 router = APIRouter()
@@ -34,7 +34,7 @@ def act(
     visit: Submitting,
     action: Annotated[Literal["approve", "withdraw", "resend"], Form()],
     selected: Annotated[list[str], Form(default_factory=list)],
-    address: Annotated[str, Form()] = "",
+    address: Field = "",
     view: View = "waiting",
 ) -> Response:
     actor = visit.actor

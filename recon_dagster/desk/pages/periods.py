@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.text import counted
 from recon_dagster.desk.reports.pack import get_pack
-from recon_dagster.desk.serving.visit import Submitting, Visit, Visiting, status_of
+from recon_dagster.desk.serving.visit import Field, Submitting, Visit, Visiting, status_of
 from recon_dagster.engine.contract import Step
 from recon_dagster.engine.periods import closing, listings
 from recon_dagster.engine.periods.month import checked_period
@@ -17,7 +17,6 @@ from recon_dagster.engine.periods.records import packs_made
 from recon_dagster.engine.periods.status import list_periods, period_status
 
 router = APIRouter(prefix="/periods")
-Field = Annotated[str, Form()]
 Flag = Annotated[bool, Form()]
 
 

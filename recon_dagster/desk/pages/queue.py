@@ -14,7 +14,7 @@ from recon_dagster.core.text import counted, listed, one_line
 from recon_dagster.desk.pages.downloads import download
 from recon_dagster.desk.reports.contents import write_cases
 from recon_dagster.desk.serving.rendering import words
-from recon_dagster.desk.serving.visit import Submitting, Visit, Visiting, status_of
+from recon_dagster.desk.serving.visit import Field, Submitting, Visit, Visiting, status_of
 from recon_dagster.desk.work.queue import Filters, base_currency, choices, find_cases
 from recon_dagster.desk.work.results import require_workflow
 from recon_dagster.engine.cases.decide import NOT_DECISIONS, Request, decide_in
@@ -22,7 +22,6 @@ from recon_dagster.engine.contract import Step
 from recon_dagster.workspace.accounts import Accounts
 
 router = APIRouter()
-Field = Annotated[str, Form()]
 _CASES_NAMED = 8
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from recon_dagster.casebook.settings import CasebookSettings
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.money import plain
-from recon_dagster.desk.serving.visit import Submitting, Visit, Visiting, status_of
+from recon_dagster.desk.serving.visit import Field, Submitting, Visit, Visiting, status_of
 from recon_dagster.desk.work.queue import Filters, find_cases
 from recon_dagster.desk.work.results import NotFoundError, require_case
 from recon_dagster.engine.cases import causes, rule_figures, standing_rules
@@ -28,6 +28,7 @@ class _RuleForm(BaseModel):
     until: str = ""
     reason: str = ""
     reason_code: str = ""
+    make: bool = False
 
 
 def require_rule(db: Connection, rule_id: int) -> Rule:
@@ -61,7 +62,7 @@ def confirm_or_end(
     visit: Submitting,
     rule_id: RuleId,
     action: Annotated[Literal["confirm", "end"], Form()],
-    reason: Annotated[str, Form()] = "",
+    reason: Field = "",
 ) -> Response:
     try:
         with visit.acting() as step:
@@ -81,28 +82,15 @@ def new_rule(visit: Visiting, case_id: str) -> Response:
 
 
 @router.post("/cases/{case_id}/rule")
-def make_rule(
-    visit: Submitting,
-    case_id: str,
-    name: Annotated[str, Form()] = "",
-    up_to: Annotated[str, Form()] = "",
-    monthly_cap: Annotated[str, Form()] = "",
-    until: Annotated[str, Form()] = "",
-    reason: Annotated[str, Form()] = "",
-    reason_code: Annotated[str, Form()] = "",
-    make: Annotated[bool, Form()] = False,
-) -> Response:
+def make_rule(visit: Submitting, case_id: str, typed: Annotated[_RuleForm, Form()]) -> Response:
     """Without `make`, it only shows what these terms would have accepted."""
-    typed = _RuleForm(
-        name=name, up_to=up_to, monthly_cap=monthly_cap, until=until, reason=reason, reason_code=reason_code
-    )
-    if not make:
+    if not typed.make:
         return _form_page(visit, case_id, typed)
     try:
         with visit.acting() as step:
             case = require_case(step.db, case_id)
-            terms = standing_rules.typed_terms(case, up_to, monthly_cap, until)
-            made = standing_rules.make_rule(step, case, terms, name, reason, reason_code)
+            terms = standing_rules.typed_terms(case, typed.up_to, typed.monthly_cap, typed.until)
+            made = standing_rules.make_rule(step, case, terms, typed.name, typed.reason, typed.reason_code)
     except ReconError as error:
         return _form_page(visit, case_id, typed, error)
     visit.resume()

@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, HTTPException, Response
 
 from recon_dagster.desk.serving.access import new_session_id
-from recon_dagster.desk.serving.visit import Submitting, Visiting, own_page
+from recon_dagster.desk.serving.visit import Field, Submitting, Visiting, own_page
 from recon_dagster.workspace.accounts import Accounts
 
 router = APIRouter()
@@ -21,8 +21,8 @@ def form(visit: Visiting, then: str = "/") -> Response:
 def sign_in(
     visit: Submitting,
     name: Annotated[str, Form(max_length=200)] = "",
-    password: Annotated[str, Form()] = "",
-    then: Annotated[str, Form()] = "/",
+    password: Field = "",
+    then: Field = "/",
 ) -> Response:
     try:
         visit.session_id = visit.desk.gate.sign_in(Accounts(visit.workspace), name, password)

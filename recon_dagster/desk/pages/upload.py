@@ -1,13 +1,13 @@
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Form, Path, Request, Response
+from fastapi import APIRouter, Depends, Path, Request, Response
 from fastapi.responses import FileResponse
 from starlette.datastructures import UploadFile
 
 from recon_dagster.casebook.cases import HOW_DECIDED
 from recon_dagster.casebook.decisions import ConflictError
 from recon_dagster.core.errors import ReconError
-from recon_dagster.desk.serving.visit import PageNumber, Submitting, Visit, Visiting, status_of
+from recon_dagster.desk.serving.visit import Field, PageNumber, Submitting, Visit, Visiting, status_of
 from recon_dagster.desk.work.cures import Cure, cure_for, known_subfolders, uncured_files
 from recon_dagster.desk.work.uploads import Dropped, Upload, follow, receive
 from recon_dagster.engine.intake import deliveries, withdrawals
@@ -21,9 +21,7 @@ _CURES_SHOWN = 20
 DeliveryId = Annotated[int, Path(ge=1, lt=2**63)]
 
 
-async def _dropped(
-    request: Request, visit: Visiting, subfolder: Annotated[str, Form()] = ""
-) -> list[Dropped]:
+async def _dropped(request: Request, visit: Visiting, subfolder: Field = "") -> list[Dropped]:
     """Each file field is named after its inbox folder. One left empty is sent without a file name."""
     fields = (await request.form()).multi_items()
     # Of two sides the first is our own, so the form asks for a subfolder of the last.
@@ -135,7 +133,7 @@ def delivered_file(visit: Visiting, delivery_id: DeliveryId) -> Response:
 
 
 @router.post("/deliveries/{delivery_id}/withdrawal")
-def withdraw(visit: Submitting, delivery_id: DeliveryId, reason: Annotated[str, Form()] = "") -> Response:
+def withdraw(visit: Submitting, delivery_id: DeliveryId, reason: Field = "") -> Response:
     outcome = withdrawals.withdraw(visit.workspace, delivery_id, reason, visit.actor)
     with visit.workspace.warehouse.read() as db:
         workflow = deliveries.get_delivery(db, delivery_id).workflow
@@ -144,12 +142,7 @@ def withdraw(visit: Submitting, delivery_id: DeliveryId, reason: Annotated[str, 
 
 
 @router.post("/deliveries/{delivery_id}/move")
-def move(
-    visit: Submitting,
-    delivery_id: DeliveryId,
-    folder: Annotated[str, Form()],
-    subfolder: Annotated[str, Form()] = "",
-) -> Response:
+def move(visit: Submitting, delivery_id: DeliveryId, folder: Field, subfolder: Field = "") -> Response:
     """Uploads the archived file again, in the right place, and withdraws it from the wrong one."""
     actor = visit.actor
     with visit.workspace.warehouse.read() as db:

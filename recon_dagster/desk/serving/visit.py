@@ -129,9 +129,10 @@ async def _current(request: Request) -> Visit:
 
 Visiting = Annotated[Visit, Depends(_current)]
 PageNumber = Annotated[int, Query(ge=1, le=10_000_000)]
+Field = Annotated[str, Form()]
 
 
-async def _submitted(visit: Visiting, form_token: Annotated[str, Form()] = "") -> Visit:
+async def _submitted(visit: Visiting, form_token: Field = "") -> Visit:
     if not hmac.compare_digest(form_token.encode(), visit.desk.gate.form_token(visit.session_id).encode()):
         raise HTTPException(
             403, "This form has expired, so nothing was recorded. Open its page and send it again."

@@ -1,11 +1,9 @@
-from typing import Annotated
-
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Response
 
 from recon_dagster.casebook.decisions import is_above_threshold
 from recon_dagster.casebook.settings import CasebookSettings
 from recon_dagster.core.errors import ReconError
-from recon_dagster.desk.serving.visit import Submitting, Visit, Visiting, status_of
+from recon_dagster.desk.serving.visit import Field, Submitting, Visit, Visiting, status_of
 from recon_dagster.desk.work.sources import get_change
 from recon_dagster.engine.plan import plan
 from recon_dagster.engine.sources.changes import Change, save_change
@@ -21,7 +19,7 @@ def change(visit: Visiting, change_id: str) -> Response:
 
 
 @router.post("")
-def save(visit: Submitting, change_id: str, reason: Annotated[str, Form()] = "") -> Response:
+def save(visit: Submitting, change_id: str, reason: Field = "") -> Response:
     actor, change = visit.actor, get_change(visit.workspace, change_id)
     try:
         outcome = save_change(visit.workspace, change, reason, actor)

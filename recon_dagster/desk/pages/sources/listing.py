@@ -1,9 +1,9 @@
 from typing import Annotated
 
-from fastapi import APIRouter, File, Form, Response, UploadFile
+from fastapi import APIRouter, File, Response, UploadFile
 
 from recon_dagster.core.errors import ReconError
-from recon_dagster.desk.serving.visit import PageNumber, Submitting, Visit, Visiting, status_of
+from recon_dagster.desk.serving.visit import Field, PageNumber, Submitting, Visit, Visiting, status_of
 from recon_dagster.desk.work.results import NotFoundError, get_workflow
 from recon_dagster.desk.work.sources import offer_pair, tables_among
 from recon_dagster.engine.cases import answering
@@ -50,8 +50,8 @@ def begin(
     visit: Submitting,
     workflow: str,
     files: Annotated[list[UploadFile], File()],
-    name: Annotated[str, Form()] = "",
-    kind: Annotated[str, Form()] = "",
+    name: Field = "",
+    kind: Field = "",
 ) -> Response:
     own = get_workflow(visit.workspace, workflow)
     try:

@@ -8,7 +8,7 @@ from pydantic import Json, TypeAdapter, ValidationError
 
 from recon_dagster.casebook.decisions import ConflictError
 from recon_dagster.core.errors import ReconError
-from recon_dagster.desk.serving.visit import Submitting, Visit, Visiting
+from recon_dagster.desk.serving.visit import Field, Submitting, Visit, Visiting
 from recon_dagster.desk.work.results import NotFoundError
 from recon_dagster.engine.sources import previews, subjects
 from recon_dagster.engine.sources.mapping import Choices, SourceMapping, View
@@ -29,7 +29,7 @@ _NAME = TypeAdapter(
 )
 
 
-async def _choices(request: Request, shown: Annotated[str, Form()] = "{}") -> Choices:
+async def _choices(request: Request, shown: Field = "{}") -> Choices:
     form, changed = await request.form(), defaultdict[str, dict[Any, Any]](dict)
     try:
         for name, before in _CONTROLS.validate_python(shown).items():
@@ -53,8 +53,8 @@ def edit(
     about: About,
     key: str,
     choices: Annotated[Choices, Depends(_choices)],
-    text: Annotated[str, Form()] = "",
-    version: Annotated[str, Form()] = "",
+    text: Field = "",
+    version: Field = "",
     save: Annotated[bool, Form()] = False,
 ) -> Response:
     actor, mapping = visit.actor, _mapping(visit, about, key)

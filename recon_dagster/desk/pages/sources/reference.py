@@ -1,11 +1,11 @@
 from pathlib import Path, PurePosixPath
 from typing import Annotated
 
-from fastapi import APIRouter, File, Form, Response, UploadFile
+from fastapi import APIRouter, File, Response, UploadFile
 from fastapi.responses import FileResponse
 
 from recon_dagster.core.errors import ReconError, quoted
-from recon_dagster.desk.serving.visit import PageNumber, Submitting, Visit, Visiting, status_of
+from recon_dagster.desk.serving.visit import Field, PageNumber, Submitting, Visit, Visiting, status_of
 from recon_dagster.desk.work import sources
 from recon_dagster.desk.work.results import NotFoundError, get_workflow
 from recon_dagster.engine.contract import Workflow, Workspace
@@ -65,7 +65,7 @@ def download(visit: Visiting, workflow: str, path: str = "", sha256: str = "") -
 
 
 @router.post("/files/{workflow}/removal")
-def remove(visit: Submitting, workflow: str, path: Annotated[str, Form()]) -> Response:
+def remove(visit: Submitting, workflow: str, path: Field) -> Response:
     workspace, own, actor = visit.workspace, get_workflow(visit.workspace, workflow), visit.actor
     _present(workspace, own, path)
     change_id = changes.try_change(workspace, own, f"Remove reference/{path}", {path: None}, actor)
