@@ -1,6 +1,6 @@
 """The auditor's pack. It is made once, from what the closes froze, and then archived."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -25,7 +25,7 @@ from recon_dagster.engine.periods.month import checked_period
 from recon_dagster.engine.periods.records import PACKED, packs_made, record_of
 from recon_dagster.engine.periods.status import chosen_workflows
 from recon_dagster.warehouse.store import WarehouseSettings, connect
-from recon_dagster.warehouse.tables import Connection, literal, select
+from recon_dagster.warehouse.tables import Connection, literal, select, streamed
 
 _TRAIL = """
     COPY (
@@ -192,9 +192,5 @@ def _write_workbook(
 
 
 def _sheet(db: Connection, name: str, query: str) -> Sheet:
-    def rows() -> Iterator[Sequence[object]]:
-        result = db.execute(query)
-        while batch := result.fetchmany(5000):
-            yield from batch
-
-    return Sheet(name, [column[0] for column in db.execute(f"DESCRIBE {query}").fetchall()], rows())
+    headings = [column[0] for column in db.execute(f"DESCRIBE {query}").fetchall()]
+    return Sheet(name, headings, streamed(db, query))

@@ -9,7 +9,7 @@ from recon_dagster.casebook.cases import IS_PUT_OFF
 from recon_dagster.core import clock
 from recon_dagster.engine.contract import Workflow, Workspace
 from recon_dagster.engine.intake.stray_files import STRAY_FILES
-from recon_dagster.warehouse.tables import Connection, Row, select
+from recon_dagster.warehouse.tables import Connection, Row, scalar, select
 
 TREND_DAYS = 30
 AGE_BANDS = {"0–1": 0, "2–3": 2, "4–7": 4, "8–30": 8, "31+": 31}  # each with its first day
@@ -123,7 +123,4 @@ def waiting_counts(db: Connection) -> Row:
 
 def messages_waiting(db: Connection) -> int:
     """Those that go nowhere until a person acts."""
-    ((count,),) = db.execute(
-        "SELECT count(*) FROM messages WHERE state IN ('held', 'failed', 'uncertain')"
-    ).fetchall()
-    return int(count)
+    return int(scalar(db, "SELECT count(*) FROM messages WHERE state IN ('held', 'failed', 'uncertain')"))
