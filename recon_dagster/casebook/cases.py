@@ -154,38 +154,26 @@ def due_date(opened_on: date, severity: str, settings: CasebookSettings) -> date
 
 
 def _opened(case_id: str, workflow: str, key: str, finding: Finding, settings: CasebookSettings) -> Case:
-    # Through JSON, so that it compares equal to what the warehouse gives back.
-    figures, detail, sources, actions = json.loads(
-        to_json([finding.figures, finding.detail, list(finding.sources), finding.actions])
-    )
+    copied = ("identity", "kind", "subject", "severity", "summary", "currency", "figures_digest", "source")
+    nested = {name: getattr(finding, name) for name in ("figures", "detail", "actions")}
+    is_all_cash = finding.cash and abs(finding.difference or 0) == abs(finding.cash)
     return Case(
+        **{name: getattr(finding, name) for name in copied},
+        # Through JSON, so that it compares equal to what the warehouse gives back.
+        **json.loads(to_json(nested | {"sources": list(finding.sources)})),
         case_id=case_id,
         workflow=workflow,
         partition_key=key,
-        identity=finding.identity,
-        kind=finding.kind,
-        subject=finding.subject,
-        severity=finding.severity,
         state=CaseState.OPEN,
-        summary=finding.summary,
         cash=None if finding.cash is None else abs(finding.cash),
-        currency=finding.currency,
         owner=settings.owners.get(workflow),
         opened_at=clock.now(),
         due_on=due_date(clock.today(), finding.severity, settings),
         closed_at=None,
         revision=1,
         decision_id=None,
-        figures_digest=finding.figures_digest,
-        figures=figures,
-        detail=detail,
-        sources=sources,
-        actions=actions,
-        source=finding.source,
         cause=finding.cause or finding.kind,
-        difference=finding.difference
-        if finding.cash and abs(finding.difference or 0) == abs(finding.cash)
-        else None,
+        difference=finding.difference if is_all_cash else None,
         put_off_until=None,
     )
 

@@ -125,8 +125,37 @@ def propose(
     `unsigned` says that sign-in is on and the author gave no token, so the name is not relied on.
     """
     require_open(db, case)
-    decision = Decision(
-        decision_id=_next_id(db),
+    decision = _proposal(_next_id(db), case, action, value, reason, actor, reason_code)
+    DECISIONS.insert(db, [decision])
+    _store(db, case, state=CaseState.AWAITING_CONFIRMATION, decision_id=decision.decision_id)
+    audit.record(db, [_decided(case, decision, awaits=awaits, unsigned=unsigned)])
+    return decision
+
+
+def accept_by_rule(
+    db: Connection, cases: Sequence[Case], rule_id: int, reason: str, reason_code: str | None
+) -> list[Decision]:
+    """As `propose` and `enact` do for one open case, since a run may bring a rule thousands."""
+    now = clock.now()
+    proposals = (
+        _proposal(number, case, ACCEPT, "", reason, audit.SYSTEM, reason_code)
+        for number, case in enumerate(cases, _next_id(db))
+    )
+    made = [replace(own, state=DecisionState.STANDING, decided_at=now, rule_id=rule_id) for own in proposals]
+    pairs = list(zip(cases, made, strict=True))
+    DECISIONS.insert(db, made)
+    accepted = {"state": CaseState.ACCEPTED, "closed_at": now}
+    CASES.upsert(db, [_revised(case, decision_id=own.decision_id, **accepted) for case, own in pairs])
+    audit.record(db, [_decided(case, own, awaits=False, unsigned=False) for case, own in pairs])
+    outbox.withdraw_unsent(db, cases)
+    return made
+
+
+def _proposal(
+    decision_id: int, case: Case, action: str, value: str, reason: str, actor: str, reason_code: str | None
+) -> Decision:
+    return Decision(
+        decision_id=decision_id,
         case_id=case.case_id,
         action=action,
         value=value,
@@ -139,42 +168,6 @@ def propose(
         reason_code=reason_code,
         cash_at_stake=case.cash,
     )
-    DECISIONS.insert(db, [decision])
-    _store(db, case, state=CaseState.AWAITING_CONFIRMATION, decision_id=decision.decision_id)
-    audit.record(db, [_decided(case, decision, awaits=awaits, unsigned=unsigned)])
-    return decision
-
-
-def accept_by_rule(
-    db: Connection, cases: Sequence[Case], rule_id: int, reason: str, reason_code: str | None
-) -> list[Decision]:
-    """As `propose` and `enact` do for one open case, since a run may bring a rule thousands."""
-    now = clock.now()
-    made = [
-        Decision(
-            decision_id=number,
-            case_id=case.case_id,
-            action=ACCEPT,
-            value="",
-            reason=reason,
-            decided_by=audit.SYSTEM,
-            decided_at=now,
-            confirmed_by=None,
-            figures_digest=case.figures_digest,
-            state=DecisionState.STANDING,
-            reason_code=reason_code,
-            rule_id=rule_id,
-            cash_at_stake=case.cash,
-        )
-        for number, case in enumerate(cases, _next_id(db))
-    ]
-    pairs = list(zip(cases, made, strict=True))
-    DECISIONS.insert(db, made)
-    accepted = {"state": CaseState.ACCEPTED, "closed_at": now}
-    CASES.upsert(db, [_revised(case, decision_id=own.decision_id, **accepted) for case, own in pairs])
-    audit.record(db, [_decided(case, own, awaits=False, unsigned=False) for case, own in pairs])
-    outbox.withdraw_unsent(db, cases)
-    return made
 
 
 def _next_id(db: Connection) -> int:
