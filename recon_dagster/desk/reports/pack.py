@@ -6,14 +6,12 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pydantic import TypeAdapter
-
 from recon_dagster.casebook import audit
 from recon_dagster.casebook.decisions import ConflictError
 from recon_dagster.casebook.periods.closes import Close, find_closes, taking_effect
 from recon_dagster.casebook.periods.manifest import RECORD, TRAIL, write_pack
 from recon_dagster.casebook.periods.tables import CloseState
-from recon_dagster.core.canonical import digest
+from recon_dagster.core.canonical import digest, rebuilt
 from recon_dagster.core.groups import grouped
 from recon_dagster.desk.reports.spreadsheets import Sheet, write_workbook
 from recon_dagster.desk.serving.rendering import TEMPLATES
@@ -69,7 +67,7 @@ def get_pack(workspace: Workspace, period: str, name: str | None = None, close_i
         key = digest([entry["detail"]["close"] for entry in entries])
         made = packs_made(db, period)
     # As they were when they took effect, so that a later reopening does not show.
-    closes = [TypeAdapter(Close).validate_python(entry["detail"]["close"]) for entry in entries]
+    closes = [rebuilt(Close, entry["detail"]["close"]) for entry in entries]
     known = next((row for row in made if row["closes"] == key), None)
     if known is None:
         known = {"closes": key, **_make(workspace, closes, entries[-1]["position"])}

@@ -10,14 +10,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
 from recon_dagster.casebook import audit, decisions
 from recon_dagster.casebook.cases import get_case
 from recon_dagster.casebook.journal import GAP
 from recon_dagster.casebook.models import LineState
 from recon_dagster.casebook.settings import CasebookSettings
 from recon_dagster.core import clock
+from recon_dagster.core.canonical import rebuilt
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.files import write_whole
 from recon_dagster.core.money import in_currency
@@ -29,7 +28,6 @@ from recon_dagster.workspace.pending import mark_pending
 
 EXPORTED = "write_off_exported"
 _HEADER = "line_id,date,account,debit,credit,currency,text,reason_code,case_id,reverses,made_by,confirmed_by"
-_LINE = TypeAdapter(Line)
 _BEING_COMPARED = """
     SELECT case_id FROM cases JOIN partitions USING (workflow, partition_key)
     WHERE version > done_version AND case_id IN (SELECT case_id FROM write_off_lines WHERE batch IS NULL)
@@ -98,9 +96,7 @@ def write_again(workspace: Workspace, batch: int) -> Export:
 def recover_exports(step: Step) -> None:
     """Records the lines that only the journal knows to have left."""
     db, step = step.db, replace(step, actor=audit.SYSTEM)
-    left = [
-        _LINE.validate_python(entry["detail"]["line"]) for entry in step.workspace.journal.lines(EXPORTED)
-    ]
+    left = [rebuilt(Line, entry["detail"]["line"]) for entry in step.workspace.journal.lines(EXPORTED)]
     stored = {line.line_id: line for line in lines_where(db)}
     recovered = []
     for line in left:
