@@ -49,11 +49,10 @@ def cases(
     if as_json:
         return say_json(listed)
     for case in listed:
-        case |= (
-            {"currency": ""}
-            if case["cash"] is None
-            else {"cash": in_currency(case["cash"], case["currency"])}
-        )
+        if case["cash"] is None:
+            case["currency"] = ""
+        else:
+            case["cash"] = in_currency(case["cash"], case["currency"])
         case["state"] = state_text(case)
     columns = "id workflow kind severity state cash currency due_on owner subject"
     say_table(

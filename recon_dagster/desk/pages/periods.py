@@ -75,12 +75,10 @@ def close(
 def sign(
     visit: Submitting, period: str, close_ids: Annotated[list[int], Form()], workflow: Field = ""
 ) -> Response:
-    return _act(
-        visit,
-        period,
-        workflow,
-        lambda step: listings.outcome(closing.sign(step, period, workflow, close_ids)),
-    )
+    def act(step: Step) -> str:
+        return listings.outcome(closing.sign(step, period, workflow, close_ids))
+
+    return _act(visit, period, workflow, act)
 
 
 @router.post("/{period}/reopen")

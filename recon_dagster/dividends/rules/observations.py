@@ -17,11 +17,8 @@ def observe(event: Sequence[Pair], settings: DividendSettings) -> list[Observati
             continue
         for found in _differences(books, custody, settings.tolerance_for(books.currency)):
             if found not in observations:
-                ours, theirs, comment = (
-                    value_text(found.books),
-                    value_text(found.custody),
-                    _comment(found, custody),
-                )
+                ours, theirs = value_text(found.books), value_text(found.custody)
+                comment = _comment(found, custody)
                 observations[found] = Observation(pair.event_key, found.field, ours, theirs, comment, [])
             observations[found].accounts += [pair.account] if pair.account else []
     return list(observations.values())

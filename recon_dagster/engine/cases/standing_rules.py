@@ -116,11 +116,8 @@ def accepted_this_month(db: Connection, rule: Rule) -> dict[str, Decimal]:
 
 
 def make_rule(step: Step, case: Case, terms: Terms, name: str, reason: str, reason_code: str = "") -> Rule:
-    settings, name, reason = (
-        step.workspace.settings(CasebookSettings),
-        one_line(name),
-        printable(reason).strip(),
-    )
+    settings = step.workspace.settings(CasebookSettings)
+    name, reason = one_line(name), printable(reason).strip()
     require_plain_difference(case)
     if not name or len(name) > _LONGEST_NAME or not reason:
         raise ReconError(f"A standing rule needs a name of up to {_LONGEST_NAME} characters, and a reason.")

@@ -82,9 +82,7 @@ def _intake_op(graph: Graph) -> dg.AssetsDefinition:
         specs=graph.specs(tables),
         can_subset=True,
     )
-    def intake(
-        context: dg.AssetExecutionContext, config: IntakeConfig, warehouse: WarehouseResource
-    ) -> Events:
+    def intake(context: Context, config: IntakeConfig, warehouse: WarehouseResource) -> Events:
         with warehouse.working() as workspace:
             taken = take_in(workspace, workflow, refresh=config.refresh)
             _observe(context, graph, workspace)
@@ -128,7 +126,7 @@ def _compare_op(graph: Graph) -> dg.AssetsDefinition:
         backfill_policy=dg.BackfillPolicy.single_run(),
         can_subset=True,
     )
-    def compare(context: dg.AssetExecutionContext, warehouse: WarehouseResource) -> Events:
+    def compare(context: Context, warehouse: WarehouseResource) -> Events:
         with warehouse.working() as workspace:
             if context.selected_asset_keys:  # else the run is of checks alone
                 keys = _partitions_to_compare(context, workspace, workflow)
