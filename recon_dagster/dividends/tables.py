@@ -120,16 +120,11 @@ DIVIDEND_ROWS = Table(
         Column("status", TEXT, "Whether it is cash, if that is known.", nullable=True, values=Status),
         Column("reference", TEXT, "The sender's own reference for the transaction.", nullable=True),
         Column("security", TEXT, "Its ticker, other code or name, as written.", nullable=True),
-        *(
-            Column(f"stated_{name}", TEXT, f"Its {what} as written.", nullable=True)
-            for name, what in (
-                ("key", "event key"),
-                ("account", "account"),
-                ("isin", "ISIN"),
-                ("type", "type"),
-                ("status", "status"),
-            )
-        ),
+        Column("stated_key", TEXT, "Its event key as written.", nullable=True),
+        Column("stated_account", TEXT, "Its account as written.", nullable=True),
+        Column("stated_isin", TEXT, "Its ISIN as written.", nullable=True),
+        Column("stated_type", TEXT, "Its type as written.", nullable=True),
+        Column("stated_status", TEXT, "Its status as written.", nullable=True),
         Column("is_resend", BOOLEAN, "Whether its sender marks it as sent before."),
         Column("doubt", TEXT, "The question that its reading raised.", nullable=True),
     ),
