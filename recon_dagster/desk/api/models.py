@@ -10,16 +10,16 @@ from recon_dagster.desk.work.uploads import Progress
 from recon_dagster.engine.bench import Money
 
 
-class _Model(BaseModel):
+class Model(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True, from_attributes=True)
 
 
-class Refusal(_Model):
+class Refusal(Model):
     detail: str
     """What is wrong, and the cure."""
 
 
-class Case(_Model):
+class Case(Model):
     id: str
     """The same on every run."""
     workflow: str
@@ -47,7 +47,7 @@ class Case(_Model):
     """The name of the standing rule that accepted it."""
 
 
-class CaseList(_Model):
+class CaseList(Model):
     cases: list[Case]
     total: int
     """How many match, on all pages."""
@@ -74,7 +74,7 @@ class CaseStory(Case):
     write_offs: list[dict[str, Any]]
 
 
-class Decision(_Model):
+class Decision(Model):
     model_config = ConfigDict(extra="forbid")
 
     action: str
@@ -89,7 +89,7 @@ class Decision(_Model):
     """The case's revision as you saw it. If it has changed since, the answer is 409."""
 
 
-class Answer(_Model):
+class Answer(Model):
     id: str
     workflow: str
     source: str
@@ -105,7 +105,7 @@ class Answer(_Model):
     answered_by: str
 
 
-class UploadedFile(_Model):
+class UploadedFile(Model):
     folder: str
     file_name: str
     state: Literal["waiting", "loaded", "refused", "duplicate", "withdrawn", "reply"]
@@ -114,7 +114,7 @@ class UploadedFile(_Model):
     delivery_id: int | None
 
 
-class Result(_Model):
+class Result(Model):
     partition_key: str
     label: str
     pending: bool
@@ -125,7 +125,7 @@ class Result(_Model):
     open_cases: int
 
 
-class Upload(_Model):
+class Upload(Model):
     id: str
     workflow: str
     state: Progress

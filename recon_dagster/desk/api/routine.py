@@ -5,10 +5,11 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, File, Query, Response, UploadFile
 from fastapi.responses import FileResponse
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
 
 from recon_dagster.casebook.models import LineState
 from recon_dagster.casebook.settings import CasebookSettings
+from recon_dagster.desk.api.models import Model
 from recon_dagster.desk.pages import case as case_pages
 from recon_dagster.desk.pages import write_offs as write_off_pages
 from recon_dagster.desk.pages.rules import Days, RuleId, require_rule
@@ -23,11 +24,7 @@ router = APIRouter()
 Suggested = Annotated[str, Query(description="Suggested, if left out.")]
 
 
-class _Model(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True, from_attributes=True)
-
-
-class _Scope(_Model):
+class _Scope(Model):
     workflow: str
     source: str
     cause: str
@@ -62,12 +59,12 @@ class ProposedRule(_Scope):
     largest: Money
 
 
-class StandingRules(_Model):
+class StandingRules(Model):
     rules: list[StandingRule]
     proposals: list[ProposedRule]
 
 
-class NewRule(_Model):
+class NewRule(Model):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     name: str
@@ -80,11 +77,11 @@ class NewRule(_Model):
     reason_code: str = ""
 
 
-class RuleEnding(_Model):
+class RuleEnding(Model):
     reason: str
 
 
-class PreviewedCase(_Model):
+class PreviewedCase(Model):
     id: str
     subject: str
     state: str
@@ -92,7 +89,7 @@ class PreviewedCase(_Model):
     outcome: Literal["accepted", "too_large", "over_the_cap", "left_to_people"]
 
 
-class RulePreview(_Model):
+class RulePreview(Model):
     up_to: Money
     monthly_cap: Money
     until: date
@@ -109,7 +106,7 @@ class RulePreview(_Model):
     """The newest."""
 
 
-class JournalLine(_Model):
+class JournalLine(Model):
     line_id: str
     workflow: str
     case_id: str
@@ -127,7 +124,7 @@ class JournalLine(_Model):
     batch: int | None
 
 
-class WriteOffExport(_Model):
+class WriteOffExport(Model):
     batch: int | None
     """Null if nothing was due."""
     lines: list[JournalLine]
@@ -135,7 +132,7 @@ class WriteOffExport(_Model):
     """Lines that stay due, because their results are being compared."""
 
 
-class Attached(_Model):
+class Attached(Model):
     attachment_id: int
     case_id: str
     decision_id: int | None
@@ -146,7 +143,7 @@ class Attached(_Model):
     attached_at: datetime
 
 
-class Tally(_Model):
+class Tally(Model):
     workflow: str
     name: str
     """The source or the cause."""
