@@ -14,7 +14,7 @@ install: $(INSTALLED)
 
 # xdist would put the files with few tests last. Those are the slow ones, and one core would end alone.
 # DuckDB frees many small blocks for each query, and glibc is quicker if it may keep them at hand.
-test: export GLIBC_TUNABLES = glibc.malloc.tcache_count=4000
+test: export GLIBC_TUNABLES = glibc.malloc.tcache_count=4000:glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=268435456
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 

@@ -40,11 +40,11 @@ def pytest_configure():
 
 @pytest.fixture(autouse=True, scope="session")
 def quick_warehouses():
-    """On a few rows, DuckDB's threads cost more than they save. Commands in other processes keep theirs."""
-    connect = duckdb.connect
+    """On a few rows, DuckDB's threads and compression cost more than they save. Other processes keep both."""
+    connect, quick = duckdb.connect, {"threads": 1, "force_compression": "uncompressed"}
 
     def with_one_thread(*arguments, config=None, **options):
-        return connect(*arguments, config={"threads": 1, **(config or {})}, **options)
+        return connect(*arguments, config=quick | (config or {}), **options)
 
     with pytest.MonkeyPatch.context() as monkeypatch:
         monkeypatch.setattr(duckdb, "connect", with_one_thread)

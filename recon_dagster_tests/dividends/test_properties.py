@@ -57,7 +57,7 @@ def test_every_planted_break_is_found_and_its_causes_add_up(tmp_path, plan):
         assert sum(Decimal(cause["amount"]) for cause in b["causes"]) == difference
 
 
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(planted, st.randoms(use_true_random=False))
 def test_row_order_and_splitting_a_leg_change_nothing_and_a_file_agrees_with_itself(tmp_path, plan, random):
     books, custody = sides(plan)

@@ -6,9 +6,13 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from unittest.mock import patch
 
 import uvicorn
 
+from recon_dagster.desk.app import create_app
+from recon_dagster.desk.serving.runner import Runner
+from recon_dagster.workspace.desk_settings import DeskSettings
 from recon_dagster_tests.desk.visitor import Visitor
 from recon_dagster_tests.support import ROOT
 from recon_dagster_tests.support.ports import free_port
@@ -44,9 +48,30 @@ def desk_page(browser, office):
 
 
 @contextmanager
-def idle_desk_page(browser, office, **device):
+def working_desk_page(browser, office):
+    """A desk in this process. Its runs go without Dagster, which spares each one seconds of imports."""
+    with patch.dict(os.environ, RECON_USER="ada"):
+        app = create_app(
+            office.home, office.workflows, office.workspace.settings(DeskSettings), Settler(office)
+        )
+        with idle_desk_page(browser, office, app) as page:
+            page.goto("/")
+            yield page
+
+
+class Settler(Runner):
+    def __init__(self, office):
+        super().__init__(office.home)
+        self.office = office
+
+    def wake(self):
+        self.office.settle()
+
+
+@contextmanager
+def idle_desk_page(browser, office, app=None, **device):
     """A desk in this process, which starts no runs."""
-    server = uvicorn.Server(uvicorn.Config(Visitor(office).app, log_config=None))
+    server = uvicorn.Server(uvicorn.Config(app or Visitor(office).app, log_config=None))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         serving = threading.Thread(target=server.run, args=([listener],))

@@ -3,7 +3,13 @@
 import pytest
 from playwright.sync_api import expect
 
-from recon_dagster_tests.desk.browser.desks import CUT_OFF, RUN_MS, desk_page, idle_desk_page
+from recon_dagster_tests.desk.browser.desks import (
+    CUT_OFF,
+    RUN_MS,
+    desk_page,
+    idle_desk_page,
+    working_desk_page,
+)
 from recon_dagster_tests.desk.visitor import PASSWORD, add_account
 from recon_dagster_tests.ledgers.files import IBAN, mt940, paid, table
 from recon_dagster_tests.support import ROOT
@@ -25,8 +31,14 @@ def upload(page, workflow, subfolder="", **files):
     expect(page.locator("h1")).to_contain_text("Compared", timeout=RUN_MS)
 
 
-def test_a_break_is_accepted_and_a_correction_closes_another(browser, office):
+def test_an_upload_to_a_real_desk_starts_a_run_through_dagster(browser, office):
     with desk_page(browser, office) as page:
+        upload(page, "Dividends", books=("books.csv", BOOKS), custody=("custody.csv", CUSTODY))
+        expect(page.locator("h1")).to_have_text("Compared: 2 open cases")
+
+
+def test_a_break_is_accepted_and_a_correction_closes_another(browser, office):
+    with working_desk_page(browser, office) as page:
         upload(page, "Dividends", books=("books.csv", BOOKS), custody=("custody.csv", CUSTODY))
         expect(page.locator("h1")).to_have_text("Compared: 2 open cases")
 
@@ -59,7 +71,7 @@ def test_a_break_is_accepted_and_a_correction_closes_another(browser, office):
 
 def test_a_project_goes_from_awaiting_clarification_to_hand_over(browser, office, boondmanager):
     statement = (ROOT / "data/samples/inbox/workers/2025-10/portail-citrouille.csv").read_text("utf-8")
-    with desk_page(browser, office) as page:
+    with working_desk_page(browser, office) as page:
         upload(page, "Workers", "2025-10", workers=("statement.csv", statement))
         page.get_by_role("link", name="Portail Citrouille - Lot 2, 2025-10", exact=True).last.click()
         project = page.url
@@ -112,7 +124,7 @@ def test_a_month_of_a_bank_account_goes_from_two_files_to_a_signed_statement(bro
     parts = [paid(10, "0.1", "", "Till one"), paid(11, "0.2", "", "Till two")]
     ours = [rent, *parts, paid(20, "500", "INV-1001", "Birch Shop"), paid(28, "-120", "CHQ-7731", "Cedar")]
     theirs = [rent, paid(27, "0.3", "", "Deposit"), paid(27, "482", "INV-1001", "Birch Shop"), fee]
-    with desk_page(browser, office) as page:
+    with working_desk_page(browser, office) as page:
         upload(page, "Ledgers", "bank", books=("books.csv", table(ours)), bank=("march.sta", mt940(theirs)))
         page.get_by_role("link", name=f"bank: {IBAN} EUR", exact=True).last.click()
         page.get_by_role("link", name="Open items").click()

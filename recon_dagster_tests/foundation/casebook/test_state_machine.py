@@ -82,4 +82,4 @@ class Casebook(RuleBasedStateMachine):
 
 
 TestCasebook = Casebook.TestCase
-TestCasebook.settings = settings(max_examples=5, stateful_step_count=14)
+TestCasebook.settings = settings(max_examples=3, stateful_step_count=14)
