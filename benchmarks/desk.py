@@ -41,7 +41,7 @@ def percentiles(home: Path, cases: int) -> dict[str, float]:
         "sort=cash",
         "sort=subject&reverse=true&state=all",
         "q=E00123+net",
-        "q=A17+1,275.00",
+        "q=A15+1,275.00",
         "q=chf&sort=cash",
         "owner=-&currency=USD&sort=age",
         f"page={cases // 100}",
