@@ -57,7 +57,8 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        desk.runner.watch(lambda: _messages_due(Workspace(home, workflows)))
+        if not settings.dagster_url:  # else the mail sensor sends them, and someone may have stopped it
+            desk.runner.watch(lambda: _messages_due(Workspace(home, workflows)))
         yield
         desk.runner.stop()
 

@@ -60,6 +60,14 @@ def test_the_desk_starts_a_run_for_messages_that_are_left_queued(desk, monkeypat
         assert woken.wait(60)
 
 
+def test_beside_dagster_the_desk_leaves_queued_messages_to_the_mail_sensor(books):
+    books.configure('[desk]\ndagster_url = "http://127.0.0.1:3000"')
+    desk, watched = Visitor(books), []
+    desk.runner.watch = watched.append
+    with desk:
+        assert watched == []
+
+
 def test_work_that_a_run_could_not_do_starts_no_further_one(desk, monkeypatch):
     monkeypatch.setattr(runner, "WATCH_SECONDS", 0.001)
     due, asked_all = ["", "first", "first", "first", "second", "second"], threading.Event()
