@@ -53,6 +53,7 @@ class ReferenceChange(BaseModel):
     changes: int = Field(description="How many open cases get other figures.")
     cash_closed: dict[str, Money]
     cash_set_aside: dict[str, Money]
+    loosened: list[str] = Field(description="Fields no longer read, and terms that may let more pass.")
     untried: int = Field(description="Results that wait for an outside system, and so were not tried.")
 
 

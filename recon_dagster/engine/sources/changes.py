@@ -1,6 +1,6 @@
 """Changes to reference/: each is tried, shown and then saved, and the audit trail holds every step.
 
-One that closes cases or sets cash aside above the threshold waits for a second person, as a decision does.
+One waits for a second person if it closes cases or sets cash aside above the threshold, or checks less.
 """
 
 import secrets
@@ -59,6 +59,11 @@ class Change:
         """The larger of the two, since the rows behind a closed question may be those set aside."""
         most = Counter(self.effect.cash_closed) | Counter(self.effect.cash_set_aside)
         return {code: Decimal(most[code]) for code in sorted(most)}
+
+    @property
+    def at_stake(self) -> dict[str, Decimal]:
+        """What a looser check will hide has no figure, so it counts as cash that has no rate."""
+        return self.cash | ({"unknown": Decimal(1)} if self.effect.loosened else {})
 
 
 def present_hash(workspace: Workspace, name: str) -> str | None:
@@ -152,7 +157,7 @@ def save_change(workspace: Workspace, change: Change, reason: str, actor: str) -
             case = get_case(db, change.case_id)
             decision = decisions.enact(db, case, decisions.confirm(db, case, reason, actor), settles=False)
             _carry_out(step, case, decision)
-        elif decisions.is_above_threshold(change.cash, workspace.settings(CasebookSettings)):
+        elif decisions.is_above_threshold(change.at_stake, workspace.settings(CasebookSettings)):
             _ask_second_person(step, change, reason)
         else:
             _write(step, change, {"reason": reason})
@@ -183,7 +188,9 @@ def _ask_second_person(step: Step, change: Change, reason: str) -> None:
         raise ReconError("This change needs a reason, for the second person who must confirm it.")
     amounts = listed(f"{readable(amount, 2)} {code}".strip() for code, amount in change.cash.items())
     closes = counted(change.effect.counts["closes"], "case")
-    summary = f"{change.title}. It closes {closes}, and takes {amounts} off cases or sets it aside."
+    summary = f"{change.title}. It closes {closes}."
+    summary += f" It takes {amounts} off cases or sets it aside." if amounts else ""
+    summary += f" It checks less: {listed(change.effect.loosened)}." if change.effect.loosened else ""
     figures = {"change_id": change.id, "files": change.after, "cash": change.cash}
     subject = listed(f"reference/{name}" for name in change.after)
     finding = Finding(KIND, KIND, subject, Severity.MAJOR, summary, figures, actions={SAVE.name: {}})
@@ -243,7 +250,7 @@ SAVE = Action(
     "Save the change",
     "The files in reference/ are replaced, and the results compared again.",
     settles=False,
-    cash=lambda db, case, _: _stored(db, case.figures["change_id"]).cash,
+    cash=lambda db, case, _: _stored(db, case.figures["change_id"]).at_stake,
     effect=_carry_out,
     turned_down=close_request,
 )

@@ -111,6 +111,8 @@ class Pairing:
     begin: Callable[[Sequence[Incoming], str], Edits]  # a new one of this kind
     settings: Callable[[Home, Sequence[Incoming]], Sequence[Setting]]
     preview: Callable[[Home, Sequence[Incoming]], tuple[Sequence[Proof], Listing]]
+    # Given the workspace before and after a change to this path: the terms that may now let more pass.
+    loosened: Callable[[Home, Home, str], Sequence[str]]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,7 +19,8 @@ from recon_dagster.engine.intake.deliveries import loaded_deliveries
 from recon_dagster.engine.intake.delivery_cases import standing_refusals
 from recon_dagster.engine.intake.incoming import Incoming
 from recon_dagster.engine.intake.taking import take_in
-from recon_dagster.engine.sources.contract import RowState
+from recon_dagster.engine.sources.contract import Mapper, RowState
+from recon_dagster.engine.sources.tables import HARMLESS, table_top
 from recon_dagster.formats.settings import ReadingSettings
 from recon_dagster.warehouse.tables import Row, scalar, select
 from recon_dagster.workspace.pending import pending_versions
@@ -48,6 +49,8 @@ class Effect:
     now_read: Sequence[str]  # files
     now_refused: Sequence[str]  # reasons
     untried: int  # partitions that wait for an outside system
+    # Fields that are no longer read, and terms that may let more pass. What those will hide has no figure.
+    loosened: Sequence[str] = field(default_factory=list)
 
 
 @contextmanager
@@ -96,7 +99,17 @@ def try_out(
                 "SELECT count(DISTINCT partition_key) FROM fetches WHERE workflow = ? AND sha256 IS NULL"
             )
             untried, loaded = scalar(db, waiting, [workflow.name]), loaded_deliveries(db, workflow.name)
-        set_aside = _set_aside(workspace, changed, workflow, incoming_of(changed, workflow, loaded), overlay)
+        read_soundly = {id_ for id_, _ in sources_before}
+        set_aside, loosened = Counter[str](), list[str]()
+        if pairing := workflow.sources.pairing:
+            loosened += [name for path in overlay for name in pairing.loosened(workspace, changed, path)]
+        if mapper := workflow.sources.mapper:
+            loaded = [own for own in loaded if own.sha256]
+            for delivery, sent in zip(loaded, incoming_of(changed, workflow, loaded), strict=True):
+                if any(_profile_path(mapper, own, sent) in overlay for own in (changed, workspace)):
+                    set_aside += _set_aside(mapper, changed, sent) - _set_aside(mapper, workspace, sent)
+                    if delivery.delivery_id in read_soundly:
+                        loosened += sorted(_fields(mapper, workspace, sent) - _fields(mapper, changed, sent))
     listed = {
         "opens": [case for id_, case in cases.items() if id_ not in cases_before],
         "closes": [case for id_, case in cases_before.items() if id_ not in cases],
@@ -117,6 +130,7 @@ def try_out(
         now_read=[own.file_name for id_, own in refused_before.items() if id_ not in refused],
         now_refused=[own.note for id_, own in refused.items() if id_ not in refused_before],
         untried=untried,
+        loosened=list(dict.fromkeys(loosened)),
     )
 
 
@@ -201,29 +215,25 @@ def _cash_of(case: Row | None) -> Counter[str]:
     return Counter({code: abs(Decimal(amount)) for code, amount in (cash or {}).items()})
 
 
-def _set_aside(
-    present: Workspace, changed: Workspace, workflow: Workflow, files: Sequence[Incoming], overlay: Overlay
-) -> Counter[str]:
-    """The cash that the changed profiles set aside in their files, beyond what is set aside today."""
-    mapper = workflow.sources.mapper
-    more: Counter[str] = Counter()
-    if mapper is None:
-        return more
+def _profile_path(mapper: Mapper, workspace: Workspace, file: Incoming) -> str:
+    with suppress(ReconError):
+        if placement := mapper.place(workspace, file):
+            return placement.path
+    return ""
 
-    def aside(workspace: Workspace, file: Incoming) -> Counter[str]:
-        cash: Counter[str] = Counter()
-        with suppress(ReconError):  # nothing of a refused file is set aside
-            for tally in mapper.preview(workspace, file).tallies:
-                cash.update({tally.currency: tally.size} if tally.state is RowState.SET_ASIDE else {})
-        return cash
 
-    def is_touched(workspace: Workspace, file: Incoming) -> bool:
-        with suppress(ReconError):
-            placement = mapper.place(workspace, file)
-            return placement is not None and placement.path in overlay
-        return False
+def _set_aside(mapper: Mapper, workspace: Workspace, file: Incoming) -> Counter[str]:
+    cash: Counter[str] = Counter()
+    with suppress(ReconError):  # nothing of a refused file is set aside
+        for tally in mapper.preview(workspace, file).tallies:
+            cash.update({tally.currency: tally.size} if tally.state is RowState.SET_ASIDE else {})
+    return cash
 
-    for file in files:
-        if is_touched(changed, file) or is_touched(present, file):
-            more += aside(changed, file) - aside(present, file)
-    return more
+
+def _fields(mapper: Mapper, workspace: Workspace, file: Incoming) -> set[str]:
+    """Those that the file's own cells fill."""
+    with suppress(ReconError):
+        if placement := mapper.place(workspace, file):
+            filled = (column for column in table_top(file.file, placement).columns if column.examples)
+            return {name for column in filled for name in (column.field, *column.also)} - {"", HARMLESS}
+    return set()

@@ -1,10 +1,11 @@
 """A reconciliation's two files on the mapping page, with what each rule matches."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import PurePosixPath
 
 from recon_dagster import matching
 from recon_dagster.core.currencies import is_currency
-from recon_dagster.core.errors import quoted
+from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import counted, listed
 from recon_dagster.engine.cases.panels import Listing, Shown
@@ -42,6 +43,7 @@ from recon_dagster.ledgers.readers.layout import read_sheet, with_content
 from recon_dagster.ledgers.readers.meanings import Meanings
 from recon_dagster.ledgers.rules.continuity import own_faults
 from recon_dagster.ledgers.rules.reconcile import reconcile
+from recon_dagster.ledgers.settings import leeway
 from recon_dagster.ledgers.settings.definition import CashDefinition, CashProfile, Definition, KeyedDefinition
 from recon_dagster.warehouse.tables import scalar
 from recon_dagster.workspace.home import Home
@@ -208,6 +210,18 @@ def _shares(lines: Mapping[str, tuple[int, int]]) -> Listing:
     return Listing("Matches", ("Rule", "Ours", "Theirs", "Percent of all"), rows)
 
 
+def _loosened(present: Home, changed: Home, path: str) -> list[str]:
+    name = PurePosixPath(path).stem.lower()
+    after = stored_definition(changed.reference, name) or CashDefinition()
+    try:
+        before = stored_definition(present.reference, name)
+    except ReconError:
+        return ["the definition, which cannot be read as it is"]
+    with present.warehouse.read() as db:
+        is_in_use = scalar(db, "SELECT count(*) FROM ledgers_statements WHERE reconciliation = ?", [name])
+    return leeway.loosened(before or (CashDefinition() if is_in_use else leeway.strictest_like(after)), after)
+
+
 def _propose(incoming: Incoming) -> dict[str, str]:
     headings, rows = top_of_table(incoming.file)
     tests = {"date": is_day, "amount": has_cents, "currency": is_currency}
@@ -224,6 +238,7 @@ SOURCES = Sources(
         _begin,
         _settings,
         _matches,
+        _loosened,
     ),
     query="SELECT delivery_id, reconciliation || '/' || side AS source FROM ledgers_statements "
     "WHERE NOT is_opening",

@@ -1,4 +1,16 @@
-from recon_dagster_tests.desk.sources.forms import choose, chosen, mapping_of, reference_files, review, save
+import pytest
+
+from recon_dagster.ledgers.readers.definitions import read_definition
+from recon_dagster.ledgers.settings import leeway
+from recon_dagster_tests.desk.sources.forms import (
+    choose,
+    chosen,
+    effect,
+    mapping_of,
+    reference_files,
+    review,
+    save,
+)
 from recon_dagster_tests.desk.visitor import Visitor
 
 OURS = """\
@@ -62,3 +74,49 @@ def test_two_tables_are_compared_by_key_under_other_headings(office):
     save(desk, review(desk, page))
     office.settle()
     assert office.sql("SELECT matched FROM partitions") == [{"matched": 1}]
+
+
+def test_one_person_cannot_raise_a_tolerance_though_no_case_closes_today(office):
+    office.configure('[casebook]\nsecond_person = { above = 100, currency = "EUR" }')
+    office.drop("ledgers/bank/ours/ours.csv", THEIRS)
+    office.drop("ledgers/bank/theirs/theirs.csv", THEIRS.replace("INV", "inv"))
+    office.settle()
+    desk = Visitor(office)
+    page = mapping_of(desk, office, "theirs.csv")
+    assert "Save and run" in choose(desk, page, text='title = "Bank"', save="true").text
+    change = choose(desk, page, text="tolerance = 50", save="true")
+    assert "Checks less from now on tolerance" in effect(change)
+    assert "Awaiting a second person" in save(desk, change, reason="Fees.").text
+    assert reference_files(office) == {}
+    office.decide(office.cases()[0]["id"], "confirm", by="bo")
+    assert list(reference_files(office)) == ["ledgers/bank.toml"]
+
+
+KEYED = 'key = "ISIN"\ncompare = ["Quantity", "Value:0.5"]\n'
+EVERY_COLUMN = 'key = "ISIN"\n'
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "loosened"),
+    [
+        ("", 'title = "Bank"\nsigns = "same"\n[ours.columns]\ntext = "Note"', []),
+        ("tolerance = 5\npercent = 1", "tolerance = 4\ngrace_days = 2", []),
+        ("", "percent = 1\ngrace_days = 400", ["grace_days", "percent"]),
+        ("", 'ignore_accounts = "1200"', ["ignore_accounts"]),
+        ("", '[[rules]]\nname = "any"\nreference = true\ntolerance = 900', ["rules"]),
+        ("", KEYED, ["the way of comparing"]),
+        (KEYED, 'key = "isin"\ncompare = ["Value:0.1", "quantity", "Price:1"]', []),
+        (KEYED, KEYED.replace('"Quantity", ', ""), ["Quantity"]),
+        (KEYED, KEYED.replace("0.5", "0.5%"), ["Value"]),
+        (KEYED, KEYED + 'theirs.columns.Value = "Your value"', ["Value"]),
+        (KEYED, KEYED + 'theirs.ignore_columns = ["Note"]', []),
+        (EVERY_COLUMN, KEYED, ["compare"]),
+        (EVERY_COLUMN, EVERY_COLUMN + 'theirs.ignore_columns = ["Value"]', ["theirs.ignore_columns"]),
+    ],
+)
+def test_only_what_is_known_to_check_no_less_needs_no_second_person(tmp_path, before, after, loosened):
+    def read(text):
+        (tmp_path / "a.toml").write_text(text)
+        return read_definition(tmp_path / "a.toml")
+
+    assert leeway.loosened(read(before), read(after)) == loosened

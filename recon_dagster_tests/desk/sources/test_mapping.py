@@ -248,3 +248,14 @@ def test_the_same_page_serves_other_workflows(
     save(desk, change)
     office.settle()
     assert office.column(stored) == [True]
+
+
+def test_one_person_cannot_stop_a_field_from_being_read(office):
+    office.configure(SECOND_PERSON)
+    office.drop("dividends/books/books.csv", BOOKS)
+    office.drop("dividends/custody/custody.csv", BOOKS.replace("US0378331005", "US5949181045"))
+    office.settle()
+    desk = Visitor(office)
+    change = review(desk, mapping_of(desk, office, "custody.csv"), {"Column PaymentDate": "~harmless"})
+    assert "Checks less from now on payment date" in effect(change)
+    assert "Ask a second person" in change.text

@@ -45,7 +45,7 @@ def _page(visit: Visit, change: Change, status: int = 200, error: str = "") -> R
         change=change,
         workflow=workflow,
         differences=differences(workspace, change),
-        needs_second_person=is_above_threshold(change.cash, workspace.settings(CasebookSettings)),
+        needs_second_person=is_above_threshold(change.at_stake, workspace.settings(CasebookSettings)),
         is_pending=is_pending,
         running=running,
     )
