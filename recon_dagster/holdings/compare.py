@@ -79,7 +79,7 @@ def _outcome(name: str, result: Review) -> Outcome:
     flags, positions, verdict = result.flags, result.household.positions, result.verdict
     report = markdown(name, result)
     summary = {"household": name, "verdict": verdict, "checks_run": result.checks_run, "report": report}
-    blocked = verdict is Verdict.BLOCKING
+    is_all_in_doubt = verdict is Verdict.BLOCKING or result.doubts or not all(f.positions for f in flags)
     rows: dict[Table, Sequence[object]] = {
         tables.FLAGS: result.flag_rows,
         tables.CHECKS: [
@@ -91,7 +91,7 @@ def _outcome(name: str, result: Review) -> Outcome:
     return Outcome(
         verdict,
         compared=len(positions),
-        matched=0 if blocked else len(positions) - len({p for flag in flags for p in flag.positions}),
+        matched=0 if is_all_in_doubt else len(positions) - len({p for flag in flags for p in flag.positions}),
         rows=rows,
         findings=list(findings(name, result)),
         withheld=result.withheld,

@@ -49,5 +49,5 @@ WORKFLOW = Workflow(
     dating=DATING,
     sources=SOURCES,
     writes=Writes(after_results=compare.note_rounds),
-    rules_version=3,
+    rules_version=4,
 )

@@ -136,6 +136,7 @@ def test_unreadable_and_misplaced_files_open_cases_and_their_neighbours_go_on(of
     assert office.column("SELECT verdict FROM holdings_verdicts") == ["CLEAN"]
     deliver(office, later="symbol,value\nX,abc\n")
     assert office.column("SELECT verdict FROM holdings_verdicts") == ["FLAGS"]
+    assert office.column("SELECT matched FROM partitions WHERE label = 'maple'") == [0]
 
 
 @pytest.mark.pipeline
