@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 from recon_dagster.casebook import audit
 from recon_dagster.casebook.mail import outbox
-from recon_dagster.casebook.models import OPEN_STATES, Case, CaseState, DecisionState, Finding
+from recon_dagster.casebook.models import OPEN_STATES, Case, CaseState, DecisionState, Draft, Finding
 from recon_dagster.casebook.search import index_cases
 from recon_dagster.casebook.settings import CasebookSettings, MailSettings
 from recon_dagster.casebook.tables import CASES
@@ -22,6 +22,14 @@ IS_PUT_OFF = "coalesce(put_off_until > $today, false)"
 HOW_DECIDED = (
     "(SELECT decision_id, action, name AS rule FROM decisions LEFT JOIN standing_rules USING (rule_id))"
 )
+# A closed case matters only if its finding is back, or if a message of it may still have to be withdrawn.
+_IN_PLAY = """
+    FROM cases WHERE workflow = ? AND partition_key IN (SELECT unnest(?::VARCHAR[])) AND (
+        state != 'closed' OR case_id IN (SELECT unnest(?::VARCHAR[]))
+        OR case_id IN (SELECT case_id FROM messages WHERE state IN ('held', 'queued', 'failed'))
+    )
+    ORDER BY case_id
+"""
 
 
 def case_id_for(workflow: str, partition_key: str, identity: str) -> str:
@@ -102,27 +110,32 @@ def sync_cases(
     A decided case in `staying` does not close when its finding is gone,
     nor does any case of a `held` partition. Returns the open cases whose figures or difference are new.
     """
-    rows = CASES.rows(db, workflow=workflow, partition_key=list(findings_by_partition))
+    found = {
+        case_id_for(workflow, key, finding.identity): (key, finding)
+        for key, findings in findings_by_partition.items()
+        for finding in findings
+    }
+    if len(found) < sum(map(len, findings_by_partition.values())):
+        raise ValueError("two findings in one partition have the same identity")
+    rows = select(db, _IN_PLAY, [workflow, list(findings_by_partition), list(found)])
     before = {row["case_id"]: Case(**row) for row in rows}
-    found: dict[str, Finding] = {}
     after: dict[str, Case] = {}
-    for partition_key, findings in findings_by_partition.items():
-        for finding in findings:
-            case_id = case_id_for(workflow, partition_key, finding.identity)
-            if case_id in found:
-                raise ValueError(f"two findings in {partition_key} have the identity {finding.identity!r}")
-            known = before.get(case_id)
-            # A grace period delays a case. It does not close one whose fault is still there.
-            is_live = known is not None and known.state != CaseState.CLOSED
-            if is_live or (finding.opens_on or date.min) <= clock.today():
-                found[case_id] = finding
-                after[case_id] = _carried_over(
-                    _opened(case_id, workflow, partition_key, finding, settings), known
-                )
+    drafts: list[tuple[Case, Draft]] = []
+    for case_id, (key, finding) in found.items():
+        known = before.get(case_id)
+        # A grace period delays a case. It does not close one whose fault is still there.
+        is_live = known is not None and known.state != CaseState.CLOSED
+        if is_live or (finding.opens_on or date.min) <= clock.today():
+            case = after[case_id] = _carried_over(_opened(case_id, workflow, key, finding, settings), known)
+            drafts += [(case, draft) for draft in finding.messages if case.state != CaseState.ACCEPTED]
     for case_id, case in before.items():
-        if case_id not in after:
-            stays = case.state == CaseState.CLOSED or (case.state == CaseState.DECIDED and case_id in staying)
-            after[case_id] = case if stays or case.partition_key in held else _closed(case)
+        if case_id in after:
+            continue
+        if case.state == CaseState.CLOSED or (case.state == CaseState.DECIDED and case_id in staying):
+            after[case_id] = case
+        else:
+            # Nothing confirms a held case's amount, so no rule or write-off may rest on it.
+            after[case_id] = replace(case, difference=None) if case.partition_key in held else _closed(case)
 
     changed = [(before.get(case_id), case) for case_id, case in after.items() if case != before.get(case_id)]
     CASES.insert(db, [case for old, case in changed if old is None])
@@ -134,12 +147,6 @@ def sync_cases(
             [DecisionState.LAPSED.value, lapsed],
         )
     audit.record(db, [_entry(old, case) for old, case in changed if not old or old.revision != case.revision])
-    drafts = [
-        (after[case_id], draft)
-        for case_id, finding in found.items()
-        for draft in finding.messages
-        if after[case_id].state != CaseState.ACCEPTED
-    ]
     outbox.sync_messages(db, workflow, list(after), drafts, mail)
     return [
         case

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from recon_dagster.casebook import audit
 from recon_dagster.casebook.cases import sync_cases
@@ -19,9 +20,32 @@ from recon_dagster.engine.contract import Outcome, Run, Step, Workflow, Workspac
 from recon_dagster.engine.intake.delivery_cases import REFERENCE_CASES, reporting_reference_faults
 from recon_dagster.engine.periods.figures import keep_snapshots
 from recon_dagster.engine.publish import publish_staged, write_reports
-from recon_dagster.warehouse.tables import Connection, Row, Table
+from recon_dagster.warehouse.tables import Connection, Row, Table, select
 from recon_dagster.workspace.pending import request_fetches
 from recon_dagster.workspace.tables import FAILED_CHECKS, PARTITIONS
+
+# An account gets a file every day, so an entry lists the new ones and the last ten, and hashes the rest.
+_INPUTS = """
+    WITH chosen AS (
+        SELECT unnest($2::VARCHAR[]) AS partition_key, unnest($3::TIMESTAMP[]) AS last_compared
+    ),
+    delivered AS (
+        SELECT unnest(partition_keys) AS partition_key, delivery_id, received_at, sha256 FROM deliveries
+        WHERE workflow = $1 AND state = 'loaded'
+    ),
+    inputs AS (
+        SELECT partition_key, sha256, (received_at <= last_compared) IS NOT true
+               OR row_number() OVER (PARTITION BY partition_key ORDER BY delivery_id DESC) <= 10 AS is_listed
+        FROM delivered JOIN chosen USING (partition_key)
+        UNION
+        SELECT partition_key, sha256, true FROM fetches JOIN chosen USING (partition_key)
+        WHERE workflow = $1 AND sha256 IS NOT NULL
+    )
+    SELECT partition_key, list(sha256 ORDER BY sha256) FILTER (is_listed) AS listed,
+           count_if(NOT is_listed)::BIGINT AS count,
+           sha256(string_agg(sha256, '' ORDER BY sha256) FILTER (NOT is_listed)) AS sha256
+    FROM inputs GROUP BY partition_key
+"""
 
 
 class BlockedError(ReconError):
@@ -175,7 +199,8 @@ def _store(
         if row["result_digest"] != digests[row["partition_key"]]
     ]
     PARTITIONS.upsert(db, changed)
-    _audit_results(db, workflow, changed, fingerprint)
+    last_compared = {row["partition_key"]: row["compared_at"] for row in partitions}
+    _audit_results(db, workflow, changed, last_compared, fingerprint)
     findings = {REFERENCE_CASES: (), **{key: _findings(outcome) for key, outcome in outcomes.items()}}
     settings, mail = step.workspace.settings(CasebookSettings), step.workspace.settings(MailSettings)
     held = {key for key, outcome in outcomes.items() if not outcome.closes_cases}
@@ -208,25 +233,22 @@ def _after(partition: Row, outcome: Outcome) -> Row:
     }
 
 
-def _audit_results(db: Connection, workflow: Workflow, partitions: Sequence[Row], fingerprint: str) -> None:
-    inputs = db.execute(
-        """
-        WITH inputs AS (
-            SELECT unnest(partition_keys) AS partition_key, sha256 FROM deliveries
-            WHERE workflow = $1 AND state = 'loaded'
-            UNION
-            SELECT partition_key, sha256 FROM fetches WHERE workflow = $1 AND sha256 IS NOT NULL
-        )
-        SELECT partition_key, list(sha256 ORDER BY sha256) FROM inputs
-        WHERE partition_key IN (SELECT unnest($2::VARCHAR[])) GROUP BY partition_key
-        """,
-        [workflow.name, [partition["partition_key"] for partition in partitions]],
-    )
-    hashes = dict(inputs.fetchall())
+def _audit_results(
+    db: Connection,
+    workflow: Workflow,
+    partitions: Sequence[Row],
+    last_compared: Mapping[str, datetime | None],
+    fingerprint: str,
+) -> None:
+    keys = [partition["partition_key"] for partition in partitions]
+    rows = select(db, _INPUTS, [workflow.name, keys, [last_compared[key] for key in keys]])
+    inputs = {row["partition_key"]: row for row in rows}
     entries = []
-    for partition in partitions:
-        key = partition["partition_key"]
+    for key, partition in zip(keys, partitions, strict=True):
+        own = inputs.get(key, {})
         detail = {name: partition[name] for name in ("verdict", "compared", "matched", "result_digest")}
-        detail |= {"inputs": hashes.get(key, []), "configuration": fingerprint}
+        detail |= {"inputs": own.get("listed", []), "configuration": fingerprint}
+        if own.get("count"):
+            detail["earlier_inputs"] = {"count": own["count"], "sha256": own["sha256"]}
         entries.append(audit.Entry("result_changed", workflow.name, key, detail))
     audit.record(db, entries)

@@ -1,6 +1,8 @@
+import hashlib
+
 import pytest
 
-from recon_dagster.casebook import audit
+from recon_dagster.casebook import audit, cases
 from recon_dagster.core.errors import ReconError
 
 FILE = "account,ours,theirs\nfees,5,7\n"
@@ -12,6 +14,32 @@ def worked(toy):
     toy.settle()
     toy.decide(toy.cases()[0]["id"])
     return toy
+
+
+def test_a_result_lists_each_input_when_it_is_new_and_sums_up_the_old_ones(toy):
+    for days in (range(12), [12]):
+        for day in days:
+            toy.drop(f"toy/{day}.csv", FILE.replace("7", str(day + 7)))
+        toy.settle(send=False)
+    first, second = toy.column(
+        "SELECT detail FROM audit_log WHERE event = 'result_changed' ORDER BY position"
+    )
+    hashes = toy.column("SELECT sha256 FROM deliveries ORDER BY delivery_id")
+    assert (first["inputs"], second["inputs"]) == (sorted(hashes[:12]), sorted(hashes[3:]))
+    summed = hashlib.sha256("".join(sorted(hashes[:3])).encode()).hexdigest()
+    assert (second["earlier_inputs"], toy.audit_fault()) == ({"count": 3, "sha256": summed}, None)
+
+
+def test_a_closed_case_is_read_only_when_its_finding_is_back(worked, monkeypatch):
+    worked.drop("toy/a.csv", FILE.replace("7", "5"))
+    worked.settle()
+    with monkeypatch.context() as patched:
+        patched.setattr(cases, "Case", None)
+        worked.drop("toy/a.csv", FILE.replace("5,7", "6,6"))
+        worked.settle()
+    worked.drop("toy/a.csv", FILE)
+    worked.settle()
+    assert worked.sql("SELECT event FROM audit_log WHERE event = 'case_reopened'")
 
 
 def test_every_step_is_an_entry_with_its_actor_inputs_and_settings(worked):
