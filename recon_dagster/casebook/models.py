@@ -150,6 +150,10 @@ class Case:
         return self.put_off_until is not None and self.put_off_until > clock.today()
 
     @property
+    def direction(self) -> int | None:
+        return int(self.difference.compare(0)) if self.difference else None
+
+    @property
     def age_days(self) -> int:
         return ((self.closed_at or clock.now()) - self.opened_at).days
 

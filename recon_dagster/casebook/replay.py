@@ -132,6 +132,7 @@ def _record_faults(db: Connection) -> Iterator[str]:
         query = "SELECT event, detail FROM audit_log WHERE starts_with(event, ?) ORDER BY position"
         for event, detail in map(dict.values, select(db, query, [events])):
             if row := detail.get(member):
+                row = dict.fromkeys(table.names) | row  # a column that was added since is null
                 audited[row[key]] = None if event == "write_off_cancelled" else row
         stored = {row[key]: row for row in json.loads(to_json(table.rows(db)))}
         for name in sorted({*audited, *stored}):

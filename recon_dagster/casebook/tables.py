@@ -109,6 +109,9 @@ STANDING_RULES = Table(
         Column("made_at", TIMESTAMP, "When (UTC)."),
         _CONFIRMED_BY,
         Column("ended_by", TEXT, "Who ended it, or turned it down.", nullable=True),
+        Column(
+            "direction", INTEGER, "1 where theirs is higher, -1 where lower, null for both.", nullable=True
+        ),
     ),
     key=("rule_id",),
 )

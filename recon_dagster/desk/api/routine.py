@@ -29,6 +29,8 @@ class _Scope(Model):
     source: str
     cause: str
     currency: str
+    direction: int | None
+    """1 where their figure is higher than ours, -1 where it is lower, and null for both."""
     case_id: str
     """The case that the rule is made from."""
     text: str

@@ -33,19 +33,19 @@ _IN_SCOPE = f"""
 """
 # Acceptances from before a rule was made do not count again after it has ended.
 _PROPOSALS = """
-    WITH ruled AS (
-        SELECT workflow, source, cause, currency, max(made_at) AS made_at,
-               bool_or(state != 'ended' AND until >= $today) AS is_live
-        FROM standing_rules GROUP BY ALL
-    )
-    SELECT workflow, source, cause, currency, count(DISTINCT case_id) AS cases, max(cash) AS largest,
-           arg_max(case_id, decisions.decision_id) AS case_id
-    FROM decisions JOIN cases USING (case_id) LEFT JOIN ruled USING (workflow, source, cause, currency)
+    SELECT workflow, source, cause, currency, sign(difference) AS direction, count(DISTINCT case_id) AS cases,
+           max(cash) AS largest, arg_max(case_id, decisions.decision_id) AS case_id
+    FROM decisions JOIN cases USING (case_id)
     WHERE action = 'accept' AND rule_id IS NULL AND decisions.state IN ('standing', 'lapsed')
-      AND decided_at >= greatest($since, made_at) AND is_live IS NOT true
-      AND difference IS NOT NULL AND source != ''
+      AND decided_at >= $since AND difference IS NOT NULL AND source != '' AND NOT EXISTS (
+          FROM standing_rules AS rule
+          WHERE (rule.workflow, rule.source, rule.cause, rule.currency)
+                = (cases.workflow, cases.source, cases.cause, cases.currency)
+            AND (rule.direction = sign(difference)) IS NOT false
+            AND (made_at > decided_at OR (rule.state != 'ended' AND until >= $today))
+      )
     GROUP BY ALL HAVING count(DISTINCT case_id) >= $times
-    ORDER BY cases DESC, workflow, source, cause, currency
+    ORDER BY cases DESC, workflow, source, cause, currency, direction
 """
 
 

@@ -20,14 +20,17 @@ from recon_dagster.warehouse.tables import Connection, scalar, select
 from recon_dagster.workspace.accounts import Accounts
 from recon_dagster.workspace.pending import mark_pending
 
-SCOPE = ("workflow", "source", "cause", "currency")
-IN_SCOPE = " AND ".join(f"{name} = ${name}" for name in SCOPE)
+SCOPE = ("workflow", "source", "cause", "currency", "direction")
+_SAME_CAUSE = " AND ".join(f"{name} = ${name}" for name in SCOPE[:-1])
+IN_SCOPE = f"{_SAME_CAUSE} AND (sign(difference) = $direction) IS NOT false"  # a condition on `cases`
+_OVERLAPS = f"{_SAME_CAUSE} AND (direction = $direction) IS NOT false"  # on `standing_rules`
+_DIRECTIONS = {1: ", where theirs is higher", -1: ", where theirs is lower", None: ""}
 # A person has taken a decision on these back, or has dealt with them in another way than by accepting.
 LEFT_TO_PEOPLE = f"SELECT case_id FROM decisions WHERE state = 'revoked' OR action != '{ACCEPT}'"
 # By scope and not by rule, so that replacing a rule does not start the month afresh.
 _ACCEPTED_IN_MONTH = f"""
     SELECT decisions.case_id, max(cash_at_stake) FROM decisions JOIN standing_rules USING (rule_id)
-    WHERE {IN_SCOPE} AND date_trunc('month', decided_at) = date_trunc('month', $now) GROUP BY ALL
+    WHERE {_OVERLAPS} AND date_trunc('month', decided_at) = date_trunc('month', $now) GROUP BY ALL
 """
 _LONGEST_NAME = 80
 
@@ -40,7 +43,7 @@ class Terms:
 
     def words(self, scope: "Case | Rule") -> str:
         each, month = (cash_text(amount, scope.currency) for amount in (self.up_to, self.monthly_cap))
-        what = f"{scope.cause.replace('_', ' ').lower()} from {scope.source}"
+        what = f"{scope.cause.replace('_', ' ').lower()} from {scope.source}{_DIRECTIONS[scope.direction]}"
         return f"Accepts {what}: up to {each} each and {month} a month, until {self.until}."
 
 
@@ -63,6 +66,7 @@ class Rule:
     made_at: datetime
     confirmed_by: str | None = None
     ended_by: str | None = None
+    direction: int | None = None
 
     @property
     def status(self) -> str:
@@ -106,8 +110,9 @@ def get_rule(db: Connection, rule_id: int) -> Rule:
 
 
 def live_rule(db: Connection, case: Case) -> Rule | None:
-    """There is at most one for a source, cause and currency, so that no second one adds to its cap."""
-    return next((rule for rule in rules_where(db, **scope_of(case)) if rule.is_live), None)
+    """There is at most one for a scope, so that no second one adds to its cap."""
+    rules = (Rule(**row) for row in select(db, f"FROM standing_rules WHERE {_OVERLAPS}", scope_of(case)))
+    return next((rule for rule in rules if rule.is_live), None)
 
 
 def accepted_this_month(db: Connection, rule: Rule) -> dict[str, Decimal]:
@@ -128,7 +133,7 @@ def make_rule(step: Step, case: Case, terms: Terms, name: str, reason: str, reas
     awaits = (
         isinstance(step.actor, audit.Verified)
         or Accounts(step.workspace).sign_in_is_on
-        or decisions.is_above_threshold({case.currency or "": terms.up_to}, settings)
+        or decisions.is_above_threshold({case.currency or "": terms.monthly_cap}, settings)
     )
     rule = Rule(
         rule_id=scalar(step.db, "SELECT coalesce(max(rule_id), 0) + 1 FROM standing_rules"),
@@ -195,8 +200,8 @@ def apply_rules(step: Step, cases: Sequence[Case]) -> None:
     """Give it the cases whose figures are new. One that a cap has left to people is not offered again."""
     if cases := list(filter(can_take_rule, cases)):
         for rule in rules_where(step.db, workflow=cases[0].workflow, state=RuleState.STANDING.value):
-            scope = scope_of(rule)
-            _apply(step, rule, [case.case_id for case in cases if scope_of(case) == scope])
+            scope = {name: value for name, value in scope_of(rule).items() if value is not None}.items()
+            _apply(step, rule, [case.case_id for case in cases if scope <= scope_of(case).items()])
 
 
 def _store(step: Step, event: str, rule: Rule, reason: str) -> Rule:
@@ -229,7 +234,8 @@ def _apply(step: Step, rule: Rule, case_ids: list[str]) -> None:
     ]
     for _, more, case in sorted(fitting, key=lambda entry: entry[:2]):
         # The threshold may have come down since one person made the rule.
-        lacks_second_person = not rule.confirmed_by and decisions.needs_second_person(case, settings)
+        in_month = {rule.currency: rule.monthly_cap - room + more}
+        lacks_second_person = not rule.confirmed_by and decisions.is_above_threshold(in_month, settings)
         moves_other_cash = own and own.cash and own.cash(db, case, "")
         if more <= room and not lacks_second_person and not moves_other_cash:
             chosen.append(case)

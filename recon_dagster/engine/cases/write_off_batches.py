@@ -28,9 +28,10 @@ from recon_dagster.workspace.pending import mark_pending
 
 EXPORTED = "write_off_exported"
 _HEADER = "line_id,date,account,debit,credit,currency,text,reason_code,case_id,reverses,made_by,confirmed_by"
-_BEING_COMPARED = """
+_IN_DOUBT = """
     SELECT case_id FROM cases JOIN partitions USING (workflow, partition_key)
-    WHERE version > done_version AND case_id IN (SELECT case_id FROM write_off_lines WHERE batch IS NULL)
+    JOIN (FROM write_off_lines WHERE batch IS NULL) USING (case_id)
+    WHERE version > done_version OR (difference IS NULL AND reverses IS NULL)
 """
 _DECIDED_WITHOUT_LINE = """
     SELECT case_id FROM decisions WHERE action = 'write_off' AND state = 'standing' AND decision_id NOT IN (
@@ -45,7 +46,7 @@ class Export:
     batch: int | None
     lines: list[Line]
     files: list[str]  # its own, after any that an interrupted export left unwritten
-    waiting: int  # lines that stay due, because their results are being compared
+    waiting: int  # lines that stay due, because their results are being compared or are held
 
     @property
     def words(self) -> str:
@@ -53,7 +54,7 @@ class Export:
         if len(self.files) > len(said):
             said.append("An export that was cut short has now been finished.")
         if self.waiting:
-            said.append(f"Left for the next export, until a run has compared them again: {self.waiting:,}.")
+            said.append(f"Left for later, as their results await a run or an answer: {self.waiting:,}.")
         return " ".join(said) or "No write-off is due."
 
 
@@ -66,7 +67,7 @@ def export(workspace: Workspace, actor: str) -> Export:
                     "due ones' ids in the booking system. Then `recon outbox caught-up` lets them go."
                 )
             recover_exports(step)
-            pending = {case_id for (case_id,) in step.db.execute(_BEING_COMPARED).fetchall()}
+            pending = {case_id for (case_id,) in step.db.execute(_IN_DOUBT).fetchall()}
             due = lines_where(step.db, state=LineState.DUE.value)
             # Numbers are skipped for the batches that a gap in the journal may hide.
             skipped = sum(line["detail"]["jump"] for line in workspace.journal.lines(GAP))

@@ -10,7 +10,7 @@ from datetime import date, datetime
 from decimal import ROUND_HALF_UP, Decimal
 
 from recon_dagster.casebook import audit
-from recon_dagster.casebook.cases import case_id_for, sync_cases
+from recon_dagster.casebook.cases import case_id_for, get_case, sync_cases
 from recon_dagster.casebook.models import ACCEPT, WRITE_OFF, Case, Decision, Finding, LineState, Severity
 from recon_dagster.casebook.settings import CasebookSettings, MailSettings
 from recon_dagster.casebook.tables import WRITE_OFF_LINES
@@ -56,8 +56,12 @@ class Line:
     exported_at: datetime | None = None
 
     @property
+    def posting(self) -> tuple[str, str, Decimal]:
+        return self.debit_account, self.credit_account, self.amount
+
+    @property
     def words(self) -> str:
-        return _words(self.debit_account, self.credit_account, self.amount, self.currency)
+        return _words(*self.posting, self.currency)
 
 
 def lines_where(db: Connection, **filters: object) -> list[Line]:
@@ -124,8 +128,15 @@ def _write_off(step: Step, case: Case, decision: Decision) -> None:
     lines = lines_where(step.db, case_id=case.case_id)
     reversals = {line.reverses: line for line in lines if line.reverses}
     originals = [line for line in lines if not line.reverses]
-    booked = [line for line in originals if not (own := reversals.get(line.line_id)) or not own.batch]
-    if same := next((line for line in booked if line.figures_digest == case.figures_digest), None):
+    posting = _posting(step.workspace, case)
+
+    def serves_again(line: Line) -> bool:
+        reversal = reversals.get(line.line_id)
+        # A reversal that is due goes ahead if the accounts have been mended since.
+        is_booked = not reversal or (not reversal.batch and line.posting == posting)
+        return is_booked and line.figures_digest == case.figures_digest
+
+    if same := next(filter(serves_again, originals), None):
         # These very figures have been exported, so that line serves again.
         _cancel(step, [reversals[same.line_id]] if same.line_id in reversals else [])
         store(
@@ -135,12 +146,14 @@ def _write_off(step: Step, case: Case, decision: Decision) -> None:
         )
         _sync(step, case.workflow, {_PLACE + same.line_id: []})
         return
-    for line in booked:
-        if line.state == LineState.EXPORTED and line.line_id not in reversals:
+    # A difference that is delivered in other words comes back as another case, with the same amount.
+    for line in (Line(**row) for row in select(step.db, _WITHOUT_DECISION, [case.workflow])):
+        is_alike = (
+            line.amount == posting[2] and get_case(step.db, line.case_id).partition_key == case.partition_key
+        )
+        if line.state == LineState.EXPORTED and (is_alike or line.case_id == case.case_id):
             asking = case_id_for(case.workflow, _PLACE + line.line_id, LAPSED)
-            raise ReconError(
-                f"An earlier write-off of this case has been exported. Decide case {asking} first."
-            )
+            raise ReconError(f"An earlier write-off of this has been exported. Decide case {asking} first.")
     line = Line(
         # The same after a restore, so that the booking system can refuse an id that it has had.
         f"WO-{case.case_id}-{len(originals) + 1}",
@@ -149,7 +162,7 @@ def _write_off(step: Step, case: Case, decision: Decision) -> None:
         decision.decision_id,
         case.figures_digest,
         clock.today(),
-        *_posting(step.workspace, case),
+        *posting,
         case.currency or "",
         one_line(f"{case.subject}: {decision.reason}", 250),
         decision.reason_code,

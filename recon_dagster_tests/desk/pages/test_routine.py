@@ -16,8 +16,14 @@ def settings(books):
     books.configure(f'[casebook]\n{ACCOUNTS}reason_codes = {{ FEE = "<b>A fee</b>" }}')
 
 
-def test_the_overview_proposes_a_rule_which_then_names_what_it_accepts(books, desk, ids):
-    selected = [f"{case_id}:1" for case_id in ids.values()]
+def make_all_surpluses(books):
+    books.drop("toy/more.csv", HEADER + "Société,2,3\n")
+    books.settle(send=False)
+
+
+def test_the_overview_proposes_a_rule_which_then_names_what_it_accepts(books, desk):
+    make_all_surpluses(books)
+    selected = books.column("SELECT case_id || ':' || revision FROM cases")
     desk.submit("/cases", action="accept", reason="Known.", reason_code="FEE", selected=selected)
     overview = desk.open("/")
     assert overview.texts("//*[@id='by-source']//tbody/tr")[0].startswith("bank Toy 3 1,003.50 EUR")
@@ -71,6 +77,7 @@ def test_a_case_that_is_put_off_leaves_the_queue_and_still_holds_its_result(desk
 
 
 def test_the_api_does_all_of_it_with_a_second_person_and_no_viewer(books, ids):
+    make_all_surpluses(books)
     ada, bo, viewer = bearer(books, "ada"), bearer(books, "bo"), bearer(books, "vi", "viewer")
     client, fees, rent = Visitor(books), f"/cases/{ids['fees']}", f"/cases/{ids['rent']}"
 

@@ -15,7 +15,7 @@ from recon_dagster_tests.support.toy import workflow as toy_workflow
 
 def test_it_accepts_its_own_source_up_to_its_amount_and_none_of_that_agrees(clerk):
     office = clerk.office
-    clerk.deliver({"a": -5, "large": "10.01", "post:a": 1})
+    clerk.deliver({"a": 5, "large": "10.01", "post:a": 1})
     clerk.rule("a", 10, 100)
     clerk.deliver({"b": 10})
     office.settle()
@@ -32,6 +32,26 @@ def test_it_accepts_its_own_source_up_to_its_amount_and_none_of_that_agrees(cler
     office.execute("UPDATE standing_rules SET monthly_cap = 1000; UPDATE decisions SET cash_at_stake = 0")
     assert "Standing rule 1 is not as" in office.audit_fault()
     assert "decision 1 is not as" in office.audit_fault()
+
+
+def test_a_rule_for_shortfalls_accepts_no_surplus(clerk):
+    clerk.deliver({"a": -5, "b": -5, "surplus": 5})
+    assert "where theirs is lower" in clerk.rule("a", 10, 100).words
+    clerk.deliver({"b": 5, "c": -5})
+    assert clerk.open() == {"b", "surplus"}
+    clerk.rule("b", 5, 5)
+    assert len(clerk.open()) == 1
+
+
+def test_a_stored_rule_without_a_direction_goes_on_accepting_both(clerk):
+    clerk.deliver({"a": -5})
+    clerk.rule("a", 10, 15)
+    clerk.office.execute("UPDATE standing_rules SET direction = NULL")
+    clerk.deliver({"b": 5, "c": -5})
+    clerk.deliver({"d": 5})
+    assert clerk.open() == {"d"}
+    with pytest.raises(ReconError, match="End it first"):
+        clerk.rule("d", 10, 100)
 
 
 def test_it_leaves_what_is_not_plainly_its_own(clerk, monkeypatch):
@@ -91,7 +111,7 @@ def test_what_a_person_reopened_stays_open_whatever_its_figures_or_the_rule(cler
 def test_the_cap_holds_across_runs_changed_figures_cures_and_rules(clerk, travel):
     clerk.deliver({"a": 8})
     rule = clerk.rule("a", 10, 20)
-    clerk.deliver({"b": -8})
+    clerk.deliver({"b": 8})
     clerk.deliver({"a": 10, "c": 3})  # a takes 2 more, which leaves 2
     assert clerk.open() == {"c"}
     clerk.deliver({"a": 1, "b": 0, "d": 3})  # neither gives any room back
@@ -136,9 +156,13 @@ def test_it_is_no_way_round_the_threshold(clerk):
     clerk.deliver({"a": 5})
     unconfirmed = clerk.rule("a", 500, 5000)
     clerk.configure(SECOND_PERSON)
-    clerk.deliver({"b": 101, "c": 100})
-    assert clerk.open() == {"b"}
+    clerk.deliver({"b": 101, "c": 95})
+    clerk.deliver({"d": 1})  # the month's sum would pass it
+    assert clerk.open() == {"b", "d"}
     clerk.act(end_rule, unconfirmed.rule_id, "Replaced.")
+    many_small = clerk.rule("d", 1, 5000)
+    assert many_small.state == "proposed"
+    clerk.act(end_rule, many_small.rule_id, "Replaced.")
     rule = clerk.rule("b", 500, 5000, by="anyone")
     # Made before sign-in began, so the analyst who confirms it may be its author.
     assert clerk.act(confirm_rule, rule.rule_id, by=Verified("bo")).state == "proposed"

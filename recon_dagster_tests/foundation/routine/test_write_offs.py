@@ -1,5 +1,7 @@
 import random
+from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 
 import duckdb
 import pytest
@@ -9,8 +11,9 @@ from recon_dagster.core.errors import ReconError
 from recon_dagster.engine.backups.backup import back_up, back_up_whole
 from recon_dagster.engine.backups.restore import restore
 from recon_dagster.engine.cases import write_off_batches
-from recon_dagster_tests.foundation.routine.clerk import SECOND_PERSON, Clerk, case_id, rows_of
+from recon_dagster_tests.foundation.routine.clerk import ACCOUNTS, SECOND_PERSON, Clerk, case_id, rows_of
 from recon_dagster_tests.support import Office
+from recon_dagster_tests.support.toy import workflow as toy_workflow
 
 LOSS = {"6850": 5, "1200": -5}
 
@@ -91,6 +94,38 @@ def test_reopening_after_the_export_reverses_it_unless_it_is_written_off_again_f
     exported.export()
     assert exported.books() == LOSS
     assert exported.office.audit_fault() is None
+
+
+def test_a_line_with_the_wrong_sign_does_not_serve_again_once_the_accounts_are_mended(exported):
+    exported.decide("a", "reopen")
+    exported.office.configure("[casebook]\n" + ACCOUNTS.replace(" }", ", is_liability = true }"))
+    exported.decide("a", "write_off")
+    exported.office.settle(send=False)
+    exported.export()
+    assert exported.books() == {"1200": 5, "4850": -5}
+
+
+def test_a_difference_that_comes_back_as_another_case_is_not_booked_twice(exported, monkeypatch):
+    finding = toy_workflow.finding
+    monkeypatch.setattr(toy_workflow, "finding", lambda *given: replace(finding(*given), identity="reworded"))
+    exported.deliver({"a": -5, "b": 0})
+    (again,) = [case["id"] for case in exported.office.cases() if case["subject"] == "a"]
+    with pytest.raises(ReconError, match=f"Decide case {asking(exported)[0]} first"):
+        exported.office.decide(again, "write_off")
+
+
+def test_nothing_is_written_off_or_exported_while_its_result_cannot_be_trusted(clerk, monkeypatch):
+    clerk.deliver({"a": -5, "b": -5})
+    clerk.decide("a", "write_off")
+    with monkeypatch.context() as patched:
+        patched.setattr(toy_workflow, "Outcome", partial(toy_workflow.Outcome, closes_cases=False))
+        clerk.deliver({"a": 0, "b": 0})
+        with pytest.raises(ReconError, match="in doubt"):
+            clerk.decide("b", "write_off")
+        assert clerk.export().waiting == 1
+    clerk.deliver({"a": -5, "b": -5})
+    clerk.export()
+    assert clerk.books() == LOSS
 
 
 def test_a_lapse_after_the_export_asks_and_nothing_more_is_booked_until_then(exported):

@@ -1,0 +1,1 @@
+ALTER TABLE standing_rules ADD COLUMN direction BIGINT;
