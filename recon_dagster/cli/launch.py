@@ -25,7 +25,7 @@ from recon_dagster.engine.defs.internals import (
 from recon_dagster.engine.defs.runs import fail_dead_runs, prune_history, refresh_request, run_request
 from recon_dagster.engine.fetch import can_refresh
 from recon_dagster.engine.intake.stray_files import STRAY_FILES
-from recon_dagster.engine.plan import JobKind, Work, in_use, plan
+from recon_dagster.engine.plan import PAUSED, JobKind, Work, in_use, plan
 from recon_dagster.formats.settings import ReadingSettings
 from recon_dagster.workspace.inbox import list_inbox
 
@@ -64,6 +64,8 @@ def run_pending(
                 signal.signal(signal.SIGINT, signal.SIG_DFL)
                 raise
         runner.finish(STRAY_FILES)  # last, because it sends the messages that the others queued
+    for name in sorted(runner.paused_by):
+        say(f"{PAUSED} {name} is stopped in Dagster, so its work waits. Start it there, or type `recon run`.")
     return not runner.failed_jobs
 
 
@@ -100,6 +102,7 @@ class _Runner:
         self.definitions = build_definitions(workspace.home, workspace.workflows)
         self.failed_jobs: set[str | None] = set()
         self.stopped_sensors: set[str] = set()
+        self.paused_by: set[str] = set()
         self.is_stopping = False
         self._in_turn = threading.Lock()
 
@@ -131,6 +134,7 @@ class _Runner:
     def _plan(self, workflow: Workflow) -> list[Work]:
         # A fresh workspace, as each run has: the settings may be edited meanwhile.
         planned = plan(Workspace(self.workspace.home, self.workspace.workflows), [workflow])
+        self.paused_by.update(self.stopped_sensors & {sensor_name(w.workflow, w.kind) for w in planned})
         return [
             work
             for work in planned

@@ -10,6 +10,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -24,12 +25,15 @@ from recon_dagster.cli.watch import Watcher
 from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.app import create_app
 from recon_dagster.desk.serving.access import is_loopback, require_safe_start
+from recon_dagster.desk.serving.runner import Runner
 from recon_dagster.engine.contract import Workspace
+from recon_dagster.engine.intake.stray_files import STRAY_FILES
 from recon_dagster.workspace.accounts import Accounts
 from recon_dagster.workspace.desk_settings import DeskSettings
 
 LOOPBACK = "127.0.0.1"
 _LOG_LINES_SHOWN = 15
+_MAIL_SECONDS = 15
 _RUN = "`recon run`"
 
 
@@ -39,7 +43,10 @@ def desk_settings(workspace: Workspace, **options: object) -> DeskSettings:
 
 
 def serve_desk(workspace: Workspace, settings: DeskSettings) -> None:
-    app = create_app(workspace.home, workspace.workflows, settings)
+    runner = Runner(workspace.home)
+    app = create_app(workspace.home, workspace.workflows, settings, runner)
+    if not settings.dagster_url:
+        threading.Thread(target=_stand_in_for_mail_sensor, args=(workspace, runner), daemon=True).start()
     with _listen(settings.host, settings.port, "--port") as listener, suppress(KeyboardInterrupt):
         say(f"Desk:    {settings.link}")
         if not is_loopback(settings.host) and not settings.link.startswith("https:"):
@@ -47,6 +54,15 @@ def serve_desk(workspace: Workspace, settings: DeskSettings) -> None:
         # Forwarding headers stay unread: the proxy is trusted by the address that it really connects from.
         config = uvicorn.Config(app, log_level="warning", proxy_headers=False, timeout_graceful_shutdown=5)
         uvicorn.Server(config).run([listener])
+
+
+def _stand_in_for_mail_sensor(workspace: Workspace, runner: Runner) -> None:
+    """Without Dagster, nothing else would send a message that was postponed or approved elsewhere."""
+    watcher = Watcher(workspace, [STRAY_FILES])
+    while True:
+        time.sleep(_MAIL_SECONDS)
+        if not runner.is_busy and watcher.sees_new_work():
+            runner.wake()
 
 
 def serve(workspace: Workspace, port: int, desk_port: int | None) -> None:
@@ -68,7 +84,7 @@ def serve(workspace: Workspace, port: int, desk_port: int | None) -> None:
         r"(?m)^run_launcher:", (workspace.home / "dagster/dagster.yaml").read_text("utf-8")
     )
     if runs_here:
-        # The watcher leaves the sensors only what falls due with time.
+        # The watcher leaves the sensors only the work that has failed.
         environment.setdefault("RECON_SENSOR_SECONDS", "120")
     with lock, _Children(environment, workspace.home / "dagster" / "up.log") as children:
         with (

@@ -1,8 +1,7 @@
 """Puts the desk together. Every request passes `_guard` before its body is read."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
-from datetime import datetime
+from contextlib import asynccontextmanager
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -12,7 +11,6 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from recon_dagster.casebook.mail.sending import due_messages
 from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.api import routes as api
 from recon_dagster.desk.pages import (
@@ -57,8 +55,6 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        if not settings.dagster_url:  # else the mail sensor sends them, and someone may have stopped it
-            desk.runner.watch(lambda: _messages_due(Workspace(home, workflows)))
         yield
         desk.runner.stop()
 
@@ -91,13 +87,6 @@ def create_app(
     for kind in (ReconError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _refusal)
     return app
-
-
-def _messages_due(workspace: Workspace) -> list[tuple[str, datetime]]:
-    """Without Dagster's daemon, nothing else would send one that was postponed or approved elsewhere."""
-    with suppress(ReconError), workspace.warehouse.read() as db:
-        return [(message["message_id"], message["next_attempt_at"]) for message in due_messages(db)]
-    return []
 
 
 async def _guard(request: Request, call_next: Callable[[Request], Awaitable[Response]]) -> Response:

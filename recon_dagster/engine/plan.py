@@ -19,6 +19,7 @@ from recon_dagster.warehouse.tables import Connection, Row
 from recon_dagster.workspace.inbox import list_inbox
 from recon_dagster.workspace.pending import pending_versions, unanswered
 
+PAUSED = "Paused:"  # starts the line by which a run names a stopped sensor whose work it has left
 _SIGNS_OF_USE = ("deliveries", "partitions", "cases", "period_closes")
 
 

@@ -1,9 +1,7 @@
-import threading
 from dataclasses import replace
 
 import pytest
 
-from recon_dagster.desk.serving import runner
 from recon_dagster_tests.desk.visitor import HEADER, Page, Visitor
 from recon_dagster_tests.support.toy import workflow
 
@@ -50,28 +48,3 @@ def test_an_approval_starts_a_run_even_where_dagster_is_named(books):
         "/outbox", action="approve", selected=desk.open("/outbox").tree.xpath("//*[@data-tick]/@value")
     )
     assert desk.runner.wakes == 1
-
-
-def test_the_desk_starts_a_run_for_messages_that_are_left_queued(desk, monkeypatch):
-    monkeypatch.setattr(runner, "WATCH_SECONDS", 0.01)
-    woken = threading.Event()
-    desk.runner.wake = woken.set
-    with desk:
-        assert woken.wait(60)
-
-
-def test_beside_dagster_the_desk_leaves_queued_messages_to_the_mail_sensor(books):
-    books.configure('[desk]\ndagster_url = "http://127.0.0.1:3000"')
-    desk, watched = Visitor(books), []
-    desk.runner.watch = watched.append
-    with desk:
-        assert watched == []
-
-
-def test_work_that_a_run_could_not_do_starts_no_further_one(desk, monkeypatch):
-    monkeypatch.setattr(runner, "WATCH_SECONDS", 0.001)
-    due, asked_all = ["", "first", "first", "first", "second", "second"], threading.Event()
-    desk.runner.watch(lambda: due.pop(0) if due else asked_all.set())
-    assert asked_all.wait(60)
-    desk.runner.stop()
-    assert desk.runner.wakes == 2

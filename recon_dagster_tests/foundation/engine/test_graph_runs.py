@@ -3,6 +3,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from unittest.mock import Mock, patch
 
 import dagster as dg
 import pytest
@@ -13,6 +14,7 @@ from recon_dagster.cli.watch import Watcher
 from recon_dagster.core import clock
 from recon_dagster.engine.contract import Service
 from recon_dagster.engine.defs.runs import prune_history
+from recon_dagster.engine.intake.stray_files import STRAY_FILES
 from recon_dagster.engine.intake.taking import take_in
 from recon_dagster.registry import WORKFLOWS
 from recon_dagster.warehouse.store import WarehouseUnavailableError
@@ -182,12 +184,30 @@ def test_the_watcher_sees_each_piece_of_work_once(toy):
     assert watcher.sees_new_work()
 
 
-def test_the_watchers_run_sends_nothing_while_the_mail_sensor_is_stopped(toy, instance):
+def test_the_desks_watcher_sees_a_message_fall_due_and_leaves_the_inbox_alone(toy, travel):
+    toy.drop("toy/a.csv", HEADER + "fees,5,7\n")
+    watcher = Watcher(toy.workspace, [STRAY_FILES])
+    assert not watcher.sees_new_work()
+    toy.settle(send=False)
+    toy.execute(f"UPDATE messages SET next_attempt_at = '{clock.today().year + 1}-01-02'")
+    assert not watcher.sees_new_work()
+    travel(f"{clock.today().year + 1}-01-03")
+    assert [watcher.sees_new_work(), watcher.sees_new_work()] == [True, False]
+
+
+def test_the_desks_run_leaves_a_stopped_sensors_work_and_the_desk_says_so(toy, instance):
     origin = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin("recon"), "__repository__")
     sensor = origin.get_instigator_origin("casebook_mail_sensor")
     instance.add_instigator_state(InstigatorState(sensor, InstigatorType.SENSOR, InstigatorStatus.STOPPED))
     toy.drop("toy/a.csv", HEADER + "fees,5,7\n")
-    assert toy.recon("run", "--for-sensors").returncode == 0
+    said = toy.recon("run", "--for-sensors")
+    assert said.returncode == 0
+    # The desk's own process would not know the toy workflow, so it is handed that run's output.
+    desk, ended = Visitor(toy), Mock(returncode=0, communicate=lambda: (said.stdout, None))
+    with patch.object(desk.runner, "_start_next", side_effect=[ended, None]):
+        desk.runner._work()
+    page = desk.open("/").text
+    assert "casebook_mail_sensor is stopped in Dagster" in page and "failed" not in page
     assert toy.column("SELECT state FROM messages") == ["queued"]
 
 
