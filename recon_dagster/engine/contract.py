@@ -249,6 +249,10 @@ class Dating:
     figures: str = ""
     snapshots: str = ""  # the same, for results that the next month's files replace
     case_days: str = ""  # partition_key, identity and day, for cases that do not have their partition's first
+    # Patterns whose group is a figure in `detail`. As an item clears, these too stay within what was signed.
+    detail_figures: tuple[str, ...] = ()
+    # By its identity, a case that holds what a decision on another case left open: that other's identity.
+    remainders: Mapping[str, str] = field(default_factory=dict)
     # For running accounts: partition_key, the day that `ours` and `theirs` reach, and is_short (of $last).
     reach: str = ""
     # By name, what a close freezes in place of the result tables. They may use $first and $last.

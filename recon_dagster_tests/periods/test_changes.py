@@ -84,6 +84,24 @@ def test_a_carried_item_that_is_restated_beyond_its_difference_is_a_change(close
     assert [(case["subject"], case["cash"]) for case in closed.changes()] == [("NESTLE", 7400)]
 
 
+@pytest.mark.parametrize("figures", [("2000,300,1700", "9000,7400,1600"), ("04-28", "04-29")])
+def test_a_carried_item_whose_net_clears_as_other_figures_are_restated_is_a_change(closed, figures):
+    restated = NESTLE.replace(*figures)
+    closed.deliver("books", APPLE, restated, TOYOTA, SHELL)
+    custody_sends(closed, restated)
+    assert [case["subject"] for case in closed.changes()] == ["NESTLE"]
+
+
+def test_a_carried_item_may_shrink_and_a_missing_payment_come_late(books):
+    due = "DUE,A1,USD,2025-04-02,100,15,85\n"
+    books.deliver("books", due)
+    books.settle(send=False)
+    books.close()
+    custody_sends(books, NESTLE.replace("300,1700", "500,1500") + due.replace("04-02", "05-06"))
+    assert (books.case("NESTLE")["cash"], books.case("DUE", "missing_record")["state"]) == (200, "closed")
+    assert books.changes() == []
+
+
 def test_a_carried_item_that_both_sides_withdraw_is_a_change(closed):
     for number in (1, 2):
         assert closed.recon("deliveries", "withdraw", number, "--reason", "In error.").returncode == 0
@@ -97,6 +115,19 @@ def test_what_a_reclaim_leaves_out_stays_open(books):
     books.settle(send=False)
     assert books.blockers() == ["open_case"]
     assert [case["cash"] for case in books.status()["workflows"][0]["open_cases"]] == ["399"]
+
+    def moved(period):
+        (part,) = books.status(period)["workflows"]
+        francs = {name: own["cash"] for name, own in part["roll_forward"][0].items() if name != "currency"}
+        return {name: cash for name, cash in francs.items() if cash != "0"}
+
+    assert moved(APRIL) == {"raised": "400", "decided": "1", "closing": "399"}
+    assert [own["cash"] for own in books.status()["workflows"][0]["decided"]] == ["1"]
+    books.close()
+    refund = "NESTLE,A1,CHF,2025-06-02,,,1,reclaim\n"
+    books.drop("dividends/custody/june.csv", HEADER.replace("\n", ",Type\n") + refund)
+    books.settle(send=False)
+    assert moved("2025-05") == {"opening": "399", "closing": "399"}
 
 
 def test_an_accepted_difference_that_is_corrected_is_a_change(books):

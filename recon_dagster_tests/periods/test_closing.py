@@ -1,5 +1,11 @@
+import csv
+import io
+import zipfile
+from datetime import timedelta
+
 import pytest
 
+from recon_dagster.core import clock
 from recon_dagster.workspace.accounts import Accounts
 from recon_dagster_tests.periods.conftest import (
     APPLE,
@@ -185,3 +191,21 @@ def test_closes_survive_a_restore_and_a_changed_one_is_noticed(closed, tmp_path)
     assert "Close 1 of dividends is not as the trail has it" in elsewhere.recon("audit", "verify").stdout
     closed.workspace.archive.path(status["closes"][0]["record"]).unlink()
     assert "lost close 1 (dividends, 2025-04)" in closed.audit_fault()
+
+
+def test_a_case_that_is_put_off_must_be_carried_and_the_pack_says_until_when(books, travel):
+    case_id, until = books.case("NESTLE")["id"], clock.today() + timedelta(30)
+    books.decide(case_id, "put_off", value=str(until))
+    assert books.blockers() == ["open_case"]
+    books.close()
+    signed = books.status()["workflows"][0]
+    assert signed["roll_forward"][0]["closing"] == {"cases": 1, "cash": "400"}
+    assert books.case("NESTLE")["put_off_until"] == until
+    with zipfile.ZipFile(io.BytesIO(books.pack())) as pack:
+        (frozen,) = csv.DictReader(pack.read("dividends/tables/cases.csv").decode("utf-8-sig").splitlines())
+        assert frozen["put_off_until"] == str(until)
+        assert f"put off until {until}" in pack.read("summary.html").decode()
+    assert case_id in books.status("2025-05")["blockers"][0]["cases"]
+    travel(f"{until} 12:00")
+    books.settle(send=False)
+    assert (books.status()["workflows"][0], books.changes(), books.audit_fault()) == (signed, [], None)

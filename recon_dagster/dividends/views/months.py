@@ -45,4 +45,9 @@ SELECT legs.*, 1 AS compared,
 FROM legs JOIN chosen_partitions USING (partition_key) LEFT JOIN broken USING (partition_key, item)
 """
 
-DATING = Dating("the event's earliest payment date in the books, or else in custody", figures=_LEGS)
+DATING = Dating(
+    "the event's earliest payment date in the books, or else in custody",
+    figures=_LEGS,
+    detail_figures=(r"gross (-?[\d.]+)", r"tax (-?[\d.]+)", r"paid ([\d-]+)", r": ([A-Z]{2}\w{9}\d)"),
+    remainders={"not_reclaimed": "amount_mismatch"},
+)

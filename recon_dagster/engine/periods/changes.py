@@ -91,7 +91,9 @@ def _review(workspace: Workspace, db: Connection, workflow: Workflow, keys: Sequ
         first, last = bounds(close.period)
         frozen = {name: frozen_table(workspace, close, name) for name in ("cases", "figures")}
         values = {"workflow": workflow.name, "close_id": close.close_id, "first": first, "last": last}
-        run_script(db, "changes", keys=keys, **values, **frozen)
+        run_script(
+            db, "changes", keys=keys, patterns=list(workflow.dating.detail_figures), **values, **frozen
+        )
         changed = select(db, "FROM changed_figures ORDER BY partition_key, item")
         changed += changed_balances(workspace, db, workflow, close)
         known = cases_about(db, close)

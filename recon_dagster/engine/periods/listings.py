@@ -114,7 +114,7 @@ def carried_listing(summary: Summary, title: str = "Carried forward") -> Listing
             (
                 own.case_id,
                 own.day,
-                own.subject,
+                own.subject + f" (put off until {own.put_off_until})" * bool(own.put_off_until),
                 *((None, None) if own.cash is None else (in_currency(own.cash, own.currency), own.currency)),
                 own.carried_by and f"{own.carried_by}: {own.carried_because}",
             )

@@ -131,6 +131,7 @@ class OpenCase(_Model):
     revision: int
     carried_by: str | None
     carried_because: str | None
+    put_off_until: date | None = None
 
 
 class Reach(_Model):

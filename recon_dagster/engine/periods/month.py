@@ -58,8 +58,10 @@ _LISTS = {
     """,
     "decided": """
         SELECT action, standing_rule, if(day IS NULL, '', coalesce(currency, '')) AS currency,
-               count(*) AS cases, coalesce(sum(cash) FILTER (day IS NOT NULL), 0) AS cash
-        FROM month_cases WHERE NOT is_open AND action IS NOT NULL GROUP BY ALL ORDER BY ALL
+               count(*) AS cases,
+               coalesce(sum(cash - coalesce(left_open, 0)) FILTER (day IS NOT NULL), 0) AS cash
+        FROM month_cases LEFT JOIN remainders ON whole_id = month_cases.case_id
+        WHERE NOT is_open AND action IS NOT NULL GROUP BY ALL ORDER BY ALL
     """,
     "open": """
         SELECT coalesce(currency, '') AS currency,
@@ -129,6 +131,8 @@ class Month:
             previous_position=self.previous.audit_position if self.previous else 0,
             changed=CHANGED_AFTER_CLOSE,
             carried=CARRIED,
+            remainders=list(map(list, workflow.dating.remainders.items())),
+            today=clock.today(),
         )
 
     def select(self, query: str) -> list[Row]:

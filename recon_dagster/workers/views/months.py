@@ -14,4 +14,6 @@ FROM project_reconciliation AS project SEMI JOIN chosen_partitions USING (partit
 LEFT JOIN worker_reconciliations AS worker USING (partition_key)
 """
 
-DATING = Dating("the last day of the month that was worked", figures=_WORKERS)
+DATING = Dating(
+    "the last day of the month that was worked", figures=_WORKERS, detail_figures=(r"(-?[\d.]+) days",)
+)

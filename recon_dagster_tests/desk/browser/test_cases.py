@@ -196,7 +196,14 @@ def test_a_typed_reason_is_kept_across_a_sign_in(browser, books, ids):
 
 def test_pages_fit_a_phone_and_a_case_is_decided_there(browser, demo):
     (case_id,) = demo.column("SELECT case_id FROM cases WHERE subject = 'DIV-1003' AND cash > 0")
-    pages = ("/", "/cases?sort=cash", "/outbox", "/results/workers", "/results/holdings/birch")
+    pages = (
+        "/",
+        "/cases?sort=cash",
+        "/outbox",
+        "/results/workers",
+        "/results/holdings/birch",
+        "/periods/2025-05",
+    )
     with idle_desk_page(browser, demo, viewport={"width": 360, "height": 740}) as page:
         for address in (*pages, "/uploads?workflow=holdings", f"/cases/{case_id}"):
             page.goto(address)

@@ -7,6 +7,15 @@ WHERE signed.is_open OR signed.state = 'decided' GROUP BY ALL
 HAVING bool_or(now.state = 'closed' OR now.cash < signed.cash OR (signed.is_open AND now.state = 'decided'))
    AND bool_or(now.state != 'closed' AND now.cash > signed.cash) IS NOT true;
 
+-- Whether a figure's new values were signed, or lie between the signed ones. Where only one side stated it,
+-- the other may now state anything, or that one may move by `leeway`.
+CREATE OR REPLACE TEMP MACRO stays_within(signed, stated, leeway) AS
+len(signed) = 0 OR list_has_all(signed, stated) OR (len(signed) = 1 AND list_has_all(stated, signed)) OR coalesce(
+    list_min(try_cast(stated AS DECIMAL(38,10)[])) >= list_min(try_cast(signed AS DECIMAL(38,10)[])) - if(len(signed) = 1, leeway, 0)
+    AND list_max(try_cast(stated AS DECIMAL(38,10)[])) <= list_max(try_cast(signed AS DECIMAL(38,10)[])) + if(len(signed) = 1, leeway, 0),
+    false
+);
+
 CREATE OR REPLACE TEMP TABLE differing_figures AS
 WITH cleared AS (
     SELECT * EXCLUDE (close_id, workflow) FROM period_cleared WHERE close_id = $close_id AND workflow = $workflow
@@ -40,13 +49,21 @@ weighed AS (
     SELECT *, coalesce(sum(was.ours) OVER own, 0) AS our_old, coalesce(sum(was.theirs) OVER own, 0) AS their_old,
            coalesce(sum(has.ours) OVER own, 0) AS our_new, coalesce(sum(has.theirs) OVER own, 0) AS their_new,
            least(min(was.currency) OVER own, min(has.currency) OVER own)
-               IS NOT DISTINCT FROM greatest(max(was.currency) OVER own, max(has.currency) OVER own) AS keeps_currency
+               IS NOT DISTINCT FROM greatest(max(was.currency) OVER own, max(has.currency) OVER own) AS keeps_currency,
+           coalesce(string_agg(was.detail, ' ') OVER own, '') AS old_detail,
+           coalesce(string_agg(has.detail, ' ') OVER own, '') AS new_detail,
+           coalesce(abs(was.theirs - was.ours), 0) AS leeway
     FROM candidates WINDOW own AS (PARTITION BY partition_key, may_clear, weighed_as)
 )
 -- Only movement within the signed difference is clearing.
 SELECT partition_key, item, agrees, was, has,
        may_clear AND keeps_currency AND least(our_new, their_new) >= least(our_old, their_old)
-                 AND greatest(our_new, their_new) <= greatest(our_old, their_old) AS clears
+                 AND greatest(our_new, their_new) <= greatest(our_old, their_old)
+                 AND NOT EXISTS (
+                     FROM unnest($patterns::VARCHAR[]) AS patterns(pattern) WHERE NOT stays_within(
+                         regexp_extract_all(old_detail, pattern, 1), regexp_extract_all(new_detail, pattern, 1), leeway
+                     )
+                 ) AS clears
 FROM weighed;
 
 INSERT INTO period_cleared BY NAME

@@ -49,6 +49,13 @@ UNION ALL
 SELECT case_id, cash, currency FROM cases_in_reach JOIN cases USING (case_id)
 WHERE closed_at IS NULL AND day < $first AND (day > $previous_last) IS NOT FALSE;
 
+CREATE OR REPLACE TEMP TABLE remainders AS
+SELECT rest.case_id, whole.case_id AS whole_id, if(rest.state = 'closed', 0, rest.cash) AS left_open
+FROM unnest($remainders::VARCHAR[][]) AS identities(pair)
+JOIN cases AS rest ON rest.workflow = $workflow AND rest.identity = pair[1]
+JOIN cases AS whole
+ON whole.workflow = $workflow AND whole.partition_key = rest.partition_key AND whole.identity = pair[2];
+
 -- Each case after each audit entry that opened, changed or settled it. `ending` is null while it is open.
 CREATE OR REPLACE TEMP TABLE case_states AS
 WITH entries AS (
@@ -63,7 +70,7 @@ numbered AS (
     FROM decisions SEMI JOIN cases_in_reach USING (case_id)
 ),
 steps AS (
-    SELECT case_id, counts_after, position, CASE
+    SELECT case_id, counts_after, position, event, CASE
                WHEN event = 'case_closed' THEN 'cured'
                WHEN event NOT IN ('decided', 'confirmed') THEN NULL
                WHEN action = 'accept' THEN 'accepted'
@@ -80,7 +87,7 @@ steps AS (
         AND (event = 'confirmed' OR NOT coalesce(stated[3]::BOOLEAN, confirmed_by IS NOT NULL))
     )
 )
-SELECT case_id, position, ending, position > counts_after AS is_new,
+SELECT case_id, position, event, ending, position > counts_after AS is_new,
        last_value(stake IGNORE NULLS) OVER (PARTITION BY case_id ORDER BY position) AS stake
 FROM steps
 QUALIFY coalesce(lead(position) OVER (PARTITION BY case_id ORDER BY position) > counts_after, true);
@@ -88,24 +95,36 @@ QUALIFY coalesce(lead(position) OVER (PARTITION BY case_id ORDER BY position) > 
 -- A change of amount takes the old one out and puts the new one in, since the currency may change too.
 CREATE OR REPLACE TEMP TABLE month_movements AS
 WITH states AS (
-    SELECT case_id, position, ending, stake FROM case_states SEMI JOIN (FROM cases_in_reach WHERE day IS NOT NULL) USING (case_id)
+    SELECT case_id, position, event, ending, stake
+    FROM case_states SEMI JOIN (FROM cases_in_reach WHERE day IS NOT NULL) USING (case_id)
     UNION ALL
-    SELECT case_id, 0, NULL, {cash: cash, currency: currency} FROM opening_cases
+    SELECT case_id, 0, NULL, NULL, {cash: cash, currency: currency} FROM opening_cases
 ),
 pairs AS (
     SELECT *, lag(if(ending IS NULL, stake, NULL)) OVER (PARTITION BY case_id ORDER BY position) AS before FROM states
 ),
 signed AS (
-    SELECT case_id, position, 1 AS sign, stake,
+    SELECT case_id, position, event, 1 AS sign, stake,
            CASE WHEN position = 0 THEN 'opening' WHEN before IS NULL THEN 'raised' ELSE 'changed' END AS movement
     FROM pairs WHERE ending IS NULL AND before IS DISTINCT FROM stake
     UNION ALL
-    SELECT case_id, position, -1, before, coalesce(ending, 'changed')
+    SELECT case_id, position, event, -1, before, coalesce(ending, 'changed')
     FROM pairs WHERE before IS NOT NULL AND (ending IS NOT NULL OR before IS DISTINCT FROM stake)
+),
+wholes AS (
+    SELECT remainders.case_id, position, ending IN ('decided', 'cured') AS is_settled
+    FROM case_states JOIN remainders ON case_states.case_id = whole_id
 )
-SELECT case_id, nullif(position, 0) AS audit_position, movement, coalesce(stake.currency, '') AS currency,
-       sign AS cases, sign * coalesce(stake.cash, 0) AS cash
-FROM signed;
+-- A remainder's cash was raised with its whole. So it opens as that much less decided, and if the whole
+-- reopens and takes it back, that much less is raised again.
+SELECT case_id, nullif(signed.position, 0) AS audit_position, CASE
+           WHEN wholes.position IS NULL THEN movement
+           WHEN movement = 'raised' AND event != 'decision_revoked' THEN 'decided'
+           WHEN movement = 'cured' AND is_settled IS NOT true THEN 'raised'
+           ELSE movement
+       END AS movement,
+       coalesce(stake.currency, '') AS currency, sign AS cases, sign * coalesce(stake.cash, 0) AS cash
+FROM signed ASOF LEFT JOIN wholes USING (case_id, position);
 
 -- A case is carried on its figures, so it must be carried again if they change.
 CREATE OR REPLACE TEMP TABLE month_cases AS
@@ -120,7 +139,8 @@ moved AS (
 )
 SELECT case_id, day, partition_key, subject, kind, cases.state, closed_at IS NULL AS is_open, cash, currency, summary,
        opened_at, owner, decision_id, action, standing_rule, revision, cases.figures_digest, counts_after,
-       if(is_open, carried_by, NULL) AS carried_by, if(is_open, carried_because, NULL) AS carried_because
+       if(is_open, carried_by, NULL) AS carried_by, if(is_open, carried_because, NULL) AS carried_because,
+       if(put_off_until > $today, put_off_until, NULL) AS put_off_until
 FROM cases_in_reach JOIN cases USING (case_id) LEFT JOIN carried USING (case_id, figures_digest)
 LEFT JOIN (
     SELECT decision_id, action, name AS standing_rule FROM decisions LEFT JOIN standing_rules USING (rule_id)
