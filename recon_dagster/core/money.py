@@ -25,8 +25,13 @@ def in_currency(amount: Decimal, currency: str | None) -> Figure:
     return with_places(amount, 0 if currency in NO_MINOR_UNIT else 3 if currency in THREE_DECIMALS else 2)
 
 
+def amount_text(amount: Decimal, currency: str | None) -> str:
+    """With the currency's decimals, and without its code."""
+    return readable(in_currency(amount, currency))
+
+
 def cash_text(amount: Decimal, currency: str | None) -> str:
-    return f"{readable(in_currency(amount, currency))} {currency or ''}".rstrip()
+    return f"{amount_text(amount, currency)} {currency or ''}".rstrip()
 
 
 def plain(amount: Decimal) -> str:

@@ -13,7 +13,7 @@ from recon_dagster.casebook.settings import CasebookSettings
 from recon_dagster.core import clock
 from recon_dagster.core.canonical import to_json
 from recon_dagster.core.errors import ReconError, quoted
-from recon_dagster.core.money import readable
+from recon_dagster.core.money import amount_text
 from recon_dagster.core.text import counted, one_line, printable
 from recon_dagster.engine.bench import Group, Offer, Statement
 from recon_dagster.engine.cases import answering
@@ -52,9 +52,11 @@ def match(step: Step, key: str, ours: Sequence[str], theirs: Sequence[str], reas
     if not set(bench.reserved(step.db, key)).isdisjoint([*ours, *theirs]):
         raise ConflictError("One of these items is in a match that awaits a second person.")
     difference, reason = difference_of(items), printable(reason).strip()
-    if difference and not reason:
-        raise ReconError(f"The two sides differ by {readable(difference, 2)}, so the match needs a reason.")
     match_id, currency = match_id_of(ours, theirs), get_account(step.db, key).currency
+    if difference and not reason:
+        raise ReconError(
+            f"The two sides differ by {amount_text(difference, currency)}, so the match needs a reason."
+        )
     hand = HandMatch(match_id, ours, theirs, difference, HandState.STANDING, reason, step.actor, clock.now())
     if decisions.is_above_threshold({currency: difference}, step.workspace.settings(CasebookSettings)):
         hand = replace(hand, state=HandState.PROPOSED)
@@ -102,7 +104,7 @@ def enter_balance(step: Step, key: str, side: str, day: date, typed: str) -> Sta
         )
     entered = Entered(side, day, typed_amount(typed, shown.currency), step.actor)
     ENTERED.upsert(step.db, [entered], partition_key=key)
-    summary = f"Balance per {PER[Side(side)]} on {day}: {readable(entered.amount, 2)}."
+    summary = f"Balance per {PER[Side(side)]} on {day}: {amount_text(entered.amount, shown.currency)}."
     _record(
         step, key, "balance_entered", {"summary": summary, "side": side, "day": day, "amount": entered.amount}
     )
@@ -155,7 +157,12 @@ def _store(step: Step, key: str, hand: HandMatch, items: Sequence[Booked], event
         step,
         key,
         event,
-        detail | {"made_by": hand.made_by, "confirmed_by": hand.confirmed_by, **_described(items)},
+        detail
+        | {
+            "made_by": hand.made_by,
+            "confirmed_by": hand.confirmed_by,
+            **_described(items, get_account(step.db, key).currency),
+        },
     )
     lapse_signatures(step.db, key, max(item.day for item in items))
 
@@ -165,10 +172,10 @@ def _record(step: Step, key: str, event: str, detail: dict[str, object]) -> None
     mark_pending(step.db, NAME, [key])
 
 
-def _described(items: Sequence[Booked]) -> dict[str, list[str]]:
+def _described(items: Sequence[Booked], currency: str) -> dict[str, list[str]]:
     return {
         side.value: [
-            f"{readable(item.amount, 2)} of {item.day} {one_line(item.words, 80)} ({item.item_id})"
+            f"{amount_text(item.amount, currency)} of {item.day} {one_line(item.words, 80)} ({item.item_id})"
             for item in items
             if item.side is side
         ]
@@ -178,13 +185,14 @@ def _described(items: Sequence[Booked]) -> dict[str, list[str]]:
 
 def _ask_second_person(step: Step, key: str, hand: HandMatch, items: Sequence[Booked]) -> None:
     account, place = get_account(step.db, key), request_place(key, hand.match_id)
+    difference = amount_text(hand.difference, account.currency)
     finding = Finding(
         MATCH,
         "match_to_confirm",
         account.label,
         Severity.MODERATE,
-        f"A match of {counted(len(items), 'item')} leaves a difference of {readable(hand.difference, 2)}.",
-        {**_described(items), "difference": readable(hand.difference, 2)},
+        f"A match of {counted(len(items), 'item')} leaves a difference of {difference}.",
+        {**_described(items, account.currency), "difference": difference},
         hand.difference,
         account.currency or None,
         [

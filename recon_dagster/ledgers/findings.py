@@ -10,7 +10,7 @@ from recon_dagster.core import clock
 from recon_dagster.core.calendars import add_business_days
 from recon_dagster.core.canonical import short_id, to_json
 from recon_dagster.core.groups import grouped
-from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.money import ZERO, amount_text
 from recon_dagster.core.text import capitalised, counted, one_line
 from recon_dagster.engine.bench import Signature
 from recon_dagster.engine.cases.panels import shown
@@ -55,8 +55,8 @@ def item_findings(
             kind=f"only_in_{item.side}",
             subject=f"{one_line(item.words, 50) or item.day} ({position.account.label})",
             severity=Severity.MODERATE,
-            summary=f"{readable(item.amount, 2)} of {item.day} is in the files of the {PER[item.side]}, "
-            f"and has no partner in those of the {PER[other]}.",
+            summary=f"{amount_text(item.amount, position.account.currency)} of {item.day} is in the files "
+            f"of the {PER[item.side]}, and has no partner in those of the {PER[other]}.",
             figures={"item_id": item.item_id, "amount": item.amount},
             cash=item.amount,
             currency=position.account.currency or None,

@@ -78,4 +78,5 @@ WORKFLOW = Workflow(
         after_answer=lambda step, _: ingest.place_accounts(step),
         after_results=keeping.keep_changes,
     ),
+    rules_version=2,
 )

@@ -4,7 +4,7 @@ import pytest
 import xlsxwriter
 
 from recon_dagster_tests.ledgers.files import IBAN, bai2, camt, check, kinds, mt940, paid, read, saved, table
-from recon_dagster_tests.support import recon_json
+from recon_dagster_tests.support import recon, recon_json
 
 A, B = paid(13, "50", "INV-1001"), paid(14, "-20", "INV-1002")
 PLAIN = "Date,Amount\n2025-03-13,50\n2025-03-14,-20\n"
@@ -59,6 +59,29 @@ def test_a_workbooks_formats_and_other_sheets_count(tmp_path, shown, more, agree
 def test_a_dated_balance_above_the_table(tmp_path, line, faults):
     result = check(tmp_path, BALANCED, f"{line}\n{PLAIN}")
     assert (kinds(result, "faults"), kinds(result)) == (faults, [])
+
+
+def test_an_undated_balance_above_the_table_is_borne_out_or_asked_about(tmp_path):
+    for rows in (PLAIN, BALANCED, f"Closing balance: 130.00\n{PLAIN}"):
+        assert kinds(read(tmp_path, f"Balance: 930.00\n{rows}")) == ["undated_balance"]
+    for title in ("Balance: 130.00", "Balance: 100.00", "Printed 22/04/2025\nBalance: 930.00"):
+        assert check(tmp_path, BALANCED, f"{title}\n{BALANCED}")["agrees"]
+    passed_over = '[theirs]\nignore_lines = ["Balance: *"]'
+    assert check(tmp_path, BALANCED, f"Balance: 930.00\n{PLAIN}", definition=passed_over)["agrees"]
+
+
+def test_yen_have_no_decimals(tmp_path):
+    yen = BALANCED.replace("Amount", "Amount (JPY)")
+    files = saved(tmp_path, yen, yen.replace("-20,130", "-21,140").replace(",150", ",160"))
+    text = recon(tmp_path, "check", "ledgers", *files).stdout
+    assert "starts from 100 and theirs from 110." in text and "make it 139" in text and ".00" not in text
+
+
+@pytest.mark.parametrize("options", [(), ("--key", "Date")])
+def test_a_check_says_that_two_files_are_the_same(tmp_path, options):
+    result = check(tmp_path, PLAIN, PLAIN, options=options)
+    assert result["agrees"] and "same bytes" in result["notes"][0]
+    assert not check(tmp_path, PLAIN, PLAIN.replace("50", "50.0"), options=options)["notes"]
 
 
 @pytest.mark.parametrize(

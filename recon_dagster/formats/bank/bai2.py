@@ -184,7 +184,7 @@ def _account(records: _Records, day: date, currency: str, is_correction: bool) -
         if code in stated and not any(entry.unknown for entry in entries):
             own = [entry.amount for entry in entries if entry.amount * sign > 0]
             count = stated[code][1] if all(entry.amount for entry in entries) else None
-            faults += total_faults(noun, own, count or None, stated[code][0])
+            faults += total_faults(noun, own, count or None, stated[code][0], currency)
     opening, closing = (
         Balance(stated[code][0], day) if code in stated else None
         for code in (_OPENING_LEDGER, _CLOSING_LEDGER)

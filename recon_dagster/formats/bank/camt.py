@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from recon_dagster.core.currencies import is_currency
 from recon_dagster.core.errors import InputError, quoted
-from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.money import ZERO, amount_text
 from recon_dagster.formats.bank.models import (
     AGAIN,
     Balance,
@@ -165,7 +165,12 @@ def _statement(node: _Node, name: str, message: _Node, *, is_last: bool) -> Stat
     number = node.text("ElctrncSeqNb", "LglSeqNb")
     # On one page of several, the summary may be of them all.
     is_whole = page.lstrip("0") in ("", "1") and not continues
-    faults = [fault for own in node.all("TxsSummry") if is_whole for fault in _summary_faults(own, entries)]
+    faults = [
+        fault
+        for own in node.all("TxsSummry")
+        if is_whole
+        for fault in _summary_faults(own, entries, currency)
+    ]
     if name == "camt.053" and closing is None and not continues:
         faults.append("it states no closing booked balance")
     return Statement(
@@ -241,7 +246,7 @@ def _detail(node: _Node, currency: str, entry_sign: int, is_reversal: bool) -> D
     )
 
 
-def _summary_faults(summary: _Node, entries: Sequence[Entry]) -> list[str]:
+def _summary_faults(summary: _Node, entries: Sequence[Entry], currency: str) -> list[str]:
     """Some banks sum up the booked entries, and some all."""
 
     def faults(amounts: Sequence[Decimal]) -> Iterator[str]:
@@ -254,10 +259,11 @@ def _summary_faults(summary: _Node, entries: Sequence[Entry]) -> list[str]:
         ):
             count = None if has_zero and own is not amounts else summary.figure(f"{tag}/NbOfNtries")
             total = summary.figure(f"{tag}/Sum")
-            yield from total_faults(noun, own, None if count is None else int(count), total)
+            yield from total_faults(noun, own, None if count is None else int(count), total, currency)
         net = summary.figure("TtlNtries/TtlNetNtry/Amt") or summary.figure("TtlNtries/TtlNetNtryAmt")
         if net is not None and abs(net) != abs(actual := sum(amounts, ZERO)):
-            yield f"it states a net movement of {readable(net, 2)}, and holds {readable(abs(actual), 2)}"
+            said, held = amount_text(net, currency), amount_text(abs(actual), currency)
+            yield f"it states a net movement of {said}, and holds {held}"
 
     if not any(faults([entry.amount for entry in entries])):
         return []

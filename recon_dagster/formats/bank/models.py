@@ -8,7 +8,7 @@ from decimal import Decimal
 from enum import StrEnum
 from functools import cached_property
 
-from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.money import ZERO, amount_text
 
 AGAIN = "Download or copy it again."
 # What banks write where there is no reference.
@@ -85,6 +85,10 @@ class Statement:
         return [entry for entry in self.entries if entry.status is Status.BOOKED]
 
     @cached_property
+    def booked_days(self) -> frozenset[date]:
+        return frozenset(filter(None, {entry.day for entry in self.booked}))
+
+    @cached_property
     def entry_sum(self) -> Decimal:
         return sum((entry.amount for entry in self.booked), ZERO)
 
@@ -108,16 +112,19 @@ def iban_in(text: str) -> str:
 
 
 def joined(texts: Iterable[str | None]) -> str:
-    return " ".join(" ".join(dict.fromkeys(filter(None, texts))).split())
+    text = " ".join(dict.fromkeys(filter(None, texts)))
+    tidy = " ".join(text.split())
+    return text if tidy == text else tidy  # a tidy cell is shared, and not copied
 
 
 def total_faults(
-    noun: str, amounts: Sequence[Decimal], count: int | None, total: Decimal | None
+    noun: str, amounts: Sequence[Decimal], count: int | None, total: Decimal | None, currency: str
 ) -> list[str]:
     """Where a stated count or sum of these amounts is not theirs."""
     faults = []
     if count is not None and count != len(amounts):
         faults.append(f"it states {count:,} {noun}, and holds {len(amounts):,}")
     if total is not None and abs(total) != (actual := sum(map(abs, amounts), ZERO)):
-        faults.append(f"it states {noun} of {readable(abs(total), 2)}, and holds {readable(actual, 2)}")
+        said, held = amount_text(abs(total), currency), amount_text(actual, currency)
+        faults.append(f"it states {noun} of {said}, and holds {held}")
     return faults

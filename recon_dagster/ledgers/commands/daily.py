@@ -8,14 +8,14 @@ from typing import Annotated
 import typer
 
 from recon_dagster.core.errors import ReconError, quoted
-from recon_dagster.core.money import readable
+from recon_dagster.core.money import amount_text
 from recon_dagster.core.text import counted, listed, one_line, text_table
 from recon_dagster.engine.bench import BenchItem, Group, Groups, Search
 from recon_dagster.engine.contract import Report, Step, Workspace
 from recon_dagster.engine.options import Person, Reason, person
 from recon_dagster.ledgers import actions
 from recon_dagster.ledgers.models import Side
-from recon_dagster.ledgers.tables.queries import accounts_where
+from recon_dagster.ledgers.tables.queries import accounts_where, get_account
 from recon_dagster.ledgers.views import bench, offers
 from recon_dagster.ledgers.views.statement import statement_text
 from recon_dagster.warehouse.tables import Connection
@@ -40,15 +40,16 @@ def open_items(workspace: Workspace, account: Account, search: Words = "", limit
             side.value: bench.open_items(db, key, side.value, Search(search, limit), ()) for side in Side
         }
         suggestions = bench.suggestions(db, key, Search(search, limit))
+        currency = get_account(db, key).currency
 
     def text() -> str:
         parts = [
-            f"Open in {side}: {counted(own.count, 'item')} of {readable(own.total, 2)}\n"
-            + _items_table(own.items)
+            f"Open in {side}: {counted(own.count, 'item')} of {amount_text(own.total, currency)}\n"
+            + _items_table(own.items, currency)
             for side, own in sides.items()
             if own.items
         ]
-        parts += [f"Suggestions\n{_groups_table(suggestions)}"] * bool(suggestions.groups)
+        parts += [f"Suggestions\n{_groups_table(suggestions, currency)}"] * bool(suggestions.groups)
         return "\n\n".join(parts) or f"No open item{' was found' * bool(search)}."
 
     return Report({**sides, "suggestions": suggestions}, text)
@@ -57,8 +58,8 @@ def open_items(workspace: Workspace, account: Account, search: Words = "", limit
 def matches(workspace: Workspace, account: Account, search: Words = "", limit: Limit = 50) -> Report:
     """List an account's matches, the newest first."""
     with _reading(workspace, account) as (db, key):
-        found = bench.matches(db, key, Search(search, limit))
-    return Report(found, lambda: _groups_table(found) if found.groups else "No match was found.")
+        found, currency = bench.matches(db, key, Search(search, limit)), get_account(db, key).currency
+    return Report(found, lambda: _groups_table(found, currency) if found.groups else "No match was found.")
 
 
 def match(
@@ -103,11 +104,11 @@ def unmatch(
 def rules(workspace: Workspace, account: Account) -> Report:
     """List the rules that people's matches suggest, with what each would have matched."""
     with _reading(workspace, account) as (db, key):
-        found = offers.offers(workspace, db, key)
+        found, currency = offers.offers(workspace, db, key), get_account(db, key).currency
 
     def text() -> Iterator[str]:
         for offer in found:
-            table = _groups_table(Groups(offer.would_match, len(offer.would_match)))
+            table = _groups_table(Groups(offer.would_match, len(offer.would_match)), currency)
             yield f"{offer.id} ({offer.state}): {one_line(offer.text)}" + f"\n{table}" * bool(
                 offer.would_match
             )
@@ -196,25 +197,34 @@ def _key(db: Connection, typed: str) -> str:
     raise ReconError(f"{quoted(typed)} is not one account of cash entries. They are: {known}.")
 
 
-def _items_table(items: Sequence[BenchItem]) -> str:
+def _items_table(items: Sequence[BenchItem], currency: str) -> str:
     rows = (
-        [item.id, str(item.day), readable(item.amount, 2), one_line(item.reference, 30), _name(item, 60)]
+        [
+            item.id,
+            str(item.day),
+            amount_text(item.amount, currency),
+            one_line(item.reference, 30),
+            _name(item, 60),
+        ]
         for item in items
     )
     return text_table(("Id", "Date", "Amount", "Reference", "Text"), rows, right=["Amount"])
 
 
-def _groups_table(found: Groups) -> str:
+def _groups_table(found: Groups, currency: str) -> str:
     def side(items: Sequence[BenchItem]) -> str:
         if len(items) != 1:
             return counted(len(items), "item")
-        return f"{items[0].day} {readable(items[0].amount, 2)} {_name(items[0], 24)}"
+        return f"{items[0].day} {amount_text(items[0].amount, currency)} {_name(items[0], 24)}"
 
     def why(group: Group) -> str:
         waits = group.awaits_case and f"awaits case {group.awaits_case}"
         return ", ".join(filter(None, (group.why, group.made_by, group.reason, waits)))
 
-    rows = ([g.id, side(g.ours), side(g.theirs), readable(g.difference, 2), why(g)] for g in found.groups)
+    rows = (
+        [g.id, side(g.ours), side(g.theirs), amount_text(g.difference, currency), why(g)]
+        for g in found.groups
+    )
     table = text_table(("Id", "Ours", "Theirs", "Difference", "Why"), rows, right=["Difference"])
     return table + f"\n… and {found.count - len(found.groups):,} more." * (found.count > len(found.groups))
 

@@ -1,8 +1,10 @@
 """`recon check ledgers` and `recon ledgers …`, on the same readers and rules as a run."""
 
+import filecmp
 import weakref
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +14,7 @@ from pydantic import ValidationError
 from recon_dagster.core.canonical import slug
 from recon_dagster.core.errors import InputError, ReconError, quoted
 from recon_dagster.core.files import write_whole
+from recon_dagster.core.memory import without_collection
 from recon_dagster.core.settings import describe_faults
 from recon_dagster.core.text import one_line
 from recon_dagster.engine.cases.answering import with_questions
@@ -58,11 +61,29 @@ def check(
     """Match two lists of cash entries, or compare two tables by key."""
     name, defined = _definition(workspace, definition, key, compare)
     files = _files(workspace, name, ours, theirs)
-    if isinstance(defined, CashDefinition):
-        result = _reconcile(files, defined)
-        return Report(
-            cash.result_json(result), lambda: cash.result_text(result), result.agrees, result.questions
-        )
+    report = (
+        _check_cash(files, defined)
+        if isinstance(defined, CashDefinition)
+        else _check_keyed(workspace, files, defined)
+    )
+    # Two systems can write the very same table, so this is no fault.
+    notes = [
+        f"{ours.name} and {path.name} have the same bytes. If one is a copy, their agreeing proves nothing."
+        for path in theirs
+        if filecmp.cmp(ours, path, shallow=False)
+    ]
+    assert isinstance(report.document, dict)
+    document = report.document | {"notes": [*notes, *report.document.get("notes", ())]}
+    return replace(report, document=document, text=lambda: "\n\n".join([report.text(), *notes]))
+
+
+@without_collection()
+def _check_cash(files: Files, defined: CashDefinition) -> Report:
+    result = _reconcile(files, defined)
+    return Report(cash.result_json(result), lambda: cash.result_text(result), result.agrees, result.questions)
+
+
+def _check_keyed(workspace: Workspace, files: Files, defined: KeyedDefinition) -> Report:
     with ExitStack() as stack:
         db = stack.enter_context(workspace.scratch_database())
         compared = compare_tables(db, load_tables(db, files, defined))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
-from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.money import ZERO, amount_text
 from recon_dagster.formats.tables.grids import PLACEHOLDERS, Grid, GridRow
 from recon_dagster.formats.tables.reading import Record, Sheet, cell_at
 from recon_dagster.formats.tables.styles import Unreadable
@@ -81,8 +81,9 @@ def _from_two_columns(records: Sequence[Record]) -> Callable[[Record], Decimal |
             return None
         net = credit_sign * (credit or ZERO) - debit_sign * (debit or ZERO)
         if stated is not None and abs(stated) != abs(net):
+            said, made = (amount_text(own, written(record, "currency")) for own in (stated, abs(net)))
             raise record.error(
-                f"its amount is {readable(stated, 2)}, and its debit and credit make {readable(abs(net), 2)}",
+                f"its amount is {said}, and its debit and credit make {made}",
                 'Correct the row, or say which counts with amount = "" under [columns] in its profile.',
             )
         return net

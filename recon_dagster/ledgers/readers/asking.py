@@ -1,13 +1,13 @@
 """The questions that a table raises about its lines of text and its values."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from decimal import Decimal
 
 from recon_dagster.casebook.models import Source
 from recon_dagster.casebook.questions import PARTS, Question
-from recon_dagster.core.text import one_line
+from recon_dagster.core.text import one_line, toml_text
 from recon_dagster.engine.cases.table_questions import UNUSED_COLUMNS, value_kind, value_question
 from recon_dagster.formats.tables.grids import GridRow
 from recon_dagster.formats.tables.profiles import is_listed, value_key
@@ -18,6 +18,7 @@ UNREAD_LINES = "unread_lines"
 UNKNOWN_TYPES = "unknown_types"
 WORKBOOK_MARKS = "workbook_marks"
 BALANCE_OWED = "balance_owed"
+UNDATED_BALANCE = "undated_balance"
 # The kinds of question whose answers change how a file is read.
 READS_WITH = (
     UNUSED_COLUMNS,
@@ -25,6 +26,7 @@ READS_WITH = (
     UNKNOWN_TYPES,
     WORKBOOK_MARKS,
     BALANCE_OWED,
+    UNDATED_BALANCE,
     value_kind("status"),
     value_kind("direction"),
 )
@@ -41,11 +43,7 @@ MEANINGS = {
 def lines_question(origin: Origin, rows: Iterable[GridRow], ignored: Iterable[str]) -> Question | None:
     """About the text around a table that is more than a title. An answer holds whatever its figures."""
     harmless = [*ignored, *origin.answers.parts(origin.source, UNREAD_LINES)]
-    unknown = {
-        row.number: re.sub(r"\d+(?:[.,:/-]\d+)*", "*", one_line(line_of(row)))
-        for row in rows
-        if not is_listed(line_of(row), harmless)
-    }
+    unknown = {row.number: _pattern(row) for row in rows if not is_listed(line_of(row), harmless)}
     if not unknown:
         return None
     return Question(
@@ -58,6 +56,30 @@ def lines_question(origin: Origin, rows: Iterable[GridRow], ignored: Iterable[st
         parts=list(dict.fromkeys(unknown.values())),
         rows=[Source(origin.delivery_id, row) for row in unknown],
     )
+
+
+def undated_questions(origin: Origin, rows: Iterable[GridRow], ignored: Collection[str]) -> list[Question]:
+    return [
+        Question(
+            origin.source,
+            UNDATED_BALANCE,
+            "",
+            "A balance above the table has no date, and the rows do not bear it out. Which balance is it?",
+            {
+                "other": "That of another day, such as the download's. It is passed over.",
+                "closing": "The one after the last entry.",
+                "opening": "The one before the first entry.",
+            },
+            profile_line=f"[{origin.side}]\nignore_lines = [{toml_text(_pattern(row))}]",
+            rows=[Source(origin.delivery_id, row.number)],
+        )
+        for row in rows
+        if not is_listed(line_of(row), ignored)
+    ]
+
+
+def _pattern(row: GridRow) -> str:
+    return re.sub(r"\d+(?:[.,:/-]\d+)*", "*", one_line(line_of(row)))
 
 
 def marks_question(origin: Origin, marks: Iterable[str]) -> Question | None:

@@ -8,7 +8,7 @@ from decimal import Decimal
 from itertools import accumulate, product
 from typing import NamedTuple
 
-from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.money import ZERO, amount_text
 from recon_dagster.formats.tables.reading import Record
 
 
@@ -27,13 +27,13 @@ class Steps:
     openings: list[Step] = field(default_factory=list)
     closings: list[Step] = field(default_factory=list)
     summary: dict[str, Step] = field(default_factory=dict)  # the opening and the closing above the table
-    is_closing_later: bool = False  # the summary's may be the balance on the day of the download
+    unplaced: list[Step] = field(default_factory=list)  # above the table, and perhaps of the day of download
     closes_on: date | None = None  # the day that the closing balance is said to be of
 
     def between_ends(self, rows: Sequence[Step]) -> list[Step]:
         opening, closing = self.summary.get("opening"), self.summary.get("closing")
-        if self.is_closing_later and not opening:
-            closing = None
+        if opening and not closing and self.unplaced:
+            closing = self.unplaced[-1]
         return [*filter(None, [opening]), *rows, *filter(None, [closing])]
 
 
@@ -43,8 +43,13 @@ class Walk(NamedTuple):
     faults: list[str]
     sign: int = 1  # -1 where the stated balances run against the amounts
 
+    def bears_out(self, balance: Decimal | None, moved: Decimal) -> bool:
+        """Whether this is the balance at either end, given the sum of the entries."""
+        start = self.opening if self.closing is None else self.closing - moved
+        return start is not None and balance in (self.sign * start, self.sign * (start + moved))
 
-def balances_of(steps: Steps, usual_sign: int) -> Walk:
+
+def balances_of(steps: Steps, usual_sign: int, currency: str) -> Walk:
     """The balances, signed as the amounts are.
 
     Rows may run newest first or be sorted by something else, and the books count a debit as a rise in the
@@ -52,9 +57,9 @@ def balances_of(steps: Steps, usual_sign: int) -> Walk:
     """
     best = None
     for sign, rows in product((usual_sign, -usual_sign), _orders(steps)):
-        walk = _walk(rows, sign)
+        walk = _walk(rows, sign, currency)
         if walk.faults and (chained := _chained(steps, sign)):
-            walk = min(walk, _walk(chained, sign), key=lambda one: len(one.faults))
+            walk = min(walk, _walk(chained, sign, currency), key=lambda one: len(one.faults))
         if not walk.faults:
             return walk
         best = walk if best is None or len(walk.faults) < len(best.faults) else best
@@ -71,7 +76,7 @@ def _orders(steps: Steps) -> list[list[Step]]:
     return [steps.between_ends([*steps.openings, *rows, *steps.closings]) for rows in orders]
 
 
-def _walk(rows: Sequence[Step], sign: int) -> Walk:
+def _walk(rows: Sequence[Step], sign: int, currency: str) -> Walk:
     opening = start = None
     moved, faults = ZERO, []
     for row in rows:
@@ -81,7 +86,10 @@ def _walk(rows: Sequence[Step], sign: int) -> Walk:
         own_sign = 1 if row.has_own_sign else sign
         implied = own_sign * row.balance - moved
         if start is not None and implied != start:
-            stated, expected = readable(row.balance, 2), readable(own_sign * (start + moved), 2)
+            stated, expected = (
+                amount_text(row.balance, currency),
+                amount_text(own_sign * (start + moved), currency),
+            )
             faults.append(f"row {row.row} states a balance of {stated}, and the entries make it {expected}")
         opening, start = implied if opening is None else opening, implied
     if sum(row.balance is not None for row in rows) == 1:
@@ -103,7 +111,10 @@ def _chained(steps: Steps, sign: int) -> list[Step] | None:
 
 
 def wrong_totals(
-    totals: Sequence[Record], amounts: Sequence[tuple[Record, Decimal]], others: Sequence[Record]
+    totals: Sequence[Record],
+    amounts: Sequence[tuple[Record, Decimal]],
+    others: Sequence[Record],
+    currency: str,
 ) -> Iterator[str]:
     """A total sums the rows since the last total, or all above it, or all. It may count `others` or not,
     or only the credits or the debits.
@@ -120,8 +131,8 @@ def wrong_totals(
             stated = total.number(name)
             fitting = {abs(s) for sums in ways for s in (sums[at + 1], sums[at + 1] - sums[at], sums[-1])}
             if stated is not None and abs(stated) not in fitting:
-                actual = readable(ways[0][at + 1] - ways[0][at], 2)
-                said = f"row {total.row} states a total {name} of {readable(stated, 2)}"
+                actual = amount_text(ways[0][at + 1] - ways[0][at], currency)
+                said = f"row {total.row} states a total {name} of {amount_text(stated, currency)}"
                 yield f"{said}, and the rows make {actual}"
 
 

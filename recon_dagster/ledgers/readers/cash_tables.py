@@ -116,10 +116,11 @@ class _Table:
     ) -> None:
         self._file, self._sheet, self._origin, self._by_account = file, sheet, origin, by_account
         self._parts: dict[tuple[str, str], _Part] = defaultdict(_Part)
-        self._booked: list[tuple[Record, Decimal]] = []
+        self._booked: list[Record] = []
         self._others: list[Record] = []
         self.questions: list[Question] = []
-        self.stated = Stated(file, sheet)
+        self.stated = Stated(file, sheet, origin.answers.to(origin.source, asking.UNDATED_BALANCE, ""))
+        self._ignored_lines = profile.ignore_lines
         self._labels = labelled_rows(sheet)
         rows = [r for r in sheet.records if r.row not in self._labels and amounts.has_figure(r)]
         self.meanings = Meanings(rows, sheet.header, profile, origin)
@@ -157,9 +158,14 @@ class _Table:
             part = self._part_of_balance(balance.step.row, balance.account, balance.currency)
             balance.add_to(part.steps, part.entries, stated.period(part.entries))
             part.currency = part.currency or balance.currency
+        currencies = {currency for _, currency in self._parts}
+        currency = currencies.pop() if len(currencies) == 1 else ""
+        booked = [(record, self._amount(record) or ZERO) for record in self._booked if totals]
         faults = [
-            *wrong_totals(sorted(totals, key=lambda total: total.row), self._booked, self._others),
-            *stated.wrong_totals([entry for part in self._parts.values() for entry in part.entries]),
+            *wrong_totals(sorted(totals, key=lambda total: total.row), booked, self._others, currency),
+            *stated.wrong_totals(
+                [entry for part in self._parts.values() for entry in part.entries], currency
+            ),
         ]
         parts = self._parts or {(stated.account, self.units.in_heading or stated.currency): _Part()}
         return [self._statement(*key, part, faults) for key, part in parts.items()]
@@ -197,7 +203,7 @@ class _Table:
         )
         if status is Status.BOOKED:
             part.steps.rows.append(Step(record.row, amount, balance))
-            self._booked.append((record, amount))
+            self._booked.append(record)
         else:
             self._others.append(record)
 
@@ -248,11 +254,17 @@ class _Table:
     def _statement(self, account: str, currency: str, part: _Part, faults: Sequence[str]) -> Statement:
         columns = self._sheet.header.columns
         is_bookkeepers = vocabulary.is_heading(columns.get("debit", ""), "debit")
-        walk = balances_of(part.steps, -1 if is_bookkeepers and self._origin.side is Side.OURS else 1)
+        walk = balances_of(
+            part.steps, -1 if is_bookkeepers and self._origin.side is Side.OURS else 1, currency
+        )
         if walk.sign < 0 and not (walk.faults or is_bookkeepers or self.meanings.direction_field):
             self.questions += filter(None, [asking.owed_question(self._origin)])
         period = self.stated.period(part.entries) or (None, None)
-        days = [entry.day for entry in part.entries if entry.day and entry.status is Status.BOOKED]
+        days = {day for entry in part.entries if entry.status is Status.BOOKED and (day := entry.day)}
+        moved = sum((step.amount for step in part.steps.rows), ZERO)
+        doubted = [step for step in part.steps.unplaced if not walk.bears_out(step.balance, moved)]
+        undated = self.stated.undated(doubted, part.entries)
+        self.questions += asking.undated_questions(self._origin, undated, self._ignored_lines)
         more = f", and {counted(len(walk.faults) - 1, 'more balance')} after it" * (len(walk.faults) > 1)
         return Statement(
             "table",

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from recon_dagster.core.currencies import mark_in
-from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.money import ZERO, amount_text, readable
 from recon_dagster.formats.bank.models import Entry, Status
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.grids import Cell, GridRow, cell_text
@@ -16,7 +16,7 @@ from recon_dagster.formats.tables.styles import read_values
 from recon_dagster.formats.tables.titles import line_of
 from recon_dagster.ledgers.readers import amounts, lines
 from recon_dagster.ledgers.readers.balances import Step, Steps
-from recon_dagster.ledgers.readers.days import period_around
+from recon_dagster.ledgers.readers.days import days_in, period_around
 from recon_dagster.ledgers.readers.lines import Label
 
 _STYLE_ROWS = 200
@@ -32,12 +32,12 @@ class StatedBalance(NamedTuple):
 
     def add_to(self, steps: Steps, entries: Sequence[Entry], period: tuple[date, date] | None) -> None:
         kind = self._end(entries) if self.kind == "balance" else self.kind
-        if kind == "closing" and (day := self._closing_day(entries, period)):
-            steps.closes_on = day
-        if self.is_above_table and kind:
+        day = self._closing_day(entries, period) if kind == "closing" else None
+        steps.closes_on = day or steps.closes_on
+        if self.is_above_table and (self.kind, kind) == ("balance", "closing") and not day:
+            steps.unplaced.append(self.step)
+        elif self.is_above_table and kind:
             steps.summary[kind] = self.step
-            if kind == "closing":
-                steps.is_closing_later = self.kind == "balance" and not steps.closes_on
         elif kind:
             (steps.openings if kind == "opening" else steps.closings).append(self.step)
         elif not self.is_above_table:
@@ -47,7 +47,7 @@ class StatedBalance(NamedTuple):
     def _closing_day(self, entries: Sequence[Entry], period: tuple[date, date] | None) -> date | None:
         """Its date, unless that may be the day of a download after the table's end."""
         last = max(_booked_days(entries), default=date.max)
-        end = period[1] if period else last.replace(day=monthrange(last.year, last.month)[1])
+        end = _end_of(last, period)
         is_sure = self.kind == "closing" or not self.is_above_table
         fitting = (
             day
@@ -70,13 +70,18 @@ class StatedBalance(NamedTuple):
         return ("opening" if is_first == (days[0] <= days[-1]) else "closing") * (is_first or is_last)
 
 
+def _end_of(last: date, period: tuple[date, date] | None) -> date:
+    return period[1] if period else last.replace(day=monthrange(last.year, last.month)[1])
+
+
 def _booked_days(entries: Sequence[Entry]) -> list[date]:
     return [entry.day for entry in entries if entry.day and entry.status is Status.BOOKED]
 
 
 class Stated:
-    def __init__(self, file: InputFile, sheet: Sheet) -> None:
-        self._file, self._sheet = file, sheet
+    def __init__(self, file: InputFile, sheet: Sheet, undated_kind: str | None) -> None:
+        """`undated_kind` is what a person has said that a plain balance above the table is."""
+        self._file, self._sheet, self._undated_kind = file, sheet, undated_kind
         self.account = self.currency = ""  # of the rows below the last line that named one
         self.balances: list[StatedBalance] = []
         self._unread: list[GridRow] = []
@@ -102,7 +107,26 @@ class Stated:
         if label.is_overdrawn and step.balance:
             step = step._replace(balance=-abs(step.balance))
         is_above = step.row < self._sheet.header.row.number
-        self.balances.append(StatedBalance(label.kind, step, account, currency, days, is_above))
+        is_undated = is_above and label.kind == "balance" and not days
+        kind = (
+            self._undated_kind if is_undated and self._undated_kind in ("opening", "closing") else label.kind
+        )
+        self.balances.append(StatedBalance(kind, step, account, currency, days, is_above))
+
+    def undated(self, steps: Sequence[Step], entries: Sequence[Entry]) -> list[GridRow]:
+        """The lines of those that have no date, unless a title dates the download after the table."""
+        rows = {own.step.row for own in self.balances if own.step in steps and not own.days}
+        if not rows or self._undated_kind:
+            return []
+        end = _end_of(max(_booked_days(entries), default=date.max), self.period(entries))
+        dates = (
+            days for row in self._unread for days in days_in(line_of(row), self._file.settings.date_order)
+        )
+        return (
+            []
+            if any(min(days) > end for days in dates)
+            else [n for n in self._sheet.notes if n.number in rows]
+        )
 
     def period(self, entries: Sequence[Entry]) -> tuple[date, date] | None:
         """The days that a title says the table covers."""
@@ -119,16 +143,17 @@ class Stated:
             or not lines.is_title(row, is_below_header=row.number > header, currencies=currencies)
         ]
 
-    def wrong_totals(self, entries: Sequence[Entry]) -> Iterator[str]:
+    def wrong_totals(self, entries: Sequence[Entry], currency: str) -> Iterator[str]:
         """Which sign is a credit differs between books and banks, so a total may be of either, or of all."""
-        booked = [entry.amount for entry in entries if entry.status is Status.BOOKED]
+        booked = [entry.amount for entry in entries if self._totals and entry.status is Status.BOOKED]
         plus, minus = (sum((abs(one) for one in booked if one * sign > 0), ZERO) for sign in (1, -1))
         for row, kind, figure in self._totals:
             if kind == "count" and figure not in (len(booked), len(entries)):
                 yield f"row {row} states {readable(figure)} entries, and there are {len(entries):,}"
             elif kind == "total" and abs(figure) not in (plus, minus, abs(plus - minus)):
-                made = f"{readable(plus, 2)} and {readable(-minus, 2)}"
-                yield f"row {row} states a total of {readable(figure, 2)}, and the entries make {made}"
+                made = f"{amount_text(plus, currency)} and {amount_text(-minus, currency)}"
+                said = amount_text(figure, currency)
+                yield f"row {row} states a total of {said}, and the entries make {made}"
 
     def _number(self, cell: Cell) -> Decimal | None:
         """Read in the style of the table's own figures."""

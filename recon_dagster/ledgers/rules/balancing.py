@@ -10,7 +10,7 @@ from decimal import Decimal
 from functools import cached_property
 
 from recon_dagster.core.canonical import short_id
-from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.money import ZERO, amount_text
 from recon_dagster.core.text import counted
 from recon_dagster.ledgers.models import Side
 from recon_dagster.ledgers.models.stored import (
@@ -31,6 +31,7 @@ class Standing:
     state: SideState
     entered: Sequence[Entered]
     moved: Mapping[date, Decimal]
+    currency: str
 
     def balance(self, day: date) -> tuple[Decimal | None, str]:
         """With where it comes from."""
@@ -64,9 +65,10 @@ class Standing:
         if state.defined is None or state.defined_on is None or state.opening is None:
             return None
         stated = state.opening + self.moved[state.defined_on]
+        given, made = amount_text(state.defined, self.currency), amount_text(stated, self.currency)
         text = (
-            f"The definition gives {readable(state.defined, 2)} as the balance per {PER[state.side]} on "
-            f"{state.defined_on}, and the files make it {readable(stated, 2)}. One may be missing."
+            f"The definition gives {given} as the balance per {PER[state.side]} on {state.defined_on}, "
+            f"and the files make it {made}. One may be missing."
         )
         return (text, stated - state.defined) if stated != state.defined else None
 
@@ -155,10 +157,8 @@ class Position:
     @property
     def unexplained_text(self) -> str:
         amount = self.unexplained or ZERO
-        text = (
-            f"The books show {readable(abs(amount), 2)} {'more' if amount > 0 else 'less'} than the bank and "
-            "the open items explain."
-        )
+        apart = f"{amount_text(abs(amount), self.account.currency)} {'more' if amount > 0 else 'less'}"
+        text = f"The books show {apart} than the bank and the open items explain."
         ours, theirs = (self.sides[side].state.opening for side in Side)
         if ours is not None and theirs is not None and ours - theirs == amount:
             return f"{text} The two sides start that far apart, so deliver the items that were open then."

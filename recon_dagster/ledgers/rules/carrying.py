@@ -16,8 +16,9 @@ from recon_dagster.formats.bank.models import Balance, Statement
 from recon_dagster.ledgers.models import Fault, Item, Sent, Side
 from recon_dagster.ledgers.models.stored import Booked, DatedFault, ItemKind, SideState, StoredAccount
 from recon_dagster.ledgers.rules.continuity import closing_of, days_of
-from recon_dagster.ledgers.rules.counting import AGAIN, Counted, count
-from recon_dagster.ledgers.rules.revisions import voids
+from recon_dagster.ledgers.rules.counting import Counted, count, may_be_alike_by_chance
+from recon_dagster.ledgers.rules.repeats import AGAIN
+from recon_dagster.ledgers.rules.revisions import SENT_AGAIN, voids
 
 _EARLIER = 0  # in place of a delivery's id, on the entries of the made-up statement
 
@@ -61,16 +62,24 @@ def count_further(
         all(item.format == last.statement.format for item in recent)
         # A missing page may have come, or a statement that mends a faulty one.
         and all(fault.until < settled_before for fault in state.faults)
+        # The next balance may tell whether a statement was sent again.
+        and all(question.kind != SENT_AGAIN for question in state.questions)
         and all(_comes_after(account, state, sent.statement, recent) for sent in statements)
     )
     if not is_plain:
         return None
     counted = count([_standing_for(account, state, last, recent), *statements])
     repeated = {item.number for item, reason in counted.set_aside if reason == AGAIN}
+    fresh = {item.number for item in counted.items}
     is_doubtful = (
         any(item.delivery_id == _EARLIER for item, _ in counted.set_aside)
-        # Whether a lone equal entry is an overlap depends on the file that it first came in.
-        or any(sum(item.number in repeated for item in sent.items) == 1 for sent in statements)
+        # One that brings nothing new may have lost its first day.
+        or any(
+            not fresh.intersection(own) and repeated.intersection(own)
+            for own in ({item.number for item in sent.items} for sent in statements)
+        )
+        # Whether a few equal entries are an overlap depends on the file that they first came in.
+        or any(may_be_alike_by_chance([i.entry for i in s.items if i.number in repeated]) for s in statements)
     )
     if counted.faults or counted.questions or counted.repeats or is_doubtful:
         return None
@@ -95,7 +104,8 @@ def _comes_after(account: StoredAccount, state: SideState, new: Statement, recen
     if follows and any((entry.day, entry.amount) in known for entry in new.booked):
         return False  # equal payments, or an overlap that cancels out
     is_of_last_day = follows and new.opening is not None and first == state.reach and new.entry_sum != 0
-    return days_of(new)[1] > state.reach or is_of_last_day
+    # It may be the one that takes the balance back between two statements that were taken for one.
+    return days_of(new)[1] > state.reach or (is_of_last_day and AGAIN not in state.set_aside)
 
 
 def _standing_for(account: StoredAccount, state: SideState, last: Sent, recent: Sequence[Booked]) -> Sent:

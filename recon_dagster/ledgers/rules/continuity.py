@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from recon_dagster.casebook.models import Source
 from recon_dagster.casebook.questions import Question
-from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.money import ZERO, amount_text
 from recon_dagster.core.text import capitalised
 from recon_dagster.formats.bank.models import Balance, Entry, Statement
 from recon_dagster.ledgers.models import Fault, FaultKind, Item, Sent
@@ -27,7 +27,7 @@ class Chain:
 
 def days_of(statement: Statement) -> tuple[date, date]:
     """The days of its first and last entries, or else those of its balances."""
-    days = {entry.day for entry in statement.booked if entry.day} or {
+    days = statement.booked_days or {
         balance.day for balance in (statement.opening, statement.closing) if balance and balance.day
     }
     return min(days, default=date.min), max(days, default=date.min)
@@ -47,15 +47,19 @@ def in_order(statements: Iterable[Sent]) -> list[Sent]:
     def place(sent: Sent) -> tuple[date, date, list[int]]:
         statement, (first, last) = sent.statement, days_of(sent.statement)
         opening, closing = statement.opening, closing_of(statement)
-        return (opening and opening.day) or first, (closing and closing.day) or last, _numbers(statement)
+        return (opening and opening.day) or first, (closing and closing.day) or last, numbers_of(statement)
 
     ordered: list[Sent] = []
     for _, equals in groupby(sorted(statements, key=place), place):
-        waiting = sorted(equals, key=lambda sent: len(sent.items))  # an export before the one that extends it
+        arrived = list(equals)
+        waiting = sorted(
+            arrived, key=lambda sent: len(sent.items)
+        )  # an export before the one that extends it
         while waiting:
             following = (s for s in waiting if ordered and _follows(ordered[-1].statement, s.statement))
             starting = (s for s in waiting if not any(_follows(o.statement, s.statement) for o in waiting))
-            ordered.append(next(following, None) or next(starting, waiting[0]))
+            # Where the balance swings back, each follows another.
+            ordered.append(next(following, None) or next(starting, None) or min(waiting, key=arrived.index))
             waiting.remove(ordered[-1])
     return ordered
 
@@ -84,15 +88,14 @@ def own_faults(sent: Sent) -> Iterator[Fault]:
         and statement.format != "table"
     ):
         expected = statement.opening.amount + statement.entry_sum
-        text = (
-            f"{_named(sent)} opens at {readable(statement.opening.amount, 2)}, and its entries make that "
-            f"{readable(expected, 2)}, but it closes at {readable(statement.closing.amount, 2)}."
-        )
+        figures = statement.opening.amount, expected, statement.closing.amount
+        start, made, end = (amount_text(figure, statement.currency) for figure in figures)
+        text = f"{_named(sent)} opens at {start}, and its entries make that {made}, but it closes at {end}."
         yield _fault(FaultKind.WRONG_SUM, sent, text, statement.closing.amount - expected)
 
 
 def follow(held: Mapping[Sent, Sequence[Item]]) -> Chain:
-    """`held` gives each statement's counted items. Statements that overlap share some."""
+    """`held` gives each statement's counted items, in order of arrival. Those that overlap share some."""
     chain, seen = Chain(), dict[int, Item]()
     before: Sent | None = None  # the last statement that had a balance
     moved, reach = ZERO, date.min
@@ -101,6 +104,8 @@ def follow(held: Mapping[Sent, Sequence[Item]]) -> Chain:
         chain.faults += own_faults(sent)
         new, (_, last) = [item for item in items if item.number not in seen], days_of(statement)
         added, closing = _sum(new), closing_of(statement)
+        if items and not new and _is_restated(sent, held):
+            continue
         # An export that lies within an earlier one ends before some of the entries that are known.
         later = ZERO
         if last < reach and len(new) < len(items):
@@ -133,14 +138,29 @@ def follow(held: Mapping[Sent, Sequence[Item]]) -> Chain:
     return chain
 
 
+def _is_restated(sent: Sent, held: Mapping[Sent, Sequence[Item]]) -> bool:
+    """A later export from the same balance has all its entries, and one dated before them."""
+    start, first = opening_of(sent.statement), days_of(sent.statement)[0]
+    return start is not None and any(
+        days_of(later.statement)[0] < first
+        and (opening := opening_of(later.statement))
+        and opening.amount == start.amount
+        and {item.number for item in held[sent]} <= {item.number for item in held[later]}
+        for later in takewhile(lambda other: other is not sent, reversed(list(held)))
+    )
+
+
 def _follows(earlier: Statement, later: Statement) -> bool:
-    opening, closing = _opening_of(later), closing_of(earlier)
+    opening, closing = opening_of(later), closing_of(earlier)
     if earlier is later or closing is None or opening is None or opening.amount != closing.amount:
         return False
-    return (opening.day or date.max) >= (closing.day or date.min) and not _begins_with_end_of(later, earlier)
+    # Some banks date the opening balance of each of a day's statements the day before.
+    is_of_one_day = earlier.entry_sum and earlier.booked_days == later.booked_days == {closing.day}
+    is_later = is_of_one_day or (opening.day or date.max) >= (closing.day or date.min)
+    return bool(is_later) and not _begins_with_end_of(later, earlier)
 
 
-def _opening_of(statement: Statement) -> Balance | None:
+def opening_of(statement: Statement) -> Balance | None:
     """Where only the closing balance is stated, as in OFX, the entries lead back to it."""
     if statement.opening or not (closing := closing_of(statement)):
         return statement.opening
@@ -149,7 +169,7 @@ def _opening_of(statement: Statement) -> Balance | None:
 
 def _begins_with_end_of(later: Statement, earlier: Statement) -> bool:
     """The balances still follow where entries that cancel out are sent again."""
-    if _numbers(later) > _numbers(earlier) and days_of(later)[1] == days_of(earlier)[1]:
+    if numbers_of(later) > numbers_of(earlier) and days_of(later)[1] == days_of(earlier)[1]:
         return False
     moved = ZERO
     for count, entry in enumerate(later.booked[: len(earlier.booked)], 1):
@@ -165,15 +185,16 @@ def _wordings(entries: Sequence[Entry]) -> list[tuple[object, ...]]:
 
 def _gap(before: Sent, sent: Sent, difference: Decimal) -> Fault:
     text = (
-        f"{_named(sent)} does not follow {before.label}: the balance moves by {readable(difference, 2)} "
-        "between them, with no entry. A statement may be missing."
+        f"{_named(sent)} does not follow {before.label}: the balance moves by "
+        f"{amount_text(difference, sent.statement.currency)} between them, with no entry. "
+        "A statement may be missing."
     )
     return _fault(FaultKind.GAP, sent, text, difference)
 
 
 def _skipped_number(before: Sent, sent: Sent) -> Question | None:
     """The missing statement's entries may cancel out. But some banks number statements by the day."""
-    earlier, later = _numbers(before.statement), _numbers(sent.statement)
+    earlier, later = numbers_of(before.statement), numbers_of(sent.statement)
     if not earlier or not later or before.statement.format != sent.statement.format:
         return None
     at = 1 if earlier[0] == later[0] and len(earlier) == len(later) == 2 else 0
@@ -190,7 +211,7 @@ def _skipped_number(before: Sent, sent: Sent) -> Question | None:
     return question if later[at] > earlier[at] + 1 and not question.is_answered(origin.answers) else None
 
 
-def _numbers(statement: Statement) -> list[int]:
+def numbers_of(statement: Statement) -> list[int]:
     return [int(number) for number in re.findall(r"[0-9]{1,18}", statement.sequence)]
 
 

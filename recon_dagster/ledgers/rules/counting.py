@@ -4,7 +4,7 @@ Statements whose balances follow each other share no entry, however alike two of
 may overlap, and their entries are paired copy for copy. The copy that came first is the one that counts.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -14,14 +14,17 @@ from recon_dagster.casebook.questions import Question
 from recon_dagster.formats.bank.models import Balance, Entry, Statement, Status
 from recon_dagster.ledgers.models import Fault, Item, Sent
 from recon_dagster.ledgers.rules import continuity, revisions
+from recon_dagster.ledgers.rules.repeats import AGAIN, WITHDRAWN, without_repeats
+from recon_dagster.ledgers.rules.revisions import answer_to, by_wording
 
-AGAIN, NO_CASH, WITHDRAWN = "sent again", "no cash", "withdrawn"
+NO_CASH = "no cash"
+_MOST_ALIKE_BY_CHANCE = 3  # different entries that are all paid twice on one day
 
 
 @dataclass(frozen=True)
 class Counted:
     items: list[Item]
-    set_aside: list[tuple[Item, str]]  # each with the reason: its status, or one of the three above
+    set_aside: list[tuple[Item, str]]  # each with the reason: its status, AGAIN, WITHDRAWN or NO_CASH
     repeats: list[Sent]  # statements that were sent twice, or replaced by a correction
     opening: Decimal | None  # before the first item, as the statements give it
     closing: Decimal | None  # after the last
@@ -50,7 +53,7 @@ class _Ledger:
 def count(statements: Sequence[Sent]) -> Counted:
     """`statements` are of one side, account and currency, in order of arrival."""
     ledger = _Ledger()
-    current, repeats = _without_repeats(ledger, statements)
+    current, repeats = without_repeats(statements, ledger.questions)
     for sent, reason in repeats.items():
         ledger.set_aside += [(item, reason) for item in sent.items]
     current = list(_dated_by_arrival(current))
@@ -84,45 +87,6 @@ def _held(ledger: _Ledger) -> Iterator[tuple[Sent, list[Item]]]:
         yield revisions.without(sent, gone), items
 
 
-def _without_repeats(ledger: _Ledger, statements: Sequence[Sent]) -> tuple[list[Sent], dict[Sent, str]]:
-    """A statement with the same balances, dates and amounts as an earlier one is that one, in any format."""
-    kept: dict[Hashable, Sent] = {}
-    faulty: list[Hashable] = []
-    corrections: list[Statement] = []
-    repeats = {}
-    for sent in statements:
-        statement = sent.statement
-        key: Hashable = sent
-        if statement.balances_add_up and not statement.faults and statement.format != "table":
-            amounts = frozenset(Counter((entry.day, entry.amount) for entry in statement.booked).items())
-            # Two statements of one day can both end where they began, and then only their numbers differ.
-            key = (
-                statement.opening,
-                statement.closing,
-                amounts,
-                "" if statement.entry_sum else statement.sequence,
-            )
-        if key in kept:
-            item = revisions.reworded(kept[key], sent)
-            question = item and revisions.reissued_question(sent, kept[key], item)
-            if not question or _answer(ledger, sent, question) != "later":
-                repeats[sent] = AGAIN
-                continue
-            repeats[kept[key]] = WITHDRAWN
-        if any(_corrects(correction, statement) for correction in corrections):
-            repeats[sent] = WITHDRAWN
-            continue
-        if statement.is_correction:
-            corrections.append(statement)
-            for replaced in [k for k, old in kept.items() if old.statement.ends_on == statement.ends_on]:
-                repeats[kept.pop(replaced)] = WITHDRAWN
-        for mended in [k for k in faulty if k in kept and _mends(statement, kept[k].statement)]:
-            repeats[kept.pop(mended)] = WITHDRAWN
-        kept[key] = sent
-        faulty += [key] * (not _is_sound(statement) and statement.opening is not None)
-    return list(kept.values()), repeats
-
-
 def _dated_by_arrival(statements: Sequence[Sent]) -> Iterator[Sent]:
     """A table's opening balance has the day of its first entry, and the books may date one back.
 
@@ -142,26 +106,6 @@ def _dated_by_arrival(statements: Sequence[Sent]) -> Iterator[Sent]:
         end = end if end and end.day and last < end.day else statement.closing
 
 
-def _corrects(correction: Statement, late: Statement) -> bool:
-    """An original may come after its correction. A further update of that day starts from another balance."""
-    if late.is_correction or (late.ends_on, late.opening) != (correction.ends_on, correction.opening):
-        return False
-    return late.opening is not None or not set(map(_by_wording, late.booked)).isdisjoint(
-        map(_by_wording, correction.booked)
-    )
-
-
-def _is_sound(statement: Statement) -> bool:
-    return statement.balances_add_up is not False and not statement.faults
-
-
-def _mends(later: Statement, faulty: Statement) -> bool:
-    """It adds up from the same balance and day, and goes at least as far."""
-    (first, last), (faulty_first, faulty_last) = continuity.days_of(later), continuity.days_of(faulty)
-    is_the_same = (later.opening, later.sequence, first) == (faulty.opening, faulty.sequence, faulty_first)
-    return is_the_same and last >= faulty_last and bool(later.balances_add_up) and _is_sound(later)
-
-
 def _add(ledger: _Ledger, sent: Sent, run: int) -> None:
     booked = []
     for item in sent.items:
@@ -178,8 +122,9 @@ def _add(ledger: _Ledger, sent: Sent, run: int) -> None:
         if run not in movement.runs and movement not in ledger.withdrawn
     ]
     copies = _copies(booked, sent.statement, earlier) if earlier else {}
-    if len(copies) == 1 and _is_paid_again(ledger, sent, booked, copies):
-        copies = {}
+    asked = len(ledger.questions)
+    copies = copies and _sent_again(ledger, sent, booked, copies)
+    overlaps = bool(copies) and len(ledger.questions) == asked  # what it lacks matters only once that is sure
     own = []
     for item in booked:
         if movement := copies.get(item.number):
@@ -189,11 +134,10 @@ def _add(ledger: _Ledger, sent: Sent, run: int) -> None:
             ledger.by_day[item.entry.day].append(movement := _Movement(item, sent, [run]))
         own.append(movement)
     ledger.movements[sent] = own
-    for movement in _vanished(
-        ledger, sent, run, [item for item in booked if item.number not in copies], bool(copies)
-    ):
+    new = [item for item in booked if item.number not in copies]
+    for movement in _vanished(ledger, sent, run, new, overlaps):
         question = revisions.vanished_question(sent, movement.sent, movement.item)
-        if _answer(ledger, sent, question) == "withdrawn":
+        if answer_to(question, sent, ledger.questions) == "withdrawn":
             ledger.withdrawn[movement] = sent
             ledger.set_aside.append((movement.item, WITHDRAWN))
 
@@ -205,11 +149,14 @@ def _vanished(ledger: _Ledger, sent: Sent, run: int, new: Sequence[Item], overla
     }
     ids = {(item.entry.day, item.entry.bank_id) for item in new if revisions.has_id(item.entry)}
     first, last = revisions.covered_days(sent.statement) if overlaps else (1, 0)
+    own = set(ledger.movements[sent])
     if overlaps and not new:
         earlier = ledger.movements[sent][0].sent.statement
         last = max(last, revisions.lost_last_day(earlier, sent.statement).toordinal())
+        holders = (s for s, held in reversed(ledger.movements.items()) if s is not sent and own <= set(held))
+        if (latest := next(holders, None)) and not _is_rolling(ledger, latest):
+            first = min(first, revisions.lost_first_day(latest.statement, sent.statement).toordinal())
     days = {day for day, _ in ids}
-    own = set(ledger.movements[sent])
 
     def is_gone(movement: _Movement, is_covered: bool) -> bool:
         entry = movement.item.entry
@@ -226,13 +173,20 @@ def _vanished(ledger: _Ledger, sent: Sent, run: int, new: Sequence[Item], overla
     ]
 
 
+def _is_rolling(ledger: _Ledger, sent: Sent) -> bool:
+    """It overlaps an export that began earlier, so this source's exports do lose their first days."""
+    first = continuity.days_of(sent.statement)[0]
+    earlier = {movement.sent for movement in ledger.movements[sent]}
+    return any(continuity.days_of(own.statement)[0] < first for own in earlier)
+
+
 def _copies(
     items: Sequence[Item], statement: Statement, earlier: Sequence[_Movement]
 ) -> dict[int, _Movement]:
     """By an item's number, the earlier movement that it repeats."""
     copies: dict[int, _Movement] = {}
     taken: set[_Movement] = set()
-    for key_of in (_by_id, _by_wording, _by_amount):
+    for key_of in (_by_id, by_wording, _by_amount):
         waiting = defaultdict(list)
         for movement in reversed(earlier):
             # Two formats word an entry differently, so between them its day and amount must do.
@@ -250,30 +204,38 @@ def _by_amount(entry: Entry) -> Hashable:
     return entry.day, entry.amount
 
 
-def _by_wording(entry: Entry) -> Hashable:
-    return entry.day, entry.amount, revisions.words_of(entry)
-
-
 def _by_id(entry: Entry) -> Hashable:
     return (entry.day, entry.amount, entry.bank_id) if revisions.has_id(entry) else None
 
 
-def _is_paid_again(ledger: _Ledger, sent: Sent, booked: Sequence[Item], copies: dict[int, _Movement]) -> bool:
-    """One equal entry is no proof of an overlap, unless an id, a reference or the balances say so."""
-    ((number, movement),) = copies.items()
-    item = next(item for item in booked if item.number == number)
-    entry, earlier = item.entry, movement.item.entry
-    if _by_id(entry) and _by_id(earlier) and movement.sent.statement.format == sent.statement.format:
-        return entry.bank_id != earlier.bank_id
-    has_balances = sent.statement.closing is not None and movement.sent.statement.closing is not None
-    is_same_file = len(booked) == len(ledger.movements[movement.sent]) == 1 and entry == earlier
-    if has_balances or is_same_file or set(entry.references) & set(earlier.references):
-        return False
-    question = revisions.sent_again_question(sent, movement.sent, item)
-    return _answer(ledger, sent, question) == "paid_again"
+def may_be_alike_by_chance(entries: Sequence[Entry]) -> bool:
+    """Whether these entries, which two files share, could as well have been paid twice."""
+    return len(entries) == 1 or (
+        len({entry.day for entry in entries}) == 1
+        and not any(entry.references for entry in entries)
+        and len(set(map(by_wording, entries))) <= _MOST_ALIKE_BY_CHANCE
+    )
 
 
-def _answer(ledger: _Ledger, sent: Sent, question: Question) -> str | None:
-    answer = sent.file.origin.answers.to(question.source, question.kind, question.thing)
-    ledger.questions += [question] * (answer is None)
-    return answer
+def _sent_again(
+    ledger: _Ledger, sent: Sent, booked: Sequence[Item], copies: dict[int, _Movement]
+) -> dict[int, _Movement]:
+    """The copies that are no further payments. A table may be cut in mid-day, between equal entries."""
+    items = [item for item in booked if item.number in copies]
+    if not may_be_alike_by_chance([item.entry for item in items]):
+        return copies
+    entry, movement = items[0].entry, copies[items[0].number]
+    old, new = movement.sent.statement, sent.statement
+    has_balances = new.closing is not None and old.closing is not None
+    is_whole = len(copies) == len(ledger.movements[movement.sent])
+    (first, last), (old_first, old_last) = continuity.days_of(new), continuity.days_of(old)
+    if len(copies) > 1 and (has_balances or is_whole or (first != old_last and last != old_first)):
+        return copies
+    pairs = {item.number: (_by_id(item.entry), _by_id(copies[item.number].item.entry)) for item in items}
+    if old.format == new.format and all(map(all, pairs.values())):
+        return {number: copies[number] for number, (one, other) in pairs.items() if one == other}
+    is_same_file = is_whole and len(booked) == 1 and entry == movement.item.entry
+    if has_balances or is_same_file or set(entry.references) & set(movement.item.entry.references):
+        return copies
+    question = revisions.sent_again_question(sent, movement.sent, items)
+    return {} if answer_to(question, sent, ledger.questions) == "paid_again" else copies

@@ -8,7 +8,7 @@ from functools import cached_property
 from recon_dagster import matching
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.calendars import add_business_days, business_day_numbers
-from recon_dagster.core.money import readable
+from recon_dagster.core.money import amount_text
 from recon_dagster.formats.bank.models import joined
 from recon_dagster.ledgers.models import Fault, FaultKind, Item, Origin, Reading, Sent, Side, statements_sent
 from recon_dagster.ledgers.rules.accounts import Account, sort_into_accounts
@@ -163,8 +163,8 @@ def _defined_opening_faults(books: Books, definition: CashDefinition) -> Iterato
         stated, given = sum(before, counted.opening), getattr(opening, side)
         if stated != given:
             text = (
-                f"The definition gives {readable(given, 2)} as the balance of {side} on {opening.day}, "
-                f"and the files make it {readable(stated, 2)}."
+                f"The definition gives {amount_text(given, books.account.currency)} as the balance of {side} "
+                f"on {opening.day}, and the files make it {amount_text(stated, books.account.currency)}."
             )
             yield Fault(FaultKind.OPENINGS_DIFFER, text, side, stated - given)
 
@@ -175,7 +175,8 @@ def _opening_faults(books: Books, mirrored: bool) -> list[Fault]:
         return []
     ours, theirs = -books.ours.opening if mirrored else books.ours.opening, books.theirs.opening
     text = (
-        f"Our side starts from {readable(ours, 2)} and theirs from {readable(theirs, 2)}. "
+        f"Our side starts from {amount_text(ours, books.account.currency)} "
+        f"and theirs from {amount_text(theirs, books.account.currency)}. "
         "Entries from before these files must explain the difference."
     )
     return [Fault(FaultKind.OPENINGS_DIFFER, text, amount=theirs - ours)] * (ours != theirs)

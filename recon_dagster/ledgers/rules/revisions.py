@@ -9,11 +9,11 @@ from decimal import Decimal
 from recon_dagster.casebook.models import Source
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.canonical import short_id
-from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.money import ZERO, amount_text
 from recon_dagster.core.text import folded
 from recon_dagster.formats.bank.models import Balance, Detail, Entry, Statement, Status
 from recon_dagster.ledgers.models import Item, Sent
-from recon_dagster.ledgers.rules.continuity import closing_of, days_of
+from recon_dagster.ledgers.rules.continuity import closing_of, days_of, opening_of
 
 SENT_AGAIN = "sent_or_paid_again"
 VANISHED = "vanished_entry"
@@ -23,6 +23,10 @@ _SHORTEST_ID = 6  # some senders number each file's entries from 1
 
 def words_of(said: Entry | Detail) -> str:
     return "".join(folded("".join((*said.references, said.counterparty, said.text))).split())
+
+
+def by_wording(entry: Entry) -> Hashable:
+    return entry.day, entry.amount, words_of(entry)
 
 
 def has_id(entry: Entry) -> bool:
@@ -59,9 +63,21 @@ def covered_days(statement: Statement) -> tuple[int, int]:
 
 def lost_last_day(earlier: Statement, later: Statement) -> date:
     """A table that comes again without its last day is an old export, or that day's entries were deleted."""
-    days, later_days = ({entry.day for entry in own.booked if entry.day} for own in (earlier, later))
-    is_unexplained = earlier.format == later.format == "table" and later.period_end is None
-    return max(days) if is_unexplained and days and days - later_days == {max(days)} else date.min
+    days, is_unexplained = earlier.booked_days, later.period_end is None
+    return max(days) if is_unexplained and days and _lost_days(earlier, later) == {max(days)} else date.min
+
+
+def lost_first_day(earlier: Statement, later: Statement) -> date:
+    """The same at its start, unless its period or its opening balance has moved on too."""
+    days, start, later_start = earlier.booked_days, opening_of(earlier), opening_of(later)
+    has_moved_on = later.period_start or (later_start and not (start and start.amount == later_start.amount))
+    return min(days) if not has_moved_on and days and _lost_days(earlier, later) == {min(days)} else date.max
+
+
+def _lost_days(earlier: Statement, later: Statement) -> frozenset[date]:
+    return (
+        earlier.booked_days - later.booked_days if earlier.format == later.format == "table" else frozenset()
+    )
 
 
 def reworded(earlier: Sent, later: Sent) -> Item | None:
@@ -101,18 +117,26 @@ def without(sent: Sent, withdrawn: Iterable[tuple[Entry, bool]]) -> Sent:
     return replace(sent, statement=replace(statement, opening=opening, closing=closing, entries=entries))
 
 
-def sent_again_question(sent: Sent, earlier: Sent, item: Item) -> Question:
-    text = (
-        f"{sent.label} repeats one entry of {earlier.label}: {_described(item.entry)}. "
-        "Was it sent again, or paid again?"
+def answer_to(question: Question, sent: Sent, asked: list[Question]) -> str | None:
+    """Without an answer, the question joins those `asked`."""
+    answer = sent.file.origin.answers.to(question.source, question.kind, question.thing)
+    asked += [question] * (answer is None)
+    return answer
+
+
+def sent_again_question(sent: Sent, earlier: Sent, items: Sequence[Item]) -> Question:
+    which = (
+        f"{len(items):,} entries of {earlier.label}, first" if items[1:] else f"one entry of {earlier.label}:"
     )
-    choices = {"sent_again": "It is one payment, and counts once.", "paid_again": "They are two payments."}
-    return _question(sent, item, SENT_AGAIN, text, choices)
+    text = f"{sent.label} repeats {which} {_described(sent, items[0])}. Was that sent again, or paid again?"
+    choices = {"sent_again": "Each is one payment, and counts once.", "paid_again": "Each was paid twice."}
+    cash = {sent.statement.currency: sum((abs(item.entry.amount) for item in items), ZERO)}
+    return replace(_question(sent, items[0], SENT_AGAIN, text, choices), cash=cash)
 
 
 def vanished_question(sent: Sent, earlier: Sent, item: Item) -> Question:
     text = (
-        f"{sent.label} lacks or voids an entry that {earlier.label} has: {_described(item.entry)}. "
+        f"{sent.label} lacks or voids an entry that {earlier.label} has: {_described(sent, item)}. "
         "Was it withdrawn, or left out?"
     )
     choices = {
@@ -125,7 +149,7 @@ def vanished_question(sent: Sent, earlier: Sent, item: Item) -> Question:
 def reissued_question(sent: Sent, earlier: Sent, item: Item) -> Question:
     text = (
         f"{sent.label} has the figures of {earlier.label}, but describes an entry differently: "
-        f"{_described(item.entry)}. Which of the two counts?"
+        f"{_described(sent, item)}. Which of the two counts?"
     )
     choices = {"later": "The later one corrects the earlier.", "earlier": "The earlier one stands."}
     return _question(sent, item, REISSUED, text, choices)
@@ -145,11 +169,14 @@ def _question(sent: Sent, item: Item, kind: str, text: str, choices: dict[str, s
         text,
         choices,
         lasting=True,
-        rows=[Source(item.delivery_id, item.entry.row, _described(item.entry))],
+        rows=[Source(item.delivery_id, item.entry.row, _described(sent, item))],
         cash={statement.currency: abs(item.entry.amount)},
     )
 
 
-def _described(entry: Entry) -> str:
+def _described(sent: Sent, item: Item) -> str:
+    entry = item.entry
     words = entry.counterparty or entry.text or " ".join(entry.references)
-    return f"{readable(entry.amount, 2)} on {entry.day}{f', {words}' if words else ''}"
+    return (
+        f"{amount_text(entry.amount, sent.statement.currency)} on {entry.day}{f', {words}' if words else ''}"
+    )

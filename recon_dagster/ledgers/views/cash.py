@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import islice
 
+from recon_dagster.core.canonical import RawJson, to_json
 from recon_dagster.core.groups import grouped
-from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.money import ZERO, amount_text, cash_text
 from recon_dagster.core.text import counted, listed, one_line, text_table
 from recon_dagster.formats.bank.models import Entry, Statement, Status
 from recon_dagster.ledgers.models import Fault, Item, Reading, Sent, Side
@@ -14,6 +15,7 @@ from recon_dagster.ledgers.rules.reconcile import Matched, Result
 from recon_dagster.matching import Match, Suggestion
 
 MOST_SHOWN = 50
+_MATCHES_AT_ONCE = 10_000
 Json = dict[str, object]
 
 
@@ -49,27 +51,18 @@ def reading_text(statements: Sequence[Sent], faults: Sequence[Fault]) -> str:
     for sent in statements:
         own = sent.statement
         figures = [
-            f"opening {readable(own.opening.amount, 2)}" if own.opening else "",
-            f"{counted(len(own.booked), 'entry', 'entries')} of {readable(own.entry_sum, 2)}",
-            f"closing {readable(own.closing.amount, 2)}" if own.closing else "",
+            f"opening {amount_text(own.opening.amount, own.currency)}" if own.opening else "",
+            f"{counted(len(own.booked), 'entry', 'entries')} of {amount_text(own.entry_sum, own.currency)}",
+            f"closing {amount_text(own.closing.amount, own.currency)}" if own.closing else "",
             {True: "which adds up", False: "which does not add up", None: ""}[own.balances_add_up],
         ]
         name = " ".join(filter(None, (own.account, own.currency, f"({own.format})")))
         parts += [f"{one_line(name)}: {', '.join(filter(None, figures))}"]
-        parts += [_items_table(sent.items)] * bool(sent.items)
+        parts += [_items_table(sent.items, own.currency)] * bool(sent.items)
     return "\n\n".join([*parts, *(fault.text for fault in faults)])
 
 
 def result_json(result: Result) -> Json:
-    items = {item.id: item for account in result.accounts for _, own in _sides(account) for item in own.items}
-
-    def numbered(pairing: Match | Suggestion) -> Json:
-        return {
-            side: sorted(items[one].number for one in getattr(pairing, side)) for side in ("ours", "theirs")
-        }
-
-    outcomes = [account.outcome for account in result.accounts]
-    matches = sorted((m for own in outcomes for m in own.matches), key=lambda m: _order(m, items))
     open_items = {
         side.value: [
             {"item": item.number, **_entry_json(item.entry), **_account_json(account)}
@@ -80,11 +73,12 @@ def result_json(result: Result) -> Json:
     return {
         "agrees": result.agrees,
         "mirrored": result.prepared.mirrored,
-        "matches": [numbered(m) | {"rule": m.rule, "difference": m.difference} for m in matches],
+        "matches": RawJson(_matches_json(result)),
         "suggestions": [
-            numbered(s) | {"reason": s.reason, "difference": s.difference}
-            for o in outcomes
-            for s in o.suggestions
+            _numbered(own, numbers) | {"reason": own.reason, "difference": own.difference}
+            for account in result.accounts
+            if account.outcome.suggestions and (numbers := _numbers([account]))
+            for own in account.outcome.suggestions
         ],
         "unmatched": {side: [item["item"] for item in own] for side, own in open_items.items()},
         "differences": [],
@@ -108,6 +102,30 @@ def result_json(result: Result) -> Json:
     }
 
 
+def _matches_json(result: Result) -> Iterator[str]:
+    """Made only for --json, and in pieces, since there may be a million."""
+    numbers = _numbers(result.accounts)
+    matches = sorted(
+        (match for account in result.accounts for match in account.outcome.matches),
+        key=lambda match: (not match.ours, min(map(numbers.__getitem__, match.ours or match.theirs))),
+    )
+    yield "["
+    for at in range(0, len(matches), _MATCHES_AT_ONCE):
+        some = matches[at : at + _MATCHES_AT_ONCE]
+        rows = [_numbered(own, numbers) | {"rule": own.rule, "difference": own.difference} for own in some]
+        yield ", " * bool(at) + to_json(rows)[1:-1]
+    yield "]"
+
+
+def _numbers(accounts: Sequence[Matched]) -> dict[str, int]:
+    """Each item's number, by its id."""
+    return {item.id: item.number for account in accounts for _, own in _sides(account) for item in own.items}
+
+
+def _numbered(pairing: Match | Suggestion, numbers: dict[str, int]) -> Json:
+    return {side: sorted(numbers[one] for one in getattr(pairing, side)) for side in ("ours", "theirs")}
+
+
 def result_text(result: Result) -> str:
     parts = [
         *result.prepared.notes,
@@ -115,7 +133,7 @@ def result_text(result: Result) -> str:
     ]
     for side in Side:
         for (reason, currency), own in grouped(_set_aside(result, side), lambda one: one[1:]).items():
-            cash = f"{readable(_sum(item for item, _, _ in own), 2)} {currency}".strip()
+            cash = cash_text(_sum(item for item, _, _ in own), currency)
             numbers = listed(item.number for item, _, _ in own)
             entries = counted(len(own), "entry", "entries")
             parts.append(f"Not counted in {side} ({reason}): {entries} of {cash} ({numbers}).")
@@ -124,9 +142,9 @@ def result_text(result: Result) -> str:
 
 
 def _account_text(account: Matched) -> Iterator[str]:
-    books, outcome = account.books, account.outcome
+    books, outcome, currency = account.books, account.outcome, account.books.account.currency
     items = {item.id: item for _, own in _sides(account) for item in own.items}
-    name = one_line(f"{books.account.name} {books.account.currency}")
+    name = one_line(f"{books.account.name} {currency}")
     by_rule = ", ".join(
         f"{len(own):,} by {rule}" for rule, own in grouped(outcome.matches, lambda m: m.rule).items()
     )
@@ -141,7 +159,7 @@ def _account_text(account: Matched) -> Iterator[str]:
         if own := sorted(
             (items[one] for one in getattr(outcome.unmatched, side)), key=lambda item: item.number
         ):
-            yield f"Only in {side}, {readable(_sum(own), 2)} in all\n{_items_table(own)}"
+            yield f"Only in {side}, {amount_text(_sum(own), currency)} in all\n{_items_table(own, currency)}"
     for title, why, pairings in (
         ("Matched within a tolerance", "Rule", unequal),
         ("Suggestions", "Why", suggested),
@@ -149,7 +167,7 @@ def _account_text(account: Matched) -> Iterator[str]:
         rows = (
             [
                 *(listed(sorted(items[one].number for one in ids)) for ids in pairing[:2]),
-                readable(pairing.difference, 2),
+                amount_text(pairing.difference, currency),
                 reason,
             ]
             for pairing, reason in pairings
@@ -159,7 +177,7 @@ def _account_text(account: Matched) -> Iterator[str]:
             yield f"{title}\n{shortened(headings, rows, len(pairings), ['Difference'])}"
 
 
-def _items_table(items: Sequence[Item]) -> str:
+def _items_table(items: Sequence[Item], currency: str) -> str:
     def cells(item: Item) -> list[str]:
         entry = item.entry
         status = "" if entry.status is Status.BOOKED else f"({entry.status}) "
@@ -169,7 +187,7 @@ def _items_table(items: Sequence[Item]) -> str:
             str(item.number),
             str(entry.row),
             str(entry.day or ""),
-            readable(entry.amount, 2),
+            amount_text(entry.amount, currency),
             references,
             words,
         ]
@@ -203,10 +221,6 @@ def _set_aside(result: Result, side: Side) -> list[tuple[Item, str, str]]:
 def _is_statement(sent: Sent) -> bool:
     """A table is one only where it states a balance."""
     return sent.statement.format != "table" or bool(sent.statement.opening or sent.statement.closing)
-
-
-def _order(match: Match, items: dict[str, Item]) -> tuple[bool, int]:
-    return not match.ours, min(items[one].number for one in match.ours or match.theirs)
 
 
 def _sum(items: Iterable[Item]) -> Decimal:

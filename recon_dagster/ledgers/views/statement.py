@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from recon_dagster.core import clock
 from recon_dagster.core.groups import grouped
-from recon_dagster.core.money import ZERO, readable
+from recon_dagster.core.money import ZERO, amount_text
 from recon_dagster.core.text import counted, markdown_table, markdown_text, one_line, text_table
 from recon_dagster.engine.bench import Signature, Statement, StatementLine
 from recon_dagster.engine.contract import Workspace
@@ -48,7 +48,7 @@ def position_of(
     return Position(
         account,
         day,
-        {side: Standing(states[side], entered[side], moved[side]) for side in Side},
+        {side: Standing(states[side], entered[side], moved[side], account.currency) for side in Side},
         items_where(db, key, was_open, {"day": day}, items),
         cleared[Side.THEIRS] - cleared[Side.OURS],
         [(booked_of(row), row["difference"]) for row in unequal],
@@ -148,7 +148,9 @@ def _notes(position: Position) -> Iterator[str]:
     for side, standing in position.sides.items():
         for reason, (entries, cash) in standing.state.set_aside.items():
             cash = position.account.signed(side, cash)
-            figures = f"{counted(entries, 'entry', 'entries')} of {readable(cash, 2)}"
+            figures = (
+                f"{counted(entries, 'entry', 'entries')} of {amount_text(cash, position.account.currency)}"
+            )
             yield f"Not counted in the files of the {PER[side]} ({reason}): {figures}."
     if start := position.sides[Side.OURS].state.defined_on:
         yield f"The account starts at the end of {start}. Entries up to then are not matched."
@@ -166,7 +168,7 @@ def _cells(statement: Statement, indent: str) -> Iterator[list[str]]:
             yield [f"{indent * 2}… and more, which the workbook lists", "", "", "", ""]
         if items <= _ITEMS_IN_REPORT:
             depth = {"band": 1, "item": 2}.get(line.kind, 0)
-            figure = "not known" if line.amount is None else readable(line.amount, 2)
+            figure = "not known" if line.amount is None else amount_text(line.amount, statement.currency)
             label = f"{indent * depth}{one_line(line.label, 60)}{f' ({line.note})' * bool(line.note)}"
             age = "" if line.age_days is None else str(line.age_days)
             yield [label, str(line.day or ""), age, *((figure, "") if depth else ("", figure))]

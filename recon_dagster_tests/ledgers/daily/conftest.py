@@ -31,6 +31,11 @@ class Books(Office):
         withdraw(self.workspace, delivery_id, "Wrong file.", "ada")
         self.settle()
 
+    def answer(self, value):
+        (case_id,) = self.column("SELECT DISTINCT case_id FROM raised_questions")
+        self.decide(case_id, "answer", value=value)
+        self.settle()
+
     def do(self, command, *arguments, by="ada"):
         result = self.recon("ledgers", command, "bank", *arguments, "--json", RECON_USER=by)
         assert result.returncode < 2, result.stderr

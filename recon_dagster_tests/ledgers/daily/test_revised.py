@@ -21,9 +21,7 @@ def test_a_withdrawn_entry_leaves_its_match_and_the_balance(books, later):
     assert books.verdict == "agrees"
     books.deliver(theirs=later)
     assert books.verdict == "held"
-    (case_id,) = books.column("SELECT DISTINCT case_id FROM raised_questions")
-    books.decide(case_id, "answer", value="withdrawn")
-    books.settle()
+    books.answer("withdrawn")
     assert B.amount in books.open_amounts and "gap" not in books.kinds
     assert books.column("SELECT opening FROM ledgers_sides WHERE side = 'theirs'") == [100]
 
@@ -35,3 +33,27 @@ def test_directions_and_the_payees_iban_are_stored(books):
     books.define('signs = "mirrored"')
     books.settle()
     assert books.open_amounts == [B.amount, B.amount]
+
+
+def test_an_undated_balance_is_what_the_answer_says(books):
+    books.deliver(table([A, B]), f"Balance: 84.50\n{table([A, B])}")
+    assert books.verdict == "held"
+    books.answer("closing")
+    assert books.column("SELECT closing FROM ledgers_sides WHERE side = 'theirs'") == [84.5]
+
+
+def test_equal_entries_that_were_paid_again_count_twice(books):
+    fares = [paid(4, "-2")] * 2
+    books.deliver(table([A, *fares, *fares]), table([A, *fares]))
+    books.deliver(theirs=table(fares))
+    assert books.verdict == "held"
+    books.answer("paid_again")
+    assert books.column("SELECT count(*) FROM ledgers_items WHERE side = 'theirs'") == [5]
+
+
+def test_a_late_statement_shows_that_two_equal_ones_were_both_real(books):
+    up, down = [paid(3, "20"), paid(3, "30")], [paid(3, "-45"), paid(3, "-5")]
+    books.deliver(table([*up, *down, *up]), mt940(up, 100, 1))
+    books.deliver(theirs=mt940(up, 100, 3))
+    books.deliver(theirs=mt940(down, 150, 2))
+    assert books.column("SELECT count(*) FROM ledgers_items WHERE side = 'theirs'") == [6]
