@@ -17,6 +17,7 @@ from recon_dagster.engine.cases.write_offs import follow_decisions
 from recon_dagster.engine.checks import Faults, all_checks
 from recon_dagster.engine.configuration import Configuration, stored_fingerprint
 from recon_dagster.engine.contract import Outcome, Run, Step, Workflow, Workspace
+from recon_dagster.engine.intake.both_sides import held_for_same_file
 from recon_dagster.engine.intake.delivery_cases import REFERENCE_CASES, reporting_reference_faults
 from recon_dagster.engine.periods.figures import keep_snapshots
 from recon_dagster.engine.publish import publish_staged, write_reports
@@ -67,7 +68,7 @@ def compare_partitions(workspace: Workspace, workflow: Workflow, keys: Sequence[
     with workspace.warehouse.drafts() as drafts:
         run = Run(workspace, list(versions), drafts)
         with reporting_reference_faults(workspace, workflow.name):
-            outcomes = run_stages(run, workflow)
+            outcomes = held_for_same_file(workspace, workflow, run_stages(run, workflow))
         try:
             stored = _commit(run, workflow, versions, outcomes, fingerprint)
         except BlockedError as error:
@@ -106,6 +107,7 @@ def _combined(earlier: Outcome, later: Outcome) -> Outcome:
         later.report or earlier.report,
         [*earlier.questions, *later.questions],
         earlier.closes_cases and later.closes_cases,
+        judged.compared_files,
     )
 
 

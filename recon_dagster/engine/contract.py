@@ -127,6 +127,7 @@ class Outcome:
     report: str = ""  # Markdown, for Dagster's UI and reports/WORKFLOW/PARTITION.md
     questions: Sequence[Question] = ()  # those that hold it; `verdict` and `withheld` must allow for them
     closes_cases: bool = True  # if not, a finding that is gone proves nothing, and its case stays as it is
+    compared_files: Collection[int] | None = None  # delivery ids, if not all of the partition's
     # By identity, what it adds to the `detail` of findings that an earlier stage made.
     added_detail: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
 

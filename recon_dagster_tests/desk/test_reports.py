@@ -67,7 +67,7 @@ def test_one_partition_s_workbook_holds_nobody_else_s_rows(desk):
 def test_one_dividend_event_s_workbook_holds_no_other_event_s_rows(office, tmp_path):
     legs = table(leg("E/1", "OURS"), leg("E2", "THEIRS"), leg("E3", "FAULTY", NetAmount=1))
     office.drop("dividends/books/books.csv", legs)
-    office.drop("dividends/custody/bank.csv", legs)
+    office.drop("dividends/custody/bank.csv", f"{legs}\n")
     office.settle()
     assert office.recon("export", "dividends", "E/1", "--output", tmp_path / "one.xlsx").returncode == 0
     sheets = sheets_of((tmp_path / "one.xlsx").read_bytes())

@@ -62,7 +62,9 @@ def deliver(office, books=None, custody=None, name="file.csv"):
     for side, rows in (("books", books), ("custody", custody)):
         if rows is not None:
             own_name = f"booked-{name}" if (side, name) == ("books", "file.csv") else name
-            office.drop(f"dividends/{side}/{own_name}", rows if isinstance(rows, str) else table(*rows))
+            text = rows if isinstance(rows, str) else table(*rows)
+            # The same bytes on both sides would raise a question.
+            office.drop(f"dividends/{side}/{own_name}", text + "\n" * (side == "books"))
     compared = [key for work in office.settle() if work.kind == JobKind.COMPARE for key in work.keys]
     return [(case["subject"], case["kind"]) for case in office.cases()], compared
 

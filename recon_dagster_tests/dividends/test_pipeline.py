@@ -75,6 +75,13 @@ def test_deliveries_apply_in_order_of_arrival_whatever_their_modification_time(o
     assert deliver(office)[0] == []
 
 
+def test_a_copy_of_the_books_in_custody_holds_the_event(office):
+    for path in ("books/booked.csv", "custody/north/copy.csv"):
+        office.drop(f"dividends/{path}", table(leg()))
+    assert [kind for _, kind in deliver(office)[0]] == ["same_file_on_both_sides"]
+    assert office.sql("SELECT verdict, matched FROM partitions") == [{"verdict": "held", "matched": 0}]
+
+
 def test_a_snapshot_reruns_the_events_that_it_omits(office):
     office.configure('[dividends]\ncustody_mode = "snapshot"')
     deliver(office, [leg(), leg("E2")], [leg(), leg("E2")])

@@ -19,7 +19,8 @@ DIVIDENDS = {"dividends": WORKFLOWS["dividends"]}  # a warehouse with fewer tabl
 
 class Books(Office):
     def deliver(self, side, *rows):
-        self.drop(f"dividends/{side}/{side}.csv", HEADER + "".join(rows))
+        # The same bytes on both sides would raise a question.
+        self.drop(f"dividends/{side}/{side}.csv", HEADER + "".join(rows) + "\n" * (side == "books"))
 
     def period(self, *arguments, code=0, **environment):
         result = self.recon("period", *arguments, **environment)

@@ -1,6 +1,6 @@
 """Cases about deliveries themselves: a file that was refused or is faulty, and one that has not come."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, time, timedelta
 from fnmatch import fnmatchcase
@@ -58,8 +58,6 @@ def delivery_findings(workspace: Workspace, db: Connection, workflow: str) -> li
     any_fault = "SELECT 1 FROM deliveries WHERE workflow = ? AND (state = 'refused' OR note != '')"
     if scalar(db, any_fault, [workflow]):
         faulty += map(_fault, (*standing_refusals(db, workflow), *_standing_warnings(db, workflow)))
-    if intake := workflow in workspace.workflows and workspace.workflows[workflow].intake:
-        faulty += _on_both_sides(db, workflow, list(intake.within or intake.folders))
     rules = dict.fromkeys(workspace.settings(CasebookSettings).expected)
     own_rules = [rule for rule in rules if rule.folder.partition("/")[0] == workflow]
     return faulty + [
@@ -115,31 +113,6 @@ def _fault(delivery: Delivery) -> Finding:
         detail={"delivery_id": delivery.delivery_id},
         source=delivery.folder,
     )
-
-
-def _on_both_sides(db: Connection, workflow: str, sides: Sequence[str]) -> Iterator[Finding]:
-    """A file always agrees with itself, and dropping it twice is the easiest mistake to make."""
-    query = """
-        SELECT later.delivery_id, later.folder, earlier.folder, file_name, sha256
-        FROM deliveries AS later JOIN deliveries AS earlier USING (workflow, state, sha256, file_name)
-        WHERE workflow = ? AND state = 'loaded' AND earlier.delivery_id < later.delivery_id
-          AND earlier.folder != later.folder AND list_has_any(earlier.partition_keys, later.partition_keys)
-        ORDER BY ALL
-    """
-    for delivery_id, folder, other, name, sha256 in (
-        db.execute(query, [workflow]).fetchall() if sides[1:] else ()
-    ):
-        if any(fnmatchcase(folder, f"{side}*") != fnmatchcase(other, f"{side}*") for side in sides):
-            yield Finding(
-                identity=f"both_sides:{delivery_id}:{other}",
-                kind="same_file_on_both_sides",
-                subject=f"{folder}/{name}",
-                severity=Severity.MAJOR,
-                summary=f"The very same file is in {other}, so it is compared with itself. Withdraw one.",
-                figures={"sha256": sha256},
-                detail={"delivery_id": delivery_id},
-                source=folder,
-            )
 
 
 def _late(db: Connection, workflow: Workflow, rule: ExpectedDelivery) -> Iterator[Finding]:

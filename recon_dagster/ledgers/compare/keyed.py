@@ -81,6 +81,7 @@ def _compare(run: Run, account: StoredAccount) -> Outcome:
         report=_report(account, as_of, result, rows),
         questions=result.questions,
         closes_cases=not result.faults and not result.questions,
+        compared_files=[delivery.delivery_id for delivery in deliveries.values()],
     )
 
 
@@ -105,7 +106,7 @@ def _not_compared(
 ) -> Outcome:
     finding = findings.keyed_fault(account, kind, " ".join(text.split()), opens_on)
     report = f"# {markdown_text(account.label)}\n\n{markdown_text(text)}\n"
-    return Outcome(verdict, findings=[finding], report=report, closes_cases=False)
+    return Outcome(verdict, findings=[finding], report=report, closes_cases=False, compared_files=())
 
 
 def _rows(result: KeyedResult) -> Iterator[Row]:

@@ -15,6 +15,7 @@ from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import folded
 from recon_dagster.engine.bench import BenchItem, Group, Groups, OpenItems, Search, Statement
 from recon_dagster.engine.contract import Workspace
+from recon_dagster.engine.intake.both_sides import SAME_FILE
 from recon_dagster.engine.intake.delivery_cases import DELIVERY_CASES, REFERENCE_CASES
 from recon_dagster.ledgers.findings import accepted_among, case_states
 from recon_dagster.ledgers.models import NAME, Side
@@ -121,6 +122,11 @@ def statement(workspace: Workspace, db: Connection, key: str, day: date | None) 
         [NAME, REFERENCE_CASES, DELIVERY_CASES, f"{NAME}/{account.reconciliation}/"],
     )
     obstacles += [f"A file could not be read. {summary}" for (summary,) in unread.fetchall()]
+    same_file = (
+        "SELECT summary FROM cases JOIN raised_questions USING (case_id) "
+        "WHERE place = ? AND kind = ? AND cases.workflow = ? AND closed_at IS NULL ORDER BY case_id"
+    )
+    obstacles += [summary for (summary,) in db.execute(same_file, [key, SAME_FILE, NAME]).fetchall()]
     if position.day > max(clock.today(), position.sides[Side.THEIRS].state.reach or date.min):
         obstacles.append("That day has not come yet.")
     shown = statement_of(workspace, db, position, obstacles)

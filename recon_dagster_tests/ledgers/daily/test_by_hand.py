@@ -57,14 +57,23 @@ def test_an_account_agrees_only_once_the_books_have_the_differences(short):
     assert short.sql("SELECT verdict, matched FROM partitions") == [{"verdict": "agrees", "matched": 5}]
 
 
-def test_the_same_file_on_both_sides_has_a_case_until_one_is_withdrawn(books, travel):
+def test_the_same_file_on_both_sides_holds_the_account_until_one_is_withdrawn(books, travel):
     travel("2025-04-01 12:00")
-    for side in ("ours", "theirs"):
-        books.drop(f"ledgers/bank/{side}/march.sta", mt940([RENT]))
-    books.settle()
-    assert "same_file_on_both_sides" in books.kinds
+    books.deliver(mt940([RENT]), mt940([RENT]))
+    assert (books.verdict, books.kinds) == ("held", ["same_file_on_both_sides"])
+    assert "same bytes" in books.refusal("sign")
     books.withdraw(1)
     assert "same_file_on_both_sides" not in books.kinds
+
+
+def test_two_systems_may_write_the_same_bytes(books):
+    books.define('key = ["Id"]')
+    books.deliver("Id,Value\nA,1\n", "Id,Value\nA,1\n")
+    assert books.verdict == "held"
+    books.answer("always_two_exports")
+    assert books.verdict == "agrees"
+    books.deliver("Id,Value\nA,2\n", "Id,Value\nA,2\n")
+    assert books.verdict == "agrees"
 
 
 def test_a_broken_match_stays_broken_until_a_person_makes_it_again(short):

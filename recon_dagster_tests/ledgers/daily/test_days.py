@@ -65,9 +65,7 @@ def test_a_gap_is_a_case_until_the_missing_statement_comes(books, travel):
 
 
 def test_a_wrong_sum_is_a_case_though_every_entry_matches(books):
-    for side in ("ours", "theirs"):
-        books.drop(f"ledgers/bank/{side}/{side}.sta", mt940([RENT, SALE]).replace("EUR450,00", "EUR451,00"))
-    books.settle()
+    books.deliver(*(mt940([RENT, SALE], number=n).replace("EUR450,00", "EUR451,00") for n in (1, 2)))
     assert (books.verdict, books.open_amounts, books.kinds) == ("differs", [], ["wrong_sum"] * 2)
 
 
@@ -192,6 +190,6 @@ def test_tables_by_key_are_compared_as_of_one_date(books):
     assert (books.verdict, books.cases()) == ("waiting", [case])
     drop("theirs", "20250304", "A1,5")
     assert [(one["id"], one["kind"]) for one in books.cases()] == [(case["id"], "only_in_ours")]
-    drop("ours", "2025-03-05", "A1,5")
+    drop("ours", "2025-03-05", "A1,5.0")
     drop("theirs", "20250305", "A1,5")
     assert (books.verdict, books.cases(), books.sql("FROM ledgers_differences")) == ("agrees", [], [])
