@@ -46,12 +46,15 @@ def plain(amount: Decimal) -> str:
 
 def readable(amount: Decimal, places: int = 0) -> str:
     """For display: thousands marks, at least `places` decimals, cents in full, and never rounded."""
-    return f"{amount or ZERO:,.{max(places, places_shown(amount))}f}"
+    whole, _, decimals = f"{amount or ZERO:,f}".partition(".")
+    decimals = decimals.rstrip("0")
+    usual = getattr(amount, "places", 0) or (2 if decimals else 0)
+    decimals = decimals.ljust(usual if usual > places else places, "0")
+    return f"{whole}.{decimals}" if decimals else whole
 
 
 def places_shown(amount: Decimal) -> int:
-    own = len(plain(amount).partition(".")[2])
-    return max(own, amount.places if isinstance(amount, Figure) and amount.places else 2 if own else 0)
+    return len(readable(amount).partition(".")[2])
 
 
 def sum_of(amounts: Iterable[Decimal | None]) -> Decimal:

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from functools import partial
-from itertools import chain
+from functools import lru_cache, partial
 from typing import Any
 
-from recon_dagster.dividends.models import COMPARED_AMOUNTS, COMPARED_DATES, Leg, Pair
+from recon_dagster.dividends.models import COMPARED_AMOUNTS, COMPARED_DATES, Leg, Pair, Side
 from recon_dagster.dividends.tables import LEG_FIELDS
 from recon_dagster.warehouse import progress, scripts
-from recon_dagster.warehouse.tables import Connection, Row, scalar, select
+from recon_dagster.warehouse.tables import Connection, Row, scalar, select, streamed
 
 _OBSERVED = ("isin", "quantity", "nominal", "dividend_rate", "tax_rate", "reclaimable_tax")
 _EXAMINED = ("currency", "settlement_currency", *COMPARED_DATES, *COMPARED_AMOUNTS, *_OBSERVED)
@@ -56,19 +55,28 @@ def unequal_pairs(db: Connection, custody_legs: str | None = None) -> Iterator[P
     db.execute(script("suspects", fingerprint=_fingerprint(db), is_whole_event=is_whole, fields=fields))
     if not scalar(db, "SELECT count(*) FROM suspect_rows"):
         return
-    # DuckDB hands over text three times as fast as decimals.
-    legs = ", ".join(
-        f"{side}.{name}{'::VARCHAR' * (at >= _FIRST_FIGURE)} AS {side}_{name}"
-        for side in ("books", "custody")
-        for at, name in enumerate(Leg._fields)
-    )
+    legs = ", ".join(map(_leg_columns, Side))
     stored = f"WHERE side = 'books' UNION ALL BY NAME SELECT 'custody' AS side, * FROM {custody_legs}"
     db.execute(script("pairs", legs=legs, stored_legs=stored * bool(custody_legs), unequal=_UNEQUAL))
-    count, middle = scalar(db, "SELECT count(*) FROM pairs"), 4 + len(Leg._fields)
-    result = db.execute("FROM pairs")
-    batches = (list(zip(*rows, strict=True)) for rows in iter(partial(result.fetchmany, 2048), []))
-    paired = (map(Pair, *own[:4], _legs(own[4:middle]), _legs(own[middle:])) for own in batches)
-    yield from progress.of_loop(chain.from_iterable(paired), "Explaining differences", count)
+    count, figure = scalar(db, "SELECT count(*) FROM pairs"), lru_cache(4096)(_figure)
+
+    def leg(own: Sequence[Any]) -> Leg | None:
+        return Leg._make((*own[:-1], *map(figure, own[-1].split(" ")))) if own[0] else None
+
+    middle = 5 + _FIRST_FIGURE
+    paired = (Pair(*row[:4], leg(row[4:middle]), leg(row[middle:])) for row in streamed(db, "FROM pairs"))
+    yield from progress.of_loop(paired, "Explaining differences", count)
+
+
+def _leg_columns(side: Side) -> str:
+    """A leg's figures come as one text, which DuckDB hands over far quicker than 15 decimals."""
+    columns = [f"{side}.{name}" for name in Leg._fields]
+    figures = ", ' ', ".join(columns[_FIRST_FIGURE:])
+    return f"{', '.join(columns[:_FIRST_FIGURE])}, concat({figures})"
+
+
+def _figure(text: str) -> Decimal | None:
+    return Decimal(text) if text else None
 
 
 def _fingerprint(db: Connection) -> str:
@@ -77,15 +85,7 @@ def _fingerprint(db: Connection) -> str:
     # Without an ISIN, another code stands in its place.
     known = [{*fields, *["isin"] * ("security" in fields)} for (fields,) in sides]
     given = [name for name in _EXAMINED if name != "reclaimable_tax" and all(name in own for own in known)]
-    return f"hash({', '.join([*given, 'coalesce(reclaimable_tax, 0)'])})"
-
-
-def _legs(columns: Sequence[Sequence[Any]]) -> list[Leg | None]:
-    """Column by column, since rates, zeros and equal amounts recur from leg to leg."""
-    texts = columns[_FIRST_FIGURE:]
-    figures = {text: text and Decimal(text) for text in set().union(*texts)}
-    rows = zip(*columns[:_FIRST_FIGURE], *(map(figures.get, column) for column in texts), strict=True)
-    return [Leg._make(row) if row[0] else None for row in rows]
+    return f"hash({', '.join([*given, 'coalesce(reclaimable_tax, 0.0)'])})"
 
 
 def files_with_sub_legs(db: Connection) -> list[int]:

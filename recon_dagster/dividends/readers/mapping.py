@@ -110,9 +110,9 @@ def _term(unreadable: Collection[str], layout: Layout, name: str) -> Term:
         cell = layout.cell(name, layout.columns.position(heading))
         if name not in _ZERO_IF_BLANK and len(cells) == 1:
             return cell
-        if cell in unreadable:
-            return f"CASE WHEN list_contains(unreadable, '{cell}') THEN NULL ELSE coalesce({cell}, 0) END"
-        return f"coalesce({cell}, 0)"
+        # A plain 0 would widen the column past 18 digits, where DuckDB is much slower.
+        filled = f"coalesce({cell}, 0.0)"
+        return f"if(list_contains(unreadable, '{cell}'), NULL, {filled})" if cell in unreadable else filled
 
     headings = tuple(map(layout.columns.name_of, cells.values()))
     rule = (
