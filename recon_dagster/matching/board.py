@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from functools import cache
+from itertools import filterfalse
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.money import ZERO
@@ -12,7 +13,7 @@ from recon_dagster.matching.models import Calendar, Item, Match, Pairing
 
 OURS, THEIRS = 0, 1
 # Clues take more memory than their items, so in a large run some are read again instead of kept.
-_MOST_CLUES_KEPT = 500_000
+_MOST_CLUES_KEPT = 1_000_000
 
 
 class Board:
@@ -21,9 +22,11 @@ class Board:
             if len({item.id for item in items}) < len(items):
                 raise ReconError(f"Two of {side} items have the same id.")
         self._calendar = cache(calendar)
-        self.items = [*ours, *theirs]
+        # Most rules walk the items by amount, and are quicker if they lie in that order.
+        self.items = [*sorted(ours, key=_size), *sorted(theirs, key=_size)]
         self.days = [self._calendar(item.date) for item in self.items]
-        self.amounts = [item.amount for item in self.items]
+        first_of: dict[Decimal, Decimal] = {}  # a dict finds the same object sooner than an equal one
+        self.amounts = [first_of.setdefault(item.amount, item.amount) for item in self.items]
         self._spans = (slice(len(ours)), slice(len(ours), len(self.items)))
         self.sides = bytearray([OURS]) * len(ours) + bytearray([THEIRS]) * len(theirs)
         self.taken = bytearray(len(self.items))
@@ -40,8 +43,7 @@ class Board:
         self.doubts: dict[frozenset[int], tuple[int, str]] = {}
 
     def open(self, side: int) -> list[int]:
-        taken = self.taken
-        self._open[side] = [node for node in self._open[side] if not taken[node]]
+        self._open[side] = list(filterfalse(self.taken.__getitem__, self._open[side]))
         return self._open[side]
 
     def with_lone_amounts(self, nodes: Sequence[int], side: int) -> list[int]:
@@ -99,6 +101,8 @@ class Board:
         return best > grade and not all(self.taken[item] for item in self.items_in(rivals))
 
     def items_in(self, nodes: Iterable[int]) -> list[int]:
+        if self.members.keys().isdisjoint(nodes := list(nodes)):
+            return nodes
         return [item for node in nodes for item in self.members.get(node, (node,))]
 
     def describe(self, nodes: Iterable[int]) -> tuple[tuple[str, ...], tuple[str, ...], Decimal]:
@@ -121,3 +125,7 @@ class Board:
             self._clues.pop(node, None)
         ours, theirs, difference = self.describe(items)
         self.matches.append(Match(ours, theirs, rule, difference))
+
+
+def _size(item: Item) -> float:
+    return float(item.amount)

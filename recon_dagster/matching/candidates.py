@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from decimal import Decimal
+from itertools import compress
 
 from recon_dagster.core.groups import grouped
 from recon_dagster.matching.board import OURS, THEIRS, Board
@@ -74,8 +75,10 @@ def blocks(
         yield list(ours), list(theirs)
         return
     key_of = key if rule.equal else board.amounts.__getitem__
-    their_blocks = grouped(theirs, key_of)
-    our_blocks = grouped((node for node in ours if key_of(node) in their_blocks), key_of)
+    is_shared = set(map(key_of, theirs)).intersection(map(key_of, ours)).__contains__
+    our_blocks, their_blocks = (
+        grouped(compress(nodes, map(is_shared, map(key_of, nodes))), key_of) for nodes in (ours, theirs)
+    )
     while our_blocks:
         value, block = our_blocks.popitem()
         yield block, their_blocks.pop(value)

@@ -60,6 +60,7 @@ class Reader:
         self._implies = (True, 2 * sum(not item.counterparty for item in ours) > len(ours))
         self._directories = [self._directory(items, written[n], n) for n, items in enumerate((ours, theirs))]
         self._payees: tuple[dict[str, tuple[Payee, bool]], ...] = ({}, {})
+        self._first_of: dict[Payee, Payee] = {}
 
     def _directory(self, items: Sequence[Item], written: Iterable[str], side: int) -> Directory:
         texts = (
@@ -77,6 +78,7 @@ class Reader:
         payee, is_known = self._payees[side].get(name) or self._named(name, side)
         if not is_known and item.text:
             payee = self._payee_in(item.text, side, payee)
+            payee = self._first_of.setdefault(payee, payee)  # one copy for all of a payee's narratives
         found = references.references_in(fields, item.text, self.habits.constants, self.habits.private[side])
         return Clues(found, payee, item.currency, item.iban)
 

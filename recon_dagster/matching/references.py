@@ -20,7 +20,7 @@ LABELS = {
 }
 KINDS = frozenset(LABELS.values()) - {""}
 _SUFFIXED = re.compile(r"[a-z]*0*(\d+)([a-z]{1,2})")
-_NUMBER = re.compile(r"(?<![a-z])([a-z]*)([-/_.:# ]{0,3})(\d+(?:[-/_.,:]\d+)*)([a-z\d]*)")
+_NUMBER = re.compile(r"(?<![a-z])([a-z]*+)([-/_.:# ]{0,3}+)(\d+(?:[-/_.,:]\d+)*)([a-z\d]*)")
 _CODE = re.compile(r"(?<![a-z\d])(?=[a-z\d-]{0,40}\d-?[a-z])[a-z\d-]{6,}")
 _GROUPS = re.compile(r"\d+")
 _DATE_TIME_OR_AMOUNT = re.compile(
