@@ -4,9 +4,14 @@ import itertools
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @contextmanager
@@ -21,6 +26,12 @@ def replacing(target: Path) -> Iterator[Path]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def side_by_side(write: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """For writing many files. The disk confirms several at once nearly as soon as one."""
+    with ThreadPoolExecutor(8) as writers:
+        return list(writers.map(write, items))
 
 
 def write_whole(target: Path, content: bytes) -> None:

@@ -1,4 +1,4 @@
-"""For work that makes millions of objects and no cycles."""
+"""For work that makes millions of objects and few cycles."""
 
 import gc
 from collections.abc import Iterator

@@ -11,6 +11,7 @@ from recon_dagster.casebook.settings import CasebookSettings, MailSettings
 from recon_dagster.core import clock
 from recon_dagster.core.canonical import digest
 from recon_dagster.core.errors import ReconError
+from recon_dagster.core.memory import without_collection
 from recon_dagster.engine.cases.answering import ask
 from recon_dagster.engine.cases.standing_rules import apply_rules
 from recon_dagster.engine.cases.write_offs import follow_decisions
@@ -58,6 +59,7 @@ class BlockedError(ReconError):
         self.faults = faults
 
 
+@without_collection()
 def compare_partitions(workspace: Workspace, workflow: Workflow, keys: Sequence[str]) -> dict[str, Outcome]:
     """Returns the outcomes that it stored."""
     fingerprint = Configuration(workspace, workflow).fingerprint

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from recon_dagster.core.files import write_whole
+from recon_dagster.core.files import side_by_side, write_whole
 from recon_dagster.engine.contract import Outcome, Workflow, Workspace
 
 
@@ -17,9 +17,8 @@ def publish_staged(workspace: Workspace, workflow: Workflow) -> None:
 
 def write_reports(workspace: Workspace, workflow: Workflow, outcomes: Mapping[str, Outcome]) -> None:
     """Call it last before the commit: after a kill the partition is still pending, and is written again."""
-    for key, outcome in outcomes.items():
-        report = workspace.reports / workflow.name / f"{key}.md"
-        if outcome.report:
-            write_whole(report, outcome.report.encode())
-        else:
-            report.unlink(missing_ok=True)
+    folder = workspace.reports / workflow.name
+    reports = {folder / f"{key}.md": outcome.report for key, outcome in outcomes.items()}
+    for path in (path for path, report in reports.items() if not report):
+        path.unlink(missing_ok=True)
+    side_by_side(lambda path: write_whole(path, reports[path].encode()), filter(reports.get, reports))

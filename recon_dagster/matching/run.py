@@ -7,7 +7,7 @@ from recon_dagster.core.memory import without_collection
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import eligible
 from recon_dagster.matching.groups import by_details, by_reversals, by_totals
-from recon_dagster.matching.models import Calendar, Item, Outcome, Pairing, weekdays
+from recon_dagster.matching.models import Calendar, Item, Match, Outcome, Pairing, weekdays
 from recon_dagster.matching.objections import against_details
 from recon_dagster.matching.pairs import paired
 from recon_dagster.matching.rules import BY_HAND, DEFAULT_RULES, Rule
@@ -37,7 +37,13 @@ def match(
             else:
                 board.settle(found, rule.name)
     our_ids, their_ids, _ = board.describe((*board.open(OURS), *board.open(THEIRS)))
-    return Outcome(sorted(board.matches), suggestions(board), Pairing(our_ids, their_ids), lapsed)
+    matches = sorted(board.matches, key=_first_id)
+    return Outcome(matches, suggestions(board), Pairing(our_ids, their_ids), lapsed)
+
+
+def _first_id(found: Match) -> str:
+    """No two matches share it, and one text sorts far quicker than tuples of them."""
+    return f"1{found.ours[0]}" if found.ours else f"0{found.theirs[0]}"
 
 
 def _keep(board: Board, kept: Sequence[Pairing]) -> list[Pairing]:

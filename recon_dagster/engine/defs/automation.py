@@ -36,7 +36,7 @@ def planning_sensor(
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def sensor(context: dg.SensorEvaluationContext) -> Requests:
-        return requests_for(context.instance, open_workspace(), workflow, *jobs, capped=True)
+        return requests_for(context, open_workspace(), workflow, *jobs, capped=True)
 
     return sensor
 
@@ -61,7 +61,7 @@ def workflow_automation(
         default_status=_RUNNING,
     )
     def sweep(context: dg.ScheduleEvaluationContext) -> Requests:
-        return requests_for(context.instance, open_workspace(), workflow, JobKind.COMPARE, capped=False)
+        return requests_for(context, open_workspace(), workflow, JobKind.COMPARE, capped=False)
 
     @dg.schedule(
         name=f"{name}_daily_refresh",

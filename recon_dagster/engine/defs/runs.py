@@ -23,6 +23,7 @@ QUEUE_TAG = "dagster-celery/queue"
 _FETCH_TAGS = {QUEUE_TAG: "fetch", "dagster/max_runtime": "900"}
 MAX_ATTEMPTS = 5
 _FIRST_PAUSE_SECONDS = 15
+_IDLE = "Nothing is pending."
 _SECONDS_TO_TAKE_LOCK = 120
 _UNFINISHED = [
     dg.DagsterRunStatus.QUEUED,
@@ -59,17 +60,30 @@ def refresh_request(workflow: str) -> dg.RunRequest:
 
 
 def requests_for(
-    instance: dg.DagsterInstance, workspace: Workspace, workflow: Workflow, *kinds: JobKind, capped: bool
+    tick: dg.SensorEvaluationContext | dg.ScheduleEvaluationContext,
+    workspace: Workspace,
+    workflow: Workflow,
+    *kinds: JobKind,
+    capped: bool,
 ) -> list[dg.RunRequest] | dg.SkipReason:
     planned = [work for work in plan(workspace, [workflow]) if work.kind in kinds]
-    requests, reasons = [], []
+    # Opening Dagster's storage costs ten times as much as planning, so an idle tick does without it.
+    if not planned and not _has_run_locks(workspace):
+        return dg.SkipReason(_IDLE)
+    instance, requests, reasons = tick.instance, [], []
     fail_dead_runs(instance, workspace)
     for work in planned:
         if reason := _in_flight(instance, work) or (capped and _resting(instance, work)):
             reasons.append(f"{work.job_name}: {reason}.")
         else:
             requests.append(run_request(instance, work))
-    return requests or dg.SkipReason(" ".join(reasons) or "Nothing is pending.")
+    return requests or dg.SkipReason(" ".join(reasons) or _IDLE)
+
+
+def _has_run_locks(workspace: Workspace) -> bool:
+    """Only a run that is going, or that was killed, leaves one."""
+    pattern = Path(workspace.lock(run_lock_name("*")).lock_file)
+    return any(pattern.parent.glob(pattern.name))
 
 
 def fail_dead_runs(instance: dg.DagsterInstance, workspace: Workspace) -> None:

@@ -6,8 +6,10 @@ either takes it afresh or sees that it was committed and only removes it.
 
 import logging
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 import duckdb
 
@@ -15,7 +17,7 @@ from recon_dagster.casebook import audit
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.core import clock
 from recon_dagster.core.errors import InputError, ReconError
-from recon_dagster.core.files import write_whole
+from recon_dagster.core.files import side_by_side, write_whole
 from recon_dagster.engine.configuration import Configuration, is_being_read_again, stored_fingerprint
 from recon_dagster.engine.contract import Parsed, Step, Workflow, Workspace
 from recon_dagster.engine.intake import delivery_cases
@@ -31,6 +33,7 @@ from recon_dagster.workspace.pending import mark_pending, request_fetches, unans
 from recon_dagster.workspace.tables import DELIVERIES, FETCHES, FINGERPRINTS, Delivery, DeliveryState
 
 log = logging.getLogger(__name__)
+File = TypeVar("File", Arrival, Delivery)
 
 # One commit takes this many files or bytes: opening the warehouse costs more than reading a small file.
 _BATCH_FILES = 200
@@ -63,8 +66,8 @@ def take_in(workspace: Workspace, workflow: Workflow, *, refresh: bool = False) 
         taken = _mending(workspace, workflow)
         arrivals = waiting_files(workspace, workflow)
         answers = workspace.answers(name) if arrivals else Answers()
-        readings = (r for a in arrivals if (r := _read_arrival(workspace, workflow, a, answers)))
-        taken += _commit(workspace, workflow, readings)
+        for batch in _batches(arrivals, lambda arrival: arrival.size):
+            taken += _commit(workspace, workflow, _read_arrivals(workspace, workflow, batch, answers))
         with workspace.acting(audit.SYSTEM) as step:
             _receive_answers(step, workflow)
             for service in workflow.services:
@@ -102,8 +105,10 @@ def follow_configuration(workspace: Workspace, workflow: Workflow) -> list[Deliv
         # Else, after a kill, settings changed back would pass for those that every file was read with.
         FINGERPRINTS.delete(db, "workflow", [workflow.name])
         answers = Answers.load(db, workflow.name)
-    readings = (_Reading(d, _read(workspace, workflow, d, answers)) for d in known if d.sha256)
-    taken = _commit(workspace, workflow, readings)
+    taken = []
+    for batch in _batches([own for own in known if own.sha256], lambda delivery: delivery.size_bytes):
+        readings = (_Reading(own, _read(workspace, workflow, own, answers)) for own in batch)
+        taken += _commit(workspace, workflow, readings)
     with workspace.warehouse.transaction() as db:
         if workflow.writes.after_deliveries:
             workflow.writes.after_deliveries(Step(workspace, db, audit.SYSTEM))
@@ -116,29 +121,36 @@ def follow_configuration(workspace: Workspace, workflow: Workflow) -> list[Deliv
     return taken
 
 
-def _read_arrival(
-    workspace: Workspace, workflow: Workflow, arrival: Arrival, answers: Answers
-) -> _Reading | None:
-    delivery = Delivery(
-        workflow=workflow.name,
-        folder=arrival.folder,
-        file_name=arrival.name,
-        size_bytes=arrival.size,
-        modified_at=arrival.modified_at,
-        received_at=clock.now(),
-    )
+def _read_arrivals(
+    workspace: Workspace, workflow: Workflow, arrivals: Sequence[Arrival], answers: Answers
+) -> Iterator[_Reading]:
+    """Less those that changed meanwhile."""
+    for arrival, archived in zip(arrivals, side_by_side(partial(_archive, workspace), arrivals), strict=True):
+        delivery = Delivery(
+            workflow=workflow.name,
+            folder=arrival.folder,
+            file_name=arrival.name,
+            size_bytes=arrival.size,
+            modified_at=arrival.modified_at,
+            received_at=clock.now(),
+            sha256=archived if isinstance(archived, str) else None,
+        )
+        content = _read(workspace, workflow, delivery, answers) if isinstance(archived, str) else archived
+        if arrival.is_unchanged():
+            yield _Reading(delivery, content, arrival)
+
+
+def _archive(workspace: Workspace, arrival: Arrival) -> str | InputError:
     file = InputFile(arrival.path, arrival.name, workspace.settings(ReadingSettings))
     try:
         file.require_size()
-        delivery = replace(delivery, sha256=workspace.archive.put_file(arrival.path))
-        content = _read(workspace, workflow, delivery, answers)
+        return workspace.archive.put_file(arrival.path)
     except InputError as error:
-        content = error
+        return error
     except PermissionError as error:
         if error.filename != str(arrival.path):
             raise
-        content = file.error("recon may not read it", cure="Check its permissions.")
-    return _Reading(delivery, content, arrival) if arrival.is_unchanged() else None
+        return file.error("recon may not read it", cure="Check its permissions.")
 
 
 def _read(
@@ -168,25 +180,24 @@ def _read(
 
 
 def _commit(workspace: Workspace, workflow: Workflow, readings: Iterable[_Reading]) -> list[Delivery]:
-    taken: list[Delivery] = []
-    for batch in _batches(readings):
-        with workspace.acting(audit.SYSTEM) as step:
-            with recording(step, workflow, [reading.delivery for reading in batch]) as recorder:
-                recorded = [_record(recorder, reading) for reading in batch]
-            if not is_being_read_again(step.db, workflow.name):
-                delivery_cases.sync_delivery_cases(step, workflow.name)
-        for reading, delivery in zip(batch, recorded, strict=True):
-            if reading.arrival and reading.arrival.is_unchanged():
-                _clear_from_inbox(workspace, reading.arrival, delivery)
-        taken += recorded
-    return taken
+    if not (batch := list(readings)):
+        return []
+    with workspace.acting(audit.SYSTEM) as step:
+        with recording(step, workflow, [reading.delivery for reading in batch]) as recorder:
+            recorded = [_record(recorder, reading) for reading in batch]
+        if not is_being_read_again(step.db, workflow.name):
+            delivery_cases.sync_delivery_cases(step, workflow.name)
+    for reading, delivery in zip(batch, recorded, strict=True):
+        if reading.arrival and reading.arrival.is_unchanged():
+            _clear_from_inbox(workspace, reading.arrival, delivery)
+    return recorded
 
 
-def _batches(readings: Iterable[_Reading]) -> Iterator[Sequence[_Reading]]:
-    batch: list[_Reading] = []
-    for reading in readings:
-        batch.append(reading)
-        if len(batch) >= _BATCH_FILES or sum(r.delivery.size_bytes for r in batch) >= _BATCH_BYTES:
+def _batches(files: Iterable[File], size_of: Callable[[File], int]) -> Iterator[Sequence[File]]:
+    batch: list[File] = []
+    for file in files:
+        batch.append(file)
+        if len(batch) >= _BATCH_FILES or sum(map(size_of, batch)) >= _BATCH_BYTES:
             yield batch
             batch = []
     if batch:
