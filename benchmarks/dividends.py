@@ -1,6 +1,7 @@
 """`recon check dividends --json` on a million legs a side beside datacompy, and on ten million."""
 
 import json
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -18,17 +19,19 @@ def measure(scratch: Path) -> Iterator[Figure]:
     peer_command = install_peer()
     # By turns, so that a machine whose speed drifts favours none of them.
     turns = [
-        (_check(small, planted), _peer(peer_command, small, planted), _check(large, planted_large))
+        (_check(small, planted), _peer(peer_command, small, planted), _floor(small, planted))
         for _ in range(RUNS)
     ]
-    ours, peer, tenfold = map(median_of, zip(*turns, strict=True))
+    ours, peer, floor = map(median_of, zip(*turns, strict=True))
+    tenfold = _check(large, planted_large)
     yield Figure("1,000,000 legs a side: time", ours.seconds, "s")
     yield Figure("1,000,000 legs a side: memory", ours.peak_mb, "MB")
     yield Figure("datacompy on Polars: time", peer.seconds, "s")
     yield Figure("datacompy on Polars: memory", peer.peak_mb, "MB")
     yield Figure("CPU time against datacompy", ours.cpu_seconds / peer.cpu_seconds, "×")
     yield Figure("time against datacompy", ours.seconds / peer.seconds, "×", at_most=1)
-    yield Figure("memory against datacompy", ours.peak_mb / peer.peak_mb, "×", at_most=1)
+    yield Figure("a bare scan and join, against datacompy", floor.seconds / peer.seconds, "×")
+    yield Figure("memory against datacompy", ours.peak_mb / peer.peak_mb, "×", at_most=0.65)
     yield Figure("ten times the legs: time", tenfold.seconds / ours.seconds, "×", at_most=12)
     yield Figure(
         "ten times the legs: memory, with a limit of 4 GB", tenfold.peak_mb, "MB", at_most=4e9 / 2**20
@@ -47,4 +50,11 @@ def _peer(command: Sequence[object], folder: Path, planted: set[tuple[str, str]]
     files = (folder / "books.csv", folder / "custody.csv")
     measured = run([*command, *files, json.dumps(PEER_COLUMNS)], folder / "peer.json")
     assert set(map(tuple, json.loads((folder / "peer.json").read_bytes()))) == planted
+    return measured
+
+
+def _floor(folder: Path, planted: set[tuple[str, str]]) -> Run:
+    command = [sys.executable, "-m", "benchmarks.dividend_floor", folder / "books.csv", folder / "custody.csv"]
+    measured = run(command, folder / "floor.json")
+    assert set(map(tuple, json.loads((folder / "floor.json").read_bytes()))) == planted
     return measured

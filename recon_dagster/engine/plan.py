@@ -50,8 +50,9 @@ def job_name(workflow: str, kind: JobKind) -> str:
 
 def plan(workspace: Workspace, workflows: Sequence[Workflow] | None = None) -> list[Work]:
     """The outstanding work of these workflows, or of all, intake first."""
-    chosen = [*in_use(workspace), STRAY_FILES] if workflows is None else workflows
-    work = [item for workflow in chosen for item in _outstanding(workspace, workflow)]
+    with workspace.warehouse.read() as db:
+        chosen = [*workflows_in_use(workspace, db), STRAY_FILES] if workflows is None else workflows
+        work = [item for workflow in chosen for item in _outstanding(workspace, db, workflow)]
     return sorted(work, key=lambda item: list(JobKind).index(item.kind))
 
 
@@ -70,20 +71,19 @@ def workflows_in_use(workspace: Workspace, db: Connection) -> list[Workflow]:
     return [workspace.workflows[name] for name in workspace.workflows if name in names]
 
 
-def _outstanding(workspace: Workspace, workflow: Workflow) -> Iterator[Work]:
+def _outstanding(workspace: Workspace, db: Connection, workflow: Workflow) -> Iterator[Work]:
     name = workflow.name
     files = [(a.folder, a.name, a.size, a.modified_ns) for a in waiting_files(workspace, workflow)]
     fingerprint = Configuration(workspace, workflow).fingerprint
-    with workspace.warehouse.read() as db:
-        stored = stored_fingerprint(db, name)
-        findings = delivery_findings(workspace, db, name)
-        cases_in_step = is_in_step(db, name, DELIVERY_CASES, findings)
-        has_data = bool(db.execute("SELECT 1 FROM deliveries WHERE workflow = ? LIMIT 1", [name]).fetchall())
-        staged = sorted(map(str, workflow.writes.staged(workspace, db))) if workflow.writes.staged else []
-        questions = unanswered(db, name)
-        versions = pending_versions(db, name)
-        messages = due_messages(db) if workflow is STRAY_FILES else []
-        reviews = outstanding_reviews(db) if workflow is STRAY_FILES else {}
+    stored = stored_fingerprint(db, name)
+    findings = delivery_findings(workspace, db, name)
+    cases_in_step = is_in_step(db, name, DELIVERY_CASES, findings)
+    has_data = bool(db.execute("SELECT 1 FROM deliveries WHERE workflow = ? LIMIT 1", [name]).fetchall())
+    staged = sorted(map(str, workflow.writes.staged(workspace, db))) if workflow.writes.staged else []
+    questions = unanswered(db, name)
+    versions = pending_versions(db, name)
+    messages = due_messages(db) if workflow is STRAY_FILES else []
+    reviews = outstanding_reviews(db) if workflow is STRAY_FILES else {}
     answers = [q["request_id"] for q in questions if workspace.archive.answer_hash(q["request_id"])]
     reconfigured = has_data and stored != fingerprint
     if files or answers or staged or reconfigured or not cases_in_step:
