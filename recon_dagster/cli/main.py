@@ -1,5 +1,6 @@
 """Puts the commands together. Exit 0: all agrees. 1: findings, or a run failed. 2: could not run."""
 
+import atexit
 import gc
 import io
 import os
@@ -47,6 +48,7 @@ def options(
 def main() -> None:
     # Most objects are imported modules and rows, and Python would look through them again and again.
     gc.set_threshold(50_000, 20, 20)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

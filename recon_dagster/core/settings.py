@@ -13,7 +13,7 @@ from recon_dagster.core.errors import ReconError
 class Section(BaseModel):
     """A misspelt setting is an error. A field's docstring is its comment in `recon.toml` and in the docs."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -66,5 +66,5 @@ WORKFLOW = Workflow(
     writes=Writes(
         after_deliveries=settle_stored_rows, after_answer=settle_after_answer, after_results=follow_results
     ),
-    rules_version=2,
+    rules_version=3,
 )

@@ -1,10 +1,14 @@
 """Lays out a workspace, with a `recon.toml` that is written from the settings' own descriptions."""
 
+import ast
+import inspect
 import json
 import shutil
 import textwrap
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from functools import cache
+from itertools import pairwise
 
 from recon_dagster.core.canonical import to_json
 from recon_dagster.core.files import shipped, write_whole
@@ -48,17 +52,29 @@ def settings_template(sections: Mapping[str, type[Section]]) -> str:
 
 def _lines(name: str, section: type[Section]) -> Iterator[str]:
     yield f"\n[{name}]"
-    nested = {}
+    nested, comments = {}, _comments(section)
     for key, field in section.model_fields.items():
         default = field.get_default(call_default_factory=True)
         if isinstance(default, Section):
             nested[f"{name}.{key}"] = type(default)
             continue
-        description = " ".join((field.description or "").split()) + (" Example:" if field.examples else "")
+        description = " ".join(comments.get(key, "").split()) + (" Example:" if field.examples else "")
         yield from textwrap.wrap(description, 108, initial_indent="# ", subsequent_indent="# ")
         yield f"#{key} = {_toml_value(field.examples[0] if field.examples else default)}"
     for nested_name, nested_section in nested.items():
         yield from _lines(nested_name, nested_section)
+
+
+@cache
+def _comments(section: type[Section]) -> dict[str, str]:
+    """The docstring under each field. Pydantic can read them too, but then does so whenever recon starts."""
+    classes = (ast.parse(inspect.getsource(own)) for own in section.__mro__[::-1] if issubclass(own, Section))
+    return {
+        ast.unparse(field.target): ast.literal_eval(below.value)
+        for module in classes
+        for field, below in pairwise(ast.iter_child_nodes(module.body[0]))
+        if isinstance(field, ast.AnnAssign) and isinstance(below, ast.Expr)
+    }
 
 
 def _toml_value(value: object) -> str:

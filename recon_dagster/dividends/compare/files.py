@@ -20,6 +20,7 @@ from recon_dagster.dividends.views import movements
 from recon_dagster.dividends.views.report import Result
 from recon_dagster.engine.contract import Workspace
 from recon_dagster.formats.tables.profiles import profile_named
+from recon_dagster.warehouse import progress
 from recon_dagster.warehouse.archive import hash_file
 from recon_dagster.warehouse.tables import Connection, literal
 
@@ -53,10 +54,11 @@ def compare_files(workspace: Workspace, books: Path, custody: Sequence[Path], pr
         questions = settle(workspace, db, files, answers, {file.source for file in stored if file.has_rows})
         pairs.define_current_rows(db)
         faulty_rows = pairs.faulty_rows(db)
-        breaks, observations = judge(pairs.unequal_pairs(db), settings)
+        unequal = pairs.unequal_pairs(db)
         for number in pairs.files_with_sub_legs(db):
             mark_aggregated(files[number])
         tallies, moved = movements.tallies(db, len(files)), movements.of_legs_with_a_history(db)
+    breaks, observations = judge(progress.of_loop(unequal, "Explaining differences", len(unequal)), settings)
     return Result(files, tallies, faulty_rows, breaks, observations, moved, questions)
 
 

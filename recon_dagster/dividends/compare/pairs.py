@@ -1,13 +1,13 @@
 """Finds the legs that differ for the rules to judge. Needs `settled_rows`, `holds` and `delivered`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache, partial
 from typing import Any
 
 from recon_dagster.dividends.models import COMPARED_AMOUNTS, COMPARED_DATES, Leg, Pair, Side
 from recon_dagster.dividends.tables import LEG_FIELDS
-from recon_dagster.warehouse import progress, scripts
+from recon_dagster.warehouse import scripts
 from recon_dagster.warehouse.tables import Connection, Row, scalar, select, streamed
 
 _OBSERVED = ("isin", "quantity", "nominal", "dividend_rate", "tax_rate", "reclaimable_tax")
@@ -43,7 +43,7 @@ def define_current_rows(db: Connection) -> None:
         db.execute(_WHOLE_EVENTS)
 
 
-def unequal_pairs(db: Connection, custody_legs: str | None = None) -> Iterator[Pair]:
+def unequal_pairs(db: Connection, custody_legs: str | None = None) -> list[Pair]:
     """In order of event and account. Needs `define_current_rows`.
 
     Unless a table of custody's legs is named, only those are summed that may differ.
@@ -54,18 +54,17 @@ def unequal_pairs(db: Connection, custody_legs: str | None = None) -> Iterator[P
     fields = ", ".join(LEG_FIELDS)
     db.execute(script("suspects", fingerprint=_fingerprint(db), is_whole_event=is_whole, fields=fields))
     if not scalar(db, "SELECT count(*) FROM suspect_rows"):
-        return
+        return []
     legs = ", ".join(map(_leg_columns, Side))
     stored = f"WHERE side = 'books' UNION ALL BY NAME SELECT 'custody' AS side, * FROM {custody_legs}"
     db.execute(script("pairs", legs=legs, stored_legs=stored * bool(custody_legs), unequal=_UNEQUAL))
-    count, figure = scalar(db, "SELECT count(*) FROM pairs"), lru_cache(4096)(_figure)
+    figure = lru_cache(4096)(_figure)  # rates, zeros and equal amounts recur from leg to leg
 
     def leg(own: Sequence[Any]) -> Leg | None:
         return Leg._make((*own[:-1], *map(figure, own[-1].split(" ")))) if own[0] else None
 
     middle = 5 + _FIRST_FIGURE
-    paired = (Pair(*row[:4], leg(row[4:middle]), leg(row[middle:])) for row in streamed(db, "FROM pairs"))
-    yield from progress.of_loop(paired, "Explaining differences", count)
+    return [Pair(*row[:4], leg(row[4:middle]), leg(row[middle:])) for row in streamed(db, "FROM pairs")]
 
 
 def _leg_columns(side: Side) -> str:

@@ -58,7 +58,7 @@ def find_breaks(run: Run) -> dict[str, Outcome]:
     with run.read() as db:
         define_events(db, run.keys)
         events = select(db, script("event_figures"))
-        unequal = list(pairs.unequal_pairs(db, ALIGNED_CUSTODY.name))
+        unequal = pairs.unequal_pairs(db, ALIGNED_CUSTODY.name)
         faulty_rows = grouped(pairs.faulty_rows(db), lambda row: row["event_key"])
         questions = _holding_questions(db)
         early_files = dict(db.execute(_AHEAD_OF_THE_BOOKS).fetchall())
