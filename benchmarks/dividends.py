@@ -54,7 +54,13 @@ def _peer(command: Sequence[object], folder: Path, planted: set[tuple[str, str]]
 
 
 def _floor(folder: Path, planted: set[tuple[str, str]]) -> Run:
-    command = [sys.executable, "-m", "benchmarks.dividend_floor", folder / "books.csv", folder / "custody.csv"]
+    command = [
+        sys.executable,
+        "-m",
+        "benchmarks.dividend_floor",
+        folder / "books.csv",
+        folder / "custody.csv",
+    ]
     measured = run(command, folder / "floor.json")
     assert set(map(tuple, json.loads((folder / "floor.json").read_bytes()))) == planted
     return measured

@@ -64,7 +64,8 @@ def unequal_pairs(db: Connection, custody_legs: str | None = None) -> list[Pair]
         return Leg._make((*own[:-1], *map(figure, own[-1].split(" ")))) if own[0] else None
 
     middle = 5 + _FIRST_FIGURE
-    return [Pair(*row[:4], leg(row[4:middle]), leg(row[middle:])) for row in streamed(db, "FROM pairs")]
+    rows = streamed(db, "FROM pairs")
+    return [Pair._make((*row[:4], leg(row[4:middle]), leg(row[middle:]))) for row in rows]
 
 
 def _leg_columns(side: Side) -> str:

@@ -81,17 +81,11 @@ def _matches(db: Connection, result: KeyedResult) -> Iterator[str]:
         f"FROM amounts WHERE NOT is_equal AND {PAIRS}.ours = amounts.ours"
     )
     with tempfile.TemporaryDirectory() as scratch:
-        lines = Path(scratch, "matches")
-        db.execute(
-            f"COPY (SELECT {one} FROM (FROM {PAIRS} ORDER BY ours)) TO ? (HEADER false, QUOTE '')",
-            [str(lines)],
-        )
-        with lines.open(encoding="ascii") as stream:
-            piece = "["
-            for following in iter(partial(stream.read, MEGABYTE // 8), ""):
-                yield piece
-                piece = following.replace("\n", ",")
-            yield f"{piece.removesuffix(',')}]"
+        path = Path(scratch, "matches")
+        as_a_list = "PREFIX '[', NEW_LINE ',', SUFFIX ']', HEADER false, QUOTE ''"
+        db.execute(f"COPY (SELECT {one} FROM (FROM {PAIRS} ORDER BY ours)) TO ? ({as_a_list})", [str(path)])
+        with path.open(encoding="ascii", newline="") as stream:
+            yield from iter(partial(stream.read, MEGABYTE // 8), "")
 
 
 def _suggestions(result: KeyedResult) -> Iterator[Json]:
