@@ -20,7 +20,7 @@ class ReadingSettings(Section):
     max_file_mb: int = Field(4096, gt=0)
     """Larger files are refused."""
     max_memory_file_mb: int = Field(128, gt=0)
-    """The limit for a file that must be parsed in memory, which is any but a dividend CSV."""
+    """The limit for a file that is parsed in memory: any but a CSV of dividends or one compared by key."""
     max_unpacked_xlsx_mb: int = Field(512, gt=0)
     """A workbook that unpacks to more is refused."""
     max_rows: int = Field(1_100_000, gt=0)
