@@ -8,7 +8,7 @@ from itertools import filterfalse
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.money import ZERO
-from recon_dagster.matching.evidence import Clues, Evidence, Reader
+from recon_dagster.matching.clues.evidence import Clues, Evidence, Reader
 from recon_dagster.matching.models import Calendar, Item, Match, Pairing
 
 OURS, THEIRS = 0, 1

@@ -7,12 +7,12 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import candidate_pairs, eligible, evidence_under, meets
-from recon_dagster.matching.evidence import OTHER_CURRENCY, OTHER_PAYEE, OTHER_REFERENCE
+from recon_dagster.matching.clues.evidence import OTHER_CURRENCY, OTHER_PAYEE, OTHER_REFERENCE
+from recon_dagster.matching.clues.names import REVERSING, words_in
+from recon_dagster.matching.clues.references import STRONG
 from recon_dagster.matching.models import Item
-from recon_dagster.matching.names import REVERSING, words_in
 from recon_dagster.matching.objections import against_total
 from recon_dagster.matching.pairs import decided, paired
-from recon_dagster.matching.references import STRONG
 from recon_dagster.matching.rules import Rule
 from recon_dagster.matching.sums import step_of
 

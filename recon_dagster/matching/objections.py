@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from recon_dagster.core.money import ZERO
-from recon_dagster.matching import references
 from recon_dagster.matching.board import Board
-from recon_dagster.matching.evidence import OTHER_REFERENCE
+from recon_dagster.matching.clues import references
+from recon_dagster.matching.clues.evidence import OTHER_REFERENCE
+from recon_dagster.matching.clues.names import COLLECTIVE, SINGLE, words_in
+from recon_dagster.matching.clues.references import KINDS, STRONG, references_in
 from recon_dagster.matching.models import Item
-from recon_dagster.matching.names import COLLECTIVE, SINGLE, words_in
-from recon_dagster.matching.references import KINDS, STRONG, references_in
 
 OTHER_DETAILS = "the payments inside the batch are not these"
 NO_RUN = "nothing shows that the line is their total"

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from recon_dagster.matching.clues.names import FILLER, implied_name, stated_name, telling, words_in
 from recon_dagster.matching.models import Calendar, Item, Pairing, weekdays
-from recon_dagster.matching.names import FILLER, implied_name, stated_name, telling, words_in
 from recon_dagster.matching.rules import Rule
 
 

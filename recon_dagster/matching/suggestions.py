@@ -8,7 +8,7 @@ from recon_dagster.core.money import readable
 from recon_dagster.core.text import capitalised, counted, listed
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import candidate_pairs, meets
-from recon_dagster.matching.evidence import OTHER_CURRENCY, Evidence
+from recon_dagster.matching.clues.evidence import OTHER_CURRENCY, Evidence
 from recon_dagster.matching.models import Suggestion
 from recon_dagster.matching.rules import Rule
 

@@ -11,7 +11,7 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import Index, blocks, eligible, evidence_under, meets
-from recon_dagster.matching.evidence import OTHER_REFERENCE
+from recon_dagster.matching.clues.evidence import OTHER_REFERENCE
 from recon_dagster.matching.objections import against_total
 from recon_dagster.matching.rules import Rule
 

@@ -10,10 +10,10 @@ from recon_dagster.casebook import audit
 from recon_dagster.core import clock
 from recon_dagster.core.canonical import digest, rebuilt
 from recon_dagster.engine.contract import Outcome, Step, Workspace
-from recon_dagster.engine.series import Document, Issued, Series
 from recon_dagster.formats.x12.records import Group
 from recon_dagster.formats.x12.values import parse_day
 from recon_dagster.formats.x12.writing import write_997
+from recon_dagster.orders.compare.series import Document, Issued, Series
 from recon_dagster.orders.models.orders import Order, release_key
 from recon_dagster.orders.rules.assessment import Basis
 from recon_dagster.orders.rules.disposition import LineAnswer

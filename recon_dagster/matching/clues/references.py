@@ -6,7 +6,7 @@ from itertools import filterfalse, product
 from typing import NamedTuple
 
 from recon_dagster.core.text import folded
-from recon_dagster.matching.names import PARTIES
+from recon_dagster.matching.clues.names import PARTIES
 
 NONE, WEAK, STRONG = range(3)
 

@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from decimal import Decimal
 from heapq import nsmallest
 
-from recon_dagster.matching import references
+from recon_dagster.matching.clues import references
+from recon_dagster.matching.clues.names import FILLER, REVERSING, telling, words_in
+from recon_dagster.matching.clues.references import LABELS, References, Shape, references_in
 from recon_dagster.matching.models import Item
-from recon_dagster.matching.names import FILLER, REVERSING, telling, words_in
-from recon_dagster.matching.references import LABELS, References, Shape, references_in
 
 _PAIRS_TO_LEARN_FROM = 1_000
 _ENOUGH = 3

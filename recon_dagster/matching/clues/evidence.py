@@ -5,11 +5,18 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
-from recon_dagster.matching import references
-from recon_dagster.matching.habits import Habits
+from recon_dagster.matching.clues import references
+from recon_dagster.matching.clues.habits import Habits
+from recon_dagster.matching.clues.names import (
+    Directory,
+    implied_name,
+    resemble,
+    stated_name,
+    telling,
+    words_in,
+)
+from recon_dagster.matching.clues.references import NONE, STRONG, References
 from recon_dagster.matching.models import Item
-from recon_dagster.matching.names import Directory, implied_name, resemble, stated_name, telling, words_in
-from recon_dagster.matching.references import NONE, STRONG, References
 
 OTHER_CURRENCY = "the currencies differ"
 OTHER_REFERENCE = "the references differ"

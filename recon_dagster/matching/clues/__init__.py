@@ -1,0 +1,1 @@
+"""What an item says about itself, its names and references, and how two items' clues compare."""
