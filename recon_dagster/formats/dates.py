@@ -66,6 +66,11 @@ def parse_date(text: str, order: DateOrder) -> date | None:
     return None
 
 
+def has_time(text: str) -> bool:
+    """Whether it gives a time of day. Midnight is how many systems write a plain date."""
+    return bool(re.search(r"\d:\d", text)) and not re.search(r"[T\s]00:00(?::00(?:\.0+)?)?Z?$", text)
+
+
 def _date(year: str, month: str, day: str) -> date | None:
     century = 0 if len(year) == 4 else 1900 if int(year) >= 70 else 2000
     try:

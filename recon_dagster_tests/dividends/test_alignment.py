@@ -249,3 +249,18 @@ def test_an_ambiguous_optional_column_names_the_setting_that_settles_it(tmp_path
     assert column["column"] == "Shares" and "Set decimal_mark" in column["reason"]
     write_setting(tmp_path, "recon.toml", '[reading]\ndecimal_mark = ","\n')
     assert checked(tmp_path, [leg()], custody)["agrees"]
+
+
+@pytest.mark.parametrize("blank", ["SettlementAmount", "SettlementCurrency"])
+def test_converted_cash_with_a_blank_settled_sum_or_currency_does_not_agree(tmp_path, blank):
+    books = [leg(key, SettlementCurrency="EUR", SettlementAmount=765) for key in ("E1", "E2")]
+    unconverted = leg("E3", SettlementCurrency="USD", SettlementAmount=850)
+    custody = [books[0], books[1] | {blank: ""}, unconverted | {blank: ""}]
+    result = checked(tmp_path, [*books, unconverted], custody)
+    assert not result["agrees"]
+    assert [row["coac_event_key"] for row in result["validation_results"]["faulty_rows"]] == ["E2"]
+
+
+def test_a_blank_net_is_not_said_to_agree(tmp_path):
+    result = checked(tmp_path, THREE, [leg("E1", tax=200, NetAmount=""), leg("E2"), leg("E3")])
+    assert "one side's net is unknown" in result["breaks_found"][0]["comment"]

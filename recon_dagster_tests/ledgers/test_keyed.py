@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import pytest
 import xlsxwriter
 
@@ -76,6 +78,21 @@ def test_columns_of_one_side_are_named_and_asked_about_unless_others_were_chosen
     assert kinds(result) == ["unused_columns"] and "Blank" not in result["questions"][0]["text"]
     assert keyed(tmp_path, ours, theirs, "--compare", "N")["agrees"]
     assert kinds(keyed(tmp_path, "Id,N\n", "Id,N\n"), "faults") == ["nothing_compared"]
+
+
+def test_a_time_of_day_counts_among_plain_dates_and_in_a_workbook(tmp_path):
+    dated = "Id,At\n" + "".join(f"{n},2025-03-14\n" for n in range(20))
+    ours = dated + "A,2025-03-14 09:00:00\nB,2025-03-14 00:00\nC,2025-03-14 10:00\n"
+    theirs = dated + "A,2025-03-14 17:30:00\nB,2025-03-14\nC,2025-03-14 10:00\n"
+    expected = [("A", "At", "2025-03-14 09:00:00", "2025-03-14 17:30:00")]
+    assert differences(keyed(tmp_path, ours, theirs)) == expected
+    books = [tmp_path / "ours.xlsx", tmp_path / "theirs.xlsx"]
+    for path, moment in zip(books, expected[0][2:], strict=True):
+        with xlsxwriter.Workbook(path, {"default_date_format": "yyyy-mm-dd hh:mm"}) as workbook:
+            sheet = workbook.add_worksheet()
+            sheet.write_row(0, 0, ["Id", "At"])
+            sheet.write_row(1, 0, ["A", datetime.fromisoformat(moment)])
+    assert differences(recon_json(tmp_path, "check", "ledgers", *books, *KEY)) == expected
 
 
 def test_a_workbook_against_a_csv(tmp_path):

@@ -91,6 +91,12 @@ def row_faults(
         lesser["the payment date is blank, though other rows have one"] = (
             f"{plan.sql('payment_date')} IS NULL"
         )
+    if result.side == Side.CUSTODY and "net_settlement" in plan.terms:
+        settled, settled_in = plan.sql("net_settlement"), plan.sql("settlement_currency")
+        lesser["the cash was converted, and the settled sum or its currency is blank"] = (
+            f"if({settled_in} IS NULL, {settled} != {plan.cash}, "
+            f"{settled} IS NULL AND {settled_in} != {plan.sql('currency')})"
+        )
     cases = " ".join(f"WHEN {test} THEN {literal(fault)}" for fault, test in (critical | lesser).items())
     any_critical = " OR ".join(critical.values()) or "false"
     is_critical = "true" if result.critical else f"({is_cash} AND ({any_critical})) IS TRUE"

@@ -151,7 +151,8 @@ def _amounts(pair: Pair, books: Leg, custody: Leg, settings: DividendSettings) -
         causes = []
     differences = [Difference(*difference[:3]) for difference in differing]
     category = _amount_category(causes, differences, currency)
-    comment = comments.amounts(differences, currency, causes, category, pair.unpaid)
+    has_nets = books.net is not None and custody.net is not None
+    comment = comments.amounts(differences, currency, causes, category, pair.unpaid, has_nets=has_nets)
     kind, severity = BreakType.AMOUNT_MISMATCH, Severity.MAJOR if causes else Severity.MODERATE
     return Break(kind, severity, category, differences, comment, currency, cash, [pair], causes)
 

@@ -74,8 +74,12 @@ def amounts(
     causes: Sequence[Cause],
     category: Category,
     unpaid: str | None = None,
+    *,
+    has_nets: bool = True,
 ) -> str:
-    if not causes:
+    if not causes and not has_nets:
+        why = "one side's net is unknown"
+    elif not causes:
         others = "".join(f", and {label(other.field)} differs too" for other in differences[1:])
         why = f"net agrees{others}, so the deductions are booked differently"
     elif category == Category.ROUNDING:

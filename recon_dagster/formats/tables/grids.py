@@ -6,7 +6,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, time
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -176,8 +176,10 @@ def _workbook_cell(value: object) -> Cell:
     if isinstance(value, int | float):
         # A spreadsheet keeps 15 digits. Any beyond them are binary noise.
         return Decimal(int(value)) if value == int(value) else Decimal(f"{value:.15g}")
+    if isinstance(value, datetime):
+        return value.date() if value.time() == time.min else value.isoformat(" ", "seconds")
     if isinstance(value, date):
-        return value.date() if isinstance(value, datetime) else value
+        return value
     return str(value).strip()
 
 

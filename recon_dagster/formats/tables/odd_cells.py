@@ -10,7 +10,7 @@ from decimal import Decimal
 
 from recon_dagster.core.currencies import mark_in
 from recon_dagster.core.errors import quoted
-from recon_dagster.formats.dates import parse_date
+from recon_dagster.formats.dates import has_time, parse_date
 from recon_dagster.formats.numbers import LARGEST, digits_in, parse_number
 from recon_dagster.formats.settings import ReadingSettings
 from recon_dagster.formats.tables.grids import Cell, GridRow
@@ -100,6 +100,8 @@ def fill_in(
         for name, examples in odd.examples.items():
             for shape, text in examples.items():
                 value = values[name][text]
+                if odd.wanted[name].is_exact and isinstance(value, date) and has_time(text):
+                    value = Unreadable(f"{quoted(text)} is more than a date", "Correct the cell.")
                 shapes.append_row(name, shape, *_how_to_read(text, value), isinstance(value, Unreadable))
                 if isinstance(value, Unreadable):
                     faults[name, shape] = text, value

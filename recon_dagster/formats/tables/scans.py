@@ -34,7 +34,7 @@ class Wanted:
     position: int
     kind: Literal["text", "number", "date", "filled"]
     pattern: str | None = None
-    is_exact: bool = False  # text is compared as it reads: NA is a value, and é has one encoding
+    is_exact: bool = False  # nothing is dropped: NA is a value, and so is a time of day; é has one encoding
     recurs: bool = False  # text with few values, such as a currency; see `Loaded.words`
 
     @property

@@ -12,7 +12,7 @@ from recon_dagster.core.currencies import is_currency
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.money import ZERO, readable
 from recon_dagster.engine.cases.table_questions import unused_columns_question
-from recon_dagster.formats.dates import parse_date
+from recon_dagster.formats.dates import has_time, parse_date
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.numbers import parse_number
 from recon_dagster.formats.tables.bulk import Loaded, load_table
@@ -148,9 +148,7 @@ def _is_number(cell: Cell) -> bool:
 def _is_date(cell: Cell) -> bool:
     text = cell_text(cell)
     # A date is compared without its time of day, so a column with times stays text.
-    has_time = re.search(r"\d:\d", text) and not re.search(r"[T\s]00:00(?::00(?:\.0+)?)?Z?$", text)
-    is_day = parse_date(text, "day-first") or parse_date(text, "month-first")
-    return isinstance(cell, date) or (bool(is_day) and not has_time)
+    return bool(parse_date(text, "day-first") or parse_date(text, "month-first")) and not has_time(text)
 
 
 def _error_cells(db: Connection, table: Table, columns: Sequence[Column]) -> Iterator[Fault]:
