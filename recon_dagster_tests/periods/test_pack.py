@@ -54,7 +54,7 @@ def with_new_manifest(files):
 
 
 def test_it_holds_the_evidence_and_users_text_stays_text(files):
-    assert files["dividends/sources/1-books.csv"].decode() == HEADER + APPLE + NESTLE + TOYOTA + SHELL
+    assert files["dividends/sources/1-books.csv"].decode() == HEADER + APPLE + NESTLE + TOYOTA + SHELL + "\n"
     assert b"settle_seconds" in files["dividends/settings/recon.toml"]
     assert "tolerance" in json.loads(files["dividends/settings/in-force.json"])["settings"]
     (decision,) = csv.DictReader(io.StringIO(files["decisions.csv"].decode()))

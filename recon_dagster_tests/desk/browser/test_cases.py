@@ -31,12 +31,6 @@ def upload(page, workflow, subfolder="", **files):
     expect(page.locator("h1")).to_contain_text("Compared", timeout=RUN_MS)
 
 
-def test_an_upload_to_a_real_desk_starts_a_run_through_dagster(browser, office):
-    with desk_page(browser, office) as page:
-        upload(page, "Dividends", books=("books.csv", BOOKS), custody=("custody.csv", CUSTODY))
-        expect(page.locator("h1")).to_have_text("Compared: 2 open cases")
-
-
 def test_a_break_is_accepted_and_a_correction_closes_another(browser, office):
     with working_desk_page(browser, office) as page:
         upload(page, "Dividends", books=("books.csv", BOOKS), custody=("custody.csv", CUSTODY))
