@@ -67,6 +67,8 @@ def remote_home(home: Path, host: Path) -> Path:
 
 def kill_warehouse_worker(cluster: Cluster, instance: dg.DagsterInstance, host: Office) -> str:
     def working() -> str | None:
+        if instance.get_runs_count(dg.RunsFilter(statuses=[STATUS.STARTING])):
+            return None  # killed now, that run would hold the drill up for its five minutes to start
         started = instance.get_run_ids(dg.RunsFilter(statuses=[STATUS.STARTED]))
         locks = {run_id: host.workspace.lock(run_lock_name(run_id)).lock_file for run_id in started}
         return next((run_id for run_id, lock in locks.items() if Path(lock).exists()), None)

@@ -51,7 +51,7 @@ def state_of(office):
         map(dict.values, office.sql("SELECT delivery_id, folder || '/' || file_name FROM deliveries"))
     )
     state = Counter()
-    for place, item in (*_rows(office.workspace, questions), *_files(office.home)):
+    for place, item in (*_rows(office.workspace, questions, names), *_files(office.home)):
         item = _SHA256.sub(lambda found: questions.get(found[0], found[0]), item)
         state[place, _DELIVERY_ID.sub(lambda found: names[int(found[0])], item)] += 1
     return state
@@ -73,14 +73,20 @@ def results_in(state, workflow):
     return Counter({(place, item): count for (place, item), count in state.items() if place in tables})
 
 
-def _rows(workspace, questions):
+def _rows(workspace, questions, names):
     tables = [table for schema in workspace.schemas for table in schema.tables if table.name != "audit_head"]
     with workspace.warehouse.read() as db:
+        ranks = "SELECT delivery_id, rank() OVER (PARTITION BY workflow ORDER BY position) FROM deliveries"
+        position_of = dict(db.execute(ranks).fetchall())
         for table in tables:
             left_out = _PROGRESS.get(table.name, set()) | {
                 c.name for c in table.columns if c.type == TIMESTAMP
             }
             for row in table.rows(db):
+                if table.name == "deliveries":
+                    row["position"] = position_of[row["delivery_id"]]
+                if table.name == "period_snapshots":
+                    row["sources"] = [names[delivery_id] for delivery_id in row["sources"] or ()]
                 # An 855 or 997 states the minute in which it was written.
                 if table.name in ("order_acknowledgements", "order_receipts"):
                     row["content"] = _TIME_OF_WRITING.sub("", row["content"])
