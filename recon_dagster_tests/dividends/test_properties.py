@@ -4,7 +4,7 @@ from decimal import Decimal
 from random import Random
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from recon_dagster_tests.dividends.files import checked, leg, table
@@ -22,12 +22,21 @@ FAULTS = {
     None: lambda row: [row],
 }
 cents = st.integers(100, 10**12).map(lambda number: Decimal(number) / 100)
-planted = st.dictionaries(
+few_legs = st.dictionaries(
     st.tuples(st.sampled_from(["1", "01", "a b", "é/ü", "x'y"]), st.sampled_from(["007", "7", "B"])),
     st.tuples(cents, st.sampled_from(list(FAULTS))),
     min_size=1,
     max_size=8,
 )
+# A check costs the same at any size, so each example holds five plans, under keys of their own.
+planted = st.tuples(*[few_legs] * 5).map(
+    lambda plans: {
+        (f"{key}{number}", account): own
+        for number, plan in enumerate(plans)
+        for (key, account), own in plan.items()
+    }
+)
+ONLY_DIGITS = {("1", "7"): (Decimal(5), None), ("01", "007"): (Decimal(5), "amount_mismatch")}
 
 
 def sides(plan):
@@ -46,8 +55,9 @@ def halves(row):
     return [row | part, row | {name: row[name] - part[name] for name in amounts}]
 
 
-@settings(max_examples=20)
+@settings(max_examples=5)
 @given(planted)
+@example(plan=ONLY_DIGITS)
 def test_every_planted_break_is_found_and_its_causes_add_up(tmp_path, plan):
     found = checked(tmp_path, *sides(plan))["breaks_found"]
     legs = {(b["coac_event_key"], account, b["break_type"]) for b in found for account in b["accounts"]}
@@ -57,7 +67,7 @@ def test_every_planted_break_is_found_and_its_causes_add_up(tmp_path, plan):
         assert sum(Decimal(cause["amount"]) for cause in b["causes"]) == difference
 
 
-@settings(max_examples=6)
+@settings(max_examples=3)
 @given(planted, st.randoms(use_true_random=False))
 def test_row_order_and_splitting_a_leg_change_nothing_and_a_file_agrees_with_itself(tmp_path, plan, random):
     books, custody = sides(plan)

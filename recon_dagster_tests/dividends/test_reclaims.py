@@ -2,9 +2,7 @@ import pytest
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.dividends import commands
-from recon_dagster.registry import WORKFLOWS
-from recon_dagster_tests.dividends.files import deliver, leg
-from recon_dagster_tests.support import Office
+from recon_dagster_tests.dividends.files import deliver, leg, table
 
 SWISS = {"ISIN": "CH0000000022"}
 
@@ -24,7 +22,7 @@ def owed(office):
 @pytest.fixture
 def case_id(office, travel):
     travel("2025-04-01T12:00")
-    deliver(office, [leg(**SWISS)])
+    office.drop("dividends/books/booked.csv", table(leg(**SWISS)))
     deliver(office, custody=[leg(tax=350, **SWISS)], name="north/march.csv")
     return office.cases()[0]["id"]
 
@@ -77,8 +75,7 @@ def test_approving_a_large_correction_takes_a_second_person(office):
     assert commands.approve(office.workspace, every_one=True, by="bo").document[0]["state"] == "approved"
 
 
-def test_a_correction_is_not_exported_again_after_a_restore(tmp_path):
-    office = Office(tmp_path / "home", WORKFLOWS)
+def test_a_correction_is_not_exported_again_after_a_restore(office):
     office.configure("[dividends]\nauto_approve_corrections = true")
     deliver(office, [leg(), leg("E2")], [leg(PaymentDate="2025-03-17")])
     snapshot = office.recon("backup").stdout.strip()

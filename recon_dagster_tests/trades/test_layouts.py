@@ -168,13 +168,16 @@ PASSED_ON = {
 }
 
 
-@pytest.mark.parametrize("way", PASSED_ON)
-def test_passing_an_email_on_changes_none_of_its_trades(way):
+@pytest.fixture(scope="module")
+def trades_by_text():
     texts = (read_email(InputFile.at(path)).text for path in sorted(DEVELOPMENT.glob("*.[th]*")))
-    for text in (text for text in texts if not text.startswith("Subject")):
-        assert extraction_result(read(PASSED_ON[way](text)).trades) == extraction_result(read(text).trades), (
-            text
-        )
+    return {text: extraction_result(read(text).trades) for text in texts if not text.startswith("Subject")}
+
+
+@pytest.mark.parametrize("way", PASSED_ON)
+def test_passing_an_email_on_changes_none_of_its_trades(trades_by_text, way):
+    for text, trades in trades_by_text.items():
+        assert extraction_result(read(PASSED_ON[way](text)).trades) == trades, text
 
 
 def test_an_amount_never_reaches_past_another_id():

@@ -65,8 +65,8 @@ def test_accepting_the_project_accepts_its_cases_and_reopening_takes_that_back(o
     assert not office.audit_fault()
 
 
-def test_hand_over_waits_for_every_case_and_bills_the_side_that_was_chosen(office):
-    deliver(office, ONE_MORE_DAY | {"NOUVEAU Noé": (1, 300)})
+def test_hand_over_waits_for_every_case_and_bills_the_side_that_was_chosen(office, start_from):
+    start_from(ONE_MORE_DAY | {"NOUVEAU Noé": (1, 300)})
     decide(office, "full_mismatch", "accept_client")
     assert (status(office), billed(office)) == (PROJECT, {})
     decide(office, "unmatched", "leave_out")
@@ -74,8 +74,8 @@ def test_hand_over_waits_for_every_case_and_bills_the_side_that_was_chosen(offic
     assert billed(office).items() >= {"Zoé Orme": 4400, "NOUVEAU Noé": 0}.items()
 
 
-def test_each_decision_says_beforehand_what_it_invoices(office):
-    deliver(office, ONE_MORE_DAY | {"NOUVEAU Noé": (1, 300)})
+def test_each_decision_says_beforehand_what_it_invoices(office, start_from):
+    start_from(ONE_MORE_DAY | {"NOUVEAU Noé": (1, 300)})
     said = {row["kind"]: row["detail"]["effects"] for row in office.sql("FROM cases")}
     assert said["full_mismatch"] == {
         "accept": "This invoices BoondManager's 10 days for 4,000.00 EUR.",
@@ -88,14 +88,14 @@ def test_each_decision_says_beforehand_what_it_invoices(office):
     assert (billed(office)["NOUVEAU Noé"], sum(billed(office).values())) == (300, 21500)
 
 
-def test_accepting_a_project_never_invoices_a_misspelt_worker_twice(office):
-    deliver(office, {"ORME Zoé": None, "ORME Zoey": (10, 4000)})
+def test_accepting_a_project_never_invoices_a_misspelt_worker_twice(office, start_from):
+    start_from({"ORME Zoé": None, "ORME Zoey": (10, 4000)})
     with pytest.raises(ReconError, match="would be invoiced twice"):
         decide(office, PROJECT)
 
 
-def test_a_projects_case_is_open_again_once_the_project_is_held(office, boond):
-    deliver(office, ONE_MORE_DAY)
+def test_a_projects_case_is_open_again_once_the_project_is_held(office, start_from, boond):
+    start_from(ONE_MORE_DAY)
     decide(office, PROJECT)
     boond.tenant.timesheet(boond.tenant.resources[0], PERIOD).state = "rejected"
     refresh(office)
@@ -135,17 +135,17 @@ def test_what_was_done_under_a_wrong_link_is_not_held_against_that_project(offic
     assert (kinds(office), sum(billed(office).values())) == (["same_project"], 21200)
 
 
-def test_a_link_that_is_confirmed_lets_the_later_statement_count(office):
-    deliver(office, ONE_MORE_DAY)
+def test_a_link_that_is_confirmed_lets_the_later_statement_count(office, start_from):
+    start_from(ONE_MORE_DAY)
     deliver(office, project="Atlass")
     decide(office, "unknown_project", "link_project", value="1")
     decide(office, "same_project")
     assert (kinds(office), sum(billed(office).values())) == ([], 21200)
 
 
-def test_accepting_a_project_does_not_get_round_the_second_person(office):
+def test_accepting_a_project_does_not_get_round_the_second_person(office, start_from):
+    start_from(ONE_MORE_DAY)
     office.configure(QUICK + '[casebook]\nsecond_person = { above = 100, currency = "EUR" }')
-    deliver(office, ONE_MORE_DAY)
     assert office.decide(case(office, PROJECT)).state == "open"
     office.settle()
     assert billed(office) == {}
@@ -154,16 +154,16 @@ def test_accepting_a_project_does_not_get_round_the_second_person(office):
 
 
 @pytest.mark.parametrize(("above", "then"), [(21_000, "awaiting_clarification"), (22_000, "cancelled")])
-def test_cancelling_an_invoice_needs_a_second_person_for_its_whole_amount(office, above, then):
+def test_cancelling_an_invoice_needs_a_second_person_for_its_whole_amount(office, start_from, above, then):
+    start_from(ONE_MORE_DAY)
     office.configure(QUICK + f'[casebook]\nsecond_person = {{ above = {above}, currency = "EUR" }}')
-    deliver(office, ONE_MORE_DAY)
     decide(office, PROJECT, "cancel")
     assert status(office) == then
 
 
-def test_handing_an_invoice_over_again_needs_a_second_person(office):
+def test_handing_an_invoice_over_again_needs_a_second_person(office, start_from):
+    start_from(ONE_MORE_DAY)
     office.configure(QUICK + '[casebook]\nsecond_person = { above = 21000, currency = "EUR" }')
-    deliver(office, ONE_MORE_DAY)
     decide(office, PROJECT, "cancel")
     decide(office, PROJECT, "confirm", by="bo")
     deliver(office)
@@ -173,8 +173,8 @@ def test_handing_an_invoice_over_again_needs_a_second_person(office):
     assert len(billed(office)) == 3
 
 
-def test_updating_one_worker_reads_that_timesheet_alone(office, boond):
-    deliver(office, ONE_MORE_DAY)
+def test_updating_one_worker_reads_that_timesheet_alone(office, start_from, boond):
+    start_from(ONE_MORE_DAY)
     boond.tenant.enter(boond.tenant.deliveries[2], DAYS[10:11])
     boond.calls.clear()
     decide(office, "full_mismatch", "update")
@@ -182,8 +182,8 @@ def test_updating_one_worker_reads_that_timesheet_alone(office, boond):
     assert [call.path for call in boond.calls if call.path.startswith("/times")] == ["/times-reports/3"]
 
 
-def test_a_correction_holds_until_the_client_states_something_else(office):
-    deliver(office, ONE_MORE_DAY)
+def test_a_correction_holds_until_the_client_states_something_else(office, start_from):
+    start_from(ONE_MORE_DAY)
     with pytest.raises(ReconError, match="is not days and a cost"):
         decide(office, "full_mismatch", "correct", value="10 4,000")
     decide(office, "full_mismatch", "correct", value="10 4000,00", reason="Their typo.")
@@ -192,8 +192,8 @@ def test_a_correction_holds_until_the_client_states_something_else(office):
     assert kinds(office) == [PROJECT, "changed_after_handover", "full_mismatch"]
 
 
-def test_a_cancelled_invoice_comes_back_only_by_a_persons_choice(office, boond):
-    deliver(office, ONE_MORE_DAY)
+def test_a_cancelled_invoice_comes_back_only_by_a_persons_choice(office, start_from, boond):
+    start_from(ONE_MORE_DAY)
     decide(office, PROJECT, "cancel")
     boond.calls.clear()
     refresh(office)
@@ -207,8 +207,8 @@ def test_a_cancelled_invoice_comes_back_only_by_a_persons_choice(office, boond):
     assert len(billed(office)) == 3
 
 
-def test_a_change_after_hand_over_withdraws_it_even_if_both_sides_agree(office, boond):
-    deliver(office)
+def test_a_change_after_hand_over_withdraws_it_even_if_both_sides_agree(office, start_from, boond):
+    start_from()
     boond.tenant.enter(boond.tenant.deliveries[2], DAYS[10:11])
     deliver(office, ONE_MORE_DAY)
     assert (kinds(office), billed(office)) == ([PROJECT, "changed_after_handover"], {})
@@ -239,15 +239,15 @@ def test_a_hand_over_is_watched_for_a_while_and_an_outage_leaves_it_standing(off
     assert (kinds(office), billed(office)) == ([PROJECT, "changed_after_handover", "cost_mismatch"], {})
 
 
-def test_withdrawing_the_statement_withdraws_the_hand_over(office):
-    deliver(office)
+def test_withdrawing_the_statement_withdraws_the_hand_over(office, start_from):
+    start_from()
     withdraw(office.workspace, 1, "Sent in error.", "ada")
     office.settle()
     assert (kinds(office), billed(office)) == (["changed_after_handover"], {})
 
 
-def test_a_later_statement_replaces_the_month_and_shows_whom_it_drops(office):
-    deliver(office, ONE_MORE_DAY | {"NOUVEAU Noé": (1, 300)})
+def test_a_later_statement_replaces_the_month_and_shows_whom_it_drops(office, start_from):
+    start_from(ONE_MORE_DAY | {"NOUVEAU Noé": (1, 300)})
     deliver(office, project="ATLAS")
     assert (status(office), kinds(office)) == ("passed", [])
     assert office.column("SELECT dropped_workers FROM project_reconciliation") == [["NOUVEAU Noé"]]
@@ -272,8 +272,8 @@ def test_answers_about_names_are_remembered_next_month_and_can_be_forgotten(offi
     assert (kinds(office).count("unknown_project"), billed(office)) == (2, {})
 
 
-def test_a_check_asks_about_an_unknown_name_under_its_cases_id_until_it_is_linked(office):
-    deliver(office, {"ORME Zoé": None, "ORME Zoey": (10, 4000)})
+def test_a_check_asks_about_an_unknown_name_under_its_cases_id_until_it_is_linked(office, start_from):
+    start_from({"ORME Zoé": None, "ORME Zoey": (10, 4000)})
     file = office.home / "statement.csv"
     file.write_text(statement({"ORME Zoé": None, "ORME Zoey": (10, 4000)}))
     (asked,) = commands.check(office.workspace, file, PERIOD).questions
@@ -303,8 +303,8 @@ def test_what_was_settled_under_the_first_releases_rules_stands(tmp_path, office
     assert "Sous réserve de tout" in str(office.column("SELECT issues FROM project_reconciliation"))
 
 
-def test_a_project_under_two_names_is_handed_over_once(office):
-    deliver(office)
+def test_a_project_under_two_names_is_handed_over_once(office, start_from):
+    start_from()
     deliver(office, project="PRJ1")
     assert office.column("SELECT status FROM project_reconciliation ORDER BY partition_key") == [
         "superseded",
