@@ -1,5 +1,7 @@
 """The model's use on e-mails that the rules cannot read, over HTTP."""
 
+import json
+import re
 from pathlib import Path
 
 import pytest
@@ -9,8 +11,9 @@ from recon_dagster.llm.grounding import locate
 from recon_dagster.trades.commands import keep_example
 from recon_dagster.trades.readers import model as package
 from recon_dagster.trades.readers.model.tasks import QUOTE_TRADES, QuotedTrade
-from recon_dagster_tests.llm.server import CUT_OFF, NOT_JSON, REFUSAL, Http, ModelServer
-from recon_dagster_tests.support import recon_json
+from recon_dagster.trades.workflow import WORKFLOW
+from recon_dagster_tests.llm.server import CUT_OFF, NOT_JSON, REFUSAL, Http, ModelServer, document_of
+from recon_dagster_tests.support import Office, recon_json
 from recon_dagster_tests.trades.reading import HEAD, LEGS
 
 # With single spaces between its columns, the rules cannot tell the notional from the PV.
@@ -53,21 +56,54 @@ def test_the_rules_turn_a_quotation_into_a_value_that_a_person_confirms(trades, 
     assert state(trades) == ([-12500.5], [])
 
 
-@pytest.mark.parametrize(
-    ("reply", "warning"),
-    [
-        *((quoting(pv=invented), "Rejected") for invented in ("-12500.50", "500.50", "£99,000")),
-        (quoting(trade_id="41200099", pv="(12,500.50)"), "Rejected"),
-        (REFUSAL, "refused"),
-        (CUT_OFF, "cut off"),
-        (NOT_JSON, "not JSON"),
-        (Http(429), "HTTP 429"),
-    ],
-)
-def test_an_invented_value_or_a_failure_leaves_the_rules_result_with_a_warning(trades, asked, reply, warning):
-    asked(reply)
-    assert state(trades) == ([None], ["unreadable_value"])
-    assert warning in " ".join(trades.column("SELECT warning FROM trade_warnings"))
+def settled_together(folder, text, replies):
+    """One e-mail for each reply, told apart by the fourth digit of its trade ids.
+
+    Returns a function from a reply's number and a table to that e-mail's rows.
+    """
+
+    def reply_to(request):
+        number = int(re.search(r"412(\d)0011", document_of(request))[1])
+        reply = replies[number]
+        return reply if isinstance(reply, Http) else json.loads(renumbered(json.dumps(reply), number))
+
+    office = Office(folder / "home", {"trades": WORKFLOW})
+    with ModelServer(reply_to) as server:
+        office.configure(server.toml("retries = 0"))
+        for number in range(len(replies)):
+            office.drop(f"trades/{number}.txt", renumbered(text, number))
+        office.settle()
+    keys = office.column("SELECT partition_key FROM trade_items WHERE trade_id % 100 = 11 ORDER BY trade_id")
+    assert len(set(keys)) == len(replies) <= len(server.requests)
+    return lambda number, table: office.sql(f"FROM {table} WHERE partition_key = ?", keys[number])
+
+
+def renumbered(text, number):
+    return text.replace("412000", f"412{number}00")
+
+
+FAILURES = [
+    *((quoting(pv=invented), "Rejected") for invented in ("-12500.50", "500.50", "£99,000")),
+    (quoting(trade_id="41200099", pv="(12,500.50)"), "Rejected"),
+    (REFUSAL, "refused"),
+    (CUT_OFF, "cut off"),
+    (NOT_JSON, "not JSON"),
+    (Http(429), "HTTP 429"),
+]
+
+
+@pytest.fixture(scope="module")
+def failed(tmp_path_factory):
+    return settled_together(tmp_path_factory.mktemp("failed"), PASTED, [reply for reply, _ in FAILURES])
+
+
+@pytest.mark.parametrize("number", range(len(FAILURES)))
+def test_an_invented_value_or_a_failure_leaves_the_rules_result_with_a_warning(failed, number):
+    assert [item["pv"] for item in failed(number, "trade_items")] == [None]
+    assert [
+        (case["kind"], case["state"]) for case in failed(number, "cases") if case["kind"] != "unread_text"
+    ] == [("unreadable_value", "open")]
+    assert FAILURES[number][1] in " ".join(row["warning"] for row in failed(number, "trade_warnings"))
 
 
 def test_the_model_cannot_change_what_the_rules_read_or_drop_a_denial(trades, asked):
@@ -125,21 +161,25 @@ def test_a_proposed_reading_changes_nothing_until_a_person_accepts_it(trades, as
     assert (state(trades)[0], trades.cases()) == (pvs, [])
 
 
-@pytest.mark.parametrize(
-    "reply",
-    [
-        changes("The client said so", ("41200011", "negate_pv", None)),
-        changes("Acme Water Ltd", ("41200011", "negate_pv", None)),
-        changes(REMARK, ("41200011", "negate_pv", None), ("41200012", "set_pv", "£9,000")),
-        changes(REMARK, ("41200099", "drop", None)),
-        changes(REMARK),
-    ],
-)
-def test_a_reading_without_grounds_or_changes_is_not_offered_and_closes_nothing(trades, asked, reply):
-    asked(reply, text=f"{HEAD}{LEGS}\n{REMARK}.")
-    (case,) = trades.sql("SELECT state, actions FROM cases")
+GROUNDLESS = [
+    changes("The client said so", ("41200011", "negate_pv", None)),
+    changes("Acme Water Ltd", ("41200011", "negate_pv", None)),
+    changes(REMARK, ("41200011", "negate_pv", None), ("41200012", "set_pv", "£9,000")),
+    changes(REMARK, ("41200099", "drop", None)),
+    changes(REMARK),
+]
+
+
+@pytest.fixture(scope="module")
+def groundless(tmp_path_factory):
+    return settled_together(tmp_path_factory.mktemp("groundless"), f"{HEAD}{LEGS}\n{REMARK}.", GROUNDLESS)
+
+
+@pytest.mark.parametrize("number", range(len(GROUNDLESS)))
+def test_a_reading_without_grounds_or_changes_is_not_offered_and_closes_nothing(groundless, number):
+    (case,) = groundless(number, "cases")
     assert (case["state"], list(case["actions"])) == ("open", ["enter_trades", "accept", "mark_harmless"])
-    assert len(trades.sql("FROM trade_warnings")) == bool(reply["changes"])
+    assert len(groundless(number, "trade_warnings")) == bool(GROUNDLESS[number]["changes"])
 
 
 def test_the_shipped_examples_only_quote():

@@ -1,6 +1,7 @@
 """Nothing passes unread: text, statuses and columns, and the answers that set them aside."""
 
 import io
+import shutil
 from email.message import EmailMessage
 
 import pytest
@@ -227,9 +228,9 @@ def test_a_line_marked_harmless_stays_so_for_that_sender_alone_in_any_month(offi
     ("meaning", "left"),
     [("approved", []), ("unapproved", [PROJECT, "not_approved"]), ("ignore", [PROJECT, "unmatched"])],
 )
-def test_an_unknown_status_is_asked_about_once(office, check, meaning, left):
+def test_an_unknown_status_is_asked_about_once(office, settled_home, check, meaning, left):
     content = table("Status", "Approved", "Approved", "Submitted")
-    send(office, "a.csv", content)
+    shutil.copytree(settled_home(content), office.home, dirs_exist_ok=True)
     assert [asked.case_id("workers") for asked in check("a.csv", content).questions] == [
         case(office, "unknown_status")
     ]
@@ -245,8 +246,8 @@ def test_a_row_that_the_client_has_not_approved_is_its_workers_case(office):
 
 
 @pytest.mark.parametrize(("answer", "left"), [("harmless", []), ("each_time", [PROJECT, "unread_text"])])
-def test_a_column_of_amounts_is_harmless_or_shown_each_time(office, answer, left):
-    send(office, "a.csv", table("Mileage", "12,50", "30"))
+def test_a_column_of_amounts_is_harmless_or_shown_each_time(office, settled_home, answer, left):
+    shutil.copytree(settled_home(table("Mileage", "12,50", "30")), office.home, dirs_exist_ok=True)
     assert office.column("SELECT cash FROM cases WHERE kind = 'unused_amounts'") == [42.5]
     decide(office, "unused_amounts", "answer", value=answer)
     assert (kinds(office), bool(billed(office))) == (left, not left)
