@@ -6,7 +6,7 @@ from recon_dagster.registry import WORKFLOWS
 from recon_dagster.workers.standin.demo import demo_service
 from recon_dagster.workspace.layout import copy_samples
 from recon_dagster_tests.desk.visitor import HEADER, Visitor
-from recon_dagster_tests.support import Office
+from recon_dagster_tests.support import Office, only
 from recon_dagster_tests.support.toy.workflow import WORKFLOW as TOY
 
 
@@ -33,6 +33,11 @@ def demo(demo_home, tmp_path_factory):
     """The shipped samples, with all the real workflows."""
     home = shutil.copytree(demo_home, tmp_path_factory.mktemp("demo"), dirs_exist_ok=True)
     return Office(home, WORKFLOWS, laid_out=True)
+
+
+@pytest.fixture
+def dividends(tmp_path):
+    return Office(tmp_path / "home", only("dividends"))
 
 
 @pytest.fixture

@@ -1,15 +1,21 @@
 """Uses the desk's pages as a browser would, in this process."""
 
+import copy
+
 import lxml.html
+from fastapi.datastructures import State
 from fastapi.testclient import TestClient
 
 from recon_dagster.desk.app import create_app
+from recon_dagster.desk.serving.access import Gate, require_safe_start
 from recon_dagster.desk.serving.runner import Runner
+from recon_dagster.desk.serving.visit import Desk
 from recon_dagster.workspace.accounts import Accounts
 from recon_dagster.workspace.desk_settings import DeskSettings
 
 HEADER = "account,ours,theirs\n"
 PASSWORD = "correct horse battery"
+_APPS = {}  # by the upload limit, which is the one setting that is built into the routes
 
 
 class IdleRunner(Runner):
@@ -19,6 +25,17 @@ class IdleRunner(Runner):
 
     def wake(self):
         self.wakes += 1
+
+
+def desk_app(office, runner):
+    """A new desk on routes that were built before, which spares each test over half a second."""
+    settings = office.workspace.settings(DeskSettings)
+    require_safe_start(settings, Accounts(office.workspace))
+    if settings.max_upload_mb not in _APPS:
+        _APPS[settings.max_upload_mb] = create_app(office.home, office.workflows, settings)
+    app = copy.copy(_APPS[settings.max_upload_mb])
+    app.state = State({"desk": Desk(office.home, office.workflows, settings, Gate(settings), runner)})
+    return app
 
 
 class Page:
@@ -47,8 +64,7 @@ def words(element):
 
 class Visitor(TestClient):
     def __init__(self, office, app=None, peer="127.0.0.1"):
-        settings = office.workspace.settings(DeskSettings)
-        app = app or create_app(office.home, office.workflows, settings, IdleRunner(office.home))
+        app = app or desk_app(office, IdleRunner(office.home))
         super().__init__(app, base_url="http://127.0.0.1:8000", client=(peer, 50000))
         self.runner = app.state.desk.runner
 

@@ -53,8 +53,8 @@ class Gateway:
 
 
 @pytest.fixture
-def worked(toy):
-    deliver(toy, "fees,5,7")
+def worked(toy, worked_home):
+    shutil.copytree(worked_home, toy.home, dirs_exist_ok=True)
     return toy
 
 

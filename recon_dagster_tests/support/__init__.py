@@ -27,6 +27,7 @@ from recon_dagster.engine.intake.stray_files import STRAY_FILES
 from recon_dagster.engine.intake.taking import take_in
 from recon_dagster.engine.periods.changes import review
 from recon_dagster.engine.plan import JobKind, plan
+from recon_dagster.registry import WORKFLOWS
 from recon_dagster.warehouse.tables import select
 from recon_dagster.workspace.layout import lay_out
 from recon_dagster_tests.support.templates import empty_dagster_storage
@@ -75,6 +76,11 @@ def recon_json(home, *arguments, **environment):
     result = recon(home, *arguments, "--json", **environment)
     assert result.returncode in (0, 1), result.stderr
     return json.loads(result.stdout)
+
+
+def only(*names):
+    """These workflows. A warehouse with fewer tables opens sooner."""
+    return {name: WORKFLOWS[name] for name in names}
 
 
 class Office:

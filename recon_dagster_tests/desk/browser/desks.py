@@ -10,10 +10,8 @@ from unittest.mock import patch
 
 import uvicorn
 
-from recon_dagster.desk.app import create_app
 from recon_dagster.desk.serving.runner import Runner
-from recon_dagster.workspace.desk_settings import DeskSettings
-from recon_dagster_tests.desk.visitor import Visitor
+from recon_dagster_tests.desk.visitor import Visitor, desk_app
 from recon_dagster_tests.support import ROOT
 from recon_dagster_tests.support.ports import free_port
 
@@ -51,9 +49,7 @@ def desk_page(browser, office):
 def working_desk_page(browser, office):
     """A desk in this process. Its runs go without Dagster, which spares each one seconds of imports."""
     with patch.dict(os.environ, RECON_USER="ada"):
-        app = create_app(
-            office.home, office.workflows, office.workspace.settings(DeskSettings), Settler(office)
-        )
+        app = desk_app(office, Settler(office))
         with idle_desk_page(browser, office, app) as page:
             page.goto("/")
             yield page

@@ -12,7 +12,7 @@ from recon_dagster_tests.desk.browser.desks import (
 )
 from recon_dagster_tests.desk.visitor import PASSWORD, add_account
 from recon_dagster_tests.ledgers.files import IBAN, mt940, paid, table
-from recon_dagster_tests.support import ROOT
+from recon_dagster_tests.support import ROOT, Office, only
 
 pytestmark = pytest.mark.pipeline
 DIVIDENDS = "coac_event_key,Account,Currency,PaymentDate,GrossAmount,WithholdingTax,NetAmount\n"
@@ -31,8 +31,8 @@ def upload(page, workflow, subfolder="", **files):
     expect(page.locator("h1")).to_contain_text("Compared", timeout=RUN_MS)
 
 
-def test_a_break_is_accepted_and_a_correction_closes_another(browser, office):
-    with working_desk_page(browser, office) as page:
+def test_a_break_is_accepted_and_a_correction_closes_another(browser, dividends):
+    with working_desk_page(browser, dividends) as page:
         upload(page, "Dividends", books=("books.csv", BOOKS), custody=("custody.csv", CUSTODY))
         expect(page.locator("h1")).to_have_text("Compared: 2 open cases")
 
@@ -58,12 +58,13 @@ def test_a_break_is_accepted_and_a_correction_closes_another(browser, office):
         expect(page.locator("table.cases tr", has_text="Amount mismatch")).to_contain_text(
             "Closed", timeout=RUN_MS
         )
-    states = {case["subject"].split()[0]: case["state"] for case in office.cases(include_settled=True)}
+    states = {case["subject"].split()[0]: case["state"] for case in dividends.cases(include_settled=True)}
     assert states == {"E1": "accepted", "E2": "closed", "custody": "decided"}
-    assert office.audit_fault() is None
+    assert dividends.audit_fault() is None
 
 
-def test_a_project_goes_from_awaiting_clarification_to_hand_over(browser, office, boondmanager):
+def test_a_project_goes_from_awaiting_clarification_to_hand_over(browser, tmp_path, boondmanager):
+    office = Office(tmp_path / "home", only("workers"))
     statement = (ROOT / "data/samples/inbox/workers/2025-10/portail-citrouille.csv").read_text("utf-8")
     with working_desk_page(browser, office) as page:
         upload(page, "Workers", "2025-10", workers=("statement.csv", statement))
@@ -113,7 +114,8 @@ def test_the_queue_works_from_the_keyboard(browser, office):
     assert office.column("SELECT reason FROM decisions") == ["Known", "Known"]
 
 
-def test_a_month_of_a_bank_account_goes_from_two_files_to_a_signed_statement(browser, office):
+def test_a_month_of_a_bank_account_goes_from_two_files_to_a_signed_statement(browser, tmp_path):
+    office = Office(tmp_path / "home", only("ledgers"))
     rent, fee = paid(3, "-800", "RENT-0301", "Alder Estates"), paid(31, "-7.5", "", "Charges")
     parts = [paid(10, "0.1", "", "Till one"), paid(11, "0.2", "", "Till two")]
     ours = [rent, *parts, paid(20, "500", "INV-1001", "Birch Shop"), paid(28, "-120", "CHQ-7731", "Cedar")]

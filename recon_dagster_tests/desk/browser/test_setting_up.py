@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from recon_dagster_tests.desk.browser.desks import CUT_OFF, RUN_MS, desk_page, idle_desk_page
 from recon_dagster_tests.desk.sources.forms import BOOKS, FOREIGN
-from recon_dagster_tests.support import ROOT
+from recon_dagster_tests.support import ROOT, Office, only
 
 pytestmark = pytest.mark.pipeline
 ITEMS = """\
@@ -60,7 +60,8 @@ def test_an_unknown_layout_goes_from_upload_to_a_right_result(browser, office):
     assert office.audit_fault() is None
 
 
-def test_an_order_is_answered_once_its_master_data_is_uploaded_and_mapped(browser, office):
+def test_an_order_is_answered_once_its_master_data_is_uploaded_and_mapped(browser, tmp_path):
+    office = Office(tmp_path / "home", only("orders"))
     with idle_desk_page(browser, office) as page:
         page.set_default_timeout(RUN_MS)
         page.goto("/uploads?workflow=orders")

@@ -139,17 +139,17 @@ def test_the_case_of_a_refused_file_closes_when_its_bytes_are_read_in_another_fo
         ("books", 'books_mode = "snapshot"', "Gross,Tax,Net", "x,y,z"),
     ],
 )
-def test_dividends_whose_amounts_cannot_be_mapped_close_nothing(office, side, settings, headings, figures):
-    office.configure(f"[dividends]\n{settings}")
-    office.drop("dividends/books/books.csv", BOOKS)
-    office.drop("dividends/custody/custody.csv", DIVIDENDS + "E1,A,USD,2025-04-14,1000,300,700\n")
-    office.settle(send=False)
-    before = {case["id"] for case in office.cases()}
+def test_dividends_whose_amounts_cannot_be_mapped_close_nothing(dividends, side, settings, headings, figures):
+    dividends.configure(f"[dividends]\n{settings}")
+    dividends.drop("dividends/books/books.csv", BOOKS)
+    dividends.drop("dividends/custody/custody.csv", DIVIDENDS + "E1,A,USD,2025-04-14,1000,300,700\n")
+    dividends.settle(send=False)
+    before = {case["id"] for case in dividends.cases()}
     rows = f"E1,A,USD,2025-04-14,{figures}\nE2,A,CHF,2025-04-14,{figures}\n"
     content = DIVIDENDS.replace("Gross,Tax,Net", headings) + rows
-    page = upload(office, Visitor(office), f"dividends/{side}", "later.csv", content.encode())
+    page = upload(dividends, Visitor(dividends), f"dividends/{side}", "later.csv", content.encode())
     assert len(before) == 2
-    assert before < {case["id"] for case in office.cases()}
-    assert office.column("SELECT DISTINCT matched FROM partitions") == [0]
+    assert before < {case["id"] for case in dividends.cases()}
+    assert dividends.column("SELECT DISTINCT matched FROM partitions") == [0]
     assert "Agrees" not in page.text
     assert "Faulty" in page.text

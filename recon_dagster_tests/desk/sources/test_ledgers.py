@@ -12,6 +12,7 @@ from recon_dagster_tests.desk.sources.forms import (
     save,
 )
 from recon_dagster_tests.desk.visitor import Visitor
+from recon_dagster_tests.support import Office, only
 
 OURS = """\
 Kirjattu;Tunniste;Määrä;Raha
@@ -24,6 +25,11 @@ Date,Reference,Amount,Currency
 2025-03-04,INV-10471,1200.50,EUR
 2025-03-05,INV-10482,-310.25,EUR
 """
+
+
+@pytest.fixture
+def office(tmp_path):
+    return Office(tmp_path / "home", only("ledgers"))
 
 
 def begin(desk, name, kind, ours, theirs):

@@ -3,7 +3,6 @@ import tomllib
 
 import pytest
 
-from recon_dagster.registry import WORKFLOWS
 from recon_dagster_tests.desk.sources.forms import (
     BOOKS,
     FOREIGN,
@@ -18,7 +17,7 @@ from recon_dagster_tests.desk.sources.forms import (
     token_of,
 )
 from recon_dagster_tests.desk.visitor import Visitor, add_account
-from recon_dagster_tests.support import Office, recon_json
+from recon_dagster_tests.support import Office, only, recon_json
 
 COLUMNS = {"Column Kiosk": "account", "Column Laji": "type", "Column Tiski": "~harmless"}
 TYPES = {"Type TUOTTO": "dividend", "Type KAUPPA": "ignore"}
@@ -27,7 +26,7 @@ SECOND_PERSON = '[casebook]\nsecond_person = { above = 10000, currency = "USD", 
 
 @pytest.fixture(scope="module")
 def refused_home(tmp_path_factory):
-    office = Office(tmp_path_factory.mktemp("refused"), WORKFLOWS)
+    office = Office(tmp_path_factory.mktemp("refused"), only("dividends"))
     office.drop("dividends/books/books.csv", BOOKS)
     office.drop("dividends/custody/north/april.csv", FOREIGN)
     office.drop("dividends/custody/south/north-april.csv", FOREIGN)
@@ -36,10 +35,10 @@ def refused_home(tmp_path_factory):
 
 
 @pytest.fixture
-def refused(office, refused_home):
+def refused(dividends, refused_home):
     """Two custodians have each sent a file in the same unknown layout."""
-    shutil.copytree(refused_home, office.home, dirs_exist_ok=True)
-    return office
+    shutil.copytree(refused_home, dividends.home, dirs_exist_ok=True)
+    return dividends
 
 
 def mapped(desk, office):
@@ -179,26 +178,26 @@ net = "Ennen"
     assert files[f"dividends/{north['profile']}.toml"].startswith(b"# Ours.")
 
 
-def test_a_mapping_may_not_move_a_file_to_another_source(office):
+def test_a_mapping_may_not_move_a_file_to_another_source(dividends):
     two_tables = "Cash\nISIN,Currency,Net\nUS0378331005,USD,5.25\n"
     two_tables += "More\nSymbol,Currency,Net,Date\nX,USD,1.50,2025-04-14\n"
-    (office.home / "reference/dividends").mkdir()
-    (office.home / "reference/dividends/two.toml").write_text('section = "Cash"')
-    office.drop("dividends/custody/two.csv", two_tables)
-    office.settle()
-    desk, text = Visitor(office), 'section = "More"\nlayout = ["Symbol", "Currency", "Net", "Date"]'
-    page = choose(desk, mapping_of(desk, office, "two.csv"), text=text, save="true")
+    (dividends.home / "reference/dividends").mkdir()
+    (dividends.home / "reference/dividends/two.toml").write_text('section = "Cash"')
+    dividends.drop("dividends/custody/two.csv", two_tables)
+    dividends.settle()
+    desk, text = Visitor(dividends), 'section = "More"\nlayout = ["Symbol", "Currency", "Net", "Date"]'
+    page = choose(desk, mapping_of(desk, dividends, "two.csv"), text=text, save="true")
     assert "become another source's file" in page.text
 
 
-def test_headings_and_values_stay_text(office):
+def test_headings_and_values_stay_text(dividends):
     headings = ["'EUR'", "#1", 'a]"\n[b', "Gross - Tax", "*", "<b>"]
     rows = [["USD", "US0378331005", kind, "7.25", "1", "2"] for kind in ("*", 'D"]\\', "other")]
     quoted = (",".join('"' + cell.replace('"', '""') + '"' for cell in row) for row in (headings, *rows))
-    office.drop('dividends/custody/x.. "y"/odd.csv', "\n".join(quoted) + "\n")
-    office.settle()
-    desk = Visitor(office)
-    page = mapping_of(desk, office, "odd.csv")
+    dividends.drop('dividends/custody/x.. "y"/odd.csv', "\n".join(quoted) + "\n")
+    dividends.settle()
+    desk = Visitor(dividends)
+    page = mapping_of(desk, dividends, "odd.csv")
     page = choose(
         desk, page, dict(zip(chosen(page), ("currency", "isin", "type", "net", "~harmless", ""), strict=True))
     )
@@ -206,7 +205,7 @@ def test_headings_and_values_stay_text(office):
     assert "Counted 1 row 7.25 USD Set aside 1 row 7.25 USD Unknown 1 row" in preview(page)
     assert "Nothing is read from '<b>'." in preview(page)
     save(desk, review(desk, page))
-    ((path, content),) = reference_files(office).items()
+    ((path, content),) = reference_files(dividends).items()
     assert path.startswith("dividends/custody-x-y-")
     assert tomllib.loads(content.decode())["layout"] == headings
 
@@ -234,8 +233,9 @@ def test_headings_and_values_stay_text(office):
     ids=["holdings", "workers"],
 )
 def test_the_same_page_serves_other_workflows(
-    office, boondmanager, path, content, columns, values, counted, stored
+    tmp_path, boondmanager, path, content, columns, values, counted, stored
 ):
+    office = Office(tmp_path / "home", only(path.partition("/")[0]))
     office.drop(path, content)
     office.settle()
     desk = Visitor(office)
@@ -250,12 +250,12 @@ def test_the_same_page_serves_other_workflows(
     assert office.column(stored) == [True]
 
 
-def test_one_person_cannot_stop_a_field_from_being_read(office):
-    office.configure(SECOND_PERSON)
-    office.drop("dividends/books/books.csv", BOOKS)
-    office.drop("dividends/custody/custody.csv", BOOKS.replace("US0378331005", "US5949181045"))
-    office.settle()
-    desk = Visitor(office)
-    change = review(desk, mapping_of(desk, office, "custody.csv"), {"Column PaymentDate": "~harmless"})
+def test_one_person_cannot_stop_a_field_from_being_read(dividends):
+    dividends.configure(SECOND_PERSON)
+    dividends.drop("dividends/books/books.csv", BOOKS)
+    dividends.drop("dividends/custody/custody.csv", BOOKS.replace("US0378331005", "US5949181045"))
+    dividends.settle()
+    desk = Visitor(dividends)
+    change = review(desk, mapping_of(desk, dividends, "custody.csv"), {"Column PaymentDate": "~harmless"})
     assert "Checks less from now on payment date" in effect(change)
     assert "Ask a second person" in change.text

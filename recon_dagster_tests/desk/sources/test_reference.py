@@ -97,18 +97,18 @@ def test_master_data_is_mapped_and_its_trial_sends_nothing(office):
     assert office.sql("FROM order_acknowledgements") != []
 
 
-def test_a_cross_reference_that_closes_large_cases_needs_a_second_person_in_the_api(office):
-    office.configure('[casebook]\nsecond_person = { above = 100, currency = "USD" }')
-    office.drop("dividends/books/books.csv", BOOKS)
-    office.drop("dividends/custody/custody.csv", BOOKS.replace(",A,", ",77-1,"))
-    office.settle()
-    ada, bo, viewer = bearer(office, "ada"), bearer(office, "bo"), bearer(office, "vi", "viewer")
-    desk, files = Visitor(office), {"file": ("a.csv", b"account,portfolio\n77-1,A\n")}
+def test_a_cross_reference_that_closes_large_cases_needs_a_second_person_in_the_api(dividends):
+    dividends.configure('[casebook]\nsecond_person = { above = 100, currency = "USD" }')
+    dividends.drop("dividends/books/books.csv", BOOKS)
+    dividends.drop("dividends/custody/custody.csv", BOOKS.replace(",A,", ",77-1,"))
+    dividends.settle()
+    ada, bo, viewer = bearer(dividends, "ada"), bearer(dividends, "bo"), bearer(dividends, "vi", "viewer")
+    desk, files = Visitor(dividends), {"file": ("a.csv", b"account,portfolio\n77-1,A\n")}
     assert desk.post("/api/reference/accounts", files=files, headers=viewer).status_code == 403
     tried = desk.post("/api/reference/accounts", files=files, headers=ada).json()
-    assert (tried["closes"], tried["opens"]) == (len(office.cases()), 0)
+    assert (tried["closes"], tried["opens"]) == (len(dividends.cases()), 0)
 
-    office.decide(office.cases()[0]["id"], "answer", value="A", by="cy")
+    dividends.decide(dividends.cases()[0]["id"], "answer", value="A", by="cy")
     again = desk.post(f"/api/changes/{tried['id']}", json={"reason": "Ours."}, headers=ada).json()
     assert (again["state"], again["id"] != tried["id"]) == ("tried", True)
 
@@ -117,23 +117,23 @@ def test_a_cross_reference_that_closes_large_cases_needs_a_second_person_in_the_
         desk.post(address, json={"reason": "Ours."}, headers=ada).json()["state"] == "awaiting_confirmation"
     )
     assert desk.post(address, headers=ada).status_code == 400
-    assert reference_files(office) == {}
+    assert reference_files(dividends) == {}
     assert desk.post(address, headers=bo).json()["state"] == "saved"
-    assert list(reference_files(office)) == ["dividends/accounts.csv"]
+    assert list(reference_files(dividends)) == ["dividends/accounts.csv"]
 
 
-def test_an_answer_is_listed_with_its_source_and_forgotten_there(office):
-    office.drop("dividends/books/books.csv", BOOKS)
-    office.drop(
+def test_an_answer_is_listed_with_its_source_and_forgotten_there(dividends):
+    dividends.drop("dividends/books/books.csv", BOOKS)
+    dividends.drop(
         "dividends/custody/custody.csv", BOOKS.replace("\n", ",x\n").replace("Amount,x", "Amount,Odd")
     )
-    office.settle()
-    (question,) = office.cases()
-    desk = Visitor(office)
+    dividends.settle()
+    (question,) = dividends.cases()
+    desk = Visitor(dividends)
     (mapping,) = desk.open(f"/cases/{question['id']}").tree.xpath("//a[.='Open the mapping']/@href")
     assert desk.open(mapping).texts("//*[@class='entry asked']//strong") == ["Odd"]
-    office.decide(question["id"], "answer", value="harmless")
+    dividends.decide(question["id"], "answer", value="harmless")
     address, fields = desk.open("/sources").form("//section[contains(., 'custody.csv')]//form")
     desk.post(address, data=fields)
-    office.settle()
-    assert [case["id"] for case in office.cases()] == [question["id"]]
+    dividends.settle()
+    assert [case["id"] for case in dividends.cases()] == [question["id"]]

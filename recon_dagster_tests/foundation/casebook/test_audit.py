@@ -1,18 +1,28 @@
 import hashlib
+import shutil
 
 import pytest
 
 from recon_dagster.casebook import audit, cases
 from recon_dagster.core.errors import ReconError
+from recon_dagster_tests.support import Office
+from recon_dagster_tests.support.toy.workflow import WORKFLOW as TOY
 
 FILE = "account,ours,theirs\nfees,5,7\n"
 
 
+@pytest.fixture(scope="module")
+def worked_home(tmp_path_factory):
+    office = Office(tmp_path_factory.mktemp("worked"), {"toy": TOY})
+    office.drop("toy/a.csv", FILE, modified=1)
+    office.settle()
+    office.decide(office.cases()[0]["id"])
+    return office.home
+
+
 @pytest.fixture
-def worked(toy):
-    toy.drop("toy/a.csv", FILE)
-    toy.settle()
-    toy.decide(toy.cases()[0]["id"])
+def worked(toy, worked_home):
+    shutil.copytree(worked_home, toy.home, dirs_exist_ok=True)
     return toy
 
 
