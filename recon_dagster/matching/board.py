@@ -25,14 +25,16 @@ class Board:
         # Most rules walk the items by amount, and are quicker if they lie in that order.
         self.items = [*sorted(ours, key=_size), *sorted(theirs, key=_size)]
         self.days = [self._calendar(item.date) for item in self.items]
-        first_of: dict[Decimal, Decimal] = {}  # a dict finds the same object sooner than an equal one
-        self.amounts = [first_of.setdefault(item.amount, item.amount) for item in self.items]
+        self.amounts = [item.amount for item in self.items]
+        self._key_of: dict[Decimal, int] = {}
+        # Equal for equal amounts. Small numbers in order are far quicker to join on than decimals.
+        self.amount_keys = [self._key_of.setdefault(amount, len(self._key_of)) for amount in self.amounts]
         self._spans = (slice(len(ours)), slice(len(ours), len(self.items)))
         self.sides = bytearray([OURS]) * len(ours) + bytearray([THEIRS]) * len(theirs)
         self.taken = bytearray(len(self.items))
         self._open = [list(range(len(ours))), list(range(len(ours), len(self.items)))]
         self.members: dict[int, Sequence[int]] = {}
-        self.has_batches = any(item.details for item in self.items)
+        self.batches = {node for node, item in enumerate(self.items) if len(item.details) > 1}
         self.reader = Reader(ours, theirs)
         self._clues: dict[int, Clues] = {}
         self._broken: dict[int, list[frozenset[int]]] = defaultdict(list)
@@ -47,15 +49,15 @@ class Board:
         return self._open[side]
 
     def with_lone_amounts(self, nodes: Sequence[int], side: int) -> list[int]:
-        wanted = {self.amounts[node] for node in nodes}
-        counts = Counter(filter(wanted.__contains__, self.amounts[self._spans[side]]))
-        return [node for node in nodes if counts[self.amounts[node]] == 1]
+        counts = Counter(self.amount_keys[self._spans[side]])
+        return [node for node in nodes if counts[self.amount_keys[node]] == 1]
 
     def add(self, item: Item, side: int, members: Sequence[int]) -> int:
         """A total or a detail, which is compared as if it were an item."""
         self.items.append(item)
         self.days.append(self._calendar(item.date))
         self.amounts.append(item.amount)
+        self.amount_keys.append(self._key_of.setdefault(item.amount, len(self._key_of)))
         self.sides.append(side)
         self.taken.append(False)
         self.members[len(self.items) - 1] = members

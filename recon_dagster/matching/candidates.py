@@ -74,7 +74,7 @@ def blocks(
     if not (by_amount or rule.equal):
         yield list(ours), list(theirs)
         return
-    key_of = key if rule.equal else board.amounts.__getitem__
+    key_of = key if rule.equal else board.amount_keys.__getitem__
     is_shared = set(map(key_of, theirs)).intersection(map(key_of, ours)).__contains__
     our_blocks, their_blocks = (
         grouped(compress(nodes, map(is_shared, map(key_of, nodes))), key_of) for nodes in (ours, theirs)

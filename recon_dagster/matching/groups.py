@@ -90,17 +90,17 @@ def _grade_of_total(board: Board, rule: Rule, one: int, other: int) -> int | Non
 def by_details(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
     for side in (THEIRS, OURS):
         entry_of = {}
-        for node in board.open(side):
+        for node in filter(board.batches.__contains__, board.open(side)):
             item = board.items[node]
-            if len(item.details) > 1 and sum(detail.amount for detail in item.details) == item.amount:
+            if sum(detail.amount for detail in item.details) == item.amount:
                 for detail in item.details:
                     entry_of[board.add(detail.within(item), side, (node,))] = node
         if not entry_of:
             continue
         # Plain entries stand beside the details, since one of them may be an item's true partner.
         both = [board.open(OURS), board.open(THEIRS)]
-        amounts = {board.items[node].amount for node in entry_of}
-        both = [[node for node in nodes if board.amounts[node] in amounts] for nodes in both]
+        amounts = {board.amount_keys[node] for node in entry_of}
+        both = [[node for node in nodes if board.amount_keys[node] in amounts] for nodes in both]
         both[side] += entry_of
         partners: dict[int, list[int]] = defaultdict(list)
         for nodes in paired(board, rule, both[OURS], both[THEIRS]):

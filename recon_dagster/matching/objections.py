@@ -16,7 +16,7 @@ NO_RUN = "nothing shows that the line is their total"
 
 def against_details(board: Board, nodes: Sequence[int]) -> str:
     """Whichever rule matches a batch, the payments that the bank lists in it must be ours."""
-    for entry in (node for node in nodes if len(board.items[node].details) > 1):
+    for entry in board.batches.intersection(nodes):
         others = [node for node in nodes if board.sides[node] != board.sides[entry]]
         if others and len(others) == len(nodes) - 1 and not _bear_out(board, entry, others):
             return OTHER_DETAILS

@@ -32,7 +32,7 @@ def match(
     lapsed = _keep(board, kept)
     for rule in rules:
         for found in _found_by(board, rule):
-            if board.has_batches and (reason := against_details(board, items := board.items_in(found))):
+            if board.batches and (reason := against_details(board, items := board.items_in(found))):
                 board.doubts[frozenset(items)] = (0, reason)
             else:
                 board.settle(found, rule.name)
