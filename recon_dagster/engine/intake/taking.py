@@ -18,6 +18,7 @@ from recon_dagster.casebook.answers import Answers
 from recon_dagster.core import clock
 from recon_dagster.core.errors import InputError, ReconError
 from recon_dagster.core.files import side_by_side, write_whole
+from recon_dagster.core.memory import without_collection
 from recon_dagster.engine.configuration import Configuration, is_being_read_again, stored_fingerprint
 from recon_dagster.engine.contract import Parsed, Step, Workflow, Workspace
 from recon_dagster.engine.intake import delivery_cases
@@ -179,6 +180,7 @@ def _read(
         )
 
 
+@without_collection()
 def _commit(workspace: Workspace, workflow: Workflow, readings: Iterable[_Reading]) -> list[Delivery]:
     if not (batch := list(readings)):
         return []
