@@ -13,7 +13,7 @@ import httpx2
 from benchmarks.harness import RECON, Figure
 from recon_dagster_tests.support.ports import free_port
 
-IDLE_SECONDS = 120  # one tick of every sensor
+IDLE_SECONDS = 300  # one tick of every sensor
 
 
 def measure(scratch: Path) -> Iterator[Figure]:

@@ -85,7 +85,7 @@ def serve(workspace: Workspace, port: int, desk_port: int | None) -> None:
     )
     if runs_here:
         # The watcher leaves the sensors only the work that has failed.
-        environment.setdefault("RECON_SENSOR_SECONDS", "120")
+        environment.setdefault("RECON_SENSOR_SECONDS", "300")
     with lock, _Children(environment, workspace.home / "dagster" / "up.log") as children:
         with (
             _listen(LOOPBACK, port, "--port"),
