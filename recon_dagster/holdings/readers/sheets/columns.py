@@ -106,7 +106,8 @@ def names_currencies(header: Header, rows: Sequence[GridRow]) -> bool:
     cells = (
         cell for at in columns for row in rows for cell in row.cells[at : at + 1] if isinstance(cell, str)
     )
-    return any(heading_currency(header, name) for name in names) or bool(mark_in(" ".join(cells)))
+    beside_digits = " ".join(cells).strip("0123456789.,- ")
+    return any(heading_currency(header, name) for name in names) or bool(mark_in(beside_digits))
 
 
 def written_mark(record: Record, header: Header, name: str) -> str:
