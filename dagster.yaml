@@ -9,7 +9,6 @@ run_coordinator:
   class: QueuedRunCoordinator
   config:
     max_concurrent_runs: 4
-    dequeue_interval_seconds: 2
 
 run_monitoring:
   enabled: true

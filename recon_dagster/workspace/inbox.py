@@ -45,6 +45,8 @@ def list_inbox(inbox: Path) -> list[Arrival]:
     arrivals = []
     for directory, subfolders, names in os.walk(inbox):
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        if not names:
+            continue  # most folders are empty, and `recon up` looks every second
         folder = printable(Path(directory).relative_to(inbox).as_posix())
         for path in (Path(directory, name) for name in names if not is_clutter(name)):
             try:

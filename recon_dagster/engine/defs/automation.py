@@ -25,6 +25,10 @@ def sensor_name(workflow: str, kind: JobKind) -> str:
     return f"{workflow}_inbox_sensor" if kind == JobKind.INTAKE else f"{workflow}_changes_sensor"
 
 
+def sensor_seconds() -> int:
+    return int(os.environ.get("RECON_SENSOR_SECONDS", "5"))
+
+
 def planning_sensor(
     description: str, open_workspace: Callable[[], Workspace], workflow: Workflow, jobs: Jobs
 ) -> dg.SensorDefinition:
@@ -32,7 +36,7 @@ def planning_sensor(
         name=sensor_name(workflow.name, next(iter(jobs))),
         description=description,
         jobs=list(jobs.values()),
-        minimum_interval_seconds=int(os.environ.get("RECON_SENSOR_SECONDS", "5")),
+        minimum_interval_seconds=sensor_seconds(),
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def sensor(context: dg.SensorEvaluationContext) -> Requests:

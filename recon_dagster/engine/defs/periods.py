@@ -7,6 +7,7 @@ import dagster as dg
 from recon_dagster.casebook.periods.closes import CHANGED_AFTER_CLOSE, EVENTS
 from recon_dagster.casebook.periods.tables import CLOSES
 from recon_dagster.engine.contract import Workspace
+from recon_dagster.engine.defs.automation import sensor_seconds
 from recon_dagster.engine.defs.metadata import OPEN_CASES, desk_url, open_cases_event, table_spec
 from recon_dagster.engine.defs.resource import WarehouseResource
 from recon_dagster.engine.intake.stray_files import STRAY_FILES
@@ -73,7 +74,9 @@ def period_definitions(
 
     job = dg.define_asset_job("casebook_month_end", [report_month], description="Reports how a month stands.")
 
-    @dg.sensor(job=job, minimum_interval_seconds=60, default_status=dg.DefaultSensorStatus.RUNNING)
+    seconds = max(60, sensor_seconds())
+
+    @dg.sensor(job=job, minimum_interval_seconds=seconds, default_status=dg.DefaultSensorStatus.RUNNING)
     def casebook_month_end_sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         """Reports a month that someone has closed, signed or reopened."""
         with open_workspace().warehouse.read() as db:
