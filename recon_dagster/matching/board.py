@@ -24,17 +24,19 @@ class Board:
         self._calendar = cache(calendar)
         # Most rules walk the items by amount, and are quicker if they lie in that order.
         self.items = [*sorted(ours, key=_size), *sorted(theirs, key=_size)]
-        self.days = [self._calendar(item.date) for item in self.items]
-        self.amounts = [item.amount for item in self.items]
-        self._key_of: dict[Decimal, int] = {}
+        self.days: list[int] = []
+        self.amounts: list[Decimal] = []
         # Equal for equal amounts. Small numbers in order are far quicker to join on than decimals.
-        self.amount_keys = [self._key_of.setdefault(amount, len(self._key_of)) for amount in self.amounts]
+        self.amount_keys: list[int] = []
+        self._key_of: dict[Decimal, int] = {}
+        self.batches: set[int] = set()
+        for item in self.items:
+            self._enter(item)
         self._spans = (slice(len(ours)), slice(len(ours), len(self.items)))
         self.sides = bytearray([OURS]) * len(ours) + bytearray([THEIRS]) * len(theirs)
         self.taken = bytearray(len(self.items))
         self._open = [list(range(len(ours))), list(range(len(ours), len(self.items)))]
         self.members: dict[int, Sequence[int]] = {}
-        self.batches = {node for node, item in enumerate(self.items) if len(item.details) > 1}
         self.reader = Reader(ours, theirs)
         self._clues: dict[int, Clues] = {}
         self._broken: dict[int, list[frozenset[int]]] = defaultdict(list)
@@ -43,6 +45,13 @@ class Board:
         self.matches: list[Match] = []
         # Groups that add up and were not matched, each with its grade and the reason.
         self.doubts: dict[frozenset[int], tuple[int, str]] = {}
+
+    def _enter(self, item: Item) -> None:
+        if len(item.details) > 1:
+            self.batches.add(len(self.days))
+        self.days.append(self._calendar(item.date))
+        self.amounts.append(item.amount)
+        self.amount_keys.append(self._key_of.setdefault(item.amount, len(self._key_of)))
 
     def open(self, side: int) -> list[int]:
         self._open[side] = list(filterfalse(self.taken.__getitem__, self._open[side]))
@@ -55,9 +64,7 @@ class Board:
     def add(self, item: Item, side: int, members: Sequence[int]) -> int:
         """A total or a detail, which is compared as if it were an item."""
         self.items.append(item)
-        self.days.append(self._calendar(item.date))
-        self.amounts.append(item.amount)
-        self.amount_keys.append(self._key_of.setdefault(item.amount, len(self._key_of)))
+        self._enter(item)
         self.sides.append(side)
         self.taken.append(False)
         self.members[len(self.items) - 1] = members

@@ -157,5 +157,7 @@ class Reader:
 
 
 def _names_in(items: Sequence[Item]) -> Iterable[str]:
-    yield from (item.counterparty for item in items)
-    yield from (detail.name for item in items if item.details for detail in item.details)
+    for item in items:
+        yield item.counterparty
+        for detail in item.details:
+            yield detail.name
