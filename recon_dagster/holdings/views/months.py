@@ -20,7 +20,8 @@ days AS (
 ),
 behind AS (
     SELECT partition_key, max(received_at)::DATE AS came_on,
-           list(delivery_id) FILTER ((last_day(file_as_of) < as_of - 31) IS NOT true) AS sources
+           list(delivery_id ORDER BY delivery_id)
+               FILTER ((last_day(file_as_of) < as_of - 31) IS NOT true) AS sources
     FROM files JOIN positions USING (partition_key) LEFT JOIN days USING (delivery_id) GROUP BY ALL
 )
 SELECT partition_key, coalesce(as_of, came_on) AS day, currency,

@@ -39,7 +39,8 @@ SELECT partition_key, month AS day, nullif(currency, '') AS currency, false AS c
        format('entries: {{}} of ours, {{}} of theirs, digest {{}}', count_if(side = 'ours'),
               count_if(side = 'theirs'), md5(bit_xor(md5_number(wording))::VARCHAR)[:8]) AS detail,
        count(*) AS compared, count(*) FILTER (cleared_in <= month) AS matched,
-       bool_or(match_id IS NULL AND items.day > covered) AS is_waiting, list(DISTINCT delivery_id) AS sources
+       bool_or(match_id IS NULL AND items.day > covered) AS is_waiting,
+       list_sort(list(DISTINCT delivery_id)) AS sources
 FROM items JOIN ledgers_accounts USING (partition_key) LEFT JOIN reach USING (partition_key)
 LEFT JOIN agreeing USING (partition_key, match_id)
 GROUP BY 1, 2, 3
@@ -51,7 +52,7 @@ WITH files AS (
     SEMI JOIN chosen_partitions USING (partition_key) WHERE is_keyed
 ),
 latest AS (
-    SELECT partition_key, day, list(delivery_id) AS sources FROM files GROUP BY partition_key, day
+    SELECT partition_key, day, list_sort(list(delivery_id)) AS sources FROM files GROUP BY partition_key, day
     QUALIFY day = max(day) OVER (PARTITION BY partition_key)
 ),
 differing AS (
