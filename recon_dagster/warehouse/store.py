@@ -23,6 +23,9 @@ from recon_dagster.warehouse.drafts import Drafts
 from recon_dagster.warehouse.locks import locked
 from recon_dagster.warehouse.migrate import migrate, migrations_of, outstanding
 from recon_dagster.warehouse.tables import Connection, Schema, literal
+from recon_dagster.warehouse.torn_blocks import mend_torn_blocks
+
+_UNAVAILABLE = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
 
 
 class WarehouseSettings(Section):
@@ -80,6 +83,7 @@ class Warehouse:
     def __post_init__(self) -> None:
         self._spill_to = self.path.with_name(f"{self.path.name}.spill")
         self._progress_file = self.path.with_name(f"{self.path.name}.progress")
+        self._writing_file = self.path.with_name(f"{self.path.name}.writing")
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -220,14 +224,24 @@ class Warehouse:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with locked(self.path, shared=shared, seconds=seconds):
-                yield
+                if self._writing_file.exists():  # the last writer died
+                    mend_torn_blocks(self.path)
+                try:
+                    if not shared:
+                        self._writing_file.touch()
+                    yield
+                finally:
+                    self._writing_file.unlink(missing_ok=True)
         except Timeout as error:
             raise WarehouseUnavailableError(
                 f"Another recon process has held the warehouse for over {seconds:g} s. "
                 "Try again, or raise lock_timeout_seconds under [warehouse] in recon.toml."
             ) from error
-        except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
-            raise WarehouseUnavailableError(_explain(str(error))) from error
+        except duckdb.Error as error:
+            # A wrong checksum has no class of its own.
+            if isinstance(error, _UNAVAILABLE) or "Corrupt database file" in str(error):
+                raise WarehouseUnavailableError(_explain(str(error))) from error
+            raise
 
 
 def _log(path: Path) -> Path:
@@ -262,4 +276,5 @@ def _explain(duckdb_message: str) -> str:
         )
     if "No space left on device" in duckdb_message:
         return "The warehouse's disk has no room left. Free some, then try again; the work stays pending."
-    return f"The warehouse could not be used: {duckdb_message} If it is damaged, see `recon restore`."
+    reason = duckdb_message.rstrip(".")
+    return f"The warehouse could not be used: {reason}. If it is damaged, see `recon restore`."

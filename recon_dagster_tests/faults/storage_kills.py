@@ -97,6 +97,9 @@ class StorageDrill:
         return stored_rows(self.warehouse, *_HELD) if self.warehouse.exists() else None
 
     def _faults_after_the_kill(self):
+        if self.warehouse.exists():
+            with Office(self.home, WORKFLOWS, laid_out=True).workspace.warehouse.sealed(self.warehouse):
+                pass  # as any command would, this mends a torn block
         held = self._held()
         # Files that came since the snapshot may still be waiting to be read, so deliveries are left out.
         if held != self.before and (held is None or held[:-1] != self.restored[:-1]):
