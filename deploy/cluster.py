@@ -49,6 +49,7 @@ class Cluster:
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
             user = "postgres"
             shutil.chown(folder, user)
+            shutil.chown(folder / "password", user)
             self.scratch.chmod(0o711)
         options = [
             "--username=recon",
