@@ -148,11 +148,12 @@ class _Children:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
-        if kind is KeyboardInterrupt:
-            say("Stopping, once any run has ended. Ctrl+C again stops at once.")
         with suppress(KeyboardInterrupt):
             for child in self._running.values():
                 child.terminate()
+            if kind is KeyboardInterrupt:
+                with suppress(OSError):  # Ctrl+C also ends a `tee` that was reading the output
+                    say("Stopping, once any run has ended. Ctrl+C again stops at once.")
             for child in self._running.values():
                 child.wait()
         for child in self._running.values():

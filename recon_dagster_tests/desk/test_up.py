@@ -1,6 +1,7 @@
 """`recon up`, as real processes."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -70,6 +71,20 @@ def test_sensors_and_a_schedule_fire_each_side_links_to_the_other_and_nothing_ou
             dg.RunsFilter(tags={"dagster/schedule_name": "casebook_daily_backup"})
         )
     assert "T07:00:00" in scheduled.tags[".dagster/scheduled_execution_time"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it looks for leftovers in a process group")
+def test_nothing_outlives_it_when_the_reader_of_its_output_has_gone(office):
+    ports = (f"--port={free_port()}", f"--desk-port={free_port()}")
+    command = [sys.executable, "-m", "recon_dagster.cli", "up", *ports]
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, start_new_session=True) as up:
+        assert any(line.startswith("Desk:") for line in up.stdout)
+        up.stdout.close()
+        up.terminate()
+    has_gone = is_gone(up.pid)
+    if not has_gone:
+        os.killpg(up.pid, signal.SIGKILL)
+    assert has_gone
 
 
 def start_yesterday(office, schedule, cron):
