@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import duckdb
@@ -225,7 +225,7 @@ class Warehouse:
         try:
             with locked(self.path, shared=shared, seconds=seconds):
                 if self._writing_file.exists():  # the last writer died
-                    mend_torn_blocks(self.path)
+                    mend_torn_blocks(self.path, partial(self.sealed, lock=False))
                 try:
                     if not shared:
                         self._writing_file.touch()

@@ -8,15 +8,17 @@ in the log. But the block's checksum is now wrong, and DuckDB refuses the file.
 import logging
 import re
 import shutil
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 import duckdb
 
 from recon_dagster.core.files import replacing
-from recon_dagster.warehouse.tables import Connection, literal
+from recon_dagster.warehouse.tables import Connection
 
 log = logging.getLogger(__name__)
+Opener = Callable[[Path], AbstractContextManager[Connection]]
 _MISMATCH = re.compile(
     r"computed checksum (\d+) does not match stored checksum \d+ in block at location (\d+)"
 )
@@ -31,24 +33,24 @@ class _OtherDamageError(Exception):
     pass
 
 
-def mend_torn_blocks(path: Path) -> None:
+def mend_torn_blocks(path: Path, opened: Opener) -> None:
     """Only for a file whose writer died. Any other damage is left as it is, for DuckDB to report."""
     with suppress(duckdb.Error, _OtherDamageError):
         try:
-            _metadata_places(path)
+            _metadata_places(path, opened)
         except duckdb.Error as error:
             if _MISMATCH.search(str(error)):
                 with replacing(path) as draft:
                     shutil.copy(path, draft)
-                    _correct_checksums(draft)
+                    _correct_checksums(draft, opened)
                 log.warning("Mended %s, whose last writer was killed during a checkpoint.", path)
 
 
-def _correct_checksums(path: Path) -> None:
+def _correct_checksums(path: Path, opened: Opener) -> None:
     corrected: set[int] = set()
     while True:
         try:
-            places = _metadata_places(path)
+            places = _metadata_places(path, opened)
             break
         except duckdb.Error as error:
             if not (found := _MISMATCH.search(str(error))) or int(found[2]) in corrected:
@@ -62,10 +64,9 @@ def _correct_checksums(path: Path) -> None:
         raise _OtherDamageError
 
 
-def _metadata_places(path: Path) -> set[int]:
+def _metadata_places(path: Path, opened: Opener) -> set[int]:
     """Where the blocks of metadata begin. It raises if one of them cannot be read."""
-    with duckdb.connect() as db:
-        db.execute(f"ATTACH {literal(str(path))} AS warehouse (TYPE duckdb, READ_ONLY); USE warehouse")
+    with opened(path) as db:
         _read_metadata(db)
         return {place for (place,) in db.execute(_METADATA_PLACES).fetchall()}
 
