@@ -11,6 +11,7 @@ from pathlib import Path
 
 from recon_dagster.core.text import folded
 from recon_dagster.matching import Detail, Item, Match
+from recon_dagster.matching.clues.names import stated_name
 
 _SOUNDS = ("al", "bran", "cor", "dü", "el", "fen", "gar", "hol", "is", "jor", "kel", "lé", "mar", "nor", "os")
 _ENDINGS = ("by", "dale", "ford", "holm", "ix", "ley", "mont", "ora", "stad", "ton", "vik", "wick")
@@ -32,6 +33,9 @@ class Ledgers:
     ours: list[Item] = field(default_factory=list)
     theirs: list[Item] = field(default_factory=list)
     """An id is `STORY.KIND.NUMBER`. Items of one story belong together, and story 0 has no partners."""
+    doubtful: set[int] = field(default_factory=set)
+    """Stories that are a person's to decide: the amounts differ, or a bank line has no reference and
+    names either nobody or, letter for letter, another payee."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Score:
     wrong: int
     partnered: int
     found: int
+    doubtful: int
 
     @property
     def precision(self) -> float:
@@ -71,7 +76,7 @@ def score(ledgers: Ledgers, matches: Iterable[Match]) -> Score:
         stories = [_story(id_) for id_ in (*match.ours, *match.theirs)]
         is_right = len(set(stories)) == 1 and sizes.get(stories[0]) == len(stories)
         count, wrong, found = count + 1, wrong + (not is_right), found + is_right * len(stories)
-    return Score(count, wrong, sizes.total(), found)
+    return Score(count, wrong, sizes.total(), found, sum(sizes[story] for story in ledgers.doubtful))
 
 
 def _story(id_: str) -> int:
@@ -105,6 +110,7 @@ class _Writer:
         self.invoice = generator.choice((20, 900, 40_000))
         self.days = 20 if entries < 2_000 else 60 if entries < 50_000 else 250
         self.payees = [self._name() for _ in range(max(30, entries // 15))]
+        self.known = set(map(stated_name, self.payees))
 
     def _name(self) -> str:
         pick = self.random.choice
@@ -154,6 +160,13 @@ class _Writer:
             ("", "", f"{_DAYS[day]:%d.%m.%Y}", trace, f"EUR {abs(cents) / 100:.2f}", "2025")
         )
         said = [self._printed(name) if name else "", " ".join(map(self._quoted, references))]
+        if (
+            name
+            and not references
+            and (read := stated_name(said[0])) in self.known
+            and read != stated_name(name)
+        ):
+            self.ledgers.doubtful.add(self.story)
         if name and self.random.random() < 0.3:
             values["counterparty"] = said.pop(0)
         self.random.shuffle(said)
@@ -173,6 +186,7 @@ class _Writer:
     def bare(self) -> None:
         day, cents, name = self._start()
         self.book(day, cents, name)
+        self.ledgers.doubtful.add(self.story)
         self.bank(day, cents, note="COUNTER CREDIT" if cents > 0 else "DEBIT")
 
     def cheque(self) -> None:
@@ -241,6 +255,8 @@ class _Writer:
         self.book(day, abs(cents), name, reference)
         if self.kind == "fee_entry":
             self.book(day, -fee, "", reference, text="Bank charge")
+        else:
+            self.ledgers.doubtful.add(self.story)
         self.bank(day, abs(cents) - fee, name, reference)
 
     fee_entry = fee

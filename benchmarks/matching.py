@@ -33,6 +33,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
 
 def _quality(name: str, total: Score) -> Iterator[Figure]:
     yield Figure(f"{name}: items with a partner that are matched", total.recall, "%", at_least=95)
+    yield Figure(f"{name}: those that are a person's to decide", 100 * total.doubtful / total.partnered, "%")
     yield Figure(
         f"{name}: wrong, of {total.matches:,} matches", total.wrong, "", at_most=total.matches / 1000
     )

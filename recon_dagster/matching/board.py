@@ -1,14 +1,14 @@
 """The state of one run. Items are known by number: ours first, then theirs, then totals and details."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import cache
 from itertools import filterfalse
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.money import ZERO
-from recon_dagster.matching.clues.evidence import Clues, Evidence, Reader
+from recon_dagster.matching.clues.evidence import Clues, Evidence, Reader, Roster
 from recon_dagster.matching.models import Calendar, Item, Match, Pairing
 
 OURS, THEIRS = 0, 1
@@ -16,29 +16,39 @@ OURS, THEIRS = 0, 1
 _MOST_CLUES_KEPT = 1_000_000
 
 
+class _KeptClues(dict[int, Clues]):
+    """Reads an item's clues when they are first asked for."""
+
+    def __init__(self, reader: Reader, items: Sequence[Item], sides: Sequence[int]) -> None:
+        self._reader, self._items, self._sides = reader, items, sides
+
+    def __missing__(self, node: int) -> Clues:
+        if len(self) >= _MOST_CLUES_KEPT:
+            self.popitem()  # the newest, since each rule walks the items in the same order
+        clues = self[node] = self._reader.clues(self._items[node], self._sides[node])
+        return clues
+
+
 class Board:
     def __init__(self, ours: Sequence[Item], theirs: Sequence[Item], calendar: Calendar) -> None:
-        for side, items in (("our", ours), ("their", theirs)):
-            if len({item.id for item in items}) < len(items):
-                raise ReconError(f"Two of {side} items have the same id.")
         self._calendar = cache(calendar)
-        # Most rules walk the items by amount, and are quicker if they lie in that order.
-        self.items = [*sorted(ours, key=_size), *sorted(theirs, key=_size)]
+        self.items: list[Item] = []
         self.days: list[int] = []
         self.amounts: list[Decimal] = []
         # Equal for equal amounts. Small numbers in order are far quicker to join on than decimals.
         self.amount_keys: list[int] = []
-        self._key_of: dict[Decimal, int] = {}
+        self._key_of: dict[tuple[int, int], int] = {}  # a ratio hashes twice as quickly as a decimal
         self.batches: set[int] = set()
-        for item in self.items:
-            self._enter(item)
+        rosters = self._enter_side(ours, "our"), self._enter_side(theirs, "their")
         self._spans = (slice(len(ours)), slice(len(ours), len(self.items)))
         self.sides = bytearray([OURS]) * len(ours) + bytearray([THEIRS]) * len(theirs)
         self.taken = bytearray(len(self.items))
         self._open = [list(range(len(ours))), list(range(len(ours), len(self.items)))]
+        self._matches_when_listed = [0, 0]
         self.members: dict[int, Sequence[int]] = {}
-        self.reader = Reader(ours, theirs)
-        self._clues: dict[int, Clues] = {}
+        self.reader = Reader(*rosters, self._lone_pairs())
+        self._clues = _KeptClues(self.reader, self.items, self.sides)
+        self.clues = self._clues.__getitem__
         self._broken: dict[int, list[frozenset[int]]] = defaultdict(list)
         # The grade and the rivals of each item that a rule could not decide.
         self._rivals: dict[int, tuple[int, Collection[int]]] = {}
@@ -46,36 +56,58 @@ class Board:
         # Groups that add up and were not matched, each with its grade and the reason.
         self.doubts: dict[frozenset[int], tuple[int, str]] = {}
 
+    def _enter_side(self, items: Sequence[Item], whose: str) -> Roster:
+        """In one pass, since a million items lie far apart in memory and each visit is slow."""
+        ids, roster = set(), Roster()
+        # Most rules walk the items by amount, and are quicker if they lie in that order.
+        for item in sorted(items, key=_size):
+            ids.add(item.id)
+            roster.add(item)
+            self._enter(item)
+        if len(ids) < len(items):
+            raise ReconError(f"Two of {whose} items have the same id.")
+        return roster
+
     def _enter(self, item: Item) -> None:
         if len(item.details) > 1:
-            self.batches.add(len(self.days))
+            self.batches.add(len(self.items))
+        self.items.append(item)
         self.days.append(self._calendar(item.date))
+        if self.amounts and item.amount == self.amounts[-1]:  # most do, once they are sorted
+            self.amount_keys.append(self.amount_keys[-1])
+        else:
+            self.amount_keys.append(
+                self._key_of.setdefault(item.amount.as_integer_ratio(), len(self._key_of))
+            )
         self.amounts.append(item.amount)
-        self.amount_keys.append(self._key_of.setdefault(item.amount, len(self._key_of)))
+
+    def key_of(self, amount: Decimal) -> int | None:
+        return self._key_of.get(amount.as_integer_ratio())
 
     def open(self, side: int) -> list[int]:
-        self._open[side] = list(filterfalse(self.taken.__getitem__, self._open[side]))
+        if self._matches_when_listed[side] != len(self.matches):
+            self._matches_when_listed[side] = len(self.matches)
+            self._open[side] = list(filterfalse(self.taken.__getitem__, self._open[side]))
         return self._open[side]
 
     def with_lone_amounts(self, nodes: Sequence[int], side: int) -> list[int]:
         counts = Counter(self.amount_keys[self._spans[side]])
         return [node for node in nodes if counts[self.amount_keys[node]] == 1]
 
+    def _lone_pairs(self) -> Iterator[tuple[Item, Item]]:
+        ours, theirs = (
+            {self.amount_keys[n]: self.items[n] for n in self.with_lone_amounts(self._open[side], side)}
+            for side in (OURS, THEIRS)
+        )
+        return ((item, theirs[key]) for key, item in ours.items() if key in theirs)
+
     def add(self, item: Item, side: int, members: Sequence[int]) -> int:
         """A total or a detail, which is compared as if it were an item."""
-        self.items.append(item)
         self._enter(item)
         self.sides.append(side)
         self.taken.append(False)
         self.members[len(self.items) - 1] = members
         return len(self.items) - 1
-
-    def clues(self, node: int) -> Clues:
-        if (clues := self._clues.get(node)) is None:
-            if len(self._clues) >= _MOST_CLUES_KEPT:
-                self._clues.popitem()  # the newest, since each rule walks the items in the same order
-            clues = self._clues[node] = self.reader.clues(self.items[node], self.sides[node])
-        return clues
 
     def weigh(self, one: int, other: int) -> Evidence:
         return self.reader.weigh(self.clues(one), self.clues(other))
@@ -106,7 +138,9 @@ class Board:
 
     def has_better(self, node: int, grade: int) -> bool:
         """An item that was torn between good partners must not go to a worse one under a later rule."""
-        best, rivals = self._rivals.get(node, (0, ()))
+        if node not in self._rivals:
+            return False
+        best, rivals = self._rivals[node]
         return best > grade and not all(self.taken[item] for item in self.items_in(rivals))
 
     def items_in(self, nodes: Iterable[int]) -> list[int]:
@@ -125,10 +159,11 @@ class Board:
             else:
                 ours.append(item.id)
                 difference -= item.amount
-        return tuple(sorted(ours)), tuple(sorted(theirs)), difference or ZERO
+        ours.sort()
+        theirs.sort()
+        return tuple(ours), tuple(theirs), difference or ZERO
 
-    def settle(self, nodes: Iterable[int], rule: str) -> None:
-        items = self.items_in(nodes)
+    def settle(self, items: Sequence[int], rule: str) -> None:
         for node in items:
             self.taken[node] = True
             self._clues.pop(node, None)

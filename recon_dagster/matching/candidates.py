@@ -15,6 +15,7 @@ from recon_dagster.matching.rules import Rule
 
 # An item with more candidates than this under one key is left to a more exacting rule, or to a person.
 CROWD = 40
+_FEW_PAIRS = 300  # up to here, trying each pair's days is quicker than an index
 
 
 def eligible(board: Board, rule: Rule, side: int) -> list[int]:
@@ -47,9 +48,7 @@ def evidence_under(board: Board, rule: Rule, one: int, other: int) -> Evidence:
     """Where a rule says that a narrative is a payee, the names agree."""
     evidence = board.weigh(one, other)
     if rule.payee:
-        return evidence._replace(
-            name=True, against="" if evidence.against == OTHER_PAYEE else evidence.against
-        )
+        return Evidence(evidence.reference, True, "" if evidence.against == OTHER_PAYEE else evidence.against)
     return evidence
 
 
@@ -93,7 +92,9 @@ class Index:
         self._seen: set[tuple[str, int, int]] = set()
         self.crowded: set[int] = set()
         """Items that were not compared with all their candidates, and so must not be matched."""
-        for node in sorted(nodes, key=self._place if by_amount else board.days.__getitem__):
+        if by_amount:
+            nodes = sorted(nodes, key=board.amounts.__getitem__)
+        for node in sorted(nodes, key=board.days.__getitem__):
             for key in self._keys(node):
                 self._lists[key].append(node)
 
@@ -103,7 +104,7 @@ class Index:
     def _keys(self, node: int) -> Iterable[str]:
         if self._rule.reference:
             found = self._board.clues(node).references
-            return found.whole.keys() | found.parts.keys() if found.parts else found.whole
+            return found.whole | found.parts if found.parts else found.whole
         return self._board.clues(node).payee.names if self._rule.names and not self._rule.payee else ("",)
 
     def near(self, node: int) -> set[int]:
@@ -118,7 +119,9 @@ class Index:
             if not (nodes := self._lists.get(key)):
                 continue
             if len(nodes) <= 8:  # the usual case, and much quicker
-                found.update([other for other in nodes if first <= days[other] <= last])
+                for other in nodes:
+                    if first <= days[other] <= last:
+                        found.add(other)
             else:
                 spans = list(self._spans(nodes, node, first, last))
                 if sum(end - start for start, end in spans) > CROWD:
@@ -160,7 +163,7 @@ def candidate_pairs(
     days, (first, last) = board.days, rule.days
     nobody: set[int] = set()
     for our_block, their_block in blocks(board, rule, ours, theirs, by_amount=is_exact):
-        if is_exact and len(our_block) * len(their_block) <= CROWD:
+        if is_exact and len(their_block) <= CROWD and len(our_block) * len(their_block) <= _FEW_PAIRS:
             pairs = [(a, b) for a in our_block for b in their_block if first <= days[b] - days[a] <= last]
             crowded = nobody
         else:

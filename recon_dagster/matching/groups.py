@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
@@ -116,13 +117,13 @@ def by_reversals(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
     reach = max(map(abs, rule.days))
     either_way = rule.model_copy(update={"days": (-reach, reach)})
     for side in (OURS, THEIRS):
-        nodes, items = board.open(side), board.items
-        credits = [node for node in nodes if items[node].amount > 0]
-        amounts = {items[node].amount for node in credits}
+        nodes, amounts = board.open(side), board.amounts
+        credits = [node for node in nodes if amounts[node] > ZERO]
+        keys = set(map(board.amount_keys.__getitem__, credits))
         debits = [
-            board.add(items[node]._replace(amount=-items[node].amount), side, (node,))
+            board.add(board.items[node]._replace(amount=-amounts[node]), side, (node,))
             for node in nodes
-            if items[node].amount < 0 and -items[node].amount in amounts
+            if amounts[node] < ZERO and board.key_of(-amounts[node]) in keys
         ]
         # Two searches, since an index holds either references or names.
         pairs: set[tuple[int, int]] = set()
@@ -143,9 +144,11 @@ def by_reversals(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
 def _grade_of_reversal(board: Board, rule: Rule, one: int, other: int) -> int | None:
     """Two items of one side cancel if they share a reference, or if the later says that it reverses."""
     evidence = board.weigh(one, other)
-    words, other_words = (set(board.clues(node).payee.words) for node in (one, other))
+    words, other_words = set(board.clues(one).payee.words), set(board.clues(other).payee.words)
     if words and other_words and (words <= other_words or other_words <= words):
-        evidence = evidence._replace(name=True)
+        evidence = replace(evidence, name=True)
+    if evidence.against == OTHER_CURRENCY or (evidence.against == OTHER_PAYEE and not evidence.name):
+        return None
     last = max(board.items[one].date, board.items[other].date)
     # With no name or reference to go by, it must say nothing else: a fee for a returned item undoes nothing.
     says_so = any(
@@ -153,8 +156,6 @@ def _grade_of_reversal(board: Board, rule: Rule, one: int, other: int) -> int | 
         for item, own in ((board.items[one], words), (board.items[other], other_words))
         if item.date == last and (evidence.grade or not own)
     )
-    if evidence.against == OTHER_CURRENCY or (evidence.against == OTHER_PAYEE and not evidence.name):
-        return None
     if not meets(rule, evidence) or (
         evidence.against == OTHER_REFERENCE and not (says_so or evidence.reference)
     ):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from recon_dagster.core.groups import grouped
 from recon_dagster.matching.board import Board
@@ -23,7 +24,7 @@ def grade_of(board: Board, rule: Rule, one: int, other: int) -> int | None:
     # An equal field counts for as much as a strong reference: only two known names outweigh it.
     is_keyed = evidence.against == OTHER_PAYEE and set(rule.equal) - {"day"}
     if is_keyed and not (board.clues(one).payee.is_certain and board.clues(other).payee.is_certain):
-        evidence = evidence._replace(against="")
+        evidence = replace(evidence, against="")
     if evidence.against == OTHER_PAYEE and evidence.reference == STRONG:
         # Perhaps someone paid for another. Neither item may go to a partner with less in its favour.
         board.note_rivals(one, evidence.grade, (other,))
@@ -48,12 +49,13 @@ def paired(
 
 def decided(board: Board, edges: Sequence[Edge], crowded: Iterable[int] = ()) -> Iterator[Sequence[int]]:
     """The pairs that fit best from both sides. An item that is torn takes no partner of a lower grade."""
-    if len(edges) == 1 and not crowded:
-        grade, one, other = edges[0]
-        if not (board.has_better(one, grade) or board.has_better(other, grade)):
-            yield one, other
-        return
     torn, done = set(crowded), set[int]()
+    ends = {node for edge in edges for node in edge[1:]}
+    if len(ends) == 2 * len(edges) and torn.isdisjoint(ends):  # no rivals, as in nearly every block
+        for grade, one, other in edges:
+            if not (board.has_better(one, grade) or board.has_better(other, grade)):
+                yield one, other
+        return
     for grade, level in sorted(grouped(edges, lambda edge: edge[0]).items(), reverse=True):
         neighbours: Neighbours = defaultdict(set)
         for _, one, other in level:

@@ -32,10 +32,11 @@ def match(
     lapsed = _keep(board, kept)
     for rule in rules:
         for found in _found_by(board, rule):
-            if board.batches and (reason := against_details(board, items := board.items_in(found))):
+            items = board.items_in(found)
+            if not board.batches.isdisjoint(items) and (reason := against_details(board, items)):
                 board.doubts[frozenset(items)] = (0, reason)
             else:
-                board.settle(found, rule.name)
+                board.settle(items, rule.name)
     our_ids, their_ids, _ = board.describe((*board.open(OURS), *board.open(THEIRS)))
     matches = sorted(board.matches, key=_first_id)
     return Outcome(matches, suggestions(board), Pairing(our_ids, their_ids), lapsed)

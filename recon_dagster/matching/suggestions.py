@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import cache
+from itertools import compress
 
 from recon_dagster.core.money import readable
-from recon_dagster.core.text import capitalised, counted, listed
+from recon_dagster.core.text import counted, listed
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import candidate_pairs, meets
 from recon_dagster.matching.clues.evidence import OTHER_CURRENCY, Evidence
@@ -64,8 +66,12 @@ def _possible(board: Board) -> Iterator[tuple[tuple[int, ...], Rank, str]]:
 
 
 def _reason(evidence: Evidence, gap: Decimal, days: int) -> str:
-    alike = {"amount": not gap, "reference": evidence.reference, "name": evidence.name}
-    same = listed(what for what, holds in alike.items() if holds)
+    same = _alike(not gap, bool(evidence.reference), evidence.name)
     when = f"{counted(days, 'business day')} apart" if days else "on the same day"
-    doubts = filter(None, (gap and f"the amounts differ by {readable(gap, 2)}", evidence.against))
-    return capitalised(f"same {same}, {when}, but {listed(doubts) or '{}'}.")
+    doubts = filter(None, (f"the amounts differ by {readable(gap, 2)}" if gap else "", evidence.against))
+    return f"Same {same}, {when}, but {' and '.join(doubts) or '{}'}."
+
+
+@cache
+def _alike(*is_same: bool) -> str:
+    return listed(compress(("amount", "reference", "name"), is_same))

@@ -62,6 +62,7 @@ def test_years_dates_and_amounts_are_not_references(narrative):
     ("name", "narrative"),
     [
         ("Müller & Söhne GmbH", "GUTSCHRIFT MUELLER UND SOEHNE"),
+        ("Rüegg Bau AG", "GUTSCHRIFT RUEEGG BAU"),
         ("Société Fictive S.A.R.L.", "VIR SOCIETE FICTIVE"),
         ("Northwind International Trading Ltd", "BACS NORTHWIND INTERNAT 0042"),
         ("O'Brien Plumbing Ltd", "OBRIENPLUMBINGLTD"),

@@ -1,9 +1,10 @@
 """What speaks for and against two items being the same payment."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache, cached_property
 from itertools import product
-from typing import NamedTuple
 
 from recon_dagster.matching.clues import references
 from recon_dagster.matching.clues.habits import Habits
@@ -24,7 +25,8 @@ OTHER_PAYEE = "the names differ"
 OTHER_IBAN = "the counterparty's IBANs differ"
 
 
-class Payee(NamedTuple):
+@dataclass(slots=True)
+class Payee:
     names: frozenset[str]
     """The item's own name, and the names of the other side that it mentions."""
     words: tuple[str, ...]
@@ -33,14 +35,16 @@ class Payee(NamedTuple):
     """A name field says who it is, here or on the other side."""
 
 
-class Clues(NamedTuple):
+@dataclass(slots=True)
+class Clues:
     references: References
     payee: Payee
     currency: str
     iban: str
 
 
-class Evidence(NamedTuple):
+@dataclass(slots=True)
+class Evidence:
     reference: int
     name: bool
     against: str
@@ -54,29 +58,42 @@ class Evidence(NamedTuple):
 _NOBODY = Payee(frozenset(), (), is_certain=False)
 
 
+class Roster:
+    """Whom one side's items name."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self.texts: dict[str, list[str]] = defaultdict(list)
+        """The items' narratives, under each name that a name field holds. A blank is one of those names."""
+
+    def add(self, item: Item) -> None:
+        self.size += 1
+        self.texts[item.counterparty].append(item.text)
+        for detail in item.details:
+            self.texts.setdefault(detail.name, [])
+
+
 class Reader:
     """Reads clues from items, knowing the names on both sides and the habits of their narratives."""
 
-    def __init__(self, ours: Sequence[Item], theirs: Sequence[Item]) -> None:
-        written = [set(_names_in(side)) for side in (ours, theirs)]
-        self._stated = {text: stated_name(text) for text in written[0] | written[1]}
+    def __init__(self, ours: Roster, theirs: Roster, lone: Iterable[tuple[Item, Item]]) -> None:
+        """`lone` are the pairs whose amount is found once on each side."""
+        self._stated = {name: stated_name(name) for name in {*ours.texts, *theirs.texts}}
         self._certain = set(self._stated.values())
-        self.habits = Habits(ours, theirs, self._certain)
+        self.habits = Habits(lone, self._certain)
         self._filler = self.habits.filler
         # Names are taken from their narratives only where ours have too few to look for.
-        self._implies = (True, 2 * sum(not item.counterparty for item in ours) > len(ours))
-        self._directories = [self._directory(items, written[n], n) for n, items in enumerate((ours, theirs))]
+        self._implies = (True, 2 * len(ours.texts.get("", ())) > ours.size)
+        self._directories = [self._directory(ours, 0), self._directory(theirs, 1)]
         self._payees: tuple[dict[str, tuple[Payee, bool]], ...] = ({}, {})
-        self._first_of: dict[Payee, Payee] = {}
+        self._payee = cache(Payee)  # one copy for all of a payee's narratives
 
-    def _directory(self, items: Sequence[Item], written: Iterable[str], side: int) -> Directory:
-        texts = (
-            (item.text for item in items if not self._stated[item.counterparty])
-            if self._implies[side]
-            else ()
-        )
+    def _directory(self, roster: Roster, side: int) -> Directory:
+        stated = {name: self._stated[name] for name in roster.texts}
+        nameless = [name for name in stated if not stated[name]] if self._implies[side] else []
+        texts = {text for name in nameless for text in roster.texts[name]}
         implied = {implied_name(words_in(text), self._filler) for text in texts}
-        return Directory({self._stated[name] for name in written}, implied, self._filler)
+        return Directory(set(stated.values()), implied, self._filler)
 
     def clues(self, item: Item, side: int) -> Clues:
         fields, name = item.references, item.counterparty
@@ -85,7 +102,6 @@ class Reader:
         payee, is_known = self._payees[side].get(name) or self._named(name, side)
         if not is_known and item.text:
             payee = self._payee_in(item.text, side, payee)
-            payee = self._first_of.setdefault(payee, payee)  # one copy for all of a payee's narratives
         found = references.references_in(fields, item.text, self.habits.constants, self.habits.private[side])
         return Clues(found, payee, item.currency, item.iban)
 
@@ -101,12 +117,12 @@ class Reader:
         words = words_in(text)
         names = self._directories[1 - side].named_in(words)
         if stated.words:
-            return stated._replace(names=stated.names.union(names)) if names else stated
+            return self._payee(stated.names.union(names), stated.words, True) if names else stated
         said = tuple(telling(words, self._filler) or names)
         is_certain = not self._certain.isdisjoint(names)
         if self._implies[side] and (own := implied_name(words, self._filler)):
             names.append(own)
-        return Payee(frozenset(names), said, is_certain) if said else _NOBODY
+        return self._payee(frozenset(names), said, is_certain) if said else _NOBODY
 
     def weigh(self, one: Clues, other: Clues) -> Evidence:
         numbers = references.shared(one.references, other.references)
@@ -154,10 +170,3 @@ class Reader:
         if not (numbers or quoted.isdisjoint(one.whole.values()) or quoted.isdisjoint(other.whole.values())):
             return True
         return not references.clashes(one, other, numbers) <= self.habits.noise
-
-
-def _names_in(items: Sequence[Item]) -> Iterable[str]:
-    for item in items:
-        yield item.counterparty
-        for detail in item.details:
-            yield detail.name

@@ -1,8 +1,8 @@
 """Learns, from pairs that are probably partners, which words and numbers in these files mean nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
-from decimal import Decimal
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from heapq import nsmallest
 
 from recon_dagster.matching.clues import references
@@ -15,8 +15,9 @@ _ENOUGH = 3
 
 
 class Habits:
-    def __init__(self, ours: Sequence[Item], theirs: Sequence[Item], names: Collection[str]) -> None:
-        self.likely = likely = _likely_pairs(ours, theirs)
+    def __init__(self, lone: Iterable[tuple[Item, Item]], names: Collection[str]) -> None:
+        """`lone` are the pairs whose amount is found once on each side."""
+        self.likely = likely = _likely_pairs(lone)
         self.constants = _constants(likely)
         """Numbers that many payments carry, such as an account's or a card's. They are no references."""
         self.filler = set(FILLER | REVERSING)
@@ -64,7 +65,7 @@ class Habits:
                 seen[side].update({found.shape(number) for number in found.whole})
                 shared[side].update(found.shape(n) for n in found.whole if n.endswith(tuple(numbers)))
             one, other = (
-                found._replace(whole={n: label for n, label in found.whole.items() if n not in numbers})
+                replace(found, whole={n: label for n, label in found.whole.items() if n not in numbers})
                 for found in both
             )
             clashing.update(references.clashes(one, other, set()))
@@ -112,16 +113,9 @@ def _constants(likely: Sequence[tuple[Item, Item]]) -> frozenset[str]:
     return frozenset(number for number, count in counts.items() if count >= often)
 
 
-def _likely_pairs(ours: Sequence[Item], theirs: Sequence[Item]) -> list[tuple[Item, Item]]:
-    """A sample of the amounts found once on each side, within a week. Nearly all such items are partners."""
-    every = len(ours) // (10 * _PAIRS_TO_LEARN_FROM) * 2 + 1
-    once: list[dict[Decimal, Item | None]] = [{}, {}]
-    for seen, items in zip(once, (ours, theirs), strict=True):
-        for item in items:
-            if hash(item.amount) % every == 0:
-                seen[item.amount] = None if item.amount in seen else item
-    pairs = ((one, once[1].get(amount)) for amount, one in once[0].items())
-    close = ((one, other) for one, other in pairs if one and other and abs((one.date - other.date).days) <= 7)
+def _likely_pairs(lone: Iterable[tuple[Item, Item]]) -> list[tuple[Item, Item]]:
+    """A sample of those within a week. Nearly all such items are partners."""
+    close = ((one, other) for one, other in lone if abs((one.date - other.date).days) <= 7)
     return nsmallest(
         _PAIRS_TO_LEARN_FROM, close, key=lambda pair: (hash(pair[0].amount) % 1009, pair[0].amount)
     )

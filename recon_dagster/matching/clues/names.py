@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Container, Iterable, Sequence, Set
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from rapidfuzz.distance import OSA, LCSseq
@@ -13,6 +14,8 @@ _WORD = re.compile(r"[^\W_]+")
 _SPACES = bytes(code if chr(code).isalnum() else 32 for code in range(256))
 _LETTERS = str.maketrans({"ø": "o", "æ": "a", "œ": "o", "ł": "l", "đ": "d", "ı": "i", "’": "'"})
 _MOST_NAMES_TO_TRY = 20
+_MOST_WORDS_KEPT = 100_000
+_LAST_LETTER = "\U0010ffff"
 _NO_VOWELS = str.maketrans("", "", "aeiou")
 # A number after one of these words says who is paid, not which payment it is.
 PARTIES = ("client", "customer", "payee", "supplier", "vendor")
@@ -20,8 +23,9 @@ PARTIES = ("client", "customer", "payee", "supplier", "vendor")
 
 def words_in(text: str) -> list[str]:
     plain = text.lower() if text.isascii() else folded(text).translate(_LETTERS)
-    # Banks write ü as U or as UE, so both lose the E.
-    plain = plain.replace("ae", "a").replace("oe", "o").replace("ue", "u").replace("aa", "a").replace("'", "")
+    # Banks write ü as U or as UE, so both lose the E. Rüegg may be RUEEGG, which loses two.
+    plain = plain.replace("uee", "u").replace("ue", "u").replace("ae", "a").replace("oe", "o")
+    plain = plain.replace("aa", "a").replace("'", "")
     # Three times as quick as the pattern, and nearly every narrative is ASCII.
     words = plain.encode().translate(_SPACES).decode().split() if plain.isascii() else _WORD.findall(plain)
     if _SPECIAL.isdisjoint(words):
@@ -92,11 +96,14 @@ def telling(words: Iterable[str], filler: Container[str]) -> list[str]:
 def stated_name(counterparty: str) -> str:
     """Its words without the legal form, or nothing for a placeholder such as `N/A` or `Unknown`."""
     words = words_in(counterparty)
-    while size := next(
-        (n for n in (4, 3, 2, 1) if n < len(words) and "".join(words[-n:]) in _LEGAL_FORMS), 0
-    ):
-        del words[-size:]  # S.A.R.L. is four words
-    return " ".join(words) if any(word not in FILLER for word in words) and words != ["n", "a"] else ""
+    size = 4  # S.A.R.L. is four words
+    while size:
+        if size < len(words) and "".join(words[-size:]) in _LEGAL_FORMS:
+            del words[-size:]
+            size = 4
+        else:
+            size -= 1
+    return " ".join(words) if not FILLER.issuperset(words) and words != ["n", "a"] else ""
 
 
 def implied_name(words: Sequence[str], filler: Container[str]) -> str:
@@ -176,9 +183,14 @@ class Directory:
                 for spelling in ((last, first), (first[0], last), (last, first[0])):
                     self._turned.setdefault(spelling, []).append(name)
         self._numbered = {name for name in stated if any(map(str.isdigit, name.split()[1:]))}
-        self._sorted = [*sorted(self._spelt), "\U0010ffff"]
+        self._sorted = [*sorted(self._spelt), _LAST_LETTER]
+        self._span = lru_cache(_MOST_WORDS_KEPT)(self._span_of)
         self._starts = {name[:length] for name in self._spelt for length in (1, 2, 3, 4)}
         self._starts.update(first[:4] for first, _ in self._turned)
+
+    def _span_of(self, word: str) -> tuple[int, int]:
+        """Where the names lie that begin with it."""
+        return bisect_left(self._sorted, word), bisect_left(self._sorted, word + _LAST_LETTER)
 
     def named_in(self, words: Sequence[str]) -> list[str]:
         found: list[str] = []
@@ -227,10 +239,11 @@ class Directory:
     def _longest_from(self, words: Sequence[str], start: int) -> tuple[list[str], int]:
         best: tuple[list[str], int] = ([], start)
         begun, position, end = "", 0, start
+        first, last = self._span(words[start])
         for word in words[start:]:
             longer = begun + word
-            index = bisect_left(self._sorted, longer, position)
-            if not self._sorted[index].startswith(longer):
+            index = bisect_left(self._sorted, longer, position, last) if begun else first
+            if index == last or not self._sorted[index].startswith(longer):
                 before = self._sorted[index - 1]
                 form = longer[len(before) :] if longer.startswith(before) else ""
                 if form in _LEGAL_FORMS or (len(before) > 9 and form in _CUT_LEGAL_FORMS):  # ACMELTD
@@ -246,7 +259,8 @@ class Directory:
 
     def _cut_short(self, begun: str, position: int, words: Sequence[str], start: int, end: int) -> list[str]:
         """`NORTHWIND TRAD` and `NORTHWIND` may be Northwind Trading. `NORTHWIND FOODS` is not."""
-        keys = [k for k in self._sorted[position : position + _MOST_NAMES_TO_TRY + 1] if k.startswith(begun)]
+        last = min(position + _MOST_NAMES_TO_TRY + 1, len(self._sorted))
+        keys = self._sorted[position : bisect_left(self._sorted, begun + _LAST_LETTER, position, last)]
         follows_a_name = len(begun) < 10 and self._follows_name(words, start)
         if len(keys) > _MOST_NAMES_TO_TRY or follows_a_name or not telling(words[start:end], self._filler):
             return []

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Set
+from dataclasses import dataclass
 from itertools import filterfalse, product
-from typing import NamedTuple
 
 from recon_dagster.core.text import folded
 from recon_dagster.matching.clues.names import PARTIES
@@ -35,7 +35,8 @@ _YEARS = frozenset(map(str, range(2000, 2040)))
 Shape = tuple[bool, int]  # whether a number is in a reference field, and its size
 
 
-class References(NamedTuple):
+@dataclass(slots=True)
+class References:
     """Numbers without leading zeros, each with its label: `INV-000123` is `{"123": "inv"}`."""
 
     whole: dict[str, str]
@@ -111,22 +112,19 @@ def _collect(
             if number and (label or is_field or (len(digits) > 2 and digits not in _YEARS)):
                 whole.setdefault(number, label)
         elif (is_field and label) or not _DATE_TIME_OR_AMOUNT.fullmatch(digits):
-            groups = _GROUPS.findall(digits)
-            bare = [group.lstrip("0") for group in groups]
-            for spelling in ("".join(groups).lstrip("0"), "".join(bare)):
-                if spelling:
-                    whole.setdefault(spelling, label)
-            if len(groups) > 1:
-                parts.update((b, label) for g, b in zip(groups, bare, strict=True) if _is_serial(g))
+            groups, squeezed = _GROUPS.findall(digits), ""
+            for group in groups:
+                squeezed += (bare := group.lstrip("0"))
+                if bare and len(groups) > 1 and len(group) > 2 and group not in _YEARS:
+                    parts[bare] = label
+            if squeezed:
+                whole.setdefault("".join(groups).lstrip("0"), label)
+                whole.setdefault(squeezed, label)
         elif digits.isdigit():  # 20250105 is a date, or 2025/0105 without its stroke
             guesses.append(digits)
     if has_code:
         for code in _CODE.findall(_SPELT_DATE.sub(" ", text)):
             whole.setdefault(code.replace("-", ""), "")
-
-
-def _is_serial(group: str) -> bool:
-    return len(group) > 2 and group not in _YEARS and bool(group.strip("0"))
 
 
 def shared(one: References, other: References) -> set[str]:
