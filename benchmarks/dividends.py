@@ -13,16 +13,22 @@ RUNS = 5
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
-    small, large = scratch / "small", scratch / "large"
+    tiny, small, large = scratch / "tiny", scratch / "small", scratch / "large"
+    planted_tiny = write_files(tiny, 10, 10)
     planted = write_files(small, EVENTS, ACCOUNTS)
     planted_large = write_files(large, 10 * EVENTS, ACCOUNTS)
     peer_command = install_peer()
     # By turns, so that a machine whose speed drifts favours none of them.
     turns = [
-        (_check(small, planted), _peer(peer_command, small, planted), _floor(small, planted))
+        (
+            _check(small, planted),
+            _peer(peer_command, small, planted),
+            _floor(small, planted),
+            _check(tiny, planted_tiny),
+        )
         for _ in range(RUNS)
     ]
-    ours, peer, floor = map(median_of, zip(*turns, strict=True))
+    ours, peer, floor, start_up = map(median_of, zip(*turns, strict=True))
     tenfold = _check(large, planted_large)
     yield Figure("1,000,000 legs a side: time", ours.seconds, "s")
     yield Figure("1,000,000 legs a side: memory", ours.peak_mb, "MB")
@@ -31,6 +37,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
     yield Figure("CPU time against datacompy", ours.cpu_seconds / peer.cpu_seconds, "×")
     yield Figure("time against datacompy", ours.seconds / peer.seconds, "×", at_most=1)
     yield Figure("a bare scan and join, against datacompy", floor.seconds / peer.seconds, "×")
+    yield Figure("a check of 100 legs, against datacompy", start_up.seconds / peer.seconds, "×")
     yield Figure("memory against datacompy", ours.peak_mb / peer.peak_mb, "×", at_most=0.65)
     yield Figure("ten times the legs: time", tenfold.seconds / ours.seconds, "×", at_most=12)
     yield Figure(

@@ -9,6 +9,7 @@ import traceback
 from pathlib import Path
 from typing import Annotated
 
+import duckdb
 import typer
 
 from recon_dagster.cli import casebook, desk, operate, period, routine, storage
@@ -53,7 +54,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")
     try:
         app(prog_name="recon")
-    except (ReconError, OSError) as error:
+    except (ReconError, OSError, duckdb.OperationalError) as error:  # the last is memory or disk
         print(printable(f"recon: {error}"), file=sys.stderr)
         sys.exit(2)
     except Exception:

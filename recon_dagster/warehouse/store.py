@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, closing, contextmanager, nullcont
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import duckdb
 from filelock import Timeout
@@ -26,6 +27,12 @@ from recon_dagster.warehouse.tables import Connection, Schema, literal
 from recon_dagster.warehouse.torn_blocks import mend_torn_blocks
 
 _UNAVAILABLE = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
+# A checkpoint would renumber the rows after deleted ones, and readers know a file's lines by those numbers.
+_WITHOUT_CHECKPOINTS: dict[str, Any] = {
+    "checkpoint_threshold": "1000TB",
+    "fsync_mode": "NONE",
+    "write_buffer_row_group_count": 1,
+}
 
 
 class WarehouseSettings(Section):
@@ -53,15 +60,21 @@ class Safeguards:
     progress: Callable[[Connection], int] = lambda _: 0
 
 
-def connect(settings: WarehouseSettings, spill_to: Path) -> Connection:
-    """A DuckDB in memory. Servers are often offline, so it may not fetch extensions."""
-    db = duckdb.connect(
-        config={
-            "autoinstall_known_extensions": False,
-            "memory_limit": settings.memory_limit,
-            "temp_directory": str(spill_to),
-        }
-    )
+def connect(settings: WarehouseSettings, spill_to: Path, *, compressed: bool = False) -> Connection:
+    """A DuckDB that is not kept. Servers are often offline, so it may not fetch extensions.
+
+    A `compressed` one keeps long tables in a file in `spill_to`. They take more time and less memory.
+    """
+    config: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "memory_limit": settings.memory_limit,
+        "temp_directory": str(spill_to),
+    }
+    if compressed:
+        db = duckdb.connect(spill_to / "scratch.duckdb", config=config | _WITHOUT_CHECKPOINTS)
+        db.execute("PRAGMA disable_checkpoint_on_shutdown")
+    else:
+        db = duckdb.connect(config=config)
     db.execute("SET enable_progress_bar = false")
     return db
 

@@ -150,9 +150,10 @@ class Home:
             )
 
     @contextmanager
-    def scratch_database(self) -> Iterator[Connection]:
-        """A DuckDB in memory, within the warehouse's limit, for work that is not kept."""
-        with TemporaryDirectory() as spill, connect(self.settings(WarehouseSettings), Path(spill)) as db:
+    def scratch_database(self, *, compressed: bool = False) -> Iterator[Connection]:
+        """A DuckDB within the warehouse's memory limit, for work that is not kept."""
+        settings = self.settings(WarehouseSettings)
+        with TemporaryDirectory() as spill, connect(settings, Path(spill), compressed=compressed) as db:
             # DuckDB counts only its own buffers. The rest is for Python, which holds what is found.
             limit = scalar(db, "SELECT parse_formatted_bytes(current_setting('memory_limit'))")
             db.execute(f"SET memory_limit = '{limit * 3 // 4} bytes'")

@@ -43,7 +43,7 @@ def compare_files(workspace: Workspace, books: Path, custody: Sequence[Path], pr
         folder = partial(_folder, stored, side, parent, parent in profiles)
         origin = Origin(side, folder, cache(partial(hash_file, path)), settings, profiles, named, answers)
         sources.append((path, origin))
-    with workspace.scratch_database() as db:
+    with workspace.scratch_database(compressed=True) as db:
         files = _read_side_by_side(workspace, db, sources)
         parts = (
             f"SELECT {f.delivery_id} AS delivery_id, {f.position} AS position, '{f.side}' AS side, "

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from recon_dagster.core.groups import grouped
+from recon_dagster.formats.files import MEGABYTE
 from recon_dagster.formats.numbers import parse_number
 from recon_dagster.formats.settings import DecimalMark, ReadingSettings
 from recon_dagster.formats.tables.grids import PLACEHOLDERS, Cell, GridRow
@@ -23,6 +24,7 @@ NARROW = "DECIMAL(18,10)"
 _DATE_FORMATS = ("%Y-%m-%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%Y/%m/%d", "%Y%m%d", "%d-%b-%Y")
 # Gives DuckDB a decimal point. A point that may be a thousands mark becomes !, so that the cast fails.
 _WITH_POINT = {".": "{}", ",": "replace(replace({}, '.', '!'), ',', '.')", None: "replace({}, '.', '!')"}
+_BUFFER_BYTES = 8 * MEGABYTE  # a quarter of DuckDB's own, which is no quicker
 _SPACE = r"[\s\p{Z}]"
 _PLACEHOLDERS = f"({', '.join(map(literal, sorted(PLACEHOLDERS)))})"
 
@@ -86,7 +88,7 @@ def scan(
         {literal(glob.escape(str(path)))}, skip = {header.number}, delim = {literal(separator)},
         columns = {{{", ".join(f"c{at}: 'VARCHAR'" for at in range(width + 1))}}}, nullstr = chr(1),
         auto_detect = false, header = false, quote = '"', escape = '"', null_padding = true,
-        compression = 'none'
+        compression = 'none', buffer_size = {_BUFFER_BYTES}
     )"""
     texts = {
         name: f"regexp_extract(c{w.position}, {literal(w.pattern)}, 1)" if w.pattern else f"c{w.position}"
