@@ -12,7 +12,7 @@ from recon_dagster.desk.serving.visit import Visiting
 from recon_dagster.desk.work import sources
 from recon_dagster.desk.work.results import NotFoundError
 from recon_dagster.engine.bench import Money
-from recon_dagster.engine.sources import changes, reference
+from recon_dagster.engine.sources import reference, saving
 from recon_dagster.engine.sources.listing import described, list_sources
 
 router = APIRouter()
@@ -126,7 +126,7 @@ def save_change(visit: Visiting, change_id: str, given: ChangeReason | None = No
     """Saves it and starts a run, or asks for a second person, who sends this too. If it would now do
     something else, nothing is saved, and the reply is a new change in the state `tried`."""
     actor, change = visit.actor, sources.get_change(visit.workspace, change_id)
-    outcome = changes.save_change(visit.workspace, change, given.reason if given else "", actor)
+    outcome = saving.save_change(visit.workspace, change, given.reason if given else "", actor)
     if outcome.state == "saved":
         visit.start_run()
     return get_change(visit, outcome.id)

@@ -1,7 +1,4 @@
-"""Changes to reference/: each is tried, shown and then saved, and the audit trail holds every step.
-
-One waits for a second person if it closes cases or sets cash aside above the threshold, or checks less.
-"""
+"""Changes to reference/: each is tried, shown and then saved, and the audit trail holds every step."""
 
 import secrets
 import shutil
@@ -12,25 +9,21 @@ from datetime import datetime
 from decimal import Decimal
 from pathlib import Path, PurePosixPath
 
-from recon_dagster.casebook import audit, decisions
-from recon_dagster.casebook.cases import case_id_for, get_case
+from recon_dagster.casebook import audit
+from recon_dagster.casebook.cases import case_id_for
 from recon_dagster.casebook.decisions import ConflictError
-from recon_dagster.casebook.models import Case, CaseState, Decision, Finding, Severity
-from recon_dagster.casebook.settings import CasebookSettings
+from recon_dagster.casebook.models import Case, CaseState, Decision
 from recon_dagster.casebook.tables import CASES
 from recon_dagster.core.errors import ReconError, quoted
 from recon_dagster.core.files import replacing
-from recon_dagster.core.money import readable
-from recon_dagster.core.text import counted, listed, printable
 from recon_dagster.engine.contract import Action, Step, Workflow, Workspace
-from recon_dagster.engine.intake.delivery_cases import file_findings
 from recon_dagster.engine.intake.incoming import Incoming
 from recon_dagster.engine.intake.withdrawals import close_request
 from recon_dagster.engine.sources.trials import Effect, put_in_inbox, try_out
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.settings import ReadingSettings
 from recon_dagster.warehouse.archive import hash_file
-from recon_dagster.warehouse.tables import Connection, Row, scalar, select
+from recon_dagster.warehouse.tables import Connection, Row, select
 
 TRIED, SAVED = "reference_tried", "reference_changed"
 KIND = "reference_change"
@@ -52,7 +45,7 @@ class Change:
 
     @property
     def case_id(self) -> str:
-        return case_id_for(self.workflow, _place(self.id), KIND)
+        return case_id_for(self.workflow, place_of(self.id), KIND)
 
     @property
     def cash(self) -> dict[str, Decimal]:
@@ -131,7 +124,7 @@ def find_change(db: Connection, change_id: str) -> Change | None:
     for case in (case for own in effect["cases"].values() for case in own):
         case["cash"] = case["cash"] and Decimal(case["cash"])
     awaiting = CaseState.AWAITING_CONFIRMATION.value
-    waits = CASES.rows(db, case_id=case_id_for(tried["workflow"], _place(change_id), KIND), state=awaiting)
+    waits = CASES.rows(db, case_id=case_id_for(tried["workflow"], place_of(change_id), KIND), state=awaiting)
     return Change(
         id=change_id,
         workflow=tried["workflow"],
@@ -144,69 +137,21 @@ def find_change(db: Connection, change_id: str) -> Change | None:
     )
 
 
-def save_change(workspace: Workspace, change: Change, reason: str, actor: str) -> Change:
-    """Saves it, or asks for a second person. If it would now do something else, returns a new trial."""
-    with workspace.warehouse.read() as db:
-        _unsaved(workspace, db, change.id)
-    if change.state == "tried" and (again := _tried_again(workspace, change, actor)).effect != change.effect:
-        return again
-    with workspace.warehouse.transaction() as db:
-        step, reason = Step(workspace, db, actor), printable(reason).strip()
-        change = _unsaved(workspace, db, change.id)
-        if change.state == CaseState.AWAITING_CONFIRMATION:
-            case = get_case(db, change.case_id)
-            decision = decisions.enact(db, case, decisions.confirm(db, case, reason, actor), settles=False)
-            _carry_out(step, case, decision)
-        elif decisions.is_above_threshold(change.at_stake, workspace.settings(CasebookSettings)):
-            _ask_second_person(step, change, reason)
-        else:
-            _write(step, change, {"reason": reason})
-        return _stored(db, change.id)
-
-
-def _stored(db: Connection, change_id: str) -> Change:
+def stored_change(db: Connection, change_id: str) -> Change:
     change = find_change(db, change_id)
     assert change is not None
     return change
 
 
-def _tried_again(workspace: Workspace, change: Change, actor: str) -> Change:
-    """The change itself, unless something has happened in its workflow since its trial."""
-    with workspace.warehouse.read() as db:
-        news = "SELECT count(*) FROM audit_log WHERE position > ? AND workflow = ? AND event != ?"
-        if not scalar(db, news, [change.position, change.workflow, TRIED]):
-            return change
-    arrivals = incoming_from(workspace, change.workflow, change.arrivals, change.tried_at)
-    workflow = workspace.workflows[change.workflow]
-    new_id = try_change(workspace, workflow, change.title, change.after, actor, arrivals)
-    with workspace.warehouse.read() as db:
-        return _stored(db, new_id)
-
-
-def _ask_second_person(step: Step, change: Change, reason: str) -> None:
-    if not reason:
-        raise ReconError("This change needs a reason, for the second person who must confirm it.")
-    amounts = listed(f"{readable(amount, 2)} {code}".strip() for code, amount in change.cash.items())
-    closes = counted(change.effect.counts["closes"], "case")
-    summary = f"{change.title}. It closes {closes}."
-    summary += f" It takes {amounts} off cases or sets it aside." if amounts else ""
-    summary += f" It checks less: {listed(change.effect.loosened)}." if change.effect.loosened else ""
-    figures = {"change_id": change.id, "files": change.after, "cash": change.cash}
-    subject = listed(f"reference/{name}" for name in change.after)
-    finding = Finding(KIND, KIND, subject, Severity.MAJOR, summary, figures, actions={SAVE.name: {}})
-    file_findings(step, change.workflow, _place(change.id), [finding])
-    decisions.propose(step.db, get_case(step.db, change.case_id), SAVE.name, "", reason, step.actor)
-
-
 def _carry_out(step: Step, case: Case, decision: Decision) -> None:
-    change = _unsaved(step.workspace, step.db, case.figures["change_id"])
+    change = unsaved(step.workspace, step.db, case.figures["change_id"])
     close_request(step, case)
-    _write(step, change, {"reason": decision.reason, "proposed_by": decision.decided_by})
+    write_change(step, change, {"reason": decision.reason, "proposed_by": decision.decided_by})
 
 
-def _unsaved(workspace: Workspace, db: Connection, change_id: str) -> Change:
+def unsaved(workspace: Workspace, db: Connection, change_id: str) -> Change:
     """Raises if it is saved, or if one of its files has changed, also under another suffix."""
-    if (change := _stored(db, change_id)).state == "saved":
+    if (change := stored_change(db, change_id)).state == "saved":
         raise ConflictError("This change is saved already.")
     later = select(
         db, "SELECT detail FROM audit_log WHERE event = ? AND position > ?", [SAVED, change.position]
@@ -220,7 +165,7 @@ def _unsaved(workspace: Workspace, db: Connection, change_id: str) -> Change:
     return change
 
 
-def _write(step: Step, change: Change, told: Mapping[str, str]) -> None:
+def write_change(step: Step, change: Change, told: Mapping[str, str]) -> None:
     workspace = step.workspace
     detail = {"summary": change.title, "before": change.before, "after": change.after, **told}
     audit.record(step.db, [audit.Entry(SAVED, change.workflow, change.id, detail, step.actor)])
@@ -241,7 +186,7 @@ def _inside_reference(workspace: Workspace, name: str) -> Path:
     return workspace.reference.joinpath(*parts)
 
 
-def _place(change_id: str) -> str:
+def place_of(change_id: str) -> str:
     return f"~change {change_id}"
 
 
@@ -250,7 +195,7 @@ SAVE = Action(
     "Save the change",
     "The files in reference/ are replaced, and the results compared again.",
     settles=False,
-    cash=lambda db, case, _: _stored(db, case.figures["change_id"]).at_stake,
+    cash=lambda db, case, _: stored_change(db, case.figures["change_id"]).at_stake,
     effect=_carry_out,
     turned_down=close_request,
 )

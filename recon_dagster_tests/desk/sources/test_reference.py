@@ -3,6 +3,9 @@ import io
 import pytest
 import xlsxwriter
 
+from recon_dagster.desk.work.sources import get_change
+from recon_dagster.engine.sources.changes import try_change
+from recon_dagster.engine.sources.saving import save_change
 from recon_dagster_tests.desk.sources.forms import (
     BOOKS,
     chosen,
@@ -120,6 +123,22 @@ def test_a_cross_reference_that_closes_large_cases_needs_a_second_person_in_the_
     assert reference_files(dividends) == {}
     assert desk.post(address, headers=bo).json()["state"] == "saved"
     assert list(reference_files(dividends)) == ["dividends/accounts.csv"]
+
+
+def test_a_change_proposed_before_sign_in_is_not_confirmed_by_the_first_account_alone(dividends):
+    dividends.configure('[casebook]\nsecond_person = { above = 100, currency = "USD" }')
+    dividends.drop("dividends/books/books.csv", BOOKS)
+    dividends.drop("dividends/custody/custody.csv", BOOKS.replace(",A,", ",77-1,"))
+    dividends.settle()
+    files = {"dividends/accounts.csv": dividends.workspace.archive.put(b"account,portfolio\n77-1,A\n")}
+    workspace = dividends.workspace
+    change_id = try_change(workspace, workspace.workflows["dividends"], "Accounts", files, "A. Nonymous")
+    save_change(workspace, get_change(workspace, change_id), "Ours.", "A. Nonymous")
+
+    ada, bo, desk = bearer(dividends, "ada"), bearer(dividends, "bo"), Visitor(dividends)
+    assert desk.post(f"/api/changes/{change_id}", headers=ada).json()["state"] == "awaiting_confirmation"
+    assert reference_files(dividends) == {}
+    assert desk.post(f"/api/changes/{change_id}", headers=bo).json()["state"] == "saved"
 
 
 def test_an_answer_is_listed_with_its_source_and_forgotten_there(dividends):

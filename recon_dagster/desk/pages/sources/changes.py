@@ -6,8 +6,9 @@ from recon_dagster.core.errors import ReconError
 from recon_dagster.desk.serving.visit import Field, Submitting, Visit, Visiting, status_of
 from recon_dagster.desk.work.sources import get_change
 from recon_dagster.engine.plan import plan
-from recon_dagster.engine.sources.changes import Change, save_change
+from recon_dagster.engine.sources.changes import Change
 from recon_dagster.engine.sources.differences import differences
+from recon_dagster.engine.sources.saving import save_change
 from recon_dagster.workspace.inbox import list_inbox
 
 router = APIRouter(prefix="/changes/{change_id}")
