@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import compress
 
@@ -83,6 +83,19 @@ def blocks(
         yield block, their_blocks.pop(value)
 
 
+def _keys_under(board: Board, rule: Rule) -> Callable[[int], Iterable[str]]:
+    """What an item is filed under."""
+    clues = board.clues
+
+    def references(node: int) -> Iterable[str]:
+        found = clues(node).references
+        return found.whole | found.parts if found.parts else found.whole
+
+    if rule.reference:
+        return references
+    return (lambda node: clues(node).payee.names) if rule.names and not rule.payee else lambda _: ("",)
+
+
 class Index:
     """One side's items by reference or name, as the rule asks, and then by day and amount."""
 
@@ -92,6 +105,7 @@ class Index:
         self._seen: set[tuple[str, int, int]] = set()
         self.crowded: set[int] = set()
         """Items that were not compared with all their candidates, and so must not be matched."""
+        self._keys = _keys_under(board, rule)
         if by_amount:
             nodes = sorted(nodes, key=board.amounts.__getitem__)
         for node in sorted(nodes, key=board.days.__getitem__):
@@ -100,12 +114,6 @@ class Index:
 
     def _place(self, node: int) -> tuple[int, Decimal]:
         return self._board.days[node], self._board.amounts[node]
-
-    def _keys(self, node: int) -> Iterable[str]:
-        if self._rule.reference:
-            found = self._board.clues(node).references
-            return found.whole | found.parts if found.parts else found.whole
-        return self._board.clues(node).payee.names if self._rule.names and not self._rule.payee else ("",)
 
     def near(self, node: int) -> set[int]:
         board, (first, last) = self._board, self._rule.days

@@ -54,8 +54,14 @@ class Item(NamedTuple):
         """A value that a rule names, without regard to letter case or spacing."""
         if name == "day":
             return self.date.isoformat()
-        own = {"counterparty": self.counterparty, "text": self.text, "reference": " ".join(self.references)}
-        return " ".join(self.fields.get(name, own.get(name, "")).casefold().split())
+        if (value := self.fields.get(name)) is None:
+            own = {
+                "counterparty": self.counterparty,
+                "text": self.text,
+                "reference": " ".join(self.references),
+            }
+            value = own.get(name, "")
+        return " ".join(value.casefold().split())
 
 
 class Pairing(NamedTuple):
