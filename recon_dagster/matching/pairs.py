@@ -94,8 +94,8 @@ def _forced(board: Board, cluster: set[int], firsts: set[int], neighbours: Neigh
     if 2 * len(firsts) != len(cluster):
         return []
     if all(len(neighbours[node]) == len(firsts) for node in cluster):
-        kinds = {(node in firsts, board.items[node].date, board.clues(node).payee.names) for node in cluster}
-        return [tuple(cluster)] if len(kinds) == 2 and not board.is_forbidden(cluster) else []
+        are_twins = _are_twins(board, firsts) and _are_twins(board, cluster - firsts)
+        return [tuple(cluster)] if are_twins and not board.is_forbidden(cluster) else []
     left = {node: set(neighbours[node]) for node in cluster}
     ends = [node for node in cluster if len(left[node]) == 1]
     pairs: list[Sequence[int]] = []
@@ -108,3 +108,9 @@ def _forced(board: Board, cluster: set[int], firsts: set[int], neighbours: Neigh
                 if len(left[rival]) == 1:
                     ends.append(rival)
     return [] if left else pairs
+
+
+def _are_twins(board: Board, nodes: set[int]) -> bool:
+    """Müller and Muller read alike, but where one side writes both, they may be two payees."""
+    written = {board.items[node].field("counterparty") for node in nodes} - {""}
+    return len(written) < 2 and len({(board.items[n].date, board.clues(n).payee.names) for n in nodes}) == 1

@@ -193,6 +193,12 @@ def test_what_stands_beside_the_rows_is_known_to_be_harmless_or_asked_about(tmp_
         assert all(figure in result["questions"][0]["text"] for figure in ("2,850.00", "950.00"))
 
 
+def test_a_heading_for_another_account_is_asked_about_with_its_number(tmp_path):
+    custody = "Account: 88-2041\nKey;Currency;Net\nE1;USD;850\nAccount: 88-9999\nE2;EUR;100\n"
+    (question,) = checked(tmp_path, (HEADER + ROWS).replace("A1", "88-2041"), custody)["questions"]
+    assert "88-9999" in question["text"]
+
+
 def test_a_title_gives_the_account_where_no_column_does(tmp_path):
     books = [leg(), leg(account="A2", gross=500)]
     result = checked(tmp_path, books, "Statement for account no. A2\nKey;Currency;Net\nE1;USD;850\n")

@@ -68,6 +68,10 @@ def test_years_dates_and_amounts_are_not_references(narrative):
         ("O'Brien Plumbing Ltd", "OBRIENPLUMBINGLTD"),
         ("Northwind Trading Ltd", "NORTHWIND TRDG"),
         ("Northwind Trading Ltd", "NORTHWNID TRADING"),
+        ("Northwind Trading Ltd", "NORTHWIND TRAD"),
+        ("Northwind Beekeepers Ltd", "NORTHWIND BEEKEEPE"),
+        ("例子", "SEPA 例子"),
+        ("Bäuerle Bau GmbH", "BAEUERLE BAU"),
         ("Vendor 17", "PAYMENT VENDOR 17"),
         ("Jane Example", "FPI EXAMPLE J"),
     ],
@@ -93,6 +97,41 @@ def test_a_doubt_makes_a_suggestion(theirs, reason):
     outcome = match([item("a", ref="INV-1001", name="Northwind Trading")], [theirs])
     assert not outcome.matches
     assert reason in outcome.suggestions[0].reason
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Stadtwerke Essen", "Stadtwerke Esslingen"),
+        ("Mark Hall", "Mark Hartwell"),
+        ("Northwind Parts", "Northwind Partners"),
+        ("Anna Berg", "Anna Bergmann"),
+        ("Ann Marsh", "Anne Marsh"),
+        ("Martin Weber", "Martina Weber"),
+        ("Christian Example", "Christina Example"),
+        ("Maximiliane Schmid", "Maximiliane Schmidt"),
+        ("Acme Holdings I", "Acme Holdings II"),
+        ("Northwind Growth Fund VI", "Northwind Growth Fund VIII"),
+        ("Acme Holdings UK", "Acme Holdings US"),
+        ("Northwind Fund A", "Northwind Fund B"),
+        ("Northwind Trading Germany", "Northwind Trading France"),
+        ("例子", "示范"),
+        ("Bauer AG", "Baur AG"),
+    ],
+    ids=" or ".join,
+)
+def test_a_name_that_holds_another_is_not_taken_for_it(names):
+    for booked, printed in (names, names[::-1]):
+        for line in (item("x", name=printed.upper()), item("x", text=f"SEPA {printed.upper()}")):
+            outcome = match([item("a", name=booked)], [line])
+            assert not outcome.matches
+            assert "the names differ" in outcome.suggestions[0].reason
+
+
+def test_two_payees_that_read_alike_do_not_hide_a_double_payment():
+    lines = [item("x", text="MULLER"), item("y", text="MULLER")]
+    assert matched([item("a", name="Müller AG"), item("b", name="Muller AG")], lines) == set()
+    assert matched([item("a", name="Müller AG"), item("b", name="Müller AG")], lines)
 
 
 def test_numbered_payees_are_told_apart():

@@ -81,11 +81,12 @@ def unread_lines(
     # Without a column for them, a line that names another account may be the heading of that account's rows.
     own_accounts = (None, layout.columns.constants.get("account"))
     named = {} if "account" in layout.formulas else {line: account_in(line) for line in lines.values()}
+    foreign = {line for line, account in named.items() if account not in own_accounts}
+    # One answer covers a line whatever its figures, but not whatever its account.
     unread = {
-        number: re.sub(r"\d[\d.,:/-]*", "*", line)
+        number: line if line in foreign else re.sub(r"\d[\d.,:/-]*", "*", line)
         for number, line in lines.items()
-        if not layout.profile.ignores_line(line)
-        and (named.get(line) not in own_accounts or not _is_harmless(line, layout))
+        if not layout.profile.ignores_line(line) and (line in foreign or not _is_harmless(line, layout))
     }
     sheets = [
         name

@@ -11,12 +11,12 @@ from recon_dagster.matching.clues.habits import Habits
 from recon_dagster.matching.clues.names import (
     Directory,
     implied_name,
-    resemble,
     stated_name,
     telling,
     words_in,
 )
 from recon_dagster.matching.clues.references import NONE, STRONG, References
+from recon_dagster.matching.clues.spellings import resemble
 from recon_dagster.matching.models import Item
 
 OTHER_CURRENCY = "the currencies differ"

@@ -6,17 +6,23 @@ from collections.abc import Container, Iterable, Sequence, Set
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
-from rapidfuzz.distance import OSA, LCSseq
-
 from recon_dagster.core.text import folded
+from recon_dagster.matching.clues.spellings import (
+    consonants,
+    has_other_mark,
+    is_cut_within_word,
+    is_mark,
+    is_misspelt,
+    is_shortened,
+)
 
 _WORD = re.compile(r"[^\W_]+")
 _SPACES = bytes(code if chr(code).isalnum() else 32 for code in range(256))
 _LETTERS = str.maketrans({"ø": "o", "æ": "a", "œ": "o", "ł": "l", "đ": "d", "ı": "i", "’": "'"})
+_UMLAUT = re.compile(r"(?<![ae])uee?")  # the UE of Bauer or Neuer is none
 _MOST_NAMES_TO_TRY = 20
 _MOST_WORDS_KEPT = 100_000
 _LAST_LETTER = "\U0010ffff"
-_NO_VOWELS = str.maketrans("", "", "aeiou")
 # A number after one of these words says who is paid, not which payment it is.
 PARTIES = ("client", "customer", "payee", "supplier", "vendor")
 
@@ -24,8 +30,9 @@ PARTIES = ("client", "customer", "payee", "supplier", "vendor")
 def words_in(text: str) -> list[str]:
     plain = text.lower() if text.isascii() else folded(text).translate(_LETTERS)
     # Banks write ü as U or as UE, so both lose the E. Rüegg may be RUEEGG, which loses two.
-    plain = plain.replace("uee", "u").replace("ue", "u").replace("ae", "a").replace("oe", "o")
-    plain = plain.replace("aa", "a").replace("'", "")
+    plain = plain.replace("ae", "a").replace("oe", "o").replace("aa", "a").replace("'", "")
+    if "ue" in plain:
+        plain = _UMLAUT.sub("u", plain)
     # Three times as quick as the pattern, and nearly every narrative is ASCII.
     words = plain.encode().translate(_SPACES).decode().split() if plain.isascii() else _WORD.findall(plain)
     if _SPECIAL.isdisjoint(words):
@@ -89,7 +96,8 @@ def telling(words: Iterable[str], filler: Container[str]) -> list[str]:
     return [
         word
         for word in words
-        if word not in filler and len(word) > 2 and (word.isalpha() or word.startswith(PARTIES))
+        if word not in filler and (word.isalpha() or word.startswith(PARTIES))
+        if len(word) > 2 or not word.isascii()  # 例子 is a whole name
     ]
 
 
@@ -116,9 +124,11 @@ def implied_name(words: Sequence[str], filler: Container[str]) -> str:
             is_name = False
         elif len(word) == 1:  # an initial, or a letter of S.p.A.
             is_name = len(run) == 1 and len(following) > 1 and word.isalpha()
+            if run and not is_name and word.isalpha() and len(following) != 1:  # Fund B
+                return " ".join((*run, word))
         else:
             is_name = word not in filler and (word.isalpha() or word.startswith(PARTIES))
-        if is_name and (run or len(word) > 2):
+        if is_name and (run or telling((word,), filler)):
             run.append(word)
         elif run:
             break
@@ -128,42 +138,15 @@ def implied_name(words: Sequence[str], filler: Container[str]) -> str:
 def _abbreviates(words: Sequence[str], name: str, filler: Container[str]) -> bool:
     """`NORTHWIND TRDG` and `NORTHWNID TRADING` may be Northwind Trading. `NORTHWIND TOYS` is not."""
     first, *rest = name.split()
-    if not _is_misspelt(words[0], first):
+    if not is_misspelt(words[0], first):
         return False
     end = 1
     for short, full in zip(words[1:], rest, strict=False):
-        is_shortened = short[0] == full[0] and LCSseq.similarity(short, full) == len(short) and full.isalpha()
-        if not (is_shortened or _is_misspelt(short, full)):
+        if not (is_shortened(short, full) or is_misspelt(short, full)):
             break
         end += 1
     has_ended = end > len(rest) or (end > 1 and not telling(words[end : end + 1], filler))
     return has_ended and sum(map(len, words[:end])) >= 6
-
-
-def resemble(word: str, other: str) -> bool:
-    """One may be the other cut short, run into its neighbour or without its vowels."""
-    return word[:4] in other or other[:4] in word or _consonants(word) == _consonants(other)
-
-
-def _has_other_number(words: Sequence[str], name: str) -> bool:
-    """`UNIT 14` is not Unit 12 cut short."""
-    numbers = {word: number for word, number in pairwise(name.split()) if number.isdigit()}
-    return any(
-        number.isdigit() and len(number) <= len(numbers[word]) + 1 and not numbers[word].startswith(number)
-        for word, number in pairwise(words)
-        if word in numbers
-    )
-
-
-def _consonants(word: str) -> str:
-    return word[0] + word[1:].translate(_NO_VOWELS)
-
-
-def _is_misspelt(word: str, right: str) -> bool:
-    """Equal, without its vowels, or a long word with one slip. In a short word, a slip is another name."""
-    if word in (right, _consonants(right)):
-        return True
-    return len(right) >= 7 and right.isalpha() and OSA.distance(word, right, score_cutoff=1) <= 1
 
 
 class Directory:
@@ -177,12 +160,12 @@ class Directory:
         for name in sorted(filter(None, stated | implied)):
             words = name.split()
             self._spelt.setdefault("".join(words), []).append(name)
-            self._sounding.setdefault((_consonants(words[0])[:3], "".join(words[1:2])[:1]), []).append(name)
+            self._sounding.setdefault((consonants(words[0])[:3], "".join(words[1:2])[:1]), []).append(name)
             if len(words) == 2 and words[1].isalpha():
                 first, last = words
                 for spelling in ((last, first), (first[0], last), (last, first[0])):
                     self._turned.setdefault(spelling, []).append(name)
-        self._numbered = {name for name in stated if any(map(str.isdigit, name.split()[1:]))}
+        self._marked = {name for name in stated | implied if any(map(is_mark, name.split()[1:]))}
         self._sorted = [*sorted(self._spelt), _LAST_LETTER]
         self._span = lru_cache(_MOST_WORDS_KEPT)(self._span_of)
         self._starts = {name[:length] for name in self._spelt for length in (1, 2, 3, 4)}
@@ -212,9 +195,9 @@ class Directory:
             found += names
             resume = end
         found = found or self._mangled_in(words)
-        if self._numbered.isdisjoint(found):
+        if self._marked.isdisjoint(found):
             return found
-        return [name for name in found if not _has_other_number(words, name)]
+        return [name for name in found if not has_other_mark(words, name)]
 
     def _follows_name(self, words: Sequence[str], start: int) -> bool:
         return bool(start and telling(words[start - 1 : start], self._filler))
@@ -231,7 +214,7 @@ class Directory:
         for start, (word, following) in enumerate(pairwise((*words, ""))):
             if word[:1] in self._starts and word not in self._filler and word.isalpha():
                 for initial in {"", following[:1]}:
-                    names = self._sounding.get((_consonants(word)[:3], initial), ())
+                    names = self._sounding.get((consonants(word)[:3], initial), ())
                     if len(names) <= _MOST_NAMES_TO_TRY:
                         found += (name for name in names if _abbreviates(words[start:], name, self._filler))
         return found
@@ -270,7 +253,10 @@ class Directory:
             if key[len(begun) : len(begun) + 1].isdigit() and len(begun) < 14:
                 continue
             for name in self._spelt[key]:
-                is_between_words = len(begun) in accumulate(map(len, name.split()))
-                if (not goes_on or len(begun) >= 15) if is_between_words else len(begun) >= 7:
+                if len(begun) in accumulate(map(len, name.split())):
+                    is_cut = not goes_on
+                else:
+                    is_cut = len(begun) >= 7 and is_cut_within_word(name, len(begun))
+                if is_cut:
                     names.append(name)
         return names
