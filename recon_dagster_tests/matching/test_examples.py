@@ -116,6 +116,8 @@ def test_a_doubt_makes_a_suggestion(theirs, reason):
         ("Northwind Fund A", "Northwind Fund B"),
         ("Northwind Trading Germany", "Northwind Trading France"),
         ("例子", "示范"),
+        ("Town of Palencia", "Town of Valencia"),
+        ("株式会社例田商事", "株式会社例本商事"),
         ("Bauer AG", "Baur AG"),
     ],
     ids=" or ".join,
@@ -126,6 +128,29 @@ def test_a_name_that_holds_another_is_not_taken_for_it(names):
             outcome = match([item("a", name=booked)], [line])
             assert not outcome.matches
             assert "the names differ" in outcome.suggestions[0].reason
+
+
+@pytest.mark.parametrize(
+    "names",
+    [("Example Bank", "Example Pharmacy"), ("Example Life", "Example Re"), ("Tran Van An", "Tran Van Anh")],
+)
+def test_every_word_of_a_name_field_counts(names):
+    for booked, printed in (names, names[::-1]):
+        assert matched([item("a", name=booked)], [item("x", name=printed)]) == set()
+
+
+@pytest.mark.parametrize(
+    ("booked", "printed"),
+    [
+        ("A Example", "MRS B EXAMPLE"),
+        ("Elmstead Fund 1", "ELMSTEAD FUND 2"),
+        ("Department for Examples", "DEPARTMENT FOR TRANSPORT"),
+    ],
+)
+def test_the_start_of_a_narrative_is_not_taken_for_a_longer_name(booked, printed):
+    ours = [item("a", text=f"Payment to {booked}")]
+    assert matched(ours, [item("x", name=printed)]) == set()
+    assert matched(ours, [item("x", name=booked.upper())]) == {"a=x"}
 
 
 def test_two_payees_that_read_alike_do_not_hide_a_double_payment():

@@ -108,7 +108,7 @@ class Reader:
     def _named(self, counterparty: str, side: int) -> tuple[Payee, bool]:
         found = (_NOBODY, False)
         if name := self._stated.get(counterparty):
-            mentioned = self._directories[1 - side].named_in(words_in(counterparty))
+            mentioned = self._directories[1 - side].named_by(counterparty, name)
             found = (Payee(frozenset((name, *mentioned)), tuple(name.split()), True), bool(mentioned))
         self._payees[side][counterparty] = found
         return found

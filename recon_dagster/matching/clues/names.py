@@ -14,6 +14,7 @@ from recon_dagster.matching.clues.spellings import (
     is_mark,
     is_misspelt,
     is_shortened,
+    part_ways,
 )
 
 _WORD = re.compile(r"[^\W_]+")
@@ -174,6 +175,16 @@ class Directory:
     def _span_of(self, word: str) -> tuple[int, int]:
         """Where the names lie that begin with it."""
         return bisect_left(self._sorted, word), bisect_left(self._sorted, word + _LAST_LETTER)
+
+    def named_by(self, field: str, name: str) -> list[str]:
+        """For a name field, which reads as `name`. Every word of it counts, even one such as Bank."""
+        return [
+            found
+            for found in self.named_in(words_in(field))
+            if not part_ways(name, found)
+            # A name that was only guessed may be a piece of one. Its narrative shows whether it is this one.
+            and (found in self._stated or found == name or f" {found} " not in f" {name} ")
+        ]
 
     def named_in(self, words: Sequence[str]) -> list[str]:
         found: list[str] = []

@@ -10,7 +10,14 @@ from rapidfuzz.distance import OSA, LCSseq
 _NARROWEST_FIELD = 16
 _NO_VOWELS = str.maketrans("", "", "aeiou")
 _NUMERAL = re.compile(r"\d+|x{0,3}(?:ix|iv|v?i{0,3})")
-_SHORT_FORMS = {"assocs": "associates", "bros": "brothers", "dept": "department", "govt": "government"}
+_SHORT_FORMS = {
+    "assocs": "associates",
+    "bros": "brothers",
+    "dept": "department",
+    "finl": "financial",
+    "govt": "government",
+    "natl": "national",
+}
 # People shorten these anywhere. The start of any other word may be a name itself, as Berg is of Bergmann.
 _TRADES = """
     accountants administration advertising advisors agency architects associates association assurances
@@ -40,13 +47,17 @@ def resemble(word: str, other: str) -> bool:
 
 
 def is_misspelt(word: str, right: str) -> bool:
-    """Equal, without its vowels, or a long word with one slip. Another ending is another name: Martina."""
+    """Equal, without its vowels, or a long word with one slip inside it. Martina is not Martin."""
     if word == right:
         return True
     if word == consonants(right):
         return word != right[:-1]
-    is_long = len(right) >= 7 and right.isalpha()
-    return is_long and word[-1] == right[-1] and OSA.distance(word, right, score_cutoff=1) <= 1
+    is_long = len(right) >= 7 and right.isalpha() and right.isascii()
+    return (
+        is_long
+        and (word[0], word[-1]) == (right[0], right[-1])
+        and OSA.distance(word, right, score_cutoff=1) <= 1
+    )
 
 
 def is_shortened(short: str, full: str) -> bool:
@@ -69,6 +80,18 @@ def is_cut_within_word(name: str, letters: int) -> bool:
     # Schmid is not Schmidt, nor Fund II Fund III, however long the words before them.
     is_other_name = word.isalpha() and (_NUMERAL.fullmatch(word) or length == len(name) - 1)
     return word in _TRADE_WORDS or (length >= _NARROWEST_FIELD and not is_other_name)
+
+
+def part_ways(one: str, other: str) -> bool:
+    """Whether two whole names start alike and go on differently, as Lloyds Bank and Lloyds Pharmacy do."""
+    shorter, longer = sorted((one, other), key=len)
+    pairs = list(zip(shorter.split(), longer.split(), strict=False))
+    letters, all_letters = shorter.replace(" ", ""), longer.replace(" ", "")
+    if pairs[0][0] != pairs[0][1] or letters == all_letters:
+        return False
+    if all_letters.startswith(letters) and is_cut_within_word(longer, len(letters)):
+        return False
+    return not all(is_misspelt(a, b) or is_shortened(a, b) or is_shortened(b, a) for a, b in pairs)
 
 
 def is_mark(word: str) -> bool:
