@@ -153,6 +153,11 @@ def test_the_start_of_a_narrative_is_not_taken_for_a_longer_name(booked, printed
     assert matched(ours, [item("x", name=booked.upper())]) == {"a=x"}
 
 
+def test_a_name_field_may_go_on_after_a_cut():
+    theirs = [item("x", name="NORTHWIND BEEKEEPE RENT MARCH")]
+    assert matched([item("a", name="Northwind Beekeepers Guild")], theirs) == {"a=x"}
+
+
 def test_two_payees_that_read_alike_do_not_hide_a_double_payment():
     lines = [item("x", text="MULLER"), item("y", text="MULLER")]
     assert matched([item("a", name="Müller AG"), item("b", name="Muller AG")], lines) == set()

@@ -84,14 +84,18 @@ def is_cut_within_word(name: str, letters: int) -> bool:
 
 def part_ways(one: str, other: str) -> bool:
     """Whether two whole names start alike and go on differently, as Lloyds Bank and Lloyds Pharmacy do."""
-    shorter, longer = sorted((one, other), key=len)
-    pairs = list(zip(shorter.split(), longer.split(), strict=False))
-    letters, all_letters = shorter.replace(" ", ""), longer.replace(" ", "")
-    if pairs[0][0] != pairs[0][1] or letters == all_letters:
+    pairs = list(zip(one.split(), other.split(), strict=False))
+    if pairs[0][0] != pairs[0][1] or one.replace(" ", "") == other.replace(" ", ""):
         return False
-    if all_letters.startswith(letters) and is_cut_within_word(longer, len(letters)):
-        return False
-    return not all(is_misspelt(a, b) or is_shortened(a, b) or is_shortened(b, a) for a, b in pairs)
+    before = 0
+    for a, b in pairs:
+        for short, full, name in ((a, b, other), (b, a, one)):
+            if short != full and full.startswith(short) and is_cut_within_word(name, before + len(short)):
+                return False  # what follows a cut is no part of the name
+        if not (is_misspelt(a, b) or is_shortened(a, b) or is_shortened(b, a)):
+            return True
+        before += len(a)
+    return False
 
 
 def is_mark(word: str) -> bool:
