@@ -1,15 +1,26 @@
 """Times whole processes, and states each figure beside its target."""
 
+import json
 import os
 import subprocess
 import sys
-import time
 import venv
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 RECON = (sys.executable, "-m", "recon_dagster.cli")
+# Linux starts a process's peak memory at its parent's, so a small one stands between.
+_TIMER = """
+import json, resource, subprocess, sys, time
+started = time.perf_counter()
+code = subprocess.call(sys.argv[2:])
+seconds, usage = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
+with open(sys.argv[1], "w") as figures:
+    json.dump([seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024], figures)
+sys.exit(code)
+"""
 
 
 @dataclass(frozen=True)
@@ -34,17 +45,12 @@ class Run:
 
 def run(command: Sequence[object], output: Path, environment: Mapping[str, str] | None = None) -> Run:
     """One process from start to exit, with what it prints in `output`. Exit 1 means findings, not failure."""
-    with output.open("wb") as stream:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=stream, env={**os.environ, **(environment or {})}
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 1):
-        raise RuntimeError(f"{command} ended with {process.returncode}")
-    return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    with output.open("wb") as stream, NamedTemporaryFile() as figures:
+        timed = [sys.executable, "-c", _TIMER, figures.name, *map(str, command)]
+        code = subprocess.call(timed, stdout=stream, env={**os.environ, **(environment or {})})
+        if code not in (0, 1):
+            raise RuntimeError(f"{command} ended with {code}")
+        return Run(*json.load(figures))
 
 
 def median_run(
