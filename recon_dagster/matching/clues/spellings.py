@@ -21,18 +21,19 @@ _SHORT_FORMS = {
 # People shorten these anywhere. The start of any other word may be a name itself, as Berg is of Bergmann.
 _TRADES = """
     accountants administration advertising advisors agency architects associates association assurances
-    automotive beratung brothers builders building business capital catering chemicals cleaning commercial
-    communications compagnie construction consultancy consultants consulting contractors department
-    development dienstleistungen distribution distributors education electric electrical electronics energy
-    engineering engineers enterprises entertainment environmental equipment european facilities finance
-    financial foods foundation freight furniture general gesellschaft government group handel healthcare
-    holdings hospital immobilien imports industrial industrie industries institute insurance international
-    investments laboratories logistics logistik maintenance management manufacturing marketing mechanical
-    medical national networks packaging partners partnership pharmaceuticals plumbing print printing
-    productions products professional properties property publishing recruitment resources restaurant
-    security service services servicios servizi societe software solicitors solutions supplies supply
-    systems technical technik technologies technology telecommunications traders trading transport
-    transportation university versicherung vertrieb verwaltung wholesale
+    automotive bakery beratung brewery brothers builders building business capital carpentry catering
+    chemicals cleaning commercial communications compagnie construction consultancy consultants consulting
+    contractors decorating department development dienstleistungen distribution distributors education
+    electric electrical electronics energy engineering engineers enterprises entertainment environmental
+    equipment european facilities finance financial foods foundation freight furniture general gesellschaft
+    government group handel haulage healthcare heating holdings hospital immobilien imports industrial
+    industrie industries institute insurance international investments joinery laboratories landscaping
+    logistics logistik machinery maintenance management manufacturing marketing mechanical medical national
+    networks packaging partners partnership pharmaceuticals pharmacy plumbing print printing productions
+    products professional properties property publishing recruitment resources restaurant roofing
+    scaffolding security service services servicios servizi societe software solicitors solutions stationery
+    supplies supply surveyors systems technical technik technologies technology telecommunications traders
+    trading transport transportation university versicherung vertrieb verwaltung veterinary wholesale
 """
 _TRADE_WORDS = frozenset(_TRADES.split())
 
