@@ -118,6 +118,8 @@ def test_a_doubt_makes_a_suggestion(theirs, reason):
         ("例子", "示范"),
         ("Town of Palencia", "Town of Valencia"),
         ("株式会社例田商事", "株式会社例本商事"),
+        ("Анна Кова", "Анна Козлова"),
+        ("Mark Lynn", "Mark Lyndon"),
         ("Bauer AG", "Baur AG"),
     ],
     ids=" or ".join,

@@ -9,6 +9,7 @@ from rapidfuzz.distance import OSA, LCSseq
 # The narrowest name field that banks cut to is ACH's. A shorter name was not cut for lack of room.
 _NARROWEST_FIELD = 16
 _NO_VOWELS = str.maketrans("", "", "aeiou")
+_CONTRACTION = re.compile(r"[a-z][b-df-hj-np-tv-xz]*y?")  # INTL or PPTY. Of other scripts, nothing is known.
 _NUMERAL = re.compile(r"\d+|x{0,3}(?:ix|iv|v?i{0,3})")
 _SHORT_FORMS = {
     "assocs": "associates",
@@ -67,8 +68,8 @@ def is_shortened(short: str, full: str) -> bool:
         return False
     if full.startswith(short):
         return len(short) == 1 or full in _TRADE_WORDS
-    is_contracted = short == consonants(short) and LCSseq.similarity(short, full) == len(short)
-    return is_contracted or _SHORT_FORMS.get(short) == full
+    is_contracted = _CONTRACTION.fullmatch(short) and LCSseq.similarity(short, full) == len(short)
+    return bool(is_contracted) or _SHORT_FORMS.get(short) == full
 
 
 def is_cut_within_word(name: str, letters: int) -> bool:
