@@ -57,7 +57,6 @@ class Board:
         self.doubts: dict[frozenset[int], tuple[int, str]] = {}
 
     def _enter_side(self, items: Sequence[Item], whose: str) -> Roster:
-        """In one pass, since a million items lie far apart in memory and each visit is slow."""
         ids, roster = set(), Roster()
         # Most rules walk the items by amount, and are quicker if they lie in that order.
         for item in sorted(items, key=_size):

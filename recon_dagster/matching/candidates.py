@@ -15,7 +15,7 @@ from recon_dagster.matching.rules import Rule
 
 # An item with more candidates than this under one key is left to a more exacting rule, or to a person.
 CROWD = 40
-_FEW_PAIRS = 300  # up to here, trying each pair's days is quicker than an index
+_FEW_PAIRS = 300  # up to here, each pair's days are tried without an index
 
 
 def eligible(board: Board, rule: Rule, side: int) -> list[int]:

@@ -27,11 +27,11 @@ from recon_dagster.warehouse.tables import Connection, Schema, literal
 from recon_dagster.warehouse.torn_blocks import mend_torn_blocks
 
 _UNAVAILABLE = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
-# A checkpoint would renumber the rows after deleted ones, and readers know a file's lines by those numbers.
-_WITHOUT_CHECKPOINTS: dict[str, Any] = {
+_SCRATCH_FILE: dict[str, Any] = {
+    # A checkpoint would renumber rows after deleted ones, and readers know a file's lines by those numbers.
     "checkpoint_threshold": "1000TB",
-    "fsync_mode": "NONE",
-    "write_buffer_row_group_count": 1,
+    "fsync_mode": "NONE",  # nothing reads it after a crash
+    "write_buffer_row_group_count": 1,  # rows leave memory as soon as they can
 }
 
 
@@ -71,7 +71,7 @@ def connect(settings: WarehouseSettings, spill_to: Path, *, compressed: bool = F
         "temp_directory": str(spill_to),
     }
     if compressed:
-        db = duckdb.connect(spill_to / "scratch.duckdb", config=config | _WITHOUT_CHECKPOINTS)
+        db = duckdb.connect(spill_to / "scratch.duckdb", config=config | _SCRATCH_FILE)
         db.execute("PRAGMA disable_checkpoint_on_shutdown")
     else:
         db = duckdb.connect(config=config)
