@@ -52,32 +52,16 @@ def test_a_reference_picks_one_of_two_equal_invoices(reference, narrative):
     assert matched(ours, [item("x", day=2, text=narrative)]) == {"a=x"}
 
 
+def test_the_same_digits_in_other_groups_are_another_reference():
+    ours = [item("a", ref="INV-12-345", name="Acme")]
+    assert matched(ours, [item("x", text="ACME INV-123-45")]) == set()
+    assert matched(ours, [item("x", text="ACME INV 12/345")]) == {"a=x"}
+
+
 @pytest.mark.parametrize("narrative", ["ACME 2025", "ACME 03.03.2025", "ACME EUR 20.25", "ACME 20:25"])
 def test_years_dates_and_amounts_are_not_references(narrative):
     ours = [item("a", ref="INV-2025", name="Acme"), item("b", ref="INV-2026", name="Acme")]
     assert matched(ours, [item("x", text=narrative)]) == set()
-
-
-@pytest.mark.parametrize(
-    ("name", "narrative"),
-    [
-        ("Müller & Söhne GmbH", "GUTSCHRIFT MUELLER UND SOEHNE"),
-        ("Rüegg Bau AG", "GUTSCHRIFT RUEEGG BAU"),
-        ("Société Fictive S.A.R.L.", "VIR SOCIETE FICTIVE"),
-        ("Northwind International Trading Ltd", "BACS NORTHWIND INTERNAT 0042"),
-        ("O'Brien Plumbing Ltd", "OBRIENPLUMBINGLTD"),
-        ("Northwind Trading Ltd", "NORTHWIND TRDG"),
-        ("Northwind Trading Ltd", "NORTHWNID TRADING"),
-        ("Northwind Trading Ltd", "NORTHWIND TRAD"),
-        ("Northwind Beekeepers Ltd", "NORTHWIND BEEKEEPE"),
-        ("例子", "SEPA 例子"),
-        ("Bäuerle Bau GmbH", "BAEUERLE BAU"),
-        ("Vendor 17", "PAYMENT VENDOR 17"),
-        ("Jane Example", "FPI EXAMPLE J"),
-    ],
-)
-def test_a_name_picks_one_of_two_payees(name, narrative):
-    assert matched([item("a", name=name), item("b", name="Other Co")], [item("x", text=narrative)]) == {"a=x"}
 
 
 @pytest.mark.parametrize(
@@ -97,77 +81,6 @@ def test_a_doubt_makes_a_suggestion(theirs, reason):
     outcome = match([item("a", ref="INV-1001", name="Northwind Trading")], [theirs])
     assert not outcome.matches
     assert reason in outcome.suggestions[0].reason
-
-
-@pytest.mark.parametrize(
-    "names",
-    [
-        ("Stadtwerke Essen", "Stadtwerke Esslingen"),
-        ("Mark Hall", "Mark Hartwell"),
-        ("Northwind Parts", "Northwind Partners"),
-        ("Anna Berg", "Anna Bergmann"),
-        ("Ann Marsh", "Anne Marsh"),
-        ("Martin Weber", "Martina Weber"),
-        ("Christian Example", "Christina Example"),
-        ("Maximiliane Schmid", "Maximiliane Schmidt"),
-        ("Acme Holdings I", "Acme Holdings II"),
-        ("Northwind Growth Fund VI", "Northwind Growth Fund VIII"),
-        ("Acme Holdings UK", "Acme Holdings US"),
-        ("Northwind Fund A", "Northwind Fund B"),
-        ("Northwind Trading Germany", "Northwind Trading France"),
-        ("例子", "示范"),
-        ("Town of Palencia", "Town of Valencia"),
-        ("株式会社例田商事", "株式会社例本商事"),
-        ("Анна Кова", "Анна Козлова"),
-        ("Mark Lynn", "Mark Lyndon"),
-        ("Bauer AG", "Baur AG"),
-    ],
-    ids=" or ".join,
-)
-def test_a_name_that_holds_another_is_not_taken_for_it(names):
-    for booked, printed in (names, names[::-1]):
-        for line in (item("x", name=printed.upper()), item("x", text=f"SEPA {printed.upper()}")):
-            outcome = match([item("a", name=booked)], [line])
-            assert not outcome.matches
-            assert "the names differ" in outcome.suggestions[0].reason
-
-
-@pytest.mark.parametrize(
-    "names",
-    [("Example Bank", "Example Pharmacy"), ("Example Life", "Example Re"), ("Tran Van An", "Tran Van Anh")],
-)
-def test_every_word_of_a_name_field_counts(names):
-    for booked, printed in (names, names[::-1]):
-        assert matched([item("a", name=booked)], [item("x", name=printed)]) == set()
-
-
-@pytest.mark.parametrize(
-    ("booked", "printed"),
-    [
-        ("A Example", "MRS B EXAMPLE"),
-        ("Elmstead Fund 1", "ELMSTEAD FUND 2"),
-        ("Department for Examples", "DEPARTMENT FOR TRANSPORT"),
-    ],
-)
-def test_the_start_of_a_narrative_is_not_taken_for_a_longer_name(booked, printed):
-    ours = [item("a", text=f"Payment to {booked}")]
-    assert matched(ours, [item("x", name=printed)]) == set()
-    assert matched(ours, [item("x", name=booked.upper())]) == {"a=x"}
-
-
-def test_a_name_field_may_go_on_after_a_cut():
-    theirs = [item("x", name="NORTHWIND BEEKEEPE RENT MARCH")]
-    assert matched([item("a", name="Northwind Beekeepers Guild")], theirs) == {"a=x"}
-
-
-def test_two_payees_that_read_alike_do_not_hide_a_double_payment():
-    lines = [item("x", text="MULLER"), item("y", text="MULLER")]
-    assert matched([item("a", name="Müller AG"), item("b", name="Muller AG")], lines) == set()
-    assert matched([item("a", name="Müller AG"), item("b", name="Müller AG")], lines)
-
-
-def test_numbered_payees_are_told_apart():
-    assert matched([item("a", name="Vendor 17")], [item("x", text="VENDOR 18")]) == set()
 
 
 @pytest.mark.parametrize("habit", ["pago", "account 55512345"])

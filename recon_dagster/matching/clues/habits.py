@@ -6,7 +6,7 @@ from dataclasses import replace
 from heapq import nsmallest
 
 from recon_dagster.matching.clues import references
-from recon_dagster.matching.clues.names import FILLER, REVERSING, telling, words_in
+from recon_dagster.matching.clues.names import FILLER, REVERSING, SHORT_CODES, short_names, telling, words_in
 from recon_dagster.matching.clues.references import LABELS, References, Shape, references_in
 from recon_dagster.matching.models import Item
 
@@ -41,6 +41,12 @@ class Habits:
         self.asides = {word for one, other in named for word in one ^ other} - in_names
         """Words that stand beside a payee whom both sides name, and so are likely to name nobody."""
         self.asides -= {word for one, other in named for word in one & other}
+        self.memos = (
+            {word for one, other in named for word in one & other} - in_names if any(names) else set()
+        )
+        """Words that both partners give and no name field holds, such as what a payment was for."""
+        self.short_codes = SHORT_CODES | _short_codes(likely, words)
+        """Words of two letters that name nobody."""
         both_speak = [
             pair for pair, is_tied in zip(words, has_reference, strict=True) if is_tied and all(pair)
         ]
@@ -102,6 +108,15 @@ def _filler(pairs: Sequence[Sequence[set[str]]], *, on_both_sides: bool) -> set[
         and bool(both[word]) >= on_both_sides
         and both[word] * len(pairs) <= 1.5 * ours[word] * theirs[word]
     }
+
+
+def _short_codes(likely: Sequence[tuple[Item, Item]], words: Sequence[Sequence[set[str]]]) -> set[str]:
+    payees = defaultdict(set)
+    for pair, (one, other) in zip(likely, words, strict=True):
+        if one or other:
+            for code in short_names(" ".join(item.text for item in pair), SHORT_CODES):
+                payees[code].add(min(one & other or one or other))
+    return {code for code, beside in payees.items() if len(beside) >= _ENOUGH}
 
 
 def _constants(likely: Sequence[tuple[Item, Item]]) -> frozenset[str]:

@@ -161,6 +161,11 @@ def are_namesakes(one: References, other: References, numbers: set[str]) -> bool
             break
     else:
         return True
+    if one.parts and other.parts:  # `12-345` and `123-45`
+        for number in numbers.intersection(one.whole, other.whole):
+            ours, theirs = ({part for part in side.parts if part in number} for side in (one, other))
+            if ours and theirs and ours.isdisjoint(theirs) and number not in ours | theirs:
+                return True
     if all(map(str.isdigit, one.whole)) or all(map(str.isdigit, other.whole)):
         return False
     first, second = (

@@ -1,0 +1,137 @@
+"""Finds where a text may hold one of a side's names: run together, cut short, turned round or abbreviated."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Container, Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from recon_dagster.matching.clues.names import CUT_LEGAL_FORMS, LEGAL_FORMS, telling
+from recon_dagster.matching.clues.spellings import consonants, is_misspelt, is_shortened
+
+_MOST_NAMES_TO_TRY = 20
+_LAST_LETTER = "\U0010ffff"
+
+
+class Mention(NamedTuple):
+    name: str
+    start: int
+    end: int
+    """The words of the text from `start` up to here spell the name, or its beginning."""
+    rest: str = ""
+    """What they leave unwritten: `ing` or ` trading` of `northwind trading`."""
+    is_turned: bool = False
+
+
+Judge = Callable[[Mention, Sequence[str], str], bool]  # of a mention, the text's words and the text
+
+
+class Directory:
+    """The names of one side, sorted without their spaces, so that a text is searched for all at once."""
+
+    def __init__(self, names: Iterable[str], filler: Container[str]) -> None:
+        self._filler = filler
+        self._spelt: dict[str, list[str]] = {}
+        self._turned: dict[tuple[str, ...], list[str]] = {}
+        self._sounding: dict[tuple[str, str], list[str]] = {}
+        for name in sorted(filter(None, names)):
+            words = name.split()
+            self._spelt.setdefault("".join(words), []).append(name)
+            self._sounding.setdefault((consonants(words[0])[:3], "".join(words[1:2])[:1]), []).append(name)
+            if len(words) == 2 and words[1].isalpha():
+                first, last = words
+                for spelling in ((last, first), (first[0], last), (last, first[0])):
+                    self._turned.setdefault(spelling, []).append(name)
+        self._sorted = [*sorted(self._spelt), _LAST_LETTER]
+        self._starts = {name[:length] for name in self._spelt for length in (1, 2, 3, 4)}
+        self._starts.update(first[:4] for first, _ in self._turned)
+
+    def mentions(self, words: Sequence[str], text: str, accepts: Judge) -> list[Mention]:
+        found: list[Mention] = []
+        resume = 0
+        for start, word in enumerate(words):
+            if start < resume or word[:4] not in self._starts:
+                continue
+            whole, begun = self._spelt_from(words, start)
+            if begun and (cut := [mention for mention in begun if accepts(mention, words, text)]):
+                found += cut
+                resume = cut[0].end
+            else:
+                for mention in whole:
+                    resume = mention.end
+                    if accepts(mention, words, text):
+                        found.append(mention)
+            if resume < start + 2 and (names := self._turned_at(words, start)):
+                turned = (Mention(name, start, start + 2, is_turned=True) for name in names)
+                found += (mention for mention in turned if accepts(mention, words, text))
+                resume = start + 2
+        return found or [mention for mention in self._abbreviated_in(words) if accepts(mention, words, text)]
+
+    def _spelt_from(self, words: Sequence[str], start: int) -> tuple[list[Mention], list[Mention]]:
+        """The longest name that the words spell letter for letter, and the names that they go on to begin."""
+        keys, begun, position, end = self._sorted, "", 0, start
+        whole: list[Mention] = []
+        for word in words[start:]:
+            longer = begun + word
+            index = bisect_left(keys, longer, position)
+            if not keys[index].startswith(longer):
+                if not begun and (names := self._run_into_form(word, keys[index - 1])):
+                    return [Mention(name, start, start + 1) for name in names], []
+                break
+            begun, position, end = longer, index, end + 1
+            if keys[index] == longer:
+                whole = [Mention(name, start, end) for name in self._spelt[longer]]
+        if len(begun) < 4 or keys[position] == begun or not telling(words[start:end], self._filler):
+            return whole, []
+        last = min(position + _MOST_NAMES_TO_TRY + 1, len(keys))
+        last = bisect_left(keys, begun + _LAST_LETTER, position, last)
+        return whole, [
+            Mention(name, start, end, _after_letters(name, len(begun)))
+            for key in (keys[position:last] if last - position <= _MOST_NAMES_TO_TRY else ())
+            for name in self._spelt[key]
+        ]
+
+    def _run_into_form(self, word: str, key: str) -> list[str]:
+        """`ACMELTD` and `ACMEFOODSG` end in a legal form. `TESCO` and `MAXIMILIANE` do not."""
+        form = word[len(key) :]
+        if not (word.startswith(key) and form in CUT_LEGAL_FORMS):
+            return []
+        return [name for name in self._spelt[key] if " " in name or (len(form) > 2 and form in LEGAL_FORMS)]
+
+    def _turned_at(self, words: Sequence[str], start: int) -> list[str]:
+        """SMITH JOHN, J SMITH or SMITH J, unless SMITH begins a longer name."""
+        names = self._turned.get(tuple(words[start : start + 2]), [])
+        if names and len(words[start]) == 1:
+            whole, begun = self._spelt_from(words, start + 1)
+            return [] if any(mention.end > start + 2 for mention in (*whole, *begun)) else names
+        return names
+
+    def _abbreviated_in(self, words: Sequence[str]) -> Iterable[Mention]:
+        """`NORTHWIND TRDG` and `NORTHWNID TRADING` may be Northwind Trading."""
+        for start, (word, following) in enumerate(pairwise((*words, ""))):
+            if word[:1] in self._starts and word not in self._filler and word.isalpha():
+                for initial in {"", following[:1]}:
+                    names = self._sounding.get((consonants(word)[:3], initial), ())
+                    if len(names) <= _MOST_NAMES_TO_TRY:
+                        yield from filter(None, (_abbreviation(words, start, name) for name in names))
+
+
+def _after_letters(name: str, letters: int) -> str:
+    place = letters
+    while (spaces := name.count(" ", 0, place)) > place - letters:
+        place = letters + spaces
+    return name[place:]
+
+
+def _abbreviation(words: Sequence[str], start: int, name: str) -> Mention | None:
+    first, *rest = name.split()
+    if not is_misspelt(words[start], first):
+        return None
+    end = start + 1
+    for short in words[end:]:
+        if not (rest and (is_shortened(short, rest[0]) or is_misspelt(short, rest[0]))):
+            break
+        del rest[0]
+        end += 1
+    if (rest and end == start + 1) or sum(map(len, words[start:end])) < 6:
+        return None
+    return Mention(name, start, end, "".join(f" {word}" for word in rest))
