@@ -1,7 +1,7 @@
 """Finds where a text may hold one of a side's names: run together, cut short, turned round or abbreviated."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ Judge = Callable[[Mention, Sequence[str], str], bool]  # of a mention, the text'
 class Directory:
     """The names of one side, sorted without their spaces, so that a text is searched for all at once."""
 
-    def __init__(self, names: Iterable[str], filler: Container[str]) -> None:
+    def __init__(self, names: Collection[str], filler: Container[str]) -> None:
         self._filler = filler
         self._spelt: dict[str, list[str]] = {}
         self._turned: dict[tuple[str, ...], list[str]] = {}
@@ -42,8 +42,13 @@ class Directory:
                 for spelling in ((last, first), (first[0], last), (last, first[0])):
                     self._turned.setdefault(spelling, []).append(name)
         self._sorted = [*sorted(self._spelt), _LAST_LETTER]
+        self._spans = {word: self._span_of(word) for word in {name.partition(" ")[0] for name in names}}
         self._starts = {name[:length] for name in self._spelt for length in (1, 2, 3, 4)}
         self._starts.update(first[:4] for first, _ in self._turned)
+
+    def _span_of(self, word: str) -> tuple[int, int]:
+        """Where the names lie that begin with it."""
+        return bisect_left(self._sorted, word), bisect_left(self._sorted, word + _LAST_LETTER)
 
     def mentions(self, words: Sequence[str], text: str, accepts: Judge) -> list[Mention]:
         found: list[Mention] = []
@@ -68,23 +73,24 @@ class Directory:
 
     def _spelt_from(self, words: Sequence[str], start: int) -> tuple[list[Mention], list[Mention]]:
         """The longest name that the words spell letter for letter, and the names that they go on to begin."""
-        keys, begun, position, end = self._sorted, "", 0, start
-        whole: list[Mention] = []
-        for word in words[start:]:
+        keys, begun, end = self._sorted, words[start], start + 1
+        position, last = self._spans.get(begun) or self._span_of(begun)
+        if position == last:
+            return [Mention(name, start, end) for name in self._run_into_form(begun, keys[last - 1])], []
+        whole, whole_end = (begun, end) if keys[position] == begun else ("", start)
+        for word in words[end:]:
             longer = begun + word
-            index = bisect_left(keys, longer, position)
-            if not keys[index].startswith(longer):
-                if not begun and (names := self._run_into_form(word, keys[index - 1])):
-                    return [Mention(name, start, start + 1) for name in names], []
+            index = bisect_left(keys, longer, position, last)
+            if index == last or not keys[index].startswith(longer):
                 break
             begun, position, end = longer, index, end + 1
             if keys[index] == longer:
-                whole = [Mention(name, start, end) for name in self._spelt[longer]]
-        if len(begun) < 4 or keys[position] == begun or not telling(words[start:end], self._filler):
-            return whole, []
-        last = min(position + _MOST_NAMES_TO_TRY + 1, len(keys))
+                whole, whole_end = longer, end
+        found = [Mention(name, start, whole_end) for name in self._spelt[whole]] if whole else []
+        if whole == begun or len(begun) < 4 or not telling(words[start:end], self._filler):
+            return found, []
         last = bisect_left(keys, begun + _LAST_LETTER, position, last)
-        return whole, [
+        return found, [
             Mention(name, start, end, _after_letters(name, len(begun)))
             for key in (keys[position:last] if last - position <= _MOST_NAMES_TO_TRY else ())
             for name in self._spelt[key]

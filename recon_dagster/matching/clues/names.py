@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable, Sequence
+from functools import cache
 from itertools import accumulate, pairwise, takewhile
 
 from recon_dagster.core.text import folded
@@ -151,6 +152,7 @@ def leading_form(words: Sequence[str]) -> str:
     return letters if letters in LEGAL_FORMS else ""
 
 
+@cache
 def forms_differ(one: str, other: str) -> bool:
     """Acme Ltd and Acme GmbH are two companies. `SA` may be SARL cut short, and Ltd part of Pty Ltd."""
     first, second = ({_SAME_FORMS.get(word, word) for word in form.split()} - {""} for form in (one, other))
