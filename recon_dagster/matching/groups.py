@@ -13,7 +13,7 @@ from recon_dagster.matching.clues.names import REVERSING, words_in
 from recon_dagster.matching.clues.references import STRONG
 from recon_dagster.matching.models import Item
 from recon_dagster.matching.objections import against_total
-from recon_dagster.matching.pairs import decided, paired
+from recon_dagster.matching.pairs import decided, grade_of, paired
 from recon_dagster.matching.rules import Rule
 from recon_dagster.matching.sums import step_of
 
@@ -98,19 +98,36 @@ def by_details(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
                     entry_of[board.add(detail.within(item), side, (node,))] = node
         if not entry_of:
             continue
+        others = _fitting(board, rule, side, list(entry_of))
         # Plain entries stand beside the details, since one of them may be an item's true partner.
-        both = [board.open(OURS), board.open(THEIRS)]
-        amounts = {board.amount_keys[node] for node in entry_of}
-        both = [[node for node in nodes if board.amount_keys[node] in amounts] for nodes in both]
-        both[side] += entry_of
+        own = [*_with_amounts_of(board, side, others), *entry_of]
         partners: dict[int, list[int]] = defaultdict(list)
-        for nodes in paired(board, rule, both[OURS], both[THEIRS]):
+        for nodes in paired(board, rule, *_in_order(side, own, others)):
             entries = {entry_of.get(node) for node in nodes if board.sides[node] == side}
             if len(entries) == 1 and (entry := entries.pop()) is not None:
                 partners[entry] += [node for node in nodes if board.sides[node] != side]
         for entry, nodes in partners.items():
             if len(nodes) == len(board.items[entry].details) and not board.is_forbidden((entry, *nodes)):
                 yield entry, *nodes
+
+
+def _fitting(board: Board, rule: Rule, side: int, details: Sequence[int]) -> list[int]:
+    """The other side's items that may be one of these payments."""
+    found: set[int] = set()
+    others = _with_amounts_of(board, 1 - side, details)
+    for pairs, crowded in candidate_pairs(board, rule, *_in_order(side, details, others)):
+        found.update(crowded, *(pair for pair in pairs if grade_of(board, rule, *pair) is not None))
+    return [node for node in others if node in found]
+
+
+def _with_amounts_of(board: Board, side: int, nodes: Sequence[int]) -> list[int]:
+    keys = board.amount_keys
+    wanted = set(map(keys.__getitem__, nodes))
+    return [node for node in board.open(side) if keys[node] in wanted]
+
+
+def _in_order(side: int, own: Sequence[int], others: Sequence[int]) -> tuple[Sequence[int], Sequence[int]]:
+    return (own, others) if side == OURS else (others, own)
 
 
 def by_reversals(board: Board, rule: Rule) -> Iterator[Sequence[int]]:

@@ -1,7 +1,7 @@
 """Matches one item with one: first by how well they fit, then only where the choice is forced."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 from recon_dagster.core.groups import grouped
@@ -47,15 +47,14 @@ def paired(
             yield from decided(board, edges, crowded)
 
 
-def decided(board: Board, edges: Sequence[Edge], crowded: Iterable[int] = ()) -> Iterator[Sequence[int]]:
+def decided(board: Board, edges: Sequence[Edge], crowded: Collection[int] = ()) -> Iterator[Sequence[int]]:
     """The pairs that fit best from both sides. An item that is torn takes no partner of a lower grade."""
-    torn, done = set(crowded), set[int]()
-    ends = {node for edge in edges for node in edge[1:]}
-    if len(ends) == 2 * len(edges) and torn.isdisjoint(ends):  # no rivals, as in nearly every block
-        for grade, one, other in edges:
+    if not crowded and (len(edges) == 1 or 2 * len(edges) == len({n for edge in edges for n in edge[1:]})):
+        for grade, one, other in edges:  # no rivals, as in nearly every block
             if not (board.has_better(one, grade) or board.has_better(other, grade)):
                 yield one, other
         return
+    torn, done = set(crowded), set[int]()
     for grade, level in sorted(grouped(edges, lambda edge: edge[0]).items(), reverse=True):
         neighbours: Neighbours = defaultdict(set)
         for _, one, other in level:

@@ -218,6 +218,8 @@ class Reader:
         return (strangers >= 3 or is_odd_to_be_silent) and 100 * (strangers + 1) > len(found)
 
     def _contradict(self, one: References, other: References, numbers: set[str]) -> bool:
+        if not (one.whole or other.whole):
+            return False
         if numbers and references.are_namesakes(one, other, numbers):
             return True
         quoted = self.habits.quoted

@@ -146,8 +146,8 @@ def stated_name(counterparty: str) -> str:
 
 def leading_form(words: Sequence[str]) -> str:
     """The legal form with which these words start, if any."""
-    if words and words[0] in LEGAL_FORMS:
-        return words[0]
+    if not words or len(words[0]) > 1:
+        return words[0] if words and words[0] in LEGAL_FORMS else ""
     letters = "".join(takewhile(lambda word: len(word) == 1 and word.isalpha(), words))
     return letters if letters in LEGAL_FORMS else ""
 
