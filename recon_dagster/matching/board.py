@@ -1,7 +1,7 @@
 """The state of one run. Items are known by number: ours first, then theirs, then totals and details."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from functools import cache
 from itertools import filterfalse
@@ -14,6 +14,7 @@ from recon_dagster.matching.models import Calendar, Item, Match, Pairing
 OURS, THEIRS = 0, 1
 # Clues take more memory than their items, so in a large run some are read again instead of kept.
 _MOST_CLUES_KEPT = 1_000_000
+_PAIRS_TO_LEARN_FROM = 1_000
 
 
 class _KeptClues(dict[int, Clues]):
@@ -46,7 +47,7 @@ class Board:
         self._open = [list(range(len(ours))), list(range(len(ours), len(self.items)))]
         self._matches_when_listed = [0, 0]
         self.members: dict[int, Sequence[int]] = {}
-        self.reader = Reader(*rosters, self._lone_pairs())
+        self.reader = Reader(*rosters, self._likely_pairs())
         self._clues = _KeptClues(self.reader, self.items, self.sides)
         self.clues = self._clues.__getitem__
         self._broken: dict[int, list[frozenset[int]]] = defaultdict(list)
@@ -93,12 +94,18 @@ class Board:
         counts = Counter(self.amount_keys[self._spans[side]])
         return [node for node in nodes if counts[self.amount_keys[node]] == 1]
 
-    def _lone_pairs(self) -> Iterator[tuple[Item, Item]]:
-        ours, theirs = (
-            {self.amount_keys[n]: self.items[n] for n in self.with_lone_amounts(self._open[side], side)}
-            for side in (OURS, THEIRS)
-        )
-        return ((item, theirs[key]) for key, item in ours.items() if key in theirs)
+    def _likely_pairs(self) -> list[tuple[Item, Item]]:
+        """An even sample of the amounts that each side has once, within a week. Nearly all are partners."""
+        keys, days = self.amount_keys, self.days
+        theirs = {keys[node]: node for node in self.with_lone_amounts(self._open[THEIRS], THEIRS)}
+        pairs = [
+            (node, other)
+            for node in self.with_lone_amounts(self._open[OURS], OURS)
+            if (other := theirs.get(keys[node])) is not None and abs(days[node] - days[other]) <= 5
+        ]
+        size = min(len(pairs), _PAIRS_TO_LEARN_FROM)
+        sample = (pairs[place * len(pairs) // size] for place in range(size))
+        return [(self.items[one], self.items[other]) for one, other in sample]
 
     def add(self, item: Item, side: int, members: Sequence[int]) -> int:
         """A total or a detail, which is compared as if it were an item."""

@@ -1,7 +1,7 @@
 """What speaks for and against two items being the same payment."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain, product
@@ -85,11 +85,11 @@ class Roster:
 class Reader:
     """Reads clues from items, knowing the names on both sides and the habits of their narratives."""
 
-    def __init__(self, ours: Roster, theirs: Roster, lone: Iterable[tuple[Item, Item]]) -> None:
-        """`lone` are the pairs whose amount is found once on each side."""
+    def __init__(self, ours: Roster, theirs: Roster, likely: Sequence[tuple[Item, Item]]) -> None:
+        """`likely` are pairs that are probably partners."""
         self._stated = {name: name_and_form(name) for name in {*ours.texts, *theirs.texts}}
         self._certain = {name for name, _ in self._stated.values()}
-        self.habits = Habits(lone, self._certain)
+        self.habits = Habits(likely, self._certain)
         self._filler = self.habits.filler
         # Names are taken from their narratives only where ours have too few to look for.
         self._implies = (True, 2 * len(ours.texts.get("", ())) > ours.size)
@@ -218,8 +218,6 @@ class Reader:
         return (strangers >= 3 or is_odd_to_be_silent) and 100 * (strangers + 1) > len(found)
 
     def _contradict(self, one: References, other: References, numbers: set[str]) -> bool:
-        if not (one.whole or other.whole):
-            return False
         if numbers and references.are_namesakes(one, other, numbers):
             return True
         quoted = self.habits.quoted

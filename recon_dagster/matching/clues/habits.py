@@ -1,23 +1,20 @@
 """Learns, from pairs that are probably partners, which words and numbers in these files mean nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from heapq import nsmallest
 
 from recon_dagster.matching.clues import references
 from recon_dagster.matching.clues.names import FILLER, REVERSING, SHORT_CODES, short_names, telling, words_in
 from recon_dagster.matching.clues.references import LABELS, References, Shape, references_in
 from recon_dagster.matching.models import Item
 
-_PAIRS_TO_LEARN_FROM = 1_000
 _ENOUGH = 3
 
 
 class Habits:
-    def __init__(self, lone: Iterable[tuple[Item, Item]], names: Collection[str]) -> None:
-        """`lone` are the pairs whose amount is found once on each side."""
-        self.likely = likely = _likely_pairs(lone)
+    def __init__(self, likely: Sequence[tuple[Item, Item]], names: Collection[str]) -> None:
+        self.likely = likely
         self.constants = _constants(likely)
         """Numbers that many payments carry, such as an account's or a card's. They are no references."""
         self.filler = set(FILLER | REVERSING)
@@ -126,11 +123,3 @@ def _constants(likely: Sequence[tuple[Item, Item]]) -> frozenset[str]:
         counts.update({number for one in found for number in (*one.whole, *one.parts)})
     often = max(_ENOUGH + 2, len(likely) / 8)
     return frozenset(number for number, count in counts.items() if count >= often)
-
-
-def _likely_pairs(lone: Iterable[tuple[Item, Item]]) -> list[tuple[Item, Item]]:
-    """A sample of those within a week. Nearly all such items are partners."""
-    close = ((one, other) for one, other in lone if abs((one.date - other.date).days) <= 7)
-    return nsmallest(
-        _PAIRS_TO_LEARN_FROM, close, key=lambda pair: (hash(pair[0].amount) % 1009, pair[0].amount)
-    )
