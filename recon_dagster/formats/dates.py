@@ -8,7 +8,7 @@ from recon_dagster.core.text import folded
 from recon_dagster.formats.settings import DateOrder
 
 # English, French, German, Norwegian, Dutch and Spanish, without accents.
-_MONTH_NAMES = (
+MONTH_NAMES = (
     "january janvier januar januari enero",
     "february fevrier februar februari febrero",
     "march mars marz maerz mrz maart mrt marzo",
@@ -43,7 +43,7 @@ _SPELT_OUT = (
 def month_number(word: str) -> int | None:
     """From a month's name or an abbreviation that fits only one."""
     start = folded(word).rstrip(".")
-    months = [n for n, names in enumerate(_MONTH_NAMES, 1) if any(m.startswith(start) for m in names.split())]
+    months = [n for n, names in enumerate(MONTH_NAMES, 1) if any(m.startswith(start) for m in names.split())]
     return months[0] if len(start) >= 3 and len(months) == 1 else None
 
 

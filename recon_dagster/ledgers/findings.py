@@ -20,7 +20,8 @@ from recon_dagster.ledgers.models.stored import PER, Booked, StoredAccount
 from recon_dagster.ledgers.readers.keyed.pairing import KeyedResult
 from recon_dagster.ledgers.rules.balancing import Position
 from recon_dagster.ledgers.settings.definition import CashDefinition
-from recon_dagster.matching.clues.names import stated_name, words_in
+from recon_dagster.matching.clues.names import stated_name
+from recon_dagster.matching.clues.words import words_in
 from recon_dagster.warehouse.tables import Connection
 
 SIDE_BEHIND = "side_behind"

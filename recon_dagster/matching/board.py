@@ -8,7 +8,8 @@ from itertools import filterfalse
 
 from recon_dagster.core.errors import ReconError
 from recon_dagster.core.money import ZERO
-from recon_dagster.matching.clues.evidence import Clues, Evidence, Reader, Roster
+from recon_dagster.matching.clues.evidence import Clues, Evidence, Reader
+from recon_dagster.matching.clues.payees import Roster
 from recon_dagster.matching.models import Calendar, Item, Match, Pairing
 
 OURS, THEIRS = 0, 1

@@ -9,8 +9,9 @@ from itertools import compress
 from recon_dagster.core.groups import grouped
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.clues.evidence import OTHER_PAYEE, Evidence
-from recon_dagster.matching.clues.names import stated_name, words_in
+from recon_dagster.matching.clues.names import stated_name
 from recon_dagster.matching.clues.references import STRONG
+from recon_dagster.matching.clues.words import words_in
 from recon_dagster.matching.rules import Rule
 
 # An item with more candidates than this under one key is left to a more exacting rule, or to a person.

@@ -9,8 +9,9 @@ from recon_dagster.core.money import ZERO
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import candidate_pairs, eligible, evidence_under, meets
 from recon_dagster.matching.clues.evidence import OTHER_CURRENCY, OTHER_PAYEE, OTHER_REFERENCE
-from recon_dagster.matching.clues.names import REVERSING, words_in
+from recon_dagster.matching.clues.names import telling
 from recon_dagster.matching.clues.references import STRONG
+from recon_dagster.matching.clues.words import REVERSING, words_in
 from recon_dagster.matching.models import Item
 from recon_dagster.matching.objections import against_total
 from recon_dagster.matching.pairs import decided, grade_of, paired
@@ -179,9 +180,14 @@ def _grade_of_reversal(board: Board, rule: Rule, one: int, other: int) -> int | 
         return None
     # A payee may both pay and be paid, so a name alone is enough only where nothing else is said.
     found, other_found = (board.clues(node).references for node in (one, other))
-    is_plain = evidence.name and all(
-        this.shape(number) in this.private
-        for this, that in ((found, other_found), (other_found, found))
-        for number in this.whole.keys() - that.whole.keys()
+    texts = [set(telling(words_in(board.items[n].text), board.reader.habits.filler)) for n in (one, other)]
+    is_plain = (
+        evidence.name
+        and (texts[0] <= texts[1] or texts[1] <= texts[0])
+        and all(
+            this.shape(number) in this.private
+            for this, that in ((found, other_found), (other_found, found))
+            for number in this.whole.keys() - that.whole.keys()
+        )
     )
     return evidence.grade + says_so if says_so or is_plain or evidence.reference == STRONG else None

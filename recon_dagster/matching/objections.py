@@ -6,8 +6,8 @@ from recon_dagster.core.money import ZERO
 from recon_dagster.matching.board import Board
 from recon_dagster.matching.clues import references
 from recon_dagster.matching.clues.evidence import OTHER_REFERENCE
-from recon_dagster.matching.clues.names import COLLECTIVE, SINGLE, words_in
 from recon_dagster.matching.clues.references import KINDS, STRONG, references_in
+from recon_dagster.matching.clues.words import COLLECTIVE, SINGLE, words_in
 from recon_dagster.matching.models import Item
 
 OTHER_DETAILS = "the payments inside the batch are not these"

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from recon_dagster.matching.clues.names import FILLER, implied_name, stated_name, telling, words_in
+from recon_dagster.matching.clues.names import implied_name, stated_name, telling
+from recon_dagster.matching.clues.words import FILLER, words_in
 from recon_dagster.matching.models import Calendar, Item, Pairing, weekdays
 from recon_dagster.matching.rules import Rule
 
@@ -30,7 +31,7 @@ def find_patterns(
         if len(pairing.ours) == len(pairing.theirs) == 1:
             one, other = our_items.get(pairing.ours[0]), their_items.get(pairing.theirs[0])
             if one and other and one.amount == other.amount:
-                name = stated_name(one.counterparty) or implied_name(words_in(one.text), FILLER)
+                name = stated_name(one.counterparty) or implied_name(one.text, FILLER)
                 by_payee[name].append((one, other))
     by_payee.pop("", None)
     patterns = []

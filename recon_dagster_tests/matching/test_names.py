@@ -33,6 +33,15 @@ THINGS = ("WIDGETS", "BOILER", "CHAIRS", "PALLETS", "SIGNAGE")
         ("Harebell Coffee Roasters", "HAREBELL COFFEE"),
         ("Northwind Trading", "PRLV NORTHWIND TRADING NORTHWIND TRADING"),
         ("BP", "DIRECT DEBIT BP"),
+        ("Jane Example", "JANE Q EXAMPLE"),
+        ("Jan de Voorbeeld", "J.M. de Voorbeeld"),
+        ("Hans-Peter Muster", "MUSTER, HANS-PETER"),
+        ("John A Example", "JOHN EXAMPLE"),
+        ("Jane Example", "CARD PAYMENT TO JANE EXAMPLE SHEFFIELD GB"),
+        ("Apotheke Alpenland", "ZETTLE_*APOTHEKE ALPEN//MUENCHEN"),
+        ("Northwind Security Systems", "NORTHWIND SECURITY DES:EPAY ID:1"),
+        ("Hoveniers Voorbeeld", "HOVENIERS VOORBEELD V.O.F."),
+        ("Hoveniers Voorbeeld V.O.F.", "HOVENIERS VOORBEELD"),
     ],
 )
 def test_a_name_picks_one_of_two_payees(name, narrative):
@@ -79,6 +88,12 @@ def test_a_name_picks_one_of_two_payees(name, narrative):
         ("Department for Examples", "Department for Transport"),
         ("Acme Ltd", "Acme Trading Ltd"),
         ("BT", "BP"),
+        ("O2", "Example Timber"),
+        ("John A Example", "John B Example"),
+        ("John Example", "A J Example"),
+        ("Brindle Plumbing", "B Plumbing"),
+        ("Susan Example", "Example S Ltd"),
+        ("Librairie Exemple", "Zettle *Librairi"),
     ],
     ids=" or ".join,
 )
@@ -162,3 +177,11 @@ def test_another_legal_form_is_another_company():
 def test_two_letters_are_a_name_unless_they_stand_beside_many():
     assert matched_names(["DIRECT DEBIT QZ"], PAYEES[:1]) == set()
     assert matched_names(["DIRECT DEBIT QZ"] * 5) == set(PAYEES)
+
+
+def test_a_text_does_not_overrule_a_name_field_unless_that_is_an_agents():
+    ours = [item(name, f"{n}1", name=name) for n, name in enumerate(PAYEES[:2])]
+    theirs = [item(str(n), f"{n}1", name="Zenith", text=f"REF {name}") for n, name in enumerate(PAYEES[:2])]
+    assert matched(ours, theirs[:1]) == set()
+    assert len(matched(ours, theirs)) == 2
+    assert len(matched(ours, [theirs[0]._replace(counterparty="PayPal Europe")])) == 1

@@ -2,13 +2,15 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Container, Iterable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
-from recon_dagster.matching.clues.names import CUT_LEGAL_FORMS, LEGAL_FORMS, telling
-from recon_dagster.matching.clues.spellings import consonants, is_misspelt, is_shortened
+from recon_dagster.matching.clues.names import telling
+from recon_dagster.matching.clues.spellings import TRADES, consonants, is_misspelt, is_shortened
+from recon_dagster.matching.clues.words import CUT_LEGAL_FORMS, LEGAL_FORMS
 
 _MOST_NAMES_TO_TRY = 20
+_MOST_WORDS_OF_A_PERSON = 4
 _LAST_LETTER = "\U0010ffff"
 
 
@@ -19,7 +21,8 @@ class Mention(NamedTuple):
     """The words of the text from `start` up to here spell the name, or its beginning."""
     rest: str = ""
     """What they leave unwritten: `ing` or ` trading` of `northwind trading`."""
-    is_turned: bool = False
+    is_person: bool = False
+    """It is spelt as only a person's name may be: with initials, or surname first."""
 
 
 Judge = Callable[[Mention, Sequence[str], str], bool]  # of a mention, the text's words and the text
@@ -28,23 +31,23 @@ Judge = Callable[[Mention, Sequence[str], str], bool]  # of a mention, the text'
 class Directory:
     """The names of one side, sorted without their spaces, so that a text is searched for all at once."""
 
-    def __init__(self, names: Collection[str], filler: Container[str]) -> None:
+    def __init__(self, names: Collection[str], companies: Container[str], filler: Container[str]) -> None:
         self._filler = filler
         self._spelt: dict[str, list[str]] = {}
-        self._turned: dict[tuple[str, ...], list[str]] = {}
+        self._people: dict[tuple[str, ...], list[str]] = {}
         self._sounding: dict[tuple[str, str], list[str]] = {}
         for name in sorted(filter(None, names)):
             words = name.split()
             self._spelt.setdefault("".join(words), []).append(name)
             self._sounding.setdefault((consonants(words[0])[:3], "".join(words[1:2])[:1]), []).append(name)
-            if len(words) == 2 and words[1].isalpha():
-                first, last = words
-                for spelling in ((last, first), (first[0], last), (last, first[0])):
-                    self._turned.setdefault(spelling, []).append(name)
+            if name not in companies:
+                for spelling in _personal_spellings(words):
+                    self._people.setdefault(spelling, []).append(name)
         self._sorted = [*sorted(self._spelt), _LAST_LETTER]
         self._spans = {word: self._span_of(word) for word in {name.partition(" ")[0] for name in names}}
         self._starts = {name[:length] for name in self._spelt for length in (1, 2, 3, 4)}
-        self._starts.update(first[:4] for first, _ in self._turned)
+        self._people_starts = {spelling[0] for spelling in self._people}
+        self._starts.update(word[:4] for word in self._people_starts)
 
     def _span_of(self, word: str) -> tuple[int, int]:
         """Where the names lie that begin with it."""
@@ -65,10 +68,13 @@ class Directory:
                     resume = mention.end
                     if accepts(mention, words, text):
                         found.append(mention)
-            if resume < start + 2 and (names := self._turned_at(words, start)):
-                turned = (Mention(name, start, start + 2, is_turned=True) for name in names)
-                found += (mention for mention in turned if accepts(mention, words, text))
-                resume = start + 2
+            if (
+                word in self._people_starts
+                and (people := self._people_at(words, start))
+                and people[0].end >= resume
+            ):
+                found += (mention for mention in people if accepts(mention, words, text))
+                resume = people[0].end
         return found or [mention for mention in self._abbreviated_in(words) if accepts(mention, words, text)]
 
     def _spelt_from(self, words: Sequence[str], start: int) -> tuple[list[Mention], list[Mention]]:
@@ -103,13 +109,18 @@ class Directory:
             return []
         return [name for name in self._spelt[key] if " " in name or (len(form) > 2 and form in LEGAL_FORMS)]
 
-    def _turned_at(self, words: Sequence[str], start: int) -> list[str]:
-        """SMITH JOHN, J SMITH or SMITH J, unless SMITH begins a longer name."""
-        names = self._turned.get(tuple(words[start : start + 2]), [])
-        if names and len(words[start]) == 1:
-            whole, begun = self._spelt_from(words, start + 1)
-            return [] if any(mention.end > start + 2 for mention in (*whole, *begun)) else names
-        return names
+    def _people_at(self, words: Sequence[str], start: int) -> list[Mention]:
+        """The longest spelling of a person's name here, unless SMITH in `J SMITH` begins a longer name."""
+        for end in range(min(start + _MOST_WORDS_OF_A_PERSON + 1, len(words)), start + 1, -1):
+            first, second, *rest = written = words[start:end]
+            names = [name for name in self._people.get(tuple(written), ()) if name != " ".join(written)]
+            if not names and rest and len(second) == 1 and len(rest[0]) > 1:  # a middle initial
+                names = [name for name in self._people.get((first, *rest), ()) if not _has_initial(name)]
+            if names:
+                longer = chain(*self._spelt_from(words, end - 1)) if len(first) == 1 else ()
+                is_longer = any(mention.end > end for mention in longer)
+                return [] if is_longer else [Mention(name, start, end, is_person=True) for name in names]
+        return []
 
     def _abbreviated_in(self, words: Sequence[str]) -> Iterable[Mention]:
         """`NORTHWIND TRDG` and `NORTHWNID TRADING` may be Northwind Trading."""
@@ -119,6 +130,26 @@ class Directory:
                     names = self._sounding.get((consonants(word)[:3], initial), ())
                     if len(names) <= _MOST_NAMES_TO_TRY:
                         yield from filter(None, (_abbreviation(words, start, name) for name in names))
+
+
+def _personal_spellings(words: Sequence[str]) -> set[tuple[str, ...]]:
+    """Jan de Vries is also J DE VRIES, DE VRIES JAN and DE VRIES J. John A Smith is also JOHN SMITH."""
+    if not (
+        1 < len(words) <= _MOST_WORDS_OF_A_PERSON and "".join(words).isalpha() and TRADES.isdisjoint(words)
+    ):
+        return set()
+    first, *middle, last = words
+    surnames = {(*middle, last), (*(word for word in middle if len(word) > 1), last)}
+    spellings: set[tuple[str, ...]] = {(last, first, *middle)} if len(last) > 1 else set()
+    for given in (first, first[0]) if len(last) > 1 else ():
+        spellings.update(*(((given, *surname), (*surname, given)) for surname in surnames))
+        if len(middle) == 1 and len(middle[0]) > 3:  # a second given name, unlike VAN or DE
+            spellings.add((given, middle[0][0], last))
+    return spellings
+
+
+def _has_initial(name: str) -> bool:
+    return any(len(word) == 1 for word in name.split()[1:])
 
 
 def _after_letters(name: str, letters: int) -> str:

@@ -1,26 +1,20 @@
 """What speaks for and against two items being the same payment."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from itertools import chain, product
+from functools import cached_property
+from itertools import product
 
 from recon_dagster.matching.clues import references
-from recon_dagster.matching.clues.directory import Directory
-from recon_dagster.matching.clues.habits import Habits
+from recon_dagster.matching.clues.habits import Habits, is_habit
 from recon_dagster.matching.clues.names import (
     forms_differ,
-    implied_name,
-    leading_form,
-    name_and_form,
-    short_names,
-    telling,
-    words_in,
 )
-from recon_dagster.matching.clues.references import NONE, STRONG, References
+from recon_dagster.matching.clues.particulars import differing, particulars_in
+from recon_dagster.matching.clues.payees import Payee, Payees, Roster, stated_in
+from recon_dagster.matching.clues.references import KINDS, NONE, STRONG, References
 from recon_dagster.matching.clues.spellings import resemble
-from recon_dagster.matching.clues.style import Style
 from recon_dagster.matching.models import Item
 
 OTHER_CURRENCY = "the currencies differ"
@@ -30,25 +24,13 @@ OTHER_IBAN = "the counterparty's IBANs differ"
 
 
 @dataclass(slots=True)
-class Payee:
-    names: frozenset[str]
-    """The item's own name, and the names of the other side that it mentions."""
-    words: tuple[str, ...]
-    """Its words that may name someone. Without any, the item contradicts no payee."""
-    is_certain: bool
-    """A name field says who it is, here or on the other side."""
-    form: str = ""
-    """The legal form that it gives."""
-    letters: tuple[str, ...] = ()
-    """In place of such words, any two letters that may be a name."""
-
-
-@dataclass(slots=True)
 class Clues:
     references: References
     payee: Payee
     currency: str
     iban: str
+    name: str
+    text: str
 
 
 @dataclass(slots=True)
@@ -63,115 +45,21 @@ class Evidence:
         return (0, 2, 8)[self.reference] + 4 * self.name
 
 
-_NOBODY = Payee(frozenset(), (), is_certain=False)
-_MOST_TEXTS_TO_LEARN_FROM = 1_000
-
-
-class Roster:
-    """Whom one side's items name."""
-
-    def __init__(self) -> None:
-        self.size = 0
-        self.texts: dict[str, list[str]] = defaultdict(list)
-        """The items' narratives, under each name that a name field holds. A blank is one of those names."""
-
-    def add(self, item: Item) -> None:
-        self.size += 1
-        self.texts[item.counterparty].append(item.text)
-        for detail in item.details:
-            self.texts.setdefault(detail.name, [])
-
-
 class Reader:
     """Reads clues from items, knowing the names on both sides and the habits of their narratives."""
 
     def __init__(self, ours: Roster, theirs: Roster, likely: Sequence[tuple[Item, Item]]) -> None:
         """`likely` are pairs that are probably partners."""
-        self._stated = {name: name_and_form(name) for name in {*ours.texts, *theirs.texts}}
-        self._certain = {name for name, _ in self._stated.values()}
-        self.habits = Habits(likely, self._certain)
-        self._filler = self.habits.filler
-        # Names are taken from their narratives only where ours have too few to look for.
-        self._implies = (True, 2 * len(ours.texts.get("", ())) > ours.size)
-        self._forms = [self._forms_in(ours), self._forms_in(theirs)]
-        self._fields, self._narratives = zip(
-            self._styles(0, ours, theirs), self._styles(1, theirs, ours), strict=True
-        )
-        self._payees: tuple[dict[str, tuple[Payee, bool]], ...] = ({}, {})
-        self._payee = cache(Payee)  # one copy for all of a payee's narratives
-
-    def _forms_in(self, roster: Roster) -> dict[str, str]:
-        forms: dict[str, str] = {}
-        for name, form in map(self._stated.__getitem__, roster.texts):
-            forms[name] = forms.get(name, "") + form
-        return forms
-
-    def _styles(self, side: int, own: Roster, others: Roster) -> tuple[Style, Style]:
-        """How a side writes the other's names, in its name fields and in its narratives."""
-        nameless = [name for name in others.texts if not self._stated[name][0]]
-        texts = {text for name in nameless for text in others.texts[name]} if self._implies[1 - side] else ()
-        forms = self._forms[1 - side]
-        directory = Directory({*forms, *map(self._implied, texts)}, self._filler)
-        fields, narratives = (
-            Style(directory, forms, self.habits, is_field=is_field, may_cut=bool(side))
-            for is_field in (True, False)
-        )
-        pairs = [(pair[side], pair[1 - side]) for pair in self.habits.likely]
-        named = [
-            (item, self._stated[other.counterparty][0] or self._implied(other.text)) for item, other in pairs
-        ]
-        is_short = own.size <= _MOST_TEXTS_TO_LEARN_FROM
-        narratives.learn_openers(chain(*own.texts.values()) if is_short else (item.text for item, _ in pairs))
-        fields.learn_liberties((item.counterparty, name) for item, name in named)
-        narratives.learn_liberties((item.text, name) for item, name in named)
-        return fields, narratives
-
-    def _implied(self, text: str) -> str:
-        return implied_name(words_in(text), self._filler)
+        stated = stated_in(ours, theirs)
+        self.habits = Habits(likely, {name for name, _ in stated.values()})
+        self._payees = [Payees((ours, theirs), side, stated, self.habits) for side in (0, 1)]
 
     def clues(self, item: Item, side: int) -> Clues:
-        fields, name = item.references, item.counterparty
+        fields, name, text = item.references, item.counterparty, item.text
         if len(item.details) == 1:
             fields, name = fields + item.details[0].references, name or item.details[0].name
-        payee, is_known = self._payees[side].get(name) or self._named(name, side)
-        if not is_known and item.text:
-            payee = self._payee_in(item.text, side, payee)
-        found = references.references_in(fields, item.text, self.habits.constants, self.habits.private[side])
-        return Clues(found, payee, item.currency, item.iban)
-
-    def _named(self, counterparty: str, side: int) -> tuple[Payee, bool]:
-        found = (_NOBODY, False)
-        name, form = self._stated.get(counterparty, ("", ""))
-        if name:
-            mentioned = [
-                mention.name
-                for mention in self._fields[side].mentions(words_in(counterparty), counterparty)
-                # A name that was only guessed may be a piece of one. Its narrative shows if it is this one.
-                if mention.rest
-                or mention.name == name
-                or mention.name in self._forms[1 - side]
-                or f" {mention.name} " not in f" {name} "
-            ]
-            found = (Payee(frozenset((name, *mentioned)), tuple(name.split()), True, form), bool(mentioned))
-        self._payees[side][counterparty] = found
-        return found
-
-    def _payee_in(self, text: str, side: int, stated: Payee) -> Payee:
-        words = words_in(text)
-        mentions = self._narratives[side].mentions(words, text)
-        names = [mention.name for mention in mentions]
-        if stated.words:
-            return (
-                self._payee(stated.names.union(names), stated.words, True, stated.form) if names else stated
-            )
-        said = tuple(telling(words, self._filler) or names)
-        if not said:
-            return self._payee(frozenset(), (), False, "", tuple(short_names(text, self.habits.short_codes)))
-        is_certain = not self._certain.isdisjoint(names)
-        form = leading_form(words[mentions[0].end :]) if mentions else ""
-        if self._implies[side] and (own := implied_name(words, self._filler)):
-            names.append(own)
-        return self._payee(frozenset(names), said, is_certain, form)
+        found = references.references_in(fields, text, self.habits.constants, self.habits.private[side])
+        return Clues(found, self._payees[side].of(name, text), item.currency, item.iban, name, text)
 
     def weigh(self, one: Clues, other: Clues) -> Evidence:
         numbers = references.shared(one.references, other.references)
@@ -189,6 +77,8 @@ class Reader:
             against = OTHER_PAYEE
         elif self._contradict(one.references, other.references, numbers):
             against = OTHER_REFERENCE
+        elif kinds := self._differing(one, other, numbers):
+            against = min((f"the {kind} differ" for kind in kinds - self._varying), default="")
         return Evidence(reference, name, against)
 
     def _are_strangers(self, first: Payee, second: Payee, reference: int) -> bool:
@@ -206,6 +96,22 @@ class Reader:
             return False
         said = [set(own.words) - (set() if own.is_certain else self.habits.asides) for own in (first, second)]
         return all(said) and not any(map(resemble, *zip(*product(*said), strict=True)))
+
+    def _differing(self, one: Clues, other: Clues, numbers: set[str]) -> set[str] | None:
+        """The kinds of particular that differ. An invoice's number outweighs them; a tenant's does not."""
+        if not (own := particulars_in(one.name) + particulars_in(one.text)):
+            return None
+        if any(side.references.label(number) in KINDS for side in (one, other) for number in numbers):
+            return None
+        names = " ".join(one.payee.names | other.payee.names).split()
+        return differing(own, particulars_in(other.name) + particulars_in(other.text), names)
+
+    @cached_property
+    def _varying(self) -> set[str]:
+        """Particulars that differ between partners as a rule, as where the books give the month earned."""
+        pairs = [(self.clues(one, 0), self.clues(other, 1)) for one, other in self.habits.likely]
+        counts = Counter(kind for pair in pairs for kind in self._differing(*pair, set()) or ())
+        return {kind for kind, count in counts.items() if is_habit(count, len(pairs))}
 
     @cached_property
     def may_hold_strangers(self) -> bool:

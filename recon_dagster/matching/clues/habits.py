@@ -5,8 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from recon_dagster.matching.clues import references
-from recon_dagster.matching.clues.names import FILLER, REVERSING, SHORT_CODES, short_names, telling, words_in
+from recon_dagster.matching.clues.names import short_names, telling
 from recon_dagster.matching.clues.references import LABELS, References, Shape, references_in
+from recon_dagster.matching.clues.words import FILLER, REVERSING, SHORT_CODES, words_in
 from recon_dagster.matching.models import Item
 
 _ENOUGH = 3
@@ -83,6 +84,11 @@ class Habits:
             )
             for side in (0, 1)
         ]
+
+
+def is_habit(count: int, among: int) -> bool:
+    """Five, and one in fifty. In a short file, three are enough if they are half."""
+    return count >= max(_ENOUGH, min(5, among / 2), among / 50)
 
 
 def _filler(pairs: Sequence[Sequence[set[str]]], *, on_both_sides: bool) -> set[str]:

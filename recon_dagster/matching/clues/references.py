@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import filterfalse, product
 
 from recon_dagster.core.text import folded
-from recon_dagster.matching.clues.names import PARTIES
+from recon_dagster.matching.clues.words import FILLER, PARTIES
 
 NONE, WEAK, STRONG = range(3)
 
@@ -24,8 +24,8 @@ _NUMBER = re.compile(r"(?<![a-z])([a-z]*+)([-/_.:# ]{0,3}+)(\d+(?:[-/_.,:]\d+)*)
 _CODE = re.compile(r"(?<![a-z\d])(?=[a-z\d-]{0,40}\d-?[a-z])[a-z\d-]{6,}")
 _GROUPS = re.compile(r"\d+")
 _DATE_TIME_OR_AMOUNT = re.compile(
-    r"[0-3]?\d([-/.])[0-3]?\d(\1(20)?\d\d)?|20\d\d([-/.]?)[01]\d\4[0-3]\d|[01]?\d[-/.]20\d\d|20\d\d[-/.][01]\d"
-    r"|\d\d?:\d\d(:\d\d)?|\d+([.,]\d{3})*[.,]\d\d"
+    r"[0-3]?\d([-/.])[0-3]?\d(\1(20)?\d\d)?|20\d\d([-/.]?)[01]\d\4[0-3]\d|(0?\d|1[0-2])[-/.]20\d\d"
+    r"|20\d\d[-/.][01]\d|\d\d?:\d\d(:\d\d)?|\d+([.,]\d{3})*[.,]\d\d"
 )
 _SPELT_DATE = re.compile(r"\b\d\d?[- ]?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-?(20)?\d\d)?\b")
 _MASKS = frozenset("x" * length for length in range(3, 13))
@@ -157,7 +157,7 @@ def are_namesakes(one: References, other: References, numbers: set[str]) -> bool
     """Two documents under one number: an invoice and its credit note, or `10231A` and `10231B`."""
     for number in numbers:
         label, other_label = one.label(number), other.label(number)
-        if label == other_label or label not in KINDS or other_label not in KINDS:
+        if label == other_label or not _are_rival_labels(label, other_label):
             break
     else:
         return True
@@ -173,6 +173,13 @@ def are_namesakes(one: References, other: References, numbers: set[str]) -> bool
         for side in (one, other)
     )
     return bool(first and second) and first.isdisjoint(second)
+
+
+def _are_rival_labels(one: str, other: str) -> bool:
+    """Two kinds of document, or two series such as `LDS/` and `MAN/`."""
+    if one in KINDS or other in KINDS:
+        return one in KINDS and other in KINDS
+    return len(one) == len(other) <= 3 and FILLER.isdisjoint((one, other))
 
 
 def _serials(found: References) -> list[int]:

@@ -10,35 +10,18 @@ from enum import Enum
 from itertools import takewhile
 
 from recon_dagster.matching.clues.directory import Directory, Mention
-from recon_dagster.matching.clues.habits import Habits
+from recon_dagster.matching.clues.habits import Habits, is_habit
 from recon_dagster.matching.clues.names import (
-    CODES,
-    CUT_LEGAL_FORMS,
-    FILLER,
-    LEGAL_FORMS,
     leading_form,
+    narrative_words,
     phrase_ends,
     starts_reference_or_date,
-    words_in,
 )
 from recon_dagster.matching.clues.spellings import TRADES, is_numeral
+from recon_dagster.matching.clues.words import ASIDES, CARDS, CODES, CUT_LEGAL_FORMS, FILLER, LEGAL_FORMS
 
 # The narrowest name field that banks cut to is ACH's. A shorter name was not cut for lack of room.
 _NARROWEST_FIELD = 16
-_PAYEES_FOR_A_HABIT = 5
-_SHARE_FOR_A_HABIT = 0.02
-# They stand beside a whole name without changing it: titles, who carried the payment, and what it is for.
-_ASIDES = frozenset(
-    words_in("""
-    miss herr frau firma mme mlle dhr mevr sig von van aan naar fra til till per favour contactless visa
-    mastercard maestro paypal sumup zettle www com annual balance bonus charge charges commission contract
-    dividend expenses fee fees final goods instalment insurance interest lease licence license loan
-    maintenance membership monthly premium quarterly refund reimbursement rent rental renewal retainer salary
-    services consulting subscription supplies wages weekly abschlag beitrag erstattung gehalt lohn miete
-    loyer salaire cotisation huur salaris adeudo alquiler cobro factura nomina addebito affitto fattura
-    stipendio faktura leie hyra
-    """)
-)
 # Each begins with a word that might go on a name, as in First Direct.
 _CHANNELS = frozenset(
     (first, second)
@@ -68,7 +51,7 @@ class Style:
         self._directory, self._forms = directory, forms
         self._codes = CODES | (habits.filler - FILLER) | (habits.short_codes - LEGAL_FORMS)
         self._asides = (
-            (_ASIDES - TRADES if is_field else _ASIDES) | habits.filler | habits.short_codes | habits.memos
+            (ASIDES - TRADES if is_field else ASIDES) | habits.filler | habits.short_codes | habits.memos
         )
         self._openers = self._asides
         self._allowed: frozenset[Liberty] = frozenset()
@@ -79,7 +62,7 @@ class Style:
         """A word that stands before two payees is part of neither's name."""
         payees = defaultdict(set)
         for text in texts:
-            words = words_in(text)
+            words = narrative_words(text)
             for mention in self._directory.mentions(words, text, lambda *_: True):
                 if mention.start:
                     payees[words[mention.start - 1]].add(words[mention.start])
@@ -90,7 +73,7 @@ class Style:
         payees: dict[Liberty | int, set[str]] = defaultdict(set)
         named = set()
         for text, name in samples:
-            words = words_in(text)
+            words = narrative_words(text)
             for mention in self._directory.mentions(words, text, lambda *_: True):
                 taken = self._liberties(mention, words, text)
                 if mention.name != name or Liberty.OTHER_NAME in taken:
@@ -99,13 +82,12 @@ class Style:
                 for liberty in taken:
                     payees[liberty].add(name)
                 if mention.rest[:1].strip():
-                    payees[len(name) - len(mention.rest)].add(name)
+                    payees[_width(mention, words, text)].add(name)
                 elif self._room:
                     self._room = max(self._room, len(" ".join(words[mention.start : mention.end])))
-        enough = max(_PAYEES_FOR_A_HABIT, _SHARE_FOR_A_HABIT * len(named))
-        habits = {habit for habit, names in payees.items() if len(names) >= enough}
+        habits = {habit for habit, names in payees.items() if is_habit(len(names), len(named))}
         self._allowed = _HABITUAL & habits
-        # A name reads shorter than it is printed without its `&`, or the E of a UE.
+        # A name reads shorter than it is printed without its THE, or the E of a UE.
         self._widths = {width + slack for width in habits if isinstance(width, int) for slack in range(-2, 2)}
 
     def mentions(self, words: Sequence[str], text: str) -> list[Mention]:
@@ -115,36 +97,44 @@ class Style:
         return self._allowed.issuperset(self._liberties(mention, words, text))
 
     def _liberties(self, mention: Mention, words: Sequence[str], text: str) -> list[Liberty]:
-        name, start, end, rest, _ = mention
-        taken = []
+        name, start, end, rest, is_person = mention
         if rest:
-            after = self._after_part(name, rest, words[end:])
+            after = self._after_part(mention, words[end:], width := _width(mention, words, text))
         else:
             after = self._after_whole(mention, words[end:]) if end < len(words) else None
+        # What follows a separator, or says the name again, is no part of it.
         if after and (words[end : end + 1] == words[start : start + 1] or end in phrase_ends(text)):
-            after = self._after_part(name, rest, ()) if rest else None  # said twice, or before a separator
-        if after:
-            taken.append(after)
-        if start and self._may_go_before(words[start - 1], words[end - 1]) and start not in phrase_ends(text):
+            after = self._after_part(mention, (), width) if rest else None
+        if after is Liberty.WORDS_AFTER and " " in name and not is_person and not CARDS.isdisjoint(words):
+            after = None
+        taken = [after] if after else []
+        if start and self._may_go_before(mention, words) and start not in phrase_ends(text):
             # One word that is not a whole known name is more likely the end of somebody else's.
-            is_whole = not (rest or mention.is_turned) and name in self._forms
+            is_whole = not (rest or is_person) and name in self._forms
             is_firm = is_whole or sum(len(word) > 1 for word in words[start:end]) > 1
             taken.append(Liberty.WORDS_BEFORE if is_firm else Liberty.OTHER_NAME)
         return taken
 
-    def _may_go_before(self, word: str, last_of_name: str) -> bool:
-        return word not in self._openers and len(word) > 2 and word.isalpha() and word != last_of_name
+    def _may_go_before(self, mention: Mention, words: Sequence[str]) -> bool:
+        """Whether the word before the mention may be part of the name."""
+        word = words[mention.start - 1]
+        if word in self._openers or not word.isalpha() or word == words[mention.end - 1]:
+            return False
+        return len(word) > 2 or len(word) == len(words[mention.start]) == 1  # A J SMITH is not J Smith
 
     def _after_whole(self, mention: Mention, following: Sequence[str]) -> Liberty | None:
         word = following[0]
-        if word in CODES or leading_form(following):
+        if word in CODES:
             return None
+        if leading_form(following):
+            return Liberty.OTHER_NAME if mention.is_person else None
         forms = self._forms.get(mention.name)
-        if f" {word}" in (forms or "") or (len(word) > 1 and word in CUT_LEGAL_FORMS):
+        may_be_cut = len(word) > 1 or (len(mention.name) + 2 >= _NARROWEST_FIELD and word in "glps")
+        if f" {word}" in (forms or "") or (may_be_cut and word in CUT_LEGAL_FORMS):
             return None  # its legal form, cut short
         run = list(takewhile(lambda one: one not in self._codes, following[:4]))
         added = list(takewhile(lambda one: one.isalpha() and one not in FILLER, run))
-        if forms == "" and not mention.is_turned and _are_trades(mention.name, added):
+        if forms == "" and not mention.is_person and _are_trades(mention.name, added):
             return None
         if any(len(later) > 2 and later in LEGAL_FORMS for later in run[1:]):
             return Liberty.OTHER_NAME  # the name goes on to there
@@ -153,27 +143,27 @@ class Style:
             return None
         return Liberty.OTHER_NAME if is_numeral(word) else Liberty.WORDS_AFTER
 
-    def _after_part(self, name: str, rest: str, following: Sequence[str]) -> Liberty | None:
-        written, left_off = name[: -len(rest)], rest.split()
+    def _after_part(self, mention: Mention, following: Sequence[str], width: int) -> Liberty | None:
+        name, rest = mention.name, mention.rest
         if rest[0] != " ":
-            return self._cut_within(name, rest, following)
+            return self._cut_within(mention, following, width)
+        left_off = rest.split()
         if following and not self._ends_name(following, left_off[0]):
             return Liberty.OTHER_NAME
-        if len(written) in self._widths or _are_trades(written, left_off):
+        if width in self._widths or _are_trades(name.removesuffix(rest), left_off) or leading_form(left_off):
             return None
         if is_numeral(left_off[0]):
             return Liberty.CUT
-        if (name not in self._forms and self._asides.issuperset(left_off)) or (
-            self._room and len(written) + 1 >= self._room  # the space may have been the last character
-        ):
-            return None
-        return Liberty.WORDS_LEFT_OFF
+        is_cut = self._room and width + 1 >= self._room  # the space may have been the last character
+        is_memo = name not in self._forms and self._asides.issuperset(left_off)
+        return None if is_cut or is_memo else Liberty.WORDS_LEFT_OFF
 
-    def _cut_within(self, name: str, rest: str, following: Sequence[str]) -> Liberty | None:
+    def _cut_within(self, mention: Mention, following: Sequence[str], width: int) -> Liberty | None:
         """Whatever follows a cut inside a word is no part of the name."""
-        width = len(name) - len(rest)
-        word = name[name.rfind(" ", 0, width) + 1 :].partition(" ")[0]
-        if width < 7 or is_numeral(word):
+        name, rest = mention.name, mention.rest
+        written = len(name) - len(rest)
+        word = name[name.rfind(" ", 0, written) + 1 :].partition(" ")[0]
+        if written < 7 or is_numeral(word):
             return Liberty.OTHER_NAME
         if word in TRADES:
             return None
@@ -189,6 +179,14 @@ class Style:
         if not word.isalpha() and (len(word) > 1 or expected.isdigit()):
             return not expected.isdigit()
         return word in self._codes or starts_reference_or_date(following) or tuple(following[:2]) in _CHANNELS
+
+
+def _width(mention: Mention, words: Sequence[str], text: str) -> int:
+    """About how many characters of the bank's field it fills, with `SUMUP *` or `SARL` in front."""
+    # One word is too little to go by, however much stands before it.
+    before = words[mention.start - 1] if mention.start and mention.end > mention.start + 1 else ""
+    prefix = len(before) + 2 if before and ("*" in text or before in LEGAL_FORMS) else 0
+    return prefix + len(mention.name) - len(mention.rest) + 2 * (" & " in text)
 
 
 def _are_trades(name: str, words: Sequence[str]) -> bool:
