@@ -34,6 +34,8 @@ THINGS = ("WIDGETS", "BOILER", "CHAIRS", "PALLETS", "SIGNAGE")
         ("Northwind Trading", "PRLV NORTHWIND TRADING NORTHWIND TRADING"),
         ("BP", "DIRECT DEBIT BP"),
         ("Jane Example", "JANE Q EXAMPLE"),
+        ("Thorne Books", "Thorne Books refreshments"),
+        ("Thorne Books", "Zzgiro THORNE BOOKS Larkspur"),
         ("Jan de Voorbeeld", "J.M. de Voorbeeld"),
         ("Hans-Peter Muster", "MUSTER, HANS-PETER"),
         ("John A Example", "JOHN EXAMPLE"),
@@ -71,6 +73,8 @@ def test_a_name_picks_one_of_two_payees(name, narrative):
         ("Mark Lynn", "Mark Lyndon"),
         ("Bauer AG", "Baur AG"),
         ("Apple", "Apple Tree Nursery"),
+        ("Apple", "Apple tree nursery"),
+        ("ACME UK", "ACME UK Nurseries"),
         ("Shell", "Michelle Shell"),
         ("Somerset Council", "North Somerset Council"),
         ("Morgan Stanley", "Stanley Morgan Plumbing"),
@@ -124,7 +128,7 @@ def test_numbered_payees_are_told_apart():
 def matched_names(printed, payees=PAYEES):
     """The payees that match when the bank prints them so, each with an amount of its own."""
     ours = [item(name, f"{n}1", name=name) for n, name in enumerate(payees)]
-    theirs = [item(str(n), f"{n}1", text=text) for n, text in enumerate(printed)]
+    theirs = [item(str(n), f"{n}1", text=text.upper()) for n, text in enumerate(printed)]
     return {found.ours[0] for found in match(ours, theirs).matches}
 
 

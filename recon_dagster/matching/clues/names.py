@@ -1,8 +1,8 @@
 """Reads a payee's name from a name field, or guesses it from a narrative."""
 
 import re
-from collections.abc import Container, Iterable, Sequence
-from functools import cache
+from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import accumulate, pairwise, takewhile
 
 from recon_dagster.matching.clues.spellings import TRADES
@@ -54,9 +54,29 @@ def short_names(text: str, codes: Container[str]) -> list[str]:
     return [word for word in _TWO_LETTERS.findall(text.lower()) if word not in codes and word not in JOINERS]
 
 
+@lru_cache(maxsize=16)  # asked of one text for each name in it
 def phrase_ends(text: str) -> list[int]:
-    """After how many words each separator stands, and the text ends."""
-    return list(accumulate(len(words_in(phrase)) for phrase in _SEPARATOR.split(text)))
+    """After how many words each separator or change of letter case stands, and the text ends."""
+    phrases = [part for phrase in _SEPARATOR.split(text) for part in _by_case(phrase)]
+    return list(accumulate(len(words_in(phrase)) for phrase in phrases))
+
+
+def _by_case(phrase: str) -> Iterator[str]:
+    """A name has one case: `Thorne Books` ends before `lunch`, and `THORNE BOOKS` before `Lunch`."""
+    words, start = phrase.split(), 0
+    for place in range(1, len(words)):
+        before, after = words[max(0, place - 2) : place], words[place : place + 2]
+        if _stands_apart(before, after[0]) or _stands_apart(after, before[-1]):
+            yield " ".join(words[start:place])
+            start = place
+    yield " ".join(words[start:])
+
+
+def _stands_apart(name: Sequence[str], word: str) -> bool:
+    """Of one word, or short ones, nothing is known: `Apple tree nursery`, `ACME UK Holdings`."""
+    if len(name) < 2 or len(word) <= 3 or not all(len(own) > 2 and own[0].isupper() for own in name):
+        return False
+    return word.islower() or (word.istitle() and all(map(str.isupper, name)))
 
 
 def name_and_form(counterparty: str) -> tuple[str, str]:

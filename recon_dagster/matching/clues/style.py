@@ -38,7 +38,8 @@ class Liberty(Enum):
     OTHER_NAME = 5  # never passes
 
 
-_HABITUAL = frozenset((Liberty.WORDS_BEFORE, Liberty.WORDS_AFTER, Liberty.WORDS_LEFT_OFF))
+_BESIDE = frozenset((Liberty.WORDS_BEFORE, Liberty.WORDS_AFTER))
+_HABITUAL = _BESIDE | {Liberty.WORDS_LEFT_OFF}
 
 
 class Style:
@@ -105,14 +106,14 @@ class Style:
         # What follows a separator, or says the name again, is no part of it.
         if after and (words[end : end + 1] == words[start : start + 1] or end in phrase_ends(text)):
             after = self._after_part(mention, (), width) if rest else None
-        if after is Liberty.WORDS_AFTER and " " in name and not is_person and not CARDS.isdisjoint(words):
-            after = None
         taken = [after] if after else []
         if start and self._may_go_before(mention, words) and start not in phrase_ends(text):
             # One word that is not a whole known name is more likely the end of somebody else's.
             is_whole = not (rest or is_person) and name in self._forms
             is_firm = is_whole or sum(len(word) > 1 for word in words[start:end]) > 1
             taken.append(Liberty.WORDS_BEFORE if is_firm else Liberty.OTHER_NAME)
+        if taken and end > start + 1 and not is_person and not CARDS.isdisjoint(words):
+            return [liberty for liberty in taken if liberty not in _BESIDE]  # the shop's town
         return taken
 
     def _may_go_before(self, mention: Mention, words: Sequence[str]) -> bool:

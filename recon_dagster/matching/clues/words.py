@@ -96,7 +96,7 @@ REVERSING = frozenset(
 )
 # Stored standing rules rest on names that still end in these, so they are only passed over.
 RARER_LEGAL_FORMS = frozenset(words_in("cic cv doo eurl hb kb kft pllc sasu sci scop snc sro vof"))
-# Words by which a line says that a card paid a shop, whose town follows its name.
+# Words by which a line says that a card paid a shop, whose town stands beside its name.
 CARDS = frozenset(
     words_in("""
     card cd checkcard contactless mastercard maestro pos purchase visa kartenzahlung carte cb betaalpas
@@ -114,6 +114,7 @@ ASIDES = CARDS.union(
     salary sales service services consulting subscription supplies travel wages weekly abschlag beitrag
     erstattung gehalt lohn miete reisekosten cotisation encaissement loyer salaire huur naam omschrijving
     ontvangst salaris adeudo alquiler cobro factura nomina addebito affitto fattura stipendio bankgiro
-    betalning faktura hyra inbetalning leie lön överföring
+    autogiro betalning faktura hyra inbetalning leie lön överföring tack acompte commande merci règlement rum
+    solde anzahlung
     """),
 )
