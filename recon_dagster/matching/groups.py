@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from itertools import permutations
 
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
@@ -178,16 +179,20 @@ def _grade_of_reversal(board: Board, rule: Rule, one: int, other: int) -> int | 
         evidence.against == OTHER_REFERENCE and not (says_so or evidence.reference)
     ):
         return None
-    # A payee may both pay and be paid, so a name alone is enough only where nothing else is said.
-    found, other_found = (board.clues(node).references for node in (one, other))
-    texts = [set(telling(words_in(board.items[n].text), board.reader.habits.filler)) for n in (one, other)]
-    is_plain = (
-        evidence.name
-        and (texts[0] <= texts[1] or texts[1] <= texts[0])
-        and all(
-            this.shape(number) in this.private
-            for this, that in ((found, other_found), (other_found, found))
-            for number in this.whole.keys() - that.whole.keys()
-        )
+    is_reversal = (
+        says_so or evidence.reference == STRONG or (evidence.name and _say_the_same(board, one, other))
     )
-    return evidence.grade + says_so if says_so or is_plain or evidence.reference == STRONG else None
+    return evidence.grade + says_so if is_reversal else None
+
+
+def _say_the_same(board: Board, one: int, other: int) -> bool:
+    """A payee may both pay and be paid, so a name alone is enough only where nothing else is said."""
+    clues = board.clues(one), board.clues(other)
+    if not all(
+        this.shape(number) in this.private
+        for this, that in permutations(own.references for own in clues)
+        for number in this.whole.keys() - that.whole.keys()
+    ):
+        return False
+    words, other_words = (set(telling(words_in(own.text), board.reader.habits.filler)) for own in clues)
+    return words <= other_words or other_words <= words

@@ -8,9 +8,7 @@ from itertools import product
 
 from recon_dagster.matching.clues import references
 from recon_dagster.matching.clues.habits import Habits, is_habit
-from recon_dagster.matching.clues.names import (
-    forms_differ,
-)
+from recon_dagster.matching.clues.names import forms_differ
 from recon_dagster.matching.clues.particulars import differing, particulars_in
 from recon_dagster.matching.clues.payees import Payee, Payees, Roster, stated_in
 from recon_dagster.matching.clues.references import KINDS, NONE, STRONG, References

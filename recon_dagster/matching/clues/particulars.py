@@ -5,7 +5,7 @@ from collections.abc import Container
 from functools import lru_cache
 
 from recon_dagster.core.text import folded
-from recon_dagster.formats.dates import month_number
+from recon_dagster.formats.dates import MONTH_NAMES, month_number
 
 _TOKEN = re.compile(r"(?<![\d/.-])(?:0?[1-9]|1[0-2])/20\d\d\b|[^\W\d_]+|\d+")
 _NUMBERED = {
@@ -19,7 +19,13 @@ _TITLES = {
     **dict.fromkeys(("mr", "herr", "dhr"), "mr"),
     **dict.fromkeys(("mrs", "ms", "miss", "frau", "mme", "mevr"), "mrs"),
 }
-_month = lru_cache(maxsize=100_000)(month_number)
+_MONTHS = {
+    word: str(month)
+    for name in ("sept", *" ".join(MONTH_NAMES).split())
+    for word in (name, name[:3])
+    if (month := month_number(word))
+}
+_KEYWORDS = frozenset((*_NUMBERED, *_TITLES, *_MONTHS))
 
 Particular = tuple[str, str, str]  # its kind, its value, and the word that gave it
 
@@ -27,6 +33,8 @@ Particular = tuple[str, str, str]  # its kind, its value, and the word that gave
 @lru_cache(maxsize=100_000)
 def particulars_in(text: str) -> tuple[Particular, ...]:
     tokens = ["", *_TOKEN.findall(folded(text)), ""]
+    if _KEYWORDS.isdisjoint(tokens) and "/" not in text:
+        return ()
     found = []
     for before, word, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
         if word in _NUMBERED and after.isdigit():
@@ -35,8 +43,8 @@ def particulars_in(text: str) -> tuple[Particular, ...]:
             found.append(("titles", _TITLES[word], ""))
         elif "/" in word:
             found.append(("months", word.partition("/")[0].lstrip("0"), ""))
-        elif word.isalpha() and (month := _month(word)) and not (_is_day(before) or _is_day(after)):
-            found.append(("months", str(month), word))
+        elif word in _MONTHS and not (_is_day(before) or _is_day(after)):
+            found.append(("months", _MONTHS[word], word))
     return tuple(found)
 
 

@@ -121,8 +121,9 @@ class Payees:
         found = (_NOBODY, False)
         name, form = self._stated.get(field, ("", ""))
         if name:
-            mentioned = [mention.name for mention in self._fields.mentions(words_in(field), field)]
-            found = (Payee(frozenset((name, *mentioned)), tuple(name.split()), True, form), bool(mentioned))
+            mentions = [] if name in self._forms else self._fields.mentions(words_in(field), field)
+            names = frozenset((name, *(mention.name for mention in mentions)))
+            found = (Payee(names, tuple(name.split()), True, form), name in self._forms or bool(mentions))
         self._by_field[field] = found
         return found
 
