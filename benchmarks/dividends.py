@@ -29,7 +29,8 @@ def measure(scratch: Path) -> Iterator[Figure]:
         for _ in range(RUNS)
     ]
     ours, peer, floor, start_up = map(median_of, zip(*turns, strict=True))
-    tenfold = _check(large, planted_large)
+    before, tenfold, after = _check(small, planted), _check(large, planted_large), _check(small, planted)
+    neighbours = (before.seconds + after.seconds) / 2
     yield Figure("1,000,000 legs a side: time", ours.seconds, "s")
     yield Figure("1,000,000 legs a side: memory", ours.peak_mb, "MB")
     yield Figure("datacompy on Polars: time", peer.seconds, "s")
@@ -39,7 +40,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
     yield Figure("a bare scan and join, against datacompy", floor.seconds / peer.seconds, "×")
     yield Figure("a check of 100 legs, against datacompy", start_up.seconds / peer.seconds, "×")
     yield Figure("memory against datacompy", ours.peak_mb / peer.peak_mb, "×", at_most=0.65)
-    yield Figure("ten times the legs: time", tenfold.seconds / ours.seconds, "×", at_most=12)
+    yield Figure("ten times the legs: time", tenfold.seconds / neighbours, "×", at_most=12)
     yield Figure(
         "ten times the legs: memory, with a limit of 4 GB", tenfold.peak_mb, "MB", at_most=4e9 / 2**20
     )

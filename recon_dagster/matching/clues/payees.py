@@ -46,21 +46,21 @@ class Roster:
 
     def __init__(self) -> None:
         self.size = 0
-        self.texts: dict[str, list[str]] = defaultdict(list)
-        """The items' narratives, under each name that a name field holds. A blank is one of those names."""
+        self.by_name: dict[str, list[Item]] = defaultdict(list)
+        """Under each name that a name field holds. A blank is one of those names."""
 
     def add(self, item: Item) -> None:
         self.size += 1
-        self.texts[item.counterparty].append(item.text)
+        self.by_name[item.counterparty].append(item)
         for detail in item.details:
-            self.texts.setdefault(detail.name, [])
+            self.by_name.setdefault(detail.name, [])
 
 
 Stated = Mapping[str, tuple[str, str]]  # the name and the legal form in each name field of either side
 
 
 def stated_in(ours: Roster, theirs: Roster) -> Stated:
-    return {field: name_and_form(field) for field in {*ours.texts, *theirs.texts}}
+    return {field: name_and_form(field) for field in {*ours.by_name, *theirs.by_name}}
 
 
 class Payees:
@@ -70,13 +70,13 @@ class Payees:
         own, others = rosters[side], rosters[1 - side]
         self._stated, self._habits = stated, habits
         # Names are guessed from their narratives only where ours have too few to look for.
-        guesses = (True, 2 * len(rosters[0].texts.get("", ())) > rosters[0].size)
+        guesses = (True, 2 * len(rosters[0].by_name.get("", ())) > rosters[0].size)
         self._guesses = guesses[side]
         self._forms: dict[str, str] = {}
-        for name, form in map(stated.__getitem__, others.texts):
+        for name, form in map(stated.__getitem__, others.by_name):
             self._forms[name] = self._forms.get(name, "") + form
-        nameless = (texts for field, texts in others.texts.items() if not stated[field][0])
-        guessed = map(self._guessed, set(chain(*nameless)) if guesses[1 - side] else ())
+        nameless = (items for field, items in others.by_name.items() if not stated[field][0])
+        guessed = map(self._guessed, {item.text for item in chain(*nameless)} if guesses[1 - side] else ())
         companies = {name for name, form in self._forms.items() if form}
         directory = Directory({*self._forms, *guessed}, companies, habits.filler)
         self._fields, self._narratives = (
@@ -85,7 +85,7 @@ class Payees:
         )
         sample = [pair[side] for pair in habits.likely]
         is_short = own.size <= _MOST_TEXTS_TO_LEARN_FROM
-        self._narratives.learn_openers(chain(*own.texts.values()) if is_short else (i.text for i in sample))
+        self._narratives.learn_openers(i.text for i in (chain(*own.by_name.values()) if is_short else sample))
         self._learn_liberties(sample, [pair[1 - side] for pair in habits.likely])
         self._agents = self._agents_among(sample)
         self._by_field: dict[str, tuple[Payee, bool]] = {}
