@@ -218,6 +218,7 @@ def test_a_header_alone_is_a_file_of_no_legs(tmp_path):
         ),
         ({"Dr/Cr": "DR"}, "a positive net is marked as a debit"),
         ({"NetAmount": "€850.00"}, "an amount is written in another currency than its row"),
+        ({"NetAmount": "850%"}, "a percentage stands in place of a sum of money"),
         ({"GrossAmount": "1000 CAD"}, "an amount is written in another currency than its row"),
     ],
 )

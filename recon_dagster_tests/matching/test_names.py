@@ -92,6 +92,7 @@ def test_a_name_picks_one_of_two_payees(name, narrative):
         ("Department for Examples", "Department for Transport"),
         ("Acme Ltd", "Acme Trading Ltd"),
         ("BT", "BP"),
+        ("Exemple Transport", "Exemple du Val"),
         ("O2", "Example Timber"),
         ("John A Example", "John B Example"),
         ("John Example", "A J Example"),

@@ -124,6 +124,10 @@ def _contradictions(
             tests["the settled sum cannot be the same money as net"] = f"({' OR '.join(conversions)})"
     if marked := _marked_with_another_currency(db, loaded, meanings.view, layout, plan):
         tests["an amount is written in another currency than its row"] = f"({' OR '.join(marked)})"
+    amounts = [cell for name in COMPARED_AMOUNTS if name in layout.formulas for cell in layout.cells(name)]
+    percentages = f'SELECT "row" FROM {loaded.percentages} WHERE name IN {amounts}'
+    if amounts and scalar(db, f"SELECT EXISTS ({percentages})"):
+        tests["a percentage stands in place of a sum of money"] = f'"row" IN ({percentages})'
     return tests
 
 

@@ -33,6 +33,11 @@ class Loaded:
     notes: Sequence[GridRow]  # titles above the header, and rows that hold one cell of text
     _faults: Mapping[tuple[str, str], tuple[str, Unreadable]]
 
+    @property
+    def percentages(self) -> str:
+        """A query for each `row` and column (`name`) whose number has a percent sign."""
+        return f"(SELECT \"row\", name FROM {self.view}_notes WHERE contains(text, '%'))"
+
     def faults(self, db: Connection, name: str, rows: str) -> list[tuple[int, Unreadable]]:
         """A column's first unreadable cell of each shape, among the rows of this view."""
         firsts = db.execute(

@@ -18,7 +18,15 @@ from recon_dagster.matching.clues.names import (
     starts_reference_or_date,
 )
 from recon_dagster.matching.clues.spellings import TRADES, is_numeral
-from recon_dagster.matching.clues.words import ASIDES, CARDS, CODES, CUT_LEGAL_FORMS, FILLER, LEGAL_FORMS
+from recon_dagster.matching.clues.words import (
+    ASIDES,
+    CARDS,
+    CODES,
+    CUT_LEGAL_FORMS,
+    FILLER,
+    LEGAL_FORMS,
+    PARTICLES,
+)
 
 # The narrowest name field that banks cut to is ACH's. A shorter name was not cut for lack of room.
 _NARROWEST_FIELD = 16
@@ -50,7 +58,7 @@ class Style:
     ) -> None:
         """`forms` has the legal forms of each name from a name field. Other names were only guessed."""
         self._directory, self._forms = directory, forms
-        self._codes = CODES | (habits.filler - FILLER) | (habits.short_codes - LEGAL_FORMS)
+        self._codes = CODES | (habits.filler - FILLER) | (habits.short_codes - LEGAL_FORMS - PARTICLES)
         self._asides = (
             (ASIDES - TRADES if is_field else ASIDES) | habits.filler | habits.short_codes | habits.memos
         )

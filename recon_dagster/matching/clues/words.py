@@ -72,11 +72,11 @@ EVERYDAY = frozenset(
 )
 # Words that are known to name nobody. Any other word may be a payee, until the data shows that it is not.
 FILLER = CODES | EVERYDAY | LEGAL_FORMS | MONTHS
-# Codes and small words. Any other two letters may be a name, as BP is.
-SHORT_CODES = LEGAL_FORMS.union(
-    words_in("""
-    al am an at by ck cn cr ct da db dd de di du el en fp fx id im in la le no nr of on op rg so to tr tx zu
-    """)
+# They may go on a name, as in Garage du Port.
+PARTICLES = frozenset(words_in("al am an at by da de di du el en im in la le of op zu"))
+# Any other two letters may be a name, as BP is.
+SHORT_CODES = (
+    LEGAL_FORMS | PARTICLES | frozenset(words_in("ck cn cr ct db dd fp fx id no nr on rg so to tr tx"))
 )
 # Words by which a line says that it holds several payments.
 COLLECTIVE = frozenset(

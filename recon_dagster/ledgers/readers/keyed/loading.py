@@ -173,7 +173,7 @@ def _half_in_percent(db: Connection, tables: Sequence[Table], columns: Sequence[
     """The columns that have a percent sign on one side only, and no heading that says so."""
     marked: dict[Side, set[str]] = {side: set() for side in Side}
     for table in tables:
-        query = f"SELECT list(DISTINCT name) FROM {table.loaded.view}_notes WHERE contains(text, '%')"
+        query = f"SELECT list(DISTINCT name) FROM {table.loaded.percentages}"
         marked[table.origin.side].update(scalar(db, query) or ())
     lone = marked[Side.OURS] ^ marked[Side.THEIRS]
     return (own.name for at, own in enumerate(columns) if f"v{at}" in lone and "%" not in own.name)
