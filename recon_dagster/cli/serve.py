@@ -35,6 +35,13 @@ LOOPBACK = "127.0.0.1"
 _LOG_LINES_SHOWN = 15
 _MAIL_SECONDS = 15
 _RUN = "`recon run`"
+# Seconds between the daemon's looks for runs that died, and at the age of the backup.
+_DAEMON_INTERVALS = {
+    "DAGSTER_EVENT_LOG_CONSUMER_DAEMON_INTERVAL_SECONDS": "30",
+    "FRESHNESS_DAEMON_INTERVAL_SECONDS": "120",
+}
+# The code server is never replaced: if it stops, everything does.
+_WATCH_LESS = "from recon_dagster.engine.defs import internals; internals.expect_lasting_code_server()"
 
 
 def desk_settings(workspace: Workspace, **options: object) -> DeskSettings:
@@ -73,6 +80,7 @@ def serve(workspace: Workspace, port: int, desk_port: int | None) -> None:
     except Timeout:
         raise ReconError(f"`recon up` is already serving {workspace.home}. Stop that one first.") from None
     environment = {
+        **_DAEMON_INTERVALS,
         **os.environ,
         "RECON_HOME": str(workspace.home),
         "RECON_DESK_URL": settings.link,
@@ -118,17 +126,16 @@ def _start_dagster(children: "_Children", locations: Path, port: int, code_port:
     children.start("Dagster's code server", *_command("dagster"), "api", "grpc", *code)
     children.await_port(code_port)
     shared = ("--workspace", locations, "--log-level", "warning")
-    children.start("Dagster's daemon", *_command("dagster-daemon"), "run", *shared)
-    children.start(
-        "Dagster's UI", *_command("dagster-webserver"), *shared, "--host", LOOPBACK, "--port", port
-    )
+    children.start("Dagster's daemon", *_command("dagster-daemon", _WATCH_LESS), "run", *shared)
+    address = ("--host", LOOPBACK, "--port", port)
+    children.start("Dagster's UI", *_command("dagster-webserver", _WATCH_LESS), *shared, *address)
     children.await_port(port)
 
 
-def _command(name: str) -> tuple[str, str]:
+def _command(name: str, first: str = "") -> tuple[str, str]:
     """Python's arguments for an installed command. PATH may lack it, or find another environment's."""
     entry = entry_points(group="console_scripts")[name]
-    return "-c", f"import sys, {entry.module}; sys.exit({entry.module}.{entry.attr}())"
+    return "-c", f"{first}\nimport sys, {entry.module}; sys.exit({entry.module}.{entry.attr}())"
 
 
 class _Children:

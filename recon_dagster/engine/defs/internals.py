@@ -62,6 +62,16 @@ def share_between_threads(instance: dg.DagsterInstance) -> None:
     instance.get_yaml_python_handlers = lambda: handlers  # type: ignore[method-assign]
 
 
+def expect_lasting_code_server() -> None:
+    """Dagster asks it every second whether it was replaced, and the daemon reloads it every minute."""
+    from dagster._daemon import controller
+    from dagster._grpc import server_watcher
+
+    server_watcher.WATCH_INTERVAL = server_watcher.ERROR_RECOVERY_INTERVAL
+    # Still within the time for which the daemon bears a failed reload.
+    controller.RELOAD_WORKSPACE_INTERVAL = controller.DEFAULT_WORKSPACE_FRESHNESS_TOLERANCE - 60
+
+
 @cache
 def load_migrations_once() -> None:
     """Twice for every run, Dagster would import all of its Alembic migrations to find the latest one."""
