@@ -1,17 +1,18 @@
 """Every input, kept by the hash of its content. Nothing here is changed or removed."""
 
 import hashlib
+import os
 import re
-import shutil
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from recon_dagster.core.errors import ReconError
-from recon_dagster.core.files import copy_whole, is_copy, replacing, visible_files, write_whole
+from recon_dagster.core.files import copy_whole, is_copy, visible_files, write_whole
 
 MEND = "Put it back with `recon audit mend`, from the original file or a whole backup."
+_PIECE_BYTES = 2**16
 _CITED = re.compile(rb'"sha256": "([0-9a-f]{64})"')
 
 
@@ -41,17 +42,22 @@ class Archive:
         return sha256
 
     def put_file(self, source: Path) -> str:
-        # The copy is hashed, not the source, which someone could change in between.
-        copy = self.root / f".{uuid.uuid4().hex}.tmp"
+        # What is written is hashed, not the source, which someone could change in between.
+        draft, digest = self.root / f".{uuid.uuid4().hex}.tmp", hashlib.sha256()
+        self.root.mkdir(parents=True, exist_ok=True)
         try:
-            with replacing(copy) as draft:
-                shutil.copyfile(source, draft)
-            sha256 = hash_file(copy)
-            self._place(sha256).parent.mkdir(exist_ok=True)
-            copy.replace(self._place(sha256))
+            with source.open("rb") as original, draft.open("wb") as copy:
+                while piece := original.read(_PIECE_BYTES):
+                    digest.update(piece)
+                    copy.write(piece)
+                copy.flush()
+                os.fsync(copy.fileno())
+            place = self._place(digest.hexdigest())
+            place.parent.mkdir(exist_ok=True)
+            draft.replace(place)
         finally:
-            copy.unlink(missing_ok=True)
-        return sha256
+            draft.unlink(missing_ok=True)
+        return place.name
 
     def put_answer(self, request_id: str, content: bytes) -> None:
         """Files what the outside world answered under the request's id, where any machine can find it."""

@@ -5,8 +5,9 @@ import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
@@ -137,9 +138,13 @@ class Table:
         names, types = [*own, *shared], {column.name: column.type for column in self.columns}
         encoders = [(at, _ENCODERS[types[name]]) for at, name in enumerate(names) if types[name] in _ENCODERS]
 
+        @cache
+        def reader(kind: type) -> Callable[[Any], Any]:
+            getter = itemgetter if issubclass(kind, Mapping) else attrgetter
+            return getter(*own) if len(own) > 1 else lambda row: [getter(name)(row) for name in own]
+
         def encoded(row: Any, shared_values: Sequence[object]) -> list[object]:
-            read = row.__getitem__ if isinstance(row, Mapping) else row.__getattribute__
-            values = [*map(read, own), *shared_values]
+            values = [*reader(row.__class__)(row), *shared_values]
             for at, encode in encoders:
                 if values[at] is not None:
                     values[at] = encode(values[at])
