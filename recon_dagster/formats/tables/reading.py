@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.core.text import folded
@@ -24,6 +24,7 @@ _TOTAL_LABEL = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def header_key(header: str) -> str:
     """`Net Amount`, `NET_AMOUNT` and `netAmount` are one header."""
     return re.sub(r"[\W_]+", "", folded(header))

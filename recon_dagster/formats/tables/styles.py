@@ -15,6 +15,8 @@ from recon_dagster.formats.tables.grids import Cell, cell_text, is_blank
 
 Kind = Literal["text", "number", "date"]
 Style = TypeVar("Style", DecimalMark, DateOrder)
+# Bare digits. Before exactly three of them, a point could mark thousands.
+_UNMISTAKABLE = re.compile(r"-?[0-9]{1,18}(?:\.(?![0-9]{3}$)[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -84,9 +86,16 @@ def read_values(
     values: dict[str, dict[Cell, Value]] = {}
     spelt: dict[Kind, dict[str, list[str]]] = {"number": {}, "date": {}}
     for name, (kind, cells) in columns.items():
-        values[name] = {cell: _typed_value(cell, kind) for cell in set(cells)}
-        if kind != "text":
-            spelt[kind][name] = [value for value in values[name].values() if isinstance(value, str)]
+        distinct = set(cells)
+        if kind == "text":
+            values[name] = {cell: cell_text(cell) or None for cell in distinct}
+            continue
+        texts = [cell for cell in distinct if isinstance(cell, str) and not is_blank(cell)]
+        values[name] = {cell: _typed_value(cell, kind) for cell in distinct.difference(texts)}
+        if kind == "number" and all(map(_UNMISTAKABLE.fullmatch, texts)):
+            values[name].update(zip(texts, map(Decimal, texts), strict=True))
+            texts = [text for text in texts if "." in text][:1]  # one shows the other columns the mark
+        spelt[kind][name] = texts
 
     def customary_mark(texts: Collection[str]) -> DecimalMark | None:
         # Where commas separate cells, 1.234 has a decimal point. So has $1,234 anywhere.
@@ -102,17 +111,14 @@ def read_values(
     numbers = _Notation("number", marks, parse_number, "decimal_mark", settings.decimal_mark, customary_mark)
     dates = _Notation("date", orders, parse_date, "date_order", settings.date_order, customary_order)
     for name, column in (numbers.read(spelt["number"]) | dates.read(spelt["date"])).items():
-        for text, value in column.items():
-            values[name][text] = value
+        values[name].update(column.items())
     return values
 
 
 def _typed_value(cell: Cell, kind: Kind) -> Value:
-    """A workbook's own numbers and dates need no style. Text is handed back to be parsed."""
-    if kind == "text":
-        return cell_text(cell) or None
+    """Of a cell that needs no style: a blank one, or a workbook's own number or date."""
     if isinstance(cell, str):
-        return None if is_blank(cell) else cell
+        return None
     if kind == "number":
         return cell if isinstance(cell, Decimal) else _not_a(kind, cell_text(cell))
     return parse_date(cell_text(cell), "day-first") or _not_a(kind, cell_text(cell))

@@ -5,6 +5,8 @@ import pytest
 
 from recon_dagster.formats.dates import parse_date
 from recon_dagster.formats.numbers import parse_number
+from recon_dagster.formats.settings import ReadingSettings
+from recon_dagster.formats.tables.styles import Unreadable, read_values
 
 
 @pytest.mark.parametrize(
@@ -56,3 +58,20 @@ def test_dates(text):
 @pytest.mark.parametrize("text", ["31.02.2025", "04/13/2025", "April 2025", "3 ju 2025", "1500"])
 def test_what_is_not_wholly_a_date_is_none(text):
     assert parse_date(text, "day-first") is None
+
+
+@pytest.mark.parametrize(
+    ("bare", "shows_mark"),
+    [
+        (["7", "-1.50", "", "n/a"], True),
+        (["7", "0.1234"], True),
+        (["7", "-12"], False),
+        (["7", "1.500"], False),
+    ],
+)
+def test_a_column_of_bare_digits_shows_the_others_its_mark_only_if_it_is_sure_of_it(bare, shows_mark):
+    values = read_values({"bare": ("number", bare), "other": ("number", ["1,250"])}, ReadingSettings())
+    assert set(values["bare"]) == set(bare)
+    assert values["bare"]["7"] == 7
+    other = values["other"]["1,250"]
+    assert other == 1250 if shows_mark else isinstance(other, Unreadable)
