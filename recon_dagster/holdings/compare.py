@@ -14,7 +14,7 @@ from recon_dagster.holdings.readers import stored
 from recon_dagster.holdings.rules.household import assemble
 from recon_dagster.holdings.rules.sanity import review
 from recon_dagster.holdings.settings import HoldingsSettings
-from recon_dagster.holdings.views.report import markdown, position_fields
+from recon_dagster.holdings.views.report import markdown
 from recon_dagster.warehouse.tables import Table
 from recon_dagster.workspace.tables import PARTITIONS
 
@@ -100,12 +100,13 @@ def _outcome(name: str, result: Review) -> Outcome:
     )
 
 
-def _with_caveats(result: Review) -> list[object]:
+def _with_caveats(result: Review) -> Sequence[Position]:
     positions = result.household.positions
     asked = [f"question: {question.wording}" for question in result.questions]
-    caveats: dict[Position, list[str]] = {position: [*asked] for position in positions}
+    for position in positions:
+        position.caveats = [*asked]
     for flag in result.flags:
         caveat = f"{flag.check}: {flag.finding} Contaminates {flag.contaminates}."
         for position in flag.positions or positions:
-            caveats.get(position, []).append(caveat)
-    return [position_fields(position) | {"caveats": caveats[position]} for position in positions]
+            position.caveats.append(caveat)
+    return positions

@@ -38,6 +38,8 @@ class Position(Holding):
     is_typed: bool  # whether anything but a guess says what it is
     is_margined: bool  # a future or a CFD, which is not worth its notional
     has_foreign_basis: bool
+    is_cash: bool  # no property, because nearly every rule asks it of every position
+    caveats: list[str] = field(default_factory=list)  # filled in after the review
 
     @property
     def label(self) -> str:
@@ -47,10 +49,6 @@ class Position(Holding):
     def keys(self) -> list[str]:
         """Everything that another file might call it."""
         return [match_key(text) for text in (self.symbol, self.identifier, self.name) if text]
-
-    @property
-    def is_cash(self) -> bool:
-        return self.asset_type is AssetType.CASH
 
 
 def total_value(held: Iterable[Position | Line]) -> Decimal:
@@ -113,6 +111,11 @@ class Household:
     left_out: Sequence[LeftOut] = ()
     never_delivered: Sequence[Balance] = ()  # earlier values of accounts that no file has positions for
     doubts: Sequence[Doubt] = ()
+
+    @cached_property
+    def delivered_accounts(self) -> set[tuple[str, int]]:
+        """Each account that has a position, with the delivery that gave it."""
+        return {(position.account, position.origin.delivery_id) for position in self.positions}
 
 
 @dataclass(frozen=True)

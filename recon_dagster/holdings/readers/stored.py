@@ -4,6 +4,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
+from decimal import Decimal
 from typing import Any
 
 from recon_dagster.engine.intake.deliveries import loaded_deliveries
@@ -11,7 +12,7 @@ from recon_dagster.engine.intake.delivery_cases import standing_refusals
 from recon_dagster.holdings import tables
 from recon_dagster.holdings.models import Contents, Document, Role, Unread, match_key
 from recon_dagster.holdings.models.known import NO_PROFILE, HoldingsProfile
-from recon_dagster.warehouse.tables import Connection, Row, Table
+from recon_dagster.warehouse.tables import DECIMAL, Connection, Row, Table, streamed
 from recon_dagster.workspace.tables import PARTITIONS, Delivery
 
 _THIS_ROUND = sys.maxsize  # for files that are being reviewed for the first time
@@ -66,15 +67,20 @@ def _entries(
     db: Connection, table: Table, model: type[Any], deliveries: Sequence[int], households: Sequence[str]
 ) -> dict[tuple[int, str | None], list[Any]]:
     """By delivery and household. Made from tuples, which is far quicker than from dictionaries."""
-    columns = ", ".join(f'"{field.name}"' for field in fields(model))
+    names = [field.name for field in fields(model)]
+    # DuckDB makes a `Decimal` far more slowly than Python does from its text.
+    figures = {names.index(column.name) for column in table.columns if column.type == DECIMAL}
+    columns = ", ".join(f'"{name}"' + "::VARCHAR" * (at in figures) for at, name in enumerate(names))
     query = f"""
         SELECT delivery_id, household, {columns} FROM {table.name}
         WHERE delivery_id IN (SELECT unnest(?::BIGINT[]))
             AND (household IS NULL OR household IN (SELECT unnest(?::VARCHAR[]))) ORDER BY rowid
     """
     found = defaultdict(list)
-    for row in db.execute(query, [deliveries, households]).fetchall():
-        found[row[:2]].append(model(*row[2:]))
+    for delivery_id, household, *values in streamed(db, query, [deliveries, households]):
+        for at in figures:
+            values[at] = values[at] and Decimal(values[at])
+        found[delivery_id, household].append(model(*values))
     return found
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from decimal import Decimal
-from operator import attrgetter
 
 from recon_dagster.core.text import counted, markdown_table, markdown_text
 from recon_dagster.holdings.models import Status, Verdict
-from recon_dagster.holdings.models.reviews import Position, Review
+from recon_dagster.holdings.models.reviews import Review
 from recon_dagster.holdings.rules.phrases import money, percent
 from recon_dagster.warehouse.tables import Row
 
@@ -16,16 +15,11 @@ _POSITION_KEYS = (
     *("account", "symbol", "name", "quantity", "price", "market_value", "cost_basis", "sleeve", "asset_type"),
     *("as_of", "acquired", "parent", "source", "currency", "identifier", "fx_rate", "lot"),
 )
-_position_values = attrgetter(*_POSITION_KEYS)
 _ADVICE = {
     Verdict.CLEAN: "nothing was found.",
     Verdict.FLAGS: "the positions can be used, with {} attached.",
     Verdict.BLOCKING: "the drift table would be wrong, so do not compute it. {} in all.",
 }
-
-
-def position_fields(position: Position) -> dict[str, object]:
-    return dict(zip(_POSITION_KEYS, _position_values(position), strict=True))
 
 
 def flag_cells(row: Row) -> list[str]:
@@ -44,7 +38,7 @@ def document(review: Review) -> dict[str, object]:
         "lacked": {check.name.value: check.lacked for check in review.checks if check.lacked},
         "flags": [flag.fields() for flag in review.flags],
         "notes": list(review.household.notes),
-        "positions": [position_fields(position) for position in review.household.positions],
+        "positions": [{key: getattr(p, key) for key in _POSITION_KEYS} for p in review.household.positions],
     }
 
 

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -32,10 +32,10 @@ POSITION_FIELDS = tuple(
     for name, synonyms in HEADINGS.items()
 )
 
-_AS_WRITTEN = (
+_AS_WRITTEN = {
     *("symbol", "identifier", "quantity", "price", "multiplier", "market_value", "cost_basis", "unit_cost"),
     *("sleeve", "acquired", "parent", "source", "lot", "status", "unrealised", "accrued"),
-)
+}
 _KNOWN = frozenset(key for wanted in POSITION_FIELDS for key in wanted.keys)
 _UNIT_SUFFIX = re.compile(r"(.+?)[\s_(\[]+(?:in )?([A-Z]{3}|p|pence|[€£¥])[)\]]?", re.I)
 _NO_FIGURE = frozenset(
@@ -128,7 +128,6 @@ def words(record: Record, name: str) -> str | None:
     return _words(text, name) if isinstance(text, str) else None
 
 
-@lru_cache(maxsize=16_384)
 def _words(text: str, name: str) -> str | None:
     # NA and NAN are tickers.
     if is_blank(text) and not (name == "symbol" and text in ("NA", "NAN")):
@@ -153,7 +152,8 @@ def line_of(record: Record, header: Header, defaults: Line, *, is_marked: bool =
 
     `is_marked` is whether its table `names_currencies`.
     """
-    get: Callable[[str], Any] = _values(record, header).get
+    values = _values(record, header)
+    get = values.get
     stated = currency_code(get("currency"))
     currency = defaults.currency or stated
     # Beside `Value (USD)`, a column for the currency is the security's own.
@@ -162,17 +162,15 @@ def line_of(record: Record, header: Header, defaults: Line, *, is_marked: bool =
     if is_marked:
         priced_in = _currency_of(record, header, "price", currency) or priced_in
         basis_in = basis_in or _currency_of(record, header, "cost_basis", currency)
-    return Line(
-        row=record.row,
-        account=get("account") or defaults.account,
-        name=get("name") or get("description"),
-        currency=currency,
-        fx_rate=get("fx_rate_to_base"),
-        asset_class=get("asset_class") or defaults.asset_class,
-        asset_type=get("asset_type") or defaults.asset_type,
-        as_of=get("priced_on") or get("as_of") or defaults.as_of,
-        household=get("household") or defaults.household,
-        price_currency=priced_in,
-        basis_currency=basis_in,
-        **{name: get(name) for name in _AS_WRITTEN},
-    )
+    # Setting the fields is quicker than passing this many keywords.
+    line = Line(record.row, get("account") or defaults.account)
+    for name in _AS_WRITTEN.intersection(values):
+        setattr(line, name, values[name])
+    line.name = get("name") or get("description")
+    line.currency, line.price_currency, line.basis_currency = currency, priced_in, basis_in
+    line.fx_rate = get("fx_rate_to_base")
+    line.asset_class = get("asset_class") or defaults.asset_class
+    line.asset_type = get("asset_type") or defaults.asset_type
+    line.as_of = get("priced_on") or get("as_of") or defaults.as_of
+    line.household = get("household") or defaults.household
+    return line

@@ -22,8 +22,12 @@ def aligned(file: InputFile, grid: Grid, header: Header, rows: Sequence[GridRow]
     width = len(header.row.cells)
     widths = Counter(len(row.cells) for row in rows)
     usual = min(widths, key=lambda each: (-widths[each], each), default=width)
-    result = []
+    result, may_lack_name = [], is_statement(header)
     for row in rows:
+        has_value = not is_blank(cell_at(row.cells, header, "market_value"))
+        if has_value and len(row.cells) <= width and not may_lack_name:
+            result.append(row)  # nothing below would move a cell or refuse it
+            continue
         label = cell_text(cell_at(row.cells, header, "symbol") or cell_at(row.cells, header, "name"))
         # Brokers write these rows by hand, with a cell more or less than the others.
         is_added = is_balance_row(label) or is_total_label(label)

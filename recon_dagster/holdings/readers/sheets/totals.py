@@ -62,7 +62,7 @@ class Totals:
 
     def add(self, line: Line, first_cell: str, *, is_last: bool) -> bool:
         """Returns whether the row is a holding."""
-        if is_holding := not self._takes(line, match_key(first_cell), is_last=is_last):
+        if is_holding := not self._takes(line, first_cell, is_last=is_last):
             self.holdings.append(line)
         elif line.market_value is not None and not line.fx_rate:
             self._currency = line.currency
@@ -75,13 +75,13 @@ class Totals:
 
     def _takes(self, line: Line, first_cell: str, *, is_last: bool) -> bool:
         names = [text for text in (line.symbol, line.name, line.identifier) if text]
-        label = match_key(names[0]) if names else first_cell
+        label = match_key(names[0] if names else first_cell)
         if label == "account value" and line.account and not self._is_known(line.account):
             return False  # a held-away account, entered as one balance
         if label == "sum" and line.quantity is not None and line.symbol == "SUM":
             return False
         # Total is no ticker, but it is a company, and begins many funds' names.
-        if is_total_label(label) and (len(names) < 2 or (line.symbol and line.price is None)):
+        if (len(names) < 2 or (line.symbol and line.price is None)) and is_total_label(label):
             self._add_total(line, label)
             return True
         if len(names) > 1:

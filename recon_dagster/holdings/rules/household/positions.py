@@ -81,7 +81,7 @@ def _position(
 ) -> Position:
     """`meaning` is that of the stated type, where a list or a person gives one."""
     sleeve = _sleeve(line, sleeves)
-    at_par = line.price in (None, _ONE)
+    at_par = line.price is None or line.price == _ONE
     stated = meaning or line.asset_type
     asset_type = classify(stated, line.symbol, line.name, sleeve or line.asset_class, at_par=at_par)
     if sleeve is None and asset_type is AssetType.CASH:
@@ -107,6 +107,7 @@ def _position(
         is_typed=bool(stated) or names_its_kind(line.name),
         is_margined=is_margined,
         has_foreign_basis=has_foreign_basis,
+        is_cash=asset_type is AssetType.CASH,
     )
 
 

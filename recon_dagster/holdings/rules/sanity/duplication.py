@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import combinations
 
-from recon_dagster.core.groups import grouped
+from recon_dagster.core.groups import grouped, sharing
 from recon_dagster.core.text import counted, listed
 from recon_dagster.holdings.models import CheckName, is_held_away, match_key
 from recon_dagster.holdings.models.reviews import CheckResult, Flag, Household, Position, total_value
@@ -170,7 +170,8 @@ def _repeated_rows(positions: Sequence[Position]) -> Iterator[Flag]:
         figures = p.quantity or p.market_value, p.cost_basis, p.as_of, p.acquired
         return *names, *figures, p.lot, p.parent, p.source, p.origin.delivery_id
 
-    repeats = [rows for rows in grouped((p for p in positions if not p.is_cash), lot).values() if rows[1:]]
+    alike = sharing([p for p in positions if not p.is_cash], lambda position: match_key(position.label))
+    repeats = [rows for rows in grouped(alike, lot).values() if rows[1:]]
     extras = grouped((row for rows in repeats for row in rows[1:]), lambda position: position.account)
     for account, extra in extras.items():
         finding = (

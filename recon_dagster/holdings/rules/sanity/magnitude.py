@@ -1,9 +1,9 @@
 """Gains, losses and changes between deliveries that are more likely a bad mark or file than luck."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from decimal import Decimal
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.errors import quoted
@@ -52,8 +52,7 @@ _TRADES = {"buy": 1, "sell": -1}
 def check_magnitude(household: Household, fundings: Fundings, settings: MagnitudeSettings) -> CheckResult:
     flags, doubts, judged, missing = list(_unexplained_change(household, settings)), [], 0, 0
     needed: dict[str, None] = {}
-    highest = cache(partial(_highest_multiple, settings=settings))
-    lowest = cache(partial(_lowest_multiple, settings=settings))
+    highest, lowest = _limits(settings)
     for position in household.positions:
         value, basis = position.market_value, position.cost_basis
         if position.is_margined or value == 0:
@@ -84,6 +83,13 @@ def check_magnitude(household: Household, fundings: Fundings, settings: Magnitud
     inputs = " and ".join(sorted(needed)) or "a position with a cost basis and a holding period"
     lacked = share_lacking(missing, judged + missing, inputs) if judged else inputs
     return CheckResult(CheckName.MAGNITUDE, flags, ran=judged > 0, lacked=lacked, doubts=doubts)
+
+
+@lru_cache(maxsize=1)
+def _limits(settings: MagnitudeSettings) -> tuple[Callable[..., Decimal], Callable[..., Decimal]]:
+    """The highest and the lowest multiple by type and years. Households share them, as powers are slow."""
+    highest = cache(partial(_highest_multiple, settings=settings))
+    return highest, cache(partial(_lowest_multiple, settings=settings))
 
 
 def _years_begun(start: date, end: date) -> int:

@@ -44,7 +44,7 @@ def unreported_accounts(household: Household) -> list[str]:
 
 def _parts(household: Household) -> set[Part]:
     """With the accounts that have a total and no position."""
-    held: set[Part] = {(position.account, position.origin.delivery_id) for position in household.positions}
+    held: set[Part] = {*household.delivered_accounts}
     stated = {account for total in household.totals for account in total.accounts}
     return held | {(account, None) for account in stated - {account for account, _ in held}}
 

@@ -11,6 +11,8 @@ from recon_dagster.holdings.models.reviews import CheckResult, Flag, Household, 
 from recon_dagster.holdings.rules.phrases import drift_rows, scope_of, share_lacking
 from recon_dagster.holdings.settings import StalenessSettings
 
+_PACES = {AssetType.PRIVATE: "private", AssetType.BOND: "bond"}
+
 
 def check_staleness(household: Household, settings: StalenessSettings) -> CheckResult:
     dates = [position.as_of for position in household.positions if position.as_of]
@@ -23,7 +25,7 @@ def check_staleness(household: Household, settings: StalenessSettings) -> CheckR
     dated = grouped((p for p in household.positions if p.as_of), lambda position: position.account)
     latest = {account: max(p.as_of for p in rows if p.as_of) for account, rows in dated.items()}
     exposed = (p for rows in dated.values() for p in rows if _can_go_stale(p, latest[p.account]))
-    marks = grouped(exposed, lambda p: (p.account, p.as_of, _pace(p)))
+    marks = grouped(exposed, lambda p: (p.account, p.as_of, _PACES.get(p.asset_type, "listed")))
     for (_, as_of, pace), positions in marks.items():
         if as_of and (finding := _lag(as_of, newest, since, pace, settings)):
             flags.append(_flag(positions, as_of, pace, finding))
@@ -37,10 +39,6 @@ def _can_go_stale(position: Position, accounts_latest: date) -> bool:
     """A closed position weighs nothing. A money fund's price is always 1: it is as old as its account."""
     is_money_fund = position.is_cash and position.price == 1
     return position.market_value != 0 and not (is_money_fund and position.as_of != accounts_latest)
-
-
-def _pace(position: Position) -> str:
-    return {AssetType.PRIVATE: "private", AssetType.BOND: "bond"}.get(position.asset_type, "listed")
 
 
 def _lag(as_of: date, newest: date, since: str, pace: str, settings: StalenessSettings) -> str:
