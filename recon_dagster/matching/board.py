@@ -18,19 +18,6 @@ _MOST_CLUES_KEPT = 1_000_000
 _PAIRS_TO_LEARN_FROM = 1_000
 
 
-class _KeptClues(dict[int, Clues]):
-    """Reads an item's clues when they are first asked for."""
-
-    def __init__(self, reader: Reader, items: Sequence[Item], sides: Sequence[int]) -> None:
-        self._reader, self._items, self._sides = reader, items, sides
-
-    def __missing__(self, node: int) -> Clues:
-        if len(self) >= _MOST_CLUES_KEPT:
-            self.popitem()  # the newest, since each rule walks the items in the same order
-        clues = self[node] = self._reader.clues(self._items[node], self._sides[node])
-        return clues
-
-
 class Board:
     def __init__(self, ours: Sequence[Item], theirs: Sequence[Item], calendar: Calendar) -> None:
         self._calendar = cache(calendar)
@@ -49,8 +36,8 @@ class Board:
         self._matches_when_listed = [0, 0]
         self.members: dict[int, Sequence[int]] = {}
         self.reader = Reader(*rosters, self._likely_pairs())
-        self._clues = _KeptClues(self.reader, self.items, self.sides)
-        self.clues = self._clues.__getitem__
+        self._clues: list[Clues | None] = [None] * len(self.items)
+        self._room_for_clues = _MOST_CLUES_KEPT
         self._broken: dict[int, list[frozenset[int]]] = defaultdict(list)
         # The grade and the rivals of each item that a rule could not decide.
         self._rivals: dict[int, tuple[int, Collection[int]]] = {}
@@ -113,11 +100,22 @@ class Board:
         self._enter(item)
         self.sides.append(side)
         self.taken.append(False)
+        self._clues.append(None)
         self.members[len(self.items) - 1] = members
         return len(self.items) - 1
 
+    def clues(self, node: int) -> Clues:
+        """Read when they are first asked for."""
+        if (clues := self._clues[node]) is None:
+            clues = self.reader.clues(self.items[node], self.sides[node])
+            if self._room_for_clues:
+                self._clues[node] = clues
+                self._room_for_clues -= 1
+        return clues
+
     def weigh(self, one: int, other: int) -> Evidence:
-        return self.reader.weigh(self.clues(one), self.clues(other))
+        kept = self._clues
+        return self.reader.weigh(kept[one] or self.clues(one), kept[other] or self.clues(other))
 
     def numbered(self, pairings: Sequence[Pairing]) -> list[list[int] | None]:
         """The items of each pairing, or None if one of them is gone."""
@@ -173,7 +171,8 @@ class Board:
     def settle(self, items: Sequence[int], rule: str) -> None:
         for node in items:
             self.taken[node] = True
-            self._clues.pop(node, None)
+            self._room_for_clues += self._clues[node] is not None
+            self._clues[node] = None
         ours, theirs, difference = self.describe(items)
         self.matches.append(Match(ours, theirs, rule, difference))
 

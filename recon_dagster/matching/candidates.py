@@ -113,6 +113,10 @@ class Index:
             for key in self._keys(node):
                 self._lists[key].append(node)
 
+    def sharing_a_key(self, other: "Index") -> set[int]:
+        """Its items that are filed under a key which the other has too. No other has anything near."""
+        return set().union(*map(self._lists.__getitem__, self._lists.keys() & other._lists.keys()))
+
     def _place(self, node: int) -> tuple[int, Decimal]:
         return self._board.days[node], self._board.amounts[node]
 

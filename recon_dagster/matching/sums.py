@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import cache
+from itertools import permutations
 from math import gcd
 
 from recon_dagster.core.groups import grouped
@@ -129,9 +130,8 @@ def _by_evidence(board: Board, rule: Rule) -> Sums:
     crowded: set[int] = set()
     ours, theirs = eligible(board, rule, OURS), eligible(board, rule, THEIRS)
     for block in blocks(board, rule, ours, theirs, by_amount=False):
-        for side in (OURS, THEIRS):
-            index = Index(board, rule, block[1 - side], by_amount=False)
-            for target in block[side]:
+        for own, index in permutations(Index(board, rule, nodes, by_amount=False) for nodes in block):
+            for target in sorted(own.sharing_a_key(index)):
                 near = index.near(target)
                 found = _sums_for(board, rule, target, near) if len(near) > 1 else []
                 if len(found) > _MOST_SUMS_FOR_AN_ITEM:
