@@ -173,6 +173,7 @@ def test_two_unnamed_accounts_on_one_model_both_count(checked):
             "12.00",
         ),
         ("symbol,value\nX,5\nY,7\n,12\n", "12.00", "12.00"),
+        ("sleeve,value,symbol,account\nCore,5,X,A\nCore,7,Y,B\n,12,,Total\n", "12.00", "12.00"),
         ("symbol,value\nX,5\nsymbol,value\nY,7\n", "12.00", None),
         ("name,value\nExample,5\nTotal Return Fund,7\nTotalEnergies,1\n", "13.00", None),
         ("symbol,name,value\nTTE,Total,5\nVTI,Total Stock Market,5\n", "10.00", None),

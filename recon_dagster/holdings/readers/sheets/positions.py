@@ -82,8 +82,7 @@ class _Reader:
                 line = columns.line_of(record, header, around, is_marked=self.is_marked)
                 if "cash" in header.positions:
                     _name_as_cash(line, header)
-                first_cell = record.cells[0] or next(cell for cell in record.cells if cell != "")
-                is_holding = totals.add(line, cell_text(first_cell), is_last=row.number == last)
+                is_holding = totals.add(line, _label_of(record), is_last=row.number == last)
                 if not is_holding:
                     around = replace(around, asset_type=None, asset_class=None)
                 if names_account_once:
@@ -216,6 +215,14 @@ class _Reader:
             if len(seen) > 1:
                 problem = f"the values are in {' and '.join(sorted(seen))}, so they have no valid total"
                 raise record.error(problem, "Export it in one currency.")
+
+
+def _label_of(record: Record) -> str:
+    """Its first filled cell, unless the word for a total stands after the figure."""
+    if record.cells[0]:
+        return cell_text(record.cells[0])
+    texts = [cell_text(cell) for cell in record.cells if cell != ""]
+    return next(filter(is_total_label, texts), texts[0])
 
 
 def _name_as_cash(line: Line, header: Header) -> None:
