@@ -14,7 +14,7 @@ from recon_dagster.matching.clues.names import telling
 from recon_dagster.matching.clues.references import STRONG
 from recon_dagster.matching.clues.words import REVERSING, words_in
 from recon_dagster.matching.models import Item
-from recon_dagster.matching.objections import against_total
+from recon_dagster.matching.objections import against_members, against_total
 from recon_dagster.matching.pairs import decided, grade_of, paired
 from recon_dagster.matching.rules import Rule
 from recon_dagster.matching.sums import step_of
@@ -71,6 +71,10 @@ def _grade_of_total(board: Board, rule: Rule, one: int, other: int) -> int | Non
     evidence = evidence_under(board, rule, one, other)
     if evidence.against or not meets(rule, evidence):
         return None
+    line, total = sorted((one, other), key=board.members.__contains__)
+    if reason := against_members(board, line, total):
+        _note_doubt(board, line, total, reason)
+        return None
     if evidence.reference == STRONG or evidence.name or set(rule.equal) - {"day"}:
         return evidence.grade
     # Nothing ties the total to the line but its amount, so the line must not be somebody's own payment.
@@ -82,12 +86,15 @@ def _grade_of_total(board: Board, rule: Rule, one: int, other: int) -> int | Non
         amounts = [board.items[n].amount for node in (one, other) for n in board.members.get(node, ())]
         if step_of(amounts) + 2 * rule.allowance(amount := board.items[one].amount) > abs(amount) / 2000:
             return None
-    line, total = sorted((one, other), key=board.members.__contains__)
     if rule.wary and lines and (reason := against_total(board, line, board.members[total])):
-        if not board.is_forbidden((one, other)):
-            board.doubts[frozenset((line, *board.members[total]))] = (0, reason)
+        _note_doubt(board, line, total, reason)
         return None
     return evidence.grade
+
+
+def _note_doubt(board: Board, line: int, total: int, reason: str) -> None:
+    if not board.is_forbidden((line, total)):
+        board.doubts[frozenset(board.items_in((line, total)))] = (0, reason)
 
 
 def by_details(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
@@ -168,6 +175,8 @@ def _grade_of_reversal(board: Board, rule: Rule, one: int, other: int) -> int | 
         evidence = replace(evidence, name=True)
     if evidence.against == OTHER_CURRENCY or (evidence.against == OTHER_PAYEE and not evidence.name):
         return None
+    if board.reader.other_particulars(board.clues(one), board.clues(other)) and evidence.reference != STRONG:
+        return None
     last = max(board.items[one].date, board.items[other].date)
     # With no name or reference to go by, it must say nothing else: a fee for a returned item undoes nothing.
     says_so = any(
@@ -194,5 +203,5 @@ def _say_the_same(board: Board, one: int, other: int) -> bool:
         for number in this.whole.keys() - that.whole.keys()
     ):
         return False
-    words, other_words = (set(telling(words_in(own.text), board.reader.habits.filler)) for own in clues)
+    words, other_words = (set(telling(words_in(own.texts[0]), board.reader.habits.filler)) for own in clues)
     return words <= other_words or other_words <= words

@@ -47,6 +47,15 @@ def _bear_out(board: Board, entry: int, others: Sequence[int]) -> bool:
     return True
 
 
+def against_members(board: Board, line: int, total: int) -> str:
+    """Whatever ties it to the total, a line may give another month than all its items, or another invoice."""
+    said, members = board.clues(line), list(map(board.clues, board.members[total]))
+    known = [member.references for member in members if member.references.whole]
+    if known and references.quotes_others(said.references, [*known, board.clues(total).references]):
+        return OTHER_REFERENCE
+    return min(board.reader.other_particulars(said, member) for member in members)
+
+
 def against_total(board: Board, line: int, members: Sequence[int]) -> str:
     """For a line that only its amount ties to these items. It must read like a payment run."""
     item, clues = board.items[line], board.clues(line)

@@ -13,6 +13,7 @@ from recon_dagster.core.money import ZERO
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import Index, blocks, eligible, evidence_under, meets
 from recon_dagster.matching.clues.evidence import OTHER_REFERENCE
+from recon_dagster.matching.clues.references import quotes_others
 from recon_dagster.matching.objections import against_total
 from recon_dagster.matching.rules import Rule
 
@@ -160,7 +161,17 @@ def _sums_for(board: Board, rule: Rule, target: int, near: set[int]) -> list[tup
         return []
     subsets = _Subsets(board, rule, pool)
     found = [nodes for nodes in subsets.meeting(target) if not quoted or quoted.intersection(nodes)]
+    is_sure = len(found) == 1 and _belong_together(board, rule, target, found[0])
     return [
-        (nodes, len(found) == 1 and (len(pool) <= 3 or subsets.are_unlikely(target, nodes, benefit=1)))
+        (nodes, is_sure and (len(pool) <= 3 or subsets.are_unlikely(target, nodes, benefit=1)))
         for nodes in found
     ]
+
+
+def _belong_together(board: Board, rule: Rule, target: int, nodes: Sequence[int]) -> bool:
+    """Each may fit the line while all of them do not: John and Jane Smith are both `J SMITH`."""
+    members = list(map(board.clues, nodes))
+    if rule.names and not frozenset.intersection(*(own.payee.names for own in members)):
+        return False
+    quoting = [own.references for own in members if own.references.whole]
+    return not (quoting and quotes_others(board.clues(target).references, quoting))

@@ -277,6 +277,11 @@ def test_a_reverse_split_is_no_gain(checked):
     assert result["checks"]["magnitude"] == "passed"
 
 
+def test_a_row_is_repeated_under_another_spelling_of_its_ticker(checked):
+    (flag,) = checked("symbol,quantity,value\nEXM.B,3,30\nEXM-B,3,30\n").flags("duplication")
+    assert "repeat" in flag["finding"]
+
+
 def test_44_repeated_holdings_are_one_flag(checked):
     rows = "".join(f"A,S{number},{number},{number}0\n" for number in range(1, 45))
     (flag,) = checked(f"account,symbol,quantity,value\n{rows}{rows}").flags("duplication")
@@ -316,6 +321,7 @@ def test_a_file_that_cannot_be_read_whole_is_refused_by_name(checked, content, m
         ({"returns": "level,name,return\nplanet,X,5%\n"}, "not a level"),
         ({"transactions": "date,symbol,type,amount\n,X,buy,5\n"}, "no date"),
         ({"reported": "lots"}, "--reported-value.*not a number"),
+        ({"reported": "200.000"}, "--reported-value.*ambiguous"),
     ],
 )
 def test_a_bad_companion_is_refused(checked, companion, message):

@@ -92,6 +92,9 @@ def test_a_name_picks_one_of_two_payees(name, narrative):
         ("Department for Examples", "Department for Transport"),
         ("Acme Ltd", "Acme Trading Ltd"),
         ("BT", "BP"),
+        ("JD Roofing", "CD Roofing"),
+        ("AB Plumbing", "AG Plumbing"),
+        ("A1 Taxis", "A2 Taxis"),
         ("Exemple Transport", "Exemple du Val"),
         ("O2", "Example Timber"),
         ("John A Example", "John B Example"),
@@ -176,6 +179,7 @@ def test_another_legal_form_is_another_company():
     for line in (item("x", name="ACME GMBH & CO KG"), item("x", text="SEPA ACME G.M.B.H.")):
         assert matched(ours, [line]) == {"b=x"}
         assert matched(ours[:1], [line]) == set()
+    assert matched([item("a", name="Acme SA")], [item("x", name="ACME SAS")]) == set()
     assert matched([item("a", name="Acme Corp")], [item("x", name="ACME INC")]) == {"a=x"}
 
 
@@ -190,3 +194,8 @@ def test_a_text_does_not_overrule_a_name_field_unless_that_is_an_agents():
     assert matched(ours, theirs[:1]) == set()
     assert len(matched(ours, theirs)) == 2
     assert len(matched(ours, [theirs[0]._replace(counterparty="PayPal Europe")])) == 1
+
+
+@pytest.mark.parametrize("name", ["H&M", "3M", "BP"])
+def test_two_letters_pick_one_of_two_entries(name):
+    assert matched([item("a", text=name), item("b")], [item("x", text=f"CARD {name}")]) == {"a=x"}

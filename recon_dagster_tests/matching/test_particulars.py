@@ -10,6 +10,15 @@ from recon_dagster_tests.matching.test_examples import item, matched
         ("Rent March", "RENT APRIL", "months"),
         ("Miete 03/2025", "MIETE APRIL", "months"),
         ("Rent March T-48213", "T-48213 RENT MAY", "months"),
+        ("Rent Mar26", "RENT APR26", "months"),
+        ("Rent Feb 26", "RENT MAR 26", "months"),
+        ("Rent 2026-02", "RENT 2026-03", "months"),
+        ("Rent 02/26", "RENT 03/26", "months"),
+        ("Rent March 2025", "RENT MARCH 2026", "years"),
+        ("Fee Q1 2025", "FEE Q1 2026", "years"),
+        ("Wages w/e 20/02", "WAGES W/E 27/02", "weeks"),
+        ("1st instalment", "2ND INSTALMENT", "instalments"),
+        ("Rent flat 2A", "RENT FLAT 2B", "units"),
         ("Wages week 10", "WAGES WEEK 11", "weeks"),
         ("Fee quarter 1", "FEE Q2", "quarters"),
         ("Instalment 1 of 3", "INSTALMENT 2 OF 3", "instalments"),
@@ -34,6 +43,8 @@ def test_another_period_or_item_of_one_payee_is_a_suggestion(booked, printed, ki
     [
         ("Acme", "Rent March", "ACME RENT 02 APR"),
         ("Acme", "Rent March", "ACME RENT MARCH AND APRIL"),
+        ("Acme", "Rent flat 02", "ACME RENT FLAT 2"),
+        ("Acme", "Rent March 2025", "ACME RENT 2 APR 2026"),
         ("Acme", "Loyer mars", "ACME RENT MAR"),
         ("Acme", "March INV-1001", "ACME INV-1001 PAID APRIL"),
         ("Acme", "Account 4471", "ACME ACCOUNT 99201234"),
@@ -57,3 +68,51 @@ def test_a_payment_and_a_receipt_for_different_things_do_not_cancel():
     ]
     assert matched(ours, []) == set()
     assert matched([ours[0], ours[1]._replace(text="")], []) == {"a+b="}
+
+
+@pytest.mark.parametrize(
+    ("entry", "line"),
+    [
+        (item("a", name="Acme", ref="Rent March"), item("x", name="ACME", ref="RENT APRIL")),
+        (item("a", text="Acme Lets rent March"), item("x", name="ACME LETS RENT APRIL")),
+        (item("a", text="Acme Lets INV-1001"), item("x", name="ACME LETS INV-1002")),
+        (item("a", text="Rent Apr26 Sara Example"), item("x", text="RENT APR26 OWEN SAMPLE")),
+    ],
+)
+def test_it_counts_in_any_field_and_is_no_reference(entry, line):
+    assert matched([entry], [line]) == set()
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "wrong", "right"),
+    [
+        (
+            {"name": "Acme", "ref": "INV-1001"},
+            {"name": "Acme", "ref": "INV-1002"},
+            "ACME INV-1001 INV-1003",
+            "ACME INV-1001 INV-100",
+        ),
+        (
+            {"name": "Acme", "text": "Rent January"},
+            {"name": "Acme", "text": "Rent February"},
+            "ACME RENT MARCH",
+            "ACME RENT JAN FEB",
+        ),
+        ({"name": "John Example"}, {"name": "Jane Example"}, "J EXAMPLE", "BULK PAYMENT"),
+        (
+            {"text": "Salary February", "batch": "B"},
+            {"text": "Salary February", "batch": "B"},
+            "PAYROLL MARCH",
+            "PAYROLL FEB",
+        ),
+    ],
+)
+def test_a_sum_is_contradicted_as_a_pair_is(one, other, wrong, right):
+    ours = [item("a", "60.13", **one), item("b", "40.22", **other)]
+    assert matched(ours, [item("x", "100.35", text=wrong)]) == set()
+    assert matched(ours, [item("x", "100.35", text=right)]) == {"a+b=x"}
+
+
+@pytest.mark.parametrize("texts", [("MR J EXAMPLE", "MRS J EXAMPLE"), ("ACME RENT MARCH", "ACME RENT APRIL")])
+def test_another_particular_is_no_reversal(texts):
+    assert matched([], [item("x", "-200", text=texts[0]), item("y", "200", 1, text=texts[1])]) == set()

@@ -105,10 +105,10 @@ _LONE_VALUE = re.compile(r"(?:([A-Za-z_ ]+)[:=,;\t] ?)?\"?([^\n\"]*\d[^\n\"]*)\"
 
 
 def typed_value(text: str, origin: str, settings: ReadingSettings) -> Balance:
-    """A household's reported value, written by itself. In 500,000 the comma is for thousands."""
+    """A household's reported value, written by itself. 500,000 has a thousands mark; 500.000 may have."""
     if settings.decimal_mark is None and "," in text:
         settings = settings.model_copy(update={"decimal_mark": "."})
-    value = read_values({"value": ("number", [text])}, settings, ",")["value"][text]
+    value = read_values({"value": ("number", [text])}, settings)["value"][text]
     if isinstance(value, Decimal):
         return Balance(BalanceKind.TOTAL, None, "reported value", value, None, mark_in(text) or None)
     problem = value.problem if isinstance(value, Unreadable) else f"{quoted(text)} is not a number"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from recon_dagster.matching.clues.names import telling
+from recon_dagster.matching.clues.names import MOST_WORDS, telling
 from recon_dagster.matching.clues.spellings import TRADES, consonants, is_misspelt, is_shortened
 from recon_dagster.matching.clues.words import CUT_LEGAL_FORMS, LEGAL_FORMS
 
@@ -37,7 +37,8 @@ class Directory:
         self._people: dict[tuple[str, ...], list[str]] = {}
         self._sounding: dict[tuple[str, str], list[str]] = {}
         for name in sorted(filter(None, names)):
-            words = name.split()
+            if len(words := name.split()) > MOST_WORDS:
+                continue
             self._spelt.setdefault("".join(words), []).append(name)
             self._sounding.setdefault((consonants(words[0])[:3], "".join(words[1:2])[:1]), []).append(name)
             if name not in companies:
@@ -84,7 +85,7 @@ class Directory:
         if position == last:
             return [Mention(name, start, end) for name in self._run_into_form(begun, keys[last - 1])], []
         whole, whole_end = (begun, end) if keys[position] == begun else ("", start)
-        for word in words[end:]:
+        for word in words[end : start + 2 * MOST_WORDS]:
             longer = begun + word
             index = bisect_left(keys, longer, position, last)
             if index == last or not keys[index].startswith(longer):
@@ -164,8 +165,8 @@ def _abbreviation(words: Sequence[str], start: int, name: str) -> Mention | None
     if not is_misspelt(words[start], first):
         return None
     end = start + 1
-    for short in words[end:]:
-        if not (rest and (is_shortened(short, rest[0]) or is_misspelt(short, rest[0]))):
+    for short in words[end : end + len(rest)]:
+        if not (is_shortened(short, rest[0]) or is_misspelt(short, rest[0])):
             break
         del rest[0]
         end += 1

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import chain, product
 
 from recon_dagster.matching.clues import references
 from recon_dagster.matching.clues.habits import Habits, is_habit
 from recon_dagster.matching.clues.names import forms_differ
-from recon_dagster.matching.clues.particulars import differing, particulars_in
+from recon_dagster.matching.clues.particulars import Particular, differing, particulars_in
 from recon_dagster.matching.clues.payees import Payee, Payees, Roster, stated_in
-from recon_dagster.matching.clues.references import KINDS, NONE, STRONG, References
+from recon_dagster.matching.clues.references import NONE, STRONG, References
 from recon_dagster.matching.clues.spellings import resemble
 from recon_dagster.matching.models import Item
 
@@ -27,8 +27,8 @@ class Clues:
     payee: Payee
     currency: str
     iban: str
-    name: str
-    text: str
+    texts: tuple[str, ...]
+    """The text, the name field and the reference fields."""
 
 
 @dataclass(slots=True)
@@ -56,8 +56,11 @@ class Reader:
         fields, name, text = item.references, item.counterparty, item.text
         if len(item.details) == 1:
             fields, name = fields + item.details[0].references, name or item.details[0].name
-        found = references.references_in(fields, text, self.habits.constants, self.habits.private[side])
-        return Clues(found, self._payees[side].of(name, text), item.currency, item.iban, name, text)
+        said = f"{text} {name}" if references.numbers_a_document(name) else text
+        found = references.references_in(fields, said, self.habits.constants, self.habits.private[side])
+        return Clues(
+            found, self._payees[side].of(name, text), item.currency, item.iban, (text, name, *fields)
+        )
 
     def weigh(self, one: Clues, other: Clues) -> Evidence:
         numbers = references.shared(one.references, other.references)
@@ -75,8 +78,8 @@ class Reader:
             against = OTHER_PAYEE
         elif self._contradict(one.references, other.references, numbers):
             against = OTHER_REFERENCE
-        elif kinds := self._differing(one, other, numbers):
-            against = min((f"the {kind} differ" for kind in kinds - self._varying), default="")
+        elif not (numbers and references.is_document(one.references, other.references, numbers)):
+            against = self.other_particulars(one, other)  # a tenant's number is the same each month
         return Evidence(reference, name, against)
 
     def _are_strangers(self, first: Payee, second: Payee, reference: int) -> bool:
@@ -95,20 +98,15 @@ class Reader:
         said = [set(own.words) - (set() if own.is_certain else self.habits.asides) for own in (first, second)]
         return all(said) and not any(map(resemble, *zip(*product(*said), strict=True)))
 
-    def _differing(self, one: Clues, other: Clues, numbers: set[str]) -> set[str] | None:
-        """The kinds of particular that differ. An invoice's number outweighs them; a tenant's does not."""
-        if not (own := particulars_in(one.name) + particulars_in(one.text)):
-            return None
-        if any(side.references.label(number) in KINDS for side in (one, other) for number in numbers):
-            return None
-        names = " ".join(one.payee.names | other.payee.names).split()
-        return differing(own, particulars_in(other.name) + particulars_in(other.text), names)
+    def other_particulars(self, one: Clues, other: Clues) -> str:
+        kinds = _differing(one, other)
+        return min((f"the {kind} differ" for kind in kinds - self._varying), default="") if kinds else ""
 
     @cached_property
     def _varying(self) -> set[str]:
         """Particulars that differ between partners as a rule, as where the books give the month earned."""
         pairs = [(self.clues(one, 0), self.clues(other, 1)) for one, other in self.habits.likely]
-        counts = Counter(kind for pair in pairs for kind in self._differing(*pair, set()) or ())
+        counts = Counter(kind for pair in pairs for kind in _differing(*pair))
         return {kind for kind, count in counts.items() if is_habit(count, len(pairs))}
 
     @cached_property
@@ -128,3 +126,13 @@ class Reader:
         if not (numbers or quoted.isdisjoint(one.whole.values()) or quoted.isdisjoint(other.whole.values())):
             return True
         return not references.clashes(one, other, numbers) <= self.habits.noise
+
+
+def _differing(one: Clues, other: Clues) -> set[str]:
+    if not (own := _particulars(one)):
+        return set()
+    return differing(own, _particulars(other), " ".join(one.payee.names & other.payee.names).split())
+
+
+def _particulars(clues: Clues) -> list[Particular]:
+    return [*chain.from_iterable(map(particulars_in, clues.texts))]

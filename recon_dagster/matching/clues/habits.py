@@ -101,9 +101,9 @@ def _filler(pairs: Sequence[Sequence[set[str]]], *, on_both_sides: bool) -> set[
         theirs.update(other)
         both.update(common)
         # Where only a reference ties the pair, our words are the name that the bank left out.
+        firsts = sorted(common or one)[:2]
         for word in (one | other) if common else other:
-            if beside := (common or one) - {word}:
-                payees[word].add(min(beside))
+            payees[word].update([first for first in firsts if first != word][:1])
     return {
         word
         for word, beside in payees.items()

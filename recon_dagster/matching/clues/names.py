@@ -15,12 +15,14 @@ from recon_dagster.matching.clues.words import (
     MONTHS,
     PARTIES,
     RARER_LEGAL_FORMS,
+    SHORT_CODES,
     words_in,
 )
 
 # Not the comma of `SMITH, JONES & CO`, nor the hyphen of `MIN-JUN`.
 _SEPARATOR = re.compile(r"[/:;*|]| [-–,]")
-_TWO_LETTERS = re.compile(r"(?<![\w/'’-])(?:[a-z]{2}|[a-pr-z]\d|\d[a-z])(?![\w'’]|[-/.]\d)")
+_TWO_LETTERS = re.compile(r"(?<![\w/'’-])(?:[a-z]&?[a-z]|[a-pr-z]\d|\d[a-z])(?![\w'’]|[-/.]\d)")
+MOST_WORDS = 20  # of a name that is looked for in texts
 _LABEL = re.compile(r"([a-z]+):")
 _ANY_FORM = LEGAL_FORMS | RARER_LEGAL_FORMS
 _PURPOSES = ASIDES - TRADES - {"van", "von"}
@@ -107,11 +109,9 @@ def leading_form(words: Sequence[str]) -> str:
 
 @cache
 def forms_differ(one: str, other: str) -> bool:
-    """Acme Ltd and Acme GmbH are two companies. `SA` may be SARL cut short, and Ltd part of Pty Ltd."""
+    """Acme Ltd and Acme GmbH are two companies. Ltd may be part of Pty Ltd."""
     first, second = ({_SAME_FORMS.get(word, word) for word in form.split()} - {""} for form in (one, other))
-    return bool(first and second) and not any(
-        a.startswith(b) or b.startswith(a) for a in first for b in second
-    )
+    return bool(first and second) and first.isdisjoint(second)
 
 
 def starts_reference_or_date(words: Sequence[str]) -> bool:
@@ -132,17 +132,17 @@ def implied_name(text: str, filler: Container[str]) -> str:
     if not possible:  # what seemed the prefix of a reference may be a short name
         return "".join(telling(words, filler)[:1])
     start = next((place for place in possible if words[place] not in ASIDES), possible[0])
-    end = start + 1
-    while (
-        end < len(words)
-        and end not in ends
-        and not words[end - 1].isdigit()
-        and _goes_on_name(words[end:], filler)
-    ):
+    end, last = start + 1, min(start + MOST_WORDS, *(end for end in (*ends, len(words)) if end > start))
+    while end < last and not words[end - 1].isdigit() and _goes_on_name(words[end : end + 5], filler):
         end += 1
-    while start and len(words[start - 1]) == 1 and words[start - 1].isalpha():  # initials
+    while start > max(0, end - MOST_WORDS) and _are_initials(words[start - 1]):
         start -= 1
     return " ".join(words[start:end])
+
+
+def _are_initials(word: str) -> bool:
+    """As in J SMITH, JD ROOFING and A1 TAXIS."""
+    return len(word) <= 2 and not word.isdigit() and (word not in SHORT_CODES or word in LEGAL_FORMS)
 
 
 def _goes_on_name(words: Sequence[str], filler: Container[str]) -> bool:

@@ -1,19 +1,19 @@
 """What tells two payments to one payee apart without a reference: March's rent from April's, Mr from Mrs."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from recon_dagster.core.text import folded
 from recon_dagster.formats.dates import MONTH_NAMES, month_number
 
-_TOKEN = re.compile(r"(?<![\d/.-])(?:0?[1-9]|1[0-2])/20\d\d\b|[^\W\d_]+|\d+")
 _NUMBERED = {
-    **dict.fromkeys(("week", "wk", "kw", "semaine"), "weeks"),
+    **dict.fromkeys(("week", "wk", "kw", "semaine", "w/e", "w/c"), "weeks"),
     **dict.fromkeys(("q", "quarter", "quartal"), "quarters"),
     **dict.fromkeys(("instalment", "installment"), "instalments"),
     **dict.fromkeys(("flat", "apt", "apartment", "unit"), "units"),
-    **dict.fromkeys(("account", "acct", "konto"), "accounts"),
+    **dict.fromkeys(("account", "acct", "konto", "savings"), "accounts"),
 }
 _TITLES = {
     **dict.fromkeys(("mr", "herr", "dhr"), "mr"),
@@ -25,41 +25,61 @@ _MONTHS = {
     for word in (name, name[:3])
     if (month := month_number(word))
 }
+# A short number after one of these is no reference.
+PERIODS = frozenset((*_MONTHS, *(word for word, kind in _NUMBERED.items() if kind in ("weeks", "quarters"))))
 _KEYWORDS = frozenset((*_NUMBERED, *_TITLES, *_MONTHS))
+_TOKEN = re.compile(
+    r"(?<![\w/.-])(?:\d\d?/(?:20)?[2-9]\d|20\d\d-[01]\d)(?![/.-]?\d)"  # a month in figures
+    r"|\bw/[ec]\b|\d+(?:st|nd|rd|th|[a-z]|[/.]\d+)?\b|[^\W\d_]+|\d+"
+)
+_MONTH_IN_FIGURES = re.compile(r"0?([1-9]|1[0-2])/((?:20)?[2-9]\d)|(20\d\d)-0?([1-9]|1[0-2])")
+_ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
+_YEAR = re.compile(r"20\d\d")
 
-Particular = tuple[str, str, str]  # its kind, its value, and the word that gave it
+
+class Particular(NamedTuple):
+    kind: str
+    value: str
+    form: str = ""
+    """Only those of one form are compared: a ledger's account is shorter than a bank's."""
+    word: str = ""
+    """The word that gave it, where that may be part of a name."""
 
 
 @lru_cache(maxsize=100_000)
 def particulars_in(text: str) -> tuple[Particular, ...]:
-    tokens = ["", *_TOKEN.findall(folded(text)), ""]
-    if _KEYWORDS.isdisjoint(tokens) and "/" not in text:
+    tokens = _TOKEN.findall(folded(text))
+    if _KEYWORDS.isdisjoint(tokens) and not any(map(_MONTH_IN_FIGURES.fullmatch, tokens)):
         return ()
-    found = []
-    for before, word, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
-        if word in _NUMBERED and after.isdigit():
-            found.append((_NUMBERED[word], after.lstrip("0"), ""))
-        elif word in _TITLES:
-            found.append(("titles", _TITLES[word], ""))
-        elif "/" in word:
-            found.append(("months", word.partition("/")[0].lstrip("0"), ""))
-        elif word in _MONTHS and not (_is_day(before) or _is_day(after)):
-            found.append(("months", _MONTHS[word], word))
-    return tuple(found)
+    padded = ["", *tokens, "", ""]
+    return tuple({one for at in range(len(tokens)) for one in _particulars_at(*padded[at : at + 4])})
+
+
+def _particulars_at(before: str, word: str, after: str, later: str) -> Iterator[Particular]:
+    if kind := _NUMBERED.get(word):
+        if number := nth[1] if (nth := _ORDINAL.fullmatch(before)) else after * after[:1].isdigit():
+            form = str(len(number)) if kind == "accounts" else "date" * ("/" in word)
+            yield Particular(kind, number.lstrip("0"), form)
+            if word in PERIODS and _YEAR.fullmatch(later):
+                yield Particular("years", later)
+    elif word in _TITLES:
+        yield Particular("titles", _TITLES[word])
+    elif word in _MONTHS and not _is_day(before):
+        # FEB 26 may be a day, and yet it is not MAR 26.
+        yield Particular("months", _MONTHS[word], after * _is_day(after), word)
+        if _YEAR.fullmatch(after):
+            yield Particular("years", after)
+    elif figures := _MONTH_IN_FIGURES.fullmatch(word):
+        month, year = figures[1] or figures[4], figures[2] or figures[3]
+        yield Particular("months", month, year * _is_day(year))
 
 
 def _is_day(token: str) -> bool:
-    return token.isdigit() and len(token) <= 2
+    return (token.isdigit() and len(token) <= 2) or bool(_ORDINAL.fullmatch(token))
 
 
-def differing(one: tuple[Particular, ...], other: tuple[Particular, ...], names: Container[str]) -> set[str]:
+def differing(one: Sequence[Particular], other: Sequence[Particular], names: Container[str]) -> set[str]:
     """The kinds that both give, with no value in common. The Jan of a payee's name is no month."""
-    pairs = [
-        (kind, value, other_value)
-        for kind, value, word in one
-        for other_kind, other_value, other_word in other
-        if kind == other_kind and word not in names and other_word not in names
-        # A ledger's account and a bank's are numbered differently.
-        if kind != "accounts" or len(value) == len(other_value)
-    ]
-    return {kind for kind, _, _ in pairs} - {kind for kind, value, same in pairs if value == same}
+    ours, theirs = ({own[:3] for own in side if own.word not in names} for side in (one, other))
+    both = {(kind, form) for kind, _, form in ours} & {(kind, form) for kind, _, form in theirs}
+    return {kind for kind, _ in both} - {kind for kind, _, _ in ours & theirs}

@@ -141,7 +141,8 @@ class Payees:
         names = [mention.name for mention in mentions]
         said = tuple(telling(words, self._habits.filler) or names)
         if not said:
-            return self._payee(frozenset(), (), False, "", tuple(short_names(text, self._habits.short_codes)))
+            letters = tuple(short_names(text, self._habits.short_codes))
+            return self._payee(frozenset(letters), (), False, "", letters)
         is_certain = not self._forms.keys().isdisjoint(names)
         form = leading_form(words[mentions[0].end :]) if mentions else ""
         if self._guesses and (own := self._guessed(text)):

@@ -1,11 +1,13 @@
 """Finds the references in an item, however they are spelt, and compares those of two items."""
 
 import re
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import filterfalse, product
 
 from recon_dagster.core.text import folded
+from recon_dagster.matching.clues.particulars import PERIODS
 from recon_dagster.matching.clues.words import FILLER, PARTIES
 
 NONE, WEAK, STRONG = range(3)
@@ -93,6 +95,8 @@ def _collect(
     for word, gap, digits, tail in _NUMBER.findall(text):
         if (word in PARTIES and not is_field) or (word in _MASKS and not tail):  # or a card's last digits
             continue
+        if word in PERIODS and (len(digits) <= 2 or digits in _YEARS):
+            continue
         if 0 < len(before) < 30 and gap == " " and not word and digits.isdigit():  # 2025 00123
             before += digits
             guesses.append(before)
@@ -125,6 +129,26 @@ def _collect(
     if has_code:
         for code in _CODE.findall(_SPELT_DATE.sub(" ", text)):
             whole.setdefault(code.replace("-", ""), "")
+
+
+@lru_cache(maxsize=200_000)
+def numbers_a_document(name: str) -> bool:
+    """A name field may hold a whole narrative. Any other number in it is the name's, as in A1 Taxis."""
+    return any(LABELS.get(word) for word, *_ in _NUMBER.findall(name.lower()))
+
+
+def is_document(one: References, other: References, numbers: set[str]) -> bool:
+    """Whether one of the numbers that they share is an invoice's, or another document's."""
+    return not (KINDS.isdisjoint(map(one.label, numbers)) and KINDS.isdisjoint(map(other.label, numbers)))
+
+
+def quotes_others(line: References, members: Sequence[References]) -> bool:
+    """Whether a line quotes a document that is none of theirs. Its last one may be cut short."""
+    known = {number for own in members for number in (*own.whole, *own.parts)}
+    return any(
+        label in KINDS and not any(own.startswith(number) or number.endswith(own) for own in known)
+        for number, label in line.whole.items()
+    )
 
 
 def shared(one: References, other: References) -> set[str]:

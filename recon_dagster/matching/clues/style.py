@@ -107,12 +107,13 @@ class Style:
 
     def _liberties(self, mention: Mention, words: Sequence[str], text: str) -> list[Liberty]:
         name, start, end, rest, is_person = mention
+        following = words[end : end + 5]
         if rest:
-            after = self._after_part(mention, words[end:], width := _width(mention, words, text))
+            after = self._after_part(mention, following, width := _width(mention, words, text))
         else:
-            after = self._after_whole(mention, words[end:]) if end < len(words) else None
+            after = self._after_whole(mention, following) if following else None
         # What follows a separator, or says the name again, is no part of it.
-        if after and (words[end : end + 1] == words[start : start + 1] or end in phrase_ends(text)):
+        if after and (following[:1] == words[start : start + 1] or end in phrase_ends(text)):
             after = self._after_part(mention, (), width) if rest else None
         taken = [after] if after else []
         if start and self._may_go_before(mention, words) and start not in phrase_ends(text):

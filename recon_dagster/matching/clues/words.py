@@ -115,6 +115,6 @@ ASIDES = CARDS.union(
     erstattung gehalt lohn miete reisekosten cotisation encaissement loyer salaire huur naam omschrijving
     ontvangst salaris adeudo alquiler cobro factura nomina addebito affitto fattura stipendio bankgiro
     autogiro betalning faktura hyra inbetalning leie lön överföring tack acompte commande merci règlement rum
-    solde anzahlung
+    solde anzahlung apt flat week
     """),
 )

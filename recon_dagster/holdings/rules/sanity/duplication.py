@@ -24,6 +24,7 @@ from recon_dagster.holdings.rules.phrases import (
 )
 
 _INTEREST = Decimal("0.001")
+_NO_MARKS = str.maketrans("", "", ".-/ ")
 
 
 def check_duplication(household: Household) -> CheckResult:
@@ -162,15 +163,20 @@ def _are_lots(rows: Sequence[Position]) -> bool:
     return len(labels) == 1 and len(lots) == len(rows)
 
 
+def _bare_label(position: Position) -> str:
+    """BRK.B, BRK-B and BRK B are one ticker."""
+    return match_key(position.label).translate(_NO_MARKS)
+
+
 def _repeated_rows(positions: Sequence[Position]) -> Iterator[Flag]:
     """Lots differ in quantity, basis, date or sub-account. These rows differ in none."""
 
     def lot(p: Position) -> tuple[object, ...]:
-        names = map(match_key, (p.account, p.label, p.name))
+        names = match_key(p.account), _bare_label(p), match_key(p.name)
         figures = p.quantity or p.market_value, p.cost_basis, p.as_of, p.acquired
         return *names, *figures, p.lot, p.parent, p.source, p.origin.delivery_id
 
-    alike = sharing([p for p in positions if not p.is_cash], lambda position: match_key(position.label))
+    alike = sharing([p for p in positions if not p.is_cash], _bare_label)
     repeats = [rows for rows in grouped(alike, lot).values() if rows[1:]]
     extras = grouped((row for rows in repeats for row in rows[1:]), lambda position: position.account)
     for account, extra in extras.items():
