@@ -190,7 +190,9 @@ def test_two_letters_are_a_name_unless_they_stand_beside_many():
 
 def test_a_text_does_not_overrule_a_name_field_unless_that_is_an_agents():
     ours = [item(name, f"{n}1", name=name) for n, name in enumerate(PAYEES[:2])]
-    theirs = [item(str(n), f"{n}1", name="Zenith", text=f"REF {name}") for n, name in enumerate(PAYEES[:2])]
+    theirs = [
+        item(str(n), f"{n}1", name="Jan Zenith", text=f"REF {name}") for n, name in enumerate(PAYEES[:2])
+    ]
     assert matched(ours, theirs[:1]) == set()
     assert len(matched(ours, theirs)) == 2
     assert len(matched(ours, [theirs[0]._replace(counterparty="PayPal Europe")])) == 1
@@ -199,3 +201,7 @@ def test_a_text_does_not_overrule_a_name_field_unless_that_is_an_agents():
 @pytest.mark.parametrize("name", ["H&M", "3M", "BP"])
 def test_two_letters_pick_one_of_two_entries(name):
     assert matched([item("a", text=name), item("b")], [item("x", text=f"CARD {name}")]) == {"a=x"}
+
+
+def test_only_a_legal_form_at_the_end_may_be_left_off():
+    assert matched([item("a", name="Example Co-op Dairy")], [item("x", text="EXAMPLE")]) == set()

@@ -33,6 +33,7 @@ _TOKEN = re.compile(
     r"|\bw/[ec]\b|\d+(?:st|nd|rd|th|[a-z]|[/.]\d+)?\b|[^\W\d_]+|\d+"
 )
 _MONTH_IN_FIGURES = re.compile(r"0?([1-9]|1[0-2])/((?:20)?[2-9]\d)|(20\d\d)-0?([1-9]|1[0-2])")
+_SHORT_YEAR = re.compile(rf"\b({'|'.join(_MONTHS)})[-']?(\d\d)\b")  # Mar26
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
 _YEAR = re.compile(r"20\d\d")
 
@@ -51,6 +52,7 @@ def particulars_in(text: str) -> tuple[Particular, ...]:
     tokens = _TOKEN.findall(folded(text))
     if _KEYWORDS.isdisjoint(tokens) and not any(map(_MONTH_IN_FIGURES.fullmatch, tokens)):
         return ()
+    tokens = _TOKEN.findall(_SHORT_YEAR.sub(r"\1 20\2", folded(text)))
     padded = ["", *tokens, "", ""]
     return tuple({one for at in range(len(tokens)) for one in _particulars_at(*padded[at : at + 4])})
 

@@ -18,7 +18,7 @@ from recon_dagster.matching.clues.names import (
 )
 from recon_dagster.matching.clues.spellings import resemble
 from recon_dagster.matching.clues.style import Style
-from recon_dagster.matching.clues.words import ASIDES, words_in
+from recon_dagster.matching.clues.words import AGENTS, ASIDES, words_in
 from recon_dagster.matching.models import Item
 
 _MOST_TEXTS_TO_LEARN_FROM = 1_000
@@ -129,13 +129,14 @@ class Payees:
 
     def _beside(self, stated: Payee, mentions: Sequence[Mention]) -> Payee:
         """The name field says who was paid. The text counts only beside an agent, or a name like it."""
-        is_agent = stated.words[0] in ASIDES or " ".join(stated.words) in self._agents
+        words = stated.words
+        is_agent = words[0] in AGENTS or ASIDES.issuperset(words) or " ".join(words) in self._agents
         names = [
             mention.name
             for mention in mentions
-            if is_agent or any(resemble(*pair) for pair in product(mention.name.split(), stated.words))
+            if is_agent or any(resemble(*pair) for pair in product(mention.name.split(), words))
         ]
-        return self._payee(stated.names.union(names), stated.words, True, stated.form) if names else stated
+        return self._payee(stated.names.union(names), words, True, stated.form) if names else stated
 
     def _in_text(self, text: str, words: Sequence[str], mentions: Sequence[Mention]) -> Payee:
         names = [mention.name for mention in mentions]

@@ -160,7 +160,9 @@ class Style:
         left_off = rest.split()
         if following and not self._ends_name(following, left_off[0]):
             return Liberty.OTHER_NAME
-        if width in self._widths or _are_trades(name.removesuffix(rest), left_off) or leading_form(left_off):
+        if width in self._widths or _are_trades(name.removesuffix(rest), left_off):
+            return None
+        if leading_form(left_off) == "".join(left_off):
             return None
         if is_numeral(left_off[0]):
             return Liberty.CUT

@@ -103,12 +103,15 @@ CARDS = frozenset(
     kortköp varekjøp tarjeta
     """)
 )
+# They carry payments for others.
+AGENTS = frozenset(("paypal", "sumup", "venmo", "zelle", "zettle"))
 # They stand beside a whole name without changing it: titles, who carried the payment, and what it is for.
 ASIDES = CARDS.union(
+    AGENTS,
     *map(words_in, MONTH_NAMES),
     words_in("""
-    miss herr frau firma mme mlle dhr mevr sig von van aan naar fra til till per favour paypal sumup venmo
-    zelle zettle www com annual balance bonus charge charges commission conf contract dividend expenses fee
+    miss herr frau firma mme mlle dhr mevr sig von van aan naar fra til till per favour
+    www com annual balance bonus charge charges commission conf contract dividend expenses fee
     fees final fuel goods instalment insurance interest lease licence license loan lunch maintenance
     membership monthly payroll postage premium quarterly refund reimbursement rent rental renewal retainer
     salary sales service services consulting subscription supplies travel wages weekly abschlag beitrag
