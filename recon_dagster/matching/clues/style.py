@@ -151,7 +151,9 @@ class Style:
         is_number = len(word) > 1 and not word.isalpha()
         if word in self._asides or is_number or starts_reference_or_date(following):
             return None
-        return Liberty.OTHER_NAME if is_numeral(word) else Liberty.WORDS_AFTER
+        # One word that was only guessed to be a name may begin two strangers' names, and would tie them.
+        is_slight = forms is None and " " not in mention.name
+        return Liberty.OTHER_NAME if is_slight or is_numeral(word) else Liberty.WORDS_AFTER
 
     def _after_part(self, mention: Mention, following: Sequence[str], width: int) -> Liberty | None:
         name, rest = mention.name, mention.rest
