@@ -208,10 +208,7 @@ def test_only_a_legal_form_at_the_end_may_be_left_off():
 
 
 def test_a_guessed_name_of_one_word_does_not_tie_two_strangers():
-    def entries(things, stranger):
-        texts = [f"{name.upper()} {thing}" for name, thing in zip(PAYEES, things, strict=True)]
-        bare = [*PAYEES, "Example"]
-        return [item(str(n), f"{n}1", text=text) for n, text in enumerate((stranger, *texts, *bare))]
-
-    ours, theirs = entries(THINGS, "EXAMPLE ORCHARD"), entries(THINGS[::-1], "EXAMPLE GARAGE")
-    assert "0=0" not in matched(ours, theirs)
+    free = [f"{name.upper()} {thing}" for name, thing in zip(PAYEES, THINGS, strict=True)]
+    sides = ("Example Orchard", *PAYEES, *free, "Example"), ("EXAMPLE GARAGE", *free, *PAYEES, "Example")
+    ours, theirs = ([item(str(n), f"{n}1", text=text) for n, text in enumerate(side)] for side in sides)
+    assert matched(ours, theirs) & {"0=0", "1=1"} == {"1=1"}

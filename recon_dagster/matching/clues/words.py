@@ -110,14 +110,13 @@ ASIDES = CARDS.union(
     AGENTS,
     *map(words_in, MONTH_NAMES),
     words_in("""
-    miss herr frau firma mme mlle dhr mevr sig von van aan naar fra til till per favour www com annual balance bonus
-    charge charges commission conf contract dividend expenses fee fees final fuel goods instalment
-    insurance interest lease licence license loan lunch maintenance
-    membership monthly payroll postage premium quarterly refund reimbursement rent rental renewal retainer
-    salary sales service services consulting subscription supplies travel wages weekly abschlag beitrag
-    erstattung gehalt lohn miete reisekosten cotisation encaissement loyer salaire huur naam omschrijving
-    ontvangst salaris adeudo alquiler cobro factura nomina addebito affitto fattura stipendio bankgiro
-    autogiro betalning faktura hyra inbetalning leie lön överföring tack acompte commande merci règlement rum
-    solde anzahlung apt flat week
+    miss herr frau firma mme mlle dhr mevr sig von van aan naar fra til till per favour www com annual balance
+    bonus charge charges commission conf contract dividend expenses fee fees final fuel goods instalment
+    insurance interest lease licence license loan lunch maintenance membership monthly payroll postage premium
+    quarterly refund reimbursement rent rental renewal retainer salary sales service services consulting
+    subscription supplies travel wages weekly abschlag beitrag erstattung gehalt lohn miete reisekosten
+    cotisation encaissement loyer salaire huur naam omschrijving ontvangst salaris adeudo alquiler cobro
+    factura nomina addebito affitto fattura stipendio bankgiro autogiro betalning faktura hyra inbetalning
+    leie lön överföring tack acompte commande merci règlement rum solde anzahlung apt flat week
     """),
 )
