@@ -209,6 +209,7 @@ def test_only_a_legal_form_at_the_end_may_be_left_off():
 
 def test_a_guessed_name_of_one_word_does_not_tie_two_strangers():
     free = [f"{name.upper()} {thing}" for name, thing in zip(PAYEES, THINGS, strict=True)]
-    sides = ("Example Orchard", *PAYEES, *free, "Example"), ("EXAMPLE GARAGE", *free, *PAYEES, "Example")
+    other = [f"{name.upper()} {thing}" for name, thing in zip(PAYEES, THINGS[::-1], strict=True)]
+    sides = ("Example Orchard", *PAYEES, *free, "Example"), ("EXAMPLE GARAGE", *other, *PAYEES, "Example")
     ours, theirs = ([item(str(n), f"{n}1", text=text) for n, text in enumerate(side)] for side in sides)
     assert matched(ours, theirs) & {"0=0", "1=1"} == {"1=1"}
