@@ -135,14 +135,14 @@ class Directory:
 
 def _personal_spellings(words: Sequence[str]) -> set[tuple[str, ...]]:
     """Jan de Vries is also J DE VRIES, DE VRIES JAN and DE VRIES J. John A Smith is also JOHN SMITH."""
-    if not (
-        1 < len(words) <= _MOST_WORDS_OF_A_PERSON and "".join(words).isalpha() and TRADES.isdisjoint(words)
-    ):
+    if not 1 < len(words) <= _MOST_WORDS_OF_A_PERSON:
         return set()
     first, *middle, last = words
+    if len(last) == 1 or not "".join(words).isalpha() or not TRADES.isdisjoint(words):
+        return set()
     surnames = {(*middle, last), (*(word for word in middle if len(word) > 1), last)}
-    spellings: set[tuple[str, ...]] = {(last, first, *middle)} if len(last) > 1 else set()
-    for given in (first, first[0]) if len(last) > 1 else ():
+    spellings: set[tuple[str, ...]] = {(last, first, *middle)}
+    for given in (first, first[0]):
         spellings.update(*(((given, *surname), (*surname, given)) for surname in surnames))
         if len(middle) == 1 and len(middle[0]) > 3:  # a second given name, unlike VAN or DE
             spellings.add((given, middle[0][0], last))

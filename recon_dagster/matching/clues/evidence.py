@@ -103,16 +103,19 @@ class Reader:
         return min((f"the {kind} differ" for kind in kinds - self._varying), default="") if kinds else ""
 
     @cached_property
+    def _likely(self) -> list[tuple[Clues, Clues]]:
+        return [(self.clues(one, 0), self.clues(other, 1)) for one, other in self.habits.likely]
+
+    @cached_property
     def _varying(self) -> set[str]:
         """Particulars that differ between partners as a rule, as where the books give the month earned."""
-        pairs = [(self.clues(one, 0), self.clues(other, 1)) for one, other in self.habits.likely]
-        counts = Counter(kind for pair in pairs for kind in _differing(*pair))
-        return {kind for kind, count in counts.items() if is_habit(count, len(pairs))}
+        counts = Counter(kind for pair in self._likely for kind in _differing(*pair))
+        return {kind for kind, count in counts.items() if is_habit(count, len(self._likely))}
 
     @cached_property
     def may_hold_strangers(self) -> bool:
         """Whether more than one in a hundred of the amounts found once on each side may be two payments."""
-        found = [self.weigh(self.clues(one, 0), self.clues(other, 1)) for one, other in self.habits.likely]
+        found = [self.weigh(*pair) for pair in self._likely]
         strangers = sum(bool(evidence.against) for evidence in found)
         tied = sum(evidence.grade > 0 for evidence in found)
         # Where partners nearly always share a name or reference, a short file is no proof to the contrary.
