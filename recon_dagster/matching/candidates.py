@@ -8,7 +8,7 @@ from itertools import compress
 
 from recon_dagster.core.groups import grouped
 from recon_dagster.matching.board import OURS, THEIRS, Board
-from recon_dagster.matching.clues.evidence import OTHER_PAYEE, Evidence
+from recon_dagster.matching.clues.evidence import Evidence
 from recon_dagster.matching.clues.names import stated_name
 from recon_dagster.matching.clues.references import STRONG
 from recon_dagster.matching.clues.words import words_in
@@ -47,10 +47,10 @@ def _has_phrase(text: str, phrase: str) -> bool:
 
 def evidence_under(board: Board, rule: Rule, one: int, other: int) -> Evidence:
     """Where a rule says that a narrative is a payee, the names agree."""
-    evidence = board.weigh(one, other)
-    if rule.payee:
-        return Evidence(evidence.reference, True, "" if evidence.against == OTHER_PAYEE else evidence.against)
-    return evidence
+    if not rule.payee:
+        return board.weigh(one, other)
+    alias = frozenset(" ".join(words_in(name)) for name in (rule.payee, rule.narrative))
+    return board.reader.weigh(board.clues(one), board.clues(other), alias)
 
 
 def meets(rule: Rule, evidence: Evidence) -> bool:

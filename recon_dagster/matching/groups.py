@@ -203,5 +203,5 @@ def _say_the_same(board: Board, one: int, other: int) -> bool:
         for number in this.whole.keys() - that.whole.keys()
     ):
         return False
-    words, other_words = (set(telling(words_in(own.texts[0]), board.reader.habits.filler)) for own in clues)
+    words, other_words = (set(telling(words_in(own.item.text), board.reader.habits.filler)) for own in clues)
     return words <= other_words or other_words <= words

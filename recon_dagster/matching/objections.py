@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from recon_dagster.core.money import ZERO
 from recon_dagster.matching.board import Board
 from recon_dagster.matching.clues import references
-from recon_dagster.matching.clues.evidence import OTHER_REFERENCE
+from recon_dagster.matching.clues.evidence import OTHER_PURPOSE, OTHER_REFERENCE
 from recon_dagster.matching.clues.references import KINDS, STRONG, references_in
 from recon_dagster.matching.clues.words import COLLECTIVE, SINGLE, words_in
 from recon_dagster.matching.models import Item
@@ -53,6 +53,8 @@ def against_members(board: Board, line: int, total: int) -> str:
     known = [member.references for member in members if member.references.whole]
     if known and references.quotes_others(said.references, [*known, board.clues(total).references]):
         return OTHER_REFERENCE
+    if all(board.reader.weigh(member, said).against == OTHER_PURPOSE for member in members):
+        return OTHER_PURPOSE
     return min(board.reader.other_particulars(said, member) for member in members)
 
 

@@ -37,7 +37,7 @@ def find_patterns(
     patterns = []
     for name, pairs in by_payee.items():
         for narrative, alike in _narratives(pairs).items():
-            if len(alike) >= at_least and name not in " ".join(words_in(narrative)):
+            if len(alike) >= at_least and stated_name(narrative) != name:
                 payee = min(one.counterparty for one, _ in alike) or name
                 lags = [calendar(other.date) - calendar(one.date) for one, other in alike]
                 days = (max(min(0, *lags), -400), min(max(5, *lags), 400))

@@ -12,7 +12,7 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import Index, blocks, eligible, evidence_under, meets
-from recon_dagster.matching.clues.evidence import OTHER_REFERENCE
+from recon_dagster.matching.clues.evidence import OTHER_PURPOSE, OTHER_REFERENCE
 from recon_dagster.matching.clues.references import quotes_others
 from recon_dagster.matching.objections import against_total
 from recon_dagster.matching.rules import Rule
@@ -147,7 +147,8 @@ def _sums_for(board: Board, rule: Rule, target: int, near: set[int]) -> list[tup
     evidence = {node: evidence_under(board, rule, target, node) for node in near}
     quoted = {node for node, found in evidence.items() if found.reference and not found.against}
     # A narrative has room for only the first few invoices, so one that is quoted vouches for the others.
-    excused = ("", OTHER_REFERENCE) if quoted and board.sides[target] == THEIRS else ("",)
+    # Nor does it describe them all, so it need only fit the description of one.
+    excused = ["", OTHER_PURPOSE] + [OTHER_REFERENCE] * bool(quoted and board.sides[target] == THEIRS)
     pool = [node for node, found in evidence.items() if found.against in excused and meets(rule, found)]
     if rule.reference:  # a fee is often booked under its invoice's reference, with no name
         filed_under = {board.items[node].references for node in pool} - {()}
@@ -162,6 +163,7 @@ def _sums_for(board: Board, rule: Rule, target: int, near: set[int]) -> list[tup
     subsets = _Subsets(board, rule, pool)
     found = [nodes for nodes in subsets.meeting(target) if not quoted or quoted.intersection(nodes)]
     is_sure = len(found) == 1 and _belong_together(board, rule, target, found[0])
+    is_sure = is_sure and any(evidence[node].against != OTHER_PURPOSE for node in found[0])
     return [
         (nodes, is_sure and (len(pool) <= 3 or subsets.are_unlikely(target, nodes, benefit=1)))
         for nodes in found

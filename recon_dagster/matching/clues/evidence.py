@@ -11,6 +11,7 @@ from recon_dagster.matching.clues.habits import Habits, is_habit
 from recon_dagster.matching.clues.names import forms_differ
 from recon_dagster.matching.clues.particulars import Particular, differing, particulars_in
 from recon_dagster.matching.clues.payees import Payee, Payees, Roster, stated_in
+from recon_dagster.matching.clues.purposes import Pair, Purposes
 from recon_dagster.matching.clues.references import NONE, STRONG, References
 from recon_dagster.matching.clues.spellings import resemble
 from recon_dagster.matching.models import Item
@@ -18,6 +19,7 @@ from recon_dagster.matching.models import Item
 OTHER_CURRENCY = "the currencies differ"
 OTHER_REFERENCE = "the references differ"
 OTHER_PAYEE = "the names differ"
+OTHER_PURPOSE = "the descriptions differ"
 OTHER_IBAN = "the counterparty's IBANs differ"
 
 
@@ -25,10 +27,8 @@ OTHER_IBAN = "the counterparty's IBANs differ"
 class Clues:
     references: References
     payee: Payee
-    currency: str
-    iban: str
-    texts: tuple[str, ...]
-    """The text, the name field and the reference fields."""
+    item: Item
+    """With the name and the references of its only payment, if the bank lists one."""
 
 
 @dataclass(slots=True)
@@ -49,30 +49,38 @@ class Reader:
     def __init__(self, ours: Roster, theirs: Roster, likely: Sequence[tuple[Item, Item]]) -> None:
         """`likely` are pairs that are probably partners."""
         stated = stated_in(ours, theirs)
+        self._ours = ours
         self.habits = Habits(likely, {name for name, _ in stated.values()})
         self._payees = [Payees((ours, theirs), side, stated, self.habits) for side in (0, 1)]
 
     def clues(self, item: Item, side: int) -> Clues:
-        fields, name, text = item.references, item.counterparty, item.text
         if len(item.details) == 1:
-            fields, name = fields + item.details[0].references, name or item.details[0].name
+            (only,) = item.details
+            item = item._replace(
+                references=item.references + only.references, counterparty=item.counterparty or only.name
+            )
+        name, text = item.counterparty, item.text
         said = f"{text} {name}" if references.numbers_a_document(name) else text
-        found = references.references_in(fields, said, self.habits.constants, self.habits.private[side])
-        return Clues(
-            found, self._payees[side].of(name, text), item.currency, item.iban, (text, name, *fields)
+        found = references.references_in(
+            item.references, said, self.habits.constants, self.habits.private[side]
         )
+        return Clues(found, self._payees[side].of(name, text), item)
 
-    def weigh(self, one: Clues, other: Clues) -> Evidence:
+    def weigh(self, one: Clues, other: Clues, alias: frozenset[str] = frozenset()) -> Evidence:
+        """`alias` has the two names, where a rule says that they are one payee's."""
         numbers = references.shared(one.references, other.references)
         reference = references.strength(one.references, other.references, numbers) if numbers else NONE
         first, second = one.payee, other.payee
         name = not first.names.isdisjoint(second.names)
         if name and first.form != second.form and first.form and second.form:
             name = not forms_differ(first.form, second.form)
+        if alias:
+            name = True
         against = ""
-        if one.currency != other.currency and one.currency and other.currency:
+        ours, theirs = one.item, other.item
+        if ours.currency != theirs.currency and ours.currency and theirs.currency:
             against = OTHER_CURRENCY
-        elif one.iban != other.iban and one.iban and other.iban:
+        elif ours.iban != theirs.iban and ours.iban and theirs.iban:
             against = OTHER_IBAN
         elif not name and self._are_strangers(first, second, reference):
             against = OTHER_PAYEE
@@ -80,6 +88,13 @@ class Reader:
             against = OTHER_REFERENCE
         elif not (numbers and references.is_document(one.references, other.references, numbers)):
             against = self.other_particulars(one, other)  # a tenant's number is the same each month
+            if (
+                name
+                and reference != STRONG
+                and not against
+                and self._purposes.differ(_pair(one, other, alias))
+            ):
+                against = OTHER_PURPOSE
         return Evidence(reference, name, against)
 
     def _are_strangers(self, first: Payee, second: Payee, reference: int) -> bool:
@@ -105,6 +120,12 @@ class Reader:
     @cached_property
     def _likely(self) -> list[tuple[Clues, Clues]]:
         return [(self.clues(one, 0), self.clues(other, 1)) for one, other in self.habits.likely]
+
+    @cached_property
+    def _purposes(self) -> Purposes:
+        texts = {item.text for item in chain(*self._ours.by_name.values())}
+        pairs = (_pair(*pair) for pair in self._likely)
+        return Purposes(self.habits.filler, texts, [pair for pair in pairs if pair.names])
 
     @cached_property
     def _varying(self) -> set[str]:
@@ -138,4 +159,9 @@ def _differing(one: Clues, other: Clues) -> set[str]:
 
 
 def _particulars(clues: Clues) -> list[Particular]:
-    return [*chain.from_iterable(map(particulars_in, clues.texts))]
+    item = clues.item
+    return [*chain.from_iterable(map(particulars_in, (item.text, item.counterparty, *item.references)))]
+
+
+def _pair(one: Clues, other: Clues, alias: frozenset[str] = frozenset()) -> Pair:
+    return Pair(one.item, other.item, alias | one.payee.names & other.payee.names)

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from recon_dagster.core.text import folded
 from recon_dagster.formats.dates import MONTH_NAMES, month_number
+from recon_dagster.matching.clues.words import EVERYDAY, FILLER
 
 _NUMBERED = {
     **dict.fromkeys(("week", "wk", "kw", "semaine", "w/e", "w/c"), "weeks"),
     **dict.fromkeys(("q", "quarter", "quartal"), "quarters"),
     **dict.fromkeys(("instalment", "installment"), "instalments"),
     **dict.fromkeys(("flat", "apt", "apartment", "unit"), "units"),
+    **dict.fromkeys(("room", "rm"), "rooms"),
     **dict.fromkeys(("account", "acct", "konto", "savings"), "accounts"),
 }
 _TITLES = {
@@ -21,9 +23,9 @@ _TITLES = {
 }
 _MONTHS = {
     word: str(month)
-    for name in ("sept", *" ".join(MONTH_NAMES).split())
-    for word in (name, name[:3])
-    if (month := month_number(word))
+    for name in " ".join(MONTH_NAMES).split()
+    for word in (name, name[:3], name[:4])
+    if (month := month_number(word)) and word not in EVERYDAY  # DES is ACH's label
 }
 # A short number after one of these is no reference.
 PERIODS = frozenset((*_MONTHS, *(word for word, kind in _NUMBERED.items() if kind in ("weeks", "quarters"))))
@@ -36,6 +38,11 @@ _MONTH_IN_FIGURES = re.compile(r"0?([1-9]|1[0-2])/((?:20)?[2-9]\d)|(20\d\d)-0?([
 _SHORT_YEAR = re.compile(rf"\b({'|'.join(_MONTHS)})[-']?(\d\d)\b")  # Mar26
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
 _YEAR = re.compile(r"20\d\d")
+# Room 2, Plot no. 14b, Policy 448123, Phase II and Block C, but no date, time or amount.
+_WITH_NUMBER = re.compile(
+    r"\b([^\W\d_]{3,}+)\.?(?: n[or]\b\.?)? ?#?(\d+[a-z]?|(?<= )(?:[ivx]{1,4}|[a-z]))\b(?![-/.,:'’&]\w)"
+    rf"(?! ?(?:{'|'.join(_MONTHS)})\b)"
+)
 
 
 class Particular(NamedTuple):
@@ -49,12 +56,25 @@ class Particular(NamedTuple):
 
 @lru_cache(maxsize=100_000)
 def particulars_in(text: str) -> tuple[Particular, ...]:
-    tokens = _TOKEN.findall(folded(text))
+    text = folded(text)
+    return (*_numbers_in(text), *_listed_in(text))
+
+
+def _numbers_in(text: str) -> Iterator[Particular]:
+    """Whatever the word, another number after it is another thing."""
+    for word, number in _WITH_NUMBER.findall(text):
+        if word not in FILLER and word not in _KEYWORDS:
+            form = str(max(len(number), 3)) if number[0].isdigit() else "letters"
+            yield Particular(f"{word} numbers", number.lstrip("0"), form, word)
+
+
+def _listed_in(text: str) -> set[Particular]:
+    tokens = _TOKEN.findall(text)
     if _KEYWORDS.isdisjoint(tokens) and not any(map(_MONTH_IN_FIGURES.fullmatch, tokens)):
-        return ()
-    tokens = _TOKEN.findall(_SHORT_YEAR.sub(r"\1 20\2", folded(text)))
+        return set()
+    tokens = _TOKEN.findall(_SHORT_YEAR.sub(r"\1 20\2", text))
     padded = ["", *tokens, "", ""]
-    return tuple({one for at in range(len(tokens)) for one in _particulars_at(*padded[at : at + 4])})
+    return {one for at in range(len(tokens)) for one in _particulars_at(*padded[at : at + 4])}
 
 
 def _particulars_at(before: str, word: str, after: str, later: str) -> Iterator[Particular]:

@@ -207,9 +207,9 @@ def _are_rival_labels(one: str, other: str) -> bool:
 
 
 def _serials(found: References) -> list[int]:
-    """Labelled numbers. Two that are close together come from one series, whatever their labels."""
+    """Labelled or long numbers. Two that are close together come from one series, whatever their labels."""
     numbers = (*found.whole.items(), *found.parts.items())
-    return [int(number) for number, label in numbers if label and number.isdecimal() and len(number) < 20]
+    return [int(n) for n, label in numbers if (label or len(n) > 5) and n.isdecimal() and len(n) < 20]
 
 
 def clashes(one: References, other: References, numbers: set[str]) -> set[str | int]:

@@ -1,8 +1,9 @@
 """When one word of a name may be written for another. Any other difference makes it another name."""
 
 import re
+from collections.abc import Iterable
 
-from rapidfuzz.distance import OSA, LCSseq
+from rapidfuzz.distance import OSA, LCSseq, Prefix
 
 _NO_VOWELS = str.maketrans("", "", "aeiou")
 _CONTRACTION = re.compile(r"[a-z][b-df-hj-np-tv-xz]*y?")  # INTL or PPTY. Of other scripts, nothing is known.
@@ -67,6 +68,17 @@ def is_shortened(short: str, full: str) -> bool:
         return len(short) == 1 or full in TRADES
     is_contracted = _CONTRACTION.fullmatch(short) and LCSseq.similarity(short, full) == len(short)
     return bool(is_contracted) or _SHORT_FORMS.get(short) == full
+
+
+def is_among(word: str, others: Iterable[str]) -> bool:
+    return any(_are_one_word(*sorted((word, other), key=len)) for other in others if len(other) > 2)
+
+
+def _are_one_word(short: str, long: str) -> bool:
+    """Cut short, with another ending, inside a compound, abbreviated or misspelt."""
+    if Prefix.similarity(short, long) >= min(len(short), max(5, len(short) - 3)):
+        return True
+    return (len(short) > 5 and short in long) or is_shortened(short, long) or is_misspelt(short, long)
 
 
 def is_numeral(word: str) -> bool:

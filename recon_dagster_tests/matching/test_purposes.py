@@ -1,0 +1,123 @@
+import pytest
+
+from recon_dagster.matching import Pairing, Rule, find_patterns, match
+from recon_dagster_tests.matching.test_examples import item, matched
+
+PAYEES = ("Alder", "Birch", "Cedar", "Damson", "Elder", "Fir", "Gorse", "Hazel", "Ivy", "Juniper")
+BOUGHT = (
+    "Chairs",
+    "Boiler",
+    "Pallets",
+    "Signage",
+    "Widgets",
+    "Ladders",
+    "Cables",
+    "Gravel",
+    "Toner",
+    "Tiles",
+)
+TOWNS = ("LEEDS", "YORK", "BATH", "HULL", "DERBY", "TRURO", "WELLS", "RIPON", "LUTON", "DOVER")
+
+
+@pytest.mark.parametrize(
+    ("booked", "printed"),
+    [
+        ("VAT", "PAYE"),
+        ("Salary", "EXPENSES"),
+        ("Rent", "INSURANCE"),
+        ("Rent garage", "RENT OFFICE"),
+        ("Isla tuition", "FREYA TUITION"),
+        ("Bathroom job", "KITCHEN JOB"),
+        ("Zzalpha", "ZZOMEGA"),
+        ("Umsatzsteuer", "LOHNSTEUER"),
+        ("Lease YD21 ZQF", "LEASE BN68 QZT"),
+    ],
+)
+def test_another_description_of_one_payee_is_a_suggestion(booked, printed):
+    entries = [item("a", name="Acme", text=booked), item("a", name="Acme", ref=booked)]
+    lines = [item("x", name="ACME", text=printed), item("x", text=f"BACS ACME LTD {printed}")]
+    for entry in entries:
+        for line in lines:
+            outcome = match([entry], [line])
+            assert not outcome.matches, (entry, line)
+            assert "the descriptions differ" in outcome.suggestions[0].reason
+        assert matched([entry], [item("x", name="ACME", text=booked.upper())]) == {"a=x"}
+
+
+@pytest.mark.parametrize(
+    ("booked", "printed"),
+    [
+        ("", "ACME LTD CHAIRS"),
+        ("Chairs", "ACME LTD FASTER PAYMENT THANK YOU"),
+        ("Goods", "ACME LTD CHAIRS"),
+        ("Garden chairs", "ACME LTD CHAIRS"),
+        ("Chair", "ACME LTD CHAIRS AND TABLES"),
+        ("Installation", "ACME LTD INSTALLAT"),
+        ("Salary", "ACME LTD WAGES"),
+        ("Chairs", "ACME LTD KUNDE 4711234"),
+        ("Chairs", "ACME STORES"),
+        ("Chairs", "CARD PAYMENT ACME LTD LEEDS"),
+        ("Chairs", "ACME 3297 LEEDS"),
+        ("Broadband", "ACME LTD ZZNET DDR"),
+        ("Chairs INV-1001", "ACME LTD FURNISHINGS INV-1001"),
+    ],
+)
+def test_descriptions_that_can_be_of_one_payment_match(booked, printed):
+    assert matched([item("a", name="Acme", text=booked)], [item("x", text=printed)]) == {"a=x"}
+
+
+def test_a_direct_debit_may_still_name_another_purpose():
+    assert matched([item("a", name="Acme", text="VAT")], [item("x", text="ACME LTD PAYE DDR")]) == set()
+
+
+def matched_payees(booked, printed, signs="-" * 10):
+    """Each payee has an amount of its own."""
+    ours, theirs = (
+        [item(PAYEES[n], f"{signs[n]}{n}1", name=PAYEES[n], text=text) for n, text in enumerate(texts)]
+        for texts in (booked, printed)
+    )
+    return {found.ours[0] for found in match(ours, theirs).matches}
+
+
+def test_a_bank_that_adds_its_own_words_as_a_habit_does_not_excuse_the_books_words():
+    assert matched_payees(BOUGHT, TOWNS) == set(PAYEES)
+    assert matched_payees(BOUGHT, [*BOUGHT[:9], TOWNS[9]]) == set(PAYEES[:9])
+    assert matched_payees(BOUGHT, [*TOWNS[:9], BOUGHT[0]]) == set(PAYEES[:9])
+
+
+def test_payers_own_wording_is_a_habit_of_receipts_alone():
+    assert matched_payees(BOUGHT, (*BOUGHT[1:], BOUGHT[0]), "+" * 9 + "-") == set(PAYEES[:9])
+
+
+def test_a_description_picks_one_of_two_equal_payments():
+    ours = [item("a", name="Acme", text="VAT"), item("b", name="Acme", text="PAYE")]
+    theirs = [item("x", name="ACME", text="PAYE"), item("y", name="ACME", text="VAT")]
+    assert matched(ours, theirs) == {"a=y", "b=x"}
+
+
+def test_a_sum_must_fit_the_description_of_one_of_its_items():
+    ours = [item("a", "60.13", name="Acme", text="Chairs"), item("b", "40.22", name="Acme", text="Tables")]
+    assert matched(ours, [item("x", "100.35", name="ACME", text="CHAIRS")]) == {"a+b=x"}
+    outcome = match(ours, [item("x", "100.35", name="ACME", text="RENT")])
+    assert not outcome.matches
+    assert outcome.suggestions[0].ours == ("a", "b")
+
+
+@pytest.mark.parametrize(
+    ("booked", "printed"), [("VAT", "PAYE"), ("Rent March", "RENT APRIL"), ("INV-1001", "INV-1002")]
+)
+def test_a_payees_other_name_excuses_nothing_else(booked, printed):
+    rules = [Rule(name="alias", payee="Acme", narrative="ZZCORP")]
+    ours = [item("a", name="Acme", text=booked)]
+    assert matched(ours, [item("x", text=f"ZZCORP {printed}")], rules) == set()
+    assert matched(ours, [item("x", text=f"ZZCORP {booked}")], rules) == {"a=x"}
+
+
+def test_a_standing_text_that_people_accept_is_offered_as_a_rule():
+    ours = [item(id_, day=30 * n, name="Acme", text="Premises") for n, id_ in enumerate("abc")]
+    theirs = [item(id_, day=30 * n, name="ACME", text="TENANCY") for n, id_ in enumerate("xyz")]
+    assert matched(ours, theirs) == set()
+    kept = [Pairing(("a",), ("x",)), Pairing(("b",), ("y",))]
+    (pattern,) = find_patterns(ours, theirs, kept)
+    assert matched(ours, theirs, [pattern.rule]) == {"a=x", "b=y", "c=z"}
+    assert not find_patterns(ours, [line._replace(text="") for line in theirs], kept)
