@@ -10,7 +10,6 @@ from recon_dagster.core.money import ZERO
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import candidate_pairs, eligible, evidence_under, meets
 from recon_dagster.matching.clues.evidence import OTHER_CURRENCY, OTHER_PAYEE, OTHER_REFERENCE
-from recon_dagster.matching.clues.names import telling
 from recon_dagster.matching.clues.references import STRONG
 from recon_dagster.matching.clues.words import REVERSING, words_in
 from recon_dagster.matching.models import Item
@@ -203,5 +202,5 @@ def _say_the_same(board: Board, one: int, other: int) -> bool:
         for number in this.whole.keys() - that.whole.keys()
     ):
         return False
-    words, other_words = (set(telling(words_in(own.item.text), board.reader.habits.filler)) for own in clues)
+    words, other_words = (set(filter(str.isalpha, words_in(own.item.text))) for own in clues)
     return words <= other_words or other_words <= words

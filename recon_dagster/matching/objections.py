@@ -53,7 +53,8 @@ def against_members(board: Board, line: int, total: int) -> str:
     known = [member.references for member in members if member.references.whole]
     if known and references.quotes_others(said.references, [*known, board.clues(total).references]):
         return OTHER_REFERENCE
-    if all(board.reader.weigh(member, said).against == OTHER_PURPOSE for member in members):
+    # The line of a run need not name a payee, and its words are often the bank's.
+    if all(board.reader.other_purpose(member, said, only_plainly=True) for member in members):
         return OTHER_PURPOSE
     return min(board.reader.other_particulars(said, member) for member in members)
 

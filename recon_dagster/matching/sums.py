@@ -147,7 +147,7 @@ def _sums_for(board: Board, rule: Rule, target: int, near: set[int]) -> list[tup
     evidence = {node: evidence_under(board, rule, target, node) for node in near}
     quoted = {node for node, found in evidence.items() if found.reference and not found.against}
     # A narrative has room for only the first few invoices, so one that is quoted vouches for the others.
-    # Nor does it describe them all, so it need only fit the description of one.
+    # A sum whose descriptions differ is still worth suggesting.
     excused = ["", OTHER_PURPOSE] + [OTHER_REFERENCE] * bool(quoted and board.sides[target] == THEIRS)
     pool = [node for node, found in evidence.items() if found.against in excused and meets(rule, found)]
     if rule.reference:  # a fee is often booked under its invoice's reference, with no name
@@ -163,7 +163,7 @@ def _sums_for(board: Board, rule: Rule, target: int, near: set[int]) -> list[tup
     subsets = _Subsets(board, rule, pool)
     found = [nodes for nodes in subsets.meeting(target) if not quoted or quoted.intersection(nodes)]
     is_sure = len(found) == 1 and _belong_together(board, rule, target, found[0])
-    is_sure = is_sure and any(evidence[node].against != OTHER_PURPOSE for node in found[0])
+    is_sure = is_sure and all(evidence[node].against != OTHER_PURPOSE for node in found[0])
     return [
         (nodes, is_sure and (len(pool) <= 3 or subsets.are_unlikely(target, nodes, benefit=1)))
         for nodes in found

@@ -29,6 +29,8 @@ from recon_dagster_tests.matching.test_examples import item, matched
         ("Plot no. 14", "PLOT 15", "plot numbers"),
         ("Kamer 9 huur", "KAMER 10 HUUR", "kamer numbers"),
         ("Phase II", "PHASE III", "phase numbers"),
+        ("Rent flat A", "RENT FLAT B", "flat numbers"),
+        ("Van AB12CDE lease", "VAN XY65ZZT LEASE", "van numbers"),
         ("Block C", "BLOCK D", "block numbers"),
         ("Policy 448123", "POLICY 559871", "policy numbers"),
         ("Box févr", "BOX MARS", "months"),

@@ -30,7 +30,14 @@ TOWNS = ("LEEDS", "YORK", "BATH", "HULL", "DERBY", "TRURO", "WELLS", "RIPON", "L
         ("Bathroom job", "KITCHEN JOB"),
         ("Zzalpha", "ZZOMEGA"),
         ("Umsatzsteuer", "LOHNSTEUER"),
-        ("Lease YD21 ZQF", "LEASE BN68 QZT"),
+        ("Rent", "SERVICE CHARGE"),
+        ("Rent", "DEPOSIT"),
+        ("Kitchen deposit", "KITCHEN FINAL BALANCE"),
+        ("Monthly subscription", "ANNUAL SUBSCRIPTION"),
+        ("Van insurance", "CAR INSURANCE"),
+        ("Employer pension", "EMPLOYEE PENSION"),
+        ("Loan", "LOAN INTEREST"),
+        ("VAT 4400123", "PAYE 4400123"),
     ],
 )
 def test_another_description_of_one_payee_is_a_suggestion(booked, printed):
@@ -54,6 +61,9 @@ def test_another_description_of_one_payee_is_a_suggestion(booked, printed):
         ("Chair", "ACME LTD CHAIRS AND TABLES"),
         ("Installation", "ACME LTD INSTALLAT"),
         ("Salary", "ACME LTD WAGES"),
+        ("Salary", "ACME LTD DIRECT DEPOSIT"),
+        ("Delivery", "ACME LTD DELIVERIES"),
+        ("Rent", "ACME LTD MONTHLY RENT"),
         ("Chairs", "ACME LTD KUNDE 4711234"),
         ("Chairs", "ACME STORES"),
         ("Chairs", "CARD PAYMENT ACME LTD LEEDS"),
@@ -95,12 +105,38 @@ def test_a_description_picks_one_of_two_equal_payments():
     assert matched(ours, theirs) == {"a=y", "b=x"}
 
 
-def test_a_sum_must_fit_the_description_of_one_of_its_items():
-    ours = [item("a", "60.13", name="Acme", text="Chairs"), item("b", "40.22", name="Acme", text="Tables")]
-    assert matched(ours, [item("x", "100.35", name="ACME", text="CHAIRS")]) == {"a+b=x"}
-    outcome = match(ours, [item("x", "100.35", name="ACME", text="RENT")])
+def test_no_habit_of_unknown_words_excuses_two_things_of_one_kind():
+    assert matched_payees([*BOUGHT[:9], "Rent garage"], [*TOWNS[:9], "RENT OFFICE"]) == set(PAYEES[:9])
+
+
+def test_a_word_that_the_bank_keeps_adding_passes_unless_it_is_a_purpose():
+    assert matched_payees(BOUGHT[:3], ["OURSELVES"] * 3) == set(PAYEES[:3])
+    assert matched_payees(BOUGHT, [*BOUGHT[:7], *["PAYE"] * 3]) == set(PAYEES[:7])
+
+
+def test_what_the_books_say_of_many_payees_still_counts():
+    assert matched_payees(["Timber"] * 10, [*[""] * 9, "CLEANING"]) == set(PAYEES[:9])
+
+
+def test_a_sum_must_fit_the_description_of_each_item():
+    ours = [item("a", "100.35", name="Acme", text="VAT")]
+    theirs = [item("x", "60.13", name="ACME", text="VAT"), item("y", "40.22", name="ACME", text="PAYE")]
+    outcome = match(ours, theirs)
     assert not outcome.matches
-    assert outcome.suggestions[0].ours == ("a", "b")
+    assert outcome.suggestions[0].theirs == ("x", "y")
+    assert matched(ours, [theirs[0], theirs[1]._replace(text="")]) == {"a=x+y"}
+
+
+def test_a_total_must_fit_the_description_of_one_item():
+    ours = [item("a", "60.13", name="Alder", text="Timber"), item("b", "40.22", name="Birch", text="Gravel")]
+    assert matched(ours, [item("x", "100.35", text="BULK PAYROLL")]) == set()
+    assert matched(ours, [item("x", "100.35", text="BULK ZZPAY")]) == {"a+b=x"}
+
+
+@pytest.mark.parametrize("texts", [("Deposit received", "Cleaning"), ("Sales invoice", "Purchase invoice")])
+def test_two_entries_that_say_different_things_do_not_cancel(texts):
+    ours = [item("a", "800", name="Acme", text=texts[0]), item("b", "-800", 1, name="Acme", text=texts[1])]
+    assert matched(ours, []) == set()
 
 
 @pytest.mark.parametrize(

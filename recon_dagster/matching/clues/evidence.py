@@ -88,13 +88,8 @@ class Reader:
             against = OTHER_REFERENCE
         elif not (numbers and references.is_document(one.references, other.references, numbers)):
             against = self.other_particulars(one, other)  # a tenant's number is the same each month
-            if (
-                name
-                and reference != STRONG
-                and not against
-                and self._purposes.differ(_pair(one, other, alias))
-            ):
-                against = OTHER_PURPOSE
+            if name and not against:
+                against = self.other_purpose(one, other, alias, only_plainly=reference == STRONG)
         return Evidence(reference, name, against)
 
     def _are_strangers(self, first: Payee, second: Payee, reference: int) -> bool:
@@ -116,6 +111,11 @@ class Reader:
     def other_particulars(self, one: Clues, other: Clues) -> str:
         kinds = _differing(one, other)
         return min((f"the {kind} differ" for kind in kinds - self._varying), default="") if kinds else ""
+
+    def other_purpose(
+        self, one: Clues, other: Clues, alias: frozenset[str] = frozenset(), *, only_plainly: bool
+    ) -> str:
+        return OTHER_PURPOSE * self._purposes.differ(_pair(one, other, alias), only_plainly=only_plainly)
 
     @cached_property
     def _likely(self) -> list[tuple[Clues, Clues]]:

@@ -10,7 +10,7 @@ from recon_dagster.matching.clues.references import LABELS, References, Shape, r
 from recon_dagster.matching.clues.words import FILLER, REVERSING, SHORT_CODES, words_in
 from recon_dagster.matching.models import Item
 
-OFTEN = 3
+_ENOUGH = 3
 
 
 class Habits:
@@ -56,7 +56,7 @@ class Habits:
     def expects_name(self, *, is_stated: bool) -> bool:
         """Whether words beside a shared reference should be one name. They may be a memo, or a provider's."""
         if is_stated:
-            return self._unlike < OFTEN or self._unlike < self._alike
+            return self._unlike < _ENOUGH or self._unlike < self._alike
         return self._alike >= max(2, 2 * self._unlike)
 
     def _learn_numbers(self, pairs: Sequence[Sequence[References]]) -> None:
@@ -73,14 +73,14 @@ class Habits:
                 for found in both
             )
             clashing.update(references.clashes(one, other, set()))
-        often = max(OFTEN + 1, len(pairs) / 6)
+        often = max(_ENOUGH + 1, len(pairs) / 6)
         self.noise.update(kind for kind, count in clashing.items() if count >= often and kind not in LABELS)
         self.quoted.update(label for label, count in quoted.items() if label and count > len(pairs) / 300)
         self.private = [
             frozenset(
                 shape
                 for shape, count in seen[side].items()
-                if count > OFTEN + 1 and shape not in shared[side]
+                if count > _ENOUGH + 1 and shape not in shared[side]
             )
             for side in (0, 1)
         ]
@@ -88,7 +88,7 @@ class Habits:
 
 def is_habit(count: int, among: int) -> bool:
     """Five, and one in fifty. In a short file, three are enough if they are half."""
-    return count >= max(OFTEN, min(5, among / 2), among / 50)
+    return count >= max(_ENOUGH, min(5, among / 2), among / 50)
 
 
 def _filler(pairs: Sequence[Sequence[set[str]]], *, on_both_sides: bool) -> set[str]:
@@ -107,7 +107,7 @@ def _filler(pairs: Sequence[Sequence[set[str]]], *, on_both_sides: bool) -> set[
     return {
         word
         for word, beside in payees.items()
-        if len(beside) >= OFTEN
+        if len(beside) >= _ENOUGH
         and bool(both[word]) >= on_both_sides
         and both[word] * len(pairs) <= 1.5 * ours[word] * theirs[word]
     }
@@ -119,7 +119,7 @@ def _short_codes(likely: Sequence[tuple[Item, Item]], words: Sequence[Sequence[s
         if one or other:
             for code in short_names(" ".join(item.text for item in pair), SHORT_CODES):
                 payees[code].add(min(one & other or one or other))
-    return {code for code, beside in payees.items() if len(beside) >= OFTEN}
+    return {code for code, beside in payees.items() if len(beside) >= _ENOUGH}
 
 
 def _constants(likely: Sequence[tuple[Item, Item]]) -> frozenset[str]:
@@ -127,5 +127,5 @@ def _constants(likely: Sequence[tuple[Item, Item]]) -> frozenset[str]:
     for pair in likely:
         found = [references_in(item.references, item.text) for item in pair]
         counts.update({number for one in found for number in (*one.whole, *one.parts)})
-    often = max(OFTEN + 2, len(likely) / 8)
+    often = max(_ENOUGH + 2, len(likely) / 8)
     return frozenset(number for number, count in counts.items() if count >= often)

@@ -38,9 +38,10 @@ _MONTH_IN_FIGURES = re.compile(r"0?([1-9]|1[0-2])/((?:20)?[2-9]\d)|(20\d\d)-0?([
 _SHORT_YEAR = re.compile(rf"\b({'|'.join(_MONTHS)})[-']?(\d\d)\b")  # Mar26
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
 _YEAR = re.compile(r"20\d\d")
-# Room 2, Plot no. 14b, Policy 448123, Phase II and Block C, but no date, time or amount.
+# Room 2, Plot no. 14b, Policy 448123, Phase II, Block C and Van AB12CDE, but no date, time or amount.
 _WITH_NUMBER = re.compile(
-    r"\b([^\W\d_]{3,}+)\.?(?: n[or]\b\.?)? ?#?(\d+[a-z]?|(?<= )(?:[ivx]{1,4}|[a-z]))\b(?![-/.,:'’&]\w)"
+    r"\b([^\W\d_]{3,}+)\.?(?: n[or]\b\.?)? ?#?"
+    r"(\d+[a-z]?|(?<= )(?:[ivx]{1,4}|[a-z]|[a-z]+\d[a-z\d]*))\b(?![-/.,:'’&]\w)"
     rf"(?! ?(?:{'|'.join(_MONTHS)})\b)"
 )
 
@@ -63,8 +64,8 @@ def particulars_in(text: str) -> tuple[Particular, ...]:
 def _numbers_in(text: str) -> Iterator[Particular]:
     """Whatever the word, another number after it is another thing."""
     for word, number in _WITH_NUMBER.findall(text):
-        if word not in FILLER and word not in _KEYWORDS:
-            form = str(max(len(number), 3)) if number[0].isdigit() else "letters"
+        if word not in FILLER and (word not in _KEYWORDS or (word in _NUMBERED and number.isalpha())):
+            form = "letters" if number.isalpha() else f"{number[0].isdigit()} {max(len(number), 3)}"
             yield Particular(f"{word} numbers", number.lstrip("0"), form, word)
 
 

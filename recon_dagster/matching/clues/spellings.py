@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from rapidfuzz.distance import OSA, LCSseq, Prefix
+from rapidfuzz.distance import OSA, LCSseq
 
 _NO_VOWELS = str.maketrans("", "", "aeiou")
 _CONTRACTION = re.compile(r"[a-z][b-df-hj-np-tv-xz]*y?")  # INTL or PPTY. Of other scripts, nothing is known.
 _NUMERAL = re.compile(r"\d+|x{0,3}(?:ix|iv|v?i{0,3})")
+_ENDINGS = {"e": ("ing",), "s": ("ing", "ed"), "y": ("ies",)}  # in place of a word's last letter
 _SHORT_FORMS = {
     "assocs": "associates",
     "bros": "brothers",
@@ -76,7 +77,7 @@ def is_among(word: str, others: Iterable[str]) -> bool:
 
 def _are_one_word(short: str, long: str) -> bool:
     """Cut short, with another ending, inside a compound, abbreviated or misspelt."""
-    if Prefix.similarity(short, long) >= min(len(short), max(5, len(short) - 3)):
+    if long.startswith((short, *(short[:-1] + ending for ending in _ENDINGS.get(short[-1], ())))):
         return True
     return (len(short) > 5 and short in long) or is_shortened(short, long) or is_misspelt(short, long)
 
