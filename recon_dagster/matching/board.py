@@ -117,6 +117,12 @@ class Board:
         kept = self._clues
         return self.reader.weigh(kept[one] or self.clues(one), kept[other] or self.clues(other))
 
+    def plainly_agree(self, one: int, other: int) -> bool:
+        """No earlier doubt and no person stands in their way either."""
+        if one in self._rivals or other in self._rivals or (self._broken and self.is_forbidden((one, other))):
+            return False
+        return self.reader.plainly_agree(self.clues(one), self.clues(other))
+
     def numbered(self, pairings: Sequence[Pairing]) -> list[list[int] | None]:
         """The items of each pairing, or None if one of them is gone."""
         keys = [[(side, id_) for side in (OURS, THEIRS) for id_ in pairing[side]] for pairing in pairings]

@@ -10,7 +10,7 @@ from recon_dagster.core.money import ZERO
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import candidate_pairs, eligible, evidence_under, meets
 from recon_dagster.matching.clues.evidence import OTHER_CURRENCY, OTHER_PAYEE, OTHER_REFERENCE
-from recon_dagster.matching.clues.references import STRONG
+from recon_dagster.matching.clues.references import STRONG, shared
 from recon_dagster.matching.clues.words import REVERSING, words_in
 from recon_dagster.matching.models import Item
 from recon_dagster.matching.objections import against_members, against_total
@@ -168,13 +168,18 @@ def by_reversals(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
 
 def _grade_of_reversal(board: Board, rule: Rule, one: int, other: int) -> int | None:
     """Two items of one side cancel if they share a reference, or if the later says that it reverses."""
+    first, second = board.clues(one), board.clues(other)
+    words, other_words = set(first.payee.words), set(second.payee.words)
+    is_within = words <= other_words or other_words <= words
+    is_named_alike = is_within or not first.payee.names.isdisjoint(second.payee.names)
+    if not (is_named_alike or shared(first.references, second.references)):
+        return None  # two payees with one round amount, as most are
     evidence = board.weigh(one, other)
-    words, other_words = set(board.clues(one).payee.words), set(board.clues(other).payee.words)
-    if words and other_words and (words <= other_words or other_words <= words):
+    if words and other_words and is_within:
         evidence = replace(evidence, name=True)
     if evidence.against == OTHER_CURRENCY or (evidence.against == OTHER_PAYEE and not evidence.name):
         return None
-    if board.reader.other_particulars(board.clues(one), board.clues(other)) and evidence.reference != STRONG:
+    if board.reader.other_particulars(first, second) and evidence.reference != STRONG:
         return None
     last = max(board.items[one].date, board.items[other].date)
     # With no name or reference to go by, it must say nothing else: a fee for a returned item undoes nothing.

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from recon_dagster.core.groups import grouped
 from recon_dagster.matching.board import Board
@@ -12,14 +13,13 @@ from recon_dagster.matching.clues.references import STRONG, shared
 from recon_dagster.matching.rules import Rule
 
 Edge = tuple[int, int, int]  # a grade and the two items
+Pairs = list[tuple[int, int]]
 Neighbours = dict[int, set[int]]
 Grader = Callable[[Board, Rule, int, int], int | None]
 
 
 def grade_of(board: Board, rule: Rule, one: int, other: int) -> int | None:
     """How well two items fit, or None if they do not."""
-    if rule.reference and not shared(board.clues(one).references, board.clues(other).references):
-        return None  # as for most pairs, and much quicker to tell
     evidence = evidence_under(board, rule, one, other)
     # An equal field counts for as much as a strong reference: only two known names outweigh it.
     is_keyed = evidence.against == OTHER_PAYEE and set(rule.equal) - {"day"}
@@ -37,7 +37,14 @@ def grade_of(board: Board, rule: Rule, one: int, other: int) -> int | None:
 def paired(
     board: Board, rule: Rule, ours: Sequence[int], theirs: Sequence[int], grader: Grader = grade_of
 ) -> Iterator[Sequence[int]]:
-    for pairs, crowded in candidate_pairs(board, rule, ours, theirs):
+    may_be_plain = grader is grade_of and not rule.names
+    for near, crowded in candidate_pairs(board, rule, ours, theirs):
+        pairs = near
+        if rule.reference:
+            plain, pairs = _by_reference(board, near, may_be_plain=may_be_plain)
+            yield from plain
+        if not pairs:
+            continue
         edges = [
             (grade, one, other)
             for one, other in pairs
@@ -45,6 +52,24 @@ def paired(
         ]
         if edges:
             yield from decided(board, edges, crowded)
+
+
+def _by_reference(board: Board, near: Pairs, *, may_be_plain: bool) -> tuple[Pairs, Pairs]:
+    """Those that share a reference: the many that have no rival and plainly agree, and those to be graded."""
+    if len(near) == 1 and may_be_plain and board.plainly_agree(*near[0]):
+        return near, []
+    clues = board.clues
+    pairs = [(one, other) for one, other in near if shared(clues(one).references, clues(other).references)]
+    if len(near) == 1 or not (pairs and may_be_plain):
+        return [], pairs
+    has_rival: dict[int, bool] = {}
+    for node in chain.from_iterable(pairs):
+        has_rival[node] = node in has_rival
+    plain, rest = [], []
+    for one, other in pairs:
+        is_plain = not (has_rival[one] or has_rival[other]) and board.plainly_agree(one, other)
+        (plain if is_plain else rest).append((one, other))
+    return plain, rest
 
 
 def decided(board: Board, edges: Sequence[Edge], crowded: Collection[int] = ()) -> Iterator[Sequence[int]]:

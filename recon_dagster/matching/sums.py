@@ -18,6 +18,7 @@ from recon_dagster.matching.objections import against_total
 from recon_dagster.matching.rules import Rule
 
 _LARGEST_POOL = 12
+_FEW_AMOUNTS = 6
 _MOST_SUMS_FOR_AN_ITEM = 5
 # Among many items, or round amounts, some will add up by chance. Above these odds a sum is only suggested.
 _WORST_ODDS = Decimal("0.004")
@@ -134,13 +135,23 @@ def _by_evidence(board: Board, rule: Rule) -> Sums:
         for own, index in permutations(Index(board, rule, nodes, by_amount=False) for nodes in block):
             for target in sorted(own.sharing_a_key(index)):
                 near = index.near(target)
-                found = _sums_for(board, rule, target, near) if len(near) > 1 else []
+                found = _sums_for(board, rule, target, near) if _may_add_up(board, rule, target, near) else []
                 if len(found) > _MOST_SUMS_FOR_AN_ITEM:
                     crowded.update(near, (target,))
                 else:
                     sums.update((frozenset((target, *parts)), is_sure) for parts, is_sure in found)
             crowded |= index.crowded
     return {nodes: is_sure and crowded.isdisjoint(nodes) for nodes, is_sure in sums.items()}
+
+
+def _may_add_up(board: Board, rule: Rule, target: int, near: set[int]) -> bool:
+    """A few amounts are far quicker to add than their clues are to weigh."""
+    if not 1 < len(near) <= _FEW_AMOUNTS or rule.tolerance or rule.percent:
+        return len(near) > 1
+    left = [board.amounts[target]]
+    for node in near:
+        left += [rest - board.amounts[node] for rest in left]
+    return not all(left)
 
 
 def _sums_for(board: Board, rule: Rule, target: int, near: set[int]) -> list[tuple[Sequence[int], bool]]:

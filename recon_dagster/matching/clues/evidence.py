@@ -25,10 +25,30 @@ OTHER_IBAN = "the counterparty's IBANs differ"
 
 @dataclass(slots=True)
 class Clues:
-    references: References
-    payee: Payee
+    """The payee and the particulars are read when first asked for. Most pairs are decided without them."""
+
     item: Item
     """With the name and the references of its only payment, if the bank lists one."""
+    references: References
+    payees: Payees
+    _payee: Payee | None = None
+    _particulars: tuple[Particular, ...] | None = None
+
+    @property
+    def payee(self) -> Payee:
+        if self._payee is None:
+            self._payee = self.payees.of(self.item.counterparty, self.item.text)
+        return self._payee
+
+    @property
+    def particulars(self) -> tuple[Particular, ...]:
+        if self._particulars is None:
+            item = self.item
+            self._particulars = particulars_in(item.text) + particulars_in(item.counterparty)
+            for field in item.references:
+                if not references.is_serial(field):
+                    self._particulars += particulars_in(field)
+        return self._particulars
 
 
 @dataclass(slots=True)
@@ -51,6 +71,8 @@ class Reader:
         stated = stated_in(ours, theirs)
         self._ours = ours
         self.habits = Habits(likely, {name for name, _ in stated.values()})
+        self._narrating = frozenset(filter(references.numbers_a_document, stated))
+        """Name fields that hold a whole narrative."""
         self._payees = [Payees((ours, theirs), side, stated, self.habits) for side in (0, 1)]
 
     def clues(self, item: Item, side: int) -> Clues:
@@ -59,12 +81,21 @@ class Reader:
             item = item._replace(
                 references=item.references + only.references, counterparty=item.counterparty or only.name
             )
-        name, text = item.counterparty, item.text
-        said = f"{text} {name}" if references.numbers_a_document(name) else text
+        said = f"{item.text} {item.counterparty}" if item.counterparty in self._narrating else item.text
         found = references.references_in(
             item.references, said, self.habits.constants, self.habits.private[side]
         )
-        return Clues(found, self._payees[side].of(name, text), item)
+        return Clues(item, found, self._payees[side])
+
+    def plainly_agree(self, ours: Clues, theirs: Clues) -> bool:
+        """A strong reference with nothing against it, told without searching their text for every name."""
+        one, other = ours.item, theirs.item
+        return (
+            references.quotes_the_document(ours.references, theirs.references)
+            and one.currency == other.currency
+            and (one.iban == other.iban or not (one.iban and other.iban))
+            and theirs.payees.gives_first_word(other.counterparty, other.text, ours.payee)
+        )
 
     def weigh(self, one: Clues, other: Clues, alias: frozenset[str] = frozenset()) -> Evidence:
         """`alias` has the two names, where a rule says that they are one payee's."""
@@ -115,7 +146,11 @@ class Reader:
     def other_purpose(
         self, one: Clues, other: Clues, alias: frozenset[str] = frozenset(), *, only_plainly: bool
     ) -> str:
-        return OTHER_PURPOSE * self._purposes.differ(_pair(one, other, alias), only_plainly=only_plainly)
+        names = alias | one.payee.names & other.payee.names
+        if " ".join(one.payee.words) in names and self._purposes.is_only_named(one.item):
+            return ""
+        pair = Pair(one.item, other.item, names)
+        return OTHER_PURPOSE if self._purposes.differ(pair, only_plainly=only_plainly) else ""
 
     @cached_property
     def _likely(self) -> list[tuple[Clues, Clues]]:
@@ -124,7 +159,7 @@ class Reader:
     @cached_property
     def _purposes(self) -> Purposes:
         texts = {item.text for item in chain(*self._ours.by_name.values())}
-        pairs = (_pair(*pair) for pair in self._likely)
+        pairs = (Pair(a.item, b.item, a.payee.names & b.payee.names) for a, b in self._likely)
         return Purposes(self.habits.filler, texts, [pair for pair in pairs if pair.names])
 
     @cached_property
@@ -153,15 +188,8 @@ class Reader:
 
 
 def _differing(one: Clues, other: Clues) -> set[str]:
-    if not (own := _particulars(one)):
+    if not (one.particulars and other.particulars):
         return set()
-    return differing(own, _particulars(other), " ".join(one.payee.names & other.payee.names).split())
-
-
-def _particulars(clues: Clues) -> list[Particular]:
-    item = clues.item
-    return [*chain.from_iterable(map(particulars_in, (item.text, item.counterparty, *item.references)))]
-
-
-def _pair(one: Clues, other: Clues, alias: frozenset[str] = frozenset()) -> Pair:
-    return Pair(one.item, other.item, alias | one.payee.names & other.payee.names)
+    return differing(
+        one.particulars, other.particulars, " ".join(one.payee.names & other.payee.names).split()
+    )

@@ -116,6 +116,13 @@ class Payees:
         mentions = self._narratives.mentions(words, text)
         return self._beside(payee, mentions) if payee.words else self._in_text(text, words, mentions)
 
+    def gives_first_word(self, field: str, text: str, payee: Payee) -> bool:
+        """Whether the item's own words for its payee hold the first word of this stated name."""
+        if not (payee.is_certain and telling(first := payee.words[:1], self._habits.filler)):
+            return False
+        name = self._stated[field][0] if field in self._stated else ""
+        return first[0] in (name.split() if name else narrative_words(text))
+
     def _in_field(self, field: str) -> tuple[Payee, bool]:
         """The payee, and whether the other side knows it."""
         found = (_NOBODY, False)

@@ -7,11 +7,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from functools import lru_cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 from recon_dagster.matching.clues.habits import is_habit
 from recon_dagster.matching.clues.names import telling
 from recon_dagster.matching.clues.particulars import PERIODS
+from recon_dagster.matching.clues.references import is_serial
 from recon_dagster.matching.clues.spellings import TRADES, is_among
 from recon_dagster.matching.clues.words import ASIDES, CARDS, FILLER, LEGAL_FORMS, RARER_LEGAL_FORMS, words_in
 from recon_dagster.matching.models import Item
@@ -101,6 +103,13 @@ class Purposes:
             difference is not None and difference.is_plain >= only_plainly and difference not in self._habits
         )
 
+    def is_only_named(self, item: Item) -> bool:
+        """Whether it describes nothing outside its name field, which is quick to tell."""
+        for _, word in self._describers(item.text):
+            if word not in _VAGUE:
+                return False
+        return all(map(is_serial, item.references))
+
     def _standing_words(self, likely: Sequence[Pair]) -> set[str]:
         """What their side says time and again, and mostly where ours says something else: our own name."""
         alone, shared = Counter[str](), Counter[str]()
@@ -124,7 +133,7 @@ class Purposes:
 
     def _said(self, item: Item, names: Iterable[str]) -> _Said:
         name, said = " ".join(names).split(), _Said(set(), set())
-        for text in (item.text, item.counterparty, *item.references):
+        for text in (item.text, item.counterparty, *filterfalse(is_serial, item.references)):
             for before, word in self._describers(text):
                 if word in TRADES and before in name:
                     if text is item.text:  # in a name field, it can only be the payee's trade

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import filterfalse, product
 
 from recon_dagster.core.text import folded
@@ -24,6 +23,7 @@ KINDS = frozenset(LABELS.values()) - {""}
 _SUFFIXED = re.compile(r"[a-z]*0*(\d+)([a-z]{1,2})")
 _NUMBER = re.compile(r"(?<![a-z])([a-z]*+)([-/_.:# ]{0,3}+)(\d+(?:[-/_.,:]\d+)*)([a-z\d]*)")
 _CODE = re.compile(r"(?<![a-z\d])(?=[a-z\d-]{0,40}\d-?[a-z])[a-z\d-]{6,}")
+_SERIAL = re.compile(r"([a-z]*)[- /]?(?:\d+[-/])?\d{5,}")
 _GROUPS = re.compile(r"\d+")
 _DATE_TIME_OR_AMOUNT = re.compile(
     r"[0-3]?\d([-/.])[0-3]?\d(\1(20)?\d\d)?|20\d\d([-/.]?)[01]\d\4[0-3]\d|(0?\d|1[0-2])[-/.]20\d\d"
@@ -131,10 +131,26 @@ def _collect(
             whole.setdefault(code.replace("-", ""), "")
 
 
-@lru_cache(maxsize=200_000)
 def numbers_a_document(name: str) -> bool:
     """A name field may hold a whole narrative. Any other number in it is the name's, as in A1 Taxis."""
-    return any(LABELS.get(word) for word, *_ in _NUMBER.findall(name.lower()))
+    return bool(_GROUPS.search(name)) and any(LABELS.get(word) for word, *_ in _NUMBER.findall(name.lower()))
+
+
+def is_serial(field: str) -> bool:
+    """A reference such as `INV-000123` or `SI/2025/00123`, which says nothing else."""
+    found = _SERIAL.fullmatch(field.lower())
+    return found is not None and (found[1] in LABELS or len(found[1]) < 3)
+
+
+def quotes_the_document(one: References, other: References) -> bool:
+    """The plainest case of a strong reference: the first has one number, of a document, and it is quoted."""
+    if len(one.whole) != 1 or one.parts:
+        return False
+    ((number, label),) = one.whole.items()
+    if number not in other.whole or label not in KINDS or not number.isdigit():
+        return False
+    quoted = other.label(number)
+    return quoted == label or (not quoted and len(number) > 3 and number not in _YEARS)
 
 
 def is_document(one: References, other: References, numbers: set[str]) -> bool:
