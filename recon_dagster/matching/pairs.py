@@ -65,7 +65,8 @@ def _by_reference(board: Board, near: Pairs, *, may_be_plain: bool) -> tuple[Pai
     has_rival: dict[int, bool] = {}
     for node in chain.from_iterable(pairs):
         has_rival[node] = node in has_rival
-    plain, rest = [], []
+    plain: Pairs = []
+    rest: Pairs = []
     for one, other in pairs:
         is_plain = not (has_rival[one] or has_rival[other]) and board.plainly_agree(one, other)
         (plain if is_plain else rest).append((one, other))

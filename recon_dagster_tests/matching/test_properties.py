@@ -7,7 +7,9 @@ from decimal import Decimal
 import pytest
 
 from benchmarks.ledger_files import generate, score
-from recon_dagster.matching import DEFAULT_RULES, Item, Pairing, Rule, match
+from recon_dagster.matching import DEFAULT_RULES, Item, Pairing, Rule, match, sums
+from recon_dagster.matching.clues.evidence import Reader
+from recon_dagster.matching.clues.purposes import Purposes
 
 LOOSE_RULES = (
     Rule(name="fee", reference=True, tolerance=Decimal(10)),
@@ -60,6 +62,14 @@ def test_row_order_changes_nothing(inputs):
     ours, theirs, rules = inputs
     sample = random.Random(0).sample
     assert match(sample(ours, len(ours)), sample(theirs, len(theirs)), rules) == match(*inputs)
+
+
+def test_the_quick_ways_to_an_answer_change_nothing(inputs, monkeypatch):
+    quick = match(*inputs)
+    monkeypatch.setattr(Reader, "plainly_agree", lambda *_: False)
+    monkeypatch.setattr(Purposes, "is_only_named", lambda *_: False)
+    monkeypatch.setattr(sums, "_FEW_AMOUNTS", 1)
+    assert match(*inputs) == quick
 
 
 def test_kept_and_broken_matches_hold(inputs):
