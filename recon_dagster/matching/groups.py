@@ -9,8 +9,8 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import candidate_pairs, eligible, evidence_under, meets
-from recon_dagster.matching.clues.evidence import OTHER_CURRENCY, OTHER_PAYEE, OTHER_REFERENCE
-from recon_dagster.matching.clues.references import STRONG, shared
+from recon_dagster.matching.clues.evidence import OTHER_CURRENCY, OTHER_IBAN, OTHER_PAYEE
+from recon_dagster.matching.clues.references import STRONG, is_document, shared
 from recon_dagster.matching.clues.words import REVERSING, words_in
 from recon_dagster.matching.models import Item
 from recon_dagster.matching.objections import against_members, against_total
@@ -177,7 +177,9 @@ def _grade_of_reversal(board: Board, rule: Rule, one: int, other: int) -> int | 
     evidence = board.weigh(one, other)
     if words and other_words and is_within:
         evidence = replace(evidence, name=True)
-    if evidence.against == OTHER_CURRENCY or (evidence.against == OTHER_PAYEE and not evidence.name):
+    if evidence.against in (OTHER_CURRENCY, OTHER_IBAN) or (
+        evidence.against == OTHER_PAYEE and not evidence.name
+    ):
         return None
     if board.reader.other_particulars(first, second) and evidence.reference != STRONG:
         return None
@@ -188,9 +190,10 @@ def _grade_of_reversal(board: Board, rule: Rule, one: int, other: int) -> int | 
         for item, own in ((board.items[one], words), (board.items[other], other_words))
         if item.date == last and (evidence.grade or not own)
     )
-    if not meets(rule, evidence) or (
-        evidence.against == OTHER_REFERENCE and not (says_so or evidence.reference)
-    ):
+    # An account's number is shared by all its entries, while an invoice's is shared with its credit note.
+    numbers = shared(first.references, second.references)
+    is_excused = says_so or is_document(first.references, second.references, numbers)
+    if not meets(rule, evidence) or (evidence.against not in ("", OTHER_PAYEE) and not is_excused):
         return None
     is_reversal = (
         says_so or evidence.reference == STRONG or (evidence.name and _say_the_same(board, one, other))

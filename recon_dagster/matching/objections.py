@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from recon_dagster.core.money import ZERO
 from recon_dagster.matching.board import Board
 from recon_dagster.matching.clues import references
-from recon_dagster.matching.clues.evidence import OTHER_PURPOSE, OTHER_REFERENCE
+from recon_dagster.matching.clues.evidence import OTHER_PAYEE, OTHER_REFERENCE
 from recon_dagster.matching.clues.references import KINDS, STRONG, references_in
 from recon_dagster.matching.clues.words import COLLECTIVE, SINGLE, words_in
 from recon_dagster.matching.models import Item
@@ -48,15 +48,22 @@ def _bear_out(board: Board, entry: int, others: Sequence[int]) -> bool:
 
 
 def against_members(board: Board, line: int, total: int) -> str:
-    """Whatever ties it to the total, a line may give another month than all its items, or another invoice."""
+    """Whatever ties it to the total, a line must fit one of a run's items, and each of one payee's."""
     said, members = board.clues(line), list(map(board.clues, board.members[total]))
     known = [member.references for member in members if member.references.whole]
     if known and references.quotes_others(said.references, [*known, board.clues(total).references]):
         return OTHER_REFERENCE
+    is_named = [not said.payee.names.isdisjoint(member.payee.names) for member in members]
+    has_others = any(own.payee.words and not named for own, named in zip(members, is_named, strict=True))
+    if any(is_named) and has_others and not (_says_run(said.item) or board.weigh(line, total).reference):
+        return OTHER_PAYEE
     # The line of a run need not name a payee, and its words are often the bank's.
-    if all(board.reader.other_purpose(member, said, only_plainly=True) for member in members):
-        return OTHER_PURPOSE
-    return min(board.reader.other_particulars(said, member) for member in members)
+    reasons = [
+        board.reader.other_particulars(said, member)
+        or board.reader.other_purpose(member, said, only_plainly=True)
+        for member in members
+    ]
+    return max(reasons) if all(is_named) else min(reasons)
 
 
 def against_total(board: Board, line: int, members: Sequence[int]) -> str:

@@ -213,3 +213,15 @@ def test_a_guessed_name_of_one_word_does_not_tie_two_strangers():
     sides = ("Example Orchard", *PAYEES, *free, "Example"), ("EXAMPLE GARAGE", *other, *PAYEES, "Example")
     ours, theirs = ([item(str(n), f"{n}1", text=text) for n, text in enumerate(side)] for side in sides)
     assert matched(ours, theirs) & {"0=0", "1=1"} == {"1=1"}
+
+
+def test_a_shared_invoice_number_does_not_excuse_a_name_that_only_starts_alike():
+    ours = [item("a", name="Northgate Ltd", ref="INV-4303")]
+    assert matched(ours, [item("x", name="NORTHWIND LTD", ref="INV-4303")]) == set()
+    assert matched(ours, [item("x", name="NORTHGA ZZ", ref="INV-4303")]) == {"a=x"}
+
+
+def test_one_payees_line_does_not_take_anothers_payment_with_it():
+    ours = [item("a", "231.19", text="Stoat Ltd INV-2501"), item("b", "317.44", text="Toad Ltd INV-2602")]
+    assert matched(ours, [item("x", "548.63", text="STOAT LTD INV-2501")]) == set()
+    assert matched(ours, [item("x", "548.63", text="BULK STOAT LTD INV-2501")]) == {"a+b=x"}

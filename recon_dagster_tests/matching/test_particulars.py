@@ -31,6 +31,11 @@ from recon_dagster_tests.matching.test_examples import item, matched
         ("Phase II", "PHASE III", "phase numbers"),
         ("Rent flat A", "RENT FLAT B", "flat numbers"),
         ("Van AB12CDE lease", "VAN XY65ZZT LEASE", "van numbers"),
+        ("Insurance 2024/25", "INSURANCE 2025/26", "years"),
+        ("Hire 1-15 March", "HIRE 16-31 MARCH", "days"),
+        ("1st payment", "2ND PAYMENT", "payment numbers"),
+        ("INV-4707", "CREDIT NOTE 4707", "references"),
+        ("INV-8101", "CN-9202", "references"),
         ("Block C", "BLOCK D", "block numbers"),
         ("Policy 448123", "POLICY 559871", "policy numbers"),
         ("Box févr", "BOX MARS", "months"),
@@ -114,6 +119,12 @@ def test_it_counts_in_any_field_and_is_no_reference(entry, line):
             "ACME RENT MARCH",
             "ACME RENT JAN FEB",
         ),
+        (
+            {"name": "Acme", "text": "Rent January"},
+            {"name": "Acme", "text": "Rent February"},
+            "ACME RENT FEBRUARY MARCH",
+            "ACME RENT",
+        ),
         ({"name": "John Example"}, {"name": "Jane Example"}, "J EXAMPLE", "BULK PAYMENT"),
         (
             {"text": "Salary February", "batch": "B"},
@@ -132,3 +143,8 @@ def test_a_sum_is_contradicted_as_a_pair_is(one, other, wrong, right):
 @pytest.mark.parametrize("texts", [("MR J EXAMPLE", "MRS J EXAMPLE"), ("ACME RENT MARCH", "ACME RENT APRIL")])
 def test_another_particular_is_no_reversal(texts):
     assert matched([], [item("x", "-200", text=texts[0]), item("y", "200", 1, text=texts[1])]) == set()
+
+
+def test_the_text_says_what_a_bare_reference_is():
+    ours = [item("a", name="Acme", ref="5515", text="Invoice 5515")]
+    assert matched(ours, [item("x", name="ACME", text="ORDER 5515 INVOICE 5599")]) == set()

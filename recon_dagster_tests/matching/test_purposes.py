@@ -32,6 +32,7 @@ TOWNS = ("LEEDS", "YORK", "BATH", "HULL", "DERBY", "TRURO", "WELLS", "RIPON", "L
         ("Umsatzsteuer", "LOHNSTEUER"),
         ("Rent", "SERVICE CHARGE"),
         ("Rent", "DEPOSIT"),
+        ("March rent", "MARCH DEPOSIT"),
         ("Kitchen deposit", "KITCHEN FINAL BALANCE"),
         ("Monthly subscription", "ANNUAL SUBSCRIPTION"),
         ("Van insurance", "CAR INSURANCE"),
@@ -157,3 +158,18 @@ def test_a_standing_text_that_people_accept_is_offered_as_a_rule():
     (pattern,) = find_patterns(ours, theirs, kept)
     assert matched(ours, theirs, [pattern.rule]) == {"a=x", "b=y", "c=z"}
     assert not find_patterns(ours, [line._replace(text="") for line in theirs], kept)
+
+
+def test_a_name_field_may_add_what_our_entry_was_for():
+    line = item("x", name="HMRC VAT")
+    assert matched([item("a", name="HMRC", text="VAT")], [line]) == {"a=x"}
+    assert matched([item("a", name="HMRC", text="PAYE")], [line]) == set()
+
+
+def test_entries_under_one_account_number_cancel_only_if_they_say_the_same():
+    rent = item("a", "-271", name="Acme", ref="ACC-310044", text="Rent")
+    back = rent._replace(id="b", amount=-rent.amount)
+    assert matched([rent, back], []) == {"a+b="}
+    assert matched([rent, back._replace(text="Insurance claim")], []) == set()
+    assert matched([rent._replace(text="INV-1001"), back._replace(text="INV-1002")], []) == set()
+    assert matched([rent._replace(iban="XX01"), back._replace(iban="XX02")], []) == set()

@@ -70,7 +70,9 @@ class Reader:
         """`likely` are pairs that are probably partners."""
         stated = stated_in(ours, theirs)
         self._ours = ours
-        self.habits = Habits(likely, {name for name, _ in stated.values()})
+        self.habits = Habits(
+            likely, [{stated[field][0] for field in side.by_name} for side in (ours, theirs)]
+        )
         self._narrating = frozenset(filter(references.numbers_a_document, stated))
         """Name fields that hold a whole narrative."""
         self._payees = [Payees((ours, theirs), side, stated, self.habits) for side in (0, 1)]
@@ -133,7 +135,7 @@ class Reader:
         if reference != STRONG:
             return True
         if first.is_certain and second.is_certain:
-            return first.words[0][:4] not in {word[:4] for word in second.words}
+            return not any(resemble(first.words[0], word) for word in second.words)
         if not self.habits.expects_name(is_stated=first.is_certain or second.is_certain):
             return False
         said = [set(own.words) - (set() if own.is_certain else self.habits.asides) for own in (first, second)]

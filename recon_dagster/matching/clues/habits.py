@@ -14,7 +14,8 @@ _ENOUGH = 3
 
 
 class Habits:
-    def __init__(self, likely: Sequence[tuple[Item, Item]], names: Collection[str]) -> None:
+    def __init__(self, likely: Sequence[tuple[Item, Item]], names: Sequence[Collection[str]]) -> None:
+        """`names` are those in each side's name fields."""
         self.likely = likely
         self.constants = _constants(likely)
         """Numbers that many payments carry, such as an account's or a card's. They are no references."""
@@ -29,7 +30,8 @@ class Habits:
         found = [[references_in(i.references, i.text, self.constants) for i in pair] for pair in likely]
         has_reference = [bool(references.shared(*both)) for both in found]
         words = [[set(words_in(f"{i.counterparty} {i.text}")) for i in pair] for pair in likely]
-        in_names = {word for name in names for word in name.split()}
+        in_our_names, in_their_names = (set(" ".join(side).split()) for side in names)
+        in_names = in_our_names | in_their_names
         # First the words that both sides put everywhere, since they make strangers look like partners.
         for on_both_sides in (True, False):
             words = [[set(telling(some, self.filler)) for some in pair] for pair in words]
@@ -39,10 +41,13 @@ class Habits:
         self.asides = {word for one, other in named for word in one ^ other} - in_names
         """Words that stand beside a payee whom both sides name, and so are likely to name nobody."""
         self.asides -= {word for one, other in named for word in one & other}
-        self.memos = (
-            {word for one, other in named for word in one & other} - in_names if any(names) else set()
-        )
-        """Words that both partners give and no name field holds, such as what a payment was for."""
+        self.memos = {
+            word
+            for (entry, _), (one, other) in zip(likely, words, strict=True)
+            for word in (one & other) - (in_our_names if entry.counterparty else in_names)
+            if in_names
+        }
+        """Words that both partners give and that are no payee's name, such as what a payment was for."""
         self.short_codes = SHORT_CODES | _short_codes(likely, words)
         """Words of two letters that name nobody."""
         both_speak = [

@@ -44,6 +44,11 @@ _WITH_NUMBER = re.compile(
     r"(\d+[a-z]?|(?<= )(?:[ivx]{1,4}|[a-z]|[a-z]+\d[a-z\d]*))\b(?![-/.,:'’&]\w)"
     rf"(?! ?(?:{'|'.join(_MONTHS)})\b)"
 )
+_SPANS = {
+    "years": re.compile(r"(?<![\w/.-])20(\d\d)[/-](?:20)?([2-9]\d)(?![/.-]?\d)"),  # 2024/25
+    "days": re.compile(rf"(?<![\w/.-])0?(\d\d?) ?- ?0?(\d\d?) (?:{'|'.join(_MONTHS)})\b"),  # 1-15 March
+}
+_NTH = re.compile(r"\b(\d\d?)(?:st|nd|rd|th|e|er) ([^\W\d_]{3,})")
 
 
 class Particular(NamedTuple):
@@ -63,6 +68,12 @@ def particulars_in(text: str) -> tuple[Particular, ...]:
 
 def _numbers_in(text: str) -> Iterator[Particular]:
     """Whatever the word, another number after it is another thing."""
+    for kind, span in _SPANS.items():
+        for ends in span.findall(text):
+            yield Particular(kind, "-".join(ends), "span")
+    for number, word in _NTH.findall(text):
+        if word not in _KEYWORDS:
+            yield Particular(f"{word} numbers", number, "ordinal", word)
     for word, number in _WITH_NUMBER.findall(text):
         if word not in FILLER and (word not in _KEYWORDS or (word in _NUMBERED and number.isalpha())):
             form = "letters" if number.isalpha() else f"{number[0].isdigit()} {max(len(number), 3)}"

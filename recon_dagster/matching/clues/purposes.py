@@ -15,7 +15,15 @@ from recon_dagster.matching.clues.names import telling
 from recon_dagster.matching.clues.particulars import PERIODS
 from recon_dagster.matching.clues.references import is_serial
 from recon_dagster.matching.clues.spellings import TRADES, is_among
-from recon_dagster.matching.clues.words import ASIDES, CARDS, FILLER, LEGAL_FORMS, RARER_LEGAL_FORMS, words_in
+from recon_dagster.matching.clues.words import (
+    ASIDES,
+    CARDS,
+    CODES,
+    EVERYDAY,
+    FILLER,
+    RARER_LEGAL_FORMS,
+    words_in,
+)
 from recon_dagster.matching.models import Item
 
 # Each line is one thing that a payment may be for, however it is worded.
@@ -128,7 +136,7 @@ class Purposes:
             for before, word, after in zip(("", *words), words, (*words[1:], ""), strict=False)
             if word in possible
             and (word in self._describing or not _LABELLED.fullmatch(after))  # CUSTOMER 4711
-            and not (word in FILLER and before in FILLER and before not in LEGAL_FORMS)  # DIRECT DEPOSIT
+            and not (word in FILLER and (before in CODES or before in EVERYDAY))  # DIRECT DEPOSIT
         ]
 
     def _said(self, item: Item, names: Iterable[str]) -> _Said:

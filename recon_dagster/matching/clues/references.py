@@ -16,7 +16,7 @@ LABELS = {
     **dict.fromkeys(("inv", "invoice", "invoices", "rechnung", "rg", "facture", "factuur", "faktura"), "inv"),
     **dict.fromkeys(("chq", "cheque", "check", "chk", "ck", "scheck"), "chq"),
     **dict.fromkeys(("ord", "order"), "ord"),
-    "cn": "cn",
+    **dict.fromkeys(("cn", "note", "avoir", "creditnota"), "cn"),
     **dict.fromkeys(("ref", "reference", "eref", "remi", "svwz", "no", "nr", "id"), ""),
 }
 KINDS = frozenset(LABELS.values()) - {""}
@@ -114,7 +114,7 @@ def _collect(
         if digits.isdigit() and (len(digits) != 8 or label):
             number = digits.lstrip("0")
             if number and (label or is_field or (len(digits) > 2 and digits not in _YEARS)):
-                whole.setdefault(number, label)
+                whole[number] = whole.get(number) or label
         elif (is_field and label) or not _DATE_TIME_OR_AMOUNT.fullmatch(digits):
             groups, squeezed = _GROUPS.findall(digits), ""
             for group in groups:
@@ -243,6 +243,8 @@ def clashes(one: References, other: References, numbers: set[str]) -> set[str | 
     for side in (one, other):
         kinds.difference_update(map(side.label, numbers))
     if not numbers:
+        if {"cn", "inv"} <= {*one.whole.values()} ^ {*other.whole.values()}:
+            kinds.add("cn")
         if any(abs(a - b) <= _NEIGHBOURS for a, b in product(_serials(one), _serials(other))):
             kinds.add("series")
         for first, second in ((one, other), (other, one)):

@@ -43,8 +43,11 @@ def consonants(word: str) -> str:
 
 
 def resemble(word: str, other: str) -> bool:
-    """One may be the other cut short, run into its neighbour or without its vowels."""
-    return word[:4] in other or other[:4] in word or consonants(word) == consonants(other)
+    """One may be the other cut short, run into its neighbour, misspelt or without its vowels."""
+    short, long = sorted((word, other), key=len)
+    if len(short) < 3:
+        return short == long
+    return short in long or consonants(short) == consonants(long) or is_misspelt(short, long)
 
 
 def is_misspelt(word: str, right: str) -> bool:
