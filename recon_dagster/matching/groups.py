@@ -171,9 +171,8 @@ def _grade_of_reversal(board: Board, rule: Rule, one: int, other: int) -> int | 
     first, second = board.clues(one), board.clues(other)
     words, other_words = set(first.payee.words), set(second.payee.words)
     is_within = words <= other_words or other_words <= words
-    is_named_alike = is_within or not first.payee.names.isdisjoint(second.payee.names)
-    if not (is_named_alike or shared(first.references, second.references)):
-        return None  # two payees with one round amount, as most are
+    if not is_within and first.are_strangers_to(second):
+        return None
     evidence = board.weigh(one, other)
     if words and other_words and is_within:
         evidence = replace(evidence, name=True)

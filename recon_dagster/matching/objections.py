@@ -53,17 +53,20 @@ def against_members(board: Board, line: int, total: int) -> str:
     known = [member.references for member in members if member.references.whole]
     if known and references.quotes_others(said.references, [*known, board.clues(total).references]):
         return OTHER_REFERENCE
-    is_named = [not said.payee.names.isdisjoint(member.payee.names) for member in members]
-    has_others = any(own.payee.words and not named for own, named in zip(members, is_named, strict=True))
-    if any(is_named) and has_others and not (_says_run(said.item) or board.weigh(line, total).reference):
+    names = said.payee.names
+    named = [own for own in members if not names.isdisjoint(own.payee.names)] if names else []
+    has_others = named and any(own.payee.words and names.isdisjoint(own.payee.names) for own in members)
+    if has_others and not (_says_run(said.item) or board.weigh(line, total).reference):
         return OTHER_PAYEE
-    # The line of a run need not name a payee, and its words are often the bank's.
-    reasons = [
-        board.reader.other_particulars(said, member)
-        or board.reader.other_purpose(member, said, only_plainly=True)
-        for member in members
-    ]
-    return max(reasons) if all(is_named) else min(reasons)
+    reasons = set()
+    for own in members:  # the line of a run need not name a payee, and its words are often the bank's
+        reason = board.reader.other_particulars(said, own) or board.reader.other_purpose(
+            own, said, only_plainly=True
+        )
+        if not reason and len(named) < len(members):
+            return ""
+        reasons.add(reason)
+    return max(reasons)
 
 
 def against_total(board: Board, line: int, members: Sequence[int]) -> str:

@@ -25,7 +25,7 @@ Rank = tuple[int, Decimal, int]  # the lowest is the best: the grade negated, th
 
 
 def suggestions(board: Board) -> list[Suggestion]:
-    ranked = {nodes: (rank, reason) for nodes, rank, reason in _possible(board)}
+    ranked = {nodes: (rank, why) for nodes, rank, why in _possible(board)}
     ranks_of = defaultdict(list)
     for nodes, (rank, _) in ranked.items():
         for node in nodes:
@@ -35,8 +35,9 @@ def suggestions(board: Board) -> list[Suggestion]:
         n: sorted(ranks)[_MOST_FOR_AN_ITEM] for n, ranks in ranks_of.items() if len(ranks) > _MOST_FOR_AN_ITEM
     }
     found = []
-    for nodes, (rank, reason) in ranked.items():
-        if all(node not in cutoffs or rank < cutoffs[node] for node in nodes):
+    for nodes, (rank, why) in ranked.items():
+        if all(rank < cutoffs[node] for node in nodes if node in cutoffs):
+            reason = why if isinstance(why, str) else _reason(why, *rank[1:])
             ours, theirs, difference = board.describe(nodes)
             has_rival = any(len(ranks_of[node]) > 1 for node in nodes)
             doubt = "other items fit too" if has_rival else "no rule allows it"
@@ -44,7 +45,8 @@ def suggestions(board: Board) -> list[Suggestion]:
     return [suggestion for _, suggestion in sorted(found)]
 
 
-def _possible(board: Board) -> Iterator[tuple[tuple[int, ...], Rank, str]]:
+def _possible(board: Board) -> Iterator[tuple[tuple[int, ...], Rank, str | Evidence]]:
+    """With a reason, or the evidence for one: most are cut before it is needed."""
     for nodes, (grade, doubt) in board.doubts.items():
         if not any(board.taken[node] for node in nodes):
             reason = f"{len(nodes) - 1} items add up to this one" if len(nodes) > 2 else "Same amount"
@@ -62,7 +64,7 @@ def _possible(board: Board) -> Iterator[tuple[tuple[int, ...], Rank, str]]:
                     gap = abs(board.items[other].amount - board.items[one].amount)
                     days = abs(board.days[other] - board.days[one])
                     grade = evidence.grade + 5 * (not gap) - 6 * bool(evidence.against)
-                    yield (one, other), (-grade, gap, days), _reason(evidence, gap, days)
+                    yield (one, other), (-grade, gap, days), evidence
 
 
 def _reason(evidence: Evidence, gap: Decimal, days: int) -> str:

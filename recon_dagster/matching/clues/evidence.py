@@ -50,6 +50,13 @@ class Clues:
                     self._particulars += particulars_in(field)
         return self._particulars
 
+    def are_strangers_to(self, other: "Clues") -> bool:
+        """Each names someone, and they share neither a name nor a number, as with most round amounts."""
+        first, second = self.payee, other.payee
+        if not (first.words and second.words and first.names.isdisjoint(second.names)):
+            return False
+        return not references.shared(self.references, other.references)
+
 
 @dataclass(slots=True)
 class Evidence:

@@ -67,13 +67,16 @@ _NO_REFERENCES = References({}, {}, ())
 def references_in(
     fields: tuple[str, ...], text: str, constants: Set[str] = frozenset(), private: Set[Shape] = frozenset()
 ) -> References:
+    has_digits = _GROUPS.search(text)
+    if not (fields or has_digits):
+        return _NO_REFERENCES
     whole: dict[str, str] = {}
     parts: dict[str, str] = {}
     guesses: list[str] = []
     for field in fields:
         _collect(folded(field), whole, parts, guesses, is_field=True)
-    stated = (*whole, *parts)
-    if _GROUPS.search(text):
+    stated = (*whole, *parts) if fields else ()
+    if has_digits:
         _collect(folded(text), whole, parts, guesses, is_field=False)
     for guess in guesses:  # with no label and not stated, it can agree but never contradict
         if len(number := guess.lstrip("0")) > 2 and number not in _YEARS:
@@ -169,6 +172,8 @@ def quotes_others(line: References, members: Sequence[References]) -> bool:
 
 def shared(one: References, other: References) -> set[str]:
     """Two parts are not enough: `2024/123` is not `2025/123`."""
+    if one is _NO_REFERENCES or other is _NO_REFERENCES:
+        return set()
     found = one.whole.keys() & other.whole.keys()
     if one.parts:
         found |= one.parts.keys() & other.whole.keys()
