@@ -71,10 +71,11 @@ def _grade_of_total(board: Board, rule: Rule, one: int, other: int) -> int | Non
     if evidence.against or not meets(rule, evidence):
         return None
     line, total = sorted((one, other), key=board.members.__contains__)
-    if reason := against_members(board, line, total):
+    is_tied = evidence.reference == STRONG or bool(set(rule.equal) - {"day"})
+    if reason := against_members(board, line, total, is_tied=is_tied):
         _note_doubt(board, line, total, reason)
         return None
-    if evidence.reference == STRONG or evidence.name or set(rule.equal) - {"day"}:
+    if is_tied or evidence.name:
         return evidence.grade
     # Nothing ties the total to the line but its amount, so the line must not be somebody's own payment.
     lines = [board.clues(node).payee for node in (one, other) if node not in board.members]

@@ -47,8 +47,11 @@ def _bear_out(board: Board, entry: int, others: Sequence[int]) -> bool:
     return True
 
 
-def against_members(board: Board, line: int, total: int) -> str:
-    """Whatever ties it to the total, a line must fit one of a run's items, and each of one payee's."""
+def against_members(board: Board, line: int, total: int, *, is_tied: bool) -> str:
+    """Whatever ties it to the total, a line must fit one of a run's items, and each of one payee's.
+
+    `is_tied` says that a reference or an equal field does, and not just the name of one of the payees.
+    """
     said, members = board.clues(line), list(map(board.clues, board.members[total]))
     known = [member.references for member in members if member.references.whole]
     if known and references.quotes_others(said.references, [*known, board.clues(total).references]):
@@ -56,7 +59,7 @@ def against_members(board: Board, line: int, total: int) -> str:
     names = said.payee.names
     named = [own for own in members if not names.isdisjoint(own.payee.names)] if names else []
     has_others = named and any(own.payee.words and names.isdisjoint(own.payee.names) for own in members)
-    if has_others and not (_says_run(said.item) or board.weigh(line, total).reference):
+    if has_others and not (is_tied or _says_run(said.item)):
         return OTHER_PAYEE
     reasons = set()
     for own in members:  # the line of a run need not name a payee, and its words are often the bank's

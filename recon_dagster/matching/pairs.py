@@ -20,9 +20,8 @@ Grader = Callable[[Board, Rule, int, int], int | None]
 
 def grade_of(board: Board, rule: Rule, one: int, other: int) -> int | None:
     """How well two items fit, or None if they do not."""
-    if not (rule.reference or rule.equal or rule.payee) and board.clues(one).are_strangers_to(
-        board.clues(other)
-    ):
+    is_tied = rule.reference or rule.equal or rule.payee
+    if not is_tied and board.clues(one).are_strangers_to(board.clues(other)):
         return None
     evidence = evidence_under(board, rule, one, other)
     # An equal field counts for as much as a strong reference: only two known names outweigh it.

@@ -1,6 +1,6 @@
 import pytest
 
-from recon_dagster.matching import match
+from recon_dagster.matching import Rule, match
 from recon_dagster_tests.matching.test_examples import item, matched
 
 PAYEES = ("Alderney Surgeons", "Birchwood Kites", "Cedar Boatyard", "Larchmont Dyes", "Maplewood Toys")
@@ -225,3 +225,9 @@ def test_one_payees_line_does_not_take_anothers_payment_with_it():
     ours = [item("a", "231.19", text="Stoat Ltd INV-2501"), item("b", "317.44", text="Toad Ltd INV-2602")]
     assert matched(ours, [item("x", "548.63", text="STOAT LTD INV-2501")]) == set()
     assert matched(ours, [item("x", "548.63", text="BULK STOAT LTD INV-2501")]) == {"a+b=x"}
+
+
+def test_a_payout_that_a_rule_ties_to_its_batch_may_name_the_provider_of_its_fee():
+    ours = [item("a", "102", name="Alder", batch="P7"), item("b", "-2", name="Zzpay", batch="P7")]
+    rules = [Rule(name="payout", group_ours="batch", equal="batch")]
+    assert matched(ours, [item("x", name="ZZPAY", batch="P7")], rules) == {"a+b=x"}

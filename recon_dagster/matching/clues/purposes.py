@@ -140,13 +140,13 @@ class Purposes:
         ]
 
     def _said(self, item: Item, names: Iterable[str]) -> _Said:
-        name, said = " ".join(names).split(), _Said(set(), set())
+        name, said = set(" ".join(names).split()), _Said(set(), set())
         for text in (item.text, item.counterparty, *filterfalse(is_serial, item.references)):
             for before, word in self._describers(text):
                 if word in TRADES and before in name:
                     if text is item.text:  # in a name field, it can only be the payee's trade
                         said.vague.add(word)
-                elif word not in name and not is_among(word, name):
+                elif not is_among(word, name):
                     (said.vague if word in _VAGUE else said.words).add(_PURPOSES.get(word, word))
         return said
 

@@ -1,13 +1,14 @@
 """When one word of a name may be written for another. Any other difference makes it another name."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Set
 
 from rapidfuzz.distance import OSA, LCSseq
 
 _NO_VOWELS = str.maketrans("", "", "aeiou")
 _CONTRACTION = re.compile(r"[a-z][b-df-hj-np-tv-xz]*y?")  # INTL or PPTY. Of other scripts, nothing is known.
 _NUMERAL = re.compile(r"\d+|x{0,3}(?:ix|iv|v?i{0,3})")
+_MOST_WORDS_TO_COMPARE = 100  # in a longer text, a word counts only as it is spelt
 _ENDINGS = {"e": ("ing",), "s": ("ing", "ed"), "y": ("ies",)}  # in place of a word's last letter
 _SHORT_FORMS = {
     "assocs": "associates",
@@ -74,7 +75,9 @@ def is_shortened(short: str, full: str) -> bool:
     return bool(is_contracted) or _SHORT_FORMS.get(short) == full
 
 
-def is_among(word: str, others: Iterable[str]) -> bool:
+def is_among(word: str, others: Set[str]) -> bool:
+    if word in others or len(others) > _MOST_WORDS_TO_COMPARE:
+        return word in others
     return any(_are_one_word(*sorted((word, other), key=len)) for other in others if len(other) > 2)
 
 
