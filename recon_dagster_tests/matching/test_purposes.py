@@ -173,3 +173,17 @@ def test_entries_under_one_account_number_cancel_only_if_they_say_the_same():
     assert matched([rent, back._replace(text="Insurance claim")], []) == set()
     assert matched([rent._replace(text="INV-1001"), back._replace(text="INV-1002")], []) == set()
     assert matched([rent._replace(iban="XX01"), back._replace(iban="XX02")], []) == set()
+
+
+def test_two_letters_tell_texts_of_one_kind_apart():
+    ours = [item("a", name="Acme", text="Miete DG")]
+    assert matched(ours, [item("x", name="ACME", text="MIETE EG")]) == set()
+    assert matched(ours, [item("x", name="ACME", text="DG MIETE FP")]) == {"a=x"}
+
+
+def test_a_name_guessed_from_a_narrative_does_not_hide_its_purpose():
+    names = [f"{payee} {town.title()}ley" for payee, town in zip(PAYEES, TOWNS, strict=True)]
+    ours = [item(str(n), f"{n}1", text=f"{name}, {BOUGHT[n]}") for n, name in enumerate(names)]
+    theirs = [item(str(n), f"{n}1", text=f"{name.upper()} REF 7") for n, name in enumerate(names)]
+    assert len(matched(ours, theirs)) == 10
+    assert "0=0" not in matched(ours, [theirs[0]._replace(text=f"{theirs[0].text} RENT"), *theirs[1:]])

@@ -13,7 +13,7 @@ from recon_dagster.matching.clues.particulars import Particular, differing, part
 from recon_dagster.matching.clues.payees import Payee, Payees, Roster, stated_in
 from recon_dagster.matching.clues.purposes import Pair, Purposes
 from recon_dagster.matching.clues.references import NONE, STRONG, References
-from recon_dagster.matching.clues.spellings import resemble
+from recon_dagster.matching.clues.spellings import is_among, resemble
 from recon_dagster.matching.models import Item
 
 OTHER_CURRENCY = "the currencies differ"
@@ -155,7 +155,7 @@ class Reader:
     def other_purpose(
         self, one: Clues, other: Clues, alias: frozenset[str] = frozenset(), *, only_plainly: bool
     ) -> str:
-        names = alias | one.payee.names & other.payee.names
+        names = alias | _shared_names(one, other)
         if " ".join(one.payee.words) in names and self._purposes.is_only_named(one.item):
             return ""
         pair = Pair(one.item, other.item, names)
@@ -168,8 +168,8 @@ class Reader:
     @cached_property
     def _purposes(self) -> Purposes:
         texts = {item.text for item in chain(*self._ours.by_name.values())}
-        pairs = (Pair(a.item, b.item, a.payee.names & b.payee.names) for a, b in self._likely)
-        return Purposes(self.habits.filler, texts, [pair for pair in pairs if pair.names])
+        pairs = (Pair(a.item, b.item, _shared_names(a, b)) for a, b in self._likely)
+        return Purposes(self.habits, texts, [pair for pair in pairs if pair.names])
 
     @cached_property
     def _varying(self) -> set[str]:
@@ -201,4 +201,18 @@ def _differing(one: Clues, other: Clues) -> set[str]:
         return set()
     return differing(
         one.particulars, other.particulars, " ".join(one.payee.names & other.payee.names).split()
+    )
+
+
+def _shared_names(one: Clues, other: Clues) -> frozenset[str]:
+    """A name guessed from `Jane Example, hotel` runs on into a purpose, so both must give its later words."""
+    names = one.payee.names & other.payee.names
+    if one.payee.is_certain or other.payee.is_certain:
+        return names
+    both = [set(own.payee.words) for own in (one, other)]
+    return frozenset(
+        word
+        for name in names
+        for place, word in enumerate(name.split())
+        if place < 2 or all(is_among(word, words) for words in both)
     )

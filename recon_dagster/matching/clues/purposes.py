@@ -5,13 +5,13 @@ They agree if one says nothing, or nothing that the other does not. Anything els
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import filterfalse
 from typing import NamedTuple
 
-from recon_dagster.matching.clues.habits import is_habit
-from recon_dagster.matching.clues.names import telling
+from recon_dagster.matching.clues.habits import Habits, is_habit
+from recon_dagster.matching.clues.names import short_names, telling
 from recon_dagster.matching.clues.particulars import PERIODS
 from recon_dagster.matching.clues.references import is_serial
 from recon_dagster.matching.clues.spellings import TRADES, is_among
@@ -87,10 +87,11 @@ class _Difference(NamedTuple):
 
 
 class Purposes:
-    def __init__(self, filler: Set[str], our_texts: Iterable[str], likely: Sequence[Pair]) -> None:
+    def __init__(self, habits: Habits, our_texts: Iterable[str], likely: Sequence[Pair]) -> None:
         """`likely` are pairs of one payee that are probably partners."""
         self._describing = {*words_in(" ".join(our_texts)), *_PURPOSES}
-        self._meaningless = _MEANINGLESS | (filler - self._describing - FILLER)
+        self._meaningless = _MEANINGLESS | (habits.filler - self._describing - FILLER)
+        self._short_codes = habits.short_codes
         self._describers = lru_cache(maxsize=100_000)(self._describers_in)
         self._meaningless |= self._standing_words(likely)
         self._describers.cache_clear()
@@ -148,6 +149,7 @@ class Purposes:
                         said.vague.add(word)
                 elif not is_among(word, name):
                     (said.vague if word in _VAGUE else said.words).add(_PURPOSES.get(word, word))
+        said.vague.update(set(short_names(item.text, self._short_codes)) - name)
         return said
 
     def _difference(self, pair: Pair) -> _Difference | None:
