@@ -35,6 +35,7 @@ from recon_dagster_tests.matching.test_examples import item, matched
         ("Hire 1-15 March", "HIRE 16-31 MARCH", "days"),
         ("1st payment", "2ND PAYMENT", "payment numbers"),
         ("INV-4707", "CREDIT NOTE 4707", "references"),
+        ("Loan note 2027 March", "LOAN NOTE 2027 APRIL", "months"),
         ("INV-8101", "CN-9202", "references"),
         ("Block C", "BLOCK D", "block numbers"),
         ("Policy 448123", "POLICY 559871", "policy numbers"),

@@ -16,7 +16,7 @@ LABELS = {
     **dict.fromkeys(("inv", "invoice", "invoices", "rechnung", "rg", "facture", "factuur", "faktura"), "inv"),
     **dict.fromkeys(("chq", "cheque", "check", "chk", "ck", "scheck"), "chq"),
     **dict.fromkeys(("ord", "order"), "ord"),
-    **dict.fromkeys(("cn", "note", "avoir", "creditnota"), "cn"),
+    **dict.fromkeys(("cn", "avoir", "creditnota"), "cn"),
     **dict.fromkeys(("ref", "reference", "eref", "remi", "svwz", "no", "nr", "id"), ""),
 }
 KINDS = frozenset(LABELS.values()) - {""}
@@ -95,7 +95,7 @@ def _collect(
     text: str, whole: dict[str, str], parts: dict[str, str], guesses: list[str], *, is_field: bool
 ) -> None:
     has_code, before = False, ""
-    for word, gap, digits, tail in _NUMBER.findall(text):
+    for word, gap, digits, tail in _NUMBER.findall(text.replace("credit note", "cn")):
         if (word in PARTIES and not is_field) or (word in _MASKS and not tail):  # or a card's last digits
             continue
         if word in PERIODS and (len(digits) <= 2 or digits in _YEARS):
