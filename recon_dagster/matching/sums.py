@@ -167,14 +167,15 @@ def _sums_for(board: Board, rule: Rule, target: int, near: set[int]) -> list[tup
     currencies = {board.items[node].currency for node in (target, *pool)} - {""}
     if len(pool) < 2 or len(currencies) > 1 or not board.items[target].amount:
         return []
+    for_other_things = {node for node in pool if evidence[node].against == OTHER_PURPOSE}
     if rule.reference and _fits(board, rule, target, sum((board.items[node].amount for node in pool), ZERO)):
-        return [(pool, True)]
+        return [(pool, not for_other_things)]
     if len(pool) > _LARGEST_POOL:
         return []
     subsets = _Subsets(board, rule, pool)
     found = [nodes for nodes in subsets.meeting(target) if not quoted or quoted.intersection(nodes)]
     is_sure = len(found) == 1 and _belong_together(board, rule, target, found[0])
-    is_sure = is_sure and all(evidence[node].against != OTHER_PURPOSE for node in found[0])
+    is_sure = is_sure and for_other_things.isdisjoint(found[0])
     return [
         (nodes, is_sure and (len(pool) <= 3 or subsets.are_unlikely(target, nodes, benefit=1)))
         for nodes in found

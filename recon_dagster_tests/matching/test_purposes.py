@@ -128,6 +128,13 @@ def test_a_sum_must_fit_the_description_of_each_item():
     assert matched(ours, [theirs[0], theirs[1]._replace(text="")]) == {"a=x+y"}
 
 
+def test_a_sum_under_one_account_number_must_fit_them_too():
+    ours = [item("a", "100.35", name="Acme", text="VAT 4400123")]
+    first = item("x", "60.13", name="ACME", text="VAT 4400123")
+    assert matched(ours, [first, item("y", "40.22", name="ACME", text="PAYE 4400123")]) == set()
+    assert matched(ours, [first, item("y", "40.22", name="ACME", text="4400123")]) == {"a=x+y"}
+
+
 def test_a_total_must_fit_the_description_of_one_item():
     ours = [item("a", "60.13", name="Alder", text="Timber"), item("b", "40.22", name="Birch", text="Gravel")]
     assert matched(ours, [item("x", "100.35", text="BULK PAYROLL")]) == set()
