@@ -179,8 +179,12 @@ class Board:
             self.taken[node] = True
             self._room_for_clues += self._clues[node] is not None
             self._clues[node] = None
-        ours, theirs, difference = self.describe(items)
-        self.matches.append(Match(ours, theirs, rule, difference))
+        one, other, keys = items[0], items[-1], self.amount_keys
+        if len(items) == 2 and self.sides[one] < self.sides[other] and keys[one] == keys[other]:  # most are
+            self.matches.append(Match((self.items[one].id,), (self.items[other].id,), rule, ZERO))
+        else:
+            ours, theirs, difference = self.describe(items)
+            self.matches.append(Match(ours, theirs, rule, difference))
 
 
 def _size(item: Item) -> float:

@@ -17,6 +17,7 @@ from recon_dagster.matching.rules import Rule
 # An item with more candidates than this under one key is left to a more exacting rule, or to a person.
 CROWD = 40
 _FEW_PAIRS = 300  # up to here, each pair's days are tried without an index
+_FEW_UNDER_A_KEY = 8  # and each item's without a search
 
 
 def eligible(board: Board, rule: Rule, side: int) -> list[int]:
@@ -107,15 +108,22 @@ class Index:
         self.crowded: set[int] = set()
         """Items that were not compared with all their candidates, and so must not be matched."""
         self._keys = _keys_under(board, rule)
-        if by_amount:
-            nodes = sorted(nodes, key=board.amounts.__getitem__)
-        for node in sorted(nodes, key=board.days.__getitem__):
+        for node in nodes:
             for key in self._keys(node):
                 self._lists[key].append(node)
+        for filed in self._lists.values():
+            if len(filed) > _FEW_UNDER_A_KEY:
+                filed.sort(key=self._place if by_amount else board.days.__getitem__)
 
-    def sharing_a_key(self, other: "Index") -> set[int]:
-        """Its items that are filed under a key which the other has too. No other has anything near."""
-        return set().union(*map(self._lists.__getitem__, self._lists.keys() & other._lists.keys()))
+    def with_several_in(self, other: "Index") -> set[int]:
+        """Its items that share keys with two or more of the other's."""
+        found, first_of = set(), dict[int, int]()
+        for key in self._lists.keys() & other._lists.keys():
+            first, *rest = other._lists[key]
+            for node in self._lists[key]:
+                if rest or first_of.setdefault(node, first) != first:
+                    found.add(node)
+        return found
 
     def _place(self, node: int) -> tuple[int, Decimal]:
         return self._board.days[node], self._board.amounts[node]
@@ -131,7 +139,7 @@ class Index:
         for key in self._keys(node):
             if not (nodes := self._lists.get(key)):
                 continue
-            if len(nodes) <= 8:  # the usual case, and much quicker
+            if len(nodes) <= _FEW_UNDER_A_KEY:
                 for other in nodes:
                     if first <= days[other] <= last:
                         found.add(other)

@@ -158,11 +158,12 @@ def by_reversals(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
             for some, too_many in candidate_pairs(board, search, credits, debits):
                 pairs.update(some)
                 crowded |= too_many
-        graded = (
-            (_grade_of_reversal(board, rule, *pair), pair) for pair in pairs if not board.is_forbidden(pair)
-        )
         edges = [
-            (grade, *pair) for grade, pair in graded if grade and (grade >= 8 or crowded.isdisjoint(pair))
+            (grade, one, other)
+            for one, other in pairs
+            if (grade := _grade_of_reversal(board, rule, one, other))
+            and (grade >= 8 or crowded.isdisjoint((one, other)))
+            and not board.is_forbidden((one, other))
         ]
         yield from decided(board, edges)
 
@@ -170,8 +171,8 @@ def by_reversals(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
 def _grade_of_reversal(board: Board, rule: Rule, one: int, other: int) -> int | None:
     """Two items of one side cancel if they share a reference, or if the later says that it reverses."""
     first, second = board.clues(one), board.clues(other)
-    words, other_words = set(first.payee.words), set(second.payee.words)
-    is_within = words <= other_words or other_words <= words
+    words, other_words = first.payee.words, second.payee.words
+    is_within = _is_within(words, other_words) or _is_within(other_words, words)
     if not is_within and first.are_strangers_to(second):
         return None
     evidence = board.weigh(one, other)
@@ -199,6 +200,10 @@ def _grade_of_reversal(board: Board, rule: Rule, one: int, other: int) -> int | 
         says_so or evidence.reference == STRONG or (evidence.name and _say_the_same(board, one, other))
     )
     return evidence.grade + says_so if is_reversal else None
+
+
+def _is_within(words: Sequence[str], others: Sequence[str]) -> bool:
+    return not words or (words[0] in others and set(words).issubset(others))
 
 
 def _say_the_same(board: Board, one: int, other: int) -> bool:

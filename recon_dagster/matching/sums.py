@@ -12,8 +12,8 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import Index, blocks, eligible, evidence_under, meets
-from recon_dagster.matching.clues.evidence import OTHER_PURPOSE, OTHER_REFERENCE
-from recon_dagster.matching.clues.references import quotes_others
+from recon_dagster.matching.clues.evidence import OTHER_PURPOSE, OTHER_REFERENCE, Evidence
+from recon_dagster.matching.clues.references import STRONG, quotes_others
 from recon_dagster.matching.objections import against_total
 from recon_dagster.matching.rules import Rule
 
@@ -133,7 +133,7 @@ def _by_evidence(board: Board, rule: Rule) -> Sums:
     ours, theirs = eligible(board, rule, OURS), eligible(board, rule, THEIRS)
     for block in blocks(board, rule, ours, theirs, by_amount=False):
         for own, index in permutations(Index(board, rule, nodes, by_amount=False) for nodes in block):
-            for target in sorted(own.sharing_a_key(index)):
+            for target in sorted(own.with_several_in(index)):
                 near = index.near(target)
                 found = _sums_for(board, rule, target, near) if _may_add_up(board, rule, target, near) else []
                 if len(found) > _MOST_SUMS_FOR_AN_ITEM:
@@ -155,7 +155,7 @@ def _may_add_up(board: Board, rule: Rule, target: int, near: set[int]) -> bool:
 
 
 def _sums_for(board: Board, rule: Rule, target: int, near: set[int]) -> list[tuple[Sequence[int], bool]]:
-    evidence = {node: evidence_under(board, rule, target, node) for node in near}
+    evidence = {node: _evidence_for(board, rule, target, node) for node in near}
     quoted = {node for node, found in evidence.items() if found.reference and not found.against}
     # A narrative has room for only the first few invoices, so one that is quoted vouches for the others.
     # A sum whose descriptions differ is still worth suggesting.
@@ -180,6 +180,18 @@ def _sums_for(board: Board, rule: Rule, target: int, near: set[int]) -> list[tup
         (nodes, is_sure and (len(pool) <= 3 or subsets.are_unlikely(target, nodes, benefit=1)))
         for nodes in found
     ]
+
+
+def _evidence_for(board: Board, rule: Rule, target: int, node: int) -> Evidence:
+    """Unless the rule asks for a name, it need not be looked for beside a plain reference."""
+    ours, theirs = (node, target) if board.sides[target] == THEIRS else (target, node)
+    if (
+        rule.reference
+        and not rule.names
+        and board.reader.plainly_agree(board.clues(ours), board.clues(theirs))
+    ):
+        return Evidence(STRONG, name=False, against="")
+    return evidence_under(board, rule, ours, theirs)
 
 
 def _belong_together(board: Board, rule: Rule, target: int, nodes: Sequence[int]) -> bool:

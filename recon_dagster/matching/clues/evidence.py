@@ -98,12 +98,26 @@ class Reader:
 
     def plainly_agree(self, ours: Clues, theirs: Clues) -> bool:
         """A strong reference with nothing against it, told without searching their text for every name."""
-        one, other = ours.item, theirs.item
+        if not (
+            references.quotes_the_document(ours.references, theirs.references) or self._are_tied(ours, theirs)
+        ):
+            return False
+        one, other, payee = ours.item, theirs.item, ours.payee
         return (
-            references.quotes_the_document(ours.references, theirs.references)
-            and one.currency == other.currency
+            one.currency == other.currency
             and (one.iban == other.iban or not (one.iban and other.iban))
-            and theirs.payees.gives_first_word(other.counterparty, other.text, ours.payee)
+            and payee.is_certain
+            and (theirs.payees.gives_word(other, payee.words[0]) or not theirs.payee.words)
+        )
+
+    def _are_tied(self, ours: Clues, theirs: Clues) -> bool:
+        """A number that is no document's may come every month, so our entry must say nothing else."""
+        one, other = ours.references, theirs.references
+        numbers = references.shared(one, other)
+        if references.strength(one, other, numbers) != STRONG or self._contradict(one, other, numbers):
+            return False
+        return references.is_document(one, other, numbers) or (
+            len(ours.payee.names) == 1 and self._purposes.is_only_named(ours.item) and not ours.particulars
         )
 
     def weigh(self, one: Clues, other: Clues, alias: frozenset[str] = frozenset()) -> Evidence:

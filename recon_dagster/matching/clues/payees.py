@@ -116,12 +116,11 @@ class Payees:
         mentions = self._narratives.mentions(words, text)
         return self._beside(payee, mentions) if payee.words else self._in_text(text, words, mentions)
 
-    def gives_first_word(self, field: str, text: str, payee: Payee) -> bool:
-        """Whether the item's own words for its payee hold the first word of this stated name."""
-        if not (payee.is_certain and telling(first := payee.words[:1], self._habits.filler)):
-            return False
-        name = self._stated[field][0] if field in self._stated else ""
-        return first[0] in (name.split() if name else narrative_words(text))
+    def gives_word(self, item: Item, word: str) -> bool:
+        """Whether the item's own words for its payee hold this word of a name."""
+        name, _ = self._stated.get(item.counterparty, ("", ""))
+        words = name.split() if name else narrative_words(item.text)
+        return word in words and bool(telling((word,), self._habits.filler))
 
     def _in_field(self, field: str) -> tuple[Payee, bool]:
         """The payee, and whether the other side knows it."""

@@ -24,6 +24,7 @@ _SUFFIXED = re.compile(r"[a-z]*0*(\d+)([a-z]{1,2})")
 _NUMBER = re.compile(r"(?<![a-z])([a-z]*+)([-/_.:# ]{0,3}+)(\d+(?:[-/_.,:]\d+)*)([a-z\d]*)")
 _CODE = re.compile(r"(?<![a-z\d])(?=[a-z\d-]{0,40}\d-?[a-z])[a-z\d-]{6,}")
 _SERIAL = re.compile(r"([a-z]*)[- /]?(?:\d+[-/])?\d{5,}")
+_DOCUMENT = re.compile(r"([A-Za-z]+)[- ]?0*([1-9][0-9]*)")
 _GROUPS = re.compile(r"\d+")
 _DATE_TIME_OR_AMOUNT = re.compile(
     r"[0-3]?\d([-/.])[0-3]?\d(\1(20)?\d\d)?|20\d\d([-/.]?)[01]\d\4[0-3]\d|(0?\d|1[0-2])[-/.]20\d\d"
@@ -70,6 +71,12 @@ def references_in(
     has_digits = _GROUPS.search(text)
     if not (fields or has_digits):
         return _NO_REFERENCES
+    if (
+        not has_digits and len(fields) == 1 and (only := _DOCUMENT.fullmatch(fields[0]))
+    ):  # as most books have it
+        label, number = LABELS.get(only[1].lower()), only[2]
+        if label and number not in constants:
+            return References({number: label}, _NO_REFERENCES.parts, (number,), private)
     whole: dict[str, str] = {}
     parts: dict[str, str] = {}
     guesses: list[str] = []
