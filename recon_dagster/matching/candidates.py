@@ -50,8 +50,7 @@ def evidence_under(board: Board, rule: Rule, one: int, other: int) -> Evidence:
     """Where a rule says that a narrative is a payee, the names agree."""
     if not rule.payee:
         return board.weigh(one, other)
-    alias = frozenset(" ".join(words_in(name)) for name in (rule.payee, rule.narrative))
-    return board.reader.weigh(board.clues(one), board.clues(other), alias)
+    return board.reader.weigh(board.clues(one), board.clues(other), rule.alias)
 
 
 def meets(rule: Rule, evidence: Evidence) -> bool:

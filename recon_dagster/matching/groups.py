@@ -10,7 +10,7 @@ from recon_dagster.core.money import ZERO
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import candidate_pairs, eligible, evidence_under, meets
 from recon_dagster.matching.clues.evidence import OTHER_CURRENCY, OTHER_IBAN, OTHER_PAYEE
-from recon_dagster.matching.clues.references import STRONG, is_document, shared
+from recon_dagster.matching.clues.references import KINDS, STRONG, clashes, is_document, shared
 from recon_dagster.matching.clues.words import REVERSING, words_in
 from recon_dagster.matching.models import Item
 from recon_dagster.matching.objections import against_members, against_total
@@ -71,7 +71,7 @@ def _grade_of_total(board: Board, rule: Rule, one: int, other: int) -> int | Non
     if evidence.against or not meets(rule, evidence):
         return None
     line, total = sorted((one, other), key=board.members.__contains__)
-    is_tied = evidence.reference == STRONG or bool(set(rule.equal) - {"day"})
+    is_tied = evidence.reference == STRONG or rule.has_key
     if reason := against_members(board, line, total, is_tied=is_tied):
         _note_doubt(board, line, total, reason)
         return None
@@ -192,8 +192,11 @@ def _grade_of_reversal(board: Board, rule: Rule, one: int, other: int) -> int | 
         if item.date == last and (evidence.grade or not own)
     )
     # An account's number is shared by all its entries, while an invoice's is shared with its credit note.
+    # A reversal may have a number of its own, but one of another invoice or cheque undoes that one.
     numbers = shared(first.references, second.references)
-    is_excused = says_so or is_document(first.references, second.references, numbers)
+    is_excused = is_document(first.references, second.references, numbers) or (
+        says_so and KINDS.isdisjoint(clashes(first.references, second.references, numbers))
+    )
     if not meets(rule, evidence) or (evidence.against not in ("", OTHER_PAYEE) and not is_excused):
         return None
     is_reversal = (

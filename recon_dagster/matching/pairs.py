@@ -21,11 +21,12 @@ Grader = Callable[[Board, Rule, int, int], int | None]
 def grade_of(board: Board, rule: Rule, one: int, other: int) -> int | None:
     """How well two items fit, or None if they do not."""
     is_tied = rule.reference or rule.equal or rule.payee
-    if not is_tied and board.clues(one).are_strangers_to(board.clues(other)):
+    must_be_tied = rule.names or (rule.wary and board.reader.may_hold_strangers)
+    if not is_tied and board.clues(one).are_strangers_to(board.clues(other), must_be_tied=must_be_tied):
         return None
     evidence = evidence_under(board, rule, one, other)
     # An equal field counts for as much as a strong reference: only two known names outweigh it.
-    is_keyed = evidence.against == OTHER_PAYEE and set(rule.equal) - {"day"}
+    is_keyed = evidence.against == OTHER_PAYEE and rule.has_key
     if is_keyed and not (board.clues(one).payee.is_certain and board.clues(other).payee.is_certain):
         evidence = replace(evidence, against="")
     if evidence.against == OTHER_PAYEE and evidence.reference == STRONG:

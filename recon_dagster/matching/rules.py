@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from recon_dagster.core.money import ZERO
 from recon_dagster.core.settings import Section
+from recon_dagster.matching.clues.words import words_in
 
 BY_HAND = "by hand"
 
@@ -71,6 +72,16 @@ class Rule(Section):
         if (self.details or self.reversals) and (self.tolerance or self.percent or self.payee):
             raise ValueError("details and reversals take no tolerance, percent or payee.")
         return self
+
+    @property
+    def has_key(self) -> bool:
+        """Whether a field must be equal that says more than the day does."""
+        return bool(set(self.equal) - {"day"})
+
+    @property
+    def alias(self) -> frozenset[str]:
+        """The two names that it says are one payee's."""
+        return frozenset(" ".join(words_in(name)) for name in (self.payee, self.narrative))
 
     def allowance(self, our_amount: Decimal) -> Decimal:
         return self.tolerance + abs(our_amount) * self.percent / 100

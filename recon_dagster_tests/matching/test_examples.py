@@ -201,6 +201,15 @@ def test_a_reversal_cancels_on_its_own_side():
     assert matched([], theirs) == {"=x+y"}
 
 
+@pytest.mark.parametrize(
+    ("booked", "reversed_", "is_cancelled"),
+    [("INV-1001", "INV-1002", False), ("CHQ 000410", "CHQ 000411", False), ("JV-101", "JV-102", True)],
+)
+def test_a_reversal_may_have_a_number_of_its_own_but_not_another_documents(booked, reversed_, is_cancelled):
+    ours = [item("a", name="Acme", ref=booked), item("b", "-100", 1, reversed_, "Acme", "Reversal")]
+    assert matched(ours, []) == ({"a+b="} if is_cancelled else set())
+
+
 def test_people_have_the_last_word():
     ours, theirs = [item("a"), item("b", "7")], [item("x"), item("y", "8")]
     gone = Pairing(("a",), ("withdrawn",))

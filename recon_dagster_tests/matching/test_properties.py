@@ -1,6 +1,7 @@
 """What holds for any input, tried on generated ledgers and on small ones crowded with look-alikes."""
 
 import random
+import re
 from datetime import date, timedelta
 from decimal import Decimal
 
@@ -8,7 +9,8 @@ import pytest
 
 from benchmarks.ledger_files import generate, score
 from recon_dagster.matching import DEFAULT_RULES, Item, Pairing, Rule, match, sums
-from recon_dagster.matching.clues.evidence import Reader
+from recon_dagster.matching.clues import references
+from recon_dagster.matching.clues.evidence import Clues, Reader
 from recon_dagster.matching.clues.purposes import Purposes
 
 LOOSE_RULES = (
@@ -68,6 +70,8 @@ def test_the_quick_ways_to_an_answer_change_nothing(inputs, monkeypatch):
     quick = match(*inputs)
     monkeypatch.setattr(Reader, "plainly_agree", lambda *_: False)
     monkeypatch.setattr(Purposes, "is_only_named", lambda *_: False)
+    monkeypatch.setattr(Clues, "are_strangers_to", lambda *_, **__: False)
+    monkeypatch.setattr(references, "_DOCUMENT", re.compile("(?!)"))
     monkeypatch.setattr(sums, "_FEW_AMOUNTS", 1)
     assert match(*inputs) == quick
 

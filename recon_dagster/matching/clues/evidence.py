@@ -50,10 +50,10 @@ class Clues:
                     self._particulars += particulars_in(field)
         return self._particulars
 
-    def are_strangers_to(self, other: "Clues") -> bool:
-        """Each names someone, and they share neither a name nor a number, as with most round amounts."""
+    def are_strangers_to(self, other: "Clues", *, must_be_tied: bool = False) -> bool:
+        """They share neither a name nor a number, and either must or each names someone."""
         first, second = self.payee, other.payee
-        if not (first.words and second.words and first.names.isdisjoint(second.names)):
+        if not ((must_be_tied or (first.words and second.words)) and first.names.isdisjoint(second.names)):
             return False
         return not references.shared(self.references, other.references)
 
