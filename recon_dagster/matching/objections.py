@@ -1,6 +1,7 @@
 """What speaks against a match as a whole, where no single pair of its items shows it."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from recon_dagster.core.money import ZERO
 from recon_dagster.matching.board import Board
@@ -52,17 +53,20 @@ def against_members(board: Board, line: int, total: int, *, is_tied: bool) -> st
 
     `is_tied` says that a reference or an equal field does, and not just the name of one of the payees.
     """
-    said, members = board.clues(line), list(map(board.clues, board.members[total]))
-    known = [member.references for member in members if member.references.whole]
-    if known and references.quotes_others(said.references, [*known, board.clues(total).references]):
-        return OTHER_REFERENCE
+    said, members = board.clues(line), board.members[total]
+    if not KINDS.isdisjoint(said.references.whole.values()):
+        known = [own.references for own in map(board.clues, members) if own.references.whole]
+        if known and references.quotes_others(said.references, [*known, board.clues(total).references]):
+            return OTHER_REFERENCE
     names = said.payee.names
-    named = [own for own in members if not names.isdisjoint(own.payee.names)] if names else []
-    has_others = named and any(own.payee.words and names.isdisjoint(own.payee.names) for own in members)
+    payees = [board.clues(node).payee for node in members] if names else []
+    named = [payee for payee in payees if not names.isdisjoint(payee.names)]
+    has_others = named and any(payee.words and names.isdisjoint(payee.names) for payee in payees)
     if has_others and not (is_tied or _says_run(said.item)):
         return OTHER_PAYEE
     reasons = set()
-    for own in members:  # the line of a run need not name a payee, and its words are often the bank's
+    # The line of a run need not name a payee, and its words are often the bank's.
+    for own in map(board.clues, members):
         reason = board.reader.other_particulars(said, own) or board.reader.other_purpose(
             own, said, only_plainly=True
         )
@@ -78,15 +82,16 @@ def against_total(board: Board, line: int, members: Sequence[int]) -> str:
     if len(item.details) > 1:
         return ""  # they decide
     batches = tuple({board.items[node].field("batch") for node in members} - {""})
-    known = [references_in(batches, ""), *(board.clues(node).references for node in members)]
-    for own in known:
+    batch = references_in(batches, "")
+    labels = KINDS.union(batch.whole.values()) - {""}
+    quotes_one = not labels.isdisjoint(clues.references.whole.values())
+    is_silent = not clues.payee.words and SINGLE.isdisjoint(words_in(item.text))
+    if not quotes_one and (is_silent or _says_run(item)):
+        return ""
+    for own in chain([batch], (board.clues(node).references for node in members)):
         if references.strength(clues.references, own, references.shared(clues.references, own)) == STRONG:
             return ""
-    labels = KINDS.union(known[0].whole.values()) - {""}
-    if not labels.isdisjoint(clues.references.whole.values()):
-        return OTHER_REFERENCE
-    is_silent = not clues.payee.words and SINGLE.isdisjoint(words_in(item.text))
-    return "" if is_silent or _says_run(item) else NO_RUN
+    return OTHER_REFERENCE if quotes_one else NO_RUN
 
 
 def _says_run(item: Item) -> bool:
