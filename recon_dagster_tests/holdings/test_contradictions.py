@@ -93,3 +93,22 @@ def test_an_account_without_a_household_may_be_any_that_has_no_value_of_its_own(
     assert {name.lower(): v for name, v in verdicts(office).items()} == {"ash": "FLAGS", "yew": "CLEAN"}
     answer(office, "unknown_account", "ignore")
     assert set(verdicts(office).values()) == {"CLEAN"}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_flagged"),
+    [
+        ({}, {"quantity": 15}, True),
+        ({"price": ""}, {"quantity": 60}, True),
+        ({"identifier": "123456789"}, {"quantity": 15}, True),
+        ({}, {"quantity": 31}, False),
+        ({}, {"quantity": 15, "as_of": "2025-06-27"}, False),
+        ({}, {"quantity": "0.03", "value": 1}, False),
+        ({}, {"quantity": 1, "source": "manual"}, False),
+        ({"identifier": "123456789"}, {"identifier": "987654321", "quantity": 15}, False),
+        ({"symbol": "OAK.L", "price": 2000}, {"symbol": "OAK.L"}, False),
+    ],
+)
+def test_a_row_without_a_price_is_compared_by_its_value_per_unit(checked, first, second, is_flagged):
+    flags = checked(table(first, {"account": "A2", "price": ""} | second)).flags("reconciliation")
+    assert ["a unit" in flag["finding"] for flag in flags] == [True] * is_flagged

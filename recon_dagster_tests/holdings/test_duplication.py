@@ -65,3 +65,34 @@ def test_one_account_exported_under_two_names(checked):
     rows = "{0},X,7,70,,,,\n{0},Y,3,30,,,,\n"
     result = checked(HEADER + rows.format("Joint"), HEADER + rows.format("X555"))
     assert "Two files seem to hold one account" in result.flags("duplication")[0]["finding"]
+
+
+ONE, TWO = "{0},X,7,70,50,,,\n", "{0},X,7,70,50,,,\n{0},Y,3,30,20,,,\n"
+
+
+@pytest.mark.parametrize(
+    ("names", "rows", "is_twice"),
+    [
+        (("12345678", "XXXX5678"), TWO, True),
+        (("12345678", "XXXX5678"), ONE, True),
+        (("1234-5678", "0012345678"), ONE, True),
+        (("12345678", "Joint ...678"), ONE, True),
+        (("12345678", "1234****"), ONE, True),
+        (("XXXX-5678", "IRA ending in 5678"), ONE, True),
+        (("12345678", "Joint"), TWO, True),
+        (("Joint", "Joint (copy)"), TWO, True),
+        (("12345678", "Joint"), ONE, False),
+        (("12345678", "XXXX5679"), TWO, False),
+        (("11115678", "22225678"), TWO, False),
+        (("A1234", "B1234"), TWO, False),
+        (("111", "1111"), TWO, False),
+        (("Emma 529", "Noah 529"), TWO, False),
+    ],
+)
+def test_one_account_under_two_names_in_one_file(checked, names, rows, is_twice):
+    flags = checked(HEADER + "".join(map(rows.format, names))).flags("duplication")
+    assert ["listed twice" in flag["finding"] for flag in flags] == [True] * is_twice
+
+
+def test_numbers_that_end_alike_need_the_same_holdings(checked):
+    assert not checked(HEADER + TWO.format("12345678") + "XXXX5678,X,9,90,50,,,\n").flags("duplication")

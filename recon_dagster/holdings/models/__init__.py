@@ -70,6 +70,7 @@ class UnreadKind(StrEnum):
     ROLE = "role"  # one of several things that the file could be
     HOUSEHOLD = "household"  # a name in the file that is not its folder's
     ACCOUNT = "account"  # one in a firm's file that has no household
+    LAST_DAY = "last_day"  # a row's maturity or expiry, which is harmless unless it has passed
 
 
 class Level(StrEnum):

@@ -20,6 +20,7 @@ HEADINGS = {name: _entries(text) for name, text in _LISTS["headings"].items()}
 HARMLESS_COLUMNS, TITLE_WORDS, NAMED, DISCLAIMER_WORDS = (
     _entries(_LISTS["harmless"][name]) for name in ("columns", "title_words", "named", "disclaimer_words")
 )
+LAST_DAY_COLUMNS = _entries(_LISTS["harmless"]["last_day_columns"])
 DENIALS: str = _LISTS["harmless"]["denials"]
 DISCLAIMERS: list[str] = _LISTS["harmless"]["disclaimers"]
 _VALUES = {

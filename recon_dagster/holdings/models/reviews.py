@@ -105,6 +105,7 @@ class Household:
     value_is_outdated: bool = False
     reported_on: date | None = None
     received_on: Mapping[int, date] = field(default_factory=dict)  # by delivery
+    last_days: Mapping[tuple[int, int], date] = field(default_factory=dict)  # past ones, by delivery and row
     refused_files: Sequence[str] = ()
     notes: Sequence[str] = ()  # which files, or parts of them, no longer count
     renewal: Renewal | None = None

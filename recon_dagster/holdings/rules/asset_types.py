@@ -90,6 +90,12 @@ def names_its_kind(name: str | None) -> bool:
     return bool(_COMPANY.search(words := _plain(name)) or _FUND.search(words))
 
 
+@lru_cache(maxsize=1024)
+def names_a_bond(name: str | None) -> bool:
+    """Bills and certificates of deposit are often typed as cash."""
+    return bool(_BOND.search(words := _plain(name))) and not _FUND.search(words)
+
+
 def is_class_name(text: str) -> bool:
     """`US Equities` names a class. `Example Venture Fund` names a holding."""
     words = _plain(text)

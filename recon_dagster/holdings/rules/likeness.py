@@ -1,8 +1,10 @@
 """The evidence that two accounts are the same one, as a phrase that is empty if there is none."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import lru_cache
 
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import listed
@@ -17,6 +19,9 @@ _ROUGHLY = Decimal("0.05")
 _HELD_AWAY = re.compile(r"away|manual|aggregat|external|outside|plaid|yodlee|^(?:y|yes|true)$")
 _LAST_DIGITS = re.compile(r"(\d{4})\W*$")
 PLAN_NAME = re.compile(r"40[13]\W?[kb]|457|529")
+_MASK = re.compile(r"[x*•#.…]+")
+_INSIDE_A_NUMBER = re.compile(r"(?<=[\d*•]|(?<=x)x)[-./ ](?=[\d*•]|xx)")
+_FEWEST_DIGITS = 3  # that a masked number shows
 
 
 def held_away_evidence(copy: Sequence[Position], original: Sequence[Position]) -> str:
@@ -33,6 +38,62 @@ def held_away_evidence(copy: Sequence[Position], original: Sequence[Position]) -
 def two_files_evidence(copy: Sequence[Position], original: Sequence[Position]) -> str:
     at_least = min(2, max(len(copy), len(original)))
     return _same_holdings(copy, original, at_least) or _both_unnamed(copy, original)
+
+
+def one_file_evidence(copy: Sequence[Position], original: Sequence[Position]) -> str:
+    """Spouses' or children's accounts may be invested alike, so names that tell them apart settle it."""
+    names = copy[0].account, original[0].account
+    one, other = map(_number, names)
+    if one and other:
+        twins = _twins(copy, original) if _may_be_one_number(one, other) else []
+        return f"their numbers agree, and they hold the same amount of {listed(twins)}" if twins else ""
+    if len(copy) != len(original):
+        return ""
+    fewer, more = sorted(map(_words, names), key=len)
+    return _same_lots(copy, original) if one or other or fewer <= more else ""
+
+
+@lru_cache(maxsize=4096)
+def _words(account: str) -> frozenset[str]:
+    return frozenset(re.findall(r"[^\W_]+", match_key(account)))
+
+
+@lru_cache(maxsize=4096)
+def _number(account: str) -> tuple[str, ...]:
+    """The parts of an account's number that show: one, or those before and after its mask."""
+    words = account.casefold().split()
+    text = " ".join(word for word in words if not (words[1:] and PLAN_NAME.fullmatch(word.strip("()"))))
+    found = re.findall(r"[\w*•#.…]+", _INSIDE_A_NUMBER.sub("", text))
+    numbers = [word for word in found if sum(map(str.isdigit, word)) >= _FEWEST_DIGITS]
+    return tuple(_MASK.split(numbers[-1])) if numbers else ()
+
+
+def _may_be_one_number(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """As 12345678 and XXXX5678, 1234-5678, 0012345678 or 5678 may."""
+    if len(one) == len(other) == 1:
+        short, long = sorted((one[0], other[0]), key=len)
+        return long.lstrip("0") == short.lstrip("0") or (len(short) > _FEWEST_DIGITS and long.endswith(short))
+    starts, ends = (sorted((one[at], other[at]), key=len) for at in (0, -1))
+    return bool(starts[0] or ends[0]) and starts[1].startswith(starts[0]) and ends[1].endswith(ends[0])
+
+
+def _twins(copy: Sequence[Position], original: Sequence[Position]) -> list[str]:
+    """The rows that both have in the same amount, if those are half of the copy's or more."""
+    theirs = {(key, p.quantity or p.market_value) for p in original for key in p.keys}
+    rows = [position for position in copy if not position.is_cash] or copy
+    twins = [p.label for p in rows if any((key, p.quantity or p.market_value) in theirs for key in p.keys)]
+    return twins if 2 * len(twins) >= len(rows) else []
+
+
+def _same_lots(copy: Sequence[Position], original: Sequence[Position]) -> str:
+    one, other = (
+        Counter((match_key(p.label), p.quantity or p.market_value, p.cost_basis, p.acquired) for p in rows)
+        for rows in (copy, original)
+    )
+    bought = {position.label for position in copy if position.cost_basis and not position.is_cash}
+    return (
+        "every row has the same quantity, basis and purchase date" if one == other and len(bought) > 1 else ""
+    )
 
 
 def how_surely_held_away(source: str | None) -> int:

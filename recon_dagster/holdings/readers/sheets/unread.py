@@ -13,9 +13,10 @@ from recon_dagster.formats.tables.grids import GridRow, cell_text, is_blank
 from recon_dagster.formats.tables.profiles import is_listed
 from recon_dagster.formats.tables.reading import Header, Record, header_key
 from recon_dagster.holdings.models import Line, Unread, UnreadKind
-from recon_dagster.holdings.models.known import HARMLESS_COLUMNS, HEADINGS
+from recon_dagster.holdings.models.known import HARMLESS_COLUMNS, HEADINGS, LAST_DAY_COLUMNS
 from recon_dagster.holdings.readers.sheets.columns import currency_code, plain_heading, written_mark
 from recon_dagster.holdings.readers.sheets.sections import filled
+from recon_dagster.holdings.rules.last_days import latest_reading
 from recon_dagster.holdings.rules.prose import is_harmless, states_an_amount
 
 # A second column for one of these says the same in other words. A second value or currency may not.
@@ -24,6 +25,8 @@ _BESIDE_COMPANIONS = (*_DESCRIBING, "quantity", "price", "currency", "sleeve", "
 _CURRENCY_HEADING = re.compile("ccy|currency", re.I)
 _LONGEST_SHOWN = 300  # characters
 _LONGEST_LAG = timedelta(days=7)  # between a file's own date and its newest mark
+_NO_DATE = date(1970, 1, 1)  # systems write this day, or an earlier one, where there is none
+_AMOUNT = re.compile(r"(?!20\d\d(?:\d{4})?$)\d+(?:[.,]\d+)?")
 
 
 def columns(
@@ -45,6 +48,27 @@ def columns(
 def columns_of_tables(held: Sequence[tuple[Header, Record]], holdings: Sequence[Line]) -> Iterator[Unread]:
     for table in grouped(held, lambda pair: pair[0].row.number).values():
         yield from columns(table[0][0], [record for _, record in table], holdings[0].currency)
+
+
+def last_days_passed(held: Sequence[tuple[Header, Record]], holdings: Sequence[Line]) -> Iterator[Unread]:
+    """`held` has the record of each holding, in the same order."""
+    header, found = None, []
+    for (own, record), line in zip(held, holdings, strict=True):
+        if own is not header:
+            header, found = (
+                own,
+                [(at, text) for at, text in enumerate(own.headings) if _holds_last_days(text)],
+            )
+        for at, heading in found:
+            day = _date_in(cell_text(record.cells[at]), heading) if record.cells[at:] else None
+            if day and line.as_of and _NO_DATE < day < line.as_of:
+                yield Unread(UnreadKind.LAST_DAY, day.isoformat(), line.row)
+
+
+@lru_cache(maxsize=4096)
+def _date_in(text: str, heading: str) -> date | None:
+    """Under "Maturity Value", 25000 is no spreadsheet's serial date."""
+    return latest_reading(text) if "date" in heading.casefold() or not _AMOUNT.fullmatch(text) else None
 
 
 def dates_apart(
@@ -85,6 +109,14 @@ def _is_harmless(heading: str, is_companion: bool) -> bool:
     fields = _BESIDE_COMPANIONS if is_companion else _DESCRIBING
     if any(key == header_key(known) for name in fields for known in (name, *HEADINGS[name])):
         return True
+    return is_listed(_spelt(heading), HARMLESS_COLUMNS) or _holds_last_days(heading)
+
+
+@lru_cache(maxsize=4096)
+def _holds_last_days(heading: str) -> bool:
+    return is_listed(_spelt(heading), LAST_DAY_COLUMNS)
+
+
+def _spelt(heading: str) -> str:
     spelt = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain_heading(heading) or heading)
-    spelt = re.sub(r"[$?().-]", " ", spelt.replace("%", " pct ").replace("#", " no "))
-    return is_listed(spelt, HARMLESS_COLUMNS)
+    return re.sub(r"[$?().-]", " ", spelt.replace("%", " pct ").replace("#", " no "))

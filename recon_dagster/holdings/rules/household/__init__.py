@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.models import Source
 from recon_dagster.core import clock
 from recon_dagster.core.money import ZERO
-from recon_dagster.holdings.models import BalanceKind, Document, Role, Transaction, match_key
+from recon_dagster.holdings.models import BalanceKind, Document, Role, Transaction, UnreadKind, match_key
 from recon_dagster.holdings.models.reviews import Doubt, Household, LeftOut
 from recon_dagster.holdings.rules import questions
 from recon_dagster.holdings.rules.household import stated_values
@@ -53,6 +53,12 @@ def assemble(documents: Sequence[Document], settings: HoldingsSettings, answers:
         returns=[entry for document in returns for entry in document.contents.returns],
         currencies=sorted(currencies | stated_values.foreign_currencies([b for _, b in totals], currencies)),
         received_on={d.delivery_id: (d.received_at or clock.now()).date() for d in in_use},
+        last_days={
+            (document.delivery_id, each.row): date.fromisoformat(each.text)
+            for document in in_use_or_unclear
+            for each in document.contents.unread
+            if each.kind == UnreadKind.LAST_DAY
+        },
         value_is_outdated=bool(outdated),
         notes=[
             *history.notes(),

@@ -13,6 +13,7 @@ from recon_dagster.holdings.rules.likeness import (
     held_away_evidence,
     how_surely_held_away,
     nearly,
+    one_file_evidence,
     two_files_evidence,
 )
 from recon_dagster.holdings.rules.phrases import (
@@ -75,8 +76,11 @@ def _accounts_twice(positions: Sequence[Position]) -> Iterator[Flag]:
         elif one.origin.delivery_id != other.origin.delivery_id:
             evidence = two_files_evidence(copy, original)
             finding = f"Two files seem to hold one account, as {names[0]} and {names[1]}"
+        elif match_key(one.account) == match_key(other.account) and one.source == other.source:
+            continue  # its rows are found as repeats
         else:
-            continue
+            evidence = one_file_evidence(copy, original)
+            finding = f"One account seems to be listed twice, as {names[0]} and {names[1]}"
         if evidence:
             identity = f"account/{match_key(one.account)}/{match_key(other.account)}"
             yield _flag(

@@ -8,7 +8,7 @@ from statistics import median_low
 from recon_dagster.core.currencies import MINOR_UNITS
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import CENT, ZERO, plain, readable
-from recon_dagster.holdings.models import AssetType, CheckName, match_key
+from recon_dagster.holdings.models import AssetType, CheckName, is_held_away, match_key
 from recon_dagster.holdings.models.reviews import Flag, Position
 from recon_dagster.holdings.rules.likeness import nearly
 from recon_dagster.holdings.rules.phrases import drift_rows, identity_of, money, scope_of
@@ -158,17 +158,56 @@ def _about_cost(position: Position) -> str:
 
 def _two_prices(positions: Sequence[Position]) -> Iterator[Flag]:
     def mark(p: Position) -> tuple[object, ...]:
-        return match_key(p.symbol), p.identifier, p.currency, p.as_of or p.origin.delivery_id
+        return match_key(p.symbol), p.currency, p.as_of or p.origin.delivery_id
 
-    prices = {p: p.price for p in positions if p.symbol and p.price and p.price > 0}
-    for rows in (rows for rows in grouped(prices, mark).values() if rows[1:]):
-        low, high = min(rows, key=prices.__getitem__), max(rows, key=prices.__getitem__)
-        if not nearly(prices[low], prices[high], _WITHIN_A_DAY):
-            finding = (
-                f"Priced at {readable(prices[low], 2)}, while {scope_of([high])} is priced at "
-                f"{readable(prices[high], 2)} on the same day."
-            )
-            yield _flag(low, finding, None, "prices")
+    for rows in (rows for rows in grouped((p for p in positions if p.symbol), mark).values() if rows[1:]):
+        # Two identifiers make two securities of one ticker. A missing one does not.
+        by_identifier = grouped(rows, lambda position: position.identifier)
+        for same in by_identifier.values() if len(by_identifier.keys() - {None}) > 1 else [rows]:
+            if flag := _prices_apart(same) or _values_apart(same):
+                yield flag
+
+
+def _prices_apart(rows: Sequence[Position]) -> Flag | None:
+    prices = {p: p.price for p in rows if p.price and p.price > 0}
+    if len(prices) < 2:
+        return None
+    low, high = min(prices, key=prices.__getitem__), max(prices, key=prices.__getitem__)
+    if nearly(prices[low], prices[high], _WITHIN_A_DAY):
+        return None
+    finding = (
+        f"Priced at {readable(prices[low], 2)}, while {scope_of([high])} is priced at "
+        f"{readable(prices[high], 2)} on the same day."
+    )
+    return _flag(low, finding, None, "prices")
+
+
+def _values_apart(rows: Sequence[Position]) -> Flag | None:
+    """A row without a price is compared with the others' values per unit, as their prices may be in pence."""
+    if all(row.price for row in rows):
+        return None
+    spans = {row: span for row in rows if (span := _unit_values(row))}
+    if len(spans) < 2:
+        return None
+    extremes = min(spans, key=lambda row: spans[row][1]), max(spans, key=lambda row: spans[row][0])
+    for row in (row for row in spans if not row.price):
+        for other in extremes:
+            least, most = max(spans[row][0], spans[other][0]), min(spans[row][1], spans[other][1])
+            if most < least and not nearly(most, least, _WITHIN_A_DAY):
+                own, theirs = (money((p.market_value or ZERO) / (p.quantity or 1)) for p in (row, other))
+                finding = f"Worth {own} a unit, while {scope_of([other])} is worth {theirs} on the same day."
+                return _flag(row, finding, None, "prices")
+    return None
+
+
+def _unit_values(position: Position) -> tuple[Decimal, Decimal] | None:
+    """The least and the most that one unit can be worth, since value and quantity are rounded."""
+    value, quantity = abs(position.market_value or ZERO), abs(position.quantity or ZERO)
+    is_balance = quantity == 1 and is_held_away(position.source)  # often entered as one unit
+    if not (value and quantity) or is_balance:
+        return None
+    cents, units = CENT if value % 1 else _ONE / 2, _half_unit(quantity) * bool(quantity % 1)
+    return (value - cents) / (quantity + units), (value + cents) / (quantity - units)
 
 
 def _misconverted(positions: Sequence[Position]) -> Iterator[Flag]:

@@ -1,19 +1,16 @@
 """Nothing can be valued before it was paid for, after it has ended, or on a day that is still to come."""
 
-import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import counted
-from recon_dagster.formats.dates import parse_date
 from recon_dagster.holdings.models import AssetType, CheckName, Transaction, match_key
 from recon_dagster.holdings.models.reviews import CheckResult, Flag, Household, Position, total_value
+from recon_dagster.holdings.rules.last_days import last_day
 from recon_dagster.holdings.rules.phrases import drift_rows, identity_of, scope_of, share_lacking
 
 _TIME_ZONES = timedelta(days=1)
-_EXPIRY = re.compile(r"(?<!\d)(\d\d)(\d\d)(\d\d)[CP]\d")  # in an option's symbol
-_LAST_DAY = re.compile(r"(?:%|\bdue|\bexp) (\d\d?/\d\d?/\d{4})\b", re.I)
 _PAID_OUT_WITHIN = timedelta(days=7)
 
 
@@ -85,8 +82,10 @@ def _dated_ahead(household: Household) -> Iterator[Flag]:
 
 
 def _ended(household: Household) -> Iterator[Flag]:
+    stated = household.last_days
     for position in household.positions:
-        if not (position.market_value and position.as_of and (last := _last_day(position))):
+        last = stated.get((position.origin.delivery_id, position.row)) if stated else None
+        if not (position.market_value and position.as_of and (last := last or last_day(position))):
             continue
         if position.as_of - last > _PAID_OUT_WITHIN:
             yield Flag(
@@ -99,16 +98,6 @@ def _ended(household: Household) -> Iterator[Flag]:
                 [position],
                 position.market_value,
             )
-
-
-def _last_day(position: Position) -> date | None:
-    """By an option's or a bond's symbol or name. Of a date that reads two ways, the later counts."""
-    if position.asset_type not in (AssetType.DERIVATIVE, AssetType.BOND):
-        return None
-    texts = [text for label in (position.symbol, position.name) for text in _LAST_DAY.findall(label or "")]
-    texts += ["20" + "-".join(parts) for parts in _EXPIRY.findall(position.symbol or "")]
-    days = [day for text in texts for day in (parse_date(text, "day-first"), parse_date(text, "month-first"))]
-    return max(filter(None, days), default=None)
 
 
 def _needed(household: Household, fundings: Fundings) -> str:
