@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache, partial
+from itertools import permutations
 from typing import Any
 
 from recon_dagster.dividends.models import COMPARED_AMOUNTS, COMPARED_DATES, Leg, Pair, Side
@@ -16,7 +17,27 @@ _UNEQUAL = " OR ".join(
     [
         *(f"books.{name} != custody.{name}" for name in _EXAMINED),
         "custody.gross = 0",
+        *(
+            test
+            for one, other in permutations(Side)
+            for test in (
+                f"({other}.payment_date IS NULL "
+                f"AND {one}.payment_date < coalesce({other}.ex_date, {other}.record_date))",
+                f"({one}.net_settlement IS NULL AND {one}.fx_rate != 1 "
+                f"AND {one}.settlement_currency != {one}.currency)",
+            )
+        ),
         "custody.reclaimable_tax > coalesce(books.reclaimable_tax, 0)",
+    ]
+)
+# Over a leg's two rows. Each may be true of a leg that agrees, since the rules decide.
+_MAY_BE_EARLY = "min(payment_date) < max(coalesce(ex_date, record_date))"
+_MAY_SETTLE_APART = " AND ".join(
+    f"max({settled}) - min({settled}) > 0.01"
+    for way in "*/"
+    for settled in [
+        "CASE WHEN settlement_currency != currency "
+        f"THEN coalesce(net_settlement::DOUBLE, net::DOUBLE {way} nullif(fx_rate, 0)) END"
     ]
 )
 _WITHOUT_HIDDEN = """
@@ -52,7 +73,7 @@ def unequal_pairs(db: Connection, custody_legs: str | None = None) -> list[Pair]
         "event_key IN (FROM whole_events)" if scalar(db, "SELECT count(*) FROM whole_events") else "false"
     )
     fields = ", ".join(LEG_FIELDS)
-    db.execute(script("suspects", fingerprint=_fingerprint(db), is_whole_event=is_whole, fields=fields))
+    db.execute(script("suspects", may_differ=_may_differ(db), is_whole_event=is_whole, fields=fields))
     if not scalar(db, "SELECT count(*) FROM suspect_rows"):
         return []
     legs = ", ".join(map(_leg_columns, Side))
@@ -79,13 +100,20 @@ def _figure(text: str) -> Decimal | None:
     return Decimal(text) if text else None
 
 
-def _fingerprint(db: Connection) -> str:
+def _may_differ(db: Connection) -> str:
     """A field that one side never gives is left out, or every leg would look unequal."""
     sides = db.execute("SELECT flatten(list(fields)) FROM delivered GROUP BY side").fetchall()
     # Without an ISIN, another code stands in its place.
     known = [{*fields, *["isin"] * ("security" in fields)} for (fields,) in sides]
     given = [name for name in _EXAMINED if name != "reclaimable_tax" and all(name in own for own in known)]
-    return f"hash({', '.join([*given, 'coalesce(reclaimable_tax, 0.0)'])})"
+    tests = [f"bit_xor(hash({', '.join([*given, 'coalesce(reclaimable_tax, 0.0)'])})) != 0"]
+    # Other fields stand in for one that is left out. Files that give it do not pay for these tests.
+    if "payment_date" not in given:
+        tests.append(_MAY_BE_EARLY)
+    has_only_rates = "SELECT bool_or('fx_rate' IN fields AND 'net_settlement' NOT IN fields) FROM delivered"
+    if "settlement_currency" in given and scalar(db, has_only_rates):
+        tests.append(f"({_MAY_SETTLE_APART})")
+    return " OR ".join(tests)
 
 
 def files_with_sub_legs(db: Connection) -> list[int]:

@@ -9,7 +9,7 @@ from operator import attrgetter
 from recon_dagster.casebook.models import Severity
 from recon_dagster.core.calendars import business_days_between, calendar_for
 from recon_dagster.core.groups import grouped
-from recon_dagster.core.money import ZERO
+from recon_dagster.core.money import ZERO, plain
 from recon_dagster.dividends.models import (
     COMPARED_AMOUNTS,
     COMPARED_DATES,
@@ -26,7 +26,7 @@ from recon_dagster.dividends.models import (
 from recon_dagster.dividends.rules import comments
 from recon_dagster.dividends.rules.causes import rounding_unit, split_difference
 from recon_dagster.dividends.rules.observations import observe
-from recon_dagster.dividends.rules.rates import can_be_same_money
+from recon_dagster.dividends.rules.rates import can_be_same_money, settled_by_rate
 from recon_dagster.dividends.settings import DividendSettings
 
 SEVERITY_RANK = {severity: rank for rank, severity in enumerate(Severity)}
@@ -130,12 +130,16 @@ def _amounts(pair: Pair, books: Leg, custody: Leg, settings: DividendSettings) -
             ("tax", our_tax, their_tax, currency),
         ]
     if (settled_in := books.settlement_currency) and settled_in == custody.settlement_currency:
-        compared.insert(1, ("net_settlement", books.net_settlement, custody.net_settlement, settled_in))
+        settled = books.net_settlement, custody.net_settlement
+        # Where net differs, a sum that is worked out from it would only say so again.
+        if None in settled and not _differs(books.net, custody.net, books.currency, settings):
+            settled = settled_by_rate(books, custody) or settled
+        compared.insert(1, ("net_settlement", *settled, settled_in))
     differing = [
         (name, ours, theirs, currency)
         for name, ours, theirs, currency in compared
         if ours != theirs and ours is not None and theirs is not None
-        if abs(theirs - ours) >= settings.tolerance_for(currency)
+        if _differs(ours, theirs, currency, settings)
     ]
     if not differing:
         return None
@@ -146,7 +150,9 @@ def _amounts(pair: Pair, books: Leg, custody: Leg, settings: DividendSettings) -
     elif name == "net_settlement":
         # The same net in the same quotation currency, converted into a different sum.
         converted = books.currency == custody.currency != currency and None not in (books.net, custody.net)
-        causes = [Cause(CauseName.FX if converted else CauseName.UNEXPLAINED, cash)]
+        rates = [plain(leg.fx_rate) for leg in (books, custody) if leg.fx_rate and leg.net_settlement is None]
+        evidence = f"worked out at the stated {' and '.join(rates)}" if rates else ""
+        causes = [Cause(CauseName.FX if converted else CauseName.UNEXPLAINED, cash, evidence)]
     else:
         causes = []
     differences = [Difference(*difference[:3]) for difference in differing]
@@ -155,6 +161,14 @@ def _amounts(pair: Pair, books: Leg, custody: Leg, settings: DividendSettings) -
     comment = comments.amounts(differences, currency, causes, category, pair.unpaid, has_nets=has_nets)
     kind, severity = BreakType.AMOUNT_MISMATCH, Severity.MAJOR if causes else Severity.MODERATE
     return Break(kind, severity, category, differences, comment, currency, cash, [pair], causes)
+
+
+def _differs(
+    ours: Decimal | None, theirs: Decimal | None, currency: str | None, settings: DividendSettings
+) -> bool:
+    if ours is None or theirs is None or ours == theirs:
+        return False
+    return abs(theirs - ours) >= settings.tolerance_for(currency)
 
 
 def _amount_category(
@@ -193,6 +207,14 @@ def _securities(pair: Pair, books: Leg, custody: Leg, _: DividendSettings) -> Br
 
 def _dates(pair: Pair, books: Leg, custody: Leg, settings: DividendSettings) -> Break | None:
     differences = _differing(books, custody, COMPARED_DATES[::-1])
+    kind, cash = BreakType.DATE_MISMATCH, books.net or ZERO
+    if early := _paid_early(books, custody, settings):
+        # Never minor: dates of two kinds cannot correct each other.
+        differences = early + [other for other in differences if other not in early]
+        comment = comments.paid_early(*early)
+        return Break(
+            kind, Severity.MODERATE, Category.TIMING, differences, comment, books.currency, cash, [pair]
+        )
     if not differences:
         return None
     calendar = calendar_of(pair, settings)
@@ -200,13 +222,25 @@ def _dates(pair: Pair, books: Leg, custody: Leg, settings: DividendSettings) -> 
     differences.insert(0, differences.pop(gaps.index(max(gaps))))
     severity = Severity.MINOR if max(gaps) <= settings.minor_business_days else Severity.MODERATE
     comment = comments.dates(differences, max(gaps), books)
-    kind, cash = BreakType.DATE_MISMATCH, books.net or ZERO
     return Break(kind, severity, Category.TIMING, differences, comment, books.currency, cash, [pair])
+
+
+def _paid_early(books: Leg, custody: Leg, settings: DividendSettings) -> list[Difference]:
+    """A payment date that only one side gives, and the other side's later day of entitlement."""
+    paid, other = (custody, books) if custody.payment_date else (books, custody)
+    name, due = ("ex_date", other.ex_date) if other.ex_date else ("record_date", other.record_date)
+    if other.payment_date or not (paid.payment_date and due) or paid.payment_date >= due:
+        return []
+    # With due bills, a share goes ex on its market's next business day after the payment.
+    market = calendar_for(books.isin or custody.isin, books.currency, settings.calendars)
+    if business_days_between(paid.payment_date, due, market) <= 1:
+        return []
+    return [Difference(own, getattr(books, own), getattr(custody, own)) for own in ("payment_date", name)]
 
 
 # Each rule with the fields that it judges. Where those are equal it has nothing to find.
 _RULES = (
-    (_amounts, attrgetter(*COMPARED_AMOUNTS, "fee")),
+    (_amounts, attrgetter(*COMPARED_AMOUNTS, "fee", "fx_rate")),
     (_currencies, attrgetter("currency", "settlement_currency")),
     (_securities, attrgetter("isin")),
     (_dates, attrgetter(*COMPARED_DATES)),

@@ -22,6 +22,7 @@ CRITICAL_NOTICE = "Upstream mapping flagged critical; downstream auto-fix should
 MAX_COMMENT_LENGTH = 240
 LABELS = {"net_settlement": "settled net", "ex_date": "ex-date", "isin": "ISIN", "fx": "FX"}
 CASH_FIELDS = (*COMPARED_AMOUNTS, "local_tax", "fee", "reclaimable_tax")
+_EARLY = "another dividend, or a wrong date"
 # What a spreadsheet makes of a numeric key: 950123456.0, 950,123,456 or 9.50123E+08.
 _FORMATTED_NUMBER = re.compile(r"\d+[.,]0+|\d{1,3}(?:[.,'\s]\d{3})+(?:[.,]0+)?|\d[.,]\d+E\+\d+")
 
@@ -107,6 +108,12 @@ def dates(differences: Sequence[Difference], business_days: int, books: Leg) -> 
     )
     cause = f"timing of the {books.currency} dividend" if books.currency else "timing"
     return f"{contrast(differences[0])}: {cause}, {gap}{others}."
+
+
+def paid_early(paid: Difference, due: Difference) -> str:
+    if paid.custody:
+        return f"Paid {paid.custody} in custody, before the books' {label(due.field)} {due.books}: {_EARLY}."
+    return f"Paid {paid.books} in the books, before custody's {label(due.field)} {due.custody}: {_EARLY}."
 
 
 def finished(comment: str, is_critical: bool) -> str:

@@ -1,9 +1,11 @@
-"""Whether two sums in different currencies can be the same money."""
+"""Whether two sums in different currencies can be the same money, and what a stated rate settles."""
 
 from collections.abc import Iterator
 from decimal import Decimal
 
+from recon_dagster.core.money import ZERO
 from recon_dagster.dividends.models import Leg
+from recon_dagster.dividends.rules.causes import rounding_unit
 
 # Roughly what one US dollar bought in 2025. Only a gap of more than a factor of two is read from them.
 _PER_DOLLAR = {
@@ -17,6 +19,8 @@ _PER_DOLLAR = {
 _ROUGH_FACTOR = Decimal(2)
 # Two banks' rates on nearby days.
 _STATED_FACTOR = Decimal("1.05")
+# Some currencies are quoted by the hundred, and some in their minor unit.
+_QUOTED_PER = (Decimal(1), Decimal(100), Decimal("0.01"))
 
 
 def can_be_same_money(
@@ -39,6 +43,44 @@ def rough_rate(start: str, end: str) -> Decimal | None:
     """What one unit of `start` is roughly worth in `end`."""
     is_listed = start in _PER_DOLLAR and end in _PER_DOLLAR
     return Decimal(_PER_DOLLAR[end]) / Decimal(_PER_DOLLAR[start]) if is_listed else None
+
+
+def settled_by_rate(books: Leg, custody: Leg) -> tuple[Decimal, Decimal] | None:
+    """Both settled sums, where a side gives only a rate and no reading of it fits the other side."""
+    start, end = books.currency, books.settlement_currency
+    if not (start and end and books.net) or start == end or start != custody.currency:
+        return None
+    unit = rounding_unit(end)
+    ours, theirs = _settled_sums(books), _settled_sums(custody)
+    # Gross and tax may each have been converted and rounded.
+    fits = (abs(one - two) <= slack + more + 2 * unit for one, slack in ours for two, more in theirs)
+    if not ours or not theirs or any(fits):
+        return None
+    likely = books.net_settlement or custody.net_settlement or books.net * (rough_rate(start, end) or 1)
+
+    def likeliest(leg: Leg, sums: list[tuple[Decimal, Decimal]]) -> Decimal:
+        if leg.net_settlement is not None:
+            return leg.net_settlement
+        _, nearest = min((max(abs(own / likely), abs(likely / own)), own) for own, _ in sums)
+        return nearest.quantize(unit)
+
+    return likeliest(books, ours), likeliest(custody, theirs)
+
+
+def _settled_sums(leg: Leg) -> list[tuple[Decimal, Decimal]]:
+    """Each sum that the leg may have settled, with how far the rounding of its rate can move that."""
+    if leg.net_settlement is not None:
+        return [(leg.net_settlement, ZERO)]
+    # Files write 0 or 1 where they have no rate.
+    if not leg.net or not (rate := leg.fx_rate) or rate == 1:
+        return []
+    error = _STATED_FACTOR - 1
+    # The rate of several rows is an average, and says less.
+    if " " not in leg.sources:
+        places = max(len(f"{rate.normalize():f}".partition(".")[2]), 2)
+        error = min(error, Decimal("0.5").scaleb(-places) / abs(rate))
+    sums = (leg.net * way * per for way in (rate, 1 / rate) for per in _QUOTED_PER)
+    return [(own, abs(own) * error) for own in sums]
 
 
 def _stated_rates(leg: Leg, start: str, end: str) -> Iterator[Decimal]:

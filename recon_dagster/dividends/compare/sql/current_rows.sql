@@ -63,6 +63,11 @@ SELECT side, event_key AS coac_event_key, min(account) AS account, count(*) AS r
        sole(CASE WHEN stands THEN tax_rate END) AS tax_rate,
        total(reclaimable_tax) AS reclaimable_tax,
        max(portfolio_fx_rate) AS portfolio_fx_rate,
-       max(fx_rate) AS fx_rate
+       -- Weighted by cash, so that a rate which was reversed drops out.
+       coalesce(
+           sole(fx_rate),
+           try_cast(sum(net::DOUBLE * fx_rate) / nullif(sum(CASE WHEN fx_rate > 0 THEN net END), 0) AS DECIMAL(38, 10)),
+           max(fx_rate)
+       ) AS fx_rate
 FROM query_table(rows_name)
 GROUP BY side, event_key, leg, currency;
