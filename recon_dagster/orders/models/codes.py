@@ -24,6 +24,7 @@ TYPES = _meanings("types")
 CHANGES = _meanings("changes")
 PRICES = _meanings("prices")
 DATES = _meanings("dates")
+DATE_STAGES = _meanings("date_stages")
 ITEM_IDS = _meanings("item_ids")
 PER_UNIT = frozenset(_LISTS["bases"]["unit"])
 # By segment, then by the position of a coded element.

@@ -2,54 +2,106 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from typing import NamedTuple
 
 from recon_dagster.core.errors import quoted
 from recon_dagster.formats.x12.values import parse_day
-from recon_dagster.orders.models.codes import DATES
+from recon_dagster.orders.models.codes import DATE_STAGES, DATES
 from recon_dagster.orders.models.labels import ProblemKind
 from recon_dagster.orders.models.orders import Clause, Order, Problem
 
 _QUALIFIERS_AT = {"DTM": (1,), "SCH": (5, 8)}
 _NAMES = {"earliest": "first day", "latest": "last day", "wanted": "requested day"}
-_Dated = tuple[str, date | None, Clause]  # what the day means, the day, and where it stands
+# "Cancel after" often ends the shipping window, and the goods then still have to travel.
+_TRANSIT_DAYS = 14
+
+
+class _Dated(NamedTuple):
+    meaning: str
+    stage: str | None  # shipping or delivery, if its code says which
+    start: date  # differs from `day` only in a range
+    day: date
+    clause: Clause
+
+    def __str__(self) -> str:
+        return f"{_NAMES[self.meaning]}, {self.day} ({self.clause.text})"
 
 
 def check_dates(order: Order) -> Iterator[Problem]:
-    ordered_on = order.day
+    ordered_on, sent_on = order.day, order.sent_on
     if ordered_on is None:
         yield Problem(ProblemKind.DATE, f"The order's date, {quoted(order.ordered_on)}, is not a date.")
-    of_order = list(_dates(order.clauses))
+    of_order, _ = _dates(order.clauses)
     for line, clauses in order.clauses_by_line():
-        own = list(_dates(clauses))
-        # A line's own dates take the place of the header's of that meaning.
-        inherited = [dated for dated in of_order if dated[0] not in {meaning for meaning, _, _ in own}]
-        for message in _faults(own, inherited, ordered_on, order.sent_on) if own else ():
+        own, faults = _dates(clauses)
+        if own:
+            # A line's own dates take the place of the header's of that meaning.
+            meanings = {dated.meaning for dated in own}
+            inherited = [dated for dated in of_order if dated.meaning not in meanings]
+            faults += _passed(own, ordered_on, sent_on)
+            if inherited or len(own) > 1:
+                faults = faults or list(_contradictions(own, inherited))
+        for message in faults:
             yield Problem(ProblemKind.DATE, message, line.position if line else 0)
 
 
-def _dates(clauses: Sequence[Clause]) -> Iterator[_Dated]:
+def _dates(clauses: Sequence[Clause]) -> tuple[list[_Dated], list[str]]:
+    """The dates that can be read, and a message for each of the others."""
+    dates, unreadable = [], []
     for clause in clauses:
         for at in _QUALIFIERS_AT.get(clause.id, ()):
-            if (meaning := DATES.get(clause.code(at), "")) in _NAMES:
+            if (meaning := DATES.get(code := clause.code(at), "")) in _NAMES:
                 # A DTM may give its day in DTM06 instead, with the format in DTM05.
                 text = clause.value(at + 1) or (clause.value(6) if clause.id == "DTM" else "")
                 first, *last = text.split("-") if clause.code(5) == "RD8" else [text]
-                yield meaning, parse_day(last[0] if last and meaning != "earliest" else first), clause
+                start = parse_day(first)
+                if day := parse_day(last[0]) if last and meaning != "earliest" else start:
+                    dates.append(_Dated(meaning, DATE_STAGES.get(code), start or day, day, clause))
+                else:
+                    unreadable.append(f"{clause.text} has no date that can be read.")
+    return dates, unreadable
 
 
-def _faults(
-    own: Sequence[_Dated], inherited: Sequence[_Dated], ordered_on: date | None, sent_on: date | None
-) -> Iterator[str]:
-    for meaning, day, clause in own:
-        if day is None:
-            yield f"{clause.text} has no date that can be read."
-        elif meaning != "earliest" and ordered_on and day < ordered_on:
-            yield f"The {_NAMES[meaning]}, {day} ({clause.text}), is before the order's date, {ordered_on}."
-        elif meaning == "latest" and sent_on and day < sent_on:
-            yield f"The last day, {day} ({clause.text}), had passed when this was sent on {sent_on}."
-    days = [(meaning, day) for meaning, day, _ in (*own, *inherited) if day]
+def _passed(own: Sequence[_Dated], ordered_on: date | None, sent_on: date | None) -> Iterator[str]:
+    for dated in own:
+        if dated.meaning != "earliest" and ordered_on and dated.day < ordered_on:
+            yield f"The {dated}, is before the order's date, {ordered_on}."
+        elif dated.meaning == "latest" and sent_on and dated.day < sent_on:
+            yield f"The {dated}, had passed when this was sent on {sent_on}."
+
+
+def _contradictions(own: Sequence[_Dated], inherited: Sequence[_Dated]) -> Iterator[str]:
+    firsts, lasts = [], []
+    for dated in (*own, *inherited):
+        if dated.meaning == "earliest":
+            firsts.append(dated)
+        elif dated.meaning == "latest":
+            lasts.append(dated)
     # Shipping and delivery each have a window, so only the widest reading is held against the order.
-    first = min((day for meaning, day in days if meaning == "earliest"), default=date.min)
-    last = max((day for meaning, day in days if meaning == "latest"), default=date.max)
-    if first > last:
+    if firsts and lasts and (first := min(d.day for d in firsts)) > (last := max(d.day for d in lasts)):
         yield f"The first day, {first}, is after the last day, {last}."
+        return
+    # The header's requested day does not bind a line that has a window of its own.
+    wanted = [dated for dated in own if dated.meaning == "wanted"]
+    for dated in wanted:
+        for limit in firsts:
+            if dated.day < limit.day and (dated.stage, limit.stage) != ("shipping", "delivery"):
+                yield f"The {dated}, is before the {limit}."
+        for limit in lasts:
+            if dated.start > limit.day and _is_too_late(dated, limit, lasts):
+                yield f"The {dated}, is after the {limit}."
+    if len(wanted) > 1:
+        # A schedule has several of each, and does not say which belong together.
+        shipped = min((dated.start for dated in wanted if dated.stage == "shipping"), default=date.min)
+        delivered = max((dated.day for dated in wanted if dated.stage == "delivery"), default=date.max)
+        if shipped > delivered:
+            yield f"Shipping is requested for {shipped}, after delivery on {delivered}."
+
+
+def _is_too_late(wanted: _Dated, limit: _Dated, lasts: Sequence[_Dated]) -> bool:
+    """For a day after the limit. Only a delivery may follow one, if the limit can be that of shipping."""
+    if wanted.stage == "shipping" or limit.stage == "delivery":
+        return True
+    if limit.stage == "shipping" or any(other.stage == "delivery" for other in lasts):
+        return False
+    return (wanted.start - limit.day).days > _TRANSIT_DAYS
