@@ -140,6 +140,7 @@ POSITIONS = "Id,Value,Note\nA,750,x\nB,20,y\n"
         ("As of 2025-03-31\n" + POSITIONS, "As of 31/03/2025, printed 2025-04-02\n" + POSITIONS, True),
         ("Account: 12345678\n" + POSITIONS, "Account: 87654321\n" + POSITIONS, False),
         (POSITIONS.replace("Value", "Value €"), POSITIONS.replace("Value", "Value $"), False),
+        (POSITIONS.replace("Value", "Value (GBp)"), POSITIONS.replace("Value", "Value (GBP)"), False),
         (POSITIONS.replace("750", "750%"), POSITIONS, False),
         (POSITIONS.replace("750", "750%"), POSITIONS.replace("750", "750.0%"), True),
         (POSITIONS.replace("x", "#REF!"), POSITIONS.replace("x", "#REF!"), False),

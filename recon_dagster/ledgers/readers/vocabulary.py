@@ -57,6 +57,7 @@ def is_harmless(heading: str) -> bool:
 def currency_in_heading(heading: str) -> str:
     """As in `Amount (EUR)`. A bare $ stays a sign, since it is not always the US dollar."""
     written = (found[1] or found[2]) if (found := _CURRENCY_IN_HEADING.search(heading)) else ""
+    written = SIGNS.get(written, written)  # GBp is pence
     mark = mark_in(written.upper()) or mark_in(written.lower()) or mark_in(written.title())
     return SIGNS.get(mark, mark) if len(mark) < 3 or is_currency(mark) else ""
 
