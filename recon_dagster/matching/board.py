@@ -1,7 +1,8 @@
 """The state of one run. Items are known by number: ours first, then theirs, then totals and details."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import cache
 from itertools import filterfalse
@@ -41,6 +42,7 @@ class Board:
         self._broken: dict[int, list[frozenset[int]]] = defaultdict(list)
         # The grade and the rivals of each item that a rule could not decide.
         self._rivals: dict[int, tuple[int, Collection[int]]] = {}
+        self._days_by_number: dict[Decimal, dict[str, set[int]]] = {}
         self.matches: list[Match] = []
         # Groups that add up and were not matched, each with its grade and the reason.
         self.doubts: dict[frozenset[int], tuple[int, str]] = {}
@@ -81,6 +83,18 @@ class Board:
     def with_lone_amounts(self, nodes: Sequence[int], side: int) -> list[int]:
         counts = Counter(self.amount_keys[self._spans[side]])
         return [node for node in nodes if counts[self.amount_keys[node]] == 1]
+
+    def our_days_by_number(self, amount: Decimal) -> Mapping[str, set[int]]:
+        """When our items of this amount, matched or not, carry each reference."""
+        if amount not in self._days_by_number:
+            found = self._days_by_number[amount] = defaultdict(set)
+            size, end = float(amount), self._spans[OURS].stop
+            first, last = (find(self.items, size, 0, end, key=_size) for find in (bisect_left, bisect_right))
+            for node in range(first, last):
+                own = self.reader.clues(self.items[node], OURS).references
+                for number in (*own.whole, *own.parts):
+                    found[number].add(self.days[node])
+        return self._days_by_number[amount]
 
     def _likely_pairs(self) -> list[tuple[Item, Item]]:
         """An even sample of the amounts that each side has once, within a week. Nearly all are partners."""

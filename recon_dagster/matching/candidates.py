@@ -10,7 +10,7 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.clues.evidence import Evidence
 from recon_dagster.matching.clues.names import stated_name
-from recon_dagster.matching.clues.references import STRONG
+from recon_dagster.matching.clues.ties import STRONG
 from recon_dagster.matching.clues.words import words_in
 from recon_dagster.matching.rules import Rule
 

@@ -1,20 +1,16 @@
-"""Matches that pair something other than two items: totals, a batch's details, and reversals."""
+"""Matches that pair something other than two items: totals, and a batch's details."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import replace
-from itertools import permutations
 
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import candidate_pairs, eligible, evidence_under, meets
-from recon_dagster.matching.clues.evidence import OTHER_CURRENCY, OTHER_IBAN, OTHER_PAYEE
-from recon_dagster.matching.clues.references import KINDS, STRONG, clashes, is_document, shared
-from recon_dagster.matching.clues.words import REVERSING, words_in
+from recon_dagster.matching.clues.ties import STRONG
 from recon_dagster.matching.models import Item
 from recon_dagster.matching.objections import against_members, against_total
-from recon_dagster.matching.pairs import decided, grade_of, paired
+from recon_dagster.matching.pairs import grade_of, paired
 from recon_dagster.matching.rules import Rule
 from recon_dagster.matching.sums import step_of
 
@@ -137,86 +133,3 @@ def _with_amounts_of(board: Board, side: int, nodes: Sequence[int]) -> list[int]
 
 def _in_order(side: int, own: Sequence[int], others: Sequence[int]) -> tuple[Sequence[int], Sequence[int]]:
     return (own, others) if side == OURS else (others, own)
-
-
-def by_reversals(board: Board, rule: Rule) -> Iterator[Sequence[int]]:
-    reach = max(map(abs, rule.days))
-    either_way = rule.model_copy(update={"days": (-reach, reach)})
-    for side in (OURS, THEIRS):
-        nodes, amounts = board.open(side), board.amounts
-        credits = [node for node in nodes if amounts[node] > ZERO]
-        keys = set(map(board.amount_keys.__getitem__, credits))
-        debits = [
-            board.add(board.items[node]._replace(amount=-amounts[node]), side, (node,))
-            for node in nodes
-            if amounts[node] < ZERO and board.key_of(-amounts[node]) in keys
-        ]
-        # Two searches, since an index holds either references or names.
-        pairs: set[tuple[int, int]] = set()
-        crowded: set[int] = set()
-        for search in (either_way, either_way.model_copy(update={"reference": True})):
-            for some, too_many in candidate_pairs(board, search, credits, debits):
-                pairs.update(some)
-                crowded |= too_many
-        edges = [
-            (grade, one, other)
-            for one, other in pairs
-            if (grade := _grade_of_reversal(board, rule, one, other))
-            and (grade >= 8 or crowded.isdisjoint((one, other)))
-            and not board.is_forbidden((one, other))
-        ]
-        yield from decided(board, edges)
-
-
-def _grade_of_reversal(board: Board, rule: Rule, one: int, other: int) -> int | None:
-    """Two items of one side cancel if they share a reference, or if the later says that it reverses."""
-    first, second = board.clues(one), board.clues(other)
-    words, other_words = first.payee.words, second.payee.words
-    is_within = _is_within(words, other_words) or _is_within(other_words, words)
-    if not is_within and first.are_strangers_to(second):
-        return None
-    evidence = board.weigh(one, other)
-    if words and other_words and is_within:
-        evidence = replace(evidence, name=True)
-    if evidence.against in (OTHER_CURRENCY, OTHER_IBAN) or (
-        evidence.against == OTHER_PAYEE and not evidence.name
-    ):
-        return None
-    if board.reader.other_particulars(first, second) and evidence.reference != STRONG:
-        return None
-    last = max(board.items[one].date, board.items[other].date)
-    # With no name or reference to go by, it must say nothing else: a fee for a returned item undoes nothing.
-    says_so = any(
-        not REVERSING.isdisjoint(words_in(" ".join((item.text, *item.references))))
-        for item, own in ((board.items[one], words), (board.items[other], other_words))
-        if item.date == last and (evidence.grade or not own)
-    )
-    # An account's number is shared by all its entries, while an invoice's is shared with its credit note.
-    # A reversal may have a number of its own, but one of another invoice or cheque undoes that one.
-    numbers = shared(first.references, second.references)
-    is_excused = is_document(first.references, second.references, numbers) or (
-        says_so and KINDS.isdisjoint(clashes(first.references, second.references, numbers))
-    )
-    if not meets(rule, evidence) or (evidence.against not in ("", OTHER_PAYEE) and not is_excused):
-        return None
-    is_reversal = (
-        says_so or evidence.reference == STRONG or (evidence.name and _say_the_same(board, one, other))
-    )
-    return evidence.grade + says_so if is_reversal else None
-
-
-def _is_within(words: Sequence[str], others: Sequence[str]) -> bool:
-    return not words or (words[0] in others and set(words).issubset(others))
-
-
-def _say_the_same(board: Board, one: int, other: int) -> bool:
-    """A payee may both pay and be paid, so a name alone is enough only where nothing else is said."""
-    clues = board.clues(one), board.clues(other)
-    if not all(
-        this.shape(number) in this.private
-        for this, that in permutations(own.references for own in clues)
-        for number in this.whole.keys() - that.whole.keys()
-    ):
-        return False
-    words, other_words = (set(filter(str.isalpha, words_in(own.item.text))) for own in clues)
-    return words <= other_words or other_words <= words

@@ -5,18 +5,45 @@ from itertools import chain
 
 from recon_dagster.core.money import ZERO
 from recon_dagster.matching.board import Board
-from recon_dagster.matching.clues import references
+from recon_dagster.matching.clues import ties
 from recon_dagster.matching.clues.evidence import OTHER_PAYEE, OTHER_REFERENCE
-from recon_dagster.matching.clues.references import KINDS, STRONG, references_in
+from recon_dagster.matching.clues.references import KINDS, references_in
+from recon_dagster.matching.clues.ties import STRONG
 from recon_dagster.matching.clues.words import COLLECTIVE, SINGLE, words_in
 from recon_dagster.matching.models import Item
+from recon_dagster.matching.rules import Rule
 
 OTHER_DETAILS = "the payments inside the batch are not these"
+OTHER_TURN = "another payment with this amount and reference lies between them"
 NO_RUN = "nothing shows that the line is their total"
+_USUAL_DAYS = 5
 
 
-def against_details(board: Board, nodes: Sequence[int]) -> str:
-    """Whichever rule matches a batch, the payments that the bank lists in it must be ours."""
+def against_match(board: Board, rule: Rule, nodes: Sequence[int]) -> str:
+    """What holds whichever rule found it."""
+    if len(nodes) == 2 and abs(board.days[nodes[0]] - board.days[nodes[1]]) > _USUAL_DAYS:
+        one, other = sorted(nodes)
+        if board.sides[one] != board.sides[other] and _skips_a_turn(board, rule, one, other):
+            return OTHER_TURN
+    return "" if board.batches.isdisjoint(nodes) else _against_details(board, nodes)
+
+
+def _skips_a_turn(board: Board, rule: Rule, one: int, other: int) -> bool:
+    """A policy's number comes every month, so March's premium is not May's if April's lies between."""
+    ours, theirs = board.clues(one).references, board.clues(other).references
+    numbers = ties.shared(ours, theirs)
+    if not numbers or ties.is_document(ours, theirs, numbers):
+        return False
+    first, last = sorted((board.days[one], board.days[other]))
+    return any(
+        first < day < last and rule.days[0] <= board.days[other] - day <= rule.days[1]
+        for number in numbers
+        for day in board.our_days_by_number(board.amounts[one]).get(number, ())
+    )
+
+
+def _against_details(board: Board, nodes: Sequence[int]) -> str:
+    """The payments that the bank lists in a batch must be ours."""
     for entry in board.batches.intersection(nodes):
         others = [node for node in nodes if board.sides[node] != board.sides[entry]]
         if others and len(others) == len(nodes) - 1 and not _bear_out(board, entry, others):
@@ -54,9 +81,9 @@ def against_members(board: Board, line: int, total: int, *, is_tied: bool) -> st
     `is_tied` says that a reference or an equal field does, and not just the name of one of the payees.
     """
     said, members = board.clues(line), board.members[total]
-    if not KINDS.isdisjoint(said.references.whole.values()):
+    if said.references.whole:
         known = [own.references for own in map(board.clues, members) if own.references.whole]
-        if known and references.quotes_others(said.references, [*known, board.clues(total).references]):
+        if known and ties.quotes_others(said.references, [*known, board.clues(total).references]):
             return OTHER_REFERENCE
     names = said.payee.names
     payees = [board.clues(node).payee for node in members] if names else []
@@ -89,7 +116,7 @@ def against_total(board: Board, line: int, members: Sequence[int]) -> str:
     if not quotes_one and (is_silent or _says_run(item)):
         return ""
     for own in chain([batch], (board.clues(node).references for node in members)):
-        if references.strength(clues.references, own, references.shared(clues.references, own)) == STRONG:
+        if ties.strength(clues.references, own, ties.shared(clues.references, own)) == STRONG:
             return ""
     return OTHER_REFERENCE if quotes_one else NO_RUN
 

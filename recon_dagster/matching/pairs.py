@@ -9,7 +9,7 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.matching.board import Board
 from recon_dagster.matching.candidates import candidate_pairs, evidence_under, meets
 from recon_dagster.matching.clues.evidence import OTHER_PAYEE
-from recon_dagster.matching.clues.references import STRONG, shared
+from recon_dagster.matching.clues.ties import STRONG, shared
 from recon_dagster.matching.rules import Rule
 
 Edge = tuple[int, int, int]  # a grade and the two items

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from recon_dagster.core.memory import without_collection
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import eligible
-from recon_dagster.matching.groups import by_details, by_reversals, by_totals
+from recon_dagster.matching.groups import by_details, by_totals
 from recon_dagster.matching.models import Calendar, Item, Match, Outcome, Pairing, weekdays
-from recon_dagster.matching.objections import against_details
+from recon_dagster.matching.objections import against_match
 from recon_dagster.matching.pairs import paired
+from recon_dagster.matching.reversals import by_reversals
 from recon_dagster.matching.rules import BY_HAND, DEFAULT_RULES, Rule
 from recon_dagster.matching.suggestions import suggestions
 from recon_dagster.matching.sums import by_sums
@@ -33,7 +34,7 @@ def match(
     for rule in rules:
         for found in _found_by(board, rule):
             items = board.items_in(found)
-            if not board.batches.isdisjoint(items) and (reason := against_details(board, items)):
+            if reason := against_match(board, rule, items):
                 board.doubts[frozenset(items)] = (0, reason)
             else:
                 board.settle(items, rule.name)

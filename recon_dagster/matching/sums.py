@@ -12,8 +12,8 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO
 from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import Index, blocks, eligible, evidence_under, meets
-from recon_dagster.matching.clues.evidence import OTHER_PURPOSE, OTHER_REFERENCE, Evidence
-from recon_dagster.matching.clues.references import STRONG, quotes_others
+from recon_dagster.matching.clues.evidence import OTHER_PAYEE, OTHER_PURPOSE, OTHER_REFERENCE, Evidence
+from recon_dagster.matching.clues.ties import STRONG, quotes_others
 from recon_dagster.matching.objections import against_total
 from recon_dagster.matching.rules import Rule
 
@@ -163,13 +163,20 @@ def _sums_for(board: Board, rule: Rule, target: int, near: set[int]) -> list[tup
     pool = [node for node, found in evidence.items() if found.against in excused and meets(rule, found)]
     if rule.reference:  # a fee is often booked under its invoice's reference, with no name
         filed_under = {board.items[node].references for node in pool} - {()}
-        pool += [node for node in near.difference(pool) if board.items[node].references in filed_under]
+        pool += [
+            node
+            for node in near.difference(pool)
+            if board.items[node].references in filed_under
+            and evidence[node].against in (*excused, OTHER_PAYEE, OTHER_REFERENCE)
+        ]
     currencies = {board.items[node].currency for node in (target, *pool)} - {""}
     if len(pool) < 2 or len(currencies) > 1 or not board.items[target].amount:
         return []
     for_other_things = {node for node in pool if evidence[node].against == OTHER_PURPOSE}
     if rule.reference and _fits(board, rule, target, sum((board.items[node].amount for node in pool), ZERO)):
-        return [(pool, not for_other_things)]
+        is_vouched_for = any(evidence[node].against == OTHER_REFERENCE for node in pool)
+        is_sure = not is_vouched_for or _belong_together(board, rule, target, pool)
+        return [(pool, is_sure and not for_other_things)]
     if len(pool) > _LARGEST_POOL:
         return []
     subsets = _Subsets(board, rule, pool)

@@ -1,19 +1,21 @@
 """What speaks for and against two items being the same payment."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, product
 
-from recon_dagster.matching.clues import references
+from recon_dagster.matching.clues import references, ties
 from recon_dagster.matching.clues.habits import Habits, is_habit
 from recon_dagster.matching.clues.names import forms_differ
-from recon_dagster.matching.clues.particulars import Particular, differing, particulars_in
+from recon_dagster.matching.clues.particulars import INSTALMENTS, Particular, differing, particulars_in
 from recon_dagster.matching.clues.payees import Payee, Payees, Roster, stated_in
 from recon_dagster.matching.clues.purposes import Pair, Purposes
-from recon_dagster.matching.clues.references import NONE, STRONG, References
+from recon_dagster.matching.clues.references import References
 from recon_dagster.matching.clues.spellings import is_among, resemble
+from recon_dagster.matching.clues.ties import NONE, STRONG
 from recon_dagster.matching.models import Item
 
 OTHER_CURRENCY = "the currencies differ"
@@ -21,6 +23,7 @@ OTHER_REFERENCE = "the references differ"
 OTHER_PAYEE = "the names differ"
 OTHER_PURPOSE = "the descriptions differ"
 OTHER_IBAN = "the counterparty's IBANs differ"
+_DIGIT = re.compile(r"\d")
 
 
 @dataclass(slots=True)
@@ -50,12 +53,19 @@ class Clues:
                     self._particulars += particulars_in(field)
         return self._particulars
 
+    @property
+    def is_instalment(self) -> bool:
+        """Then even an invoice's number does not say which payment it is."""
+        return bool(_DIGIT.search(self.item.text)) and any(
+            own.kind == INSTALMENTS for own in self.particulars
+        )
+
     def are_strangers_to(self, other: "Clues", *, must_be_tied: bool = False) -> bool:
         """They share neither a name nor a number, and either must or each names someone."""
         first, second = self.payee, other.payee
         if not ((must_be_tied or (first.words and second.words)) and first.names.isdisjoint(second.names)):
             return False
-        return not references.shared(self.references, other.references)
+        return not ties.shared(self.references, other.references)
 
 
 @dataclass(slots=True)
@@ -98,32 +108,31 @@ class Reader:
 
     def plainly_agree(self, ours: Clues, theirs: Clues) -> bool:
         """A strong reference with nothing against it, told without searching their text for every name."""
-        if not (
-            references.quotes_the_document(ours.references, theirs.references) or self._are_tied(ours, theirs)
-        ):
+        if not (ties.quotes_the_document(ours.references, theirs.references) or self._are_tied(ours, theirs)):
             return False
         one, other, payee = ours.item, theirs.item, ours.payee
         return (
             one.currency == other.currency
             and (one.iban == other.iban or not (one.iban and other.iban))
             and payee.is_certain
+            and not ours.is_instalment
             and (theirs.payees.gives_word(other, payee.words[0]) or not theirs.payee.words)
         )
 
     def _are_tied(self, ours: Clues, theirs: Clues) -> bool:
         """A number that is no document's may come every month, so our entry must say nothing else."""
         one, other = ours.references, theirs.references
-        numbers = references.shared(one, other)
-        if references.strength(one, other, numbers) != STRONG or self._contradict(one, other, numbers):
+        numbers = ties.shared(one, other)
+        if ties.strength(one, other, numbers) != STRONG or self._contradict(one, other, numbers):
             return False
-        return references.is_document(one, other, numbers) or (
+        return ties.is_document(one, other, numbers) or (
             len(ours.payee.names) == 1 and self._purposes.is_only_named(ours.item) and not ours.particulars
         )
 
     def weigh(self, one: Clues, other: Clues, alias: frozenset[str] = frozenset()) -> Evidence:
         """`alias` has the two names, where a rule says that they are one payee's."""
-        numbers = references.shared(one.references, other.references)
-        reference = references.strength(one.references, other.references, numbers) if numbers else NONE
+        numbers = ties.shared(one.references, other.references)
+        reference = ties.strength(one.references, other.references, numbers) if numbers else NONE
         first, second = one.payee, other.payee
         name = not first.names.isdisjoint(second.names)
         if name and first.form != second.form and first.form and second.form:
@@ -140,10 +149,12 @@ class Reader:
             against = OTHER_PAYEE
         elif self._contradict(one.references, other.references, numbers):
             against = OTHER_REFERENCE
-        elif not (numbers and references.is_document(one.references, other.references, numbers)):
+        elif not (numbers and ties.is_document(one.references, other.references, numbers)):
             against = self.other_particulars(one, other)  # a tenant's number is the same each month
             if name and not against:
                 against = self.other_purpose(one, other, alias, only_plainly=reference == STRONG)
+        elif one.is_instalment and INSTALMENTS in _differing(one, other) - self._varying:
+            against = f"the {INSTALMENTS} differ"
         return Evidence(reference, name, against)
 
     def _are_strangers(self, first: Payee, second: Payee, reference: int) -> bool:
@@ -175,6 +186,10 @@ class Reader:
         pair = Pair(one.item, other.item, names)
         return OTHER_PURPOSE if self._purposes.differ(pair, only_plainly=only_plainly) else ""
 
+    def are_two_movements(self, one: Clues, other: Clues) -> bool:
+        """Of two items that might cancel, as a tenant's rent and their returned deposit might."""
+        return self._purposes.part_ways(Pair(one.item, other.item, one.payee.names | other.payee.names))
+
     @cached_property
     def _likely(self) -> list[tuple[Clues, Clues]]:
         return [(self.clues(one, 0), self.clues(other, 1)) for one, other in self.habits.likely]
@@ -202,12 +217,12 @@ class Reader:
         return (strangers >= 3 or is_odd_to_be_silent) and 100 * (strangers + 1) > len(found)
 
     def _contradict(self, one: References, other: References, numbers: set[str]) -> bool:
-        if numbers and references.are_namesakes(one, other, numbers):
+        if numbers and ties.are_namesakes(one, other, numbers):
             return True
         quoted = self.habits.quoted
         if not (numbers or quoted.isdisjoint(one.whole.values()) or quoted.isdisjoint(other.whole.values())):
             return True
-        return not references.clashes(one, other, numbers) <= self.habits.noise
+        return not ties.clashes(one, other, numbers) <= self.habits.noise
 
 
 def _differing(one: Clues, other: Clues) -> set[str]:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from recon_dagster.matching.clues import references
+from recon_dagster.matching.clues import ties
 from recon_dagster.matching.clues.names import short_names, telling
 from recon_dagster.matching.clues.references import LABELS, References, Shape, references_in
 from recon_dagster.matching.clues.words import FILLER, REVERSING, SHORT_CODES, words_in
@@ -28,7 +28,7 @@ class Habits:
         self.private: list[frozenset[Shape]] = []
         """For each side, the shapes of number that the other never quotes, such as the bank's own ids."""
         found = [[references_in(i.references, i.text, self.constants) for i in pair] for pair in likely]
-        has_reference = [bool(references.shared(*both)) for both in found]
+        has_reference = [bool(ties.shared(*both)) for both in found]
         words = [[set(words_in(f"{i.counterparty} {i.text}")) for i in pair] for pair in likely]
         in_our_names, in_their_names = (set(" ".join(side).split()) for side in names)
         in_names = in_our_names | in_their_names
@@ -68,7 +68,7 @@ class Habits:
         quoted, clashing = Counter[str](), Counter[str | int]()
         seen, shared = [Counter[Shape](), Counter[Shape]()], [set[Shape](), set[Shape]()]
         for both in pairs:
-            numbers = references.shared(*both)
+            numbers = ties.shared(*both)
             quoted.update({found.label(number) for found in both for number in numbers})
             for side, found in enumerate(both):
                 seen[side].update({found.shape(number) for number in found.whole})
@@ -77,7 +77,7 @@ class Habits:
                 replace(found, whole={n: label for n, label in found.whole.items() if n not in numbers})
                 for found in both
             )
-            clashing.update(references.clashes(one, other, set()))
+            clashing.update(ties.clashes(one, other, set()))
         often = max(_ENOUGH + 1, len(pairs) / 6)
         self.noise.update(kind for kind, count in clashing.items() if count >= often and kind not in LABELS)
         self.quoted.update(label for label, count in quoted.items() if label and count > len(pairs) / 300)

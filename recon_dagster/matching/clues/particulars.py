@@ -9,10 +9,11 @@ from recon_dagster.core.text import folded
 from recon_dagster.formats.dates import MONTH_NAMES, month_number
 from recon_dagster.matching.clues.words import EVERYDAY, FILLER
 
+INSTALMENTS = "instalments"
 _NUMBERED = {
     **dict.fromkeys(("week", "wk", "kw", "semaine", "w/e", "w/c"), "weeks"),
     **dict.fromkeys(("q", "quarter", "quartal"), "quarters"),
-    **dict.fromkeys(("instalment", "installment"), "instalments"),
+    **dict.fromkeys(("instalment", "installment"), INSTALMENTS),
     **dict.fromkeys(("flat", "apt", "apartment", "unit"), "units"),
     **dict.fromkeys(("room", "rm"), "rooms"),
     **dict.fromkeys(("account", "acct", "konto", "savings"), "accounts"),
@@ -48,6 +49,9 @@ _SPANS = {
     "years": re.compile(r"(?<![\w/.-])20(\d\d)[/-](?:20)?([2-9]\d)(?![/.-]?\d)"),  # 2024/25
     "days": re.compile(rf"(?<![\w/.-])0?(\d\d?) ?- ?0?(\d\d?) (?:{'|'.join(_MONTHS)})\b"),  # 1-15 March
 }
+_DATE = r"(?:20\d\d-)?(\d\d?)[-/.](\d\d?)(?:[-/.]20\d\d|[/.]\d\d|\.)?"
+_PERIOD = re.compile(rf"(?<![\w/.-]){_DATE} ?(?:-|–|to|bis|au|t/m) ?{_DATE}(?![\w/-])")
+_PART = re.compile(r"(?<![\w/.,-])(\d{1,3})(/| (?:of|von|van|sur) )(\d{1,3})(?![/.,-]?\w)")  # 2 of 3, 14/36
 _NTH = re.compile(r"\b(\d\d?)(?:st|nd|rd|th|e|er) ([^\W\d_]{3,})")
 
 
@@ -71,6 +75,12 @@ def _numbers_in(text: str) -> Iterator[Particular]:
     for kind, span in _SPANS.items():
         for ends in span.findall(text):
             yield Particular(kind, "-".join(ends), "span")
+    for ends in _PERIOD.findall(text):
+        yield from _period(*map(int, ends))
+    for number, joiner, count in _PART.findall(text):
+        may_be_date = joiner == "/" and int(number) <= 12 and int(count) <= 31
+        if int(number) <= int(count) and not may_be_date:
+            yield Particular(INSTALMENTS, number.lstrip("0"))
     for number, word in _NTH.findall(text):
         if word not in _KEYWORDS:
             yield Particular(f"{word} numbers", number, "ordinal", word)
@@ -78,6 +88,13 @@ def _numbers_in(text: str) -> Iterator[Particular]:
         if word not in FILLER and (word not in _KEYWORDS or (word in _NUMBERED and number.isalpha())):
             form = "letters" if number.isalpha() else f"{number[0].isdigit()} {max(len(number), 3)}"
             yield Particular(f"{word} numbers", number.lstrip("0"), form, word)
+
+
+def _period(one: int, other: int, third: int, fourth: int) -> Iterator[Particular]:
+    """Its first and last days, each with the month before or after."""
+    yield Particular("periods", f"{sorted((one, other))} {sorted((third, fourth))}")
+    if one == third <= 12 < fourth or other == fourth <= 12 < third:
+        yield Particular("months", str(min(third, fourth)))
 
 
 def _listed_in(text: str) -> set[Particular]:

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import filterfalse
+from itertools import filterfalse, permutations
 from typing import NamedTuple
 
 from recon_dagster.matching.clues.habits import Habits, is_habit
@@ -21,6 +21,7 @@ from recon_dagster.matching.clues.words import (
     CODES,
     EVERYDAY,
     FILLER,
+    OF_A_REVERSAL,
     RARER_LEGAL_FORMS,
     words_in,
 )
@@ -111,6 +112,11 @@ class Purposes:
         return (
             difference is not None and difference.is_plain >= only_plainly and difference not in self._habits
         )
+
+    def part_ways(self, pair: Pair) -> bool:
+        """Whether each describes something that the other does not, apart from being a reversal."""
+        said = [self._said(item, pair.names).words - OF_A_REVERSAL for item in pair[:2]]
+        return not any(all(is_among(word, rest) for word in own) for own, rest in permutations(said))
 
     def is_only_named(self, item: Item) -> bool:
         """Whether it describes nothing outside its name field, which is quick to tell."""

@@ -94,6 +94,14 @@ REVERSING = frozenset(
     nsf rtn rvsl storno unpaid void voided rücklastschrift rückbuchung annulation rejet
     """)
 )
+# What a reversal may say without naming another payment: that it is one, and why.
+OF_A_REVERSAL = REVERSING.union(
+    words_in("""
+    account by closed duplicate entry error for funds in instruction insufficient item no not note of on paid
+    payer payment pmt posted posting previous ref refer to transaction trn wrong buchung deckung fehlbuchung
+    mangels zahlung erreur insuffisante paiement provision
+    """)
+)
 # Stored standing rules rest on names that still end in these, so they are only passed over.
 RARER_LEGAL_FORMS = frozenset(words_in("cic cv doo eurl hb kb kft pllc sasu sci scop snc sro vof"))
 # Words by which a line says that a card paid a shop, whose town stands beside its name.
