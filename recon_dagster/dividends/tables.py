@@ -59,7 +59,7 @@ _LEG_COLUMNS = tuple(
         ("tax_rate", DECIMAL, "The withholding rate as stated."),
         ("reclaimable_tax", DECIMAL, "Tax that may be claimed back."),
         ("portfolio_fx_rate", DECIMAL, "From the quotation currency to the portfolio's. Only ranks breaks."),
-        ("fx_rate", DECIMAL, "An exchange rate as stated. Only tells whether two currencies are one sum."),
+        ("fx_rate", DECIMAL, "An exchange rate as stated. Ties two currencies, or gives the settled sum."),
     )
 )
 LEG_FIELDS = tuple(column.name for column in _LEG_COLUMNS)

@@ -1,6 +1,5 @@
 """What speaks for and against two items being the same payment."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from itertools import chain, product
 from recon_dagster.matching.clues import references, ties
 from recon_dagster.matching.clues.habits import Habits, is_habit
 from recon_dagster.matching.clues.names import forms_differ
-from recon_dagster.matching.clues.particulars import INSTALMENTS, Particular, differing, particulars_in
+from recon_dagster.matching.clues.particulars import DIGIT, INSTALMENTS, Particular, differing, particulars_in
 from recon_dagster.matching.clues.payees import Payee, Payees, Roster, stated_in
 from recon_dagster.matching.clues.purposes import Pair, Purposes
 from recon_dagster.matching.clues.references import References
@@ -23,7 +22,6 @@ OTHER_REFERENCE = "the references differ"
 OTHER_PAYEE = "the names differ"
 OTHER_PURPOSE = "the descriptions differ"
 OTHER_IBAN = "the counterparty's IBANs differ"
-_DIGIT = re.compile(r"\d")
 
 
 @dataclass(slots=True)
@@ -56,9 +54,7 @@ class Clues:
     @property
     def is_instalment(self) -> bool:
         """Then even an invoice's number does not say which payment it is."""
-        return bool(_DIGIT.search(self.item.text)) and any(
-            own.kind == INSTALMENTS for own in self.particulars
-        )
+        return bool(DIGIT.search(self.item.text)) and any(own.kind == INSTALMENTS for own in self.particulars)
 
     def are_strangers_to(self, other: "Clues", *, must_be_tied: bool = False) -> bool:
         """They share neither a name nor a number, and either must or each names someone."""

@@ -38,6 +38,7 @@ _TOKEN = re.compile(
 _MONTH_IN_FIGURES = re.compile(r"0?([1-9]|1[0-2])/((?:20)?[2-9]\d)|(20\d\d)-0?([1-9]|1[0-2])")
 _SHORT_YEAR = re.compile(rf"\b({'|'.join(_MONTHS)})[-']?(\d\d)\b")  # Mar26
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
+DIGIT = re.compile(r"\d")
 _YEAR = re.compile(r"20\d\d")
 # Room 2, Plot no. 14b, Policy 448123, Phase II, Block C and Van AB12CDE, but no date, time or amount.
 _WITH_NUMBER = re.compile(
@@ -67,11 +68,10 @@ class Particular(NamedTuple):
 @lru_cache(maxsize=100_000)
 def particulars_in(text: str) -> tuple[Particular, ...]:
     text = folded(text)
-    return (*_numbers_in(text), *_listed_in(text))
+    return (*(_figures_in(text) if DIGIT.search(text) else ()), *_numbered_in(text), *_listed_in(text))
 
 
-def _numbers_in(text: str) -> Iterator[Particular]:
-    """Whatever the word, another number after it is another thing."""
+def _figures_in(text: str) -> Iterator[Particular]:
     for kind, span in _SPANS.items():
         for ends in span.findall(text):
             yield Particular(kind, "-".join(ends), "span")
@@ -84,6 +84,10 @@ def _numbers_in(text: str) -> Iterator[Particular]:
     for number, word in _NTH.findall(text):
         if word not in _KEYWORDS:
             yield Particular(f"{word} numbers", number, "ordinal", word)
+
+
+def _numbered_in(text: str) -> Iterator[Particular]:
+    """Whatever the word, another number after it is another thing."""
     for word, number in _WITH_NUMBER.findall(text):
         if word not in FILLER and (word not in _KEYWORDS or (word in _NUMBERED and number.isalpha())):
             form = "letters" if number.isalpha() else f"{number[0].isdigit()} {max(len(number), 3)}"
