@@ -11,39 +11,13 @@ from recon_dagster.matching.clues.references import KINDS, references_in
 from recon_dagster.matching.clues.ties import STRONG
 from recon_dagster.matching.clues.words import COLLECTIVE, SINGLE, words_in
 from recon_dagster.matching.models import Item
-from recon_dagster.matching.rules import Rule
 
 OTHER_DETAILS = "the payments inside the batch are not these"
-OTHER_TURN = "another payment with this amount and reference lies between them"
 NO_RUN = "nothing shows that the line is their total"
-_USUAL_DAYS = 5
 
 
-def against_match(board: Board, rule: Rule, nodes: Sequence[int]) -> str:
-    """What holds whichever rule found it."""
-    if len(nodes) == 2 and abs(board.days[nodes[0]] - board.days[nodes[1]]) > _USUAL_DAYS:
-        one, other = sorted(nodes)
-        if board.sides[one] != board.sides[other] and _skips_a_turn(board, rule, one, other):
-            return OTHER_TURN
-    return "" if board.batches.isdisjoint(nodes) else _against_details(board, nodes)
-
-
-def _skips_a_turn(board: Board, rule: Rule, one: int, other: int) -> bool:
-    """A policy's number comes every month, so March's premium is not May's if April's lies between."""
-    ours, theirs = board.clues(one).references, board.clues(other).references
-    numbers = ties.shared(ours, theirs)
-    if not numbers or ties.is_document(ours, theirs, numbers):
-        return False
-    first, last = sorted((board.days[one], board.days[other]))
-    return any(
-        first < day < last and rule.days[0] <= board.days[other] - day <= rule.days[1]
-        for number in numbers
-        for day in board.our_days_by_number(board.amounts[one]).get(number, ())
-    )
-
-
-def _against_details(board: Board, nodes: Sequence[int]) -> str:
-    """The payments that the bank lists in a batch must be ours."""
+def against_details(board: Board, nodes: Sequence[int]) -> str:
+    """Whichever rule matches a batch, the payments that the bank lists in it must be ours."""
     for entry in board.batches.intersection(nodes):
         others = [node for node in nodes if board.sides[node] != board.sides[entry]]
         if others and len(others) == len(nodes) - 1 and not _bear_out(board, entry, others):

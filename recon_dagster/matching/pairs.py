@@ -11,6 +11,7 @@ from recon_dagster.matching.candidates import candidate_pairs, evidence_under, m
 from recon_dagster.matching.clues.evidence import OTHER_PAYEE
 from recon_dagster.matching.clues.ties import STRONG, shared
 from recon_dagster.matching.rules import Rule
+from recon_dagster.matching.turns import USUAL_DAYS, in_turn
 
 Edge = tuple[int, int, int]  # a grade and the two items
 Pairs = list[tuple[int, int]]
@@ -42,11 +43,12 @@ def paired(
     board: Board, rule: Rule, ours: Sequence[int], theirs: Sequence[int], grader: Grader = grade_of
 ) -> Iterator[Sequence[int]]:
     may_be_plain = grader is grade_of and not rule.names
+    is_wide = max(map(abs, rule.days)) > USUAL_DAYS
     for near, crowded in candidate_pairs(board, rule, ours, theirs):
-        pairs = near
-        if rule.reference:
-            plain, pairs = _by_reference(board, near, may_be_plain=may_be_plain)
-            yield from plain
+        plain, pairs = _by_reference(board, near, may_be_plain=may_be_plain) if rule.reference else ([], near)
+        if is_wide and (plain or pairs):
+            plain, pairs = in_turn(board, rule, plain), in_turn(board, rule, pairs)
+        yield from plain
         if not pairs:
             continue
         edges = [

@@ -8,7 +8,7 @@ from recon_dagster.matching.board import OURS, THEIRS, Board
 from recon_dagster.matching.candidates import eligible
 from recon_dagster.matching.groups import by_details, by_totals
 from recon_dagster.matching.models import Calendar, Item, Match, Outcome, Pairing, weekdays
-from recon_dagster.matching.objections import against_match
+from recon_dagster.matching.objections import against_details
 from recon_dagster.matching.pairs import paired
 from recon_dagster.matching.reversals import by_reversals
 from recon_dagster.matching.rules import BY_HAND, DEFAULT_RULES, Rule
@@ -34,7 +34,7 @@ def match(
     for rule in rules:
         for found in _found_by(board, rule):
             items = board.items_in(found)
-            if reason := against_match(board, rule, items):
+            if not board.batches.isdisjoint(items) and (reason := against_details(board, items)):
                 board.doubts[frozenset(items)] = (0, reason)
             else:
                 board.settle(items, rule.name)

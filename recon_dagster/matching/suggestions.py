@@ -47,11 +47,6 @@ def suggestions(board: Board) -> list[Suggestion]:
 
 def _possible(board: Board) -> Iterator[tuple[tuple[int, ...], Rank, str | Evidence]]:
     """With a reason, or the evidence for one: most are cut before it is needed."""
-    for nodes, (grade, doubt) in board.doubts.items():
-        if not any(board.taken[node] for node in nodes):
-            reason = f"{len(nodes) - 1} items add up to this one" if len(nodes) > 2 else "Same amount"
-            reason += f", but {doubt}."
-            yield tuple(nodes), (-grade - 4, abs(board.describe(nodes)[2]), 0), reason
     for search in _SEARCHES:
         for pairs, _ in candidate_pairs(board, search, board.open(OURS), board.open(THEIRS)):
             for one, other in pairs:
@@ -65,6 +60,12 @@ def _possible(board: Board) -> Iterator[tuple[tuple[int, ...], Rank, str | Evide
                     days = abs(board.days[other] - board.days[one])
                     grade = evidence.grade + 5 * (not gap) - 6 * bool(evidence.against)
                     yield (one, other), (-grade, gap, days), evidence
+    # Last, so that a rule's own reason replaces a search's.
+    for nodes, (grade, doubt) in board.doubts.items():
+        if not any(board.taken[node] for node in nodes):
+            reason = f"{len(nodes) - 1} items add up to this one" if len(nodes) > 2 else "Same amount"
+            reason += f", but {doubt}."
+            yield tuple(sorted(nodes)), (-grade - 4, abs(board.describe(nodes)[2]), 0), reason
 
 
 def _reason(evidence: Evidence, gap: Decimal, days: int) -> str:

@@ -3,6 +3,7 @@
 import pytest
 
 from recon_dagster.matching import Rule, match
+from recon_dagster.matching.turns import OTHER_TURN
 from recon_dagster_tests.matching.test_examples import item, matched
 
 
@@ -20,11 +21,19 @@ def collections(*days):
 def test_a_recurring_payment_skips_no_turn(booked, collected, right):
     outcome = match(premiums(*booked), collections(*collected))
     assert matched(premiums(*booked), collections(*collected)) == {right}
-    assert len(outcome.suggestions) == 1
+    assert [own.reason for own in outcome.suggestions] == [f"Same amount, but {OTHER_TURN}."]
+
+
+def test_a_line_a_whole_turn_late_is_the_next_turns_unless_it_names_its_own():
+    assert matched(premiums(0, 31), collections(0, 60)) == {"a=x"}
+    march = item("a", ref="POL-773321", name="Larch", text="Premium March")
+    assert matched([march], collections(60)) == set()
+    assert matched([march], [item("x", day=60, text="LARCH POL-773321 MARCH")]) == {"a=x"}
 
 
 def test_a_turn_may_be_late():
     assert matched(premiums(0, 31), collections(0, 45)) == {"a=x", "b=y"}
+    assert matched(premiums(0, 31, 61), collections(17, 48, 78)) == {"a=x", "b=y", "c=z"}
 
 
 def test_a_rule_may_expect_each_turn_a_month_later():
@@ -41,6 +50,16 @@ def test_a_rule_may_expect_each_turn_a_month_later():
         ("", "Rent February", "RENT 03/01/2025-03/31/2025", False),
         ("", "Rent 2025-02-01 to 2025-02-28", "RENT 01/02/25-28/02/25", True),
         ("", "Rent February", "RENT 01.02.2025-28.02.2025", True),
+        ("", "Electricity 1 Feb - 28 Feb", "1 JAN-31 JAN", False),
+        ("", "15 Feb 2025 to 14 Mar 2025", "15-JAN-25 TO 14-FEB-25", False),
+        ("", "1st February 2025 to 28th February 2025", "01/02/25-28/02/25", True),
+        ("", "Jan-Mar 2025", "MAR-MAY 2025", False),
+        ("", "January to March", "JAN-MAR", True),
+        ("AG-551209", "Instalment 4", "AG-551209 INST 5", False),
+        ("V-8812345", "3. Rate", "V-8812345 4. RATE", False),
+        ("123PA00045678 2511", "", "123PA00045678 2510", False),
+        ("INV-6201 INV-6202", "", "INV-6201 INV-6203", False),
+        ("INV-6201 INV-6202", "", "INV-6201 INV-62", True),
         ("LOAN-445566", "Loan repayment 14/36", "LOAN-445566 15/36", False),
         ("LOAN-445566", "Loan repayment 12/36", "LOAN-445566 13/36", False),
         ("LOAN-445566", "Loan repayment 03/14", "LOAN-445566 03/15 13/03", True),

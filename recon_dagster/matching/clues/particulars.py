@@ -10,10 +10,12 @@ from recon_dagster.formats.dates import MONTH_NAMES, month_number
 from recon_dagster.matching.clues.words import EVERYDAY, FILLER
 
 INSTALMENTS = "instalments"
+# The kinds that say which turn of a recurring payment it is.
+TURNS = frozenset((INSTALMENTS, "weeks", "months", "quarters", "periods"))
 _NUMBERED = {
     **dict.fromkeys(("week", "wk", "kw", "semaine", "w/e", "w/c"), "weeks"),
     **dict.fromkeys(("q", "quarter", "quartal"), "quarters"),
-    **dict.fromkeys(("instalment", "installment"), INSTALMENTS),
+    **dict.fromkeys(("instalment", "installment", "inst", "instal"), INSTALMENTS),
     **dict.fromkeys(("flat", "apt", "apartment", "unit"), "units"),
     **dict.fromkeys(("room", "rm"), "rooms"),
     **dict.fromkeys(("account", "acct", "konto", "savings"), "accounts"),
@@ -28,6 +30,7 @@ _MONTHS = {
     for word in (name, name[:3], name[:4])
     if (month := month_number(word)) and word not in EVERYDAY  # DES is ACH's label
 }
+_MONTH = "|".join(_MONTHS)
 # A short number after one of these is no reference.
 PERIODS = frozenset((*_MONTHS, *(word for word, kind in _NUMBERED.items() if kind in ("weeks", "quarters"))))
 _KEYWORDS = frozenset((*_NUMBERED, *_TITLES, *_MONTHS))
@@ -36,7 +39,7 @@ _TOKEN = re.compile(
     r"|\bw/[ec]\b|\d+(?:st|nd|rd|th|[a-z]|[/.]\d+)?\b|[^\W\d_]+|\d+"
 )
 _MONTH_IN_FIGURES = re.compile(r"0?([1-9]|1[0-2])/((?:20)?[2-9]\d)|(20\d\d)-0?([1-9]|1[0-2])")
-_SHORT_YEAR = re.compile(rf"\b({'|'.join(_MONTHS)})[-']?(\d\d)\b")  # Mar26
+_SHORT_YEAR = re.compile(rf"\b({_MONTH})[-']?(\d\d)\b")  # Mar26
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
 DIGIT = re.compile(r"\d")
 _YEAR = re.compile(r"20\d\d")
@@ -44,16 +47,20 @@ _YEAR = re.compile(r"20\d\d")
 _WITH_NUMBER = re.compile(
     r"\b([^\W\d_]{3,}+)\.?(?: n[or]\b\.?)? ?#?"
     r"(\d+[a-z]?|(?<= )(?:[ivx]{1,4}|[a-z]|[a-z]+\d[a-z\d]*))\b(?![-/.,:'’&]\w)"
-    rf"(?! ?(?:{'|'.join(_MONTHS)})\b)"
+    rf"(?! ?(?:{_MONTH})\b)"
 )
 _SPANS = {
     "years": re.compile(r"(?<![\w/.-])20(\d\d)[/-](?:20)?([2-9]\d)(?![/.-]?\d)"),  # 2024/25
-    "days": re.compile(rf"(?<![\w/.-])0?(\d\d?) ?- ?0?(\d\d?) (?:{'|'.join(_MONTHS)})\b"),  # 1-15 March
+    "days": re.compile(rf"(?<![\w/.-])0?(\d\d?) ?- ?0?(\d\d?) (?:{_MONTH})\b"),  # 1-15 March
 }
+_DAY_AND_MONTH = re.compile(  # 1 Feb, 1st February 2025, 01-Feb-25
+    rf"\b(\d\d?)(?:st|nd|rd|th|\.)?[ -]?({_MONTH})\b(?:[ -](?:20)?\d\d\b(?![ -]?(?:{_MONTH})\b))?"
+)
+_MONTH_TO_MONTH = re.compile(rf"\b({_MONTH}) ?(?:-|–|to|bis|t/m) ?({_MONTH})\b")
 _DATE = r"(?:20\d\d-)?(\d\d?)[-/.](\d\d?)(?:[-/.]20\d\d|[/.]\d\d|\.)?"
 _PERIOD = re.compile(rf"(?<![\w/.-]){_DATE} ?(?:-|–|to|bis|au|t/m) ?{_DATE}(?![\w/-])")
 _PART = re.compile(r"(?<![\w/.,-])(\d{1,3})(/| (?:of|von|van|sur) )(\d{1,3})(?![/.,-]?\w)")  # 2 of 3, 14/36
-_NTH = re.compile(r"\b(\d\d?)(?:st|nd|rd|th|e|er) ([^\W\d_]{3,})")
+_NTH = re.compile(r"(?<![\w.])(\d\d?)(?:st|nd|rd|th|e|er|\.) ([^\W\d_]{3,})")
 
 
 class Particular(NamedTuple):
@@ -75,7 +82,8 @@ def _figures_in(text: str) -> Iterator[Particular]:
     for kind, span in _SPANS.items():
         for ends in span.findall(text):
             yield Particular(kind, "-".join(ends), "span")
-    for ends in _PERIOD.findall(text):
+    in_figures = _DAY_AND_MONTH.sub(lambda date: f"{date[1]}.{_MONTHS[date[2]]}.", text)
+    for ends in _PERIOD.findall(in_figures):
         yield from _period(*map(int, ends))
     for number, joiner, count in _PART.findall(text):
         may_be_date = joiner == "/" and int(number) <= 12 and int(count) <= 31
@@ -105,9 +113,11 @@ def _listed_in(text: str) -> set[Particular]:
     tokens = _TOKEN.findall(text)
     if _KEYWORDS.isdisjoint(tokens) and not any(map(_MONTH_IN_FIGURES.fullmatch, tokens)):
         return set()
+    spans = (f"{_MONTHS[first]}-{_MONTHS[last]}" for first, last in _MONTH_TO_MONTH.findall(text))
+    found = {Particular("periods", span, "months") for span in spans}
     tokens = _TOKEN.findall(_SHORT_YEAR.sub(r"\1 20\2", text))
     padded = ["", *tokens, "", ""]
-    return {one for at in range(len(tokens)) for one in _particulars_at(*padded[at : at + 4])}
+    return found | {one for at in range(len(tokens)) for one in _particulars_at(*padded[at : at + 4])}
 
 
 def _particulars_at(before: str, word: str, after: str, later: str) -> Iterator[Particular]:

@@ -52,7 +52,11 @@ class References:
         return self.whole.get(number) or self.parts.get(number, "")
 
     def without(self, numbers: Set[str]) -> "References":
-        whole, parts = ({n: own[n] for n in own if n not in numbers} for own in (self.whole, self.parts))
+        """Nor their parts, nor the numbers that they are part of."""
+        whole, parts = (
+            {n: own[n] for n in own if not any(n in number or number in n for number in numbers)}
+            for own in (self.whole, self.parts)
+        )
         return References(whole, parts, self.stated, self.private)
 
     def shape(self, number: str) -> Shape:

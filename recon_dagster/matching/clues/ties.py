@@ -33,9 +33,9 @@ def quotes_others(line: References, members: Sequence[References]) -> bool:
     """Whether a line quotes a document that is none of theirs. Its last one may be cut short."""
     known = {number for own in members for number in (*own.whole, *own.parts)}
     # Only the first of a list has a label, as in `Invoices 7001 and 7003`.
-    series = {(number[0], len(number)) for number in known.intersection(line.whole)}
+    series = {(number[:-3], len(number)) for number in known.intersection(line.whole)}
     return any(
-        (label in KINDS or (not label and (number[0], len(number)) in series))
+        (label in KINDS or (not label and (number[:-3], len(number)) in series))
         and not any(own.startswith(number) or number.endswith(own) for own in known)
         for number, label in line.whole.items()
     )
@@ -116,10 +116,10 @@ def clashes(one: References, other: References, numbers: set[str]) -> set[str | 
     kinds.discard("")
     if numbers:
         labels = {side.label(number) for side in (one, other) for number in numbers}
-        # A customer's or an order's number stands on many invoices, and excuses no other invoice.
-        if "inv" not in labels and "inv" in (*one.whole.values(), *other.whole.values()):
-            kinds |= clashes(one.without(numbers), other.without(numbers), set())
-        return kinds - labels
+        rest = one.without(numbers), other.without(numbers)
+        if "inv" not in labels:  # a customer's or an order's number stands on many payments
+            return (kinds | clashes(*rest, set())) - labels
+        return kinds - labels | ({"inv"} if _list_others(rest, set(map(len, numbers))) else set())
     if {"cn", "inv"} <= {*one.whole.values()} ^ {*other.whole.values()}:
         kinds.add("cn")
     if any(abs(a - b) <= _NEIGHBOURS for a, b in product(_serials(one), _serials(other))):
@@ -137,3 +137,8 @@ def clashes(one: References, other: References, numbers: set[str]) -> set[str | 
             and (label or (n in first.stated and first.shape(n) not in first.private))
         )
     return kinds
+
+
+def _list_others(rest: Sequence[References], sizes: set[int]) -> bool:
+    """Whether both list a further invoice of the series that they share."""
+    return all(any(label == "inv" and len(n) in sizes for n, label in own.whole.items()) for own in rest)
