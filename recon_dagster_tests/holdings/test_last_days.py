@@ -27,6 +27,19 @@ def ended(checked, *rows):
         ("Treasury 4.25% 2024", "2024-12-31"),
         ("Oak 5% DUE 05/15/25 DTD 05/15/15", "2025-05-15"),
         ("Oak 5% 02/15/2022", "2022-02-15"),
+        ("Oak 6% Senior Notes 2024", "2024-12-31"),
+        ("Oak 6% Sub Debentures 05/15/24", "2024-05-15"),
+        ("Oak 1.75% 17/24", "2024-12-31"),
+        ("Oak 1.75% 2017-2024 EMTN", "2024-12-31"),
+        ("Perpetual Ltd 8% 03/15/24", "2024-03-15"),
+        ("Oak 8% 03/15/24 Perpetual", None),
+        ("Oak Perp 8% 03/15/2024", None),
+        ("Oak 6% Notes Series 2024", None),
+        ("Oak 6% Notes callable 2024", None),
+        ("Oak 1.75% 17/27", None),
+        ("Oak 1.75% 11/24", None),
+        ("Oak 5% 2023/24 Series A", None),
+        ("Oak 5% 2005-23", None),
         ("Oak 5% 06/25/25", None),
         ("Oak 5% 01/12/25", None),
         ("Oak 5% 05/15/75", None),
@@ -51,6 +64,13 @@ def test_a_bonds_name(checked, name, last):
         (OPTION | {"symbol": "OAK 03/21/2025 90.00 C"}, "2025-03-21"),
         (OPTION | {"symbol": "OAK 21MAR25 90 C"}, "2025-03-21"),
         (OPTION | {"symbol": "OAK Mar 21 '25 $2050 Call"}, "2025-03-21"),
+        (OPTION | {"symbol": "OAK Mar21'25 120 Call"}, "2025-03-21"),
+        (OPTION | {"symbol": "OAK Mar 2025 300 Put"}, "2025-03-31"),
+        (OPTION | {"symbol": "OAK 300 Put Mar'25"}, "2025-03-31"),
+        (OPTION | {"symbol": "OAK Jun 2025 300 Put"}, None),
+        (OPTION | {"symbol": "OAK Jan16'26 20 Call"}, None),
+        (OPTION | {"symbol": "OAK 500 Dec 2000 Put"}, None),
+        (BOND | {"name": "Oak 5 13/16"}, None),
         (OPTION | {"symbol": "OAK JAN 26 12 C"}, None),
         (OPTION | {"symbol": "OAK 12 Jan 16 2026 Call"}, None),
         (OPTION | {"symbol": "OAK", "name": "Grant 7 of 03/15/2021"}, None),
@@ -79,6 +99,26 @@ def test_options_cash_and_a_name_cut_short(checked, row, last):
 )
 def test_a_column(checked, heading, cell, last):
     assert ended(checked, OTHER, BOND | {"name": "Oak note", heading: cell}) == [last] * bool(last)
+
+
+@pytest.mark.parametrize(
+    ("as_of", "beside", "cell", "last"),
+    [
+        ("2025-06-30", "11/15/2030", "02/10/2025", "2025-02-10"),
+        ("06/30/2025", "", "02/10/2025", "2025-02-10"),
+        ("30/06/2025", "", "10/02/25", "2025-02-10"),
+        ("06/30/2025", "15/11/2030", "02/10/2025", None),
+        ("2025-06-30", "", "02/10/2025", None),
+    ],
+)
+def test_a_column_is_read_in_the_files_own_order(checked, as_of, beside, cell, last):
+    rows = OTHER | {"Maturity": beside}, BOND | {"name": "Oak note", "Maturity": cell}
+    assert ended(checked, *(row | {"as_of": as_of} for row in rows)) == [last] * bool(last)
+
+
+def test_a_titles_date_shows_the_order(checked):
+    result = checked("Positions as of 06/30/2025\nName,Market Value,Maturity\nOak note,600,02/10/2025\n")
+    assert "2025-02-10" in result.flags("temporal")[0]["finding"]
 
 
 def test_a_stored_column_flags_only_its_own_household(office):

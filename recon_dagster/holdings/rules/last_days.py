@@ -16,18 +16,29 @@ _YEAR = r"(?:\d{4}|\d\d)"
 _DAY = (
     rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|20\d{{6}}|\d\d?(?P<mark>[-/.])\d\d?(?P=mark){_YEAR}"
     rf"|\d\d?(?:st|nd|rd|th)?[-/ ]?[a-z]{{3,9}}[-/., ]*'?{_YEAR}"
-    rf"|[a-z]{{3,9}}[-/. ]*\d\d?(?:st|nd|rd|th)?[-/, ]+'?{_YEAR}"
+    rf"|[a-z]{{3,9}}[-/. ]*\d\d?(?:st|nd|rd|th)?[-/, ']+{_YEAR}"
 )
-_MONTH_OR_YEAR = r"(?:(?P<month>[a-z]{3,9}|\d\d?(?=[-/.]))[-/., ]*)?(?P<year>2[01]\d\d)"
+_MONTH_OR_YEAR = r"(?:(?P<month>[a-z]{3,9}|\d\d?(?=[-/.]))[-/., ]*)?(?P<year>2[01]\d\d|'\d\d)"
 # A look-ahead finds readings that overlap, as "12 Jan 16" and "Jan 16 2026" do.
 _DATE = re.compile(
     rf"(?<!\d)(?<!\d[./])(?!(?<=[a-z])[a-z])(?=(?P<text>(?P<day>{_DAY})|{_MONTH_OR_YEAR})(?!\w|[./]\d))"
 )
 _OPTION_SYMBOL = re.compile(r"(?<!\d)(\d{6})[cp]\d")
 _CALL_OR_PUT = re.compile(r"\b(?:call|put)s?\b|\d ?[cp]\b|\b[cp] ?\d")
+_STRIKE = re.compile(r"\d ?(?:call|put|c|p)s?\b")
+# The years of issue and maturity, as in 17/24. No month is above 12, and 5 13/16 is a coupon.
+_TERM = re.compile(
+    r"(?<![\w/.-])(?<! \d )(?<! \d\d )(\d{4}|1[3-9]|[2-9]\d)(?:/|(?<=\d{4})-(?=\d{4}))(20\d\d|1[3-9]|[2-9]\d)"
+    r"(?![\w/.%-])"
+)
+_TERM_YEARS = range(2, 61)  # 2019/20 is a financial year
+_NEVER_DUE = re.compile(r"(?<=.)\b(?:perp|perpetual|undated)\b")  # a first word is the issuer's name
 # Names hold issue, call and reset dates too. A maturity is known by what stands just before it.
 _DUE = re.compile(r"\b(?:due|mat|mty|matur\w+|exp|expir\w+)(?: on| date)?\W*$")
-_COUPON = re.compile(r"(?<![\d.,])\d\d?(?:[.,]\d+)? ?%\W*$")
+# What the security is may stand between, as in "6% Senior Notes 2024".
+_COUPON = re.compile(
+    r"(?<![\d.,])\d\d?(?:[.,]\d+)? ?%(?:.*\b(?:note|nt|e?mtn|bond|deb|debenture|gilt|stock)s?)?\W*$"
+)
 _IN_PLACE_OF_COUPON = re.compile(
     r"(?:(?<!\S)\d\d?(?:[.,]\d+|/\d\d?)?|[¼½¾⅛⅜⅝⅞]|^[a-z]"
     r"|\b(?:t?bills?|cd|strips?|tips|zero|cpn|coupon|frn|float|var|(?:t|treas\w*)\W(?:note|bond)s?))\W+$"
@@ -56,13 +67,19 @@ def last_day(position: Position) -> date | None:
     return None
 
 
-def latest_reading(text: str) -> date | None:
-    """Of a text that is one day, month or year. A year of two digits is in this century."""
+def latest_reading(text: str, settled: date | None = None) -> date | None:
+    """Of a text that is one day, month or year, unless its file has `settled` which day it is.
+
+    A year of two digits is in this century.
+    """
     found = _DATE.match(text := text.casefold().strip())
     if found and not found["day"]:
-        return _end_of(found["month"], int(found["year"])) if found["text"] == text else None
-    text = text.replace("'", "")
-    day = max(filter(None, (parse_date(text, "day-first"), parse_date(text, "month-first"))), default=None)
+        return (
+            _end_of(found["month"], int(found["year"].replace("'", "20"))) if found["text"] == text else None
+        )
+    text = text.replace("'", " ")
+    readings = (parse_date(text, "day-first"), parse_date(text, "month-first"))
+    day = settled or max(filter(None, readings), default=None)
     is_short = found and day and day.year < 2000 and str(day.year) not in text
     return day.replace(year=day.year + 100) if day and is_short else day
 
@@ -74,9 +91,17 @@ def _end_of(month: str | None, year: int) -> date | None:
 
 @lru_cache(maxsize=16_384)
 def _mentions(label: str, is_option: bool) -> tuple[_Mention, ...]:
-    label = " ".join(label.casefold().split())
+    label = " ".join(label.casefold().replace("’", "'").split())
+    if not is_option:
+        if _NEVER_DUE.search(label):
+            return (_Mention(date.max, True, True),)  # its dates are those of calls
+        label = _TERM.sub(_last_month, label)
     coded = (parse_date(f"20{digits}", "day-first") for digits in _OPTION_SYMBOL.findall(label))
     return (*(_Mention(day, True, True) for day in coded if day), *_written(label, is_option))
+
+
+def _last_month(term: re.Match[str]) -> str:
+    return f"12/20{term[2][-2:]}" if (int(term[2]) - int(term[1])) % 100 in _TERM_YEARS else term[0]
 
 
 def _written(label: str, is_option: bool) -> Iterator[_Mention]:
@@ -93,7 +118,9 @@ def _written(label: str, is_option: bool) -> Iterator[_Mention]:
             yield _Mention(day, True, has_century)
         elif is_option:
             # A listed option has a strike beside its date. Without one, the "year" is the strike.
-            if found["day"] and _CALL_OR_PUT.search(label) and re.search(r"\d", before + after):
+            # Before a month, a bare number may be part of a name, as in "S&P 500 Dec 2000 Put".
+            has_strike = re.search(r"\d", before + after if found["day"] else after) or _STRIKE.search(before)
+            if text != found["year"] and has_strike and _CALL_OR_PUT.search(label):
                 yield _Mention(day, True, has_century)
         elif _COUPON.search(before):
             # A year with words after it may name a series.

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from recon_dagster.core.groups import grouped
-from recon_dagster.core.text import listed
+from recon_dagster.core.text import folded, listed
 from recon_dagster.holdings.models import is_held_away, match_key
 from recon_dagster.holdings.models.reviews import Position, total_value
 from recon_dagster.holdings.rules.phrases import money
@@ -21,6 +21,7 @@ _LAST_DIGITS = re.compile(r"(\d{4})\W*$")
 PLAN_NAME = re.compile(r"40[13]\W?[kb]|457|529")
 _MASK = re.compile(r"[x*•#.…]+")
 _INSIDE_A_NUMBER = re.compile(r"(?<=[\d*•]|(?<=x)x)[-./ ](?=[\d*•]|xx)")
+_NUMERAL = re.compile(r"\d+|[ivx]+")
 _FEWEST_DIGITS = 3  # that a masked number shows
 
 
@@ -44,18 +45,38 @@ def one_file_evidence(copy: Sequence[Position], original: Sequence[Position]) ->
     """Spouses' or children's accounts may be invested alike, so names that tell them apart settle it."""
     names = copy[0].account, original[0].account
     one, other = map(_number, names)
-    if one and other:
-        twins = _twins(copy, original) if _may_be_one_number(one, other) else []
+    if one and other and _may_be_one_number(one, other):
+        twins = _twins(copy, original)
         return f"their numbers agree, and they hold the same amount of {listed(twins)}" if twins else ""
     if len(copy) != len(original):
         return ""
-    fewer, more = sorted(map(_words, names), key=len)
-    return _same_lots(copy, original) if one or other or fewer <= more else ""
+    first, second = map(_words, names)
+    if "".join(first) == "".join(second) or bool(one) != bool(other):
+        return _same_lots(copy, original)
+    is_part = not one and (_is_part_of(first, second) or _is_part_of(second, first))
+    return _same_lots(copy, original) if is_part else ""
 
 
 @lru_cache(maxsize=4096)
-def _words(account: str) -> frozenset[str]:
-    return frozenset(re.findall(r"[^\W_]+", match_key(account)))
+def _words(account: str) -> tuple[str, ...]:
+    """401k and 401(k) have the same ones."""
+    return tuple(re.findall(r"\d+|[^\W\d_]+", folded(account)))
+
+
+def _is_part_of(one: Sequence[str], other: Sequence[str]) -> bool:
+    """Each word is in the other name, in full or shortened on either side."""
+    spare = [word for word in other if word not in one]
+    return all(word in other or any(_shortens(*sorted((word, s), key=len)) for s in spare) for word in one)
+
+
+def _shortens(short: str, long: str) -> bool:
+    """As Tr does Trust, and Jt does Joint. Paul and Paula are two people, I and III two trusts."""
+    if short[0] != long[0] or _NUMERAL.fullmatch(long):
+        return False
+    if long.startswith(short):
+        return len(long) - len(short) > 1
+    letters = iter(long)
+    return all(letter in letters for letter in short) and set(short[1:]).isdisjoint("aeiou")
 
 
 @lru_cache(maxsize=4096)

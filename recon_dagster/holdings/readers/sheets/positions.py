@@ -107,7 +107,7 @@ class _Reader:
         left = [
             *unread.columns_of_tables(held, holdings),
             *self._unread_lines(loose, holdings),
-            *unread.last_days_passed(held, holdings),
+            *unread.last_days_passed(self.file, held, holdings, remarks.written_date(self.remarks)),
             *unread.dates_apart(held, holdings, around.as_of),
             *(unread.stray_signs(held) if self.signs else ()),
         ]

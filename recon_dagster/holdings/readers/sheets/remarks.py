@@ -97,9 +97,13 @@ def in_us_style(file: InputFile) -> InputFile:
     return replace(file, settings=file.settings.model_copy(update=style))
 
 
+def written_date(remarks: Sequence[str]) -> str | None:
+    return next((found[1] for pattern in _DATED for line in remarks if (found := pattern.search(line))), None)
+
+
 def stated_date(file: InputFile, remarks: Sequence[str], other_dates: Iterable[str] = ()) -> date | None:
     """`other_dates` from the same file may show its order of day and month."""
-    text = next((found[1] for pattern in _DATED for line in remarks if (found := pattern.search(line))), None)
+    text = written_date(remarks)
     if text is None:
         return None
     dates = read_values({"own": ("date", [text]), "others": ("date", other_dates)}, file.settings)

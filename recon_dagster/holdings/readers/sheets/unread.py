@@ -8,10 +8,12 @@ from functools import lru_cache
 from recon_dagster.core.currencies import is_currency
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import one_line
+from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.columns import column_name
 from recon_dagster.formats.tables.grids import GridRow, cell_text, is_blank
 from recon_dagster.formats.tables.profiles import is_listed
-from recon_dagster.formats.tables.reading import Header, Record, header_key
+from recon_dagster.formats.tables.reading import Header, Record, cell_at, header_key
+from recon_dagster.formats.tables.styles import read_values
 from recon_dagster.holdings.models import Line, Unread, UnreadKind
 from recon_dagster.holdings.models.known import HARMLESS_COLUMNS, HEADINGS, LAST_DAY_COLUMNS
 from recon_dagster.holdings.readers.sheets.columns import currency_code, plain_heading, written_mark
@@ -22,6 +24,7 @@ from recon_dagster.holdings.rules.prose import is_harmless, states_an_amount
 # A second column for one of these says the same in other words. A second value or currency may not.
 _DESCRIBING = ("account", "symbol", "identifier", "name", "description", "asset_class", "asset_type", "lot")
 _BESIDE_COMPANIONS = (*_DESCRIBING, "quantity", "price", "currency", "sleeve", "unit_cost", "accrued")
+_DATES = ("as_of", "priced_on", "acquired")
 _CURRENCY_HEADING = re.compile("ccy|currency", re.I)
 _LONGEST_SHOWN = 300  # characters
 _LONGEST_LAG = timedelta(days=7)  # between a file's own date and its newest mark
@@ -50,25 +53,35 @@ def columns_of_tables(held: Sequence[tuple[Header, Record]], holdings: Sequence[
         yield from columns(table[0][0], [record for _, record in table], holdings[0].currency)
 
 
-def last_days_passed(held: Sequence[tuple[Header, Record]], holdings: Sequence[Line]) -> Iterator[Unread]:
-    """`held` has the record of each holding, in the same order."""
-    header, found = None, []
-    for (own, record), line in zip(held, holdings, strict=True):
-        if own is not header:
-            header, found = (
-                own,
-                [(at, text) for at, text in enumerate(own.headings) if _holds_last_days(text)],
+def last_days_passed(
+    file: InputFile, held: Sequence[tuple[Header, Record]], holdings: Sequence[Line], titled: str | None
+) -> Iterator[Unread]:
+    """`held` has the record of each holding, in the same order. `titled` is the title's date as written."""
+    for header in {id(header): header for header, _ in held}.values():
+        for at, heading in (pair for pair in enumerate(header.headings) if _holds_last_days(pair[1])):
+            cells = [
+                (cell_text(record.cells[at]), line)
+                for (own, record), line in zip(held, holdings, strict=True)
+                if own is header and record.cells[at:]
+            ]
+            # The column shows its order of day and month, or else the file's other dates do.
+            others = (cell_at(r.cells, h, name) for h, r in held for name in _DATES if name in h.positions)
+            texts = (text for text, _ in cells)
+            read = read_values(
+                {"own": ("date", texts), "others": ("date", [titled or "", *others])}, file.settings
             )
-        for at, heading in found:
-            day = _date_in(cell_text(record.cells[at]), heading) if record.cells[at:] else None
-            if day and line.as_of and _NO_DATE < day < line.as_of:
-                yield Unread(UnreadKind.LAST_DAY, day.isoformat(), line.row)
+            for text, line in cells:
+                settled = read["own"][text]
+                day = _date_in(text, heading, settled if isinstance(settled, date) else None)
+                if day and line.as_of and _NO_DATE < day < line.as_of:
+                    yield Unread(UnreadKind.LAST_DAY, day.isoformat(), line.row)
 
 
 @lru_cache(maxsize=4096)
-def _date_in(text: str, heading: str) -> date | None:
+def _date_in(text: str, heading: str, settled: date | None) -> date | None:
     """Under "Maturity Value", 25000 is no spreadsheet's serial date."""
-    return latest_reading(text) if "date" in heading.casefold() or not _AMOUNT.fullmatch(text) else None
+    is_date = "date" in heading.casefold() or not _AMOUNT.fullmatch(text)
+    return latest_reading(text, settled) if is_date else None
 
 
 def dates_apart(
