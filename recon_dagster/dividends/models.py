@@ -11,6 +11,10 @@ from recon_dagster.casebook.models import Severity, Source
 from recon_dagster.casebook.questions import Question
 
 COMPARED_DATES = ("ex_date", "record_date", "payment_date")
+# The most calendar days between two dates of one dividend.
+EX_TO_RECORD_DAYS = 21  # a settlement cycle across a market's longest holiday
+DUE_BILL_DAYS = 65  # from the record date to an ex-date that follows the payment
+PAYMENT_DAYS = 270  # Japan and Korea pay months after the ex-date, but not a year
 COMPARED_AMOUNTS = ("gross", "tax", "net", "net_settlement")
 NAME = "dividends"
 

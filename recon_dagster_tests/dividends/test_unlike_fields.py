@@ -29,6 +29,25 @@ def test_cash_is_not_paid_before_it_is_owed(tmp_path, heading, is_swapped):
     assert "2025-05-12" in found["early"]["comment"]
 
 
+@pytest.mark.parametrize("is_swapped", [False, True])
+@pytest.mark.parametrize(
+    ("heading", "paid", "fitting", "wrong"),
+    [
+        ("RecordDate", None, ["2025-05-13", "2025-05-26", "2025-03-20"], ["2025-06-12", "2025-02-10"]),
+        ("RecordDate", "2025-05-15", ["2025-05-12", "2025-05-02"], ["2025-04-11", "2025-02-10"]),
+        ("RecordDate", "2025-05-09", ["2025-04-11"], ["2025-02-10"]),  # due bills
+        ("PaymentDate", None, ["2025-11-12"], ["2026-05-15"]),
+    ],
+)
+def test_dates_of_two_kinds_are_of_one_dividend(tmp_path, heading, paid, fitting, wrong, is_swapped):
+    one = [leg(f"D{day}", PaymentDate=paid, ExDate="2025-05-12") for day in fitting + wrong]
+    other = [leg(f"D{day}", **{"PaymentDate": paid, heading: day}) for day in fitting + wrong]
+    found = breaks_by_event(tmp_path, one, other, is_swapped)
+    assert set(found) == {f"D{day}" for day in wrong}
+    for day in wrong:
+        assert figures(found[f"D{day}"], is_swapped) == ("date_mismatch", "moderate", None, day)
+
+
 def test_early_cash_without_a_key_does_not_agree(tmp_path):
     books = [leg(None, ISIN="US0378331005", PaymentDate=None, ExDate="2025-05-12")]
     (found,) = breaks_by_event(
@@ -39,8 +58,15 @@ def test_early_cash_without_a_key_does_not_agree(tmp_path):
 
 @pytest.mark.parametrize("is_swapped", [False, True])
 def test_a_rate_stands_in_for_the_settled_sum(tmp_path, is_swapped):
-    fitting = ("0.917647", "0.92", "1.0897", "91.76", "1", "0", "")
-    wrong = {"0.80": "680", "1.25": "680", "0.9150": "777.75"}
+    fitting = ("0.917647", "0.9176", "1.0897", "91.765", "1", "0", "")
+    wrong = {
+        "0.80": "680",
+        "1.25": "680",
+        "0.9150": "777.75",
+        "0.9200": "782",
+        "0.918000": "780.3",
+        "1.0900": "779.82",
+    }
     sums = [leg(f"R{rate}", **IN_EUROS, NetAmountSettlement=780) for rate in (*fitting, *wrong)]
     rates = [leg(f"R{rate}", **IN_EUROS, FxRate=rate) for rate in (*fitting, *wrong)]
     found = breaks_by_event(tmp_path, sums, rates, is_swapped)
@@ -51,7 +77,7 @@ def test_a_rate_stands_in_for_the_settled_sum(tmp_path, is_swapped):
 
 
 def test_two_rates_are_compared_only_where_cash_was_converted(tmp_path):
-    cases = {"inverse": ("EUR", "1.087"), "other": ("EUR", "0.8"), "unconverted": ("USD", "0.8")}
+    cases = {"inverse": ("EUR", "1.0870"), "other": ("EUR", "0.8"), "unconverted": ("USD", "0.8")}
     books = [leg(key, SettlementCurrency=code, FxRate="0.92") for key, (code, _) in cases.items()]
     custody = [leg(key, SettlementCurrency=code, FxRate=rate) for key, (code, rate) in cases.items()]
     found = breaks_by_event(tmp_path, books, custody)

@@ -6,7 +6,15 @@ from functools import lru_cache, partial
 from itertools import permutations
 from typing import Any
 
-from recon_dagster.dividends.models import COMPARED_AMOUNTS, COMPARED_DATES, Leg, Pair, Side
+from recon_dagster.dividends.models import (
+    COMPARED_AMOUNTS,
+    COMPARED_DATES,
+    EX_TO_RECORD_DAYS,
+    PAYMENT_DAYS,
+    Leg,
+    Pair,
+    Side,
+)
 from recon_dagster.dividends.tables import LEG_FIELDS
 from recon_dagster.warehouse import scripts
 from recon_dagster.warehouse.tables import Connection, Row, scalar, select, streamed
@@ -22,7 +30,9 @@ _UNEQUAL = " OR ".join(
             for one, other in permutations(Side)
             for test in (
                 f"({other}.payment_date IS NULL "
-                f"AND {one}.payment_date < coalesce({other}.ex_date, {other}.record_date))",
+                f"AND {one}.payment_date - coalesce({other}.ex_date, {other}.record_date) "
+                f"NOT BETWEEN 0 AND {PAYMENT_DAYS})",
+                f"({one}.ex_date IS NULL AND abs({one}.record_date - {other}.ex_date) > {EX_TO_RECORD_DAYS})",
                 f"({one}.net_settlement IS NULL AND {one}.fx_rate != 1 "
                 f"AND {one}.settlement_currency != {one}.currency)",
             )
@@ -31,7 +41,11 @@ _UNEQUAL = " OR ".join(
     ]
 )
 # Over a leg's two rows. Each may be true of a leg that agrees, since the rules decide.
-_MAY_BE_EARLY = "min(payment_date) < max(coalesce(ex_date, record_date))"
+_MAY_BE_PAID_APART = (
+    "min(payment_date) < max(coalesce(ex_date, record_date)) "
+    f"OR min(payment_date) - min(coalesce(ex_date, record_date)) > {PAYMENT_DAYS}"
+)
+_MAY_BE_OWED_APART = f"abs(max(record_date) - max(ex_date)) > {EX_TO_RECORD_DAYS}"
 _MAY_SETTLE_APART = " AND ".join(
     f"max({settled}) - min({settled}) > 0.01"
     for way in "*/"
@@ -108,8 +122,11 @@ def _may_differ(db: Connection) -> str:
     given = [name for name in _EXAMINED if name != "reclaimable_tax" and all(name in own for own in known)]
     tests = [f"bit_xor(hash({', '.join([*given, 'coalesce(reclaimable_tax, 0.0)'])})) != 0"]
     # Other fields stand in for one that is left out. Files that give it do not pay for these tests.
-    if "payment_date" not in given:
-        tests.append(_MAY_BE_EARLY)
+    one_sided = set().union(*known).difference(given)
+    if "payment_date" in one_sided:
+        tests.append(_MAY_BE_PAID_APART)
+    if {"ex_date", "record_date"} <= one_sided:
+        tests.append(_MAY_BE_OWED_APART)
     has_only_rates = "SELECT bool_or('fx_rate' IN fields AND 'net_settlement' NOT IN fields) FROM delivered"
     if "settlement_currency" in given and scalar(db, has_only_rates):
         tests.append(f"({_MAY_SETTLE_APART})")

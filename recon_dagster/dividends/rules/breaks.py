@@ -13,6 +13,9 @@ from recon_dagster.core.money import ZERO, plain
 from recon_dagster.dividends.models import (
     COMPARED_AMOUNTS,
     COMPARED_DATES,
+    DUE_BILL_DAYS,
+    EX_TO_RECORD_DAYS,
+    PAYMENT_DAYS,
     Break,
     BreakType,
     Category,
@@ -208,10 +211,11 @@ def _securities(pair: Pair, books: Leg, custody: Leg, _: DividendSettings) -> Br
 def _dates(pair: Pair, books: Leg, custody: Leg, settings: DividendSettings) -> Break | None:
     differences = _differing(books, custody, COMPARED_DATES[::-1])
     kind, cash = BreakType.DATE_MISMATCH, books.net or ZERO
-    if early := _paid_early(books, custody, settings):
+    if names := _unfit_dates(books, custody, settings) or _unfit_dates(custody, books, settings):
+        unfit = [Difference(name, getattr(books, name), getattr(custody, name)) for name in names]
         # Never minor: dates of two kinds cannot correct each other.
-        differences = early + [other for other in differences if other not in early]
-        comment = comments.paid_early(*early)
+        differences = unfit + [other for other in differences if other not in unfit]
+        comment = comments.unlike_dates(*unfit)
         return Break(
             kind, Severity.MODERATE, Category.TIMING, differences, comment, books.currency, cash, [pair]
         )
@@ -225,17 +229,22 @@ def _dates(pair: Pair, books: Leg, custody: Leg, settings: DividendSettings) -> 
     return Break(kind, severity, Category.TIMING, differences, comment, books.currency, cash, [pair])
 
 
-def _paid_early(books: Leg, custody: Leg, settings: DividendSettings) -> list[Difference]:
-    """A payment date that only one side gives, and the other side's later day of entitlement."""
-    paid, other = (custody, books) if custody.payment_date else (books, custody)
+def _unfit_dates(one: Leg, other: Leg, settings: DividendSettings) -> tuple[str, str] | None:
+    """A date that only `one` gives and a date of `other`, if one dividend cannot have both."""
     name, due = ("ex_date", other.ex_date) if other.ex_date else ("record_date", other.record_date)
-    if other.payment_date or not (paid.payment_date and due) or paid.payment_date >= due:
-        return []
-    # With due bills, a share goes ex on its market's next business day after the payment.
-    market = calendar_for(books.isin or custody.isin, books.currency, settings.calendars)
-    if business_days_between(paid.payment_date, due, market) <= 1:
-        return []
-    return [Difference(own, getattr(books, own), getattr(custody, own)) for own in ("payment_date", name)]
+    if due and (paid := one.payment_date) and not other.payment_date:
+        # With due bills, a share goes ex on its market's next business day after the payment.
+        market = calendar_for(one.isin or other.isin, one.currency, settings.calendars)
+        is_early = paid < due and business_days_between(paid, due, market) > 1
+        # Where both sides give the day of entitlement, that says whether it is one dividend.
+        if is_early or ((paid - due).days > PAYMENT_DAYS and not getattr(one, name)):
+            return "payment_date", name
+    if one.record_date and other.ex_date and not (one.ex_date or other.record_date):
+        paid = one.payment_date or other.payment_date
+        longest = EX_TO_RECORD_DAYS if paid and paid > other.ex_date else DUE_BILL_DAYS
+        if not -longest <= (one.record_date - other.ex_date).days <= EX_TO_RECORD_DAYS:
+            return "record_date", "ex_date"
+    return None
 
 
 # Each rule with the fields that it judges. Where those are equal it has nothing to find.

@@ -22,7 +22,6 @@ CRITICAL_NOTICE = "Upstream mapping flagged critical; downstream auto-fix should
 MAX_COMMENT_LENGTH = 240
 LABELS = {"net_settlement": "settled net", "ex_date": "ex-date", "isin": "ISIN", "fx": "FX"}
 CASH_FIELDS = (*COMPARED_AMOUNTS, "local_tax", "fee", "reclaimable_tax")
-_EARLY = "another dividend, or a wrong date"
 # What a spreadsheet makes of a numeric key: 950123456.0, 950,123,456 or 9.50123E+08.
 _FORMATTED_NUMBER = re.compile(r"\d+[.,]0+|\d{1,3}(?:[.,'\s]\d{3})+(?:[.,]0+)?|\d[.,]\d+E\+\d+")
 
@@ -110,10 +109,12 @@ def dates(differences: Sequence[Difference], business_days: int, books: Leg) -> 
     return f"{contrast(differences[0])}: {cause}, {gap}{others}."
 
 
-def paid_early(paid: Difference, due: Difference) -> str:
-    if paid.custody:
-        return f"Paid {paid.custody} in custody, before the books' {label(due.field)} {due.books}: {_EARLY}."
-    return f"Paid {paid.books} in the books, before custody's {label(due.field)} {due.custody}: {_EARLY}."
+def unlike_dates(one: Difference, other: Difference) -> str:
+    ours, theirs = (other, one) if one.custody and other.books else (one, other)
+    return (
+        f"The books' {label(ours.field)} {ours.books} does not fit custody's {label(theirs.field)} "
+        f"{theirs.custody}: another dividend, or a wrong date."
+    )
 
 
 def finished(comment: str, is_critical: bool) -> str:

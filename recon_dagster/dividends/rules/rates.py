@@ -77,8 +77,10 @@ def _settled_sums(leg: Leg) -> list[tuple[Decimal, Decimal]]:
     error = _STATED_FACTOR - 1
     # The rate of several rows is an average, and says less.
     if " " not in leg.sources:
-        places = max(len(f"{rate.normalize():f}".partition(".")[2]), 2)
-        error = min(error, Decimal("0.5").scaleb(-places) / abs(rate))
+        # Trailing zeros are not kept, so a short rate is read as markets quote it: 0.9600, 150.00.
+        quoted = (3 if abs(rate) < 1 else 4) - rate.adjusted()
+        places = max(len(f"{rate.normalize():f}".partition(".")[2]), quoted)
+        error = Decimal("0.5").scaleb(-places) / abs(rate)
     sums = (leg.net * way * per for way in (rate, 1 / rate) for per in _QUOTED_PER)
     return [(own, abs(own) * error) for own in sums]
 

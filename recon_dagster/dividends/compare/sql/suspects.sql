@@ -1,5 +1,5 @@
 -- The rows of the legs that may differ. `may_differ` compares 64-bit hashes of the fields that both sides give,
--- and tests what stands in for a payment date or a settled sum that one side lacks.
+-- and tests what stands in for a date or a settled sum that one side lacks.
 
 -- Nearly every leg is one dividend on each side, and equal. Finding the others needs no summing and no join.
 -- Of the weights of a leg's rows, only those of one such pair add up to 5.
