@@ -52,6 +52,14 @@ def found(tmp_path):
         ("DTM*063*20250320|DTM*002****RD8*20250315-20250325", []),
         ("DTM*037*20250320|DTM*002*20250315", ["date"]),
         ("DTM*064*20250320|DTM*010*20250315", []),
+        ("DTM*002****RD8*20250324-20250310", ["date"]),
+        ("DTM*064****RD8*20250324-20250310", ["date"]),
+        ("DTM*002*20250312|DTM*002*20250512", ["date"]),
+        ("DTM*001*20250312|DTM*001*20250512", ["date"]),
+        ("DTM*002*20250312|DTM*002*20250312", []),
+        ("DTM*002*20520312", ["date"]),
+        ("DTM*037*20350312", ["date"]),
+        ("DTM*002*20270312|DTM*036*20991231", []),
         ("DTM*ZZZ*20250401", ["DTM01=ZZZ"]),
         ("FOB*PP*DE", ["FOB01=PP", "FOB02=DE"]),
         ("TD5*A*2*XXXX*********ND", ["TD512=ND"]),
@@ -118,6 +126,12 @@ def test_the_header(found, header, expected):
         (f"DTM*001*20250320|{GOOD}|DTM*010*20250420|DTM*001*20250430", []),
         (f"DTM*002*20250320|{GOOD}|DTM*037*20250420", []),
         (f"{GOOD}|SCH*6*EA***010*20250401**002*20250405|SCH*6*EA***010*20250501**002*20250505", []),
+        (f"{GOOD}|SCH*6*EA***010*20250320**002*20250310|SCH*6*EA***010*20250420**002*20250425", ["date"]),
+        (f"{GOOD}|SCH*6*EA***010*20250310**002*20250315|SCH*6*EA***010*20250420**002*20250415", ["date"]),
+        (f"DTM*002*20250312|{GOOD}|DTM*010*20250420", ["date"]),
+        (f"DTM*010*20250420|{GOOD}|DTM*002*20250312", ["date"]),
+        (f"DTM*002*20250312|{GOOD}|DTM*010*20250420|DTM*002*20250425", []),
+        (f"DTM*002*20250312|{GOOD}|DTM*010*20250420|DTM*063*20250425", []),
         (f"{GOOD}|SCH*120*EA***002*20250401", ["wrong_count"]),
         (f"{GOOD}|SLN*1**A*2*EA", ["SLN03=A SLN04=2 SLN05=EA"]),
         (f"{GOOD}|{GOOD}", ["duplicate_order"]),
@@ -235,3 +249,8 @@ def test_an_order_for_which_events_report_a_mismatch_is_held(supplier):
     supplier.drop("orders/po.edi", x12(order(GOOD)))
     supplier.settle()
     assert supplier.column("SELECT status FROM order_statuses") == ["held", "held"]
+
+
+def test_a_blanket_order_may_run_for_years(found):
+    assert found("DTM*002*20320312", GOOD, kind="BK") == []
+    assert found("DTM*002*20520312", GOOD, kind="BK") == ["date"]

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import pairwise
 from typing import NamedTuple
 
 from recon_dagster.core.errors import quoted
 from recon_dagster.formats.x12.values import parse_day
-from recon_dagster.orders.models.codes import DATE_STAGES, DATES
+from recon_dagster.orders.models.codes import DATE_STAGES, DATES, TYPES
 from recon_dagster.orders.models.labels import ProblemKind
 from recon_dagster.orders.models.orders import Clause, Order, Problem
 
@@ -14,6 +15,8 @@ _QUALIFIERS_AT = {"DTM": (1,), "SCH": (5, 8)}
 _NAMES = {"earliest": "first day", "latest": "last day", "wanted": "requested day"}
 # "Cancel after" often ends the shipping window, and the goods then still have to travel.
 _TRANSIT_DAYS = 14
+# A day further ahead is likelier a mistyped year. A blanket order may run for longer.
+_YEARS_AHEAD, _BLANKET_YEARS_AHEAD = 3, 15
 
 
 class _Dated(NamedTuple):
@@ -28,8 +31,7 @@ class _Dated(NamedTuple):
 
 
 def check_dates(order: Order) -> Iterator[Problem]:
-    ordered_on, sent_on = order.day, order.sent_on
-    if ordered_on is None:
+    if order.day is None:
         yield Problem(ProblemKind.DATE, f"The order's date, {quoted(order.ordered_on)}, is not a date.")
     of_order, _ = _dates(order.clauses)
     for line, clauses in order.clauses_by_line():
@@ -38,9 +40,9 @@ def check_dates(order: Order) -> Iterator[Problem]:
             # A line's own dates take the place of the header's of that meaning.
             meanings = {dated.meaning for dated in own}
             inherited = [dated for dated in of_order if dated.meaning not in meanings]
-            faults += _passed(own, ordered_on, sent_on)
-            if inherited or len(own) > 1:
-                faults = faults or list(_contradictions(own, inherited))
+            faults += _out_of_reach(own, order)
+            if len(own) > 1 or (line and of_order):
+                faults = faults or [*_contradictions(own, inherited), *_shipped_late(own, of_order)]
         for message in faults:
             yield Problem(ProblemKind.DATE, message, line.position if line else 0)
 
@@ -55,22 +57,39 @@ def _dates(clauses: Sequence[Clause]) -> tuple[list[_Dated], list[str]]:
                 text = clause.value(at + 1) or (clause.value(6) if clause.id == "DTM" else "")
                 first, *last = text.split("-") if clause.code(5) == "RD8" else [text]
                 start = parse_day(first)
-                if day := parse_day(last[0]) if last and meaning != "earliest" else start:
+                end = parse_day(last[0]) if last else start
+                if start and end and start > end:
+                    unreadable.append(f"{clause.text} ends before it starts.")
+                elif day := start if meaning == "earliest" else end:
                     dates.append(_Dated(meaning, DATE_STAGES.get(code), start or day, day, clause))
                 else:
                     unreadable.append(f"{clause.text} has no date that can be read.")
     return dates, unreadable
 
 
-def _passed(own: Sequence[_Dated], ordered_on: date | None, sent_on: date | None) -> Iterator[str]:
+def _out_of_reach(own: Sequence[_Dated], order: Order) -> Iterator[str]:
+    ordered_on, sent_on = order.day, order.sent_on
     for dated in own:
         if dated.meaning != "earliest" and ordered_on and dated.day < ordered_on:
             yield f"The {dated}, is before the order's date, {ordered_on}."
         elif dated.meaning == "latest" and sent_on and dated.day < sent_on:
             yield f"The {dated}, had passed when this was sent on {sent_on}."
+        # A far last day only says that there is no limit.
+        elif dated.meaning != "latest" and ordered_on:
+            is_blanket = TYPES.get(order.order_type) in ("blanket", "estimate")
+            years = _BLANKET_YEARS_AHEAD if is_blanket else _YEARS_AHEAD
+            if (dated.start - ordered_on).days > years * 366:
+                yield f"The {dated}, is over {years} years after the order's date, {ordered_on}."
 
 
 def _contradictions(own: Sequence[_Dated], inherited: Sequence[_Dated]) -> Iterator[str]:
+    # Only a schedule can give several days of one kind, since it says how much is due on each.
+    stated: dict[str, _Dated] = {}
+    for dated in own:
+        if dated.clause.id == "DTM":
+            other = stated.setdefault(dated.clause.code(1), dated)
+            if (other.start, other.day) != (dated.start, dated.day):
+                yield f"The {other}, is also given as {dated.day} ({dated.clause.text})."
     firsts, lasts = [], []
     for dated in (*own, *inherited):
         if dated.meaning == "earliest":
@@ -90,12 +109,22 @@ def _contradictions(own: Sequence[_Dated], inherited: Sequence[_Dated]) -> Itera
         for limit in lasts:
             if dated.start > limit.day and _is_too_late(dated, limit, lasts):
                 yield f"The {dated}, is after the {limit}."
-    if len(wanted) > 1:
-        # A schedule has several of each, and does not say which belong together.
+
+
+def _shipped_late(own: Sequence[_Dated], of_order: Sequence[_Dated]) -> Iterator[str]:
+    requested = [dated for dated in own if dated.meaning == "wanted"]
+    if len(requested) == len(own):
+        # A line without a window keeps the header's request for the stage that it leaves open.
+        stages = {dated.stage for dated in own}
+        requested += [dated for dated in of_order if dated.meaning == "wanted" and dated.stage not in stages]
+    # Two days in one SCH belong together. Of the others, only the widest reading is held against the order.
+    pairs = [pair for pair in pairwise(requested) if pair[0].clause is pair[1].clause]
+    for wanted in (*pairs, requested):
         shipped = min((dated.start for dated in wanted if dated.stage == "shipping"), default=date.min)
         delivered = max((dated.day for dated in wanted if dated.stage == "delivery"), default=date.max)
         if shipped > delivered:
             yield f"Shipping is requested for {shipped}, after delivery on {delivered}."
+            return
 
 
 def _is_too_late(wanted: _Dated, limit: _Dated, lasts: Sequence[_Dated]) -> bool:
