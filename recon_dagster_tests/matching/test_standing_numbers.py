@@ -64,6 +64,8 @@ def test_a_rule_may_expect_each_turn_a_month_later():
         ("LOAN-445566", "Loan repayment 12/36", "LOAN-445566 13/36", False),
         ("LOAN-445566", "Loan repayment 03/14", "LOAN-445566 03/15 13/03", True),
         ("INV-5203", "Instalment 1 of 3", "INV-5203 instalment 2 of 3", False),
+        ("INV-5203", "First instalment", "INV-5203 FINAL INSTALMENT", False),
+        ("INV-5203", "Final instalment", "INV-5203 INSTALMENT 3", True),
         ("INV-5203", "Part 1 of 3", "INV-5203 1 OF 3", True),
         ("RE-10816", "Kundennr 41177", "Kundennr 41177 Rechnung 10817", False),
         ("RE-2025-0816", "Kundennr 41177", "KD-NR 41177 RG-NR 2025-0817", False),

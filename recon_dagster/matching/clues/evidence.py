@@ -9,7 +9,13 @@ from itertools import chain, product
 from recon_dagster.matching.clues import references, ties
 from recon_dagster.matching.clues.habits import Habits, is_habit
 from recon_dagster.matching.clues.names import forms_differ
-from recon_dagster.matching.clues.particulars import DIGIT, INSTALMENTS, Particular, differing, particulars_in
+from recon_dagster.matching.clues.particulars import (
+    INSTALMENTS,
+    Particular,
+    differing,
+    names_an_instalment,
+    particulars_in,
+)
 from recon_dagster.matching.clues.payees import Payee, Payees, Roster, stated_in
 from recon_dagster.matching.clues.purposes import Pair, Purposes
 from recon_dagster.matching.clues.references import References
@@ -50,11 +56,6 @@ class Clues:
                 if not references.is_serial(field):
                     self._particulars += particulars_in(field)
         return self._particulars
-
-    @property
-    def is_instalment(self) -> bool:
-        """Then even an invoice's number does not say which payment it is."""
-        return bool(DIGIT.search(self.item.text)) and any(own.kind == INSTALMENTS for own in self.particulars)
 
     def are_strangers_to(self, other: "Clues", *, must_be_tied: bool = False) -> bool:
         """They share neither a name nor a number, and either must or each names someone."""
@@ -111,7 +112,7 @@ class Reader:
             one.currency == other.currency
             and (one.iban == other.iban or not (one.iban and other.iban))
             and payee.is_certain
-            and not ours.is_instalment
+            and not names_an_instalment(one.text)
             and (theirs.payees.gives_word(other, payee.words[0]) or not theirs.payee.words)
         )
 
@@ -149,8 +150,8 @@ class Reader:
             against = self.other_particulars(one, other)  # a tenant's number is the same each month
             if name and not against:
                 against = self.other_purpose(one, other, alias, only_plainly=reference == STRONG)
-        elif one.is_instalment and INSTALMENTS in _differing(one, other) - self._varying:
-            against = f"the {INSTALMENTS} differ"
+        elif names_an_instalment(ours.text) and INSTALMENTS in _differing(one, other) - self._varying:
+            against = f"the {INSTALMENTS} differ"  # which even one invoice may have
         return Evidence(reference, name, against)
 
     def _are_strangers(self, first: Payee, second: Payee, reference: int) -> bool:

@@ -20,6 +20,13 @@ _NUMBERED = {
     **dict.fromkeys(("room", "rm"), "rooms"),
     **dict.fromkeys(("account", "acct", "konto", "savings"), "accounts"),
 }
+# The final instalment may be any but the first.
+_PLACES = {
+    "first": [("1", ""), ("1", "end")],
+    "second": [("2", "")],
+    "third": [("3", "")],
+    "final": [("last", "end")],
+}
 _TITLES = {
     **dict.fromkeys(("mr", "herr", "dhr"), "mr"),
     **dict.fromkeys(("mrs", "ms", "miss", "frau", "mme", "mevr"), "mrs"),
@@ -41,7 +48,8 @@ _TOKEN = re.compile(
 _MONTH_IN_FIGURES = re.compile(r"0?([1-9]|1[0-2])/((?:20)?[2-9]\d)|(20\d\d)-0?([1-9]|1[0-2])")
 _SHORT_YEAR = re.compile(rf"\b({_MONTH})[-']?(\d\d)\b")  # Mar26
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
-DIGIT = re.compile(r"\d")
+_DIGIT = re.compile(r"\d")
+_MAY_COUNT = re.compile(r"\d|[Ii][Nn][Ss][Tt]")
 _YEAR = re.compile(r"20\d\d")
 # Room 2, Plot no. 14b, Policy 448123, Phase II, Block C and Van AB12CDE, but no date, time or amount.
 _WITH_NUMBER = re.compile(
@@ -75,7 +83,11 @@ class Particular(NamedTuple):
 @lru_cache(maxsize=100_000)
 def particulars_in(text: str) -> tuple[Particular, ...]:
     text = folded(text)
-    return (*(_figures_in(text) if DIGIT.search(text) else ()), *_numbered_in(text), *_listed_in(text))
+    return (*(_figures_in(text) if _DIGIT.search(text) else ()), *_numbered_in(text), *_listed_in(text))
+
+
+def names_an_instalment(text: str) -> bool:
+    return bool(_MAY_COUNT.search(text)) and any(own.kind == INSTALMENTS for own in particulars_in(text))
 
 
 def _figures_in(text: str) -> Iterator[Particular]:
@@ -122,6 +134,8 @@ def _listed_in(text: str) -> set[Particular]:
 
 def _particulars_at(before: str, word: str, after: str, later: str) -> Iterator[Particular]:
     if kind := _NUMBERED.get(word):
+        if kind == INSTALMENTS:
+            yield from (Particular(kind, *place) for place in _PLACES.get(before, ()))
         if number := nth[1] if (nth := _ORDINAL.fullmatch(before)) else after * after[:1].isdigit():
             form = str(len(number)) if kind == "accounts" else "date" * ("/" in word)
             yield Particular(kind, number.lstrip("0"), form)
