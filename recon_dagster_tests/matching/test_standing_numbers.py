@@ -53,6 +53,7 @@ def test_a_rule_may_expect_each_turn_a_month_later():
         ("", "Electricity 1 Feb - 28 Feb", "1 JAN-31 JAN", False),
         ("", "15 Feb 2025 to 14 Mar 2025", "15-JAN-25 TO 14-FEB-25", False),
         ("", "1st February 2025 to 28th February 2025", "01/02/25-28/02/25", True),
+        ("", "Cover 1 Jan 2024 to 31 Dec 2024", "COVER 01/01/25-31/12/25", False),
         ("", "Jan-Mar 2025", "MAR-MAY 2025", False),
         ("", "January to March", "JAN-MAR", True),
         ("AG-551209", "Instalment 4", "AG-551209 INST 5", False),

@@ -49,7 +49,7 @@ _MONTH_IN_FIGURES = re.compile(r"0?([1-9]|1[0-2])/((?:20)?[2-9]\d)|(20\d\d)-0?([
 _SHORT_YEAR = re.compile(rf"\b({_MONTH})[-']?(\d\d)\b")  # Mar26
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
 _DIGIT = re.compile(r"\d")
-_MAY_COUNT = re.compile(r"\d|[Ii][Nn][Ss][Tt]")
+_MAY_COUNT = re.compile(r"\d|inst", re.IGNORECASE)
 _YEAR = re.compile(r"20\d\d")
 # Room 2, Plot no. 14b, Policy 448123, Phase II, Block C and Van AB12CDE, but no date, time or amount.
 _WITH_NUMBER = re.compile(
@@ -62,10 +62,10 @@ _SPANS = {
     "days": re.compile(rf"(?<![\w/.-])0?(\d\d?) ?- ?0?(\d\d?) (?:{_MONTH})\b"),  # 1-15 March
 }
 _DAY_AND_MONTH = re.compile(  # 1 Feb, 1st February 2025, 01-Feb-25
-    rf"\b(\d\d?)(?:st|nd|rd|th|\.)?[ -]?({_MONTH})\b(?:[ -](?:20)?\d\d\b(?![ -]?(?:{_MONTH})\b))?"
+    rf"\b(\d\d?)(?:st|nd|rd|th|\.)?[ -]?({_MONTH})\b(?:[ -]((?:20)?\d\d)\b(?![ -]?(?:{_MONTH})\b))?"
 )
 _MONTH_TO_MONTH = re.compile(rf"\b({_MONTH}) ?(?:-|–|to|bis|t/m) ?({_MONTH})\b")
-_DATE = r"(?:20\d\d-)?(\d\d?)[-/.](\d\d?)(?:[-/.]20\d\d|[/.]\d\d|\.)?"
+_DATE = r"(?:20(\d\d)-)?(\d\d?)[-/.](\d\d?)(?:(?:[-/.]20|[/.])(\d\d)|\.)?"
 _PERIOD = re.compile(rf"(?<![\w/.-]){_DATE} ?(?:-|–|to|bis|au|t/m) ?{_DATE}(?![\w/-])")
 _PART = re.compile(r"(?<![\w/.,-])(\d{1,3})(/| (?:of|von|van|sur) )(\d{1,3})(?![/.,-]?\w)")  # 2 of 3, 14/36
 _NTH = re.compile(r"(?<![\w.])(\d\d?)(?:st|nd|rd|th|e|er|\.) ([^\W\d_]{3,})")
@@ -94,9 +94,10 @@ def _figures_in(text: str) -> Iterator[Particular]:
     for kind, span in _SPANS.items():
         for ends in span.findall(text):
             yield Particular(kind, "-".join(ends), "span")
-    in_figures = _DAY_AND_MONTH.sub(lambda date: f"{date[1]}.{_MONTHS[date[2]]}.", text)
-    for ends in _PERIOD.findall(in_figures):
-        yield from _period(*map(int, ends))
+    in_figures = _DAY_AND_MONTH.sub(lambda date: f"{date[1]}.{_MONTHS[date[2]]}.{date[3] or ''}", text)
+    for found in _PERIOD.finditer(in_figures):
+        yield from _period(*map(int, found.group(2, 3, 6, 7)))
+        yield from (Particular("years", f"20{year}") for year in found.group(1, 4, 5, 8) if year)
     for number, joiner, count in _PART.findall(text):
         may_be_date = joiner == "/" and int(number) <= 12 and int(count) <= 31
         if int(number) <= int(count) and not may_be_date:

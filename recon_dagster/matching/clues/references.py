@@ -77,9 +77,8 @@ def references_in(
     has_digits = _GROUPS.search(text)
     if not (fields or has_digits):
         return NO_REFERENCES
-    if (
-        not has_digits and len(fields) == 1 and (only := _DOCUMENT.fullmatch(fields[0]))
-    ):  # as most books have it
+    # Most entries of the books have one document's number and no other, which is quicker read so.
+    if not has_digits and len(fields) == 1 and (only := _DOCUMENT.fullmatch(fields[0])):
         label, number = LABELS.get(only[1].lower()), only[2]
         if label and number not in constants:
             return References({number: label}, NO_REFERENCES.parts, (number,), private)
