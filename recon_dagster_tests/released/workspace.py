@@ -15,7 +15,8 @@ def unpack(home, name="b7d791b"):
     """Nothing has opened its warehouse yet."""
     office = Office(home, WORKFLOWS)
     with tarfile.open(Path(__file__).with_name(f"{name}.tar.xz")) as archive:
-        archive.extractall(home, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Debian 12's Python has none
+        archive.extractall(home)
     return office
 
 
