@@ -89,10 +89,10 @@ def _grade_of_reversal(board: Board, rule: Rule, one: int, other: int) -> int | 
 
 def _reverses(later: Item, earlier: Item, *, is_tied: bool) -> bool:
     """With no name or reference to go by, it must say nothing else: a returned cheque undoes no fee."""
-    words = _words_of(later)
-    if REVERSING.isdisjoint(words):
+    # Not in its name field: Rev Ivy Brown is a payee.
+    if REVERSING.isdisjoint(words_in(" ".join((later.text, *later.references)))):
         return False
-    return is_tied or words - OF_A_REVERSAL - MONTHS <= _words_of(earlier)
+    return is_tied or _words_of(later) - OF_A_REVERSAL - MONTHS <= _words_of(earlier)
 
 
 def _words_of(item: Item) -> set[str]:

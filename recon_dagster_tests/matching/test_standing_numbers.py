@@ -107,6 +107,7 @@ def test_a_sum_must_be_of_all_that_its_line_lists(refs, texts, printed, wrongly)
         ("Ivy Brown", "TEN-88231 Rent March", "TEN-88231 Deposit returned", False),
         ("Elm", "CUST 44520 Deposit", "CUST 44520 Commission", False),
         ("Ivy Brown", "TEN-88231 Rent March", "TEN-88231 Returned, refer to payer", True),
+        ("Rev Ivy Brown", "Goods", "Services", False),
         ("Elm", "INV-4711 Chairs", "INV-4711 Damaged", True),
     ],
 )
