@@ -94,11 +94,36 @@ def test_options_cash_and_a_name_cut_short(checked, row, last):
         ("Maturity Date", "05/15/75", None),
         ("Maturity Date", "1900-01-01", None),
         ("Maturity Date", "Perpetual", None),
+        ("Maturity Date", "2024-05-15T00:00:00", "2024-05-15"),
+        ("Maturity Date", "Open-ended", None),
+        ("Maturity Date", "N/A", None),
+        ("Maturity Date", "00/00/0000", None),
+        ("Maturity Date", "12/31/9999", None),
+        ("Maturity Bucket", "1-3 years", None),
+        ("Maturity", "10Y+", None),
         ("Maturity Value", "45000", None),
+        ("Maturity Value", "$45 000.00", None),
     ],
 )
 def test_a_column(checked, heading, cell, last):
     assert ended(checked, OTHER, BOND | {"name": "Oak note", heading: cell}) == [last] * bool(last)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [
+        ("Maturity Date", "MATURED"),
+        ("Maturity Date", "Called 05/15/2024"),
+        ("Maturity Date", "2034-05-15 (in default)"),
+        ("Maturity Date", "2024-02-31"),
+        ("Expiration", "lapsed"),
+        ("Maturity (days)", "-30"),
+    ],
+)
+def test_a_cell_that_is_no_date_is_asked_about(checked, heading, cell):
+    result = checked(table(OTHER, BOND | {"name": "Oak note", heading: cell}))
+    assert result.asked == ["unread_text"]
+    assert f"{heading}: {cell}" in result.questions[0].parts
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ HARMLESS_COLUMNS, TITLE_WORDS, NAMED, DISCLAIMER_WORDS = (
     _entries(_LISTS["harmless"][name]) for name in ("columns", "title_words", "named", "disclaimer_words")
 )
 LAST_DAY_COLUMNS = _entries(_LISTS["harmless"]["last_day_columns"])
+NO_LAST_DAY = _entries(_LISTS["harmless"]["no_last_day"])
 DENIALS: str = _LISTS["harmless"]["denials"]
 DISCLAIMERS: list[str] = _LISTS["harmless"]["disclaimers"]
 _VALUES = {

@@ -73,10 +73,8 @@ def latest_reading(text: str, settled: date | None = None) -> date | None:
     A year of two digits is in this century.
     """
     found = _DATE.match(text := text.casefold().strip())
-    if found and not found["day"]:
-        return (
-            _end_of(found["month"], int(found["year"].replace("'", "20"))) if found["text"] == text else None
-        )
+    if found and not found["day"] and found["text"] == text:
+        return _end_of(found["month"], int(found["year"].replace("'", "20")))
     text = text.replace("'", " ")
     readings = (parse_date(text, "day-first"), parse_date(text, "month-first"))
     day = settled or max(filter(None, readings), default=None)

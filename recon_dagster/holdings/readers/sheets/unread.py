@@ -15,7 +15,7 @@ from recon_dagster.formats.tables.profiles import is_listed
 from recon_dagster.formats.tables.reading import Header, Record, cell_at, header_key
 from recon_dagster.formats.tables.styles import read_values
 from recon_dagster.holdings.models import Line, Unread, UnreadKind
-from recon_dagster.holdings.models.known import HARMLESS_COLUMNS, HEADINGS, LAST_DAY_COLUMNS
+from recon_dagster.holdings.models.known import HARMLESS_COLUMNS, HEADINGS, LAST_DAY_COLUMNS, NO_LAST_DAY
 from recon_dagster.holdings.readers.sheets.columns import currency_code, plain_heading, written_mark
 from recon_dagster.holdings.readers.sheets.sections import filled
 from recon_dagster.holdings.rules.last_days import latest_reading
@@ -29,7 +29,13 @@ _CURRENCY_HEADING = re.compile("ccy|currency", re.I)
 _LONGEST_SHOWN = 300  # characters
 _LONGEST_LAG = timedelta(days=7)  # between a file's own date and its newest mark
 _NO_DATE = date(1970, 1, 1)  # systems write this day, or an earlier one, where there is none
-_AMOUNT = re.compile(r"(?!20\d\d(?:\d{4})?$)\d+(?:[.,]\d+)?")
+_AMOUNT = re.compile(r"(?!20\d\d(?:\d{4})?$)[$€£]? ?\d+(?:[., ']\d{3})*(?:[.,]\d+)?(?: ?[€%])?")
+# A time to run, such as "1-3 years", or what systems write in place of a date: 00/00/0000, 9999-12-31.
+_TERM_OR_FILLER = re.compile(
+    r"[<>]?=? ?\d{1,3}(?:[.,]\d+)?(?: ?(?:-|–|to) ?\d{1,3})?\+? ?(?:[dmy]|(?:day|mo|month|yr|year)s?)\+?"
+    r"|[0/. :-]+|(?:\d\d[/.-]){2}9999|9999[\d/. :-]+",
+    re.I,
+)
 
 
 def columns(
@@ -72,16 +78,21 @@ def last_days_passed(
             )
             for text, line in cells:
                 settled = read["own"][text]
-                day = _date_in(text, heading, settled if isinstance(settled, date) else None)
-                if day and line.as_of and _NO_DATE < day < line.as_of:
+                day = _last_day_in(text, heading, settled if isinstance(settled, date) else None)
+                if day is None:
+                    yield Unread(UnreadKind.TEXT, one_line(f"{heading}: {text}", _LONGEST_SHOWN), line.row)
+                elif line.as_of and _NO_DATE < day < line.as_of:
                     yield Unread(UnreadKind.LAST_DAY, day.isoformat(), line.row)
 
 
 @lru_cache(maxsize=4096)
-def _date_in(text: str, heading: str, settled: date | None) -> date | None:
-    """Under "Maturity Value", 25000 is no spreadsheet's serial date."""
-    is_date = "date" in heading.casefold() or not _AMOUNT.fullmatch(text)
-    return latest_reading(text, settled) if is_date else None
+def _last_day_in(text: str, heading: str, settled: date | None) -> date | None:
+    """`date.max` for a cell that is known to give no day, and None for one that is not understood."""
+    # Under "Maturity Value", 25000 is no spreadsheet's serial date.
+    is_amount = "date" not in heading.casefold() and _AMOUNT.fullmatch(text)
+    if is_amount or is_blank(text) or _TERM_OR_FILLER.fullmatch(text) or is_listed(text, NO_LAST_DAY):
+        return date.max
+    return latest_reading(text, settled)
 
 
 def dates_apart(
