@@ -62,8 +62,14 @@ class KeyedResult:
 
 def compare_tables(db: Connection, tables: Tables) -> KeyedResult:
     keys = [f"k{at}" for at in range(len(tables.keys))]
+    unreadable = {name for table in tables.tables for name in table.loaded.unreadable}
     # A cell's value, its text where it has no value, and the currency that is written beside it.
-    cells = [f"{part}{at}" for at in range(len(tables.columns)) for part in "vum"]
+    # A column of nulls would slow the join by a tenth, so only columns that have such a text bring it.
+    cells = [
+        f"{part}{at}"
+        for at in range(len(tables.columns))
+        for part in ("vum" if f"v{at}" in unreadable else "vm")
+    ]
     rows = {side: _define_side(db, side, tables) for side in Side}
     has_repeats = _pair(db, keys, cells, _currency_clash(db, tables), max(rows.values()))
     paired = scalar(db, f"SELECT count(*) FROM {PAIRS}")
@@ -180,9 +186,9 @@ def _unmatched(db: Connection, side: Side, keys: Sequence[str], has_repeats: boo
 
 
 def _differences(db: Connection, tables: Tables, keys: Sequence[str]) -> list[Difference]:
+    db.execute(f"CREATE TABLE unequal AS SELECT ours, theirs FROM {PAIRS} WHERE NOT is_equal")
     for side in Side:
-        unequal = f"SELECT {side} FROM {PAIRS} WHERE NOT is_equal"
-        db.execute(f"CREATE TABLE unequal_{side} AS SELECT * FROM {side} WHERE number IN ({unequal})")
+        db.execute(f"CREATE TABLE unequal_{side} AS FROM {side} WHERE number IN (SELECT {side} FROM unequal)")
     found = []
     for at, column in enumerate(tables.columns):
         is_clash = f"is_clash(o.m{at}, t.m{at})"
@@ -190,7 +196,7 @@ def _differences(db: Connection, tables: Tables, keys: Sequence[str]) -> list[Di
             f"""
             SELECT {_row("o", keys)}, {_row("t", keys)}, o.v{at}, o.u{at}, o.m{at},
                    t.v{at}, t.u{at}, t.m{at}, {is_clash}, ({_is_tolerated(at, column)}) IS TRUE
-            FROM {PAIRS} JOIN unequal_ours o ON o.number = ours JOIN unequal_theirs t ON t.number = theirs
+            FROM unequal JOIN unequal_ours o ON o.number = ours JOIN unequal_theirs t ON t.number = theirs
             WHERE NOT ({_same([f"v{at}", f"u{at}"])}) OR {is_clash}
             """
         ).fetchall()
@@ -224,7 +230,7 @@ def _refuse_ambiguous(db: Connection, table: Table, at: int, column: Column, row
         return
     side = table.origin.side
     differing = f"""(
-        SELECT {"o" if side is Side.OURS else "t"}.* FROM {PAIRS}
+        SELECT {"o" if side is Side.OURS else "t"}.* FROM unequal
         JOIN unequal_ours o ON o.number = ours JOIN unequal_theirs t ON t.number = theirs
         WHERE (o.u{at} IS NULL) != (t.u{at} IS NULL)
     ) WHERE delivery_id = {table.origin.delivery_id}"""
