@@ -21,6 +21,7 @@ from recon_dagster.matching.clues.purposes import Pair, Purposes
 from recon_dagster.matching.clues.references import References
 from recon_dagster.matching.clues.spellings import is_among, resemble
 from recon_dagster.matching.clues.ties import NONE, STRONG
+from recon_dagster.matching.clues.ways import WAYS, goes_elsewhere, ways_differ
 from recon_dagster.matching.models import Item
 
 OTHER_CURRENCY = "the currencies differ"
@@ -150,6 +151,8 @@ class Reader:
             against = self.other_particulars(one, other)  # a tenant's number is the same each month
             if name and not against:
                 against = self.other_purpose(one, other, alias, only_plainly=reference == STRONG)
+            if reference != STRONG and not against:
+                against = self._other_way(one, other, is_named=name)
         elif names_an_instalment(ours.text) and INSTALMENTS in _differing(one, other) - self._varying:
             against = f"the {INSTALMENTS} differ"  # which even one invoice may have
         return Evidence(reference, name, against)
@@ -173,6 +176,15 @@ class Reader:
     def other_particulars(self, one: Clues, other: Clues) -> str:
         kinds = _differing(one, other)
         return min((f"the {kind} differ" for kind in kinds - self._varying), default="") if kinds else ""
+
+    def _other_way(self, one: Clues, other: Clues, *, is_named: bool) -> str:
+        if _are_paid_differently(one, other) and WAYS not in self._varying:
+            return f"the {WAYS} differ"
+        if not is_named:
+            for line, entry in ((one, other), (other, one)):
+                if entry.payee.words and not line.payee.words and goes_elsewhere(line.item, entry.item):
+                    return OTHER_PURPOSE
+        return ""
 
     def other_purpose(
         self, one: Clues, other: Clues, alias: frozenset[str] = frozenset(), *, only_plainly: bool
@@ -201,6 +213,7 @@ class Reader:
     def _varying(self) -> set[str]:
         """Particulars that differ between partners as a rule, as where the books give the month earned."""
         counts = Counter(kind for pair in self._likely for kind in _differing(*pair))
+        counts[WAYS] = sum(_are_paid_differently(*pair) for pair in self._likely)
         return {kind for kind, count in counts.items() if is_habit(count, len(self._likely))}
 
     @cached_property
@@ -228,6 +241,10 @@ def _differing(one: Clues, other: Clues) -> set[str]:
     return differing(
         one.particulars, other.particulars, " ".join(one.payee.names & other.payee.names).split()
     )
+
+
+def _are_paid_differently(one: Clues, other: Clues) -> bool:
+    return ways_differ(one.item, other.item, one.references, other.references)
 
 
 def _shared_names(one: Clues, other: Clues) -> frozenset[str]:

@@ -68,6 +68,7 @@ _MONTH_TO_MONTH = re.compile(rf"\b({_MONTH}) ?(?:-|–|to|bis|t/m) ?({_MONTH})\b
 _DATE = r"(?:20(\d\d)-)?(\d\d?)[-/.](\d\d?)(?:(?:[-/.]20|[/.])(\d\d)|\.)?"
 _PERIOD = re.compile(rf"(?<![\w/.-]){_DATE} ?(?:-|–|to|bis|au|t/m) ?{_DATE}(?![\w/-])")
 _PART = re.compile(r"(?<![\w/.,-])(\d{1,3})(/| (?:of|von|van|sur) )(\d{1,3})(?![/.,-]?\w)")  # 2 of 3, 14/36
+_LAST_DIGITS = re.compile(r"(?:\bending(?: in)? ?|[x*•]{3} ?)(?!20[1-3])(\d{4})\b")  # of a card or an account
 _NTH = re.compile(r"(?<![\w.])(\d\d?)(?:st|nd|rd|th|e|er|\.) ([^\W\d_]{3,})")
 
 
@@ -102,6 +103,7 @@ def _figures_in(text: str) -> Iterator[Particular]:
         may_be_date = joiner == "/" and int(number) <= 12 and int(count) <= 31
         if int(number) <= int(count) and not may_be_date:
             yield Particular(INSTALMENTS, number.lstrip("0"))
+    yield from (Particular("accounts", digits.lstrip("0"), "4") for digits in _LAST_DIGITS.findall(text))
     for number, word in _NTH.findall(text):
         if word not in _KEYWORDS:
             yield Particular(f"{word} numbers", number, "ordinal", word)
