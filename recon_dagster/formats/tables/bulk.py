@@ -1,7 +1,7 @@
 """The table reader for files of any size: the same cells and rows as `reading` gives, as a DuckDB view."""
 
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
@@ -59,8 +59,12 @@ def load_table(
     wanted: Mapping[str, Wanted],
     *,
     is_top: bool,
+    no_totals: Container[int] = (),
 ) -> Loaded:
-    """`grid` holds all of the table's rows, unless it `is_top` of a text file that is to be scanned."""
+    """`grid` holds all of the table's rows, unless it `is_top` of a text file that is to be scanned.
+
+    The rows numbered in `no_totals` stay in the table, whatever their label.
+    """
     table, separator = f"{view}_scanned", grid.separator or ","
     top = [row for row in grid.rows if row.number > header.number]
     width = max(len(header.cells), min((len(row.cells) for row in top), default=0))
@@ -89,7 +93,7 @@ def load_table(
             odd = odd_cells.gather(db, table, wanted)
     faults = odd_cells.fill_in(db, odd, top, style, file.settings, grid.separator)
     clean_texts(db, table, wanted)
-    if totals := scanner.take_totals(candidates):
+    if totals := scanner.take_totals([row for row in candidates if row.number not in no_totals]):
         list_words(db, table, wanted)
     unreadable = _define_view(db, view, table, header.number + 1, wanted)
     titles = [row for row in grid.rows if row.number < header.number]

@@ -245,6 +245,12 @@ def _has_total_label(cells: Sequence[Cell]) -> bool:
     return isinstance(label, str) and _TOTAL_LABEL.match(label.casefold()) is not None
 
 
+def may_be_a_name(total: Record) -> bool:
+    """Its label says more than that it is a total, as `Total Fuels` and `Total March` do."""
+    label = cell_text(next(cell for cell in total.cells if cell != "")).casefold()
+    return _has_total_label([label]) and any(map(str.isalpha, _TOTAL_LABEL.sub("", label, count=1)))
+
+
 def is_labelled_total(record: Record, fields: Sequence[Field]) -> bool:
     """Total is also a company's name, so a row with other text or dates is no total row."""
     if not _has_total_label(record.cells):

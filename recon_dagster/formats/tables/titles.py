@@ -39,6 +39,7 @@ _LABELS = frozenset("account author by client custodian customer dear name portf
 _LONGEST_NAME = 4
 _WORKBOOK_MARKS = {
     "notes on cells": ("xl/comments", rb"<(?:\w+:)?comment "),
+    "text boxes": ("xl/drawings/drawing", rb"<a:t>"),
     "hidden rows": ("xl/worksheets/sheet", rb'<row [^>]*hidden="(?:1|true)"'),
     "struck-out text": ("xl/styles", rb'<strike(?: val="(?:1|true)")?\s*/>'),
 }

@@ -25,6 +25,7 @@ _DATED = re.compile(
     r"(?P<label>[\D\s]+?)(?:\W+(?:as|at|of|on|per|pr|am|au|le|al|a|vom|zum)\b)*"
     r"(?:\W+(?P<day>(?:[a-z]{3,9}\.? )?\d[\w\s.,/-]*?))?\W*"
 )
+_REPORT_OF_BALANCES = re.compile(r"(?i)\btrial balance\b|\bbalance (?:sheet|report|summary)\b")
 _OVERDRAWN = re.compile(r"\(?\b(?:overdrawn|od)\b\)?")
 _PAGE = re.compile(
     r"(?i)\b(?:page|seite|pagina|página|sida|side)\W*(\d{1,6})\s*(?:/|[a-z]{2,3})\s*(\d{1,6})\b"
@@ -84,7 +85,7 @@ def is_title(row: GridRow, *, is_below_header: bool, currencies: frozenset[str] 
     label, *value = cells if len(cells) > 1 else cells[0].split(":", 1)
     if len(value) == 1 and (found := label_of(label)) and found.kind == "name":
         return True
-    line = _IBAN.sub("0", line_of(row))
+    line = _REPORT_OF_BALANCES.sub("report", _IBAN.sub("0", line_of(row)))
     if (code := currency_named(line)) in currencies:
         line = re.sub(rf"(?i)(?:\b(?:w.hrung|devise|valuta|moneda|divisa|en)\W+)?\b{code}\b", "report", line)
     plain = re.sub(r"[^\W_]+", lambda word: "report" if _is_title_word(word[0]) else word[0], line)

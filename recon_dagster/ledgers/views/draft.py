@@ -71,7 +71,7 @@ def cash_draft(name: str, columns: Mapping[Side, Mapping[str, str] | str], resul
 
 
 def keyed_draft(name: str, definition: KeyedDefinition, tables: Tables) -> str:
-    compare = definition.compare or [column.name for column in tables.columns]
+    compare = definition.compare or tables.compared
     lines = [
         f"title = {toml_text(name)}",
         "",

@@ -39,7 +39,7 @@ def result_json(db: Connection, result: KeyedResult) -> Json:
             side.value: [{"item": row.number, "row": row.row, "key": row.key} for row in rows]
             for side, rows in result.unmatched.items()
         },
-        "compared_columns": [column.name for column in result.tables.columns],
+        "compared_columns": result.tables.compared,
         "one_sided_columns": {side.value: names for side, names in result.tables.one_sided.items()},
         "statements": [],
         "faults": faults_json(result.faults),
@@ -51,7 +51,7 @@ def result_text(result: KeyedResult) -> str:
     parts = [
         f"{counted(result.rows[Side.OURS], 'row')} in ours and {result.rows[Side.THEIRS]:,} in theirs make "
         f"{counted(result.paired, 'pair')} by {listed(tables.keys)}. "
-        f"Compared: {listed((column.name for column in tables.columns), 40) or 'nothing else'}."
+        f"Compared: {listed(tables.compared, 40) or 'nothing else'}."
     ]
     parts += [f"Columns only in {side}: {listed(own, 40)}." for side, own in tables.one_sided.items() if own]
     for title, is_tolerated in (("Differences", False), ("Within their tolerance", True)):

@@ -14,8 +14,16 @@ from recon_dagster.formats.tables.titles import line_of
 from recon_dagster.ledgers.readers.days import GAP, YEAR, days_in
 from recon_dagster.ledgers.readers.keyed.layout import Layout
 
-_LABELS = ("As of date", "As of", "As at", "Position date", "Statement date", "Valuation date", "Stichtag")
-_LABELLED = re.compile(rf"(?i)\b(?:{'|'.join(_LABELS)})\b(.+)")
+DATE_LABELS = (
+    "As of date",
+    "As of",
+    "As at",
+    "Position date",
+    "Statement date",
+    "Valuation date",
+    "Stichtag",
+)
+_LABELLED = re.compile(rf"(?i)\b(?:{'|'.join(DATE_LABELS)})\b(.+)")
 _MONTH = re.compile(rf"(?<!\d)({YEAR}){GAP}?(0[1-9]|1[0-2])(?!\d)|([a-z]+){GAP}*({YEAR})(?!{GAP}?\d)")
 _MOST_DAYS_TO_EXPORT = 7
 _CURE = "Write the one date as 2025-03-31 in its name, or set date_order in the definition."
@@ -23,13 +31,11 @@ _CURE = "Write the one date as 2025-03-31 in its name, or set date_order in the 
 
 def stated_date(layout: Layout) -> date | None:
     """That of a column or a title such as `As of`, or else the one in the file's name."""
-    for heading in (*_LABELS, "Date"):
+    for heading in (*DATE_LABELS, "Date"):
         texts = set(map(cell_text, layout.cells(heading))) if heading_key(heading) in layout.columns else ()
         if len(texts) == 1 and (day := _date_in(layout, *texts)):
             return day
-    for row in layout.grid.rows:
-        if row.number >= layout.header.number:
-            break
+    for row in layout.titles:
         if (labelled := _LABELLED.search(line_of(row))) and (day := _date_in(layout, labelled[1])):
             return day
     return _date_in(layout, layout.file.name)

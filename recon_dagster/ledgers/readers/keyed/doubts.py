@@ -1,75 +1,96 @@
 """Signs that tables with equal cells are not of the same thing: their titles, and their units."""
 
 import re
-from collections.abc import Iterator, Sequence
-from datetime import date
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import product
 
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.currencies import SIGNS, can_mean, mark_in
 from recon_dagster.core.errors import quoted
+from recon_dagster.core.text import listed, toml_text
+from recon_dagster.formats.tables.columns import heading_key
 from recon_dagster.formats.tables.grids import cell_text
-from recon_dagster.formats.tables.reading import HEADER_SEARCH_ROWS
-from recon_dagster.formats.tables.titles import line_of
-from recon_dagster.ledgers.models import Side
-from recon_dagster.ledgers.readers.days import days_in
+from recon_dagster.formats.tables.profiles import meaning_in
+from recon_dagster.ledgers.models import Origin, Side
+from recon_dagster.ledgers.readers import vocabulary
+from recon_dagster.ledgers.readers.keyed.dating import DATE_LABELS
+from recon_dagster.ledgers.readers.keyed.headlines import contradictions
 from recon_dagster.ledgers.readers.keyed.layout import Layout
-from recon_dagster.ledgers.readers.lines import account_named
-from recon_dagster.ledgers.readers.vocabulary import currency_in_heading
-from recon_dagster.ledgers.settings.definition import account_key
+from recon_dagster.ledgers.readers.units import currencies_formatted
 
 NOT_ALIKE = "not_alike"
-# What follows says when the file was made, and not what it is of.
-_MADE_ON = re.compile(
-    r"(?i)\b(?:created|downloaded|exported|generated|prepared|printed|produced|run|erstellt|exportiert)\b"
-    r".*?(?=\bas (?:of|at)\b|$)"
-)
+_MOST_FOR_A_COLUMN = 5
+Marks = Mapping[str, Set[str]]  # by the name of each column of figures, the currencies in its cells
 
 
-def not_alike(layouts: Sequence[Layout], columns: Sequence[str]) -> Iterator[Question | None]:
-    sides = ([layout for layout in layouts if layout.origin.side is side] for side in Side)
-    for ours, theirs in product(*sides):
-        for noun, one, other in _differences(ours, theirs, columns):
-            said = f"The files give different {noun}: {quoted(one)} and {quoted(other)}."
-            yield _question(ours, f"{one} / {other}", said)
+def not_alike(files: Sequence[tuple[Layout, Marks]], columns: Sequence[str]) -> Iterator[Question | None]:
+    stated = [(layout, marks, _stated_currencies(layout, marks, columns)) for layout, marks in files]
+    sides = ([own for own in stated if own[0].origin.side is side] for side in Side)
+    for (ours, our_cells, our_own), (theirs, their_cells, their_own) in product(*sides):
+        for noun, one, other in contradictions(ours, theirs):
+            yield _different(ours.origin, noun, one, other)
+        # Where only cells name a currency, they are compared row by row.
+        for name in (name for name in columns if our_own[name] or their_own[name]):
+            first, second = our_own[name] or our_cells.get(name), their_own[name] or their_cells.get(name)
+            if first and second and not (_are_among(first, second) and _are_among(second, first)):
+                one, other = (f"{name} in {listed(sorted(marks))}" for marks in (first, second))
+                yield _different(ours.origin, "currencies", one, other)
 
 
 def percent_question(layout: Layout, column: str) -> Question | None:
-    return _question(layout, f"{column} %", f"Only one side has percentages under {quoted(column)}.")
+    return _question(layout.origin, f"{column} %", f"Only one side has percentages under {quoted(column)}.")
 
 
-def _question(layout: Layout, thing: str, said: str) -> Question | None:
-    choices = {"compare": "Both mean the same."}
-    question = Question(layout.origin.source, NOT_ALIKE, thing, f"{said} Can they be compared?", choices)
-    return None if question.is_answered(layout.origin.answers) else question
+def qualifies_figures(heading: str) -> bool:
+    """A figure means something else in another currency, in the other direction, or as of another day."""
+    is_dating = heading_key(heading) in map(heading_key, DATE_LABELS)
+    return is_dating or vocabulary.is_heading(heading, "currency", "direction")
 
 
-def _differences(ours: Layout, theirs: Layout, columns: Sequence[str]) -> Iterator[tuple[str, str, str]]:
-    days = _days(ours), _days(theirs)
-    if all(days) and days[0].isdisjoint(days[1]):
-        yield "dates", str(max(days[0])), str(max(days[1]))
-    one, other = (next(filter(None, map(account_named, _titles(own))), "") for own in (ours, theirs))
-    short, long = sorted((account_key(one).lstrip("0"), account_key(other).lstrip("0")), key=len)
-    if not long.endswith(short):  # an IBAN ends with the account's number
-        yield "accounts", one, other
+def qualifier_questions(origin: Origin, column: str, cells: Iterable[tuple[str, str]]) -> list[Question]:
+    """`cells` are ours and theirs, where they differ in such a column that is not compared."""
+    line = f"[{origin.side}]\nignore_columns = [{toml_text(column)}]"
+    questions = (
+        _different(origin, f"values under {quoted(column)}", one, other, line)
+        for one, other in sorted(set(cells))
+        if one and other and not _mean_the_same(one, other)
+    )
+    return list(filter(None, questions))[:_MOST_FOR_A_COLUMN]
+
+
+def _mean_the_same(one: str, other: str) -> bool:
+    first, second = (meaning_in(vocabulary.phrases("direction"), own) for own in (one, other))
+    return bool(first and first == second) or _are_among({one.upper()}, {other.upper()})
+
+
+def _different(origin: Origin, noun: str, one: str, other: str, profile_line: str = "") -> Question | None:
+    said = f"The files give different {noun}: {quoted(one)} and {quoted(other)}."
+    return _question(origin, f"{one} / {other}", said, profile_line)
+
+
+def _question(origin: Origin, thing: str, said: str, profile_line: str = "") -> Question | None:
+    text, choices = f"{said} Can they be compared?", {"compare": "Both mean the same."}
+    question = Question(origin.source, NOT_ALIKE, thing, text, choices, profile_line=profile_line)
+    return None if question.is_answered(origin.answers) else question
+
+
+def _stated_currencies(layout: Layout, figures: Marks, columns: Sequence[str]) -> dict[str, set[str]]:
+    """For each column, the currencies of its heading and of a workbook's number formats."""
+    rows = range(layout.header.number + 1, layout.grid.rows[-1].number + 1)
+    has_formats = figures and currencies_formatted(layout.file, layout.grid.sheet, rows, None)
+    found = {}
     for name in columns:
-        one, other = (cell_text(own.header.cells[own.position(name)]) for own in (ours, theirs))
-        first, second = (SIGNS.get(mark, mark) for mark in (_mark(one), _mark(other)))
-        if first and second and first != second and not (can_mean(first, second) or can_mean(second, first)):
-            yield "currencies", one, other
+        heading = cell_text(layout.header.cells[at := layout.position(name)])
+        mark = vocabulary.currency_in_heading(heading) or mark_in(re.sub(r"\w", "", heading))
+        found[name] = {SIGNS.get(mark, mark)} - {""}
+        if has_formats and name in figures:
+            found[name].update(currencies_formatted(layout.file, layout.grid.sheet, rows, [at]))
+    return found
 
 
-def _mark(heading: str) -> str:
-    return currency_in_heading(heading) or mark_in(re.sub(r"\w", "", heading))
+def _are_among(marks: Set[str], others: Set[str]) -> bool:
+    return all(any(may_be_one_currency(mark, other) for other in others) for mark in marks)
 
 
-def _titles(layout: Layout) -> list[str]:
-    return [
-        line_of(row) for row in layout.grid.rows[:HEADER_SEARCH_ROWS] if row.number < layout.header.number
-    ]
-
-
-def _days(layout: Layout) -> set[date]:
-    """The readings of the last day that each title speaks of."""
-    found = (days_in(_MADE_ON.sub("", line), layout.file.settings.date_order) for line in _titles(layout))
-    return {day for days in found if days for day in max(days, key=min)}
+def may_be_one_currency(one: str, other: str) -> bool:
+    return one == other or can_mean(one, SIGNS.get(other, other)) or can_mean(other, SIGNS.get(one, one))

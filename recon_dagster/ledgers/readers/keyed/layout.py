@@ -27,6 +27,11 @@ class Layout:
     columns: Mapping[str, tuple[str, int]]  # by the key of its name: that name, and its position
     unread_sheets: Sequence[str]
 
+    @property
+    def titles(self) -> list[GridRow]:
+        """The lines above the header."""
+        return [row for row in self.grid.rows[:HEADER_SEARCH_ROWS] if row.number < self.header.number]
+
     def position(self, name: str) -> int:
         if heading_key(name) not in self.columns:
             cure = f"Its columns are {listed((quoted(own) for own, _ in self.columns.values()), 30)}."

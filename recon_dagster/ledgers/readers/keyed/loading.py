@@ -17,13 +17,16 @@ from recon_dagster.formats.numbers import parse_number
 from recon_dagster.formats.tables.bulk import Loaded, load_table
 from recon_dagster.formats.tables.columns import heading_key
 from recon_dagster.formats.tables.grids import Cell, GridRow, cell_text
+from recon_dagster.formats.tables.reading import may_be_a_name
 from recon_dagster.formats.tables.scans import Wanted
 from recon_dagster.formats.tables.styles import Kind
+from recon_dagster.formats.tables.titles import workbook_marks
 from recon_dagster.ledgers.models import Fault, FaultKind, Origin, Side
 from recon_dagster.ledgers.readers import asking
-from recon_dagster.ledgers.readers.keyed.doubts import not_alike, percent_question
+from recon_dagster.ledgers.readers.keyed.doubts import Marks, not_alike, percent_question, qualifies_figures
+from recon_dagster.ledgers.readers.keyed.headlines import heads_both_sides
 from recon_dagster.ledgers.readers.keyed.layout import Layout, layout_of
-from recon_dagster.ledgers.readers.lines import is_title
+from recon_dagster.ledgers.readers.lines import is_title, pages_of_more
 from recon_dagster.ledgers.settings.definition import Compared, KeyedDefinition
 from recon_dagster.warehouse.tables import Connection, scalar
 
@@ -39,6 +42,7 @@ class Column:
     kind: Kind
     tolerance: Decimal
     is_percent: bool
+    is_compared: bool  # else it qualifies the figures, and a difference in it is a question
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,10 @@ class Tables:
     faults: Sequence[Fault]
     questions: Sequence[Question]
 
+    @property
+    def compared(self) -> list[str]:
+        return [column.name for column in self.columns if column.is_compared]
+
 
 def load_tables(
     db: Connection, files: Sequence[tuple[InputFile, Origin]], definition: KeyedDefinition
@@ -65,7 +73,10 @@ def load_tables(
     shared = [key for key in layouts[0].columns if all(key in layout.columns for layout in layouts)]
     unkeyed = [key for key in shared if key not in map(heading_key, definition.key)]
     compared = definition.compared or [Compared(layouts[0].columns[key][0]) for key in unkeyed]
-    columns = [_column(own, layouts) for own in compared]
+    named = {heading_key(own.column) for own in compared}
+    left_out = (layouts[0].columns[key][0] for key in unkeyed if key not in named)
+    qualifiers = map(Compared, filter(qualifies_figures, left_out))
+    columns = [_column(own, layouts, own in compared) for own in (*compared, *qualifiers)]
     tables, faults, questions = [], list[Fault](), []
     one_sided: dict[Side, list[str]] = {side: [] for side in Side}
     for number, layout in enumerate(layouts):
@@ -84,21 +95,23 @@ def load_tables(
             },
             **{alias: Wanted(at, "filled") for alias, (_, at) in doubted.items()},
         }
-        view, is_text = f"file_{number}", bool(layout.grid.separator)
-        loaded = load_table(db, view, layout.file, layout.grid, layout.header, wanted, is_top=is_text)
-        tables.append(Table(layout.file, layout.origin, loaded))
-        faults += _wrong_totals(db, tables[-1], columns)
+        table, wrong_totals = _load(db, f"file_{number}", layout, wanted, columns)
+        tables.append(table)
+        faults += wrong_totals
         filled = [
-            name for alias, (name, _) in doubted.items() if scalar(db, f"SELECT max({alias}) FROM {view}")
+            name
+            for alias, (name, _) in doubted.items()
+            if scalar(db, f"SELECT max({alias}) FROM {table.loaded.view}")
         ]
         origin, ignored = layout.origin, layout.profile.ignore_lines
         questions += [
             asking.under_side(origin, unused_columns_question(origin.source, filled, origin.answers)),
-            asking.lines_question(origin, _more_than_titles(db, loaded, layout.header), ignored),
-            asking.marks_question(origin, layout.unread_sheets),
+            asking.lines_question(origin, _more_than_titles(db, table.loaded, layouts, layout), ignored),
+            asking.marks_question(origin, [*workbook_marks(layout.file), *layout.unread_sheets]),
         ]
-        faults += _error_cells(db, tables[-1], columns)
-    questions += not_alike(layouts, [column.name for column in columns])
+        faults += _error_cells(db, table, columns)
+    marks = [_currencies(db, table, columns) for table in tables]
+    questions += not_alike(list(zip(layouts, marks, strict=True)), [own.column for own in compared])
     if len({table.origin.side for table in tables}) > 1:
         questions += (percent_question(layouts[0], name) for name in _half_in_percent(db, tables, columns))
     if not columns and any(one_sided.values()):
@@ -107,18 +120,60 @@ def load_tables(
     return Tables(definition.key, columns, tables, one_sided, faults, list(filter(None, questions)))
 
 
-def _more_than_titles(db: Connection, loaded: Loaded, header: GridRow) -> list[GridRow]:
+def _load(
+    db: Connection, view: str, layout: Layout, wanted: Mapping[str, Wanted], columns: Sequence[Column]
+) -> tuple[Table, list[Fault]]:
+    """With its wrong totals. A row such as `Total Fuels Ltd` that sums nothing is a row like any other."""
+
+    def loaded(name: str, no_totals: set[int]) -> Table:
+        grid = layout.grid
+        own = load_table(
+            db,
+            name,
+            layout.file,
+            grid,
+            layout.header,
+            wanted,
+            is_top=bool(grid.separator),
+            no_totals=no_totals,
+        )
+        return Table(layout.file, layout.origin, own)
+
+    table = loaded(view, set())
+    faults = list(_wrong_totals(db, table, columns))
+    named = {total.row for total in table.loaded.totals if may_be_a_name(total)}
+    if rows := named.intersection(fault.row for fault in faults):
+        table = loaded(f"{view}_again", rows)
+        faults = list(_wrong_totals(db, table, columns))
+    return table, faults
+
+
+def _more_than_titles(
+    db: Connection, loaded: Loaded, layouts: Sequence[Layout], own: Layout
+) -> list[GridRow]:
     """Among the rows, even a name may be a key that has lost its figures, or head a section."""
-    last = scalar(db, f'SELECT max("row") FROM {loaded.view}') or 0
+    header, last = own.header.number, scalar(db, f'SELECT max("row") FROM {loaded.view}') or 0
+    cut_short = pages_of_more(loaded.notes)
     return [
         note
         for note in loaded.notes
-        if header.number < note.number < last
-        or not is_title(note, is_below_header=note.number > header.number)
+        if header < note.number < last
+        or note in cut_short
+        or not (
+            is_title(note, is_below_header=note.number > header)
+            or (note.number < header and heads_both_sides(note, layouts))
+        )
     ]
 
 
-def _column(compared: Compared, layouts: Sequence[Layout]) -> Column:
+def _currencies(db: Connection, table: Table, columns: Sequence[Column]) -> Marks:
+    found = dict(
+        db.execute(f"SELECT name, list(DISTINCT currency) FROM {table.loaded.marks} GROUP BY 1").fetchall()
+    )
+    return {own.name: set(found.get(f"v{at}", ())) for at, own in enumerate(columns) if own.kind == "number"}
+
+
+def _column(compared: Compared, layouts: Sequence[Layout], is_compared: bool) -> Column:
     """Its kind goes by the first rows of every file. A cell that is not of that kind is compared as text."""
     samples = [cells for layout in layouts if (cells := layout.cells(compared.column))]
     are_numbers = [sum(map(_is_number, cells)) >= _MOSTLY * len(cells) for cells in samples]
@@ -133,7 +188,7 @@ def _column(compared: Compared, layouts: Sequence[Layout]) -> Column:
         kind = "number"
     if compared.tolerance and (kind == "text" or (kind == "date" and compared.is_percent)):
         raise ReconError(f"{quoted(compared.column)} holds no figures, so it cannot have that tolerance.")
-    return Column(compared.column, kind, compared.tolerance, compared.is_percent)
+    return Column(compared.column, kind, compared.tolerance, compared.is_percent, is_compared)
 
 
 def _is_number(cell: Cell) -> bool:

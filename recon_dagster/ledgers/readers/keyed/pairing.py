@@ -7,9 +7,9 @@ from itertools import product
 from typing import NamedTuple
 
 from recon_dagster.casebook.questions import Question
-from recon_dagster.core.currencies import SIGNS, can_mean
 from recon_dagster.core.money import plain
 from recon_dagster.ledgers.models import Fault, FaultKind, Side
+from recon_dagster.ledgers.readers.keyed.doubts import may_be_one_currency, qualifier_questions
 from recon_dagster.ledgers.readers.keyed.loading import Column, Table, Tables
 from recon_dagster.warehouse.tables import DECIMAL, Connection, literal, scalar
 
@@ -49,10 +49,7 @@ class KeyedResult:
     differences: list[Difference]  # with those that are within their tolerance
     unmatched: dict[Side, list[Row]]
     faults: list[Fault]
-
-    @property
-    def questions(self) -> Sequence[Question]:
-        return self.tables.questions
+    questions: list[Question]
 
     @property
     def agrees(self) -> bool:
@@ -79,7 +76,13 @@ def compare_tables(db: Connection, tables: Tables) -> KeyedResult:
     faults = list(tables.faults)
     if not all(rows.values()):
         faults.append(Fault(FaultKind.NOTHING_COMPARED, "Nothing was compared: a side has no rows."))
-    return KeyedResult(tables, rows, paired, _differences(db, tables, keys), unmatched, faults)
+    found, questions = _differences(db, tables, keys), list(tables.questions)
+    for name in (column.name for column in tables.columns if not column.is_compared):
+        values = ((str(own.ours or ""), str(own.theirs or "")) for own in found if own.field == name)
+        questions += qualifier_questions(tables.tables[0].origin, name, values)
+    compared = set(tables.compared)
+    differences = [own for own in found if own.field in compared]
+    return KeyedResult(tables, rows, paired, differences, unmatched, faults, questions)
 
 
 def _define_side(db: Connection, side: Side, tables: Tables) -> int:
@@ -121,9 +124,7 @@ def _currency_clash(db: Connection, tables: Tables) -> str:
     clashing = [
         literal(f"{one} {other}")
         for one, other in product(marks, marks)
-        if not (
-            can_mean(one, SIGNS.get(other, other)) or can_mean(other, SIGNS.get(one, one)) or one == other
-        )
+        if not may_be_one_currency(one, other)
     ]
     return f"[{', '.join(clashing)}]::VARCHAR[]"
 
