@@ -1,8 +1,8 @@
-"""What an .xlsx workbook shows besides its cells' values: notes, page headers and the look of a row."""
+"""What an .xlsx workbook shows besides its cells' values: notes, text boxes, page headers and rows' looks."""
 
 import re
 import zipfile
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from recon_dagster.formats.mail.colours import is_red
 Element = Any
 
 _NOTES_PART = re.compile(r"xl/(?:comments/)?comments?\d*\.xml")
+_DRAWING_PART = re.compile(r"xl/drawings/[^/]+\.xml")
 _PAGE_CODE = re.compile(r'&(?:"[^"]*"|K[\dA-F+-]{6}|\d+|[A-Z])|[Pp]age (?=&P)|(?<=&P) (?:of|sur)')
 _LITERAL = re.compile(r'"([^"]*)"|\[\$([^\]-]*)|((?:\\.)+)|([$€£¥])')
 _INDEXED_REDS = ("2", "10")
@@ -25,7 +26,7 @@ class _Look:
 
 @dataclass(frozen=True)
 class Appearance:
-    notes: Sequence[str] = ()  # of cells, then the page's headers and footers
+    notes: Sequence[str] = ()  # of cells, then the lines of text boxes, then the page's headers and footers
     marks: Sequence[tuple[int, str]] = ()  # a row, and "hidden", "struck out" or "in red"
     units: Sequence[str] = ()  # the words and signs that number formats add
 
@@ -39,6 +40,8 @@ def read_appearance(
     with zipfile.ZipFile(file.path) as package:
         parts = (_part(package, name) for name in filter(_NOTES_PART.fullmatch, package.namelist()))
         notes = ["".join(note.itertext()) for part in parts for note in part.iterfind(".//{*}comment")]
+        drawings = (_part(package, name) for name in filter(_DRAWING_PART.fullmatch, package.namelist()))
+        notes += [line for drawing in drawings for line in _drawn_lines(drawing) if line]
         sheet, looks = _sheet(package, sheet_name), _looks(_part(package, "xl/styles.xml"))
     notes += [
         _PAGE_CODE.sub(" ", margin.text or "").strip() for margin in sheet.iterfind("{*}headerFooter/*")
@@ -54,6 +57,14 @@ def read_appearance(
             marks |= {(at, look.mark) for _, look in own if look.mark}
             marks |= {(at, "hidden")} if row.get("hidden") in ("1", "true") else set()
     return Appearance(notes, sorted(marks), sorted(filter(None, units)))
+
+
+def _drawn_lines(drawing: Element) -> Iterator[str]:
+    """Of text boxes and shapes. A fallback is what older programs show in place of a slicer or a chart."""
+    for paragraph in drawing.iterfind(".//{*}txBody/{*}p"):
+        if next(paragraph.iterancestors("{*}Fallback"), None) is None:
+            runs = paragraph.iter("{*}t", "{*}br")
+            yield "".join(" " if run.tag.endswith("}br") else run.text or "" for run in runs).strip()
 
 
 def _column(cell: Element, place: int) -> int:
