@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from recon_dagster.core.canonical import digest
-from recon_dagster.core.errors import quoted
 from recon_dagster.workers.models import Claim, Statement
 from recon_dagster.workers.models.boond import Consultant
 from recon_dagster.workers.models.names import person_key, ranked, words
@@ -56,19 +55,6 @@ def pair_workers(
     return pairings + [Pairing(f"resource:{c.resource_id}", (), c) for c in unclaimed]
 
 
-def name_remarks(pairings: Sequence[Pairing]) -> Iterator[str]:
-    """Where an id paired them, the client's name may have more words: a middle name, or else a remark."""
-    for pairing in pairings:
-        if not (consultant := pairing.consultant) or pairing.is_linked:
-            continue
-        own = words(consultant.name)
-        for claim in pairing.claims:
-            stated = _bare_key(claim.name).split()
-            more = [part for part in stated if len(part) > 1 and not any(w.startswith(part) for w in own)]
-            if more and set(stated) & set(own) and " " in claim.name:
-                yield f"The statement calls {consultant.name} {quoted(claim.name, 200)}."
-
-
 def _keyed(statement: Statement) -> Iterator[tuple[str, Claim]]:
     """Rows that share a name may come in any order next time, so an answer holds for their figures only."""
     keys = [
@@ -106,7 +92,7 @@ class _Index:
 
     def fits(self, claim: Claim) -> set[str]:
         """Everyone whom the claim could mean. An id that contradicts the name means both."""
-        named = self._names.get(person_key(claim.name)) or self._names.get(_bare_key(claim.name), set())
+        named = self._names.get(person_key(claim.name)) or self._names.get(bare_key(claim.name), set())
         identified = {claim.resource_id} - {""}
         for label in (claim.email, claim.worker_id, claim.name):
             found = self._labelled(label)
@@ -119,7 +105,7 @@ class _Index:
         return self._labels.get(label.lower(), set()) | ({label} & self._words.keys())
 
 
-def _bare_key(name: str) -> str:
+def bare_key(name: str) -> str:
     return " ".join(word for word in person_key(name).split() if word not in _BESIDE_A_NAME)
 
 

@@ -23,7 +23,8 @@ from recon_dagster.workers.models import (
 )
 from recon_dagster.workers.models.boond import Snapshot
 from recon_dagster.workers.models.names import person_key
-from recon_dagster.workers.rules.pairing import name_remarks, pair_workers
+from recon_dagster.workers.rules.identities import identity_remarks
+from recon_dagster.workers.rules.pairing import pair_workers
 from recon_dagster.workers.rules.patterns import find_patterns
 from recon_dagster.workers.rules.questions import statement_questions, with_answers
 from recon_dagster.workers.rules.workers import judge_worker, score
@@ -66,7 +67,7 @@ def judge_workers(
     if reason_to_halt(snapshot, workers):
         workers = [replace(worker, notify=[]) for worker in workers]
     dropped = _dropped(replace(statement, claims=earlier_claims), snapshot, remembered, workers)
-    return MasterList(workers, list(name_remarks(pairings)), dropped)
+    return MasterList(workers, list(identity_remarks(pairings)), dropped)
 
 
 def judge_project(
