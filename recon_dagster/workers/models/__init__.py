@@ -21,7 +21,7 @@ _IGNORED = {IGNORE: "The row does not count."}
 MEANINGS = {
     "status": {
         UNAPPROVED: "The client has yet to approve the row, so its worker gets a case.",
-        "approved": "The client has approved the row.",
+        "approved": "The client has approved the row, and it is to be invoiced.",
         **_IGNORED,
     },
     "earning_code": {"worked": "The row is time worked, at its rate.", **_IGNORED},

@@ -21,7 +21,7 @@ from recon_dagster.formats.tables.grids import GridRow, cell_text, read_grids, t
 from recon_dagster.formats.tables.styles import Unreadable, read_values
 from recon_dagster.workers.models import SUBJECT, Claim, Statement
 from recon_dagster.workers.models.names import project_key, spelling
-from recon_dagster.workers.readers.figures import Figure, check_totals, currency_of_amount, includes_tax
+from recon_dagster.workers.readers.figures import Figure, check_totals, currency_of_amount, is_plain_amount
 from recon_dagster.workers.readers.labels import is_unmarked
 from recon_dagster.workers.readers.lines import (
     DAY_UNIT,
@@ -39,6 +39,7 @@ from recon_dagster.workers.readers.profiles import Given, no_month
 from recon_dagster.workers.readers.prose import Text, file_name_doubts, with_unread
 from recon_dagster.workers.readers.sheets.layout import is_statement, with_profile_of
 from recon_dagster.workers.readers.sheets.table import read_sheet_statements
+from recon_dagster.workers.readers.stated_period import with_stated_period
 from recon_dagster.workers.readers.tax import without_tax
 from recon_dagster.workers.settings import WorkersSettings
 
@@ -76,7 +77,7 @@ def read_email_statements(
     unseen += [doubt for a in tables if a not in others for doubt in file_name_doubts(a.name, statements[0])]
     return [
         replace(s, doubts=[*s.doubts, *unseen], source=s.source or _source(s, mail))
-        for s in with_unread(statements, texts, given)
+        for s in with_stated_period(with_unread(statements, texts, given), texts)
     ]
 
 
@@ -139,7 +140,7 @@ def _left_over(line: Line, claim: Claim | None) -> str | None:
     rate = _bare_amount(line.rate.strip("x×*@=|;\t ").removesuffix("/j"))
     costs = [number * (claim.days or 0) for mark in (".", ",") if (number := parse_number(rate, mark))]
     name = line.name.rstrip("*") if f"**{line.name}" in line.text else line.name  # two stars make it bold
-    is_sound = is_unmarked(name) and not includes_tax(line.cost) and (not line.rate or claim.cost in costs)
+    is_sound = is_unmarked(name) and is_plain_amount(line.cost) and (not line.rate or claim.cost in costs)
     return None if is_sound else line.text
 
 

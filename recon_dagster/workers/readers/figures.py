@@ -1,6 +1,7 @@
 """What every kind of statement needs: the currency of an amount, and checking a stated total."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -36,7 +37,17 @@ def currency_of_amount(text: str) -> str:
     unit = re.sub(
         r"\b(?:HT|TTC|TVA|VAT|NET|EXCL|INCL|X)\b|(?<=\d)E(?=[-+]?\d)|[\d\s.,;'’()+−-]", "", text.upper()
     )
+    unit = "".join(sign for sign in unit if not _is_mark(sign))
     return currency_in(text) or (unit if len(unit) <= 3 and re.search(r"\d", text) else "")
+
+
+def is_plain_amount(text: str) -> bool:
+    """Whether it is before tax, and no star or other mark stands beside it. Two stars make it bold."""
+    return not (includes_tax(text) or any(map(_is_mark, re.sub(r"\*\*(.+)\*\*", r"\1", text))))
+
+
+def _is_mark(sign: str) -> bool:
+    return not (re.match(r"[\w\s.,;'’()+−/-]", sign) or unicodedata.category(sign) == "Sc")
 
 
 def includes_tax(total: str) -> bool:

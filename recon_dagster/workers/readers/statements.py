@@ -1,9 +1,11 @@
 """Reads a client's statement, whatever its form, into one `Statement` for each project and month."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from recon_dagster.core.errors import quoted
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.mail.reading import SUFFIXES, Mail, read_mail
 from recon_dagster.formats.months import periods_in
@@ -27,7 +29,18 @@ def read_statements(file: InputFile, given: Given, settings: WorkersSettings) ->
         statements = read_email_statements(file, mail, given, settings)
     else:
         statements = read_sheet_statements(file, read_grids(file), given, settings)
-    return [replace(s, doubts=[*s.doubts, *file_name_doubts(file.name, s)]) for s in statements]
+    astray = _other_project(given, statements)
+    return [replace(s, doubts=[*s.doubts, *file_name_doubts(file.name, s), *astray]) for s in statements]
+
+
+def _other_project(given: Given, statements: Sequence[Statement]) -> list[str]:
+    """A folder may be named for a profile, or with a shorter or a longer form of a project's name."""
+    own = set(words(given.project))
+    names = (set(words(statement.project)) for statement in statements)
+    is_profile = given.project.casefold() == (given.profile_name or "").casefold()
+    if is_profile or any(own <= name or name <= own for name in names):
+        return []
+    return [f"It was given as {quoted(given.project, 200)}, which is not a project that it names."]
 
 
 def given_by_folder(folder: str) -> Given:

@@ -18,7 +18,7 @@ from recon_dagster.formats.tables.reading import Header, Record
 from recon_dagster.formats.tables.styles import Unreadable
 from recon_dagster.workers.models import AMOUNTS, IGNORE, MEANINGS, TEXTS, Unknown
 from recon_dagster.workers.models.names import person_key, spelling, words
-from recon_dagster.workers.readers.figures import includes_tax
+from recon_dagster.workers.readers.figures import is_plain_amount
 from recon_dagster.workers.readers.labels import FORM_OF_HEADING, fits, is_currency, is_reference, is_unmarked
 from recon_dagster.workers.readers.profiles import KNOWN, Given
 from recon_dagster.workers.readers.prose import Text, whole
@@ -60,11 +60,15 @@ class Meanings:
     def unknown(
         self, records: Sequence[Record], cash_of: Callable[[Sequence[Record]], Decimal]
     ) -> Iterator[Unknown]:
+        # A client who records its own billing marks every row so. A few such rows may be invoiced already.
+        is_all_billed = all(
+            is_listed(record.text("status") or "", KNOWN["billed_statuses"]) for record in records
+        )
         unlisted = [
             (field, record.text(field) or "", record)
             for record in records
             for field, meaning in self.of(record).items()
-            if meaning is None
+            if meaning is None and not (field == "status" and is_all_billed)
         ]
         for same in grouped(unlisted, lambda found: (found[0], value_key(found[1]))).values():
             (field, value, _), rows = same[0], [record for _, _, record in same]
@@ -151,7 +155,7 @@ def _has_its_form(field: str, cell: str, record: Record) -> bool:
         return is_reference(record.text(field) or cell, name_in(record))
     if field == "currency":
         return is_currency(record.text(field) or cell)
-    return is_unmarked(cell) if field in _NAMING else not (field in COST_COLUMNS and includes_tax(cell))
+    return is_unmarked(cell) if field in _NAMING else field not in COST_COLUMNS or is_plain_amount(cell)
 
 
 def _unknown(kind: str, name: str, rows: Sequence[Record], cash: Decimal, example: str = "") -> Unknown:

@@ -18,6 +18,7 @@ def _priced(headings: str) -> str:
 _COLUMNS: dict[str, tuple[Kind, str]] = {
     "project": ("text", "project name|projet|nom du projet|nom projet|mission|affaire|project id"),
     "period": ("text", "month|mois|période|billing period|billing month|term"),
+    "year": ("text", "année"),
     "last_name": ("text", "surname|family name|worker last name|nom de famille|nom"),
     "first_name": ("text", "given name|worker first name|prénom"),
     "worker": (

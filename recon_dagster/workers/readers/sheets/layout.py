@@ -51,6 +51,9 @@ class Layout:
     def has(self, field: str) -> bool:
         return field in self.sheet.records[0].values
 
+    def project_key(self, record: Record) -> str:
+        return spelling(self.projects[record.row])
+
     @property
     def name(self) -> str:
         """The same for the same headings, in any order or spelling."""

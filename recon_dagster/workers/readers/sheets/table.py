@@ -10,19 +10,26 @@ from recon_dagster.core.errors import quoted
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import ZERO, plain
 from recon_dagster.core.text import counted
-from recon_dagster.formats.dates import month_number
 from recon_dagster.formats.files import InputFile
-from recon_dagster.formats.months import bounds, period_in_cell, period_of
+from recon_dagster.formats.months import bounds, period_of
 from recon_dagster.formats.tables.grids import Grid
 from recon_dagster.formats.tables.reading import Record
 from recon_dagster.workers.models import IGNORE, UNAPPROVED, Claim, Statement, Week
-from recon_dagster.workers.models.names import spelling
 from recon_dagster.workers.readers.profiles import Given, no_month
 from recon_dagster.workers.readers.prose import with_unread
 from recon_dagster.workers.readers.sheets.cells import Meanings, other_cells
+from recon_dagster.workers.readers.sheets.dating import dating_faults, named_period
 from recon_dagster.workers.readers.sheets.layout import Layout, read_layout, with_profile_of
-from recon_dagster.workers.readers.sheets.rows import FIGURES, claim_of, figure, identity, is_day_off, joined
+from recon_dagster.workers.readers.sheets.left_out import (
+    Doubt,
+    counting_rows,
+    ignored_doubts,
+    other_month_doubts,
+    quoted_rows,
+)
+from recon_dagster.workers.readers.sheets.rows import claim_of, figure, identity, is_day_off, joined
 from recon_dagster.workers.readers.sheets.spans import Spans, spans_of
+from recon_dagster.workers.readers.stated_period import part_of_month, with_stated_period
 from recon_dagster.workers.settings import WorkersSettings
 
 _PARTS = ("timesheet", "first_day", "last_day")  # these columns show that a worker has several rows
@@ -38,18 +45,24 @@ def read_sheet_statements(
     meanings = Meanings(given, source, settings, sheet.records)
     is_daily = _is_daily(layout)
     table = _Table(layout, given, settings, source, meanings, is_daily, {} if is_daily else spans_of(sheet))
-    counting, remarks = _counting(sheet.records, meanings)
+    counting, remarks = counting_rows(sheet.records, meanings)
     by_period = table.by_period(counting)
     if outside := len(counting) - sum(map(len, by_period.values())):
         remarks.append(f"Left out {counted(outside, 'row')} outside {given.period}.")
     statements = []
     for period, records in by_period.items():
-        for project, own in grouped(records, lambda record: spelling(layout.projects[record.row])).items():
+        by_project = grouped(records, layout.project_key)
+        doubts = table.left_out(counting, records, period)
+        for project, own in by_project.items():
             if not project:
                 cure = "Add a project column, give --project, or drop it in inbox/workers/<month>/<project>/."
                 raise own[0].error("nothing says which project this is", cure)
-            statements.append(table.statement(period, own, remarks, quoting=quoting))
-    return with_unread(statements, layout.texts, given)
+            statement = table.statement(period, own, remarks, quoting=quoting)
+            # A project that is left out whole has no statement to hold, so it holds the others.
+            others = by_project.keys() - {project}
+            lines = quoted_rows([doubt for doubt in doubts if layout.project_key(doubt[0]) not in others])
+            statements.append(replace(statement, doubts=[*statement.doubts, *lines]))
+    return with_stated_period(with_unread(statements, layout.texts, given), layout.texts)
 
 
 @dataclass(frozen=True)
@@ -107,6 +120,8 @@ class _Table:
                 {r.text("status") or "" for r in rows if UNAPPROVED in self.meanings.of(r).values()}
             )
             own = replace(claim(rows), weeks=weeks, unapproved=unapproved)
+            if not weeks and (part := part_of_month((r.text("period") or "" for r in rows), period)):
+                own = replace(own, weeks=[Week(*part, own.days or ZERO)])
             claims.append(_quoting(own, rows) if quoting else own)
         worked = [record for record in records if record.row not in days_off]
         values = self.meanings.unknown(worked, lambda rows: abs(claim(rows).cost or ZERO))
@@ -117,22 +132,39 @@ class _Table:
         dates = {day for record in records if isinstance(day := record.values.get("date"), date)}
         early = [] if self.spans else sorted(day for day in dates if period_of(day) < period)
         faults += [f"A row is dated {day}." for day in early[:1]]
-        faults += self._credits_left_out(project, period)
         unknowns = [*values, *columns]
         statement = Statement(project, period, claims, notes, False, faults, self.source, unknowns)
         return with_unread([statement], texts, self.given)[0]
 
-    def _credits_left_out(self, project: str, period: str) -> list[str]:
-        """Another month's rows are left to it, but a credit for that month may be meant for this invoice."""
-        return [
-            f"Left out, as it is for another month: {joined(record.cells, ' | ')}"
-            for record in self.layout.sheet.records
-            if any((figure(record, name) or 0) < 0 for name in FIGURES)
-            and self.layout.projects[record.row] == project
-            and IGNORE not in self.meanings.of(record).values()
-            and self.given.period
-            and self._period(record) != period
+    def left_out(self, counting: Sequence[Record], kept: Sequence[Record], period: str) -> list[Doubt]:
+        """The rows that do not count for this month, and may have been meant to."""
+        sheet, order = self.layout.sheet, self.layout.file.settings.date_order
+        ignored = [record for record in sheet.records if self.meanings.of(record).get("status") == IGNORE]
+        dates = self._dates(sheet.records)
+        # An ignored row need not be readable, so its month is taken only from what it shows.
+        ignored = [
+            record
+            for record in ignored
+            if (
+                period in map(period_of, dates[record.row])
+                if record.row in dates
+                else named_period(record, period, order) in ("", period)
+            )
         ]
+        doubts = list(ignored_doubts(ignored, kept))
+        for record in counting:
+            own = set(map(period_of, dates.get(record.row, ()))) or {self._period(record)}
+            doubts += ((record, fault) for fault in dating_faults(record, own, period, order))
+        if self.given.period:
+            by_period = grouped(counting, self._period)
+            doubts += other_month_doubts(self.layout, by_period, period, self._dates(counting))
+        return doubts
+
+    def _dates(self, records: Sequence[Record]) -> Spans:
+        """The days that each row holds, where rows say so."""
+        if not self.is_daily:
+            return {record.row: self.spans[record.row] for record in records if self.spans}
+        return {r.row: (day, day) for r in records if isinstance(day := r.values.get("date"), date)}
 
     def _period(self, record: Record) -> str:
         if self.is_daily:
@@ -172,23 +204,6 @@ def _quoting(claim: Claim, records: Sequence[Record]) -> Claim:
     return replace(claim, source_rows=claim.source_rows[:1], source_text=text)
 
 
-def _counting(records: Sequence[Record], meanings: Meanings) -> tuple[list[Record], list[str]]:
-    """Without ignored rows, and then without the revisions of a timesheet that a later one replaces."""
-
-    def timesheet(record: Record) -> object:
-        days = (record.values.get(name) for name in ("date", "first_day", "last_day"))
-        return record.text("timesheet") or (identity(record), record.text("project"), *days)
-
-    live = current = [record for record in records if IGNORE not in meanings.of(record).values()]
-    if any(record.number("revision") for record in live):
-        latest: dict[object, Decimal] = defaultdict(Decimal)
-        for record in live:
-            latest[timesheet(record)] = max(latest[timesheet(record)], record.number("revision") or ZERO)
-        current = [r for r in live if (r.number("revision") or ZERO) >= latest[timesheet(r)]]
-    left_out = {"with an ignored status": len(records) - len(live), "since revised": len(live) - len(current)}
-    return current, [f"Left out {counted(n, 'row')} {why}." for why, n in left_out.items() if n]
-
-
 def _require_one_month(period: str, records: Sequence[Record]) -> None:
     """For rows of several days that do not say which."""
     dated: dict[object, str] = {}
@@ -218,8 +233,8 @@ def _day_period(record: Record) -> str:
 
 def _stated_period(file: InputFile, record: Record, given: str) -> str:
     text = record.text("period")
-    if not text or (given and month_number(text) == int(given[5:])):
+    if not text:
         return given
-    if not (period := period_in_cell(text, file.settings.date_order)):
+    if not (period := named_period(record, given, file.settings.date_order)):
         raise record.error(f"{quoted(text)} is not one month", "Write it as YYYY-MM.")
     return period
