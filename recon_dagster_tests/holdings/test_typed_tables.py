@@ -202,6 +202,27 @@ def test_a_workbook(checked):
     assert (result.total, result.column("as_of")) == ("10.10", ["2025-03-04"])
 
 
+@pytest.mark.parametrize(
+    ("mark", "asked"),
+    [
+        (lambda book, sheet: sheet.write(1, 0, "X", book.add_format({"font_strikeout": True})), "struck out"),
+        (lambda book, sheet: sheet.set_row(1, options={"hidden": True}), "hidden"),
+        (lambda book, sheet: sheet.write_comment(1, 0, "Sold, not yet removed"), "Sold, not yet removed"),
+        (lambda book, sheet: sheet.write(1, 1, 10, book.add_format({"font_color": "red"})), ""),
+        (lambda book, sheet: sheet.set_footer("&LConfidential&RPage &P of &N"), ""),
+    ],
+)
+def test_what_a_workbook_shows_besides_its_values(checked, mark, asked):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["Symbol", "Value"], ["X", 10], ["Y", 20]]):
+            sheet.write_row(number, 0, row)
+        mark(book, sheet)
+    questions = checked(content.getvalue()).questions
+    assert [question.parts[0].endswith(asked) for question in questions] == [True] * bool(asked)
+
+
 @pytest.mark.parametrize("row", ["Example Partners,", "Example Partners,N/A", "XYZ,"])
 def test_a_holding_without_a_value_is_kept_and_flagged(checked, row):
     result = checked(f"name,value\nX,5\n{row}\nY,7\n")

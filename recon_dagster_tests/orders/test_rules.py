@@ -1,4 +1,5 @@
 import pytest
+import xlsxwriter
 
 from recon_dagster.core.errors import InputError
 from recon_dagster.formats.settings import ReadingSettings
@@ -185,6 +186,16 @@ def test_an_unsound_address_is_refused(tmp_path, rows):
 def test_prices_that_would_be_skipped_or_taken_in_the_wrong_currency_are_refused(tmp_path, items, problem):
     (tmp_path / "items.csv").write_text(items, "utf-8")
     with pytest.raises(InputError, match=problem):
+        master_in(tmp_path)
+
+
+def test_a_struck_out_item_refuses_the_master(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "items.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["sku", "price"])
+        sheet.write_row(1, 0, ["A", 4.25], book.add_format({"font_color": "red"}))
+        sheet.write_row(2, 0, ["B", 5], book.add_format({"font_strikeout": True}))
+    with pytest.raises(InputError, match="row 3: it is struck out"):
         master_in(tmp_path)
 
 

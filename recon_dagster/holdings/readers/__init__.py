@@ -19,6 +19,7 @@ from recon_dagster.holdings.readers import companions, ibkr_activity, ibkr_flex,
 from recon_dagster.holdings.readers.profiled import profiled
 from recon_dagster.holdings.readers.roles import named_role, possible_roles
 from recon_dagster.holdings.readers.sheets import positions, sections
+from recon_dagster.holdings.readers.sheets.unread import workbook_looks
 from recon_dagster.holdings.settings import HoldingsSettings
 
 LARGEST_VALUE = 10**18
@@ -66,11 +67,14 @@ def read_file(
         if others:
             unread = [Unread(UnreadKind.ROLE, possible) for possible in (role, *others)]
             return Reading(source, None, Contents(unread=unread), name)
-    if role in companions.FIELDS:
-        return Reading(source, role, companions.read(file, grids, role, settings.aggregation), name)
     if role is Role.CASH:
         split = [(grid, sections.split(grid)) for grid in _with_cash_column(file, grids)]
-    return Reading(source, role, _checked(file, positions.read(file, split)), name)
+    if role in companions.FIELDS:
+        contents = companions.read(file, grids, role, settings.aggregation)
+    else:
+        contents = _checked(file, positions.read(file, split))
+    looks = dict.fromkeys(workbook_looks(file, grids))
+    return Reading(source, role, replace(contents, unread=[*contents.unread, *looks]), name)
 
 
 def structured_format(file: InputFile) -> tuple[str, Callable[[InputFile], Contents]] | None:

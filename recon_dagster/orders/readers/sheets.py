@@ -8,6 +8,7 @@ from pathlib import Path
 from recon_dagster.core.errors import InputError, quoted
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.settings import ReadingSettings
+from recon_dagster.formats.tables.appearance import read_appearance
 from recon_dagster.formats.tables.columns import read_with_profile
 from recon_dagster.formats.tables.profiles import is_listed, read_profiles
 from recon_dagster.formats.tables.reading import Field, Sheet, header_key
@@ -108,6 +109,7 @@ class MasterTables:
                 self.unused_columns[name] = [c for c in unused if not is_listed(c, HARMLESS_COLUMNS)]
                 self._require_clear_headings(file, name)
                 _require_no_formula_error(sheet)
+                _require_nothing_struck_out(file, sheet)
 
     def absent(self, name: str) -> list[str]:
         """The columns that a rule needs and the file lacks."""
@@ -137,6 +139,14 @@ def _file(folder: Path, name: str, settings: ReadingSettings) -> InputFile | Non
     if len(paths) > 1:
         raise InputError(paths[0].name, f"{paths[1].name} is in the folder too", cure="Keep one.")
     return InputFile.at(paths[0], settings) if paths else None
+
+
+def _require_nothing_struck_out(file: InputFile, sheet: Sheet) -> None:
+    rows = {record.row for record in sheet.records}
+    for row, mark in read_appearance(file, sheet.name, rows, set(sheet.header.positions.values())).marks:
+        if mark == "struck out":
+            cure = "Delete what no longer holds, or remove the line through it."
+            raise file.error("it is struck out, and yet would count", place=f"row {row}", cure=cure)
 
 
 def _require_no_formula_error(sheet: Sheet) -> None:

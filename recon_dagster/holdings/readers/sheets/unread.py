@@ -9,8 +9,9 @@ from recon_dagster.core.currencies import is_currency
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import one_line
 from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.appearance import read_appearance
 from recon_dagster.formats.tables.columns import column_name
-from recon_dagster.formats.tables.grids import GridRow, cell_text, is_blank
+from recon_dagster.formats.tables.grids import Grid, GridRow, cell_text, is_blank
 from recon_dagster.formats.tables.profiles import is_listed
 from recon_dagster.formats.tables.reading import Header, Record, cell_at, header_key
 from recon_dagster.formats.tables.styles import read_values
@@ -125,6 +126,16 @@ def lines(rows: Sequence[GridRow], holdings: Sequence[Line] = ()) -> Iterator[Un
         text = " ".join(map(cell_text, filled(row)))
         if not is_harmless(text.replace(f"{len(holdings)} rows", "rows"), labels):
             yield Unread(UnreadKind.TEXT, one_line(text, _LONGEST_SHOWN), row.number, states_an_amount(text))
+
+
+def workbook_looks(file: InputFile, grids: Sequence[Grid]) -> Iterator[Unread]:
+    """What a workbook shows besides its values. Red is no sign of anything, since losses are shown so."""
+    for grid in (grid for grid in grids if grid.sheet):
+        shown = read_appearance(file, grid.sheet, {row.number for row in grid.rows})
+        yield from lines([GridRow(0, [note]) for note in shown.notes if note])
+        for row, mark in shown.marks:
+            if mark != "in red":
+                yield Unread(UnreadKind.TEXT, f"row {row} is {mark}", row, bears_on_value=True)
 
 
 @lru_cache(maxsize=4096)
