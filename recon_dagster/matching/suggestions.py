@@ -63,9 +63,10 @@ def _possible(board: Board) -> Iterator[tuple[tuple[int, ...], Rank, str | Evide
     # Last, so that a rule's own reason replaces a search's.
     for nodes, (grade, doubt) in board.doubts.items():
         if not any(board.taken[node] for node in nodes):
-            reason = f"{len(nodes) - 1} items add up to this one" if len(nodes) > 2 else "Same amount"
-            reason += f", but {doubt}."
-            yield tuple(sorted(nodes)), (-grade - 4, abs(board.describe(nodes)[2]), 0), reason
+            gap = abs(board.describe(nodes)[2])
+            alike = "Nearly the same amount" if gap else "Same amount"
+            reason = f"{len(nodes) - 1} items add up to this one" if len(nodes) > 2 else alike
+            yield tuple(sorted(nodes)), (-grade - 4, gap, 0), f"{reason}, but {doubt}."
 
 
 def _reason(evidence: Evidence, gap: Decimal, days: int) -> str:

@@ -112,7 +112,7 @@ MASTER_LISTS = Table(
         _PERIOD,
         _STATEMENT_ID,
         Column("pairings", JSON, "By worker key: the worker's claims, and whom an unpaired one may mean."),
-        Column("name_remarks", TEXTS, "Words beside a worker's name that BoondManager does not have."),
+        Column("name_remarks", TEXTS, "Stated names, ids and addresses that may mean somebody else."),
         _DROPPED,
     ),
 )

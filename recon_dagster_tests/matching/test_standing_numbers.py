@@ -31,6 +31,13 @@ def test_a_line_a_whole_turn_late_is_the_next_turns_unless_it_names_its_own():
     assert matched([march], [item("x", day=60, text="LARCH POL-773321 MARCH")]) == {"a=x"}
 
 
+def test_another_turn_within_a_tolerance_is_not_called_the_same_amount():
+    rules = [Rule(name="less a fee", reference=True, tolerance=1, days=(0, 60))]
+    march = item("a", amount="100", ref="POL-773321", name="Larch", text="Premium March")
+    outcome = match([march], [item("x", amount="99.50", day=60, text="LARCH POL-773321")], rules)
+    assert [own.reason for own in outcome.suggestions] == [f"Nearly the same amount, but {OTHER_TURN}."]
+
+
 def test_a_turn_may_be_late():
     assert matched(premiums(0, 31), collections(0, 45)) == {"a=x", "b=y"}
     assert matched(premiums(0, 31, 61), collections(17, 48, 78)) == {"a=x", "b=y", "c=z"}
