@@ -4,7 +4,7 @@ Every command imports this module, so the readers, whose patterns are slow to co
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
 
 from recon_dagster.casebook.decisions import Standing, standing_decisions
@@ -15,12 +15,23 @@ from recon_dagster.engine.contract import Outcome, Run, Workspace
 from recon_dagster.engine.intake.deliveries import loaded_deliveries
 from recon_dagster.llm.tasks import MODEL
 from recon_dagster.trades.findings import break_finding, doubt_finding
-from recon_dagster.trades.models import NAME, Doubt, DoubtKind, Email, Extraction, Key, Trade, Value
+from recon_dagster.trades.models import (
+    NAME,
+    Doubt,
+    DoubtKind,
+    Email,
+    Extraction,
+    Key,
+    Stated,
+    Term,
+    Trade,
+    Value,
+)
 from recon_dagster.trades.readers.entities import load_directory
 from recon_dagster.trades.rules.breaks import other_names
 from recon_dagster.trades.rules.review import look_up, review
 from recon_dagster.trades.settings import BOOKED_FILE, COUNTERPARTIES_FILE, TradesSettings
-from recon_dagster.trades.tables import BREAKS, DOUBTS, EMAILS, ITEMS, SPANS, WARNINGS
+from recon_dagster.trades.tables import BREAKS, DOUBTS, EMAILS, ITEMS, SPANS, TERMS, WARNINGS
 from recon_dagster.trades.views.report import as_markdown
 from recon_dagster.warehouse.tables import Connection, Row, Table
 from recon_dagster.workspace.pending import Fetch
@@ -41,6 +52,7 @@ def extract_items(run: Run) -> dict[str, Outcome]:
         rows: dict[Table, Sequence[object]] = {
             ITEMS: [{k.value: t[k] for k in Key} | {"legal_entity": t.legal_entity} for t in trades],
             SPANS: [row for trade in trades for row in _spans(trade, email.text)],
+            TERMS: [{"trade_id": t.trade_id, **asdict(stated)} for t in trades for stated in t.terms],
             DOUBTS: email.extraction.doubts,
             WARNINGS: [{"warning": warning} for warning in email.extraction.warnings],
         }
@@ -57,7 +69,11 @@ def compare_with_bookings(run: Run) -> dict[str, Outcome]:
         items, doubts, warnings = (
             grouped(table.rows(db), lambda row: row["partition_key"]) for table in (ITEMS, DOUBTS, WARNINGS)
         )
-    trades = {key: [_trade(row) for row in items.get(key, ())] for key in labels}
+        terms = grouped(TERMS.rows(db), lambda row: (row["partition_key"], row["trade_id"]))
+    trades = {
+        key: [_trade(row, terms.get((key, row["trade_id"]), ())) for row in items.get(key, ())]
+        for key in labels
+    }
     file = workspace.reference_file(BOOKED_FILE)
     booked = load_bookings(workspace, file) if file else None
     names = [name for own in trades.values() for name in other_names(own, booked)]
@@ -126,8 +142,9 @@ def _emails(db: Connection, keys: Sequence[str]) -> list[Row]:
     return EMAILS.rows(db, partition_key=list(keys), delivery_id=loaded)
 
 
-def _trade(item: Row) -> Trade:
-    return Trade(item["trade_id"], {key: Value(item[key]) for key in Key}, item["legal_entity"])
+def _trade(item: Row, terms: Sequence[Row]) -> Trade:
+    stated = tuple(Stated(Term(r["term"]), r["value"], r["currency"], r["rounding"]) for r in terms)
+    return Trade(item["trade_id"], {key: Value(item[key]) for key in Key}, item["legal_entity"], stated)
 
 
 def _spans(trade: Trade, text: str) -> Iterator[Row]:

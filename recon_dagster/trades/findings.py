@@ -12,6 +12,7 @@ from recon_dagster.core.text import listed
 from recon_dagster.formats.mail.parts import PICTURE
 from recon_dagster.trades.models import Break, BreakKind, Doubt, DoubtKind, Fix, Key, Plain, written
 from recon_dagster.trades.rules.breaks import KEYS
+from recon_dagster.trades.rules.terms import TERMS
 
 _ACTIONS = {
     DoubtKind.UNREADABLE_VALUE: (Fix.ENTER_VALUE, Fix.ENTER_TRADES, Fix.DROP_TRADE, ACCEPT),
@@ -60,8 +61,15 @@ def questions_in(doubts: Sequence[Doubt], key: str) -> list[Question]:
 
 def break_summary(found: Break) -> str:
     trade, booking = found.trade, found.booking
+    if found.is_cancelled:
+        return f"Trade {found.trade_id} is booked only as cancelled."
     if booking is None:
         return f"Trade {found.trade_id} is not among the booked trades."
+    if found.kind is BreakKind.BOOKED_TWICE:
+        return f"Trade {found.trade_id} has {found.booked_value} live bookings for one value date."
+    if term := TERMS.get(found.kind):
+        values = f"{found.email_value} in the e-mail and {found.booked_value} as booked"
+        return f"The {term.label} of {found.trade_id} is {values}."
     key = KEYS[found.kind]
     stated, booked = (
         written(in_currency(value, found.currency) if isinstance(value, Decimal) else value)
@@ -88,6 +96,8 @@ def break_finding(found: Break, label: str) -> Finding:
         for kind, key in KEYS.items()
         if found.booking
     ]
+    if term := TERMS.get(found.kind):
+        pairs.append([term.label, found.email_value or "", found.booked_value or "", found.kind.value])
     return Finding(
         identity=f"{found.kind}:{found.trade_id}",
         kind=found.kind,
@@ -101,7 +111,7 @@ def break_finding(found: Break, label: str) -> Finding:
         currency=found.currency,
         detail={
             "trade_ids": [found.trade_id],
-            "field": KEYS.get(found.kind),
+            "field": KEYS.get(found.kind) or term,
             "pairs": pairs,
             "stated": [written(found.trade[key]) for key in Key],
         },

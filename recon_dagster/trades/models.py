@@ -1,6 +1,6 @@
 """What is read from an e-mail, and what is left for a person."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -9,12 +9,13 @@ from pathlib import PurePath
 
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.canonical import slug
-from recon_dagster.core.money import readable
+from recon_dagster.core.money import ZERO, readable
 from recon_dagster.formats.trade_items import ExtractionResult
 
 NAME = "trades"
 Span = tuple[int, int]
 ANY_SENDER = "trades"  # the source of an answer that holds for the whole inbox
+LIVE, CANCELLED = "live", "cancelled"  # what a booking's status can mean
 Plain = date | Decimal | int | str
 
 
@@ -45,6 +46,22 @@ class Key(StrEnum):
         return (labels | {"breakclause": "break clause"}).get(self.value, self.value)
 
 
+class Term(StrEnum):
+    """What is no key of an item, but is compared where the e-mail and the booking both state it."""
+
+    NOTIONAL = "notional"
+    MATURITY = "maturity"
+    START_DATE = "start_date"
+    TRADE_DATE = "trade_date"
+    FIXED_RATE = "fixed_rate"
+    INDEX = "index"
+    LEG = "leg"
+
+    @property
+    def label(self) -> str:
+        return self.value.replace("_", " ")
+
+
 class Origin(StrEnum):
     RULES = "rules"
     DEFAULT = "default"
@@ -68,6 +85,14 @@ class BreakKind(StrEnum):
     PV = "pv_mismatch"
     VALUEDATE = "valuedate_mismatch"
     BREAKCLAUSE = "breakclause_mismatch"
+    BOOKED_TWICE = "booked_twice"
+    NOTIONAL = "notional_mismatch"
+    MATURITY = "maturity_mismatch"
+    START_DATE = "start_date_mismatch"
+    TRADE_DATE = "trade_date_mismatch"
+    FIXED_RATE = "fixed_rate_mismatch"
+    INDEX = "index_mismatch"
+    LEG = "leg_mismatch"
 
 
 @dataclass(frozen=True)
@@ -90,11 +115,22 @@ class Value:
     origin: Origin = Origin.RULES
 
 
+@dataclass(frozen=True, slots=True)
+class Stated:
+    """One reading of a term. A trade has several where its text may mean several things."""
+
+    term: Term
+    value: str  # a number, a name, or an ISO date that may stop after its year or month
+    currency: str | None = None
+    rounding: Decimal = ZERO  # how far the true figure may lie from this one
+
+
 @dataclass(frozen=True)
 class Trade:
     trade_id: int
     values: Mapping[Key, Value]
     legal_entity: str | None = None
+    terms: tuple[Stated, ...] = ()
 
     def __getitem__(self, key: Key) -> Plain | None:
         return self.values[key].value
@@ -144,12 +180,21 @@ class Booking:
     trade_id: int
     row: int
     values: Mapping[Key, Plain | None]
+    terms: tuple[Stated, ...] = ()
+    status: str | None = LIVE  # None while it is in question
+
+    def repeats(self, other: "Booking") -> bool:
+        """Whether two rows of a trade are both live for one value date."""
+        return (
+            self.status == other.status == LIVE and self.values[Key.VALUEDATE] == other.values[Key.VALUEDATE]
+        )
 
 
 @dataclass(frozen=True)
 class Booked:
     by_id: Mapping[int, Sequence[Booking]]
     questions: Mapping[int | None, Sequence[Question]]  # by the trade that they hold, or None for all
+    cancelled: Collection[int] = ()  # the trades that have a cancelled row
 
 
 @dataclass(frozen=True)
@@ -161,6 +206,7 @@ class Break:
     booked_value: str | None = None
     difference: Decimal | None = None
     currency: str | None = None
+    is_cancelled: bool = False
 
     @property
     def trade_id(self) -> int:

@@ -1,6 +1,6 @@
 """The trades' tables in the warehouse."""
 
-from recon_dagster.trades.models import BreakKind, DoubtKind, Key, Origin
+from recon_dagster.trades.models import BreakKind, DoubtKind, Key, Origin, Term
 from recon_dagster.warehouse.tables import (
     DATE,
     DECIMAL,
@@ -60,9 +60,22 @@ SPANS = Table(
     ),
 )
 
+TERMS = Table(
+    "trade_terms",
+    "The other terms that an e-mail states for a trade. One that may mean several things has a row for each.",
+    (
+        PARTITION_KEY,
+        _TRADE_ID,
+        Column("term", TEXT, "What is stated.", values=Term),
+        Column("value", TEXT, "A number, a rate in per cent, a name, or an ISO date, year or month."),
+        Column("currency", TEXT, "A notional's currency, if it is given.", nullable=True),
+        Column("rounding", DECIMAL, "How far the booked figure may lie from this one."),
+    ),
+)
+
 BREAKS = Table(
     "trade_breaks",
-    "Each id that is not booked, and each field that differs from the booked trade.",
+    "Each id that is not booked or is booked twice, and each field that differs from the booked trade.",
     (
         PARTITION_KEY,
         _TRADE_ID,
@@ -104,4 +117,4 @@ CHOICES = Table(
     "FROM answers WHERE workflow = 'trades' AND kind = 'unknown_counterparty'",
 )
 
-SCHEMA = Schema("recon_dagster.trades", (EMAILS, ITEMS, SPANS, DOUBTS, BREAKS, WARNINGS, CHOICES))
+SCHEMA = Schema("recon_dagster.trades", (EMAILS, ITEMS, SPANS, TERMS, DOUBTS, BREAKS, WARNINGS, CHOICES))

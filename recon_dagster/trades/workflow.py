@@ -31,7 +31,11 @@ WORKFLOW = Workflow(
         reference=(COUNTERPARTIES_FILE, BOOKED_FILE, PROFILES, examples_pattern(QUOTE_TRADES)),
     ),
     stages=(
-        Stage(tables.ITEMS, compare.extract_items, details=(tables.SPANS, tables.DOUBTS, tables.WARNINGS)),
+        Stage(
+            tables.ITEMS,
+            compare.extract_items,
+            details=(tables.SPANS, tables.TERMS, tables.DOUBTS, tables.WARNINGS),
+        ),
         Stage(tables.BREAKS, compare.compare_with_bookings),
     ),
     commands={
@@ -46,5 +50,5 @@ WORKFLOW = Workflow(
     dating=DATING,
     sources=SOURCES,
     services=(LANGUAGE_MODEL,),
-    rules_version=2,
+    rules_version=3,
 )

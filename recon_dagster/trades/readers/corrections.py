@@ -127,7 +127,8 @@ def _corrected(trades: Sequence[Trade], entered: Entered, span: Span | None) -> 
             continue
         own = values.setdefault(trade_id, _new_trade(trade_id, trades))
         own |= {key: Value(value, span, origin=Origin.PERSON) for key, value in typed.items()}
-    return [Trade(trade_id, own) for trade_id, own in values.items()]
+    terms = {trade.trade_id: trade.terms for trade in trades}
+    return [Trade(trade_id, own, terms=terms.get(trade_id, ())) for trade_id, own in values.items()]
 
 
 def _new_trade(trade_id: int, others: Sequence[Trade]) -> dict[Key, Value]:

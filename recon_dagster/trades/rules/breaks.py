@@ -5,8 +5,9 @@ from datetime import date
 from decimal import Decimal
 
 from recon_dagster.core.money import plain
-from recon_dagster.trades.models import Booked, Booking, Break, BreakKind, Key, Plain, Trade
+from recon_dagster.trades.models import LIVE, Booked, Booking, Break, BreakKind, Key, Plain, Trade
 from recon_dagster.trades.rules.lookup import FORMER_NAME, Directory, choice_key, normalised
+from recon_dagster.trades.rules.terms import term_breaks
 
 KEYS = {
     BreakKind.COUNTERPARTY: Key.COUNTERPARTY,
@@ -20,9 +21,9 @@ KEYS = {
 def _booking_of(trade: Trade, bookings: Mapping[int, Sequence[Booking]]) -> Booking | None:
     """The row for the e-mail's value date, or else the latest."""
 
-    def fit(booking: Booking) -> tuple[bool, str]:
+    def fit(booking: Booking) -> tuple[bool, str, bool]:
         day = booking.values[Key.VALUEDATE]
-        return day == trade[Key.VALUEDATE], str(day or "")
+        return day == trade[Key.VALUEDATE], str(day or ""), booking.status == LIVE
 
     return max(bookings.get(trade.trade_id, ()), key=fit, default=None)
 
@@ -32,8 +33,10 @@ def find_breaks(
 ) -> Iterator[Break]:
     """A value that was not read is a doubt already, and is not compared."""
     if (booking := _booking_of(trade, booked.by_id)) is None:
-        yield Break(trade, booking, BreakKind.UNKNOWN_TRADE)
+        yield Break(trade, booking, BreakKind.UNKNOWN_TRADE, is_cancelled=trade.trade_id in booked.cancelled)
         return
+    if len(rows := [other for other in booked.by_id[trade.trade_id] if booking.repeats(other)]) > 1:
+        yield Break(trade, booking, BreakKind.BOOKED_TWICE, "1", str(len(rows)))
     currency = trade[Key.DISPLAY_CCY]
     for kind, key in KEYS.items():
         stated, own = trade[key], booking.values[key]
@@ -46,6 +49,7 @@ def find_breaks(
             has_cash = difference is not None and currency and currency == booking.values[Key.DISPLAY_CCY]
             cash = (difference, str(currency)) if has_cash else (None, None)
             yield Break(trade, booking, kind, _stored(stated), _stored(own), *cash)
+    yield from term_breaks(trade, booking)
 
 
 def other_names(trades: Sequence[Trade], booked: Booked | None) -> set[str]:

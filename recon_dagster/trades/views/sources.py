@@ -11,9 +11,10 @@ from recon_dagster.engine.sources.contract import (
     row_tally,
 )
 from recon_dagster.formats.tables.profiles import profile_named
-from recon_dagster.trades.models import NAME
+from recon_dagster.trades.models import CANCELLED, NAME
 from recon_dagster.trades.readers import bookings
-from recon_dagster.trades.readers.bookings import BOOKING_FIELDS, BookingsProfile
+from recon_dagster.trades.readers.booked.columns import BOOKING_FIELDS, SOURCE, pv_units
+from recon_dagster.trades.readers.bookings import BookingsProfile
 from recon_dagster.trades.readers.entities import ENTITY_FIELDS, count_entities
 from recon_dagster.trades.settings import BOOKED_FILE, COUNTERPARTIES_FILE
 from recon_dagster.workspace.home import Home
@@ -22,7 +23,7 @@ from recon_dagster.workspace.home import Home
 def _profile(workspace: Home) -> tuple[str, BookingsProfile]:
     profiles = bookings.load_profiles(workspace)
     file = workspace.reference_file(BOOKED_FILE)
-    name = profile_named(profiles, file.name if file else "", bookings.SOURCE) or bookings.SOURCE
+    name = profile_named(profiles, file.name if file else "", SOURCE) or SOURCE
     return name, profiles.get(name, BookingsProfile())
 
 
@@ -36,11 +37,12 @@ def _check_bookings(workspace: Home) -> Preview:
     assert file is not None
     booked, (_, profile) = bookings.load_bookings(workspace, file), _profile(workspace)
     sheet, _ = bookings.read_booked_table(file, profile)
-    tallies = []
+    tallies, units = [], pv_units(sheet.header)
     for record in sheet.records:
         status = record.text("status")
         stated = [("status", status, bookings.status_meaning(profile, answers, status))] if status else []
-        tallies.append(row_tally(stated, record.number("pv"), record.text("currency"), bookings.CANCELLED))
+        pv, currency = record.number("pv"), record.text("currency") or units.mark or None
+        tallies.append(row_tally(stated, pv and pv * 10**units.zeros, currency, CANCELLED))
     return Preview(
         tallies,
         merged(question for own in booked.questions.values() for question in own),

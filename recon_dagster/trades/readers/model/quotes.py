@@ -90,7 +90,7 @@ def _filled(text: str, whole: Piece, known: Trade | None, reread: Trade, quotes:
             value = _read(key, whole, spans[0]) if is_open and spans else None
         if value and value.value is not None:
             values[key] = replace(value, origin=Origin.MODEL)
-    return Trade(reread.trade_id, values)
+    return Trade(reread.trade_id, values, terms=reread.terms)
 
 
 def _read(key: Key, whole: Piece, span: Span) -> Value | None:

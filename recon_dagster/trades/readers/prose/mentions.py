@@ -7,7 +7,7 @@ from datetime import date
 from typing import Final, Literal
 
 from recon_dagster.core.errors import quoted
-from recon_dagster.trades.models import Key, Span, Value
+from recon_dagster.trades.models import Key, Span, Term, Value
 from recon_dagster.trades.readers.prose.break_clauses import break_clauses
 from recon_dagster.trades.readers.prose.names import find_names, name_across
 from recon_dagster.trades.readers.text import words
@@ -18,7 +18,7 @@ from recon_dagster.trades.readers.text.values import DATE, read_date
 from recon_dagster.trades.rules.lookup import normalised
 
 SCALE: Final = "scale"
-Topic = Key | Literal["scale"]
+Topic = Key | Term | Literal["scale"]
 PLAIN, LIKELY, PASSING, IN_SUBJECT = range(4)
 
 _DATE_CUE = re.compile(

@@ -18,6 +18,7 @@ from recon_dagster.trades.readers.text.amounts import CURRENCY, OTHER_DOLLARS, d
 from recon_dagster.trades.readers.text.legs import Leg
 from recon_dagster.trades.readers.thread.messages import Reading, read_thread
 from recon_dagster.trades.readers.thread.scope import Claim, Reach, agreed, settle
+from recon_dagster.trades.readers.thread.terms import with_terms
 from recon_dagster.trades.readers.thread.totals import total_doubts
 from recon_dagster.trades.readers.unread.passages import unread_passages
 from recon_dagster.trades.rules.doubts import attachment_doubts, unread_doubts, value_doubts
@@ -53,7 +54,7 @@ def extract(
     is_other_mail = not (trades or is_dealing or _MAY_BEAR_ON_TRADES.search(email.text))
     passages = [] if is_other_mail else unread_passages(email, thread, trades, own_names, mark)
     doubts = [*value_doubts(trades), *totals.values(), *attachment_doubts(email), *unread_doubts(passages)]
-    return Extraction(trades, [*doubts, *_guesses(email.text, thread, trades)])
+    return Extraction(with_terms(trades, thread, mark), [*doubts, *_guesses(email.text, thread, trades)])
 
 
 def _trade(email: Email, thread: Sequence[Reading], trade_id: int, mark: DecimalMark | None) -> Trade:
