@@ -44,9 +44,8 @@ class RootGroup(TyperGroup):
 
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
         formatter.write_paragraph()
-        formatter.write_text(
-            f"`recon WORKFLOW --help` lists a workflow's own commands: {', '.join(WORKFLOWS)}."
-        )
+        names = ", ".join(WORKFLOWS)
+        formatter.write_text(f"The workflows are {names}. `recon WORKFLOW --help` lists any commands of one.")
 
 
 def _command(function: Callable[..., "Report"], checks: str = "") -> Callable[..., None]:

@@ -26,6 +26,7 @@ from recon_dagster.dividends.views import report
 from recon_dagster.engine.cases.decide import Request, decide_in
 from recon_dagster.engine.cases.panels import shown
 from recon_dagster.engine.contract import Report, Step, Workspace
+from recon_dagster.engine.intake.both_sides import with_same_file_notes
 from recon_dagster.engine.options import Person, person
 from recon_dagster.warehouse.tables import Row
 
@@ -40,7 +41,8 @@ def check(
 ) -> Report:
     """Compare the fund's dividend bookings with custody's records."""
     result = compare_files(workspace, books, custody, profile)
-    return Report(report.document(result), lambda: report.text(result), result.agrees, result.questions)
+    found = Report(report.document(result), lambda: report.text(result), result.agrees, result.questions)
+    return with_same_file_notes(found, books, custody)
 
 
 def list_corrections(workspace: Workspace) -> Report:

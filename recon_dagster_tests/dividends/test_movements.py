@@ -237,3 +237,8 @@ def test_a_long_listing_stops_early_and_still_has_the_rows_of_any_account(office
         "A099",
     )
     assert [row[:2] for row in last.rows] == [["books", "A149"], ["custody", "A149"]]
+
+
+def test_check_says_when_both_sides_are_one_file(tmp_path):
+    (path := tmp_path / "books.csv").write_text(HEADER + ROWS)
+    assert "have the same bytes" in check(Workspace(tmp_path, WORKFLOWS), path, [path]).text()

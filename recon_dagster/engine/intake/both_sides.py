@@ -3,15 +3,17 @@
 It is a question and no fault, because two systems can write the very same table.
 """
 
-from collections.abc import Iterator, Mapping
+import filecmp
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.models import Source
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.text import markdown_text
-from recon_dagster.engine.contract import Outcome, Workflow, Workspace
+from recon_dagster.engine.contract import Outcome, Report, Workflow, Workspace
 from recon_dagster.warehouse.tables import Connection, select
 
 SAME_FILE = "same_file_on_both_sides"
@@ -23,6 +25,18 @@ _TWINS = """
     FROM loaded AS one JOIN loaded AS other USING (sha256)
     WHERE one.folder < other.folder ORDER BY ids
 """
+
+
+def with_same_file_notes(report: Report, ours: Path, theirs: Sequence[Path]) -> Report:
+    """For `recon check`, which has no delivery to withdraw."""
+    notes = [
+        f"{ours.name} and {path.name} have the same bytes. If one is a copy, their agreeing proves nothing."
+        for path in theirs
+        if filecmp.cmp(ours, path, shallow=False)
+    ]
+    assert isinstance(report.document, dict)
+    document = report.document | {"notes": [*notes, *report.document.get("notes", ())]}
+    return replace(report, document=document, text=lambda: "\n\n".join([report.text(), *notes]))
 
 
 def held_for_same_file(

@@ -1,10 +1,8 @@
 """`recon check ledgers` and `recon ledgers …`, on the same readers and rules as a run."""
 
-import filecmp
 import weakref
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +17,7 @@ from recon_dagster.core.settings import describe_faults
 from recon_dagster.core.text import one_line
 from recon_dagster.engine.cases.answering import with_questions
 from recon_dagster.engine.contract import Report, Workspace
+from recon_dagster.engine.intake.both_sides import with_same_file_notes
 from recon_dagster.formats.bank import statement_reader
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.columns import column_name
@@ -66,15 +65,7 @@ def check(
         if isinstance(defined, CashDefinition)
         else _check_keyed(workspace, files, defined)
     )
-    # Two systems can write the very same table, so this is no fault.
-    notes = [
-        f"{ours.name} and {path.name} have the same bytes. If one is a copy, their agreeing proves nothing."
-        for path in theirs
-        if filecmp.cmp(ours, path, shallow=False)
-    ]
-    assert isinstance(report.document, dict)
-    document = report.document | {"notes": [*notes, *report.document.get("notes", ())]}
-    return replace(report, document=document, text=lambda: "\n\n".join([report.text(), *notes]))
+    return with_same_file_notes(report, ours, theirs)
 
 
 @without_collection()
