@@ -95,6 +95,8 @@ def test_options_cash_and_a_name_cut_short(checked, row, last):
         ("Maturity Date", "1900-01-01", None),
         ("Maturity Date", "Perpetual", None),
         ("Maturity Date", "2024-05-15T00:00:00", "2024-05-15"),
+        ("Maturity", "May-24", "2024-05-31"),
+        ("Maturity", "May-30", None),
         ("Maturity Date", "Open-ended", None),
         ("Maturity Date", "N/A", None),
         ("Maturity Date", "00/00/0000", None),

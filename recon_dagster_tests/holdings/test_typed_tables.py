@@ -209,6 +209,11 @@ def test_a_workbook(checked):
         (lambda book, sheet: sheet.set_row(1, options={"hidden": True}), "hidden"),
         (lambda book, sheet: sheet.write_comment(1, 0, "Sold, not yet removed"), "Sold, not yet removed"),
         (lambda book, sheet: sheet.write(1, 1, 10, book.add_format({"font_color": "red"})), ""),
+        (lambda book, sheet: sheet.write(1, 1, 10, book.add_format({"num_format": "[$€-2] 0"})), "EUR"),
+        (lambda book, sheet: sheet.set_header("&CAs of March 31, 2024"), "March 31, 2024"),
+        (lambda book, sheet: sheet.set_header("&CAs of March 31, 2025"), ""),
+        (lambda book, sheet: setattr(sheet, "name", "Sold positions"), "Sold positions"),
+        (lambda book, sheet: setattr(sheet, "name", "Holdings_2025"), ""),
         (lambda book, sheet: sheet.set_footer("&LConfidential&RPage &P of &N"), ""),
     ],
 )
@@ -217,7 +222,8 @@ def test_what_a_workbook_shows_besides_its_values(checked, mark, asked):
     with xlsxwriter.Workbook(content) as book:
         sheet = book.add_worksheet()
         for number, row in enumerate([["Symbol", "Value"], ["X", 10], ["Y", 20]]):
-            sheet.write_row(number, 0, row)
+            sheet.write_row(number, 0, row, book.add_format({"num_format": "$0"}))
+        sheet.write_column(0, 2, ["As of", "2025-03-31", "2025-03-31"])
         mark(book, sheet)
     questions = checked(content.getvalue()).questions
     assert [question.parts[0].endswith(asked) for question in questions] == [True] * bool(asked)

@@ -24,6 +24,13 @@ def asked(result):
         ("Q1 2025", "March 2025", False),
         ("Year 2024", "Year 2025", False),
         ("As of 2025-03-28", "As of 2025-03-31", False),
+        ("Trial balance Mar-25", "Trial balance Mar-24", False),
+        ("Trial balance FY24", "Ledger FY25", False),
+        ("Ledger 2024/25", "Ledger 2023/24", False),
+        ("Period 3 2025", "Period 4 2025", False),
+        ("Ledger Mar-25, page 1", "March 2025", True),
+        ("Ledger P03", "Ledger P3", True),
+        ("For the month ended 31 March 2025",) * 2 + (True,),
         ("Account 8820", "Account 8821", False),
         ("Fund: Alder Equity Fund", "Fund: Alder Bond Fund", False),
         ("Company: 1000", "Company: 2000", False),
@@ -70,6 +77,8 @@ def test_a_headings_currency_against_the_other_sides_cells(tmp_path, sign, quest
         ("Currency", "EUR", "€", True),
         ("Dr/Cr", "D", "Debit", True),
         ("As of", "2025-03-31", "31.03.2025", True),
+        ("Period", "2025-03", "2025-02", False),
+        ("Period", "2025-03", "March 2025", True),
         ("Desk", "North", "South", True),
     ],
 )
@@ -79,11 +88,24 @@ def test_a_column_that_qualifies_the_compared_figures(tmp_path, heading, ours, t
     assert asked(result) == ["not_alike"] * (not are_alike) and result["compared_columns"] == ["Value"]
 
 
-def workbook(path, sheet="Sheet1", look=None, box=""):
+def test_such_a_column_may_have_another_heading(tmp_path):
+    ours, theirs = "Id,Value,Ccy\nA,10.50,EUR\n", "Id,Currency,Value\nA,USD,10.50\n"
+    assert asked(keyed(tmp_path, ours, theirs, "--compare", "Value")) == ["not_alike"]
+    assert keyed(tmp_path, ours, theirs.replace("USD", "EUR"), "--compare", "Value")["agrees"]
+
+
+@pytest.mark.parametrize(("second", "questions"), [("28", ["not_alike"]), ("27", [])])
+def test_a_date_qualifies_them_only_if_it_is_the_whole_tables(tmp_path, second, questions):
+    tables = (f"Id,Value,Date\nA,1,2025-{month}-28\nB,2,2025-{month}-{second}\n" for month in ("02", "03"))
+    assert asked(keyed(tmp_path, *tables, "--compare", "Value")) == questions
+
+
+def workbook(path, sheet="Sheet1", look=None, box="", header=""):
     with xlsxwriter.Workbook(path) as book:
         page = book.add_worksheet(sheet)
         page.write_row(0, 0, ["Id", "Value"])
         page.write_row(1, 0, ["A", 10.5], book.add_format({"num_format": "[$€-2] 0.00"} | (look or {})))
+        page.set_header(header)
         if box:
             page.insert_textbox(4, 0, box)
     return path
@@ -93,7 +115,7 @@ def workbook(path, sheet="Sheet1", look=None, box=""):
     ("theirs", "questions"),
     [
         ({}, []),
-        ({"sheet": "April"}, ["not_alike"]),
+        ({"header": "&CAs at 28 February 2025"}, ["not_alike"]),
         ({"look": {"num_format": "[$$-409]0.00"}}, ["not_alike"]),
         ({"look": {"num_format": "0.00"}}, []),
         ({"look": {"font_strikeout": True}}, ["workbook_marks"]),
@@ -101,8 +123,25 @@ def workbook(path, sheet="Sheet1", look=None, box=""):
     ],
 )
 def test_what_a_workbook_shows(tmp_path, theirs, questions):
-    files = workbook(tmp_path / "a.xlsx", "March"), workbook(tmp_path / "b.xlsx", **theirs)
+    files = (
+        workbook(tmp_path / "a.xlsx", "March", header="&C31 March 2025"),
+        workbook(tmp_path / "b.xlsx", **theirs),
+    )
     assert asked(recon_json(tmp_path, "check", "ledgers", *files, *KEY)) == questions
+
+
+@pytest.mark.parametrize(
+    ("sheets", "are_alike"),
+    [
+        (("TB Mar-25", "TB Mar-24"), False),
+        (("March", "April"), False),
+        (("EUR", "USD"), False),
+        (("Table1", "Table2"), True),
+    ],
+)
+def test_the_names_of_sheets(tmp_path, sheets, are_alike):
+    files = (workbook(tmp_path / f"{at}.xlsx", sheet) for at, sheet in enumerate(sheets))
+    assert asked(recon_json(tmp_path, "check", "ledgers", *files, *KEY)) == ["not_alike"] * (not are_alike)
 
 
 def test_a_company_named_total_is_a_row(tmp_path):

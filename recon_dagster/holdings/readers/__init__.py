@@ -15,11 +15,10 @@ from recon_dagster.formats.tables.profiles import profile_named
 from recon_dagster.formats.tables.reading import find_header
 from recon_dagster.holdings.models import Contents, Line, Role, Unread, UnreadKind
 from recon_dagster.holdings.models.known import NO_PROFILE, HoldingsProfile
-from recon_dagster.holdings.readers import companions, ibkr_activity, ibkr_flex, ofx, plaid
+from recon_dagster.holdings.readers import companions, ibkr_activity, ibkr_flex, looks, ofx, plaid
 from recon_dagster.holdings.readers.profiled import profiled
 from recon_dagster.holdings.readers.roles import named_role, possible_roles
 from recon_dagster.holdings.readers.sheets import positions, sections
-from recon_dagster.holdings.readers.sheets.unread import workbook_looks
 from recon_dagster.holdings.settings import HoldingsSettings
 
 LARGEST_VALUE = 10**18
@@ -73,8 +72,8 @@ def read_file(
         contents = companions.read(file, grids, role, settings.aggregation)
     else:
         contents = _checked(file, positions.read(file, split))
-    looks = dict.fromkeys(workbook_looks(file, grids))
-    return Reading(source, role, replace(contents, unread=[*contents.unread, *looks]), name)
+    shown = dict.fromkeys(looks.notes_and_marks(file, grids, contents.lines))
+    return Reading(source, role, replace(contents, unread=[*contents.unread, *shown]), name)
 
 
 def structured_format(file: InputFile) -> tuple[str, Callable[[InputFile], Contents]] | None:

@@ -20,13 +20,17 @@ _DAYS = [re.compile(rf"(?<!\d){spelling}") for spelling in _SPELLINGS]
 
 def days_in(written: str, order: DateOrder | None) -> list[set[date]]:
     """Each date with its readings, which are two where the order of day and month is open."""
+    return days_and_rest(written, order)[0]
+
+
+def days_and_rest(written: str, order: DateOrder | None) -> tuple[list[set[date]], str]:
     text, days = written.lower().replace("_", "-"), []
     for spelling in _DAYS:
         for found in spelling.findall(text):
             if readings := _readings(found, order):
                 days.append(readings)
                 text = text.replace(found, " ")
-    return days
+    return days, text
 
 
 def period_around(

@@ -21,7 +21,7 @@ from recon_dagster.matching.clues.purposes import Pair, Purposes
 from recon_dagster.matching.clues.references import References
 from recon_dagster.matching.clues.spellings import is_among, resemble
 from recon_dagster.matching.clues.ties import NONE, STRONG
-from recon_dagster.matching.clues.ways import WAYS, goes_elsewhere, ways_differ
+from recon_dagster.matching.clues.ways import WAYS, goes_elsewhere, only_one_came_back, ways_differ
 from recon_dagster.matching.models import Item
 
 OTHER_CURRENCY = "the currencies differ"
@@ -180,10 +180,11 @@ class Reader:
     def _other_way(self, one: Clues, other: Clues, *, is_named: bool) -> str:
         if _are_paid_differently(one, other) and WAYS not in self._varying:
             return f"the {WAYS} differ"
-        if not is_named:
-            for line, entry in ((one, other), (other, one)):
-                if entry.payee.words and not line.payee.words and goes_elsewhere(line.item, entry.item):
-                    return OTHER_PURPOSE
+        if is_named:
+            return OTHER_PURPOSE if only_one_came_back(one.item, other.item) else ""
+        for line, entry in ((one, other), (other, one)):
+            if entry.payee.words and not line.payee.words and goes_elsewhere(line.item, entry.item):
+                return OTHER_PURPOSE
         return ""
 
     def other_purpose(

@@ -11,6 +11,7 @@ from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.grids import Grid, GridRow, cell_text, is_blank
 from recon_dagster.formats.tables.reading import Header, Record, cell_at, read_records
 from recon_dagster.holdings.models import Balance, BalanceKind, Contents, Line, Unread, match_key
+from recon_dagster.holdings.readers import looks
 from recon_dagster.holdings.readers.sheets import columns, remarks, rows, sections, summaries, unread
 from recon_dagster.holdings.readers.sheets.columns import POSITION_FIELDS, words
 from recon_dagster.holdings.readers.sheets.sections import Content, Section
@@ -111,6 +112,10 @@ class _Reader:
             *unread.dates_apart(held, holdings, around.as_of),
             *(unread.stray_signs(held) if self.signs else ()),
         ]
+        if self.grid.sheet:
+            values = {header.positions.get("market_value", -1) for header, _ in self.tables}
+            left += looks.sheet_name(self.file, self.grid, holdings)
+            left += looks.other_currencies(self.file, self.grid, values, holdings)
         return Contents(_in_base_currency(holdings), [*stated.values(), *accruals], unread=left)
 
     def _is_unexplained(self, row: GridRow, part: Section, below: Line) -> bool:

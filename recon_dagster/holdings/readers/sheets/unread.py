@@ -9,9 +9,8 @@ from recon_dagster.core.currencies import is_currency
 from recon_dagster.core.groups import grouped
 from recon_dagster.core.text import one_line
 from recon_dagster.formats.files import InputFile
-from recon_dagster.formats.tables.appearance import read_appearance
 from recon_dagster.formats.tables.columns import column_name
-from recon_dagster.formats.tables.grids import Grid, GridRow, cell_text, is_blank
+from recon_dagster.formats.tables.grids import GridRow, cell_text, is_blank
 from recon_dagster.formats.tables.profiles import is_listed
 from recon_dagster.formats.tables.reading import Header, Record, cell_at, header_key
 from recon_dagster.formats.tables.styles import read_values
@@ -28,9 +27,10 @@ _BESIDE_COMPANIONS = (*_DESCRIBING, "quantity", "price", "currency", "sleeve", "
 _DATES = ("as_of", "priced_on", "acquired")
 _CURRENCY_HEADING = re.compile("ccy|currency", re.I)
 _LONGEST_SHOWN = 300  # characters
-_LONGEST_LAG = timedelta(days=7)  # between a file's own date and its newest mark
+LONGEST_LAG = timedelta(days=7)  # between a file's own date and its newest mark
 _NO_DATE = date(1970, 1, 1)  # systems write this day, or an earlier one, where there is none
 _AMOUNT = re.compile(r"(?!20\d\d(?:\d{4})?$)[$€£]? ?\d+(?:[., ']\d{3})*(?:[.,]\d+)?(?: ?[€%])?")
+_MONTH_AND_YEAR = re.compile(r"^([A-Za-z]{3})-(\d\d)$")  # as a spreadsheet shows May 2030
 # A time to run, such as "1-3 years", or what systems write in place of a date: 00/00/0000, 9999-12-31.
 _TERM_OR_FILLER = re.compile(
     r"[<>]?=? ?\d{1,3}(?:[.,]\d+)?(?: ?(?:-|–|to) ?\d{1,3})?\+? ?(?:[dmy]|(?:day|mo|month|yr|year)s?)\+?"
@@ -93,7 +93,7 @@ def _last_day_in(text: str, heading: str, settled: date | None) -> date | None:
     is_amount = "date" not in heading.casefold() and _AMOUNT.fullmatch(text)
     if is_amount or is_blank(text) or _TERM_OR_FILLER.fullmatch(text) or is_listed(text, NO_LAST_DAY):
         return date.max
-    return latest_reading(text, settled)
+    return latest_reading(_MONTH_AND_YEAR.sub(r"\1 '\2", text), settled)
 
 
 def dates_apart(
@@ -104,7 +104,7 @@ def dates_apart(
     beside = (record.values.get("as_of") for header, record in held if "priced_on" in header.positions)
     in_column = max((day for day in beside if isinstance(day, date)), default=None)
     for day in (titled, in_column):
-        if day and newest and abs(day - newest) > _LONGEST_LAG:
+        if day and newest and abs(day - newest) > LONGEST_LAG:
             yield Unread(UnreadKind.TEXT, f"dated {day}, above marks of {newest}")
 
 
@@ -126,16 +126,6 @@ def lines(rows: Sequence[GridRow], holdings: Sequence[Line] = ()) -> Iterator[Un
         text = " ".join(map(cell_text, filled(row)))
         if not is_harmless(text.replace(f"{len(holdings)} rows", "rows"), labels):
             yield Unread(UnreadKind.TEXT, one_line(text, _LONGEST_SHOWN), row.number, states_an_amount(text))
-
-
-def workbook_looks(file: InputFile, grids: Sequence[Grid]) -> Iterator[Unread]:
-    """What a workbook shows besides its values. Red is no sign of anything, since losses are shown so."""
-    for grid in (grid for grid in grids if grid.sheet):
-        shown = read_appearance(file, grid.sheet, {row.number for row in grid.rows})
-        yield from lines([GridRow(0, [note]) for note in shown.notes if note])
-        for row, mark in shown.marks:
-            if mark != "in red":
-                yield Unread(UnreadKind.TEXT, f"row {row} is {mark}", row, bears_on_value=True)
 
 
 @lru_cache(maxsize=4096)

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import replace
 from itertools import product
 
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.currencies import SIGNS, can_mean, mark_in
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.text import listed, toml_text
+from recon_dagster.formats.months import periods_in
 from recon_dagster.formats.tables.columns import heading_key
 from recon_dagster.formats.tables.grids import cell_text
 from recon_dagster.formats.tables.profiles import meaning_in
@@ -41,10 +43,39 @@ def percent_question(layout: Layout, column: str) -> Question | None:
     return _question(layout.origin, f"{column} %", f"Only one side has percentages under {quoted(column)}.")
 
 
-def qualifies_figures(heading: str) -> bool:
+def with_qualifiers(layouts: Sequence[Layout], named: Set[str]) -> tuple[list[Layout], list[str]]:
+    """The columns that say what the figures mean, under one name in every file.
+
+    `named` has the heading keys of the columns that are compared anyway.
+    """
+    roles = [
+        {
+            _role(layout, name): key
+            for key, (name, _) in reversed(list(layout.columns.items()))
+            if key not in named
+        }
+        for layout in layouts
+    ]
+    shared = {role: key for role, key in roles[0].items() if role and all(role in own for own in roles)}
+    renamed = []
+    for layout, own in zip(layouts, roles, strict=True):
+        columns = dict(layout.columns)
+        for role, key in shared.items():
+            columns[key] = layouts[0].columns[key][0], columns.pop(own[role])[1]
+        renamed.append(replace(layout, columns=columns))
+    return renamed, [layouts[0].columns[key][0] for key in shared.values()]
+
+
+def _role(layout: Layout, heading: str) -> str:
     """A figure means something else in another currency, in the other direction, or as of another day."""
-    is_dating = heading_key(heading) in map(heading_key, DATE_LABELS)
-    return is_dating or vocabulary.is_heading(heading, "currency", "direction")
+    key = heading_key(heading)
+    # Rows' own dates may well differ, and one date throughout is the table's.
+    is_one_date = key == "date" and len(cells := layout.cells(heading)) > 1 == len(set(cells))
+    if is_one_date or key in map(heading_key, DATE_LABELS):
+        return "as of"
+    if key in ("period", "month", "quarter", "year"):
+        return key
+    return next((role for role in ("currency", "direction") if vocabulary.is_heading(heading, role)), "")
 
 
 def qualifier_questions(origin: Origin, column: str, cells: Iterable[tuple[str, str]]) -> list[Question]:
@@ -60,6 +91,8 @@ def qualifier_questions(origin: Origin, column: str, cells: Iterable[tuple[str, 
 
 def _mean_the_same(one: str, other: str) -> bool:
     first, second = (meaning_in(vocabulary.phrases("direction"), own) for own in (one, other))
+    if (months := periods_in(one)) and months == periods_in(other):  # a whole date gives none
+        return True
     return bool(first and first == second) or _are_among({one.upper()}, {other.upper()})
 
 

@@ -23,7 +23,7 @@ from recon_dagster.formats.tables.styles import Kind
 from recon_dagster.formats.tables.titles import workbook_marks
 from recon_dagster.ledgers.models import Fault, FaultKind, Origin, Side
 from recon_dagster.ledgers.readers import asking
-from recon_dagster.ledgers.readers.keyed.doubts import Marks, not_alike, percent_question, qualifies_figures
+from recon_dagster.ledgers.readers.keyed.doubts import Marks, not_alike, percent_question, with_qualifiers
 from recon_dagster.ledgers.readers.keyed.headlines import heads_both_sides
 from recon_dagster.ledgers.readers.keyed.layout import Layout, layout_of
 from recon_dagster.ledgers.readers.lines import is_title, pages_of_more
@@ -70,13 +70,14 @@ def load_tables(
     db: Connection, files: Sequence[tuple[InputFile, Origin]], definition: KeyedDefinition
 ) -> Tables:
     layouts = [layout_of(file, origin, definition) for file, origin in files]
+    qualifiers: list[str] = []
+    if definition.compare:
+        names = (*definition.key, *(own.column for own in definition.compared))
+        layouts, qualifiers = with_qualifiers(layouts, set(map(heading_key, names)))
     shared = [key for key in layouts[0].columns if all(key in layout.columns for layout in layouts)]
     unkeyed = [key for key in shared if key not in map(heading_key, definition.key)]
     compared = definition.compared or [Compared(layouts[0].columns[key][0]) for key in unkeyed]
-    named = {heading_key(own.column) for own in compared}
-    left_out = (layouts[0].columns[key][0] for key in unkeyed if key not in named)
-    qualifiers = map(Compared, filter(qualifies_figures, left_out))
-    columns = [_column(own, layouts, own in compared) for own in (*compared, *qualifiers)]
+    columns = [_column(own, layouts, own in compared) for own in (*compared, *map(Compared, qualifiers))]
     tables, faults, questions = [], list[Fault](), []
     one_sided: dict[Side, list[str]] = {side: [] for side in Side}
     for number, layout in enumerate(layouts):
