@@ -61,6 +61,8 @@ def questions_in(doubts: Sequence[Doubt], key: str) -> list[Question]:
 
 def break_summary(found: Break) -> str:
     trade, booking = found.trade, found.booking
+    if found.is_cancelled and booking:
+        return f"Trade {found.trade_id} is cancelled in its latest booked row, of {found.booked_value}."
     if found.is_cancelled:
         return f"Trade {found.trade_id} is booked only as cancelled."
     if booking is None:

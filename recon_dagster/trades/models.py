@@ -1,7 +1,7 @@
 """What is read from an e-mail, and what is left for a person."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
@@ -194,7 +194,7 @@ class Booking:
 class Booked:
     by_id: Mapping[int, Sequence[Booking]]
     questions: Mapping[int | None, Sequence[Question]]  # by the trade that they hold, or None for all
-    cancelled: Collection[int] = ()  # the trades that have a cancelled row
+    cancelled: Mapping[int, Sequence[Booking]] = field(default_factory=dict)  # the cancelled rows, by trade
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,8 @@ def with_column(heading, *cells, table=TABLE):
         "PV for client",
         "Trade 41200012 only",
         "NB the APD leg awaits legal",
+        "Run by mistake",
+        "Run by: alovelace - superseded",
     ],
 )
 def test_text_that_is_more_than_a_title_is_a_question(against, line):
@@ -70,6 +72,14 @@ def test_text_that_is_more_than_a_title_is_a_question(against, line):
         f"Murex swap valuations (GBP)\nPV in GBP\n{TABLE}Page 1 of 1\nTrade count: 2\nEnd of report\n",
         f"{TABLE}Total,,,-1000,,\n",
         f"{TABLE}Total PV: -1000.00\n",
+        f"COB 27-Nov-2025\n{TABLE}\n2 trades\n",
+        f"{TABLE}(2 rows affected)\n",
+        f"{TABLE}2 row(s) selected.\n",
+        f"Trades November 2025\nRun by: alovelace on 15/12/2025\nUser: a.lovelace\n{TABLE}",
+        f"Trades from 01/11/2025 to 30/11/2025\nTrades 28/11/2025\n{TABLE}",
+        f"Trade Ref,Counterparty Name,PV Ccy,Market Value,COB Date,Break\n{COUPON}{APD}",
+        f"Deal No,Client Name,MTM Currency,MTM,As of date,Break\n{COUPON}{APD}",
+        with_column("Last Updated", "27/11/2025 18:00", "26/11/2025 09:10"),
         f"{TABLE}Total Acme Water Ltd,,,-1000,,\n{OTHER}Subtotal,,EUR,50,,\nGrand total,,,-950,,\n",
         f"{HEADER}{COUPON}{OTHER}{APD}Total GBP,,,-1000,,\nTotal EUR,,,50,,\n",
         with_column("Notional", 5000, 5000, 10000, table=f"{TABLE}Total,,,-1000,,\n"),
@@ -87,6 +97,8 @@ def test_titles_dates_and_right_totals_raise_nothing(against, booked):
         "Total,,,#REF!,,",
         "Total PV: 999",
         "Record count: 3",
+        "3 trades",
+        "(3 rows affected)",
         "Page 1 of 2",
     ],
 )
@@ -95,6 +107,38 @@ def test_a_wrong_total_or_count_is_a_question_about_that_file(against, end):
     assert "stated_total" in asked(first)
     assert asked(against(f"{TABLE}{end}\n", first)) == []
     assert "stated_total" in asked(against(f"Trades\n{TABLE}{end}\n", first))
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Trades as at 30/09/2025",
+        "COB 28-Nov-2025",
+        "Trades 31/12/2025",
+        "Trades September 2025",
+        "Printed 3 Nov 2025",
+    ],
+)
+def test_a_date_that_does_not_fit_the_rows_is_a_question_about_that_file(against, title):
+    first = against(f"{title}\n{TABLE}")
+    assert asked(first) == ["stated_date"]
+    assert asked(against(f"{title}\n{TABLE}", first, "rows_are_right")) == []
+    assert asked(against(f"{title}\n{TABLE}{OTHER}", first, "rows_are_right")) == ["stated_date"]
+
+
+def test_a_direction_is_a_question(against):
+    assert asked(against(with_column("Pay/Rec", "Pay", "Rec"))) == ["unused_columns"]
+
+
+def test_a_trade_whose_latest_row_is_cancelled_is_a_break(against):
+    def cancelled_on(day):
+        return against(
+            with_column("Status", "Live", "Live", "Cancelled", table=TABLE + APD.replace("27/", day))
+        )
+
+    (summary,) = map(break_summary, cancelled_on("28/").breaks)
+    assert summary == "Trade 41200012 is cancelled in its latest booked row, of 2025-11-28."
+    assert asked(cancelled_on("26/")) == []
 
 
 def test_a_totals_label_is_read(against):

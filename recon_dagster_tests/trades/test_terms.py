@@ -51,6 +51,13 @@ def broken(result):
         ("start_date", "Effective date", "3 June 2021", "Start date", "03/06/2021", "06/03/2021"),
         ("trade_date", "Trade date", "03/06/2021", "Trade date", "03/06/2021", "04/06/2021"),
         ("fixed_rate", "Fixed rate", "4.125%", "Rate", "0.04125", "4.25"),
+        ("fixed_rate", "Coupon", "2.375%", "Fixed Rate", "2.375", "2.5"),
+        ("fixed_rate", "Coupon", "2.375", "Fixed Rate", "2.375", "2.5"),
+        ("fixed_rate", "Fixed", "2.375%", "Fixed Rate", "2.375", "2.5"),
+        ("maturity", "Expires", "03/06/2041", "Maturity", "03/06/2041", "03/06/2031"),
+        ("index", "Index", "3M STIBOR", "Index", "SEK-STIBOR-3M", "STIBOR6M"),
+        ("index", "Index", "12M EURIBOR", "Index", "Euribor 1Y", "Euribor 1 month"),
+        ("index", "Index", "6M EURIBOR", "Index", "EURIBOR", "EURIBOR 3M"),
         ("index", "Index", "RPI", "Index", "UK RPI", "UK CPI"),
         ("leg", "Leg", "Coupon", "Leg type", "Fixed", "APD"),
     ],
@@ -84,6 +91,11 @@ def test_a_term_beside_a_leg_is_that_legs_alone(against):
     assert broken(against(text, "notional", 30_000_000, 30_000_000)) == [(12, "notional")]
     described = table("Description", "Coupon leg, 1.5% fixed", "APD leg")
     assert broken(against(described, "rate", 2.5, 2.5)) == [(11, "fixed_rate")]
+
+
+def test_a_small_pv_under_a_legs_name_is_no_rate(against):
+    text = f"{HEAD}\nLeg | Coupon | APD\nMurex ID | 41200011 | 41200012\nPV (GBP) | 12.50 | -2,000\n"
+    assert broken(against(text, "Fixed rate", 2.5, "")) == [(11, "pv")]
 
 
 def test_what_is_not_said_of_a_leg_is_not_compared(against):

@@ -4,7 +4,7 @@ import pytest
 
 from recon_dagster.registry import WORKFLOWS
 from recon_dagster_tests.support import recon, recon_json
-from recon_dagster_tests.trades.reading import HEAD, LEGS, read, values
+from recon_dagster_tests.trades.reading import HEAD, LEGS, read, reviewed, values
 
 TWO_SWAPS = "10y swap, Murex 41200011, PV £1,000\n20y swap, Murex 41200012, PV -£2,000\n"
 BOOKED = "trade_id,counterparty,currency,pv,valuedate,breakclause{}\n" + "".join(
@@ -201,3 +201,11 @@ def test_a_decision_stands_when_later_rules_no_longer_raise_its_case(trades):
     trades.settle()
     assert trades.column("SELECT trade_id FROM trade_items ORDER BY 1") == [41200011, 41200012]
     assert [(c["id"], c["state"]) for c in trades.cases(include_settled=True)] == [(case["id"], "decided")]
+
+
+@pytest.mark.parametrize(
+    ("subject", "is_read"),
+    [("Swap PVs", True), ("RE: Swap MTMs", True), ("Please swap PVs", False), ("Swap PVs over", False)],
+)
+def test_swap_is_a_noun_at_the_start_of_a_subject(subject, is_read):
+    assert (not reviewed(f"Subject: {subject}\n\n{HEAD}{LEGS}").open_doubts) == is_read

@@ -5,6 +5,7 @@ import io
 import pytest
 import xlsxwriter
 
+from recon_dagster.core.errors import InputError
 from recon_dagster.formats.files import InputFile
 from recon_dagster.workers.models import Remembered
 from recon_dagster.workers.models.boond import Snapshot
@@ -101,6 +102,21 @@ HELD = {
     "two ids": (monthly("Worker ID", "W1", "W2", "Léa Orme,2,800,W7").replace("5,2000", "3,1200"), "'W7'"),
     "swapped": (monthly("Email", "lea.orme@x.example", "zoe.orme@x.example"), "suggests Léa Orme"),
     "swapped initials": (monthly("Email", "lorme@x.example", "z.orme@x.example"), "suggests Zoé Orme"),
+    "revised by another": (revised(1, "Max Aulne,4,1600,T2,0,Approved"), "is another worker's"),
+    "revised, but which": (monthly("Revision", "0", "1", "Léa Orme,2,800,0"), "no timesheet id or date"),
+    "lone month": (monthly("Month", PERIOD, PERIOD, "Léa Orme,1,400,2025-09"), "stands apart"),
+    "lone worker": (monthly("Month", PERIOD, PERIOD, "Max Aulne,9,3600,2025-09"), "stands apart"),
+    "lone year": (
+        monthly("Year,Month", "2025,10", "2025,10", "Zoé Orme,9,3600,2024,October"),
+        "stands apart",
+    ),
+    "shared id": (monthly("Matricule", "K7", "k7"), "Léa Orme and Zoé Orme share 'k7'"),
+    "a stranger's address": (monthly("Email", "zorme@x.example", "max.aulne@x.example"), "somebody else's"),
+    "a relative's address": (monthly("Email", "zorme@x.example", "max.orme@x.example"), "somebody else's"),
+    "part, month first": ("Period: Oct 16 - Oct 31, 2025\n" + monthly(), "From 2025-10-16 to 2025-10-31"),
+    "range of another year": ("Period: Oct 1 - Oct 31, 2024\n" + monthly(), "Oct 31 2024"),
+    "range in a comment": (monthly("Comment", "", "Oct 6 - Oct 10"), "Oct 6 - Oct 10"),
+    "other ends": (monthly("Start date,End date", *["01/09/2025,31/10/2025"] * 2), "'Start date'"),
     "year": (monthly("Year", "2024", "2024"), "its year is another"),
     "star": (LINES.replace("2000", "2000*"), "the figures: ORME Léa 5j 2000*"),
     "star and sign": (LINES.replace("2000", "2000 €*"), "2000 €*"),
@@ -122,7 +138,17 @@ PLAIN = {
     "void pair": monthly("Statut", "Validé", "Validé", "Léa Orme,2,800,Annulé", "Léa Orme,-2,-800,Annulé"),
     "all billed": monthly("Status", "Paid", "Invoiced"),
     "own addresses": monthly("Email", "zorme@x.example", "orme@x.example"),
-    "year and month": monthly("Year,Month", "2025,October", "2025,10", "Zoé Orme,9,3600,2024,October"),
+    "year and month": monthly("Year,Month", "2025,October", "2025,10", "Zoé Orme,9,3600,2025,September"),
+    "a short first month": monthly(
+        "Month", PERIOD, PERIOD, "Zoé Orme,9,3600,2025-09", "Zoé Orme,1,400,2025-08"
+    ),
+    "revisions of two months": monthly("Month,Revision", *[f"{PERIOD},0"] * 2, "Zoé Orme,9,3600,2025-09,1"),
+    "earlier revision": revised(1, "Léa Orme,3,1200,T2,0,Approved"),
+    "addresses with codes": monthly("Email", "zoe.orme-ext@x.example", "k4471@x.example"),
+    "month first": "Period: Oct 1 - Oct 31, 2025\n" + monthly(),
+    "month first, once": "Timesheets from October 1 to 31, 2025\n" + monthly(),
+    "day first": "Period: 1 Oct - 31 Oct 2025\n" + monthly(),
+    "the month's ends": monthly("Start date,End date", *["01/10/2025,31/10/2025"] * 2),
     "year": monthly("Année", "2025", "2025"),
 }
 
@@ -146,6 +172,13 @@ def test_a_statement_given_for_another_project_is_held(judge):
     assert "given as 'Borée'" in judge(monthly(), project="Borée")[1]
     assert judge(monthly(), project="projet ATLAS")[0]
     assert judge(monthly(), project="Portal", profiles={"portal": WorkersProfile()})[0]
+
+
+@pytest.mark.parametrize(("period", "option"), [("", "--period"), (PERIOD, "--project")])
+def test_a_refusal_says_where_folders_count(tmp_path, period, option):
+    (path := tmp_path / "a.csv").write_text("Worker,Days,Cost\nZoé Orme,10,4000\n", "utf-8")
+    with pytest.raises(InputError, match=f"{option} .*`recon check`.* only when `recon run` reads"):
+        read_statements(InputFile.at(path), Given(period), WorkersSettings())
 
 
 def test_a_stored_run_holds_them_too(office):

@@ -22,6 +22,7 @@ _TOTAL_LABEL = re.compile(
     r"(?![-/.]\S*\d)"  # TOTAL-2025-Q1 is an identifier
     r"|[a-z]+ totals?\W*$"
 )
+_COUNT = re.compile(r"(?i)\W*\d{1,6} (?:(?:row|record|line|item|trade|deal|transaction)s?|entry|entries)\W*")
 
 
 @lru_cache(maxsize=4096)
@@ -215,9 +216,11 @@ def read_records(
 
 
 def _is_remark(row: GridRow, header: Header) -> bool:
-    """A line of prose under a wider table, such as "Generated on 3 May"."""
+    """A line of prose under a wider table, such as "Generated on 3 May" or "12 rows"."""
     first, *others = row.cells
-    prose = isinstance(first, str) and bool(re.search(r"[^\W\d]{2}\S*\s+\S|^[#*]", first))
+    prose = isinstance(first, str) and bool(
+        re.search(r"[^\W\d]{2}\S*\s+\S|^[#*]", first) or _COUNT.fullmatch(first)
+    )
     return prose and len(header.positions) > 2 and all(cell == "" for cell in others)
 
 

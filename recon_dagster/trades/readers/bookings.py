@@ -9,6 +9,7 @@ from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.questions import Question
 from recon_dagster.core.currencies import can_mean, is_currency, mark_in
 from recon_dagster.core.errors import quoted
+from recon_dagster.core.groups import grouped
 from recon_dagster.core.money import plain
 from recon_dagster.engine.cases.table_questions import given_meaning, unused_columns_question, value_question
 from recon_dagster.formats.files import InputFile
@@ -77,13 +78,14 @@ def read_bookings(file: InputFile, profile: BookingsProfile, answers: Answers) -
     of_the_file = (
         unused_columns_question(SOURCE, (name for name in unused if not only_describes(name)), answers),
         leftovers.text_question(grids),
+        leftovers.date_question(),
         None if total is None or total.is_answered(answers) else total,
     )
     questions: dict[int | None, list[Question]] = {}
     for held, question in (*((None, q) for q in of_the_file), *rows.questions, *leftovers.mark_questions()):
         if question:
             questions.setdefault(held, []).append(question)
-    cancelled = {booking.trade_id for booking in bookings if booking.status == CANCELLED}
+    cancelled = grouped((b for b in bookings if b.status == CANCELLED), lambda booking: booking.trade_id)
     return Booked(_by_id(sheet.records, bookings), questions, cancelled)
 
 

@@ -28,6 +28,10 @@ def _booking_of(trade: Trade, bookings: Mapping[int, Sequence[Booking]]) -> Book
     return max(bookings.get(trade.trade_id, ()), key=fit, default=None)
 
 
+def _latest(bookings: Sequence[Booking]) -> str:
+    return max((str(booking.values[Key.VALUEDATE] or "") for booking in bookings), default="")
+
+
 def find_breaks(
     trade: Trade, booked: Booked, directory: Directory | None, tolerance: Decimal
 ) -> Iterator[Break]:
@@ -35,6 +39,9 @@ def find_breaks(
     if (booking := _booking_of(trade, booked.by_id)) is None:
         yield Break(trade, booking, BreakKind.UNKNOWN_TRADE, is_cancelled=trade.trade_id in booked.cancelled)
         return
+    # A cancelled row of the same day or an earlier one may have been rebooked. A later one has not.
+    if (day := _latest(booked.cancelled.get(trade.trade_id, ()))) > _latest(booked.by_id[trade.trade_id]):
+        yield Break(trade, booking, BreakKind.UNKNOWN_TRADE, booked_value=day, is_cancelled=True)
     if len(rows := [other for other in booked.by_id[trade.trade_id] if booking.repeats(other)]) > 1:
         yield Break(trade, booking, BreakKind.BOOKED_TWICE, "1", str(len(rows)))
     currency = trade[Key.DISPLAY_CCY]

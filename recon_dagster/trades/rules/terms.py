@@ -27,7 +27,7 @@ def _fits(one: Stated, other: Stated) -> bool:
         return is_near and len({one.currency, other.currency} - {None}) < 2
     if one.term is Term.LEG:
         return {one.value, other.value} not in _OTHER_LEGS
-    # A date may be only a year, or a month.
+    # A date may be only a year, or a month, and an index may lack its tenor.
     return one.value.startswith(other.value) or other.value.startswith(one.value)
 
 

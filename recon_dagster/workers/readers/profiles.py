@@ -47,7 +47,8 @@ class Given:
 
 def no_month(file: InputFile, problem: str = "nothing says which month it is for") -> InputError:
     cure = (
-        "Give --period YYYY-MM, drop it in a folder such as inbox/workers/2025-10/, or put that in its name."
+        "Give --period YYYY-MM to `recon check`, or put the month in the file's name. "
+        "A folder such as inbox/workers/2025-10/ counts only when `recon run` reads a workspace's inbox."
     )
     return file.error(problem, cure=cure)
 

@@ -15,6 +15,7 @@ from recon_dagster.workers.models import Statement
 from recon_dagster.workers.models.names import spelling, words
 from recon_dagster.workers.readers.labels import fits
 from recon_dagster.workers.readers.profiles import KNOWN, Given
+from recon_dagster.workers.readers.ranges import without_spans
 from recon_dagster.workers.readers.tax import is_tax, line_follows
 from recon_dagster.workers.settings import WorkersSettings
 
@@ -29,7 +30,9 @@ def whole(line: str) -> Text:
     return line, line
 
 
-def with_unread(statements: Sequence[Statement], texts: Sequence[Text], given: Given) -> list[Statement]:
+def with_unread(
+    statements: Sequence[Statement], texts: Sequence[Text], given: Given, *, in_cells: bool = False
+) -> list[Statement]:
     """Text that nobody has read may be about any of the projects, so it holds them all."""
     projects = [" ".join(words(statement.project)) for statement in statements]
     currencies = {claim.currency or given.currency for s in statements for claim in s.claims}
@@ -40,7 +43,11 @@ def with_unread(statements: Sequence[Statement], texts: Sequence[Text], given: G
     workers = {claim.name for statement in statements for claim in statement.claims}
     courtesy = Courtesy(writers, [_WORDS, *KNOWN["phrases"], *own], workers)
     texts = _with_wrong_tax(texts, statements)
-    unread = {period: _unread(texts, period, courtesy, given) for period in {s.period for s in statements}}
+    unread = {}
+    for period in {statement.period for statement in statements}:
+        # A range in a title is read as the days that the statement covers. One in a row's comment is not.
+        rests = texts if in_cells else [text and (text[0], without_spans(text[1], period)) for text in texts]
+        unread[period] = _unread(rests, period, courtesy, given)
     return [replace(s, doubts=list(dict.fromkeys([*s.doubts, *unread[s.period]]))) for s in statements]
 
 

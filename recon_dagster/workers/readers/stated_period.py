@@ -3,38 +3,29 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import timedelta
 
 from recon_dagster.core.money import ZERO
 from recon_dagster.core.text import folded, one_line
-from recon_dagster.formats.dates import parse_date
-from recon_dagster.formats.months import bounds, period_of, without_month
+from recon_dagster.formats.months import bounds, without_month
 from recon_dagster.workers.models import Statement, Week
 from recon_dagster.workers.readers.prose import Text
+from recon_dagster.workers.readers.ranges import DATE, DAY, SPELT, Span, spans_in
 
-Span = tuple[date, date]
-
-_DATE = r"\d{1,4}[-./]\d{1,2}[-./]\d{1,4}"
-_DAY = r"\d{1,2}(?:er|st|nd|rd|th)?"
-_SPELT = rf"{_DAY} [a-z]{{3,9}}\.?(?: 20\d\d)?"
-_RANGE = re.compile(
-    rf"(?<![\d./-])(?P<first>{_DATE}|{_SPELT}|{_DAY}(?= au | to | ?[-–] ?\d\d? [a-z]))"
-    rf"(?: au | to |[^\w]{{1,5}})(?P<last>{_DATE}|{_SPELT})(?!\d)"
-)
 # Without such a word, the 2 of "Lot 2 octobre" is no day.
-_MADE_ON = re.compile(rf"{_DATE}|\b(?:le|on|date|[a-z]+ed)\W+(?:{_SPELT}|[a-z]{{3,9}}\.? {_DAY}\b)")
+_MADE_ON = re.compile(rf"{DATE}|\b(?:le|on|date|[a-z]+ed)\W+(?:{SPELT}|[a-z]{{3,9}}\.? {DAY}\b)")
 _SATURDAY = 5
 
 
 def names_month(text: str, period: str) -> bool:
     """A date that stands alone is when the statement was made, so it names none."""
     undated = _MADE_ON.sub(" ", folded(text))
-    return bool(_spans_in(text, period)) or without_month(undated, period) != undated
+    return bool(spans_in(text, period)) or without_month(undated, period) != undated
 
 
 def part_of_month(texts: Iterable[str], period: str) -> Span | None:
     """From the first to the last day of their ranges, unless that leaves out no working day."""
-    if not (days := [day for text in texts for span in _spans_in(text, period) for day in span]):
+    if not (days := [day for text in texts for span in spans_in(text, period) for day in span]):
         return None
     (start, end), first, last = bounds(period), min(days), max(days)
     month = (start + timedelta(n) for n in range(end.day))
@@ -57,21 +48,3 @@ def _within(statement: Statement, texts: Sequence[Text]) -> Statement:
     outside = [w.first for c in claims for w in c.weeks if w.days and (w.last < first or w.first > last)]
     doubts = [f"The statement covers {first} to {last}, and a row is dated {day}." for day in outside[:1]]
     return replace(statement, claims=claims, doubts=[*statement.doubts, *doubts])
-
-
-def _spans_in(text: str, period: str) -> list[Span]:
-    spans = []
-    for match in _RANGE.finditer(" ".join(folded(text).split())):
-        first, last = (_day(end, period) for end in (match["first"], match["last"]))
-        if first and last and first <= last:
-            spans.append((first, last))
-    return spans
-
-
-def _day(text: str, period: str) -> date | None:
-    """A day of this month, with or without its month and its year."""
-    bare = f"{period}-{text.rstrip('erstndh')}"
-    readings = (
-        parse_date(t, o) for t in (text, f"{text} {period[:4]}", bare) for o in ("day-first", "month-first")
-    )
-    return next((day for day in readings if day and period_of(day) == period), None)

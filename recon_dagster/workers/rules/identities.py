@@ -1,5 +1,6 @@
 """What a paired claim says besides the name that paired it, where that may mean somebody else."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -16,6 +17,7 @@ def identity_remarks(pairings: Sequence[Pairing]) -> Iterator[str]:
     for name in (pairing.consultant.name for pairing in pairings if pairing.consultant):
         for word in words(name):
             bearers[word].add(name)
+    yield from _shared_labels(pairings)
     for pairing in pairings:
         if not (consultant := pairing.consultant) or pairing.is_linked:
             continue
@@ -31,6 +33,31 @@ def identity_remarks(pairings: Sequence[Pairing]) -> Iterator[str]:
             for label in labels:
                 if other := _better_fit(label, consultant.name, bearers):
                     yield f"{consultant.name}'s row has {quoted(label, 200)}, which suggests {other}."
+                elif "@" in label and not _spells(label, consultant.name):
+                    yield f"{consultant.name}'s row has {quoted(label, 200)}, which may be somebody else's."
+
+
+def _shared_labels(pairings: Sequence[Pairing]) -> Iterator[str]:
+    """An id or an address is one person's."""
+    holders: dict[str, dict[str, str]] = defaultdict(dict)
+    for pairing in pairings:
+        for label in (label for claim in pairing.claims for label in (claim.worker_id, claim.email)):
+            if label and pairing.consultant:
+                holders[label.lower()][pairing.key] = pairing.consultant.label
+    for label, names in holders.items():
+        if len(names) > 1:
+            yield f"The rows of {listed(sorted(names.values()))} share {quoted(label, 200)}."
+
+
+def _spells(address: str, name: str) -> bool:
+    """Whether it is made of the name's words, their beginnings and codes, as "zorme2" and "e1001" are."""
+
+    def plain(text: str) -> list[str]:
+        return re.sub(r"(?<=[aou])e", "", bare_key(text)).split()  # Müller is also written Mueller
+
+    starts = "|".join(re.escape(word[:end]) for word in plain(name) for end in range(1, len(word) + 1))
+    own = re.compile(rf"(?:{starts}){{1,5}}\d*|[a-z]{{0,3}}\d+[a-z]?")
+    return all(map(own.fullmatch, plain(re.split(r"[+@]", address)[0])))
 
 
 def _longer_names(consultant: Consultant, claims: Sequence[Claim]) -> Iterator[str]:

@@ -17,20 +17,36 @@ from recon_dagster.trades.readers.text.terms import DATED, HEADINGS, without_uni
 SOURCE = "booked_trades"
 _KINDS: dict[Term, Kind] = {Term.NOTIONAL: "number", Term.FIXED_RATE: "number"}
 _KINDS |= dict.fromkeys(DATED, "date")
-_PV = Field("pv", "number", ("npv", "present value", "mtm"), required=True)
+_PV = Field("pv", "number", ("npv", "present value", "mtm", "mark to market", "market value"), required=True)
+_IDS = [
+    f"{of} {id_}" for of in ("murex", "trade", "deal") for id_ in ("id", "number", "no", "ref", "reference")
+]
+_NAMES = [f"{party} name" for party in ("counterparty", "cpty", "client")]
+_CURRENCIES = [f"{of} {ccy}" for of in ("pv", "npv", "mtm", "valuation") for ccy in ("ccy", "currency")]
+_DATES = [f"{of} date" for of in ("valuation", "val", "pv", "mtm", "cob", "as of", "as at")]
 BOOKING_FIELDS = (
-    Field("trade_id", synonyms=("murex id", "murex", "trade number", "id"), required=True),
-    Field("counterparty", synonyms=("cpty", "client", "legal_entity"), required=True),
-    Field("currency", synonyms=("ccy", "display_ccy"), required=True),
+    Field("trade_id", synonyms=("murex id", "murex", "trade number", "id", *_IDS), required=True),
+    Field("counterparty", synonyms=("cpty", "client", "legal_entity", *_NAMES), required=True),
+    Field("currency", synonyms=("ccy", "display_ccy", *_CURRENCIES), required=True),
     _PV,
-    Field("valuedate", "date", ("valuation date",), required=True),
+    Field("valuedate", "date", (*_DATES, "cob", "as of", "as at"), required=True),
     Field("breakclause", synonyms=("break",), required=True),
     Field("status", synonyms=("trade status", "state")),
     *(Field(term.value, _KINDS.get(term, "text"), names[1:]) for term, names in HEADINGS.items()),
 )
 _DESCRIBING = ("book", "portfolio", "desk", "trader", "sales", "product", "instrument", "pv01", "dv01")
+# Who last touched the row, and when. Pay/Rec is not listed, since it may give an unsigned PV its sign.
+_AUDIT = [
+    f"{last}{done}{how}"
+    for last in ("", "last ")
+    for done in ("updated", "modified", "created")
+    for how in ("", " at", " on", " by", " date")
+]
 _HARMLESS = frozenset(
-    map(heading_key, (*_DESCRIBING, "lei", "uti", *(name for names in HEADINGS.values() for name in names)))
+    map(
+        heading_key,
+        (*_DESCRIBING, *_AUDIT, "lei", "uti", *(name for names in HEADINGS.values() for name in names)),
+    )
 )
 
 

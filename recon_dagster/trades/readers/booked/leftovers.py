@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import date
 from decimal import Decimal
+from hashlib import sha256
 
 from recon_dagster.casebook.answers import Answers
 from recon_dagster.casebook.questions import PARTS, Question
 from recon_dagster.core.currencies import can_mean
+from recon_dagster.core.errors import quoted
 from recon_dagster.core.groups import grouped
-from recon_dagster.core.text import one_line
+from recon_dagster.core.text import listed, one_line
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.tables.appearance import read_appearance
 from recon_dagster.formats.tables.grids import Grid, is_blank
@@ -17,6 +20,7 @@ from recon_dagster.formats.tables.reading import Sheet
 from recon_dagster.formats.tables.titles import line_of
 from recon_dagster.trades.models import CANCELLED, Booking, Key
 from recon_dagster.trades.readers.booked.columns import SOURCE
+from recon_dagster.trades.readers.booked.dates import fits_the_rows
 from recon_dagster.trades.readers.booked.titles import Titles
 from recon_dagster.trades.readers.booked.totals import is_checked
 from recon_dagster.trades.readers.text.values import typed_value
@@ -32,6 +36,7 @@ class Leftovers:
         self._file, self._sheet, self._profile, self._answers = file, sheet, profile, answers
         self._titles = Titles(sheet, bookings)
         self._by_row = {booking.row: booking for booking in bookings if booking.status != CANCELLED}
+        self._days = {day for b in bookings if isinstance(day := b.values[Key.VALUEDATE], date)}
         self._pv_column = [at for name, at in sheet.header.positions.items() if name == "pv"]
         self._others = set(range(len(sheet.header.row.cells))).difference(self._pv_column)
         self._of_pvs = read_appearance(file, sheet.name, self._by_row, self._pv_column)
@@ -60,6 +65,22 @@ class Leftovers:
             profile_line=f"ignore_lines = [{PARTS}]",
             parts=unknown,
         )
+
+    def date_question(self) -> Question | None:
+        """An answer about a line holds whatever its dates, so they are asked about for this file alone."""
+        lines = (*map(line_of, self._sheet.notes), *self._of_pvs.notes, self._sheet.name.replace("_", " "))
+        titles = (t for t in lines if not (self._profile.ignores_line(t) or self._titles.names_a_trade(t)))
+        if not (self._days and (title := next((t for t in titles if not fits_the_rows(t, self._days)), ""))):
+            return None
+        question = Question(
+            SOURCE,
+            "stated_date",
+            sha256(self._file.read_bytes()).hexdigest()[:12],
+            f"{self._file.name} says {quoted(title, 150)}, but its rows are dated "
+            f"{listed(sorted(map(str, self._days)))}. Are they right? If not, have it exported again.",
+            {"rows_are_right": "The rows' value dates are right."},
+        )
+        return None if question.is_answered(self._answers) else question
 
     def mark_questions(self) -> Iterator[tuple[int, Question]]:
         """Each with the trade that it holds."""

@@ -17,6 +17,11 @@ _OF_TRADES = re.compile(
     r"|query|results?|amounts|figures|valuations?|value date|mark[- ]to[- ]market"
     r"|(?:n?pv|mtm|value)s?(?= (?:report|summary|extract|export|list|as|in)\b|$))(?![^\W_])"
 )
+# A user name has no capital to know it by, so it needs a colon, or else a digit, a dot or an @.
+_USER = re.compile(
+    r"(?i)\b(?:(?:run|printed|generated|exported|extracted|created|produced|prepared) by|user(?: ?id| name)?)"
+    r"(?:\s*:\s*|\s+(?=\w*(?:\d|[.@]\w)))\w[\w.@\\-]*"
+)
 _ANY_TITLE_WORD = "list"  # unlike "report", it makes no name of the words before it
 _QUALIFIER = re.compile(rf"(\w+) {_ANY_TITLE_WORD}\b")
 
@@ -33,6 +38,7 @@ class Titles:
         marks = ("$" if found[0] == "$" else currency_code(found[0]) for found in CURRENCY.finditer(line))
         if not all(can_mean(mark, currency) for mark in marks for currency in self._currencies):
             return False
+        line = _USER.sub("user:", line)
         plain = _OF_TRADES.sub(_ANY_TITLE_WORD, CURRENCY.sub(" ", line.replace("_", " ")))
         # In "Portfolio: Novated Trades", the word before "Trades" says which ones, and is no name.
         qualifiers = set(_QUALIFIER.findall(plain))

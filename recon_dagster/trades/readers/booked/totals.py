@@ -26,7 +26,8 @@ _PAGE = re.compile(r"(?i)\bpage\s*(\d{1,4})\s*(?:of|/)\s*(\d{1,4})\b")
 _COUNTED = r"(?:record|row|trade|deal)"
 _ROW_COUNT = re.compile(
     rf"(?i)\W*(?:(?:{_COUNTED}\s*count|(?:number of |total )?{_COUNTED}s)\W*(\d{{1,6}})"
-    rf"|(?:total\W*)?(\d{{1,6}}) {_COUNTED}s?)\W*"
+    rf"|(?:total\W*)?(\d{{1,6}}) {_COUNTED}(?:s|\(s\))?"
+    r"(?: (?:affected|selected|returned|retrieved|exported|found|listed))?)\W*"
 )
 _TOTAL_LINE = re.compile(r"(?i)(?:grand )?total(?: (?:n?pv|mtm))?[\s:=]+(.*\d.*)")
 _ROUNDING = Decimal("0.02")

@@ -35,6 +35,12 @@ _SWAP_BEFORE = re.compile(rf"{words.SWAP.pattern}[\s:(-]*$")
 _NEAR = 80
 
 
+def term_labelled(heading: str, cell: str) -> Term | None:
+    """What the two state as a phrase. `Coupon` heads a rate above 4.1%, and a leg above anything else."""
+    phrases = (f"{heading} {cell}", f"{heading} {cell}%")
+    return next((term for term, phrase in _LABELLED if any(map(phrase.fullmatch, phrases))), None)
+
+
 def find_terms(
     sentence: Piece, pvs: Collection[Span], mark: DecimalMark | None, scales: Collection[int]
 ) -> Iterator[tuple[Span, list[Stated]]]:

@@ -31,6 +31,9 @@ RATE = re.compile(r"(?P<figure>-?\d{1,2}(?:[.,]\d{1,20})?) ?(?P<sign>%)?")
 
 _BY_HEADING = {header_key(heading): term for term, headings in HEADINGS.items() for heading in headings}
 _INDEX = re.compile(r"(?i)\b(?:rpi|cpi|sonia|sofr|euribor|estr|libor|saron|tona|stibor|nibor|bbsw)\b")
+_TENOR = re.compile(
+    r"(?i)(?<![\d.,])(?:(\d\d?)[ -]?(?:(m)(?:o|ths?|onths?)?|(w)(?:k|eeks?)?)|1 ?y(?:r|ear)?)"
+)
 _MOST_ROUNDING = Decimal("0.01")  # of a notional: £1m is not £1.4m
 _RATE_ROUNDING = Decimal("0.005")
 
@@ -58,7 +61,7 @@ def read_term(term: Term, cell: Piece, heading: str = "", mark: DecimalMark | No
     if term is Term.FIXED_RATE:
         return _rates(cell.text)
     if term is Term.INDEX:
-        return [Stated(term, name.upper()) for name in _INDEX.findall(cell.text)]
+        return _indices(cell.text)
     if term is Term.LEG:
         name = words.leg_name(cell.text)
         return [Stated(term, name)] if name else []
@@ -87,6 +90,13 @@ def notionals(amount: Amount, heading: str, mark: DecimalMark | None, zeros: int
         Stated(Term.NOTIONAL, plain(size), code, min(amount.rounding(size), size * _MOST_ROUNDING))
         for size in sizes
     ]
+
+
+def _indices(text: str) -> list[Stated]:
+    """With any tenor, since 3M EURIBOR is not 6M EURIBOR."""
+    tenors = [f" {int(n or 12)}{'W' if weeks else 'M'}" for n, _, weeks in _TENOR.findall(text)]
+    names = _INDEX.findall(_TENOR.sub(" ", text).replace("_", " "))
+    return [Stated(Term.INDEX, name.upper() + tenor) for name in names for tenor in tenors or [""]]
 
 
 def _rates(text: str) -> list[Stated]:

@@ -8,7 +8,7 @@ from recon_dagster.core.groups import grouped
 from recon_dagster.formats.settings import DecimalMark
 from recon_dagster.trades.models import Span, Stated, Term, Trade, Value
 from recon_dagster.trades.readers.prose.mentions import IN_SUBJECT, PLAIN, SCALE, Mention
-from recon_dagster.trades.readers.prose.terms import find_terms
+from recon_dagster.trades.readers.prose.terms import find_terms, term_labelled
 from recon_dagster.trades.readers.text import words
 from recon_dagster.trades.readers.text.amounts import whole_amount
 from recon_dagster.trades.readers.text.layout import Piece, sentences
@@ -67,7 +67,10 @@ class _Message:
         loose: list[_Found] = []
         for cell in (cell for cell in self._reading.found.cells if cell.headings and cell.piece.text):
             heading, piece = " ".join(each.text for each in cell.headings), cell.piece
-            if term := headed(heading) or headed(cell.headings[-1].text):
+            term = headed(heading) or headed(cell.headings[-1].text)
+            if not term and (term := term_labelled(heading, piece.text)) and self._has_a_pv(piece):
+                term = None
+            if term:
                 found = [(piece, piece.span, self._read(term, piece, heading))]
             else:  # a description, such as "Coupon leg, 1.5% fixed"
                 found = list(self.in_sentence(piece)) if " " in piece.text else []
@@ -104,6 +107,9 @@ class _Message:
                 if is_sure and not (is_spread and any(_lacks(leg, term) for leg in legs.get(trade_id, ()))):
                     said[trade_id, term] = [each for claim in nearest for each in meant[claim.mention.span]]
         return said
+
+    def _has_a_pv(self, cell: Piece) -> bool:
+        return any(start < cell.span[1] and cell.start < end for start, end in self._pvs)
 
     def _read(self, term: Term, cell: Piece, heading: str) -> list[Stated]:
         if term is Term.NOTIONAL and (amount := whole_amount(cell)):

@@ -1,12 +1,15 @@
-"""The month that a row names in its own Month and Year columns."""
+"""The month that a row names in its own Month, Year, Start date and End date columns."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from recon_dagster.formats.dates import month_number, parse_date
 from recon_dagster.formats.months import bounds, period_in_cell, period_of
 from recon_dagster.formats.settings import DateOrder
-from recon_dagster.formats.tables.reading import Record
+from recon_dagster.formats.tables.columns import heading_key
+from recon_dagster.formats.tables.grids import cell_text
+from recon_dagster.formats.tables.reading import Header, Record
+from recon_dagster.workers.readers.profiles import KNOWN
 
 
 def named_period(record: Record, given: str, order: DateOrder | None) -> str:
@@ -16,6 +19,26 @@ def named_period(record: Record, given: str, order: DateOrder | None) -> str:
     if month and re.fullmatch(r"20\d\d", year):
         return f"{year}-{month:02}"
     return given if given and month == int(given[5:]) else period_in_cell(text, order)
+
+
+def without_month_ends(
+    unused: Sequence[str], header: Header, records: Sequence[Record], period: str
+) -> list[str]:
+    """The unused columns, less those that only give the month's first or last day.
+
+    Other dates under such a heading may be a contract's or a timesheet's, so they are asked about.
+    """
+    listed = zip((KNOWN["start_columns"], KNOWN["end_columns"]), bounds(period), strict=True)
+    ends = {heading_key(name): day for names, day in listed for name in names}
+    days = {
+        at: day
+        for at, name in enumerate(header.headings)
+        if name in unused and (day := ends.get(heading_key(name)))
+    }
+    cells = {(cell_text(cell), days[at]) for r in records for at, cell in enumerate(r.cells) if at in days}
+    orders: tuple[DateOrder, ...] = ("day-first", "month-first")
+    is_whole = any(all(parse_date(text, order) == day for text, day in cells) for order in orders)
+    return [name for name in unused if not (is_whole and name in (header.headings[at] for at in days))]
 
 
 def dating_faults(

@@ -52,6 +52,16 @@ def ignored_doubts(ignored: Sequence[Record], kept: Sequence[Record]) -> Iterato
             yield record, "Left out for its status, though it may cancel a row that counts"
 
 
+def revised_doubts(revised: Sequence[Record], counting: Sequence[Record]) -> Iterator[Doubt]:
+    """A later revision replaces a row for certain only if it is the same worker's, by its id or its dates."""
+    replacing = {(_timesheet(record), identity(record)) for record in counting}
+    for record in (record for record in revised if any(_figures(record))):
+        if (_timesheet(record), identity(record)) not in replacing:
+            yield record, "Left out as revised, though the later revision is another worker's"
+        elif not (record.text("timesheet") or any(_dates(record))):
+            yield record, "Left out as revised, though no timesheet id or date shows that it is the same one"
+
+
 def other_month_doubts(
     layout: Layout, by_period: Mapping[str, Sequence[Record]], period: str, dates: Spans
 ) -> Iterator[Doubt]:
@@ -69,6 +79,7 @@ def other_month_doubts(
         has_neighbour = next_period(month) in by_period or month in map(next_period, by_period)
         is_expected = (has_dates or is_whole) and has_neighbour
         is_claimed = is_titled and not any(names_month(title, month) for title in titles)
+        is_in_run = _is_in_run(month, by_period, period)
         for record in (record for record in records if any(_figures(record))):
             span = dates.get(record.row)
             if _is_credit(record):  # it may be meant for this invoice
@@ -77,7 +88,10 @@ def other_month_doubts(
                 yield record, f"Left out for its month, though the statement is titled {period}"
             elif record.row in totalled and not is_whole:
                 yield record, "Left out for its month, though the total includes it"
-            elif span and not (is_expected or first <= span[0] <= last or _is_a_month(span)):
+            elif not span or _is_a_month(span):
+                if not is_in_run:
+                    yield record, "Left out for its month, which stands apart from the others"
+            elif not (is_expected or first <= span[0] <= last):
                 yield record, "Left out for its date, which stands apart from the others"
 
 
@@ -88,6 +102,19 @@ def quoted_rows(doubts: Sequence[Doubt]) -> list[str]:
         rows = [joined(record.cells, " | ") for record, _ in same]
         lines.append(f"{why}: {'; '.join(rows[:5])}" + f" ({len(rows)} rows in all)" * (len(rows) > 5))
     return lines
+
+
+def _is_in_run(month: str, by_period: Mapping[str, Sequence[Record]], period: str) -> bool:
+    """Whether rows that each hold a month are part of an export of consecutive months, and so no slip."""
+
+    def is_sizeable(other: str) -> bool:
+        return _SMALLEST_SHARE * _time(by_period[other]) >= _time(by_period[period])
+
+    beside = [other for other in by_period if next_period(other) == month or next_period(month) == other]
+    if any(is_sizeable(other) for other in beside if other != period):
+        return True
+    shares_workers = not set(map(identity, by_period[period])).isdisjoint(map(identity, by_period[month]))
+    return bool(beside) and is_sizeable(month) and shares_workers
 
 
 def _run_around(period: str, dates: Spans) -> tuple[date, date]:
@@ -117,7 +144,8 @@ def _totalled_with(layout: Layout, kept: Sequence[Record]) -> set[int]:
 
 
 def _timesheet(record: Record) -> object:
-    return record.text("timesheet") or (identity(record), record.text("project"), *_dates(record))
+    when = _dates(record) if any(_dates(record)) else [record.text("period"), record.text("year")]
+    return record.text("timesheet") or (identity(record), record.text("project"), *when)
 
 
 def _line(record: Record) -> object:

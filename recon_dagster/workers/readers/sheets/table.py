@@ -18,7 +18,7 @@ from recon_dagster.workers.models import IGNORE, UNAPPROVED, Claim, Statement, W
 from recon_dagster.workers.readers.profiles import Given, no_month
 from recon_dagster.workers.readers.prose import with_unread
 from recon_dagster.workers.readers.sheets.cells import Meanings, other_cells
-from recon_dagster.workers.readers.sheets.dating import dating_faults, named_period
+from recon_dagster.workers.readers.sheets.dating import dating_faults, named_period, without_month_ends
 from recon_dagster.workers.readers.sheets.layout import Layout, read_layout, with_profile_of
 from recon_dagster.workers.readers.sheets.left_out import (
     Doubt,
@@ -26,6 +26,7 @@ from recon_dagster.workers.readers.sheets.left_out import (
     ignored_doubts,
     other_month_doubts,
     quoted_rows,
+    revised_doubts,
 )
 from recon_dagster.workers.readers.sheets.rows import claim_of, figure, identity, is_day_off, joined
 from recon_dagster.workers.readers.sheets.spans import Spans, spans_of
@@ -55,7 +56,10 @@ def read_sheet_statements(
         doubts = table.left_out(counting, records, period)
         for project, own in by_project.items():
             if not project:
-                cure = "Add a project column, give --project, or drop it in inbox/workers/<month>/<project>/."
+                cure = (
+                    "Add a project column, or give --project to `recon check`. A folder such as "
+                    "inbox/workers/<month>/<project>/ counts only when `recon run` reads a workspace's inbox."
+                )
                 raise own[0].error("nothing says which project this is", cure)
             statement = table.statement(period, own, remarks, quoting=quoting)
             # A project that is left out whole has no statement to hold, so it holds the others.
@@ -125,8 +129,9 @@ class _Table:
             claims.append(_quoting(own, rows) if quoting else own)
         worked = [record for record in records if record.row not in days_off]
         values = self.meanings.unknown(worked, lambda rows: abs(claim(rows).cost or ZERO))
+        unused = without_month_ends(layout.unused, header, records, period)
         texts, faults, columns = other_cells(
-            header, layout.unused, records, self.given, lambda row: claim([row]).cost
+            header, unused, records, self.given, lambda row: claim([row]).cost
         )
         # A month's row may bear the day of the statement, which cannot be before the month.
         dates = {day for record in records if isinstance(day := record.values.get("date"), date)}
@@ -134,24 +139,26 @@ class _Table:
         faults += [f"A row is dated {day}." for day in early[:1]]
         unknowns = [*values, *columns]
         statement = Statement(project, period, claims, notes, False, faults, self.source, unknowns)
-        return with_unread([statement], texts, self.given)[0]
+        return with_unread([statement], texts, self.given, in_cells=True)[0]
 
     def left_out(self, counting: Sequence[Record], kept: Sequence[Record], period: str) -> list[Doubt]:
         """The rows that do not count for this month, and may have been meant to."""
         sheet, order = self.layout.sheet, self.layout.file.settings.date_order
-        ignored = [record for record in sheet.records if self.meanings.of(record).get("status") == IGNORE]
-        dates = self._dates(sheet.records)
-        # An ignored row need not be readable, so its month is taken only from what it shows.
-        ignored = [
+        dates, current = self._dates(sheet.records), {record.row for record in counting}
+        # A row that does not count need not be readable, so its month is taken only from what it shows.
+        dropped = [
             record
-            for record in ignored
+            for record in sheet.records
+            if record.row not in current
             if (
                 period in map(period_of, dates[record.row])
                 if record.row in dates
                 else named_period(record, period, order) in ("", period)
             )
         ]
-        doubts = list(ignored_doubts(ignored, kept))
+        ignored = [record for record in dropped if self.meanings.of(record).get("status") == IGNORE]
+        revised = [record for record in dropped if IGNORE not in self.meanings.of(record).values()]
+        doubts = [*ignored_doubts(ignored, kept), *revised_doubts(revised, counting)]
         for record in counting:
             own = set(map(period_of, dates.get(record.row, ()))) or {self._period(record)}
             doubts += ((record, fault) for fault in dating_faults(record, own, period, order))
