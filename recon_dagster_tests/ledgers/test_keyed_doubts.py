@@ -3,7 +3,7 @@
 import pytest
 import xlsxwriter
 
-from recon_dagster_tests.ledgers.files import kinds
+from recon_dagster_tests.ledgers.files import check, kinds
 from recon_dagster_tests.ledgers.test_keyed import KEY, keyed
 from recon_dagster_tests.support import recon_json
 
@@ -29,6 +29,7 @@ def asked(result):
         ("Ledger 2024/25", "Ledger 2023/24", False),
         ("Period 3 2025", "Period 4 2025", False),
         ("Ledger Mar-25, page 1", "March 2025", True),
+        ("2025 Transactions", "Transactions 2025", True),
         ("Ledger P03", "Ledger P3", True),
         ("For the month ended 31 March 2025",) * 2 + (True,),
         ("Account 8820", "Account 8821", False),
@@ -142,6 +143,14 @@ def test_what_a_workbook_shows(tmp_path, theirs, questions):
 def test_the_names_of_sheets(tmp_path, sheets, are_alike):
     files = (workbook(tmp_path / f"{at}.xlsx", sheet) for at, sheet in enumerate(sheets))
     assert asked(recon_json(tmp_path, "check", "ledgers", *files, *KEY)) == ["not_alike"] * (not are_alike)
+
+
+@pytest.mark.parametrize("options", [(), KEY])
+@pytest.mark.parametrize("footer", ["{} records", "Transactions: {}", "({} rows affected)", "Row count: {}"])
+def test_a_stated_count_is_checked_with_a_key_or_without(tmp_path, footer, options):
+    table = "Id,Date,Amount\nA,2025-03-03,10.50\nB,2025-03-04,7.25\n"
+    right, wrong = (check(tmp_path, table, f"{table}{footer.format(n)}\n", options=options) for n in (2, 3))
+    assert right["agrees"] and not wrong["agrees"] and "states 3" in wrong["faults"][0]["text"]
 
 
 def test_a_company_named_total_is_a_row(tmp_path):

@@ -21,6 +21,12 @@ _LAST_FIGURE = re.compile(
     r"(.{1,200}?)[\s:]+((?:[A-Z]{3} )?[-+(]?[€£$]?-?\d(?:[\d.,']|\s(?=\d{3}\b))*[-)]?"
     r"(?:\s?(?:[A-Z]{3}|€|kr\.?))?)"
 )
+_COUNTED = "transactions|entries|records|rows|items|lines"
+# "2025 Transactions" and "Transactions 12345678" are titles.
+_BARE_COUNT = re.compile(
+    rf"(?i)\W*(?:(?!20[1-3]\d )(\d+(?:,\d{{3}})*) (?:{_COUNTED})(?: affected| selected| exported)?"
+    rf"|(?:{_COUNTED}): ?(?!20[1-3]\d$)(\d+(?:,\d{{3}})*))\W*"
+)
 _DATED = re.compile(
     r"(?P<label>[\D\s]+?)(?:\W+(?:as|at|of|on|per|pr|am|au|le|al|a|vom|zum)\b)*"
     r"(?:\W+(?P<day>(?:[a-z]{3,9}\.? )?\d[\w\s.,/-]*?))?\W*"
@@ -43,6 +49,9 @@ class Label(NamedTuple):
     is_overdrawn: bool = False
 
 
+_COUNT = Label("count", "")
+
+
 def label_of(text: str) -> Label | None:
     plain, overdrawn = _OVERDRAWN.subn("", folded(text[:201]))
     if len(text) > 200 or not (found := _DATED.fullmatch(plain.strip())):
@@ -58,12 +67,21 @@ def may_hold_label(cells: Sequence[str]) -> bool:
 
 def stated_figure(row: GridRow) -> tuple[Label, Cell] | None:
     """From a line such as `Closing balance 1,250.00`."""
+    if count := _BARE_COUNT.fullmatch(line_of(row)):
+        return _COUNT, Decimal((count[1] or count[2]).replace(",", ""))
     *others, last = (cell for cell in row.cells if cell != "")
     if others and not isinstance(last, str | date):
         label, figure = label_of(line_of(GridRow(row.number, others))), last
         return label and (label, figure)
     found = _LAST_FIGURE.fullmatch(line_of(row))
     return (label, found[2]) if found and (label := label_of(found[1])) else None
+
+
+def stated_count(row: GridRow) -> int | None:
+    """From a line such as `12 rows`."""
+    label, cell = stated_figure(row) or (None, "")
+    digits = re.sub(r"[,.' ]", "", cell_text(cell))
+    return int(digits) if label == _COUNT and digits.isdecimal() else None
 
 
 def days_meant(label: Label) -> set[date]:

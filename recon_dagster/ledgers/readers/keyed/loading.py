@@ -26,7 +26,7 @@ from recon_dagster.ledgers.readers import asking
 from recon_dagster.ledgers.readers.keyed.doubts import Marks, not_alike, percent_question, with_qualifiers
 from recon_dagster.ledgers.readers.keyed.headlines import heads_both_sides
 from recon_dagster.ledgers.readers.keyed.layout import Layout, layout_of
-from recon_dagster.ledgers.readers.lines import is_title, pages_of_more
+from recon_dagster.ledgers.readers.lines import is_title, pages_of_more, stated_count
 from recon_dagster.ledgers.settings.definition import Compared, KeyedDefinition
 from recon_dagster.warehouse.tables import Connection, scalar
 
@@ -98,7 +98,7 @@ def load_tables(
         }
         table, wrong_totals = _load(db, f"file_{number}", layout, wanted, columns)
         tables.append(table)
-        faults += wrong_totals
+        faults += [*wrong_totals, *_wrong_counts(db, table)]
         filled = [
             name
             for alias, (name, _) in doubted.items()
@@ -158,6 +158,7 @@ def _more_than_titles(
     return [
         note
         for note in loaded.notes
+        if stated_count(note) is None
         if header < note.number < last
         or note in cut_short
         or not (
@@ -233,6 +234,17 @@ def _half_in_percent(db: Connection, tables: Sequence[Table], columns: Sequence[
         marked[table.origin.side].update(scalar(db, query) or ())
     lone = marked[Side.OURS] ^ marked[Side.THEIRS]
     return (own.name for at, own in enumerate(columns) if f"v{at}" in lone and "%" not in own.name)
+
+
+def _wrong_counts(db: Connection, table: Table) -> Iterator[Fault]:
+    for note in table.loaded.notes:
+        if (stated := stated_count(note)) is not None:
+            count, origin = scalar(db, f"SELECT count(*) FROM {table.loaded.view}"), table.origin
+            if stated != count:
+                text = (
+                    f"{table.file.name}: row {note.number} states {stated:,} rows, and there are {count:,}."
+                )
+                yield Fault(FaultKind.WRONG_TOTAL, text, origin.side, None, origin.delivery_id, note.number)
 
 
 def _wrong_totals(db: Connection, table: Table, columns: Sequence[Column]) -> Iterator[Fault]:
