@@ -79,6 +79,7 @@ def test_a_headings_currency_against_the_other_sides_cells(tmp_path, sign, quest
         ("Dr/Cr", "D", "Debit", True),
         ("As of", "2025-03-31", "31.03.2025", True),
         ("Period", "2025-03", "2025-02", False),
+        ("Period", "to 28 March 2025", "to 31 March 2025", False),
         ("Period", "2025-03", "March 2025", True),
         ("Desk", "North", "South", True),
     ],
@@ -93,6 +94,8 @@ def test_such_a_column_may_have_another_heading(tmp_path):
     ours, theirs = "Id,Value,Ccy\nA,10.50,EUR\n", "Id,Currency,Value\nA,USD,10.50\n"
     assert asked(keyed(tmp_path, ours, theirs, "--compare", "Value")) == ["not_alike"]
     assert keyed(tmp_path, ours, theirs.replace("USD", "EUR"), "--compare", "Value")["agrees"]
+    two = "Id,Value,Currency,Local currency\nA,1,EUR,SEK\n", "Id,Value,Local currency,Currency\nA,1,SEK,EUR\n"
+    assert keyed(tmp_path, *two, "--compare", "Value")["agrees"]
 
 
 @pytest.mark.parametrize(("second", "questions"), [("28", ["not_alike"]), ("27", [])])

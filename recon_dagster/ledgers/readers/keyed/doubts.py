@@ -15,6 +15,7 @@ from recon_dagster.formats.tables.grids import cell_text
 from recon_dagster.formats.tables.profiles import meaning_in
 from recon_dagster.ledgers.models import Origin, Side
 from recon_dagster.ledgers.readers import vocabulary
+from recon_dagster.ledgers.readers.days import days_in
 from recon_dagster.ledgers.readers.keyed.dating import DATE_LABELS
 from recon_dagster.ledgers.readers.keyed.headlines import contradictions
 from recon_dagster.ledgers.readers.keyed.layout import Layout
@@ -61,7 +62,8 @@ def with_qualifiers(layouts: Sequence[Layout], named: Set[str]) -> tuple[list[La
     for layout, own in zip(layouts, roles, strict=True):
         columns = dict(layout.columns)
         for role, key in shared.items():
-            columns[key] = layouts[0].columns[key][0], columns.pop(own[role])[1]
+            if key not in columns or _role(layout, columns[key][0]) != role:
+                columns[key] = layouts[0].columns[key][0], columns.pop(own[role])[1]
         renamed.append(replace(layout, columns=columns))
     return renamed, [layouts[0].columns[key][0] for key in shared.values()]
 
@@ -91,7 +93,7 @@ def qualifier_questions(origin: Origin, column: str, cells: Iterable[tuple[str, 
 
 def _mean_the_same(one: str, other: str) -> bool:
     first, second = (meaning_in(vocabulary.phrases("direction"), own) for own in (one, other))
-    if (months := periods_in(one)) and months == periods_in(other):  # a whole date gives none
+    if (months := periods_in(one)) and months == periods_in(other) and not days_in(f"{one}; {other}", None):
         return True
     return bool(first and first == second) or _are_among({one.upper()}, {other.upper()})
 
