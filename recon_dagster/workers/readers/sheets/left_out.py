@@ -70,16 +70,16 @@ def other_month_doubts(
     is_titled = any(names_month(title, period) for title in titles)
     first, last = _run_around(period, dates)
     totalled, own_time = _totalled_with(layout, by_period[period]), _time(by_period[period])
+    sizeable = {month for month, records in by_period.items() if _SMALLEST_SHARE * _time(records) >= own_time}
     for month, records in by_period.items():
         if month == period:
             continue
         has_dates = len({dates[r.row] for r in records if r.row in dates}) >= _FEWEST_DATES
-        is_sizeable = _SMALLEST_SHARE * _time(records) >= own_time
-        is_whole = is_sizeable and (has_dates or not any(_is_one_day(r, dates) for r in records))
+        is_whole = month in sizeable and (has_dates or not any(_is_one_day(r, dates) for r in records))
         has_neighbour = next_period(month) in by_period or month in map(next_period, by_period)
         is_expected = (has_dates or is_whole) and has_neighbour
         is_claimed = is_titled and not any(names_month(title, month) for title in titles)
-        is_in_run = _is_in_run(month, by_period, period)
+        is_in_run = _is_in_run(month, by_period, period, sizeable)
         for record in (record for record in records if any(_figures(record))):
             span = dates.get(record.row)
             if _is_credit(record):  # it may be meant for this invoice
@@ -104,17 +104,15 @@ def quoted_rows(doubts: Sequence[Doubt]) -> list[str]:
     return lines
 
 
-def _is_in_run(month: str, by_period: Mapping[str, Sequence[Record]], period: str) -> bool:
+def _is_in_run(
+    month: str, by_period: Mapping[str, Sequence[Record]], period: str, sizeable: set[str]
+) -> bool:
     """Whether rows that each hold a month are part of an export of consecutive months, and so no slip."""
-
-    def is_sizeable(other: str) -> bool:
-        return _SMALLEST_SHARE * _time(by_period[other]) >= _time(by_period[period])
-
     beside = [other for other in by_period if next_period(other) == month or next_period(month) == other]
-    if any(is_sizeable(other) for other in beside if other != period):
+    if any(other in sizeable for other in beside if other != period):
         return True
     shares_workers = not set(map(identity, by_period[period])).isdisjoint(map(identity, by_period[month]))
-    return bool(beside) and is_sizeable(month) and shares_workers
+    return bool(beside) and month in sizeable and shares_workers
 
 
 def _run_around(period: str, dates: Spans) -> tuple[date, date]:
