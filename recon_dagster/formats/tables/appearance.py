@@ -2,10 +2,11 @@
 
 import re
 import zipfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from recon_dagster.core.currencies import SHARED_SIGNS, SIGNS, is_currency, mark_in
 from recon_dagster.formats.files import InputFile
 from recon_dagster.formats.mail.colours import is_red
 
@@ -24,17 +25,39 @@ class _Look:
     unit: str = ""  # the words and signs that its number format adds
 
 
+_PLAIN = _Look()
+
+
 @dataclass(frozen=True)
 class Appearance:
+    """Of one sheet. Parsing it is slow, so it is read once and then asked about any rows and columns."""
+
     notes: Sequence[str] = ()  # of cells, then the lines of text boxes, then the page's headers and footers
-    marks: Sequence[tuple[int, str]] = ()  # a row, and "hidden", "struck out" or "in red"
-    units: Sequence[str] = ()  # the words and signs that number formats add
+    _hidden_rows: Collection[int] = ()
+    _cells: Sequence[tuple[int, int, _Look]] = ()  # by row and column, those that have a mark or a unit
+
+    def marks(self, rows: Container[int], columns: Container[int] | None = None) -> list[tuple[int, str]]:
+        """Each a row, and "hidden", "struck out" or "in red". A hidden row is so in every column."""
+        found = {(row, look.mark) for row, look in self._looks(rows, columns) if look.mark}
+        return sorted(found.union((row, "hidden") for row in self._hidden_rows if row in rows))
+
+    def units(self, rows: Container[int], columns: Container[int] | None = None) -> list[str]:
+        """The words and signs that number formats add."""
+        return sorted({look.unit for _, look in self._looks(rows, columns)} - {""})
+
+    def currencies(self, rows: Container[int], columns: Container[int]) -> list[str]:
+        """Those among the units, each as its code or as a sign that several share."""
+        marks = {SIGNS.get(mark, mark) for mark in map(mark_in, self.units(rows, columns))}
+        return sorted(mark for mark in marks if mark in SHARED_SIGNS or is_currency(mark))
+
+    def _looks(self, rows: Container[int], columns: Container[int] | None) -> Iterator[tuple[int, _Look]]:
+        for row, column, look in self._cells:
+            if row in rows and (columns is None or column in columns):
+                yield row, look
 
 
-def read_appearance(
-    file: InputFile, sheet_name: str, rows: Collection[int], columns: Collection[int] | None = None
-) -> Appearance:
-    """The marks and units are those of these rows and columns alone. Any other kind of file has none."""
+def read_appearance(file: InputFile, sheet_name: str) -> Appearance:
+    """Any other kind of file has none."""
     if not zipfile.is_zipfile(file.path):
         return Appearance()
     with zipfile.ZipFile(file.path) as package:
@@ -46,17 +69,18 @@ def read_appearance(
     notes += [
         _PAGE_CODE.sub(" ", margin.text or "").strip() for margin in sheet.iterfind("{*}headerFooter/*")
     ]
-    marks, units = set(), set()
+    hidden, cells = [], []
     for number, row in enumerate(sheet.iterfind("{*}sheetData/{*}row"), 1):
-        if (at := int(row.get("r", number))) in rows:
-            cells = (
-                cell for place, cell in enumerate(row) if columns is None or _column(cell, place) in columns
-            )
-            own = [(cell, looks.get(cell.get("s", "0"), _Look())) for cell in cells if len(cell)]
-            units |= {look.unit for cell, look in own if cell.get("t", "n") == "n"}
-            marks |= {(at, look.mark) for _, look in own if look.mark}
-            marks |= {(at, "hidden")} if row.get("hidden") in ("1", "true") else set()
-    return Appearance(notes, sorted(marks), sorted(filter(None, units)))
+        at = int(row.get("r", number))
+        if row.get("hidden") in ("1", "true"):
+            hidden.append(at)
+        for place, cell in enumerate(row):
+            look = looks.get(cell.get("s", "0"), _PLAIN)
+            if cell.get("t", "n") != "n":  # a number format adds nothing to text
+                look = _Look(look.mark)
+            if len(cell) and (look.mark or look.unit):
+                cells.append((at, _column(cell, place), look))
+    return Appearance(notes, hidden, cells)
 
 
 def _drawn_lines(drawing: Element) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from recon_dagster.core.currencies import SHARED_SIGNS, SIGNS, can_mean, is_currency, mark_in
+from recon_dagster.core.currencies import can_mean
 from recon_dagster.core.text import listed
 from recon_dagster.formats.dates import parse_date
 from recon_dagster.formats.files import InputFile
@@ -19,13 +19,13 @@ _SAYS_NOTHING = re.compile(r"(?i)(?:sheet|tabelle|feuil|blad|hoja|table|query)\W
 def notes_and_marks(file: InputFile, grids: Sequence[Grid], holdings: Sequence[Line]) -> Iterator[Unread]:
     """Red is no sign of anything, since losses are shown so."""
     for grid in (grid for grid in grids if grid.sheet):
-        shown = read_appearance(file, grid.sheet, {row.number for row in grid.rows})
+        shown = read_appearance(file, grid.sheet)
         yield from lines([GridRow(0, [note]) for note in shown.notes if note])
         dated = (note for note in shown.notes if _is_of_another_day(note, holdings))
         yield from (
             Unread(UnreadKind.TEXT, f"a note of another day than the marks: {note}") for note in dated
         )
-        for row, mark in shown.marks:
+        for row, mark in shown.marks({row.number for row in grid.rows}):
             if mark != "in red":
                 yield Unread(UnreadKind.TEXT, f"row {row} is {mark}", row, bears_on_value=True)
 
@@ -42,12 +42,10 @@ def other_currencies(
     file: InputFile, grid: Grid, columns: Collection[int], holdings: Sequence[Line]
 ) -> Iterator[Unread]:
     """The number formats of the values must show one currency, or those that the rows name."""
-    units = read_appearance(file, grid.sheet, {line.row for line in holdings}, columns).units
-    marks = {SIGNS.get(mark, mark) for mark in map(mark_in, units)}
-    marks = {mark for mark in marks if mark in SHARED_SIGNS or is_currency(mark)}
+    marks = read_appearance(file, grid.sheet).currencies({line.row for line in holdings}, columns)
     named = {line.currency for line in holdings if line.currency} or set(sorted(marks, key=len)[-1:])
     if not all(any(mark == own or can_mean(mark, own) for own in named) for mark in marks):
-        yield Unread(UnreadKind.TEXT, f"values formatted as {listed(sorted(marks))}", bears_on_value=True)
+        yield Unread(UnreadKind.TEXT, f"values formatted as {listed(marks)}", bears_on_value=True)
 
 
 def _is_of_another_day(note: str, holdings: Sequence[Line]) -> bool:

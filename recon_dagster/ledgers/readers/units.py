@@ -1,6 +1,6 @@
 """The currency of a table's rows: from its column, a heading, a title, or the signs beside the figures."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from recon_dagster.core.currencies import SHARED_SIGNS, SIGNS, can_mean, is_currency, mark_in
@@ -20,8 +20,8 @@ class Units:
         headings = (sheet.header.columns.get(name, "") for name in FIGURES)
         self.in_heading = next(filter(None, map(vocabulary.currency_in_heading, headings)), "")
         self._only = only_value(rows, "currency")
-        self.formatted = currencies_formatted(file, sheet.name, {row.row for row in rows}, positions)
-        """They count where nothing else names a currency."""
+        self.formatted = read_appearance(file, sheet.name).currencies({row.row for row in rows}, positions)
+        """The currencies that a workbook's number formats show. They count where nothing else names one."""
 
     def of(self, record: Record, in_title: str) -> str:
         cells = [cell_text(cell) for at in self._marked for cell in record.cells[at : at + 1]]
@@ -33,18 +33,6 @@ class Units:
         except ValueError as error:
             raise record.error(str(error)) from error
         return currency or (self.formatted[0] if len(self.formatted) == 1 else "")
-
-
-def currencies_formatted(
-    file: InputFile, sheet: str, rows: Collection[int], columns: Collection[int] | None
-) -> list[str]:
-    """Those that a workbook's number formats show."""
-    marks = map(mark_in, read_appearance(file, sheet, rows, columns).units)
-    return sorted({SIGNS.get(mark, mark) for mark in marks if _is_known(mark)})
-
-
-def _is_known(mark: str) -> bool:
-    return mark in SIGNS or mark in SHARED_SIGNS or is_currency(mark)
 
 
 @lru_cache(maxsize=256)

@@ -143,7 +143,7 @@ def _file(folder: Path, name: str, settings: ReadingSettings) -> InputFile | Non
 
 def _require_nothing_struck_out(file: InputFile, sheet: Sheet) -> None:
     rows = {record.row for record in sheet.records}
-    for row, mark in read_appearance(file, sheet.name, rows, set(sheet.header.positions.values())).marks:
+    for row, mark in read_appearance(file, sheet.name).marks(rows, set(sheet.header.positions.values())):
         if mark == "struck out":
             cure = "Delete what no longer holds, or remove the line through it."
             raise file.error("it is struck out, and yet would count", place=f"row {row}", cure=cure)

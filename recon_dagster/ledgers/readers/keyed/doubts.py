@@ -19,7 +19,6 @@ from recon_dagster.ledgers.readers.days import days_in
 from recon_dagster.ledgers.readers.keyed.dating import DATE_LABELS
 from recon_dagster.ledgers.readers.keyed.headlines import contradictions
 from recon_dagster.ledgers.readers.keyed.layout import Layout
-from recon_dagster.ledgers.readers.units import currencies_formatted
 
 NOT_ALIKE = "not_alike"
 _MOST_FOR_A_COLUMN = 5
@@ -112,14 +111,13 @@ def _question(origin: Origin, thing: str, said: str, profile_line: str = "") -> 
 def _stated_currencies(layout: Layout, figures: Marks, columns: Sequence[str]) -> dict[str, set[str]]:
     """For each column, the currencies of its heading and of a workbook's number formats."""
     rows = range(layout.header.number + 1, layout.grid.rows[-1].number + 1)
-    has_formats = figures and currencies_formatted(layout.file, layout.grid.sheet, rows, None)
     found = {}
     for name in columns:
         heading = cell_text(layout.header.cells[at := layout.position(name)])
         mark = vocabulary.currency_in_heading(heading) or mark_in(re.sub(r"\w", "", heading))
         found[name] = {SIGNS.get(mark, mark)} - {""}
-        if has_formats and name in figures:
-            found[name].update(currencies_formatted(layout.file, layout.grid.sheet, rows, [at]))
+        if name in figures:
+            found[name].update(layout.appearance.currencies(rows, [at]))
     return found
 
 

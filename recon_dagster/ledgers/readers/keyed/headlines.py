@@ -11,7 +11,6 @@ from recon_dagster.core.currencies import is_currency
 from recon_dagster.core.text import folded
 from recon_dagster.formats.dates import month_number
 from recon_dagster.formats.months import next_period, periods_in
-from recon_dagster.formats.tables.appearance import read_appearance
 from recon_dagster.formats.tables.grids import GridRow, cell_text
 from recon_dagster.formats.tables.titles import line_of
 from recon_dagster.ledgers.readers import vocabulary
@@ -91,7 +90,7 @@ def heads_both_sides(title: GridRow, layouts: Sequence[Layout]) -> bool:
 
 def _titles(layout: Layout) -> list[str]:
     """With a workbook's page headers."""
-    return [*map(line_of, layout.titles), *read_appearance(layout.file, layout.grid.sheet, ()).notes]
+    return [*map(line_of, layout.titles), *layout.appearance.notes]
 
 
 def _numbers(layout: Layout, lines: Sequence[str]) -> _Numbers:

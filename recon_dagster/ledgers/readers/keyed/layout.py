@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from recon_dagster.core.errors import quoted
 from recon_dagster.core.text import listed
 from recon_dagster.formats.bank import statement_reader
 from recon_dagster.formats.files import InputFile
+from recon_dagster.formats.tables.appearance import Appearance, read_appearance
 from recon_dagster.formats.tables.columns import column_name, heading_key
 from recon_dagster.formats.tables.grids import Cell, Grid, GridRow, cell_text, is_blank
 from recon_dagster.formats.tables.lines import top_grids
@@ -26,6 +28,10 @@ class Layout:
     header: GridRow
     columns: Mapping[str, tuple[str, int]]  # by the key of its name: that name, and its position
     unread_sheets: Sequence[str]
+
+    @cached_property
+    def appearance(self) -> Appearance:
+        return read_appearance(self.file, self.grid.sheet)
 
     @property
     def titles(self) -> list[GridRow]:

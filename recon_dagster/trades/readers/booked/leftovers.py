@@ -39,13 +39,13 @@ class Leftovers:
         self._days = {day for b in bookings if isinstance(day := b.values[Key.VALUEDATE], date)}
         self._pv_column = [at for name, at in sheet.header.positions.items() if name == "pv"]
         self._others = set(range(len(sheet.header.row.cells))).difference(self._pv_column)
-        self._of_pvs = read_appearance(file, sheet.name, self._by_row, self._pv_column)
+        self._shown = read_appearance(file, sheet.name)
 
     def text_question(self, grids: Sequence[Grid]) -> Question | None:
         """Text may be about any row, so this holds them all."""
         titles, sheet = self._titles, self._sheet
         lines = [line for row in sheet.notes if not is_checked(line := line_of(row))]
-        unread = [line for line in (*lines, *self._of_pvs.notes) if not titles.is_plain(line)]
+        unread = [line for line in (*lines, *self._shown.notes) if not titles.is_plain(line)]
         labels = (c for total in sheet.totals for c in total.cells if isinstance(c, str) and not is_blank(c))
         unread += [c for c in labels if typed_value(Key.PV, c) is None and not titles.is_plain_total(c)]
         if sheet.name != self._file.settings.sheet:
@@ -68,7 +68,7 @@ class Leftovers:
 
     def date_question(self) -> Question | None:
         """An answer about a line holds whatever its dates, so they are asked about for this file alone."""
-        lines = (*map(line_of, self._sheet.notes), *self._of_pvs.notes, self._sheet.name.replace("_", " "))
+        lines = (*map(line_of, self._sheet.notes), *self._shown.notes, self._sheet.name.replace("_", " "))
         titles = (t for t in lines if not (self._profile.ignores_line(t) or self._titles.names_a_trade(t)))
         if not (self._days and (title := next((t for t in titles if not fits_the_rows(t, self._days)), ""))):
             return None
@@ -96,19 +96,17 @@ class Leftovers:
                 yield self._by_row[row].trade_id, question
 
     def _marks(self) -> Iterator[tuple[int, str]]:
-        file, name = self._file, self._sheet.name
-        for row, mark in self._of_pvs.marks:
+        for row, mark in self._shown.marks(self._by_row, self._pv_column):
             pv = self._by_row[row].values[Key.PV]
             if not (mark == "in red" and isinstance(pv, Decimal) and pv < 0):  # as accountants show a minus
                 yield row, f"rows {mark}"
-        for row, mark in read_appearance(file, name, self._by_row, self._others).marks:
+        for row, mark in self._shown.marks(self._by_row, self._others):
             yield row, f"rows {mark}"
         by_currency = grouped(self._by_row, lambda row: str(self._by_row[row].values[Key.DISPLAY_CCY]))
         for currency, rows in by_currency.items():
-            if not all(can_mean(unit, currency) for unit in self._of_pvs.units):
-                units = read_appearance(file, name, set(rows), self._pv_column).units
-                foreign = (unit for unit in units if not can_mean(unit, currency))
-                yield from ((row, f"PVs in {currency} shown with {unit}") for unit in foreign for row in rows)
+            for unit in self._shown.units(set(rows), self._pv_column):
+                if not can_mean(unit, currency):
+                    yield from ((row, f"PVs in {currency} shown with {unit}") for row in rows)
 
     def _is_plain_sheet(self, grid: Grid) -> bool:
         """The table's own sheet is judged by its name, and any other by what it holds."""

@@ -1,7 +1,7 @@
 """Finds a statement's table, and sorts its rows into workers, projects' headings, totals and other text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from recon_dagster.core.canonical import digest
@@ -90,7 +90,7 @@ def read_layout(file: InputFile, grids: Sequence[Grid], given: Given, settings: 
         *(text for total in sheet.totals for text in (None, _beside_total(total, sheet))),
         *_other_sheets(others),
         *_sheet_name("" if file.settings.sheet else grid.sheet),
-        *_shown(read_appearance(file, grid.sheet, projects)),
+        *_shown(read_appearance(file, grid.sheet), projects),
     ]
     return Layout(file, sheet, projects, unused, texts)
 
@@ -107,10 +107,10 @@ def _beside_total(total: Record, sheet: Sheet) -> Text:
     return line, without_tax(line) if is_tax(line) else label
 
 
-def _shown(appearance: Appearance) -> Iterator[Text]:
+def _shown(appearance: Appearance, rows: Container[int]) -> Iterator[Text]:
     yield from (text for note in appearance.notes for text in (None, whole(note)))
-    yield from (whole(f"Row {at} is {mark}.") for at, mark in appearance.marks)
-    for unit in appearance.units:
+    yield from (whole(f"Row {at} is {mark}.") for at, mark in appearance.marks(rows))
+    for unit in appearance.units(rows):
         yield from (None, (f"Figures are shown with {quoted(unit)}.", re.sub(r"^j$", "", unit)))
 
 
