@@ -59,6 +59,9 @@ def broken(result):
         ("index", "Index", "12M EURIBOR", "Index", "Euribor 1Y", "Euribor 1 month"),
         ("index", "Index", "6M EURIBOR", "Index", "EURIBOR", "EURIBOR 3M"),
         ("index", "Index", "RPI", "Index", "UK RPI", "UK CPI"),
+        ("index", "Index", "RPI", "Index", "UKRPI", "HICP"),
+        ("index", "Index", "SOFR", "Index", "Fixed", "CAD-CORRA"),
+        ("index", "Index", "SOFR", "Index", "None", "TIIE 28"),
         ("leg", "Leg", "Coupon", "Leg type", "Fixed", "APD"),
     ],
 )

@@ -6,6 +6,7 @@ from decimal import Decimal
 from recon_dagster.core.money import ZERO, plain
 from recon_dagster.formats.numbers import parse_number
 from recon_dagster.formats.settings import DecimalMark
+from recon_dagster.formats.tables.grids import is_blank
 from recon_dagster.formats.tables.reading import header_key
 from recon_dagster.trades.models import Stated, Term
 from recon_dagster.trades.readers.text import words
@@ -30,7 +31,7 @@ MONTH_OR_YEAR = re.compile(
 RATE = re.compile(r"(?P<figure>-?\d{1,2}(?:[.,]\d{1,20})?) ?(?P<sign>%)?")
 
 _BY_HEADING = {header_key(heading): term for term, headings in HEADINGS.items() for heading in headings}
-_INDEX = re.compile(r"(?i)\b(?:rpi|cpi|sonia|sofr|euribor|estr|libor|saron|tona|stibor|nibor|bbsw)\b")
+_INDEX = re.compile(r"(?i)\b(?:uk|us)?(rpi|cpi|sonia|sofr|euribor|estr|libor|saron|tona|stibor|nibor|bbsw)\b")
 _TENOR = re.compile(
     r"(?i)(?<![\d.,])(?:(\d\d?)[ -]?(?:(m)(?:o|ths?|onths?)?|(w)(?:k|eeks?)?)|1 ?y(?:r|ear)?)"
 )
@@ -93,9 +94,11 @@ def notionals(amount: Amount, heading: str, mark: DecimalMark | None, zeros: int
 
 
 def _indices(text: str) -> list[Stated]:
-    """With any tenor, since 3M EURIBOR is not 6M EURIBOR."""
+    """With any tenor, since 3M EURIBOR is not 6M EURIBOR. An unlisted index goes by its longest word."""
     tenors = [f" {int(n or 12)}{'W' if weeks else 'M'}" for n, _, weeks in _TENOR.findall(text)]
-    names = _INDEX.findall(_TENOR.sub(" ", text).replace("_", " "))
+    bare = _TENOR.sub(" ", text).replace("_", " ")
+    if not (names := _INDEX.findall(bare)) and not (is_blank(text) or words.leg_name(text)):
+        names = sorted(re.findall(r"[^\W\d]{3,}", bare), key=len)[-1:]
     return [Stated(Term.INDEX, name.upper() + tenor) for name in names for tenor in tenors or [""]]
 
 
